@@ -1,0 +1,11 @@
+/* The subcommands. argv[0] is the command's name, and the result is the exit status. */
+#ifndef TE_CLI_COMMANDS_H
+#define TE_CLI_COMMANDS_H
+
+typedef int te_command_fn(int argc, char **argv);
+
+te_command_fn te_command_run;
+te_command_fn te_command_asm;
+te_command_fn te_command_disasm;
+
+#endif

@@ -1,0 +1,90 @@
+/* A machine is one hardware thread; te_step is the only way to run an instruction on it. */
+#ifndef TE_CORE_MACHINE_H
+#define TE_CORE_MACHINE_H
+
+#include "core/event.h"
+
+enum { TE_ZMM_COUNT = 32, TE_MAX_OBSERVERS = 6 };
+
+/* The Xe denormal modes. Each bit flushes one class to zero; the default keeps all that the target can. */
+typedef enum te_flush { TE_FLUSH_F16 = 1, TE_FLUSH_BF16_TF32 = 2, TE_FLUSH_F32 = 4 } te_flush;
+
+/* All zero is Sapphire Rapids with every default. */
+typedef struct te_settings {
+  tileemu_target target;
+  tileemu_backend backend;
+  tileemu_numerics numerics;
+  tileemu_rules rules;
+  uint32_t registers; /* Xe: 128 or 256; 0 means 128 */
+  uint32_t flush;     /* Xe: te_flush bits */
+} te_settings;
+
+typedef struct te_tile_config {
+  uint8_t palette, start_row;
+  uint8_t rows[TE_TILES];
+  uint16_t colsb[TE_TILES];
+} te_tile_config;
+
+typedef struct te_amx_state {
+  te_tile tiles[TE_TILES]; /* zero outside their configured shapes */
+  te_tile_config config;
+  te_site config_site; /* the last LDTILECFG or TILERELEASE */
+} te_amx_state;
+
+/* All that instructions change. It holds no pointer, so a copy is a snapshot. */
+typedef struct te_state {
+  te_amx_state amx;
+  te_row zmm[TE_ZMM_COUNT]; /* written by the row moves */
+  alignas(64) uint8_t grf[TE_GRF_MAX * TE_GRF_BYTES];
+} te_state;
+
+/* What the operating system allows. */
+typedef enum te_amx_gate {
+  TE_AMX_ENABLED,
+  TE_AMX_XFD_ARMED, /* tile data instructions raise #NM */
+  TE_AMX_XCR0_OFF   /* every tile instruction is #UD */
+} te_amx_gate;
+
+typedef struct te_machine te_machine;
+
+/* An observer only reads. `before` may be NULL; it sees the op before it has been validated. */
+typedef struct te_observer {
+  void *context;
+  void (*before)(void *context, const te_machine *machine, const te_op *op);
+  void (*after)(void *context, const te_machine *machine, const te_event *event);
+} te_observer;
+
+/* Needs 64-byte alignment. */
+struct te_machine {
+  te_state state;
+  te_widened widened[TE_TILES]; /* a cache, not state */
+  te_settings settings;         /* with the backend, numerics and register count resolved */
+  const te_target *target;
+  te_amx_multiply_fn *amx_multiply;
+  te_amx_gate gate;
+  te_memory memory;
+  uint32_t observer_count;
+  te_observer observers[TE_MAX_OBSERVERS];
+};
+
+/* Whether a numerics model is one of that target's. */
+bool te_numerics_suit(tileemu_numerics numerics, tileemu_target target);
+
+/* Puts a machine in the INIT state, with no observers. The backend must be available on this host. */
+void te_machine_init(te_machine *machine, const te_settings *settings, const te_memory *memory);
+
+/* Changes the settings and keeps the state. */
+void te_machine_configure(te_machine *machine, const te_settings *settings);
+
+void te_machine_observe(te_machine *machine, te_observer observer);
+
+/* Call after writing to machine->state.amx other than through te_step. */
+void te_machine_state_changed(te_machine *machine);
+
+/* Validates and executes one op, and tells the observers. False means that event->fault is set. */
+bool te_step(te_machine *machine, const te_op *op, te_event *event);
+
+/* The function of a row of ops.def. It executes event->op, and returns false after te_raise. */
+typedef bool te_execute_fn(te_machine *machine, te_event *event);
+
+#endif

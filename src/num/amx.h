@@ -1,0 +1,68 @@
+/* The arithmetic of the AMX multiplies: the reference, and the entry to each fast twin. */
+#ifndef TE_NUM_AMX_H
+#define TE_NUM_AMX_H
+
+#include "num/real.h"
+#include <stdalign.h>
+
+enum { TE_TILES = 8, TE_TILE_ROWS = 16, TE_ROW_BYTES = 64, TE_ROW_DWORDS = 16 };
+
+typedef union te_row {
+  alignas(64) uint8_t bytes[TE_ROW_BYTES];
+  uint16_t words[TE_ROW_BYTES / 2];
+  uint32_t dwords[TE_ROW_DWORDS];
+} te_row;
+
+typedef struct te_tile {
+  te_row rows[TE_TILE_ROWS];
+} te_tile;
+
+typedef enum te_amx_math {
+  TE_MATH_NONE,
+  TE_MATH_INT8,
+  TE_MATH_PAIRS, /* bf16 or f16: an even and an odd FMA chain */
+  TE_MATH_COMPLEX_REAL,
+  TE_MATH_COMPLEX_IMAGINARY,
+  TE_MATH_FP8,
+  TE_MATH_LLVM /* bf16 in the order of LLVM's scalarizer */
+} te_amx_math;
+
+/* A tile in the form that a fast path multiplies from. A 2x2 kernel uses each loaded tile twice. */
+typedef struct te_widened {
+  te_tile half[2];
+  uint32_t form; /* the backend's own tag for the contents; 0 once the tile has changed */
+} te_widened;
+
+/* C (rows x columns dwords) += A (rows x depth dwords) * B (depth x columns dwords). Bytes outside those
+ * shapes are zero, and stay so. */
+typedef struct te_amx_product {
+  te_amx_math math;
+  tileemu_type a_type, b_type;
+  uint32_t rows, columns, depth;
+  te_tile *c;
+  const te_tile *a, *b;
+  te_widened *wide_a, *wide_b;
+} te_amx_product;
+
+/* The new C[row][column], in integer arithmetic. A smaller `depth` gives the sum up to that point. */
+uint32_t te_amx_element(const te_amx_product *product, uint32_t row, uint32_t column);
+
+typedef void te_amx_multiply_fn(const te_amx_product *product);
+te_amx_multiply_fn te_amx_multiply_reference;
+te_amx_multiply_fn te_amx_multiply_avx2; /* x86-64 builds only */
+te_amx_multiply_fn te_amx_multiply_neon; /* AArch64 builds only */
+
+/* The steps of the reference, for the fast paths' rare cases and for explaining a result. */
+typedef struct te_amx_factors {
+  te_real a, b;
+} te_amx_factors;
+
+/* The factors that a dword of A and one of B give the even (0) or odd (1) chain. */
+te_amx_factors te_amx_chain_factors(const te_amx_product *product, uint32_t a, uint32_t b, uint32_t chain);
+uint32_t te_amx_fma(te_amx_factors factors, uint32_t sum);
+uint32_t te_amx_add(uint32_t x, uint32_t y);
+
+/* C plus a finite exact sum of fp8 products, given as sum * 2^exponent. */
+uint32_t te_amx_fp8_finish(uint32_t c, te_int128 sum, int32_t exponent);
+
+#endif

@@ -1,0 +1,25 @@
+/* Statistics: counts of what ran. */
+#ifndef TE_OBSERVE_STATS_H
+#define TE_OBSERVE_STATS_H
+
+#include "observe/amx_timing.h"
+
+/* It holds no pointer, so it can live in shared memory. All zero is the start. One for each machine. */
+typedef struct te_stats {
+  uint64_t by_opcode[TE_OPCODE_LIMIT]; /* completed instructions */
+  uint64_t faults;
+  uint64_t macs, bytes_loaded, bytes_stored;
+  uint64_t tile_cells;   /* M * N * K dwords, summed over tile multiplies; a full one has 4096 */
+  uint64_t same_configs; /* LDTILECFGs that changed no field */
+  te_amx_timing amx_timing;
+} te_stats;
+
+te_observer te_stats_observer(te_stats *stats);
+
+/* Adds another thread's counts. Cycles add up too, as if one core ran the threads in turn. */
+void te_stats_add(te_stats *total, const te_stats *part);
+
+uint64_t te_stats_instructions(const te_stats *stats);
+uint64_t te_stats_tile_multiplies(const te_stats *stats);
+
+#endif

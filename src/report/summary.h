@@ -1,0 +1,28 @@
+/* The report at the end of a run, as text and as JSON. */
+#ifndef TE_REPORT_SUMMARY_H
+#define TE_REPORT_SUMMARY_H
+
+#include "report/message.h"
+#include <jansson.h>
+
+typedef struct te_summary {
+  te_settings settings;
+  const te_stats *stats;
+  const te_findings *findings; /* may be NULL */
+  uint64_t passed, failed;     /* expectations */
+  te_scene scene;
+} te_summary;
+
+/* The statistics. Findings are printed apart, since they go to standard error. */
+void te_print_summary(FILE *out, const te_summary *summary);
+
+/* The report with its fixed keys. A front end adds its own before writing it. NULL when out of memory. */
+json_t *te_summary_json(const te_summary *summary);
+
+/* A JSON string from untrusted bytes: invalid UTF-8 becomes \xNN. */
+json_t *te_json_text(const char *text);
+
+/* Writes a whole file or none; "-" is standard output. It takes the reference to `value`. */
+bool te_json_save(json_t *value, const char *path, te_error *error);
+
+#endif

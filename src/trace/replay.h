@@ -1,0 +1,85 @@
+/* Replay: applies records to machines and memory, one at a time. */
+#ifndef TE_TRACE_REPLAY_H
+#define TE_TRACE_REPLAY_H
+
+#include "observe/stats.h"
+#include "trace/compare.h"
+#include "trace/guest.h"
+#include "trace/limits.h"
+#include "trace/sites.h"
+
+enum { TE_LOCAL_BYTES = 128 * 1024 };
+
+/* What the user asks for, over what the trace says. */
+typedef struct te_overrides {
+  te_settings settings; /* the backend always counts, and the numerics unless they are the default */
+  bool has_target, has_rules;
+} te_overrides;
+
+typedef struct te_thread {
+  te_machine machine;
+  te_stats stats;
+  te_pages pages;
+  uint32_t id;
+  bool expects_fault;
+  te_fault_record expected;
+  void *attachment; /* the hooks' own */
+} te_thread;
+
+/* Where a front end attaches its observers. Either may be NULL. */
+typedef struct te_thread_hooks {
+  void *context;
+  bool (*start)(void *context, te_thread *thread); /* false: out of memory */
+  void (*end)(void *context, te_thread *thread);
+} te_thread_hooks;
+
+typedef enum te_outcome {
+  TE_OUTCOME_OK,
+  TE_OUTCOME_MISMATCH,      /* an expectation failed: see `comparison`. The run can go on */
+  TE_OUTCOME_MISSING_FAULT, /* the op completed in spite of `thread->expected`. The run can go on */
+  TE_OUTCOME_FAULT,         /* the op raised a fault that was not expected, or another than expected */
+  TE_OUTCOME_ERROR          /* the record makes no sense, or a limit was reached: see the error */
+} te_outcome;
+
+typedef struct te_replay {
+  te_overrides overrides;
+  te_thread_hooks hooks;
+  te_settings settings; /* in force */
+  bool open_memory;
+  te_guest guest;
+  uint8_t *local; /* TE_LOCAL_BYTES, on Xe targets */
+  te_sites sites;
+  te_thread **threads; /* the live ones; a thread starts with its first use */
+  uint32_t thread_count, thread_capacity;
+  uint32_t thread_id; /* the current one */
+  te_thread *thread;  /* NULL until the current one has started */
+  bool several_threads, started;
+  te_stats ended; /* of the threads that have ended */
+  te_event event; /* of the last op; it points into that op's record */
+  bool fault_was_expected;
+  te_comparison comparison; /* of the last expectation */
+  uint64_t passed, failed;  /* expectations */
+} te_replay;
+
+/* The replay must not move afterwards. */
+void te_replay_init(te_replay *replay, const te_overrides *overrides, const te_limits *limits,
+                    te_thread_hooks hooks);
+
+/* An error has no place yet: the source's `locate` adds it. */
+te_outcome te_replay_apply(te_replay *replay, const te_record *record, te_error *error);
+
+/* Call after the last record: a `.fault` or half an expectation may not be left over. */
+bool te_replay_check_end(const te_replay *replay, te_error *error);
+
+/* Copies the bytes that a data record names, on the current thread, packed. */
+bool te_replay_read(te_replay *replay, te_space space, const te_footprint *where, uint8_t *into,
+                    te_error *error);
+
+/* The statistics of all threads together. */
+void te_replay_stats(const te_replay *replay, te_stats *total);
+
+/* Ends every thread, through the hook, and keeps the buffers, sites and counts. */
+void te_replay_end_threads(te_replay *replay);
+void te_replay_free(te_replay *replay);
+
+#endif

@@ -1,0 +1,20 @@
+/* A source of records: the binary reader or the assembler. text/open.h picks one for a file. */
+#ifndef TE_TRACE_SOURCE_H
+#define TE_TRACE_SOURCE_H
+
+#include "observe/record.h"
+#include "trace/error.h"
+
+typedef enum te_next { TE_NEXT_RECORD, TE_NEXT_END, TE_NEXT_ERROR } te_next;
+
+typedef struct te_source te_source;
+struct te_source {
+  te_next (*next)(te_source *source, te_record *record, te_error *error);
+  /* Puts the place of the last record before an error that the record led to. */
+  void (*locate)(const te_source *source, te_error *error);
+  /* How much of the trace has been read, from 0 to 1; negative when that is not known. */
+  double (*progress)(const te_source *source);
+  void (*close)(te_source *source);
+};
+
+#endif
