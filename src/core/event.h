@@ -38,7 +38,11 @@ typedef struct te_fault {
 
 /* Legal, but an observer may care. */
 typedef enum te_note {
-  TE_NOTE_SAME_CONFIG = 1 << 0 /* LDTILECFG loaded what was there already */
+  TE_NOTE_SAME_CONFIG = 1 << 0,   /* LDTILECFG loaded what was there already */
+  TE_NOTE_SURFACE_RULE = 1 << 1,  /* a 2D block broke a surface rule */
+  TE_NOTE_DOT_OVERFLOW = 1 << 2,  /* an AccSat overflowed before its accumulator was added */
+  TE_NOTE_LANES_COLLIDE = 1 << 3, /* lanes scattered different values to one byte */
+  TE_NOTE_OUTSIDE_MATRIX = 1 << 4 /* a tile of local memory reaches outside its matrix */
 } te_note;
 
 enum { TE_MAX_FOOTPRINTS = 32, TE_CONFIG_BYTES = 64 };
@@ -55,6 +59,7 @@ typedef struct te_event {
   uint32_t footprint_count;
   te_footprint footprints[TE_MAX_FOOTPRINTS]; /* what was really accessed: clipped, or up to a fault */
   uint8_t config[TE_CONFIG_BYTES];            /* LDTILECFG only: the bytes that it read, valid or not */
+  te_xe_effects xe;                           /* Xe instructions only */
 } te_event;
 
 /* Records a fault, and returns false so that a validator can return it. */

@@ -44,6 +44,9 @@ typedef struct te_op {
     te_amx_operands amx;
     te_dpas_operands dpas;
     te_block_operands block;
+    te_lanes_operands lanes;
+    te_matrix_operands matrix;
+    te_dot_operands dot;
   };
 } te_op;
 

@@ -2,11 +2,9 @@
 #ifndef TE_CORE_XE_OP_H
 #define TE_CORE_XE_OP_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <tileemu/types.h>
+#include "num/dot.h"
 
-enum { TE_GRF_BYTES = 64, TE_GRF_MAX = 256, TE_SUBGROUP_SIZE = 16 };
+enum { TE_GRF_BYTES = 64, TE_GRF_MAX = 256, TE_SUBGROUP_SIZE = 16, TE_MAX_LANES = 32 };
 
 typedef struct te_xe_operand {
   uint32_t offset; /* in bytes from the start of r0 */
@@ -36,5 +34,57 @@ typedef struct te_block_operands {
   int32_t x, y; /* elements, rows */
   uint32_t reg; /* the first register; unused by a prefetch */
 } te_block_operands;
+
+/* Element j of all lanes lies in one run of whole registers, then element j + 1. */
+typedef struct te_lanes_shape {
+  uint32_t element_bits;
+  uint32_t count; /* consecutive elements for each lane */
+  uint32_t lanes;
+  bool widened; /* each 8- or 16-bit element takes a dword of the registers */
+  bool block;   /* one lane and no offsets; the elements lie packed in the registers */
+} te_lanes_shape;
+
+/* Gather and scatter. Lane l accesses base + offsets[l], modulo 2^64, if bit l of the mask is set. */
+typedef struct te_lanes_operands {
+  uint64_t base;
+  te_xe_operand offsets; /* in bytes: integers of 16, 32 or 64 bits */
+  te_lanes_shape shape;
+  uint32_t reg, mask;
+  bool local;       /* in shared local memory */
+  bool zero_masked; /* a gather zeroes its masked lanes, as MLIR's does */
+} te_lanes_operands;
+
+/* A matrix in shared local memory. */
+typedef struct te_matrix_layout {
+  uint32_t offset; /* in bytes */
+  uint32_t rows, columns;
+  uint32_t block_rows, block_columns; /* both 0 if it is not blocked */
+  bool column_major;
+} te_matrix_layout;
+
+/* load_matrix and store_matrix. The registers hold the tile densely, row after row. */
+typedef struct te_matrix_operands {
+  te_matrix_layout layout;
+  uint32_t element_bits;
+  uint32_t row, column, height, width; /* the tile */
+  uint32_t reg;
+  bool block_io; /* height * width consecutive elements from the tile's first, whatever the layout */
+} te_matrix_operands;
+
+/* Each operand holds one value or one vector for each lane, densely, lane after lane. */
+typedef struct te_dot_operands {
+  te_xe_operand d, a, b;
+  te_xe_operand c;     /* the accumulator: AccSat forms only */
+  uint32_t components; /* 1 for scalars */
+  uint32_t lanes;
+  bool packed; /* the 4x8 format */
+} te_dot_operands;
+
+/* What an Xe instruction did, beyond what every event says. */
+typedef struct te_xe_effects {
+  uint32_t clipped_bytes;  /* of a block, outside its surface */
+  uint32_t bank_conflicts; /* extra turns of local memory */
+  uint32_t noted_lanes;    /* a bit for each lane that the event's note is about */
+} te_xe_effects;
 
 #endif

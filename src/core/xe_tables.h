@@ -1,0 +1,79 @@
+/* The Xe targets as data, and which shapes and types they take. */
+#ifndef TE_CORE_XE_TABLES_H
+#define TE_CORE_XE_TABLES_H
+
+#include "core/op.h"
+#include "num/dpas.h"
+
+/* Times are in cycles of one vector engine. */
+typedef struct te_xe_target {
+  uint32_t vector_engines, matrix_engines;           /* in an Xe-core */
+  uint32_t engine_registers;                         /* shared by the threads of a vector engine */
+  uint32_t local_bytes, local_banks;                 /* a bank is one dword wide */
+  uint32_t pitch_multiple, transpose_pitch_multiple; /* what the hardware needs; Khronos asks for 16 */
+  uint32_t transform_bytes[2]; /* the widest row of a transformed block of 8- and 16-bit elements */
+  bool keeps_bf16_denormals;   /* and tf32 ones */
+  bool zeroes_block_tail;      /* the rest of the register, after a block smaller than one */
+  bool full_dpas_aligns_a;     /* A of an 8-row DPAS starts on a register */
+  uint32_t dpas_cycles_per_row, dpas_latency[TE_DPAS_MAX_ROWS];
+  uint32_t load_latency, local_latency[2], alu_latency; /* local: up to 16 lanes, and more */
+} te_xe_target;
+
+/* For TILEEMU_PVC or TILEEMU_BMG. */
+const te_xe_target *te_xe_target_of(tileemu_target target);
+
+typedef enum te_block_kind {
+  TE_BLOCK_LOAD,
+  TE_BLOCK_TRANSFORM,
+  TE_BLOCK_TRANSPOSE,
+  TE_BLOCK_STORE,
+  TE_BLOCK_PREFETCH,
+  TE_BLOCK_KIND_COUNT
+} te_block_kind;
+
+/* Every combination of these widths, heights and counts is legal. Bit n - 1 of a set stands for n. */
+typedef struct te_block_family {
+  te_block_kind kind;
+  uint32_t element_bits;
+  uint64_t widths, heights, counts;
+} te_block_family;
+
+/* Walks a rule set, from index 0 until false. No two families share a shape. */
+bool te_block_family_at(tileemu_target target, tileemu_rules rules, uint32_t index, te_block_family *family);
+
+typedef struct te_block_form {
+  tileemu_opcode opcode;
+  te_block_shape shape;
+} te_block_form;
+
+/* The same, shape by shape. TILEEMU_RULES_UARCH gives the TE_KHRONOS_BLOCKS builtins, on either target. */
+bool te_block_form_at(tileemu_target target, tileemu_rules rules, uint32_t index, te_block_form *form);
+
+bool te_block_legal(tileemu_target target, tileemu_rules rules, tileemu_opcode opcode,
+                    const te_block_shape *shape);
+
+enum { TE_KHRONOS_BLOCKS = 117, TE_KHRONOS_MULTIPLIES = 52 };
+
+typedef struct te_dpas_form {
+  tileemu_type d, c, b, a;
+  uint32_t rows;
+} te_dpas_form;
+
+/* The matrix builtins, from index 0 until false. */
+bool te_khronos_multiply_at(uint32_t index, te_dpas_form *form);
+
+/* K for these factors, or 0 if DPAS does not multiply them. */
+uint32_t te_dpas_k(tileemu_type b, tileemu_type a);
+
+/* Whether C or D can have this type, with factors like `a`. */
+bool te_dpas_accumulates(tileemu_type a, tileemu_type sum);
+
+enum {
+  TE_MAX_LANE_ELEMENTS = 16, /* in a gather, a scatter or a tile of local memory */
+  TE_MAX_RUN_ELEMENTS = 64   /* in the block form of a gather or scatter */
+};
+
+/* `hw` takes only what fits one message. */
+bool te_lanes_legal(tileemu_rules rules, const te_lanes_shape *shape);
+
+#endif

@@ -1,0 +1,57 @@
+/* The arithmetic of DPAS: the reference, and the entry to each fast twin. */
+#ifndef TE_NUM_DPAS_H
+#define TE_NUM_DPAS_H
+
+#include "num/real.h"
+
+enum {
+  TE_DPAS_DEPTH = 8,
+  TE_DPAS_MAX_ROWS = 8,
+  TE_DPAS_COLUMNS = 16,
+  TE_DPAS_MAX_K = 64,
+  TE_DPAS_WIDE_BITS = 29 /* what the `wide` model keeps between stages */
+};
+
+/* D (rows x 16) = C + A (rows x k) * B (k x 16), in their register layouts and of legal types. */
+typedef struct te_dpas_product {
+  tileemu_type d_type, c_type, b_type, a_type;
+  uint32_t rows, k;
+  tileemu_numerics numerics;
+  te_denormals factor_denormals, c_denormals, d_denormals;
+  const uint8_t *c; /* NULL is zero */
+  const uint8_t *b, *a;
+} te_dpas_product;
+
+/* Where an element lies, counted in elements from its operand's start. C and D are dense rows of 16. */
+static inline uint32_t te_dpas_a_index(const te_dpas_product *product, uint32_t row, uint32_t k) {
+  return row * product->k + k;
+}
+
+static inline uint32_t te_dpas_b_index(const te_dpas_product *product, uint32_t k, uint32_t column) {
+  const uint32_t per_dword = 32U / te_types[product->b_type].bits;
+  return (k / per_dword * TE_DPAS_COLUMNS + column) * per_dword + k % per_dword;
+}
+
+/* The bits of D[row][column], in integer arithmetic. */
+uint32_t te_dpas_element(const te_dpas_product *product, uint32_t row, uint32_t column);
+
+/* All that goes into one output. */
+typedef struct te_dpas_terms {
+  uint32_t c, d; /* bit patterns, like the factors */
+  uint32_t a[TE_DPAS_MAX_K], b[TE_DPAS_MAX_K];
+  uint32_t group; /* the model rounds or cuts after every `group` products; k if only at the end */
+  /* The running sum after product i, for each i that ends a group, as the bits of `sum_type`: f64, to
+   * nearest, for floats, and D's type for integers. The last is then rounded to D. */
+  tileemu_type sum_type;
+  uint64_t sum[TE_DPAS_MAX_K];
+} te_dpas_terms;
+
+void te_dpas_explain(const te_dpas_product *product, uint32_t row, uint32_t column, te_dpas_terms *terms);
+
+/* `d` may be C itself, if their types have one width; otherwise it overlaps no operand. */
+typedef void te_dpas_fn(const te_dpas_product *product, uint8_t *d);
+te_dpas_fn te_dpas_reference;
+te_dpas_fn te_dpas_avx2; /* x86-64 builds only */
+te_dpas_fn te_dpas_neon; /* AArch64 builds only */
+
+#endif
