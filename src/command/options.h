@@ -2,6 +2,7 @@
 #ifndef TE_COMMAND_OPTIONS_H
 #define TE_COMMAND_OPTIONS_H
 
+#include "report/suppress.h"
 #include "trace/replay.h"
 
 typedef enum te_exit { TE_EXIT_OK = 0, TE_EXIT_FAILED = 1, TE_EXIT_USAGE = 2 } te_exit;
@@ -25,6 +26,7 @@ typedef struct te_options {
   te_limits limits;
   const char *json, *record; /* paths, or NULL */
   bool check, quiet, all_numerics;
+  te_suppressions suppressions;
   int operand_count;
   char **operands; /* what is left of argv, ending in NULL */
 } te_options;

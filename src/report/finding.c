@@ -1,0 +1,28 @@
+/* Prints a finding, in the words that its code has. */
+#include "report/finding.h"
+#include <inttypes.h>
+
+static te_finding_words *const words[TE_FINDING_CODE_COUNT] = {
+    [TE_FINDING_OUT_OF_BOUNDS] = NULL,
+
+    [TE_FINDING_NO_PERMISSION] = NULL,
+
+    [TE_FINDING_SURFACE_RULE] = NULL,
+
+    [TE_FINDING_DIVERGENT_COLLECTIVE] = NULL,
+};
+
+void te_print_finding_message(FILE *out, const te_scene *scene, const te_finding *finding) {
+  if (words[finding->code])
+    words[finding->code](out, scene, finding);
+  else
+    fputs(te_finding_names[finding->code], out);
+}
+
+void te_print_finding(FILE *out, const te_scene *scene, const te_finding *finding) {
+  te_print_site(out, scene, finding->site);
+  fputs(": warning: ", out);
+  te_print_finding_message(out, scene, finding);
+  if (finding->count > 1) fprintf(out, " (%" PRIu64 " times)", finding->count);
+  fprintf(out, " [%s]\n", te_finding_names[finding->code]);
+}
