@@ -70,7 +70,7 @@ uint64_t te_lane_address(const te_machine *machine, const te_lanes_operands *lan
 uint64_t te_matrix_index(const te_matrix_layout *layout, uint64_t row, uint64_t column);
 
 /* The turns that local memory takes over the fewest possible, when `count` lanes (at most 32) each access
- * `bytes` (at most 128) at once. Lanes that share a dword share a turn. `banks` is at most 64. */
+ * `bytes` (at most 512) at once. Lanes that share a dword share a turn. `banks` is at most 64. */
 uint32_t te_bank_conflicts(const uint64_t *offsets, uint32_t count, uint32_t bytes, uint32_t banks);
 
 #endif

@@ -5,7 +5,7 @@
 #include "core/memory.h"
 #include "core/xe_tables.h"
 
-/* All of these but te_surface_check need a legal shape. */
+/* All of these need a legal shape. */
 
 /* One block's image with its padding, in bytes. */
 uint32_t te_block_bytes(const te_block_shape *shape);
@@ -52,9 +52,15 @@ typedef enum te_surface_rule {
 } te_surface_rule;
 
 /* A bit for each rule that the op breaks. */
-uint32_t te_surface_check(tileemu_target target, tileemu_rules rules, const te_op *op);
+uint32_t te_surface_check(tileemu_target target, const te_op *op);
 
-/* The bound or the multiple that a rule asks of this op. */
-uint32_t te_surface_limit(tileemu_target target, tileemu_rules rules, const te_op *op, te_surface_rule rule);
+enum { TE_SURFACE_ALIGNMENT = 64, TE_SURFACE_MIN_WIDTH = 64, TE_SURFACE_MAX_SIZE = 1 << 24 };
+
+/* The limits that depend on the op. All are powers of two. */
+typedef struct te_surface_multiples {
+  uint32_t width, pitch, x;
+} te_surface_multiples;
+
+te_surface_multiples te_surface_multiples_of(tileemu_target target, const te_op *op);
 
 #endif

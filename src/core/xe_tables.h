@@ -22,6 +22,10 @@ typedef struct te_xe_target {
 /* For TILEEMU_PVC or TILEEMU_BMG. */
 const te_xe_target *te_xe_target_of(tileemu_target target);
 
+static inline bool te_is_element_width(uint32_t bits) {
+  return bits == 8 || bits == 16 || bits == 32 || bits == 64;
+}
+
 typedef enum te_block_kind {
   TE_BLOCK_LOAD,
   TE_BLOCK_TRANSFORM,
@@ -46,7 +50,14 @@ typedef struct te_block_form {
   te_block_shape shape;
 } te_block_form;
 
-/* The same, shape by shape. TILEEMU_RULES_UARCH gives the TE_KHRONOS_BLOCKS builtins, on either target. */
+uint32_t te_block_family_size(const te_block_family *family);
+te_block_form te_block_family_member(const te_block_family *family, uint32_t index);
+
+/* TE_BLOCK_KIND_COUNT for modifiers that the instruction never takes. */
+te_block_kind te_block_kind_of(tileemu_opcode opcode, const te_block_shape *shape);
+
+/* Walks a rule set shape by shape. TILEEMU_RULES_UARCH gives the TE_KHRONOS_BLOCKS builtins, on either
+ * target. */
 bool te_block_form_at(tileemu_target target, tileemu_rules rules, uint32_t index, te_block_form *form);
 
 bool te_block_legal(tileemu_target target, tileemu_rules rules, tileemu_opcode opcode,
@@ -69,8 +80,10 @@ uint32_t te_dpas_k(tileemu_type b, tileemu_type a);
 bool te_dpas_accumulates(tileemu_type a, tileemu_type sum);
 
 enum {
+  TE_MAX_MATRIX_SIDE = 1 << 24,
   TE_MAX_LANE_ELEMENTS = 16, /* in a gather, a scatter or a tile of local memory */
-  TE_MAX_RUN_ELEMENTS = 64   /* in the block form of a gather or scatter */
+  TE_MAX_TILE_ELEMENTS = TE_MAX_LANE_ELEMENTS * TE_SUBGROUP_SIZE,
+  TE_MAX_RUN_ELEMENTS = 64 /* in the block form of a gather or scatter */
 };
 
 /* `hw` takes only what fits one message. */

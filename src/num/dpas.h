@@ -32,6 +32,19 @@ static inline uint32_t te_dpas_b_index(const te_dpas_product *product, uint32_t 
   return (k / per_dword * TE_DPAS_COLUMNS + column) * per_dword + k % per_dword;
 }
 
+/* The values of one row of an integer A. */
+static inline void te_dpas_a_row(const te_dpas_product *product, uint32_t row,
+                                 int16_t values[TE_DPAS_MAX_K]) {
+  const te_type_info type = te_types[product->a_type];
+  const uint8_t *const bytes = product->a + row * product->k * type.bits / 8;
+  const int32_t mask = (1 << type.bits) - 1, sign = type.type_class == TE_SIGNED ? 1 << (type.bits - 1) : 0;
+  for (uint32_t k = 0, bit = 0; k < product->k; k++, bit += type.bits)
+    values[k] = (int16_t)(((bytes[bit / 8] >> bit % 8 & mask) ^ sign) - sign);
+}
+
+/* How many products are added between one rounding or cut and the next. */
+uint32_t te_dpas_group(const te_dpas_product *product);
+
 /* The bits of D[row][column], in integer arithmetic. */
 uint32_t te_dpas_element(const te_dpas_product *product, uint32_t row, uint32_t column);
 
