@@ -7,7 +7,6 @@
 
 /* The loops over rows, columns and types below must unroll, so that the sums stay in registers. */
 #define KERNEL static inline __attribute__((always_inline)) TE_AVX2
-#define UNROLLED _Pragma("GCC unroll 8")
 
 enum { VECTOR_BYTES = 32, ROW_BYTES = 64, MAX_PAIRS = TE_DPAS_MAX_K / 2 };
 
@@ -34,10 +33,12 @@ KERNEL __m256i extract_pair(__m256i dwords, int32_t bits, bool is_signed, int32_
 
 KERNEL void widen_b(const uint8_t *b, int32_t bits, bool is_signed, int32_t registers, word_pairs *pairs) {
   for (int32_t j = 0; j < registers; j++) {
-    UNROLLED for (int32_t half = 0; half < 2; half++) {
+#pragma GCC unroll 8
+    for (int32_t half = 0; half < 2; half++) {
       const __m256i dwords = load(b + j * ROW_BYTES + half * VECTOR_BYTES);
-      UNROLLED for (int32_t p = 0; p < 16 / bits; p++) pairs->b[p * registers + j][half] =
-          extract_pair(dwords, bits, is_signed, p);
+#pragma GCC unroll 8
+      for (int32_t p = 0; p < 16 / bits; p++)
+        pairs->b[p * registers + j][half] = extract_pair(dwords, bits, is_signed, p);
     }
   }
 }
@@ -46,8 +47,10 @@ KERNEL void widen_a(const te_dpas_product *product, int32_t bits, bool is_signed
   const uint8_t *const a = product->a;
   for (uint32_t m = 0, rows = product->rows; m < rows; m++) {
     const __m256i dwords = load(a + m * VECTOR_BYTES);
-    UNROLLED for (int32_t p = 0; p < 16 / bits; p++) _mm256_store_si256(
-        (__m256i *)&pairs->a[m][p * TE_DPAS_DEPTH], extract_pair(dwords, bits, is_signed, p));
+#pragma GCC unroll 8
+    for (int32_t p = 0; p < 16 / bits; p++)
+      _mm256_store_si256((__m256i *)&pairs->a[m][p * TE_DPAS_DEPTH],
+                         extract_pair(dwords, bits, is_signed, p));
   }
 }
 
@@ -83,17 +86,20 @@ TE_AVX2 static void widen_unlike(const te_dpas_product *product, word_pairs *pai
 KERNEL void multiply_integer_rows(const word_pairs *pairs, const uint8_t *c, uint8_t *d, uint32_t first,
                                   uint32_t rows) {
   __m256i sums[4][2];
-  UNROLLED for (uint32_t i = 0; i < 2 * rows; i++) sums[i / 2][i % 2] =
-      c ? load(c + first * ROW_BYTES + i * VECTOR_BYTES) : _mm256_setzero_si256();
+#pragma GCC unroll 8
+  for (uint32_t i = 0; i < 2 * rows; i++)
+    sums[i / 2][i % 2] = c ? load(c + first * ROW_BYTES + i * VECTOR_BYTES) : _mm256_setzero_si256();
   for (uint64_t p = 0; p < pairs->count; p++) {
-    UNROLLED for (uint32_t m = 0; m < rows; m++) {
+#pragma GCC unroll 8
+    for (uint32_t m = 0; m < rows; m++) {
       const __m256i a = _mm256_set1_epi32(pairs->a[first + m][p]);
       sums[m][0] = _mm256_add_epi32(sums[m][0], _mm256_madd_epi16(a, pairs->b[p][0]));
       sums[m][1] = _mm256_add_epi32(sums[m][1], _mm256_madd_epi16(a, pairs->b[p][1]));
     }
   }
-  UNROLLED for (uint32_t i = 0; i < 2 * rows; i++)
-      _mm256_storeu_si256((__m256i *)(d + first * ROW_BYTES + i * VECTOR_BYTES), sums[i / 2][i % 2]);
+#pragma GCC unroll 8
+  for (uint32_t i = 0; i < 2 * rows; i++)
+    _mm256_storeu_si256((__m256i *)(d + first * ROW_BYTES + i * VECTOR_BYTES), sums[i / 2][i % 2]);
 }
 
 TE_AVX2 static void multiply_integers(const te_dpas_product *product, uint8_t *d) {
@@ -115,7 +121,8 @@ TE_AVX2 static void multiply_integers(const te_dpas_product *product, uint8_t *d
 KERNEL te_exponent_spread spread_of_words(const uint8_t *data, uint32_t vectors, tileemu_type type) {
   const __m256i ones = _mm256_set1_epi16(-1);
   __m256i largest = _mm256_setzero_si256(), below_smallest = ones;
-  UNROLLED for (uint32_t i = 0; i < vectors; i++) {
+#pragma GCC unroll 8
+  for (uint32_t i = 0; i < vectors; i++) {
     const __m256i size = _mm256_and_si256(load(data + i * VECTOR_BYTES), _mm256_set1_epi16(INT16_MAX));
     largest = _mm256_max_epu16(largest, size);
     below_smallest = _mm256_min_epu16(below_smallest, _mm256_add_epi16(size, ones));
@@ -131,7 +138,8 @@ KERNEL te_exponent_spread spread_of_words(const uint8_t *data, uint32_t vectors,
 KERNEL te_exponent_spread spread_of_dwords(const uint8_t *data, uint32_t vectors, tileemu_type type) {
   const __m256i ones = _mm256_set1_epi32(-1);
   __m256i largest = _mm256_setzero_si256(), below_smallest = ones;
-  UNROLLED for (uint32_t i = 0; i < vectors; i++) {
+#pragma GCC unroll 8
+  for (uint32_t i = 0; i < vectors; i++) {
     const __m256i size = _mm256_and_si256(load(data + i * VECTOR_BYTES), _mm256_set1_epi32(INT32_MAX));
     largest = _mm256_max_epu32(largest, size);
     below_smallest = _mm256_min_epu32(below_smallest, _mm256_add_epi32(size, ones));
@@ -166,8 +174,8 @@ KERNEL void widen_rows(const uint8_t *data, uint32_t rows, uint32_t columns, til
                        double (*into)[TE_DPAS_COLUMNS]) {
   for (uint64_t row = 0; row < rows;
        row++, data += columns * (type == TILEEMU_F32 || type == TILEEMU_TF32 ? 4 : 2)) {
-    UNROLLED for (uint32_t i = 0; i < columns; i += 4)
-        _mm256_store_pd(&into[row][i], widen_four(data, i, type));
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < columns; i += 4) _mm256_store_pd(&into[row][i], widen_four(data, i, type));
   }
 }
 
@@ -175,7 +183,8 @@ KERNEL void widen_rows(const uint8_t *data, uint32_t rows, uint32_t columns, til
 KERNEL void widen_row_pairs(const uint8_t *b, tileemu_type type, double (*into)[TE_DPAS_COLUMNS]) {
   const __m128i apart = _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
   for (uint64_t j = 0; j < TE_DPAS_DEPTH; j++) {
-    UNROLLED for (uint32_t i = 0; i < TE_DPAS_COLUMNS; i += 4) {
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < TE_DPAS_COLUMNS; i += 4) {
       const __m128i dwords = load_half(b + j * ROW_BYTES + 4 * i);
       __m128 even, odd;
       if (type == TILEEMU_F16) {
@@ -224,14 +233,18 @@ KERNEL bool widen_floats(const te_dpas_product *product, tileemu_type type, te_d
 KERNEL void multiply_double_rows(te_dpas_doubles *values, uint32_t depth, uint8_t *d, uint64_t first,
                                  uint32_t rows) {
   __m256d sums[2][4];
-  UNROLLED for (uint32_t i = 0; i < 4 * rows; i++) sums[i / 4][i % 4] =
-      _mm256_load_pd(&values->sums[first + i / 4][i % 4 * 4]);
-  UNROLLED for (uint64_t k = 0; k < depth; k++) {
-    UNROLLED for (uint32_t i = 0; i < 4 * rows; i++) sums[i / 4][i % 4] =
-        _mm256_fmadd_pd(_mm256_set1_pd(values->a[first + i / 4][k]), _mm256_load_pd(&values->b[k][i % 4 * 4]),
-                        sums[i / 4][i % 4]);
+#pragma GCC unroll 8
+  for (uint32_t i = 0; i < 4 * rows; i++)
+    sums[i / 4][i % 4] = _mm256_load_pd(&values->sums[first + i / 4][i % 4 * 4]);
+#pragma GCC unroll 8
+  for (uint64_t k = 0; k < depth; k++) {
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < 4 * rows; i++)
+      sums[i / 4][i % 4] = _mm256_fmadd_pd(_mm256_set1_pd(values->a[first + i / 4][k]),
+                                           _mm256_load_pd(&values->b[k][i % 4 * 4]), sums[i / 4][i % 4]);
   }
-  UNROLLED for (uint32_t i = 0; i < 4 * rows; i++) {
+#pragma GCC unroll 8
+  for (uint32_t i = 0; i < 4 * rows; i++) {
     if (d)
       _mm_storeu_ps((float *)(d + first * ROW_BYTES + 16 * i), _mm256_cvtpd_ps(sums[i / 4][i % 4]));
     else

@@ -4,8 +4,6 @@
 #if defined(__aarch64__)
 #include <arm_neon.h>
 
-#define UNROLLED _Pragma("GCC unroll 8")
-
 enum { ROW_BYTES = 64, QUARTERS = 4 };
 
 static uint32x4_t load_dwords(const uint8_t *from) {
@@ -32,13 +30,17 @@ static void multiply_integers(const te_dpas_product *product, uint8_t *d) {
     int16_t a[TE_DPAS_MAX_K];
     int32x4_t sums[QUARTERS];
     te_dpas_a_row(product, m, a);
-    UNROLLED for (uint32_t i = 0; i < QUARTERS; i++) sums[i] =
-        vreinterpretq_s32_u32(product->c ? load_dwords(product->c + m * ROW_BYTES + 16 * i) : vdupq_n_u32(0));
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < QUARTERS; i++)
+      sums[i] = vreinterpretq_s32_u32(product->c ? load_dwords(product->c + m * ROW_BYTES + 16 * i)
+                                                 : vdupq_n_u32(0));
     for (uint32_t k = 0; k < product->k; k++) {
-      UNROLLED for (uint32_t i = 0; i < QUARTERS; i++) sums[i] = vmlal_n_s16(sums[i], b[k][i], a[k]);
+#pragma GCC unroll 8
+      for (uint32_t i = 0; i < QUARTERS; i++) sums[i] = vmlal_n_s16(sums[i], b[k][i], a[k]);
     }
-    UNROLLED for (uint32_t i = 0; i < QUARTERS; i++)
-        vst1q_u8(d + m * ROW_BYTES + 16 * i, vreinterpretq_u8_s32(sums[i]));
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < QUARTERS; i++)
+      vst1q_u8(d + m * ROW_BYTES + 16 * i, vreinterpretq_u8_s32(sums[i]));
   }
 }
 
@@ -83,12 +85,15 @@ static te_exponent_spread widen(const uint8_t *data, uint32_t rows, uint32_t col
 
 static void multiply_double_row(te_dpas_doubles *values, uint32_t row, uint32_t depth) {
   float64x2_t sums[TE_DPAS_COLUMNS / 2];
-  UNROLLED for (uint32_t i = 0; i < TE_DPAS_COLUMNS / 2; i++) sums[i] = vld1q_f64(&values->sums[row][2 * i]);
+#pragma GCC unroll 8
+  for (uint32_t i = 0; i < TE_DPAS_COLUMNS / 2; i++) sums[i] = vld1q_f64(&values->sums[row][2 * i]);
   for (uint32_t k = 0; k < depth; k++) {
-    UNROLLED for (uint32_t i = 0; i < TE_DPAS_COLUMNS / 2; i++) sums[i] =
-        vfmaq_n_f64(sums[i], vld1q_f64(&values->b[k][2 * i]), values->a[row][k]);
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < TE_DPAS_COLUMNS / 2; i++)
+      sums[i] = vfmaq_n_f64(sums[i], vld1q_f64(&values->b[k][2 * i]), values->a[row][k]);
   }
-  UNROLLED for (uint32_t i = 0; i < TE_DPAS_COLUMNS / 2; i++) vst1q_f64(&values->sums[row][2 * i], sums[i]);
+#pragma GCC unroll 8
+  for (uint32_t i = 0; i < TE_DPAS_COLUMNS / 2; i++) vst1q_f64(&values->sums[row][2 * i], sums[i]);
 }
 
 /* Not inlined, so that no arithmetic moves across its caller's changes to FPCR. */
