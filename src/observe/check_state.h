@@ -2,10 +2,70 @@
 #ifndef TE_OBSERVE_CHECK_STATE_H
 #define TE_OBSERVE_CHECK_STATE_H
 
-#include "core/machine.h"
+#include "observe/spills.h"
+
+/* The result of a multiply, until something reads it. */
+typedef struct te_result_state {
+  bool unread;
+  te_site site;
+  te_site useful_site; /* the last multiply into this place whose result was read */
+} te_result_state;
+
+typedef struct te_tile_state {
+  bool unwritten; /* since the configuration zeroed it */
+  bool loaded;    /* it holds what the load below fetched */
+  bool any_undefined;
+  uint64_t address;
+  int64_t stride;
+  te_site load_site;
+  te_result_state result;
+  uint64_t undefined[TE_TILE_ROWS]; /* a bit for each byte */
+} te_tile_state;
+
+/* The configuration that a module loaded and has not released. */
+typedef struct te_config_claim {
+  bool held;
+  uint64_t module, digest;
+  te_site site;
+} te_config_claim;
+
+enum { TE_CONFIG_CLAIMS = 4 };
+
+typedef struct te_config_state {
+  bool from_memory;         /* the last change was an LDTILECFG */
+  bool contested;           /* a module holds a claim to another configuration than this */
+  uint64_t address, digest; /* of the 64 bytes */
+  uint64_t module;
+  te_site site;
+  te_config_claim claims[TE_CONFIG_CLAIMS];
+} te_config_state;
+
+typedef struct te_amx_check_state {
+  te_tile_state tiles[TE_TILES];
+  te_config_state config;
+  te_recent_stores stores;
+} te_amx_check_state;
+
+typedef struct te_register_state {
+  bool written;
+  uint16_t result_first, result_count; /* the registers of the unread result that this is part of, if any */
+  uint64_t load;                       /* the number of the load that filled it, from 1; or 0 */
+  te_result_state result;              /* kept in a result's first register */
+} te_register_state;
+
+enum { TE_RECENT_LOADS = 64 };
+
+typedef struct te_xe_check_state {
+  te_register_state registers[TE_GRF_MAX];
+  uint64_t undefined[TE_GRF_MAX]; /* a bit for each byte */
+  uint64_t load_count;
+  te_op loads[TE_RECENT_LOADS]; /* by number, modulo the size */
+  bool near_unsigned_limit;     /* the accumulator of the DPAS under way */
+} te_xe_check_state;
 
 typedef struct te_check_state {
-  te_site config_site;
+  te_amx_check_state amx;
+  te_xe_check_state xe;
 } te_check_state;
 
 #endif

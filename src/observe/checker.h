@@ -18,7 +18,18 @@ typedef struct te_allocation {
   te_site site; /* where it was allocated or freed, or 0 */
 } te_allocation;
 
-typedef struct te_config_loads te_config_loads;
+/* Which thread last loaded which configuration from where. Threads share it without a lock. All zero is
+ * empty. */
+typedef struct te_config_load {
+  _Atomic uint64_t address, digest;
+  _Atomic uint32_t thread;
+} te_config_load;
+
+enum { TE_CONFIG_LOAD_SETS = 64, TE_CONFIG_LOAD_WAYS = 8 };
+
+typedef struct te_config_loads {
+  te_config_load items[TE_CONFIG_LOAD_SETS][TE_CONFIG_LOAD_WAYS]; /* by address, then by thread */
+} te_config_loads;
 
 /* What a front end knows beyond the machine. Only `findings` is required: a check that lacks its function is
  * left out. */
@@ -26,15 +37,16 @@ typedef struct te_check_host {
   te_findings *findings;
   uint32_t disabled;   /* a bit for each te_finding_code that is not wanted */
   bool sees_registers; /* Xe: every access to a register from outside comes to te_checker_wrote or _read */
-  te_config_loads *config_loads; /* shared by all threads */
+  bool tracks_memory, tracks_local; /* where get_undefined and set_undefined apply */
+  te_config_loads *config_loads;    /* shared by all threads */
   void *context;
   /* Called for each occurrence, after it has been counted. */
   void (*found)(void *context, const te_finding *finding, bool is_new);
   /* The allocation that an access starting at `address` is meant for. False if that is not known. */
   bool (*find_allocation)(void *context, uint64_t address, te_allocation *allocation);
   /* Bit i stands for the byte at address + i, and is set if that is undefined. `size` is at most 64. */
-  uint64_t (*get_undefined)(void *context, uint64_t address, uint32_t size);
-  void (*set_undefined)(void *context, uint64_t address, uint32_t size, uint64_t mask);
+  uint64_t (*get_undefined)(void *context, bool local, uint64_t address, uint32_t size);
+  void (*set_undefined)(void *context, bool local, uint64_t address, uint32_t size, uint64_t mask);
   /* A number that the sites of one executable or library share. */
   uint64_t (*module_of)(void *context, te_site site);
 } te_check_host;
@@ -60,7 +72,12 @@ void te_checker_read(te_checker *checker, te_space space, uint64_t address, uint
 /* Counts a finding, unless its code is disabled. */
 void te_checker_report(te_checker *checker, const te_finding *finding);
 
-/* Reports out-of-bounds if a row leaves the allocation that the first row is meant for. */
+/* Reports out-of-bounds if a row leaves the allocation that row 0 is meant for. */
 void te_check_bounds(te_checker *checker, te_site site, const te_footprint *footprint, te_access access);
+
+/* The low `count` bits, up to all 64. */
+static inline uint64_t te_low_bits(uint32_t count) {
+  return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
 
 #endif

@@ -1,9 +1,18 @@
 /* Prints a finding, in the words that its code has. */
-#include "report/finding.h"
+#include "report/check_words.h"
 #include <inttypes.h>
 
 static te_finding_words *const words[TE_FINDING_CODE_COUNT] = {
-    [TE_FINDING_OUT_OF_BOUNDS] = NULL,
+    [TE_FINDING_OUT_OF_BOUNDS] = te_out_of_bounds_words,
+    [TE_FINDING_UNINITIALIZED] = te_uninitialized_words,
+    [TE_FINDING_ZERO_STRIDE] = te_zero_stride_words,
+    [TE_FINDING_OVERLAPPING_STORE] = te_overlapping_store_words,
+    [TE_FINDING_NAN_TIMES_ZERO] = te_nan_times_zero_words,
+    [TE_FINDING_INT_OVERFLOW] = te_int_overflow_words,
+    [TE_FINDING_LOST_RESULT] = te_lost_result_words,
+    [TE_FINDING_FOREIGN_CONFIG] = te_foreign_config_words,
+    [TE_FINDING_CONFIG_RACE] = te_config_race_words,
+    [TE_FINDING_SMALL_ALTSTACK] = te_small_altstack_words,
 
     [TE_FINDING_NO_PERMISSION] = NULL,
 

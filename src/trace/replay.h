@@ -44,6 +44,7 @@ typedef enum te_outcome {
 typedef struct te_replay {
   te_overrides overrides;
   te_thread_hooks hooks;
+  te_record_sink watcher; /* if set, it gets each record after that has been applied without an error */
   te_settings settings; /* in force */
   bool open_memory;
   te_guest guest;

@@ -4,6 +4,7 @@
 
 #include "observe/checker.h"
 #include "trace/replay.h"
+#include "trace/shadow.h"
 
 typedef struct te_replay_checker {
   te_findings findings; /* of all threads */
@@ -16,10 +17,13 @@ typedef struct te_replay_checker {
 
   te_replay *replay;
   uint32_t disabled;
-  te_thread_hooks inner; /* the hooks that the replay had before */
-  te_map threads;        /* by id */
-  te_map shadows;        /* by buffer address */
-  te_config_loads *config_loads;
+  te_thread_hooks inner;             /* the hooks that the replay had before */
+  struct te_checked_thread *threads; /* a list */
+  te_shadow *shadows;                /* in the order of the guest's buffers */
+  uint32_t shadow_count, shadow_capacity;
+  te_shadow local;
+  bool any_undefined, expects_fault;
+  te_config_loads config_loads;
 } te_replay_checker;
 
 /* Call after te_replay_init and before the first record. The replay's own hooks go on working, and

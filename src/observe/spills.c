@@ -1,0 +1,77 @@
+/* Matches tile loads with the last few tile stores. */
+#include "observe/spills.h"
+#include <string.h>
+
+uint64_t te_row_digest(const uint8_t bytes[TE_ROW_BYTES]) {
+  uint64_t digest = 0;
+  for (uint32_t at = 0; at < TE_ROW_BYTES; at += sizeof digest) {
+    uint64_t word;
+    memcpy(&word, bytes + at, sizeof word);
+    digest = ((digest << 29 | digest >> 35) ^ word) * 0x9E3779B97F4A7C15;
+  }
+  return digest;
+}
+
+static te_footprint footprint_of(const te_machine *machine, const te_op *op) {
+  const te_tile_config *config = &machine->state.amx.config;
+  return (te_footprint){op->amx.address, op->amx.stride, config->rows[op->amx.tile],
+                        config->colsb[op->amx.tile]};
+}
+
+static uint64_t digest_of(const te_machine *machine, const te_op *op) {
+  return te_row_digest(machine->state.amx.tiles[op->amx.tile].rows[0].bytes);
+}
+
+void te_remember_store(te_recent_stores *stores, const te_machine *machine, const te_op *op) {
+  const uint64_t address = op->amx.address;
+  stores->items[stores->next].where.rows = 0;
+  stores->lowest = stores->highest = address;
+  for (uint32_t i = 0; i < TE_RECENT_STORES; i++) {
+    te_footprint *where = &stores->items[i].where;
+    if (where->address == address) where->rows = 0;
+    if (where->rows == 0) continue;
+    if (where->address < stores->lowest) stores->lowest = where->address;
+    if (where->address > stores->highest) stores->highest = where->address;
+  }
+  stores->items[stores->next] = (te_tile_store){footprint_of(machine, op), op->site, digest_of(machine, op)};
+  stores->next = (stores->next + 1) % TE_RECENT_STORES;
+}
+
+te_tile_store *te_find_store(te_recent_stores *stores, const te_machine *machine, const te_op *load) {
+  if (load->amx.address < stores->lowest || load->amx.address > stores->highest) return NULL;
+  const te_footprint loaded = footprint_of(machine, load);
+  for (uint32_t i = 0; i < TE_RECENT_STORES; i++) {
+    te_tile_store *store = &stores->items[i];
+    if (store->where.address == loaded.address && store->where.rows == loaded.rows &&
+        store->where.row_bytes == loaded.row_bytes)
+      return store->digest == digest_of(machine, load) ? store : NULL;
+  }
+  return NULL;
+}
+
+static void add_site(te_spills *spills, te_spill_site site) {
+  for (uint32_t i = 0; i < spills->site_count; i++) {
+    if (spills->sites[i].store == site.store && spills->sites[i].load == site.load) {
+      spills->sites[i].count += site.count;
+      return;
+    }
+  }
+  if (spills->site_count < TE_SPILL_SITES) spills->sites[spills->site_count++] = site;
+}
+
+void te_spills_step(te_spills *spills, const te_machine *machine, const te_op *op) {
+  if (op->opcode == TILEEMU_OP_TILESTORED) {
+    te_remember_store(&spills->recent, machine, op);
+    return;
+  }
+  te_tile_store *store = te_find_store(&spills->recent, machine, op);
+  if (!store || store->where.stride != op->amx.stride) return;
+  store->where.rows = 0; /* a store is one spill, however often it is reloaded */
+  spills->count++;
+  add_site(spills, (te_spill_site){store->site, op->site, 1});
+}
+
+void te_spills_add(te_spills *total, const te_spills *part) {
+  total->count += part->count;
+  for (uint32_t i = 0; i < part->site_count && i < TE_SPILL_SITES; i++) add_site(total, part->sites[i]);
+}
