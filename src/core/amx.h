@@ -14,6 +14,11 @@ void te_config_encode(const te_tile_config *config, uint8_t bytes[TE_CONFIG_BYTE
 /* Sets the configuration as XRSTOR does: an invalid one gives INIT. Tile data inside the new shapes stays. */
 void te_amx_restore_config(te_machine *machine, const uint8_t bytes[TE_CONFIG_BYTES]);
 
+static inline uint64_t te_amx_row_address(const te_amx_operands *operands, uint32_t row) {
+  const uint64_t address = operands->address + (uint64_t)operands->stride * row;
+  return operands->address32 ? (uint32_t)address + operands->segment_base : address;
+}
+
 typedef struct te_tile_shape {
   uint64_t rows, colsb;
 } te_tile_shape;

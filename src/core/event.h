@@ -58,7 +58,7 @@ typedef struct te_event {
   bool local; /* the footprints are offsets into shared local memory */
   uint32_t footprint_count;
   te_footprint footprints[TE_MAX_FOOTPRINTS]; /* what was really accessed: clipped, or up to a fault */
-  uint8_t config[TE_CONFIG_BYTES];            /* LDTILECFG only: the bytes that it read, valid or not */
+  uint8_t config[TE_CONFIG_BYTES];            /* what LDTILECFG read, valid or not, or STTILECFG wrote */
   te_xe_effects xe;                           /* Xe instructions only */
 } te_event;
 

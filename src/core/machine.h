@@ -70,6 +70,9 @@ struct te_machine {
 /* Whether a numerics model is one of that target's. */
 bool te_numerics_suit(tileemu_numerics numerics, tileemu_target target);
 
+/* The model that the settings mean, the default resolved. */
+tileemu_numerics te_numerics_of(const te_settings *settings);
+
 /* Puts a machine in the INIT state, with no observers. The backend must be available on this host. */
 void te_machine_init(te_machine *machine, const te_settings *settings, const te_memory *memory);
 

@@ -37,6 +37,10 @@ typedef struct te_x86_instruction {
   int32_t displacement;
 } te_x86_instruction;
 
+static inline bool te_x86_has_memory(te_form form) {
+  return form == TE_FORM_CONFIG || form == TE_FORM_LOAD || form == TE_FORM_STORE;
+}
+
 /* TILEEMU_OK; TILEEMU_FAULT_UD, with `opcode`, `length` and `error` set; TILEEMU_ERROR_UNSUPPORTED for any
  * other instruction; or TILEEMU_ERROR_TRUNCATED. It reads no byte past the instruction. */
 tileemu_status te_x86_decode(const uint8_t *bytes, size_t size, te_x86_instruction *instruction);

@@ -1,0 +1,54 @@
+/* Statistics: counts of what ran. */
+#include "observe/stats.h"
+
+static void count_amx(te_stats *stats, const te_tile_config *config, const te_event *event) {
+  const te_op *op = event->op;
+  if (event->macs)
+    stats->tile_cells += event->macs >> (te_types[te_ops[op->opcode].a_type].bits == 8 ? 2 : 1);
+  stats->same_configs += (event->notes & TE_NOTE_SAME_CONFIG) != 0;
+  te_amx_timing_step(&stats->amx_timing, config, op);
+}
+
+static void count(void *context, const te_machine *machine, const te_event *event) {
+  te_stats *stats = context;
+  /* A load that faults and resumes moves each row once, so its first part counts too. */
+  if (event->access == TE_ACCESS_READ) stats->bytes_loaded += event->bytes;
+  if (event->access == TE_ACCESS_WRITE) stats->bytes_stored += event->bytes;
+  if (event->fault.kind != TILEEMU_OK) {
+    stats->faults++;
+    return;
+  }
+  stats->by_opcode[event->op->opcode]++;
+  stats->macs += event->macs;
+  if (!te_opcode_is_xe(event->op->opcode)) count_amx(stats, &machine->state.amx.config, event);
+}
+
+te_observer te_stats_observer(te_stats *stats) {
+  return (te_observer){.context = stats, .after = count};
+}
+
+void te_stats_add(te_stats *total, const te_stats *part) {
+  for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++) total->by_opcode[id] += part->by_opcode[id];
+  total->faults += part->faults;
+  total->macs += part->macs;
+  total->bytes_loaded += part->bytes_loaded;
+  total->bytes_stored += part->bytes_stored;
+  total->tile_cells += part->tile_cells;
+  total->same_configs += part->same_configs;
+  total->amx_timing.end += part->amx_timing.end;
+  for (uint32_t unit = 0; unit < TE_UNIT_COUNT; unit++)
+    total->amx_timing.busy[unit] += part->amx_timing.busy[unit];
+}
+
+uint64_t te_stats_instructions(const te_stats *stats) {
+  uint64_t total = 0;
+  for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++) total += stats->by_opcode[id];
+  return total;
+}
+
+uint64_t te_stats_tile_multiplies(const te_stats *stats) {
+  uint64_t total = 0;
+  for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++)
+    if (te_ops[id].form == TE_FORM_MULTIPLY) total += stats->by_opcode[id];
+  return total;
+}
