@@ -14,4 +14,13 @@ void te_print_address(FILE *out, uint64_t address, const te_guest *guest);
 /* Text from a file, made safe for a terminal: control characters and invalid UTF-8 become \xNN. */
 void te_print_safe(FILE *out, const char *text);
 
+/* The same, as a string of a text trace. */
+void te_print_quoted(FILE *out, const char *text);
+
+/* An integer that an expression reads back. */
+void te_print_integer(FILE *out, int64_t value);
+
+/* The buffer that an address is in or close to, or NULL. `guest` may be NULL. */
+const te_buffer *te_buffer_near(const te_guest *guest, uint64_t address);
+
 #endif

@@ -10,6 +10,9 @@ enum { TE_BINARY_FIRST_BYTE = 0x89 }; /* no text starts with it */
 /* Neither the reader nor the writer closes its stream. `name` is for messages and must outlive them. */
 te_source *te_binary_open(FILE *stream, const char *name, te_error *error);
 
+/* The size of the file behind a stream, for showing progress; 0 if it is not a file. */
+uint64_t te_stream_size(FILE *stream);
+
 typedef struct te_writer te_writer;
 
 te_writer *te_writer_create(FILE *stream, const char *name, te_error *error);

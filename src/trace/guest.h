@@ -23,7 +23,8 @@ typedef struct te_pages {
 /* All zero but for `limit` is empty. */
 typedef struct te_guest {
   te_buffer *buffers; /* by rising address */
-  uint32_t buffer_count, buffer_capacity;
+  uint64_t buffer_count, buffer_capacity;
+  te_map names;    /* from the hash of a name to its buffer's index plus one */
   te_pages *pages; /* the current thread's; NULL when a byte outside the buffers faults */
   bool has_hole;   /* `hole` faults, wherever it lies */
   uint64_t hole;

@@ -45,13 +45,13 @@ typedef struct te_replay {
   te_overrides overrides;
   te_thread_hooks hooks;
   te_record_sink watcher; /* if set, it gets each record after that has been applied without an error */
-  te_settings settings; /* in force */
+  te_settings settings;   /* in force */
   bool open_memory;
   te_guest guest;
   uint8_t *local; /* TE_LOCAL_BYTES, on Xe targets */
   te_sites sites;
   te_thread **threads; /* the live ones; a thread starts with its first use */
-  uint32_t thread_count, thread_capacity;
+  uint64_t thread_count, thread_capacity;
   uint32_t thread_id; /* the current one */
   te_thread *thread;  /* NULL until the current one has started */
   bool several_threads, started;

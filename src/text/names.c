@@ -1,0 +1,124 @@
+/* The names of targets, types, instructions and modes. Look-up ignores letter case, whatever the locale. */
+#include "text/names.h"
+#include "core/machine.h"
+#include "num/backend.h"
+#include <stdio.h>
+#include <string.h>
+
+enum { LONGEST_NAME = 31, MOST_CHOICES = 24 };
+
+static const char *target_name(uint32_t value) {
+  return te_targets[value].name;
+}
+
+static const char *type_name(uint32_t value) {
+  return te_types[value].name;
+}
+
+static const char *mnemonic(uint32_t value) {
+  return te_ops[value].mnemonic;
+}
+
+static const char *backend_name(uint32_t value) {
+  static const char *const names[] = {"auto", "reference", "avx2", "neon"};
+  return names[value];
+}
+
+static const char *numerics_name(uint32_t value) {
+  static const char *const names[] = {NULL, "silicon", "llvm", "exact", "chain", "stage", "wide"};
+  return names[value];
+}
+
+static const char *rules_name(uint32_t value) {
+  static const char *const names[] = {"uarch", "mlir", "hw"};
+  return names[value];
+}
+
+static const char *fault_name(uint32_t value) {
+  static const char *const names[] = {NULL, "ud", "gp", "pf", "illegal"};
+  return names[value];
+}
+
+static const char *flush_name(uint32_t value) {
+  static const char *const names[] = {"none", "f16", "bf16", NULL, "f32"};
+  return names[value];
+}
+
+const te_vocabulary te_target_names = {"target", TE_TARGET_COUNT, target_name};
+const te_vocabulary te_type_names = {"type", TE_TYPE_COUNT, type_name};
+const te_vocabulary te_mnemonics = {"instruction", TE_OPCODE_LIMIT, mnemonic};
+const te_vocabulary te_backend_names = {"backend", TE_BACKEND_COUNT, backend_name};
+const te_vocabulary te_numerics_names = {"numerics", TILEEMU_NUMERICS_WIDE + 1, numerics_name};
+const te_vocabulary te_rules_names = {"rules", TILEEMU_RULES_HW + 1, rules_name};
+const te_vocabulary te_fault_names = {"fault", TILEEMU_FAULT_ILLEGAL + 1, fault_name};
+const te_vocabulary te_flush_names = {"denormal class", TE_FLUSH_F32 + 1, flush_name};
+
+static int32_t lower(char c) {
+  return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+bool te_name_equals(const char *text, size_t length, const char *name) {
+  for (size_t i = 0; i < length; i++)
+    if (name[i] == '\0' || lower(text[i]) != lower(name[i])) return false;
+  return name[length] == '\0';
+}
+
+bool te_name_find(const te_vocabulary *vocabulary, const char *text, size_t length, uint32_t *value) {
+  for (uint32_t candidate = 0; candidate < vocabulary->count; candidate++) {
+    const char *name = vocabulary->name(candidate);
+    if (!name || !te_name_equals(text, length, name)) continue;
+    *value = candidate;
+    return true;
+  }
+  return false;
+}
+
+static size_t smaller(size_t a, size_t b) {
+  return a < b ? a : b;
+}
+
+/* Edits from one to the other, where swapping two neighbours is one. */
+static size_t distance(const char *text, size_t length, const char *name) {
+  const size_t name_length = strnlen(name, LONGEST_NAME);
+  size_t cost[LONGEST_NAME + 1][LONGEST_NAME + 1];
+  for (size_t i = 0; i <= length; i++)
+    for (size_t j = 0; j <= name_length; j++) {
+      cost[i][j] = i + j;
+      if (i == 0 || j == 0) continue;
+      cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+                           cost[i - 1][j - 1] + (lower(text[i - 1]) != name[j - 1]));
+      if (i > 1 && j > 1 && lower(text[i - 1]) == name[j - 2] && lower(text[i - 2]) == name[j - 1])
+        cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+    }
+  return cost[length][name_length];
+}
+
+const char *te_name_suggest(const te_vocabulary *vocabulary, const char *text, size_t length) {
+  if (length > LONGEST_NAME) return NULL;
+  const char *best = NULL;
+  size_t best_distance = smaller(length / 3 + 1, 3) + (length > 1);
+  for (uint32_t candidate = 0; candidate < vocabulary->count; candidate++) {
+    const char *name = vocabulary->name(candidate);
+    const size_t edits = name ? distance(text, length, name) : SIZE_MAX;
+    if (edits >= best_distance) continue;
+    best = name;
+    best_distance = edits;
+  }
+  return best;
+}
+
+void te_name_complain(const te_vocabulary *vocabulary, const char *text, size_t length, char *out,
+                      size_t size) {
+  size_t used =
+      (size_t)snprintf(out, size, "unknown %s '%.*s'", vocabulary->what, (int)smaller(length, 80), text);
+  const char *suggestion = te_name_suggest(vocabulary, text, length);
+  if (suggestion && used < size)
+    used += (size_t)snprintf(out + used, size - used, "; did you mean '%s'?", suggestion);
+  if (vocabulary->count > MOST_CHOICES) return;
+  const char *separator = suggestion ? " The choices are " : "; the choices are ";
+  for (uint32_t value = 0; value < vocabulary->count && used < size; value++) {
+    if (!vocabulary->name(value)) continue;
+    used += (size_t)snprintf(out + used, size - used, "%s%s", separator, vocabulary->name(value));
+    separator = ", ";
+  }
+}

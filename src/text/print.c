@@ -1,0 +1,116 @@
+/* Ops, addresses and names as text. */
+#include "text/print.h"
+#include <inttypes.h>
+#include <string.h>
+
+const te_buffer *te_buffer_near(const te_guest *guest, uint64_t address) {
+  const uint64_t reach = UINT64_C(1) << 30;
+  if (!guest || guest->buffer_count == 0) return NULL;
+  const te_buffer *below = te_guest_buffer_below(guest, address), *above = below ? below + 1 : guest->buffers;
+  if (below && address - below->declared.address < below->size) return below;
+  const uint64_t past = below ? address - below->declared.address - below->size : UINT64_MAX;
+  const uint64_t before =
+      above < guest->buffers + guest->buffer_count ? above->declared.address - address : UINT64_MAX;
+  if (past < before) return past < reach ? below : NULL;
+  return before < reach ? above : NULL;
+}
+
+void te_print_address(FILE *out, uint64_t address, const te_guest *guest) {
+  const te_buffer *buffer = te_buffer_near(guest, address);
+  if (!buffer) {
+    fprintf(out, "[0x%" PRIx64 "]", address);
+    return;
+  }
+  const uint64_t start = buffer->declared.address;
+  if (address == start)
+    fprintf(out, "[%s]", buffer->declared.name);
+  else
+    fprintf(out, "[%s %c %" PRIu64 "]", buffer->declared.name, address < start ? '-' : '+',
+            address < start ? start - address : address - start);
+}
+
+void te_print_integer(FILE *out, int64_t value) {
+  if (value == INT64_MIN)
+    fputs("0x8000000000000000", out); /* its magnitude is no 64-bit number */
+  else
+    fprintf(out, "%" PRId64, value);
+}
+
+static void print_rows(FILE *out, const te_amx_operands *amx, const te_guest *guest) {
+  te_print_address(out, amx->address, guest);
+  fputs(", ", out);
+  te_print_integer(out, amx->stride);
+}
+
+void te_print_op(FILE *out, const te_op *op, const te_guest *guest) {
+  const te_amx_operands *amx = &op->amx;
+  const te_form form = te_ops[op->opcode].form;
+  fprintf(out, form == TE_FORM_BARE ? "%s" : "%s ", te_ops[op->opcode].mnemonic);
+  switch (form) {
+  case TE_FORM_CONFIG:
+    te_print_address(out, amx->address, guest);
+    break;
+  case TE_FORM_LOAD:
+    fprintf(out, "tmm%u, ", amx->tile);
+    print_rows(out, amx, guest);
+    break;
+  case TE_FORM_STORE:
+    print_rows(out, amx, guest);
+    fprintf(out, ", tmm%u", amx->tile);
+    break;
+  case TE_FORM_TILE:
+    fprintf(out, "tmm%u", amx->tile);
+    return;
+  case TE_FORM_MULTIPLY:
+    fprintf(out, "tmm%u, tmm%u, tmm%u", amx->tile, amx->a, amx->b);
+    return;
+  case TE_FORM_TWO_TILES:
+    fprintf(out, "tmm%u, tmm%u", amx->tile, amx->a);
+    return;
+  case TE_FORM_ROW:
+    fprintf(out, "zmm%u, tmm%u, %u", amx->zmm, amx->tile, amx->row);
+    return;
+  default:
+    return;
+  }
+  if (amx->address32) fprintf(out, ", addr32=0x%" PRIx64, amx->segment_base);
+}
+
+/* The length of the printable UTF-8 character at `at`, or 0. */
+static size_t printable_length(const uint8_t *at) {
+  if (at[0] < 0x80) return at[0] >= 0x20 && at[0] != 0x7F;
+  const size_t length = at[0] >= 0xF8 ? 0 : at[0] >= 0xF0 ? 4 : at[0] >= 0xE0 ? 3 : at[0] >= 0xC0 ? 2 : 0;
+  uint32_t code = at[0] & 0x7FU >> length;
+  for (size_t i = 1; i < length; i++) {
+    if ((at[i] & 0xC0) != 0x80) return 0;
+    code = code << 6 | (at[i] & 0x3FU);
+  }
+  const uint32_t smallest = length == 4   ? 0x10000
+                            : length == 3 ? 0x800
+                                          : 0xA0; /* below 0xA0 are more controls */
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  const bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  return code >= smallest && code <= 0x10FFFF && !surrogate && !reorders ? length : 0;
+}
+
+static void print_escaping(FILE *out, const char *text, const char *escaped) {
+  while (*text) {
+    const size_t length = printable_length((const uint8_t *)text);
+    if (strchr(escaped, *text)) putc('\\', out);
+    if (length)
+      fwrite(text, 1, length, out);
+    else
+      fprintf(out, "\\x%02x", (uint8_t)*text);
+    text += length ? length : 1;
+  }
+}
+
+void te_print_safe(FILE *out, const char *text) {
+  print_escaping(out, text, "");
+}
+
+void te_print_quoted(FILE *out, const char *text) {
+  putc('"', out);
+  print_escaping(out, text, "\"\\");
+  putc('"', out);
+}

@@ -1,0 +1,141 @@
+/* Reads a text trace line by line, and takes words and punctuation from the current line. */
+#include "text/scanner.h"
+#include "text/literal.h"
+#include "trace/grow.h"
+#include <errno.h>
+#include <inttypes.h>
+
+static bool check_first_line(te_scanner *in, uint64_t length) {
+  if (length >= 2 && (memcmp(in->text, "\xFF\xFE", 2) == 0 || memcmp(in->text, "\xFE\xFF", 2) == 0))
+    return TE_FAIL(in->error, "this file is UTF-16; save it as UTF-8");
+  if (length >= 6 && memcmp(in->text, "\x93NUMPY", 6) == 0)
+    return TE_FAIL(in->error,
+                   "this is a NumPy array, not a trace; load it with .buffer NAME TYPE SIZE = file \"...\"");
+  return true;
+}
+
+static bool read_line(te_scanner *in, int c) {
+  uint64_t length = 0;
+  if (in->line == UINT32_MAX) return TE_FAIL(in->error, "there are too many lines");
+  in->line++;
+  for (;; c = getc_unlocked(in->stream)) {
+    if (!TE_GROW(in->text, in->capacity, length + 1)) return TE_FAIL(in->error, "out of memory");
+    if (c == EOF || c == '\n' || c == '\r' || c == '\0') break;
+    if (length == in->longest_line)
+      return TE_FAIL(in->error,
+                     "the line is longer than the limit of %" PRIu64 " bytes; --max-line raises it",
+                     in->longest_line);
+    in->text[length++] = (char)c;
+  }
+  in->text[length] = '\0';
+  in->at = in->text;
+  in->offset += length + 1;
+  if (in->line == 1 && !check_first_line(in, length)) return false;
+  if (c == '\0') return TE_FAIL(in->error, "there is a NUL byte: this is not a text trace, nor a binary one");
+  if (c == '\r' && (c = getc_unlocked(in->stream)) != '\n' && c != EOF) ungetc(c, in->stream);
+  /* A byte-order mark, also where files have been joined. */
+  if (strncmp(in->at, "\xEF\xBB\xBF", 3) == 0) in->at += 3;
+  return true;
+}
+
+te_next te_scan_line(te_scanner *in) {
+  const int first = getc_unlocked(in->stream);
+  if (first != EOF && !read_line(in, first)) return TE_NEXT_ERROR;
+  if (!ferror(in->stream)) return first == EOF ? TE_NEXT_END : TE_NEXT_RECORD;
+  te_error_set(in->error, "cannot read: %s", strerror(errno));
+  return TE_NEXT_ERROR;
+}
+
+char te_scan_peek(te_scanner *in) {
+  for (;; in->at++) {
+    const char c = *in->at;
+    if (c == '\xC2' && in->at[1] == '\xA0')
+      in->at++; /* a no-break space, as pasted from a web page */
+    else if (c == '#' || c == ';' || (c == '/' && in->at[1] == '/'))
+      return '\0';
+    else if (c != ' ' && c != '\t' && c != '\f' && c != '\v')
+      return c;
+  }
+}
+
+bool te_scan_accept(te_scanner *in, char wanted) {
+  const bool found = te_scan_peek(in) == wanted;
+  in->at += found;
+  return found;
+}
+
+te_word te_scan_word(te_scanner *in) {
+  te_scan_peek(in);
+  const char *start = in->at;
+  while (te_is_digit(*in->at) || *in->at == '_' || (uint32_t)((*in->at | 0x20) - 'a') < 26) in->at++;
+  return (te_word){start, (size_t)(in->at - start)};
+}
+
+bool te_scan_keyword(te_scanner *in, const char *keyword) {
+  const te_word word = te_scan_word(in);
+  const bool found = te_name_equals(word.text, word.length, keyword);
+  if (!found) in->at = word.text;
+  return found;
+}
+
+bool te_scan_key(te_scanner *in, const char *key) {
+  const char *start = in->at;
+  te_scan_accept(in, ',');
+  const bool found = te_scan_keyword(in, key) && te_scan_accept(in, '=');
+  if (!found) in->at = start;
+  return found;
+}
+
+void te_scan_complain(te_scanner *in, const char *what) {
+  if (te_scan_peek(in) == '\0')
+    te_error_set(in->error, "expected %s, but the line ends", what);
+  else
+    te_error_set(in->error, "expected %s, but found '%.*s'", what,
+                 TE_WORD(((te_word){in->at, strcspn(in->at + 1, " \t,") + 1})));
+}
+
+bool te_scan_expect(te_scanner *in, char wanted) {
+  return te_scan_accept(in, wanted) || te_scan_expected(in, (const char[]){'\'', wanted, '\'', '\0'});
+}
+
+bool te_scan_name(te_scanner *in, const te_vocabulary *vocabulary, uint32_t *value) {
+  const te_word word = te_scan_word(in);
+  if (te_name_find(vocabulary, word.text, word.length, value)) return true;
+  char what[64];
+  snprintf(what, sizeof what, "the %s", vocabulary->what);
+  if (word.length == 0) return te_scan_expected(in, what);
+  te_name_complain(vocabulary, word.text, word.length, in->error->message, sizeof in->error->message);
+  return false;
+}
+
+bool te_scan_end(te_scanner *in) {
+  while (te_scan_accept(in, ',')) {
+  }
+  return te_scan_peek(in) == '\0' || te_scan_expected(in, "the end of the line");
+}
+
+/* Any other backslash stands for itself, as in a Windows path. */
+static char take_character(te_scanner *in) {
+  const char *at = in->at++;
+  uint64_t code;
+  if (at[0] != '\\') return at[0];
+  if (at[1] == '"' || at[1] == '\\') return *in->at++;
+  if (at[1] != 'x' || !at[2] ||
+      !te_literal_parse(TILEEMU_U8, (const char[]){'0', 'x', at[2], at[3]}, 4, &code, in->error))
+    return '\\';
+  in->at += 3;
+  return (char)code;
+}
+
+char *te_scan_string(te_scanner *in) {
+  if (!te_scan_accept(in, '"')) {
+    te_scan_complain(in, "a name in double quotes");
+    return NULL;
+  }
+  char *string = calloc(strlen(in->at) + 1, 1), *end = string;
+  while (string && *in->at && *in->at != '"') *end++ = take_character(in);
+  if (string && te_scan_accept(in, '"')) return string;
+  te_error_set(in->error, string ? "the closing quote is missing" : "out of memory");
+  free(string);
+  return NULL;
+}

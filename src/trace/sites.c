@@ -1,0 +1,55 @@
+/* Sites, kept as runs of consecutive lines so that a long text trace costs no more than a short one. */
+#include "trace/sites.h"
+#include "trace/grow.h"
+
+struct te_site_run {
+  te_site first;
+  te_location location; /* of the first */
+  char *names;          /* NULL if it shares those of the run before */
+};
+
+te_site te_sites_add(te_sites *sites, te_location location) {
+  const te_location last = te_sites_find(sites, sites->count);
+  const bool same_names =
+      sites->count && strcmp(last.file, location.file) == 0 && strcmp(last.function, location.function) == 0;
+  if (same_names && location.line == last.line + 1) return ++sites->count;
+  if (!TE_GROW(sites->runs, sites->run_capacity, sites->run_count + 1)) return 0;
+  struct te_site_run run = {sites->count + 1, {last.file, last.function, location.line}, NULL};
+  if (!same_names) {
+    const size_t file_size = strlen(location.file) + 1, function_size = strlen(location.function) + 1;
+    run.names = malloc(file_size + function_size);
+    if (!run.names) return 0;
+    run.location.file = memcpy(run.names, location.file, file_size);
+    run.location.function = memcpy(run.names + file_size, location.function, function_size);
+    sites->bytes += file_size + function_size;
+  }
+  sites->runs[sites->run_count++] = run;
+  sites->bytes += sizeof run;
+  return ++sites->count;
+}
+
+te_location te_sites_find(const te_sites *sites, te_site site) {
+  if (site == 0 || site > sites->count) return (te_location){"", "", 0};
+  uint64_t low = 0, high = sites->run_count;
+  while (high - low > 1) {
+    const uint64_t middle = low + (high - low) / 2;
+    *(sites->runs[middle].first <= site ? &low : &high) = middle;
+  }
+  te_location location = sites->runs[low].location;
+  location.line += (uint32_t)(site - sites->runs[low].first);
+  return location;
+}
+
+static te_location find(void *context, te_site site) {
+  return te_sites_find(context, site);
+}
+
+te_locator te_sites_locator(te_sites *sites) {
+  return (te_locator){sites, find};
+}
+
+void te_sites_free(te_sites *sites) {
+  for (uint64_t i = 0; i < sites->run_count; i++) free(sites->runs[i].names);
+  free(sites->runs);
+  *sites = (te_sites){0};
+}
