@@ -1,3 +1,64 @@
-int main(void) {
-  return 2;
+/* The tileemu program: picks the subcommand. */
+#include "cli/commands.h"
+#include "command/process.h"
+#include "config.h"
+#include <string.h>
+
+static const struct {
+  const char *name;
+  te_command_fn *function;
+  const char *about;
+} commands[] = {
+    {"run", te_command_run, "Run a trace, check its expectations and print statistics"},
+    {"asm", te_command_asm, "Turn a text trace into a binary one"},
+    {"disasm", te_command_disasm, "Print a trace as text"},
+};
+
+static const char *command_name(uint32_t index) {
+  return commands[index].name;
+}
+
+static const te_vocabulary command_names = {"command", sizeof commands / sizeof *commands, command_name};
+
+static void print_help(FILE *out) {
+  fputs("Usage: tileemu COMMAND [options] ARGUMENTS\n\n"
+        "An instruction-accurate emulator of Intel AMX and the Xe2 matrix unit.\n\nCommands:\n",
+        out);
+  for (uint32_t i = 0; i < command_names.count; i++)
+    fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].about);
+  fputs("\nExamples:\n"
+        "  tileemu run trace.bin\n"
+        "  tileemu exec --check -- ./my_test\n"
+        "  tileemu run --help\n"
+        "  tileemu --version\n",
+        out);
+}
+
+static int dispatch(int argc, char **argv) {
+  if (argc < 2) {
+    print_help(stderr);
+    return TE_EXIT_USAGE;
+  }
+  if (strcmp(argv[1], "--version") == 0) {
+    puts(PACKAGE_STRING);
+    return TE_EXIT_OK;
+  }
+  const bool help =
+      strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;
+  if (help && argc == 2) {
+    print_help(stdout);
+    return TE_EXIT_OK;
+  }
+  uint32_t index;
+  te_error error;
+  if (!te_parse_name(&command_names, argv[help ? 2 : 1], &index, &error)) {
+    te_error_prefix(&error, "tileemu: ");
+    return te_complain(&error);
+  }
+  if (help) return commands[index].function(2, (char *[]){argv[2], "--help", NULL});
+  return commands[index].function(argc - 1, argv + 1);
+}
+
+int main(int argc, char **argv) {
+  return te_finish(dispatch(argc, argv));
 }

@@ -3,6 +3,7 @@
 #define TE_COMMAND_OPTIONS_H
 
 #include "report/suppress.h"
+#include "text/names.h"
 #include "trace/replay.h"
 
 typedef enum te_exit { TE_EXIT_OK = 0, TE_EXIT_FAILED = 1, TE_EXIT_USAGE = 2 } te_exit;
@@ -56,6 +57,12 @@ typedef enum te_parsed { TE_PARSED_RUN, TE_PARSED_HELP, TE_PARSED_WRONG } te_par
 /* argv[0] is the command's name. Prints the help or the complaint itself. */
 te_parsed te_parse_options(const te_command_line *line, int argc, char **argv, void *context,
                            te_options *options);
+
+/* Complains of a wrong call, and points to the command's help. Returns TE_EXIT_USAGE. */
+te_exit te_wrong_call(const te_command_line *line, const te_error *error);
+
+/* One of a vocabulary's names. */
+bool te_parse_name(const te_vocabulary *vocabulary, const char *text, uint32_t *value, te_error *error);
 
 /* A whole number, with an optional K, M or G for powers of 1024. */
 bool te_parse_count(const char *text, uint64_t *count, te_error *error);

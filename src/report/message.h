@@ -42,6 +42,12 @@ static inline te_fault_report te_fault_report_of(const te_machine *machine, cons
 /* "FILE:LINE: #UD: the op", then the rule with its values, and the configuration. */
 void te_print_fault(FILE *out, const te_scene *scene, const te_fault_report *report);
 
+/* Only the rule with its values: one sentence with no place and no newline. */
+void te_print_fault_cause(FILE *out, const te_scene *scene, const te_fault_report *report);
+
+/* "#UD". */
+const char *te_fault_title(tileemu_status kind);
+
 /* Explains any outcome of te_replay_apply but OK and ERROR. */
 void te_print_outcome(FILE *out, te_replay *replay, te_outcome outcome);
 

@@ -16,6 +16,10 @@ typedef struct te_summary {
 /* The statistics. Findings are printed apart, since they go to standard error. */
 void te_print_summary(FILE *out, const te_summary *summary);
 
+/* For the parts of a summary: a label and a count such as "1,048,576", then the rest of the line. */
+__attribute__((format(printf, 4, 5))) void te_print_figure(FILE *out, const char *label, uint64_t count,
+                                                           const char *format, ...);
+
 /* The report with its fixed keys. A front end adds its own before writing it. NULL when out of memory. */
 json_t *te_summary_json(const te_summary *summary);
 

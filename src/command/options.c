@@ -1,0 +1,117 @@
+/* Parses a command line with getopt_long, and prints its help, from one table. */
+#include "command/options.h"
+#include "command/process.h"
+#include "command/shared_options.h"
+#include "num/backend.h"
+#include <getopt.h>
+#include <string.h>
+
+enum { MOST_OPTIONS = 64, FIRST_LONG_CODE = 256 };
+
+static const te_option help_option = {"help", 'h', NULL, "show this help", NULL};
+
+/* The command's own options come first, then the shared ones that it takes, then --help. */
+typedef struct table {
+  const te_option *options[MOST_OPTIONS];
+  uint32_t count, own_count;
+  struct option longs[MOST_OPTIONS + 1];
+  char letters[2 * MOST_OPTIONS + 3];
+} table;
+
+static void add(table *t, const te_option *option) {
+  if (t->count == MOST_OPTIONS) __builtin_trap();
+  t->longs[t->count] = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
+                                       FIRST_LONG_CODE + (int)t->count};
+  t->options[t->count++] = option;
+  char *end = t->letters + strlen(t->letters);
+  end[0] = option->letter;
+  if (option->letter && option->value) end[1] = ':';
+}
+
+static void build_table(const te_command_line *line, table *t) {
+  /* + stops at the first operand, and : tells a missing value from an unknown option. */
+  *t = line->max_operands < 0 ? (table){.letters = "+:"} : (table){.letters = ":"};
+  for (const te_option *option = line->options; option && option->name; option++) add(t, option);
+  t->own_count = t->count;
+  for (const te_shared_option *shared = te_shared_options; shared->option.name; shared++)
+    if (line->groups & shared->group) add(t, &shared->option);
+  add(t, &help_option);
+}
+
+static void print_help(const te_command_line *line, const table *t) {
+  printf("Usage: tileemu %s %s\n\n%s\n\nOptions:\n", line->name, line->usage, line->about);
+  for (uint32_t i = 0; i < t->count; i++) {
+    const te_option *option = t->options[i];
+    int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+    width += printf("--%s%s%s", option->name, option->value ? " " : "", option->value ? option->value : "");
+    printf("%*s%s", width < 28 ? 30 - width : 2, "", option->help);
+    puts(line->groups & TE_OPTIONS_ALL_NUMERICS && strcmp(option->name, "numerics") == 0 ? "; or all" : "");
+  }
+  const size_t length = strlen(line->examples);
+  printf("\nExamples:\n%s%s", line->examples, length && line->examples[length - 1] == '\n' ? "" : "\n");
+}
+
+te_exit te_wrong_call(const te_command_line *line, const te_error *error) {
+  fprintf(stderr, "tileemu %s: ", line->name);
+  te_complain(error);
+  fprintf(stderr, "Usage: tileemu %s %s\nTry 'tileemu %s --help'.\n", line->name, line->usage, line->name);
+  return TE_EXIT_USAGE;
+}
+
+static uint32_t index_of(const table *t, int code) {
+  if (code >= FIRST_LONG_CODE) return (uint32_t)code - FIRST_LONG_CODE;
+  uint32_t index = 0;
+  while (index < t->count && (code == 0 || t->options[index]->letter != code)) index++;
+  return index;
+}
+
+static bool complain_of_option(const table *t, int code, const char *argument, te_error *error) {
+  const uint32_t index = index_of(t, optopt);
+  if (index < t->count)
+    return TE_FAIL(error, code == ':' ? "--%s needs a value" : "--%s takes no value",
+                   t->options[index]->name);
+  return optopt ? TE_FAIL(error, "unknown option '-%c'", optopt)
+                : TE_FAIL(error, "unknown option '%s'", argument);
+}
+
+static bool check_whole(const te_command_line *line, const te_options *options, te_error *error) {
+  if (options->all_numerics && !(line->groups & TE_OPTIONS_ALL_NUMERICS))
+    return TE_FAIL(error, "--numerics all is only for run");
+  if (options->operand_count < line->min_operands) return TE_FAIL(error, "an argument is missing");
+  return line->max_operands < 0 || options->operand_count <= line->max_operands ||
+         TE_FAIL(error, "unexpected argument '%s'", options->operands[line->max_operands]);
+}
+
+static te_parsed parse(const te_command_line *line, int argc, char **argv, void *context, te_options *options,
+                       te_error *error) {
+  table t;
+  build_table(line, &t);
+  opterr = 0;
+  for (int code; (code = getopt_long(argc, argv, t.letters, t.longs, NULL)) != -1;) {
+    if ((code == '?' || code == ':') && !complain_of_option(&t, code, argv[optind - 1], error))
+      return TE_PARSED_WRONG;
+    const uint32_t index = index_of(&t, code);
+    const te_option *option = index < t.count ? t.options[index] : &help_option;
+    if (option == &help_option) {
+      print_help(line, &t);
+      return TE_PARSED_HELP;
+    }
+    if (option->set(index < t.own_count ? context : options, option->value ? optarg : NULL, error)) continue;
+    te_error_prefix(error, "--%s: ", option->name);
+    return TE_PARSED_WRONG;
+  }
+  options->operand_count = argc - optind;
+  options->operands = argv + optind;
+  return check_whole(line, options, error) ? TE_PARSED_RUN : TE_PARSED_WRONG;
+}
+
+te_parsed te_parse_options(const te_command_line *line, int argc, char **argv, void *context,
+                           te_options *options) {
+  *options = (te_options){.limits = TE_DEFAULT_LIMITS};
+  te_error error;
+  const te_parsed parsed = parse(line, argc, argv, context, options, &error);
+  if (parsed == TE_PARSED_WRONG) te_wrong_call(line, &error);
+  tileemu_backend *backend = &options->overrides.settings.backend;
+  if (*backend == TILEEMU_BACKEND_AUTO) *backend = te_backend_best();
+  return parsed;
+}

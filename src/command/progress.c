@@ -1,0 +1,31 @@
+/* The progress line of a long run. */
+#include "command/progress.h"
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+static double seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+te_progress te_progress_start(bool wanted) {
+  const double now = seconds();
+  return (te_progress){.enabled = wanted && isatty(STDERR_FILENO), .start = now, .due = now + 1};
+}
+
+void te_progress_update(te_progress *progress, uint64_t done, const char *unit, double fraction) {
+  const double now = progress->enabled ? seconds() : 0;
+  if (now < progress->due) return;
+  progress->due = now + 0.25;
+  progress->visible = true;
+  fprintf(stderr, "\r\033[K%" PRIu64 " %s in %.0f s", done, unit, now - progress->start);
+  if (fraction >= 0) fprintf(stderr, ", %.0f%% done", 100 * fraction);
+}
+
+void te_progress_clear(te_progress *progress) {
+  if (progress->visible) fputs("\r\033[K", stderr);
+  progress->visible = false;
+}

@@ -1,0 +1,127 @@
+/* The options that commands share. */
+#include "command/shared_options.h"
+#include "num/backend.h"
+#include <stdlib.h>
+#include <string.h>
+
+/* The parser recurses, and the stack is finite. */
+enum { DEEPEST_NESTING = 2000 };
+
+bool te_parse_name(const te_vocabulary *vocabulary, const char *text, uint32_t *value, te_error *error) {
+  if (te_name_find(vocabulary, text, strlen(text), value)) return true;
+  te_name_complain(vocabulary, text, strlen(text), error->message, sizeof error->message);
+  return false;
+}
+
+bool te_parse_count(const char *text, uint64_t *count, te_error *error) {
+  const size_t digits = strspn(text, "0123456789");
+  const char *suffixes = "kmg", *suffix = text[digits] ? strchr(suffixes, text[digits] | 0x20) : NULL;
+  if (digits == 0 || text[digits + (suffix != NULL)])
+    return TE_FAIL(error, "'%s' is not a whole number", text);
+  const uint32_t shift = suffix ? 10 * (uint32_t)(suffix - suffixes + 1) : 0;
+  const uint64_t value = strtoull(text, NULL, 10);
+  if (value > (uint64_t)INT64_MAX >> shift) return TE_FAIL(error, "%s is too large", text);
+  *count = value << shift;
+  return true;
+}
+
+static te_options *options_of(void *context) {
+  return context;
+}
+
+static bool set_target(void *context, const char *value, te_error *error) {
+  te_overrides *overrides = &options_of(context)->overrides;
+  uint32_t target;
+  if (!te_parse_name(&te_target_names, value, &target, error)) return false;
+  overrides->settings.target = (tileemu_target)target;
+  overrides->has_target = true;
+  return true;
+}
+
+static bool set_backend(void *context, const char *value, te_error *error) {
+  uint32_t backend;
+  if (!te_parse_name(&te_backend_names, value, &backend, error)) return false;
+  options_of(context)->overrides.settings.backend = (tileemu_backend)backend;
+  return te_backend_available((tileemu_backend)backend) ||
+         TE_FAIL(error, "this CPU cannot run the %s backend; its best is %s", value,
+                 te_backend_names.name(te_backend_best()));
+}
+
+static bool set_numerics(void *context, const char *value, te_error *error) {
+  te_options *options = context;
+  uint32_t numerics = TILEEMU_NUMERICS_DEFAULT;
+  options->all_numerics = te_name_equals(value, strlen(value), "all");
+  if (!options->all_numerics && !te_parse_name(&te_numerics_names, value, &numerics, error)) return false;
+  options->overrides.settings.numerics = (tileemu_numerics)numerics;
+  return true;
+}
+
+static bool set_rules(void *context, const char *value, te_error *error) {
+  te_overrides *overrides = &options_of(context)->overrides;
+  uint32_t rules;
+  if (!te_parse_name(&te_rules_names, value, &rules, error)) return false;
+  overrides->settings.rules = (tileemu_rules)rules;
+  overrides->has_rules = true;
+  return true;
+}
+
+static bool set_json(void *context, const char *value, te_error *error) {
+  options_of(context)->json = value;
+  return *value || TE_FAIL(error, "the path is empty");
+}
+
+static bool set_record(void *context, const char *value, te_error *error) {
+  options_of(context)->record = value;
+  return *value || TE_FAIL(error, "the path is empty");
+}
+
+static bool set_check(void *context, const char *value, te_error *error) {
+  (void)value;
+  (void)error;
+  return options_of(context)->check = true;
+}
+
+static bool set_quiet(void *context, const char *value, te_error *error) {
+  (void)value;
+  (void)error;
+  return options_of(context)->quiet = true;
+}
+
+static bool set_max_memory(void *context, const char *value, te_error *error) {
+  return te_parse_count(value, &options_of(context)->limits.memory, error);
+}
+
+static bool set_max_nesting(void *context, const char *value, te_error *error) {
+  uint64_t *nesting = &options_of(context)->limits.nesting;
+  return te_parse_count(value, nesting, error) &&
+         (*nesting <= DEEPEST_NESTING || TE_FAIL(error, "it can be at most %d", DEEPEST_NESTING));
+}
+
+static bool set_max_statements(void *context, const char *value, te_error *error) {
+  return te_parse_count(value, &options_of(context)->limits.statements, error);
+}
+
+static bool set_max_line(void *context, const char *value, te_error *error) {
+  return te_parse_count(value, &options_of(context)->limits.line, error);
+}
+
+const te_shared_option te_shared_options[] = {
+    {TE_OPTIONS_TARGET, {"target", 0, "NAME", "spr, emr, gnr, dmr, pvc or bmg", set_target}},
+    {TE_OPTIONS_NUMERICS,
+     {"numerics", 0, "NAME", "silicon or llvm for AMX; exact, chain, stage or wide for DPAS", set_numerics}},
+    {TE_OPTIONS_RULES, {"rules", 0, "NAME", "the legal 2D block shapes: uarch, mlir or hw", set_rules}},
+    {TE_OPTIONS_BACKEND,
+     {"backend", 0, "NAME", "the host code path: auto, reference, avx2 or neon", set_backend}},
+    {TE_OPTIONS_JSON, {"json", 0, "FILE", "write the report as JSON; - is standard output", set_json}},
+    {TE_OPTIONS_RECORD, {"record", 0, "OUT.bin", "write a trace that run and debug can replay", set_record}},
+    {TE_OPTIONS_CHECK,
+     {"check", 0, NULL, "look for likely mistakes; a finding makes the exit status 1", set_check}},
+    {TE_OPTIONS_QUIET, {"quiet", 'q', NULL, "leave out the summary", set_quiet}},
+    {TE_OPTIONS_LIMITS, {"max-memory", 0, "BYTES", "the limit on a trace's memory (8G)", set_max_memory}},
+    {TE_OPTIONS_LIMITS,
+     {"max-nesting", 0, "N", "the limit on nested loops and parentheses (64)", set_max_nesting}},
+    {TE_OPTIONS_LIMITS,
+     {"max-statements", 0, "N", "the limit on what loops expand to (4000000000)", set_max_statements}},
+    {TE_OPTIONS_LIMITS, {"max-line", 0, "BYTES", "the limit on a line of text (16M)", set_max_line}},
+    {0},
+};
