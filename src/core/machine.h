@@ -3,6 +3,7 @@
 #define TE_CORE_MACHINE_H
 
 #include "core/event.h"
+#include "num/dpas.h"
 
 enum { TE_ZMM_COUNT = 32, TE_MAX_OBSERVERS = 6 };
 
@@ -45,6 +46,14 @@ typedef enum te_amx_gate {
   TE_AMX_XCR0_OFF   /* every tile instruction is #UD */
 } te_amx_gate;
 
+/* What the last legal DPAS worked out from its types and shape, which a kernel's next one usually shares. */
+typedef struct te_dpas_plan {
+  te_settings settings; /* all zero, which is no Xe target, when there is no plan */
+  te_dpas_operands operands;
+  te_register_use use;
+  te_dpas_product product;
+} te_dpas_plan;
+
 typedef struct te_machine te_machine;
 
 /* An observer only reads. `before` may be NULL; it sees the op before it has been validated. */
@@ -65,6 +74,7 @@ struct te_machine {
   te_memory memory;
   uint32_t observer_count;
   te_observer observers[TE_MAX_OBSERVERS];
+  te_dpas_plan dpas_plan; /* a cache, not state */
 };
 
 /* Whether a numerics model is one of that target's. */

@@ -19,8 +19,8 @@ typedef enum te_xe_rule {
   TE_XE_OFFSET_TYPE,
   TE_XE_MATRIX_LAYOUT,
   TE_XE_MATRIX_TILE,
-  TE_XE_MATRIX_BLOCKS, /* blocks that the tile touches */
-  TE_XE_DOT_FORM,      /* te_dot_error */
+  TE_XE_MATRIX_BLOCKS,
+  TE_XE_DOT_FORM,
   TE_XE_DOT_LANES,
   TE_XE_LOCAL_RANGE /* offset, bytes, size of local memory */
 } te_xe_rule;
@@ -33,17 +33,6 @@ static inline te_fault te_xe_illegal(te_xe_rule rule, uint64_t first, uint64_t s
 te_fault te_xe_validate(const te_settings *settings, const te_op *op);
 
 /* The rest of this file takes only ops that te_xe_validate accepts. */
-
-/* Bytes of the register file. An unused range has size 0. */
-typedef struct te_register_range {
-  uint32_t offset, size;
-} te_register_range;
-
-/* `read` is C, B, A for DPAS and the dot products; otherwise the data stored, then the lanes' offsets.
- * The ranges include padding and masked lanes. */
-typedef struct te_register_use {
-  te_register_range written, read[3];
-} te_register_use;
 
 te_register_use te_xe_register_use(const te_op *op);
 

@@ -51,17 +51,51 @@ static bool can_write_in_place(const te_register_use *use) {
   return (accumulates || !overlap(d, c)) && !overlap(d, use->read[1]) && !overlap(d, use->read[2]);
 }
 
+/* Moves a range of the plan to this op's operand. False unless it is plainly legal there. */
+static bool place(te_register_range planned, te_xe_operand operand, uint32_t file_bytes,
+                  te_register_range *range) {
+  *range = (te_register_range){operand.offset, planned.size};
+  return operand.offset % TE_GRF_BYTES == 0 && operand.offset <= file_bytes - planned.size;
+}
+
+static bool follows_plan(const te_machine *machine, const te_dpas_operands *dpas, te_register_use *use) {
+  const te_dpas_plan *plan = &machine->dpas_plan;
+  const te_dpas_operands *last = &plan->operands;
+  const uint32_t file_bytes = machine->settings.registers * TE_GRF_BYTES;
+  return memcmp(&plan->settings, &machine->settings, sizeof plan->settings) == 0 &&
+         dpas->rows == last->rows && dpas->depth == last->depth && dpas->d.type == last->d.type &&
+         dpas->b.type == last->b.type && dpas->a.type == last->a.type &&
+         (dpas->null_c ? last->null_c : !last->null_c && dpas->c.type == last->c.type) &&
+         place(plan->use.written, dpas->d, file_bytes, &use->written) &&
+         place(plan->use.read[0], dpas->null_c ? (te_xe_operand){0} : dpas->c, file_bytes, &use->read[0]) &&
+         place(plan->use.read[1], dpas->b, file_bytes, &use->read[1]) &&
+         place(plan->use.read[2], dpas->a, file_bytes, &use->read[2]);
+}
+
 /* Every source is read before D is written, however they overlap. */
 bool te_xe_dpas(te_machine *machine, te_event *event) {
-  if (!te_xe_begin(machine, event)) return false;
-  const te_dpas_product product = te_dpas_product_of(machine, event->op);
-  const te_register_use use = te_xe_register_use(event->op);
-  uint8_t *const d = machine->state.grf + use.written.offset;
-  alignas(64) uint8_t apart[TE_DPAS_MAX_ROWS * TE_GRF_BYTES];
-  const bool in_place = can_write_in_place(&use);
-  dpas_function(machine->settings.backend)(&product, in_place ? d : apart);
-  if (!in_place) memcpy(d, apart, use.written.size);
-  event->macs = product.rows * product.k * TE_DPAS_COLUMNS;
+  const te_dpas_operands *dpas = &event->op->dpas;
+  te_register_use *use = &event->xe.registers;
+  te_dpas_product *product = &machine->dpas_plan.product;
+  uint8_t *const grf = machine->state.grf;
+  event->xe = (te_xe_effects){0};
+  if (!follows_plan(machine, dpas, use)) {
+    if (!te_xe_begin(machine, event)) return false;
+    machine->dpas_plan =
+        (te_dpas_plan){machine->settings, *dpas, *use, te_dpas_product_of(machine, event->op)};
+  }
+  product->c = dpas->null_c ? NULL : grf + dpas->c.offset;
+  product->b = grf + dpas->b.offset;
+  product->a = grf + dpas->a.offset;
+  event->macs = product->rows * product->k * TE_DPAS_COLUMNS;
+  te_dpas_fn *const multiply = dpas_function(machine->settings.backend);
+  if (can_write_in_place(use)) {
+    multiply(product, grf + dpas->d.offset);
+  } else {
+    uint8_t apart[TE_DPAS_MAX_ROWS * TE_GRF_BYTES];
+    multiply(product, apart);
+    memcpy(grf + dpas->d.offset, apart, use->written.size);
+  }
   return true;
 }
 

@@ -80,8 +80,20 @@ typedef struct te_dot_operands {
   bool packed; /* the 4x8 format */
 } te_dot_operands;
 
+/* Bytes of the register file. An unused range has size 0. */
+typedef struct te_register_range {
+  uint32_t offset, size;
+} te_register_range;
+
+/* `read` is C, B, A for DPAS and the dot products; otherwise the data stored, then the lanes' offsets.
+ * The ranges include padding and masked lanes. */
+typedef struct te_register_use {
+  te_register_range written, read[3];
+} te_register_use;
+
 /* What an Xe instruction did, beyond what every event says. */
 typedef struct te_xe_effects {
+  te_register_use registers;
   uint32_t clipped_bytes;  /* of a block, outside its surface */
   uint32_t bank_conflicts; /* extra turns of local memory */
   uint32_t noted_lanes;    /* a bit for each lane that the event's note is about */

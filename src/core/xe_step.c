@@ -1,12 +1,6 @@
-/* What the Xe instructions share: the start of a step, and the way to global and local memory. */
+/* How the Xe instructions reach global and local memory. */
 #include "core/xe_step.h"
 #include <string.h>
-
-bool te_xe_begin(const te_machine *machine, te_event *event) {
-  const te_fault fault = te_xe_validate(&machine->settings, event->op);
-  event->xe = (te_xe_effects){0};
-  return fault.kind == TILEEMU_OK || te_raise(event, fault);
-}
 
 static void note_rows(te_event *event, const te_footprint *footprint, uint32_t rows) {
   if (rows == 0) return;

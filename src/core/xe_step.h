@@ -4,7 +4,7 @@
 
 #include "core/xe.h"
 
-/* Validates the op and clears its Xe effects. False after a fault. */
+/* Validates the op and starts its Xe effects. False after a fault. */
 bool te_xe_begin(const te_machine *machine, te_event *event);
 
 /* These work in the memory that event->local names, and add what they access to the event. */

@@ -9,26 +9,22 @@
   .vector_engines = 8, .matrix_engines = 8, .engine_registers = 1024, .local_bytes = 128 * 1024,             \
   .local_banks = 16, .load_latency = 45, .local_latency = {28, 45}, .alu_latency = 10
 
-static const te_xe_target pvc = {EVERY_XE_TARGET,
-                                 .pitch_multiple = 8,
-                                 .transpose_pitch_multiple = 4,
-                                 .transform_bytes = {16, 32},
-                                 .dpas_cycles_per_row = 1,
-                                 .dpas_latency = {22, 23, 24, 25, 26, 27, 28, 29}};
+const te_xe_target te_pvc = {EVERY_XE_TARGET,
+                             .pitch_multiple = 8,
+                             .transpose_pitch_multiple = 4,
+                             .transform_bytes = {16, 32},
+                             .dpas_cycles_per_row = 1,
+                             .dpas_latency = {22, 23, 24, 25, 26, 27, 28, 29}};
 
-static const te_xe_target bmg = {EVERY_XE_TARGET,
-                                 .pitch_multiple = 16,
-                                 .transpose_pitch_multiple = 16,
-                                 .transform_bytes = {64, 64},
-                                 .keeps_bf16_denormals = true,
-                                 .zeroes_block_tail = true,
-                                 .full_dpas_aligns_a = true,
-                                 .dpas_cycles_per_row = 2,
-                                 .dpas_latency = {22, 23, 33, 33, 33, 33, 33, 33}};
-
-const te_xe_target *te_xe_target_of(tileemu_target target) {
-  return target == TILEEMU_PVC ? &pvc : &bmg;
-}
+const te_xe_target te_bmg = {EVERY_XE_TARGET,
+                             .pitch_multiple = 16,
+                             .transpose_pitch_multiple = 16,
+                             .transform_bytes = {64, 64},
+                             .keeps_bf16_denormals = true,
+                             .zeroes_block_tail = true,
+                             .full_dpas_aligns_a = true,
+                             .dpas_cycles_per_row = 2,
+                             .dpas_latency = {22, 23, 33, 33, 33, 33, 33, 33}};
 
 #define ONLY(n) (UINT64_C(1) << ((n)-1))
 #define POWERS (ONLY(1) | ONLY(2) | ONLY(4) | ONLY(8) | ONLY(16) | ONLY(32) | ONLY(64))
@@ -208,22 +204,6 @@ bool te_khronos_multiply_at(uint32_t index, te_dpas_form *form) {
   if (i >= COUNT_OF(types)) return false;
   *form = (te_dpas_form){types[i].sum, types[i].sum, types[i].b, types[i].a, 1U << index % row_counts};
   return true;
-}
-
-static bool is_small_integer(tileemu_type type) {
-  return te_types[type].type_class != TE_FLOAT && te_types[type].bits <= 8;
-}
-
-uint32_t te_dpas_k(tileemu_type b, tileemu_type a) {
-  if (is_small_integer(a) && is_small_integer(b))
-    return te_types[a].bits == 8 || te_types[b].bits == 8 ? 32 : 64;
-  if (a != b) return 0;
-  return a == TILEEMU_F16 || a == TILEEMU_BF16 ? 16 : a == TILEEMU_TF32 ? 8 : 0;
-}
-
-bool te_dpas_accumulates(tileemu_type a, tileemu_type sum) {
-  if (is_small_integer(a)) return sum == TILEEMU_S32 || sum == TILEEMU_U32;
-  return sum == TILEEMU_F32 || (sum == a && te_types[a].bits == 16);
 }
 
 bool te_lanes_legal(tileemu_rules rules, const te_lanes_shape *shape) {

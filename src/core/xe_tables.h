@@ -19,8 +19,11 @@ typedef struct te_xe_target {
   uint32_t load_latency, local_latency[2], alu_latency; /* local: up to 16 lanes, and more */
 } te_xe_target;
 
-/* For TILEEMU_PVC or TILEEMU_BMG. */
-const te_xe_target *te_xe_target_of(tileemu_target target);
+extern const te_xe_target te_pvc, te_bmg;
+
+static inline const te_xe_target *te_xe_target_of(tileemu_target target) {
+  return target == TILEEMU_PVC ? &te_pvc : &te_bmg;
+}
 
 static inline bool te_is_element_width(uint32_t bits) {
   return bits == 8 || bits == 16 || bits == 32 || bits == 64;
@@ -73,11 +76,23 @@ typedef struct te_dpas_form {
 /* The matrix builtins, from index 0 until false. */
 bool te_khronos_multiply_at(uint32_t index, te_dpas_form *form);
 
+static inline bool te_is_small_integer(tileemu_type type) {
+  return te_types[type].type_class != TE_FLOAT && te_types[type].bits <= 8;
+}
+
 /* K for these factors, or 0 if DPAS does not multiply them. */
-uint32_t te_dpas_k(tileemu_type b, tileemu_type a);
+static inline uint32_t te_dpas_k(tileemu_type b, tileemu_type a) {
+  if (te_is_small_integer(a) && te_is_small_integer(b))
+    return te_types[a].bits == 8 || te_types[b].bits == 8 ? 32 : 64;
+  if (a != b) return 0;
+  return a == TILEEMU_F16 || a == TILEEMU_BF16 ? 16 : a == TILEEMU_TF32 ? 8 : 0;
+}
 
 /* Whether C or D can have this type, with factors like `a`. */
-bool te_dpas_accumulates(tileemu_type a, tileemu_type sum);
+static inline bool te_dpas_accumulates(tileemu_type a, tileemu_type sum) {
+  if (te_is_small_integer(a)) return sum == TILEEMU_S32 || sum == TILEEMU_U32;
+  return sum == TILEEMU_F32 || (sum == a && te_types[a].bits == 16);
+}
 
 enum {
   TE_MAX_MATRIX_SIDE = 1 << 24,

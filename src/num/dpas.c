@@ -120,8 +120,7 @@ uint32_t te_dpas_group(const te_dpas_product *product) {
 }
 
 static void add_floats(const te_dpas_product *product, te_dpas_terms *terms, bool keep_sums) {
-  te_real addends[1 + MAX_FLOAT_K] = {
-      te_unpack(product->c ? product->c_type : TILEEMU_F32, terms->c, product->c_denormals)};
+  te_real addends[1 + MAX_FLOAT_K] = {te_unpack(product->c_type, terms->c, product->c_denormals)};
   uint32_t count = 1;
   for (uint32_t k = 0; k < product->k; k++) {
     addends[count++] = te_real_multiply(te_unpack(product->a_type, terms->a[k], product->factor_denormals),

@@ -18,7 +18,7 @@ typedef struct te_dpas_product {
   uint32_t rows, k;
   tileemu_numerics numerics;
   te_denormals factor_denormals, c_denormals, d_denormals;
-  const uint8_t *c; /* NULL is zero */
+  const uint8_t *c; /* NULL is zero, and `c_type` is then D's */
   const uint8_t *b, *a;
 } te_dpas_product;
 

@@ -4,9 +4,13 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
+#include <string.h>
 
 /* The loops over rows, columns and types below must unroll, so that the sums stay in registers. */
 #define KERNEL static inline __attribute__((always_inline)) TE_AVX2
+
+/* Keeps the compiler from loading a value again for each use, or regrouping sums until they spill. */
+#define IN_REGISTERS(x, y) __asm__("" : "+x"(x), "+x"(y))
 
 enum { VECTOR_BYTES = 32, ROW_BYTES = 64, MAX_PAIRS = TE_DPAS_MAX_K / 2 };
 
@@ -32,6 +36,7 @@ KERNEL __m256i extract_pair(__m256i dwords, int32_t bits, bool is_signed, int32_
 }
 
 KERNEL void widen_b(const uint8_t *b, int32_t bits, bool is_signed, int32_t registers, word_pairs *pairs) {
+#pragma GCC unroll 8
   for (int32_t j = 0; j < registers; j++) {
 #pragma GCC unroll 8
     for (int32_t half = 0; half < 2; half++) {
@@ -83,18 +88,25 @@ TE_AVX2 static void widen_unlike(const te_dpas_product *product, word_pairs *pai
   }
 }
 
-KERNEL void multiply_integer_rows(const word_pairs *pairs, const uint8_t *c, uint8_t *d, uint32_t first,
+KERNEL void multiply_integer_rows(const word_pairs *pairs, const uint8_t *c, uint8_t *d, uint64_t first,
                                   uint32_t rows) {
   __m256i sums[4][2];
 #pragma GCC unroll 8
   for (uint32_t i = 0; i < 2 * rows; i++)
     sums[i / 2][i % 2] = c ? load(c + first * ROW_BYTES + i * VECTOR_BYTES) : _mm256_setzero_si256();
-  for (uint64_t p = 0; p < pairs->count; p++) {
-#pragma GCC unroll 8
-    for (uint32_t m = 0; m < rows; m++) {
-      const __m256i a = _mm256_set1_epi32(pairs->a[first + m][p]);
-      sums[m][0] = _mm256_add_epi32(sums[m][0], _mm256_madd_epi16(a, pairs->b[p][0]));
-      sums[m][1] = _mm256_add_epi32(sums[m][1], _mm256_madd_epi16(a, pairs->b[p][1]));
+  for (uint64_t group = 0; group < pairs->count; group += 4) {
+#pragma GCC unroll 4
+    for (uint64_t i = 0; i < 4; i++) {
+      __m256i left = pairs->b[group + i][0], right = pairs->b[group + i][1];
+      IN_REGISTERS(left, right);
+#pragma GCC unroll 4
+      for (uint32_t m = 0; m < rows; m++) {
+        const __m256i a =
+            _mm256_castps_si256(_mm256_broadcast_ss((const float *)&pairs->a[first + m][group + i]));
+        sums[m][0] = _mm256_add_epi32(sums[m][0], _mm256_madd_epi16(a, left));
+        sums[m][1] = _mm256_add_epi32(sums[m][1], _mm256_madd_epi16(a, right));
+        IN_REGISTERS(sums[m][0], sums[m][1]);
+      }
     }
   }
 #pragma GCC unroll 8
@@ -118,10 +130,11 @@ TE_AVX2 static void multiply_integers(const te_dpas_product *product, uint8_t *d
 }
 
 /* Floats. Subtracting one from a magnitude sends zero to the top, out of the minimum's way. */
-KERNEL te_exponent_spread spread_of_words(const uint8_t *data, uint32_t vectors, tileemu_type type) {
+KERNEL te_spread spread_of_words(const uint8_t *data, uint32_t vectors, tileemu_type type,
+                                 te_denormals denormals) {
   const __m256i ones = _mm256_set1_epi16(-1);
   __m256i largest = _mm256_setzero_si256(), below_smallest = ones;
-#pragma GCC unroll 8
+#pragma GCC unroll 16
   for (uint32_t i = 0; i < vectors; i++) {
     const __m256i size = _mm256_and_si256(load(data + i * VECTOR_BYTES), _mm256_set1_epi16(INT16_MAX));
     largest = _mm256_max_epu16(largest, size);
@@ -132,13 +145,15 @@ KERNEL te_exponent_spread spread_of_words(const uint8_t *data, uint32_t vectors,
       _mm_minpos_epu16(_mm_min_epu16(_mm256_castsi256_si128(largest), _mm256_extracti128_si256(largest, 1)));
   const __m128i low = _mm_minpos_epu16(
       _mm_min_epu16(_mm256_castsi256_si128(below_smallest), _mm256_extracti128_si256(below_smallest, 1)));
-  return te_spread_of(type, (uint16_t)~_mm_cvtsi128_si32(high), (uint16_t)(_mm_cvtsi128_si32(low) + 1));
+  return te_spread_of(type, denormals, (uint16_t)~_mm_cvtsi128_si32(high),
+                      (uint16_t)(_mm_cvtsi128_si32(low) + 1));
 }
 
-KERNEL te_exponent_spread spread_of_dwords(const uint8_t *data, uint32_t vectors, tileemu_type type) {
+KERNEL te_spread spread_of_dwords(const uint8_t *data, uint32_t vectors, tileemu_type type,
+                                  te_denormals denormals) {
   const __m256i ones = _mm256_set1_epi32(-1);
   __m256i largest = _mm256_setzero_si256(), below_smallest = ones;
-#pragma GCC unroll 8
+#pragma GCC unroll 16
   for (uint32_t i = 0; i < vectors; i++) {
     const __m256i size = _mm256_and_si256(load(data + i * VECTOR_BYTES), _mm256_set1_epi32(INT32_MAX));
     largest = _mm256_max_epu32(largest, size);
@@ -150,13 +165,15 @@ KERNEL te_exponent_spread spread_of_dwords(const uint8_t *data, uint32_t vectors
                                   _mm256_permute2x128_si256(largest, below_smallest, 0x31));
   both = _mm256_min_epu32(both, _mm256_shuffle_epi32(both, 0x4E));
   both = _mm256_min_epu32(both, _mm256_shuffle_epi32(both, 0xB1));
-  return te_spread_of(type, ~(uint32_t)_mm256_extract_epi32(both, 0),
+  return te_spread_of(type, denormals, ~(uint32_t)_mm256_extract_epi32(both, 0),
                       (uint32_t)_mm256_extract_epi32(both, 4) + 1);
 }
 
-KERNEL te_exponent_spread spread_of(const uint8_t *data, uint32_t elements, tileemu_type type) {
-  if (type == TILEEMU_F32 || type == TILEEMU_TF32) return spread_of_dwords(data, elements / 8, type);
-  return spread_of_words(data, elements / 16, type);
+KERNEL te_spread spread_of(const uint8_t *data, uint32_t elements, tileemu_type type,
+                           te_denormals denormals) {
+  if (type == TILEEMU_F32 || type == TILEEMU_TF32)
+    return spread_of_dwords(data, elements / 8, type, denormals);
+  return spread_of_words(data, elements / 16, type, denormals);
 }
 
 /* Four consecutive elements. */
@@ -172,6 +189,7 @@ KERNEL __m256d widen_four(const uint8_t *data, uint32_t index, tileemu_type type
 
 KERNEL void widen_rows(const uint8_t *data, uint32_t rows, uint32_t columns, tileemu_type type,
                        double (*into)[TE_DPAS_COLUMNS]) {
+#pragma GCC unroll 2
   for (uint64_t row = 0; row < rows;
        row++, data += columns * (type == TILEEMU_F32 || type == TILEEMU_TF32 ? 4 : 2)) {
 #pragma GCC unroll 8
@@ -179,95 +197,119 @@ KERNEL void widen_rows(const uint8_t *data, uint32_t rows, uint32_t columns, til
   }
 }
 
-/* A register of a 16-bit B holds two rows, interleaved. */
-KERNEL void widen_row_pairs(const uint8_t *b, tileemu_type type, double (*into)[TE_DPAS_COLUMNS]) {
-  const __m128i apart = _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
-  for (uint64_t j = 0; j < TE_DPAS_DEPTH; j++) {
-#pragma GCC unroll 8
-    for (uint32_t i = 0; i < TE_DPAS_COLUMNS; i += 4) {
-      const __m128i dwords = load_half(b + j * ROW_BYTES + 4 * i);
-      __m128 even, odd;
-      if (type == TILEEMU_F16) {
-        const __m256 both = _mm256_cvtph_ps(_mm_shuffle_epi8(dwords, apart));
-        even = _mm256_castps256_ps128(both);
-        odd = _mm256_extractf128_ps(both, 1);
-      } else {
-        even = _mm_castsi128_ps(_mm_slli_epi32(dwords, 16));
-        odd = _mm_castsi128_ps(_mm_and_si128(dwords, _mm_set1_epi32(-(1 << 16))));
-      }
-      _mm256_store_pd(&into[2 * j][i], _mm256_cvtps_pd(even));
-      _mm256_store_pd(&into[2 * j + 1][i], _mm256_cvtps_pd(odd));
-    }
-  }
-}
-
-KERNEL te_exponent_spread widen_c_as(const te_dpas_product *product, tileemu_type type,
-                                     te_dpas_doubles *values) {
-  widen_rows(product->c, product->rows, TE_DPAS_COLUMNS, type, values->sums);
-  return spread_of(product->c, product->rows * TE_DPAS_COLUMNS, type);
-}
-
-/* True if plain sums of the doubles are exact. */
-KERNEL bool widen_floats(const te_dpas_product *product, tileemu_type type, te_dpas_doubles *values) {
-  const uint32_t k = type == TILEEMU_TF32 ? 8 : 16;
-  const te_exponent_spread a = spread_of(product->a, product->rows * k, type),
-                           b = spread_of(product->b, k * TE_DPAS_COLUMNS, type);
-  te_exponent_spread c = te_spread_of(TILEEMU_F32, 0, 0);
-  if (!product->c) {
-    for (uint32_t m = 0; m < product->rows; m++)
-      for (uint32_t i = 0; i < TE_DPAS_COLUMNS; i += 4)
-        _mm256_store_pd(&values->sums[m][i], _mm256_setzero_pd());
+/* Four columns of one register of B, which holds one row of tf32 or two interleaved rows of 16 bits. */
+KERNEL void widen_b_quarter(const uint8_t *from, tileemu_type type, __m256d rows[2]) {
+  const __m128i dwords = load_half(from);
+  if (type == TILEEMU_TF32) {
+    rows[0] = widen_four(from, 0, type);
+  } else if (type == TILEEMU_F16) {
+    const __m256 both = _mm256_cvtph_ps(
+        _mm_shuffle_epi8(dwords, _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15)));
+    rows[0] = _mm256_cvtps_pd(_mm256_castps256_ps128(both));
+    rows[1] = _mm256_cvtps_pd(_mm256_extractf128_ps(both, 1));
   } else {
-    c = product->c_type == TILEEMU_F32 ? widen_c_as(product, TILEEMU_F32, values)
-                                       : widen_c_as(product, type, values);
+    rows[0] = _mm256_cvtps_pd(_mm_castsi128_ps(_mm_slli_epi32(dwords, 16)));
+    rows[1] = _mm256_cvtps_pd(_mm_castsi128_ps(_mm_and_si128(dwords, _mm_set1_epi32(-(1 << 16)))));
   }
-  widen_rows(product->a, product->rows, k, type, values->a);
-  if (type == TILEEMU_TF32)
-    widen_rows(product->b, k, TE_DPAS_COLUMNS, type, values->b);
-  else
-    widen_row_pairs(product->b, type, values->b);
-  return te_dpas_fits_doubles(product, a, b, c);
 }
 
-/* With `d`, the sums are rounded to f32 and go there. */
-KERNEL void multiply_double_rows(te_dpas_doubles *values, uint32_t depth, uint8_t *d, uint64_t first,
-                                 uint32_t rows) {
-  __m256d sums[2][4];
+KERNEL uint32_t rows_in_register(tileemu_type type) {
+  return type == TILEEMU_TF32 ? 1 : 2;
+}
+
+/* Whether plain sums of the doubles are exact. */
+KERNEL bool fits_doubles(const te_dpas_product *product, tileemu_type type, tileemu_type c_type,
+                         uint32_t rows) {
+  const uint32_t k = TE_DPAS_DEPTH * rows_in_register(type);
+  return te_dpas_fits_doubles(
+      spread_of(product->a, rows * k, type, product->factor_denormals),
+      spread_of(product->b, k * TE_DPAS_COLUMNS, type, product->factor_denormals),
+      product->c ? spread_of(product->c, rows * TE_DPAS_COLUMNS, c_type, product->c_denormals)
+                 : te_spread_of(c_type, TE_KEEP_DENORMALS, 0, 0));
+}
+
+/* Adds the products for four columns. B is widened on the way, on ports that the FMAs leave free. */
+KERNEL void add_products(const te_dpas_doubles *values, const uint8_t *b, tileemu_type type, uint32_t rows,
+                         __m256d *sums) {
+  const uint32_t ops = rows_in_register(type);
 #pragma GCC unroll 8
-  for (uint32_t i = 0; i < 4 * rows; i++)
-    sums[i / 4][i % 4] = _mm256_load_pd(&values->sums[first + i / 4][i % 4 * 4]);
-#pragma GCC unroll 8
-  for (uint64_t k = 0; k < depth; k++) {
-#pragma GCC unroll 8
-    for (uint32_t i = 0; i < 4 * rows; i++)
-      sums[i / 4][i % 4] = _mm256_fmadd_pd(_mm256_set1_pd(values->a[first + i / 4][k]),
-                                           _mm256_load_pd(&values->b[k][i % 4 * 4]), sums[i / 4][i % 4]);
+  for (uint32_t j = 0; j < TE_DPAS_DEPTH; j++) {
+    __m256d b_rows[2];
+    widen_b_quarter(b + j * ROW_BYTES, type, b_rows);
+#pragma GCC unroll 16
+    for (uint32_t i = 0; i < ops * rows; i++)
+      sums[i % rows] = _mm256_fmadd_pd(_mm256_set1_pd(values->a[i % rows][j * ops + i / rows]),
+                                       b_rows[i / rows], sums[i % rows]);
   }
+}
+
+/* The usual case: all eight rows, from an f32 or null C to an f32 D. */
+KERNEL void multiply_directly(const te_dpas_product *product, tileemu_type type,
+                              const te_dpas_doubles *values, uint8_t *d) {
+  const uint8_t *const b = product->b, *const c = product->c;
+  for (uint64_t at = 0; at < ROW_BYTES; at += 16) {
+    __m256d sums[TE_DPAS_MAX_ROWS];
+    __asm__("" : : "r"(values) : "memory"); /* or all of A's broadcasts are hoisted and spilled */
 #pragma GCC unroll 8
-  for (uint32_t i = 0; i < 4 * rows; i++) {
-    if (d)
-      _mm_storeu_ps((float *)(d + first * ROW_BYTES + 16 * i), _mm256_cvtpd_ps(sums[i / 4][i % 4]));
-    else
-      _mm256_store_pd(&values->sums[first + i / 4][i % 4 * 4], sums[i / 4][i % 4]);
+    for (uint32_t m = 0; m < TE_DPAS_MAX_ROWS; m++)
+      sums[m] = c ? widen_four(c + at + m * ROW_BYTES, 0, TILEEMU_F32) : _mm256_setzero_pd();
+    add_products(values, b + at, type, TE_DPAS_MAX_ROWS, sums);
+#pragma GCC unroll 8
+    for (uint32_t m = 0; m < TE_DPAS_MAX_ROWS; m++)
+      _mm_storeu_ps((float *)(d + at + m * ROW_BYTES), _mm256_cvtpd_ps(sums[m]));
   }
+}
+
+KERNEL void widen_all(const te_dpas_product *product, te_dpas_doubles *values) {
+  const uint32_t ops = rows_in_register(product->b_type);
+  widen_rows(product->a, product->rows, product->k, product->a_type, values->a);
+  for (uint32_t i = 0; i < TE_DPAS_DEPTH * 4; i++) {
+    __m256d b_rows[2] = {{0}};
+    widen_b_quarter(product->b + 16 * i, product->b_type, b_rows);
+    for (uint32_t k = 0; k < ops; k++) _mm256_store_pd(&values->b[i / 4 * ops + k][i % 4 * 4], b_rows[k]);
+  }
+  if (product->c)
+    widen_rows(product->c, product->rows, TE_DPAS_COLUMNS, product->c_type, values->sums);
+  else
+    memset(values->sums, 0, product->rows * sizeof *values->sums);
+}
+
+KERNEL void multiply_double_row(te_dpas_doubles *values, uint32_t row, uint32_t depth) {
+  __m256d sums[4];
+  memcpy(sums, values->sums[row], sizeof sums);
+  for (uint32_t k = 0; k < depth; k++) {
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < 4; i++)
+      sums[i] =
+          _mm256_fmadd_pd(_mm256_set1_pd(values->a[row][k]), _mm256_load_pd(&values->b[k][4 * i]), sums[i]);
+  }
+  memcpy(values->sums[row], sums, sizeof sums);
+}
+
+KERNEL bool try_directly(const te_dpas_product *product, tileemu_type type, te_dpas_doubles *values,
+                         uint8_t *d) {
+  const uint32_t k = TE_DPAS_DEPTH * rows_in_register(type);
+  widen_rows(product->a, TE_DPAS_MAX_ROWS, k, type, values->a);
+  if (!fits_doubles(product, type, TILEEMU_F32, TE_DPAS_MAX_ROWS)) return false;
+  multiply_directly(product, type, values, d);
+  return true;
 }
 
 /* Not inlined, so that no arithmetic moves across its caller's changes to MXCSR. */
 TE_AVX2 __attribute__((noinline)) static void multiply_floats(const te_dpas_product *product, uint8_t *d) {
+  const bool exact = product->numerics == TILEEMU_NUMERICS_EXACT;
   te_dpas_doubles values;
-  const bool fits = product->a_type == TILEEMU_BF16  ? widen_floats(product, TILEEMU_BF16, &values)
-                    : product->a_type == TILEEMU_F16 ? widen_floats(product, TILEEMU_F16, &values)
-                                                     : widen_floats(product, TILEEMU_TF32, &values);
-  if (fits && product->numerics == TILEEMU_NUMERICS_EXACT) {
-    uint8_t *const direct =
-        product->d_type == TILEEMU_F32 && product->d_denormals == TE_KEEP_DENORMALS ? d : NULL;
-    uint32_t row = 0;
-    for (; row + 2 <= product->rows; row += 2) multiply_double_rows(&values, product->k, direct, row, 2);
-    if (row < product->rows) multiply_double_rows(&values, product->k, direct, row, 1);
-    if (direct) return;
-  } else {
-    te_dpas_sum_carefully(product, &values);
-  }
+  if (exact && product->rows == TE_DPAS_MAX_ROWS && product->c_type == TILEEMU_F32 &&
+      product->d_type == TILEEMU_F32 && product->d_denormals == TE_KEEP_DENORMALS &&
+      (product->a_type == TILEEMU_BF16  ? try_directly(product, TILEEMU_BF16, &values, d)
+       : product->a_type == TILEEMU_F16 ? try_directly(product, TILEEMU_F16, &values, d)
+                                        : try_directly(product, TILEEMU_TF32, &values, d)))
+    return;
+  const bool plain = exact && fits_doubles(product, product->a_type, product->c_type, product->rows);
+  widen_all(product, &values);
+  for (uint32_t row = 0; plain && row < product->rows; row++) multiply_double_row(&values, row, product->k);
+  _mm256_zeroupper(); /* the shared code is SSE */
+  if (!plain) te_dpas_sum_carefully(product, &values);
   te_dpas_narrow(product, &values, d);
 }
 

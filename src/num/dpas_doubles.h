@@ -14,34 +14,30 @@ typedef struct te_dpas_doubles {
   double sums[TE_DPAS_MAX_ROWS][TE_DPAS_COLUMNS]; /* C at first */
 } te_dpas_doubles;
 
-/* The exponent fields of an operand's largest element, and of its smallest that is not zero. If all are zero,
- * `smallest` is above every field. */
-typedef struct te_exponent_spread {
-  int32_t largest, smallest;
-} te_exponent_spread;
+/* How far an operand's bits reach: every element is below 2^top and a multiple of 2^low. */
+typedef struct te_spread {
+  int32_t top, low;
+} te_spread;
 
-/* From the largest magnitude and the smallest non-zero one, as bit patterns. */
-static inline te_exponent_spread te_spread_of(tileemu_type type, uint32_t largest, uint32_t smallest) {
-  const uint32_t shift = te_types[type].bits - 1U - te_types[type].exponent_bits;
-  return (te_exponent_spread){(int32_t)(largest >> shift), smallest ? (int32_t)(smallest >> shift) : 1 << 12};
+/* From the largest magnitude and the smallest that is not zero, as bit patterns; both 0 for all zeros. An
+ * infinity, a NaN or a denormal to be flushed reaches too far for any sum. The layouts are spelled out here
+ * so that they fold to constants. */
+static inline te_spread te_spread_of(tileemu_type type, te_denormals denormals, uint32_t largest,
+                                     uint32_t smallest) {
+  const int32_t far = 1 << 12, bias = type == TILEEMU_F16 ? 15 : 127;
+  const int32_t fraction_bits = type == TILEEMU_F32 ? 23 : type == TILEEMU_BF16 ? 7 : 10;
+  const int32_t shift = type == TILEEMU_TF32 ? 23 : fraction_bits;
+  const int32_t high = (int32_t)(largest >> shift), low = (int32_t)(smallest >> shift);
+  if (largest == 0) return (te_spread){-far, far};
+  if (high > 2 * bias || (low == 0 && denormals == TE_FLUSH_DENORMALS)) return (te_spread){4 * far, -4 * far};
+  return (te_spread){high - bias + 1, low - bias - fraction_bits};
 }
 
-/* Whether doubles add C and all the products without rounding, in any order: nothing is infinite, NaN or to
- * be flushed, and 53 bits reach from the lowest bit of any term to the highest of any sum. */
-static inline bool te_dpas_fits_doubles(const te_dpas_product *product, te_exponent_spread a,
-                                        te_exponent_spread b, te_exponent_spread c) {
-  const te_type_info *factor = &te_types[product->a_type],
-                     *addend = &te_types[product->c ? product->c_type : TILEEMU_F32];
-  const int32_t bias = (1 << (factor->exponent_bits - 1)) - 1,
-                c_bias = (1 << (addend->exponent_bits - 1)) - 1;
-  if (a.largest > 2 * bias || b.largest > 2 * bias || c.largest > 2 * c_bias) return false;
-  if (product->factor_denormals == TE_FLUSH_DENORMALS && (a.smallest == 0 || b.smallest == 0)) return false;
-  if (product->c_denormals == TE_FLUSH_DENORMALS && c.smallest == 0) return false;
-  /* A factor is below 2^(exponent + 1), sixteen products add four bits, and C one more. */
-  const int32_t top = a.largest + b.largest - 2 * bias + 2 + 4, c_top = c.largest - c_bias + 1;
-  const int32_t low = a.smallest + b.smallest - 2 * (bias + factor->fraction_bits);
-  const int32_t c_low = c.smallest - c_bias - addend->fraction_bits;
-  return (top > c_top ? top : c_top) + 1 - (low < c_low ? low : c_low) <= 53;
+/* Whether doubles add C and all the products without rounding, in any order. Sixteen products need four more
+ * bits than one, and C one more. */
+static inline bool te_dpas_fits_doubles(te_spread a, te_spread b, te_spread c) {
+  const int32_t top = a.top + b.top + 4, low = a.low + b.low;
+  return (top > c.top ? top : c.top) + 1 - (low < c.low ? low : c.low) <= 53;
 }
 
 /* Both need the host to round to nearest, keep denormals and mask exceptions. */

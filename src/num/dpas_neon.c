@@ -63,8 +63,8 @@ static void widen_four(uint32x4_t bits, tileemu_type type, double *into, extreme
 }
 
 /* A NULL operand is zero. With `interleaved`, each register holds two rows of 16-bit elements. */
-static te_exponent_spread widen(const uint8_t *data, uint32_t rows, uint32_t columns, tileemu_type type,
-                                bool interleaved, double (*into)[TE_DPAS_COLUMNS]) {
+static te_spread widen(const uint8_t *data, uint32_t rows, uint32_t columns, tileemu_type type,
+                       te_denormals denormals, bool interleaved, double (*into)[TE_DPAS_COLUMNS]) {
   extremes seen = {vdupq_n_u32(0), vdupq_n_u32(UINT32_MAX)};
   for (uint32_t row = 0; row < rows; row++) {
     for (uint32_t i = 0; i < columns; i += 4) {
@@ -80,7 +80,7 @@ static te_exponent_spread widen(const uint8_t *data, uint32_t rows, uint32_t col
       widen_four(bits, type, &into[row][i], &seen);
     }
   }
-  return te_spread_of(type, vmaxvq_u32(seen.largest), vminvq_u32(seen.below_smallest) + 1);
+  return te_spread_of(type, denormals, vmaxvq_u32(seen.largest), vminvq_u32(seen.below_smallest) + 1);
 }
 
 static void multiply_double_row(te_dpas_doubles *values, uint32_t row, uint32_t depth) {
@@ -99,12 +99,13 @@ static void multiply_double_row(te_dpas_doubles *values, uint32_t row, uint32_t 
 /* Not inlined, so that no arithmetic moves across its caller's changes to FPCR. */
 __attribute__((noinline)) static void multiply_floats(const te_dpas_product *product, uint8_t *d) {
   te_dpas_doubles values;
-  const te_exponent_spread a = widen(product->a, product->rows, product->k, product->a_type, false, values.a);
-  const te_exponent_spread b = widen(product->b, product->k, TE_DPAS_COLUMNS, product->b_type,
-                                     product->b_type != TILEEMU_TF32, values.b);
-  const te_exponent_spread c = widen(product->c, product->rows, TE_DPAS_COLUMNS,
-                                     product->c ? product->c_type : TILEEMU_F32, false, values.sums);
-  if (product->numerics == TILEEMU_NUMERICS_EXACT && te_dpas_fits_doubles(product, a, b, c))
+  const te_spread a = widen(product->a, product->rows, product->k, product->a_type, product->factor_denormals,
+                            false, values.a);
+  const te_spread b = widen(product->b, product->k, TE_DPAS_COLUMNS, product->b_type,
+                            product->factor_denormals, product->b_type != TILEEMU_TF32, values.b);
+  const te_spread c = widen(product->c, product->rows, TE_DPAS_COLUMNS, product->c_type, product->c_denormals,
+                            false, values.sums);
+  if (product->numerics == TILEEMU_NUMERICS_EXACT && te_dpas_fits_doubles(a, b, c))
     for (uint32_t row = 0; row < product->rows; row++) multiply_double_row(&values, row, product->k);
   else
     te_dpas_sum_carefully(product, &values);

@@ -85,13 +85,13 @@ static uint64_t issue(te_xe_timing *timing, uint32_t which, const te_event *even
 }
 
 static void time_step(te_xe_timing *timing, const te_event *event) {
-  const te_register_use use = te_xe_register_use(event->op);
+  const te_register_use *use = &event->xe.registers;
   uint64_t times[TE_XE_TARGETS];
   memcpy(times, timing->next_issue, sizeof times);
-  for (uint32_t i = 0; i < 3; i++) wait_for(timing, use.read[i], times);
+  for (uint32_t i = 0; i < 3; i++) wait_for(timing, use->read[i], times);
   for (uint32_t which = 0; which < TE_XE_TARGETS; which++)
     times[which] = issue(timing, which, event, times[which]);
-  for (uint32_t reg = use.written.offset / TE_GRF_BYTES, end = end_register(use.written); reg < end; reg++)
+  for (uint32_t reg = use->written.offset / TE_GRF_BYTES, end = end_register(use->written); reg < end; reg++)
     memcpy(timing->ready[reg], times, sizeof times);
 }
 

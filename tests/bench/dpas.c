@@ -9,7 +9,16 @@
 #include <string.h>
 
 /* Each set has its own A, B and C, so that the data-dependent paths are taken as often as in a real run. */
-enum { SETS = 8, SET_BYTES = 1792, B_AT = 256, C_AT = 768, D_AT = 1280, ROUNDS = 500, REFILLS = 16, ATTEMPTS = 7 };
+enum {
+  SETS = 8,
+  SET_BYTES = 1792,
+  B_AT = 256,
+  C_AT = 768,
+  D_AT = 1280,
+  ROUNDS = 64,
+  REFILLS = 16,
+  ATTEMPTS = 150
+};
 
 static te_machine machine;
 static te_stats stats;
@@ -23,7 +32,8 @@ static void fill(uint32_t offset, tileemu_type type, uint32_t bytes, double scal
     const double value = scale * gaussian();
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    te_element_set(type, machine.state.grf + offset, i, te_types[type].type_class == TE_FLOAT ? te_convert(type, TILEEMU_F64, bits) : bits);
+    te_element_set(type, machine.state.grf + offset, i,
+                   te_types[type].type_class == TE_FLOAT ? te_convert(type, TILEEMU_F64, bits) : bits);
   }
 }
 
@@ -56,7 +66,9 @@ static double time_dpas(tileemu_type type, tileemu_numerics numerics, bool count
     for (uint32_t set = 0, at = 0; set < SETS; set++, at += SET_BYTES) {
       fill(at, type, C_AT, 1);
       fill(at + C_AT, sum, D_AT - C_AT, 16); /* as after 256 products */
-      ops[set] = (te_op){.opcode = TILEEMU_OP_DPAS, .dpas = {{at + D_AT, sum}, {at + C_AT, sum}, {at + B_AT, type}, {at, type}, 8, 8, false}};
+      ops[set] =
+          (te_op){.opcode = TILEEMU_OP_DPAS,
+                  .dpas = {{at + D_AT, sum}, {at + C_AT, sum}, {at + B_AT, type}, {at, type}, 8, 8, false}};
     }
     total += time_ops(ops);
   }
@@ -65,14 +77,17 @@ static double time_dpas(tileemu_type type, tileemu_numerics numerics, bool count
 
 static void report_dpas(const char *name, tileemu_type type, tileemu_numerics numerics, double peak) {
   const double bare = time_dpas(type, numerics, false), counted = time_dpas(type, numerics, true);
-  printf("dpas.8x8 %-19s %7.1f ns  %.2f of peak; with statistics %7.1f ns  %.2f\n", name, bare, peak / bare, counted, peak / counted);
+  printf("dpas.8x8 %-19s %7.1f ns  %.2f of peak; with statistics %7.1f ns  %.2f\n", name, bare, peak / bare,
+         counted, peak / counted);
 }
 
 static void report_load(const char *name, te_block_shape shape) {
   alignas(64) static uint8_t memory[32][512];
   te_op ops[SETS];
   for (uint32_t set = 0; set < SETS; set++)
-    ops[set] = (te_op){.opcode = TILEEMU_OP_LOAD2D, .block = {{(uintptr_t)memory, 512, 32, 512}, shape, .x = (int32_t)(set * 512 / shape.element_bits)}};
+    ops[set] = (te_op){
+        .opcode = TILEEMU_OP_LOAD2D,
+        .block = {{(uintptr_t)memory, 512, 32, 512}, shape, .x = (int32_t)(set * 512 / shape.element_bits)}};
   start_machine(TILEEMU_NUMERICS_DEFAULT, false);
   printf("%-30s %5.1f ns\n", name, time_ops(ops));
 }

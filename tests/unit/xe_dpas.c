@@ -12,7 +12,8 @@ enum { A_AT = 0, B_AT = 512, C_AT = 1024, D_AT = 1536, OPERAND_BYTES = 2048 };
 static fixture tested, reference;
 
 static te_op dpas_of(tileemu_type d, tileemu_type c, tileemu_type b, tileemu_type a, uint32_t rows) {
-  return (te_op){.opcode = TILEEMU_OP_DPAS, .dpas = {{D_AT, d}, {C_AT, c}, {B_AT, b}, {A_AT, a}, 8, rows, false}};
+  return (te_op){.opcode = TILEEMU_OP_DPAS,
+                 .dpas = {{D_AT, d}, {C_AT, c}, {B_AT, b}, {A_AT, a}, 8, rows, false}};
 }
 
 static uint32_t bits_at(const uint8_t *bytes, uint32_t bit, uint32_t width) {
@@ -21,7 +22,8 @@ static uint32_t bits_at(const uint8_t *bytes, uint32_t bit, uint32_t width) {
   return word >> bit % 32 & UINT32_MAX >> (32 - width);
 }
 
-static uint32_t a_bits(const uint8_t *grf, const te_dpas_operands *dpas, uint32_t depth, uint32_t m, uint32_t k) {
+static uint32_t a_bits(const uint8_t *grf, const te_dpas_operands *dpas, uint32_t depth, uint32_t m,
+                       uint32_t k) {
   const uint32_t width = te_types[dpas->a.type].bits;
   return bits_at(grf, dpas->a.offset * 8 + (m * depth + k) * width, width);
 }
@@ -47,7 +49,8 @@ START_TEST(integers_of_every_width_and_sign) {
   fixture_init(&tested, (te_settings){.target = TILEEMU_PVC, .backend = (tileemu_backend)_i}, seed);
   uint8_t *const grf = tested.machine.state.grf, before[OPERAND_BYTES], expected[OPERAND_BYTES];
   for (uint32_t i = 0; i < 36 * 8 * 3; i++) {
-    te_op op = dpas_of(i & 1 ? TILEEMU_S32 : TILEEMU_U32, TILEEMU_S32, types[i % 6], types[i / 6 % 6], i / 36 % 8 + 1);
+    te_op op = dpas_of(i & 1 ? TILEEMU_S32 : TILEEMU_U32, TILEEMU_S32, types[i % 6], types[i / 6 % 6],
+                       i / 36 % 8 + 1);
     op.dpas.null_c = test_below(&seed, 4) == 0;
     op.dpas.d.offset = i < 36 * 8 ? C_AT : 64 * test_below(&seed, 25);
     fill_randomly(grf, OPERAND_BYTES, &seed);
@@ -58,10 +61,12 @@ START_TEST(integers_of_every_width_and_sign) {
     for (uint32_t at = 0; at < op.dpas.rows * 16; at++) {
       uint32_t sum = op.dpas.null_c ? 0 : sum_bits(before, op.dpas.c, at);
       for (uint32_t k = 0; k < depth; k++)
-        sum += (uint32_t)(integer_of(op.dpas.a.type, a_bits(before, &op.dpas, depth, at / 16, k)) * integer_of(op.dpas.b.type, b_bits(before, &op.dpas, k, at % 16)));
+        sum += (uint32_t)(integer_of(op.dpas.a.type, a_bits(before, &op.dpas, depth, at / 16, k)) *
+                          integer_of(op.dpas.b.type, b_bits(before, &op.dpas, k, at % 16)));
       memcpy(expected + op.dpas.d.offset + 4 * at, &sum, sizeof sum);
     }
-    REQUIRE(fixture_step(&tested, &op) == TILEEMU_OK && memcmp(grf, expected, sizeof expected) == 0, "case %u", i);
+    REQUIRE(fixture_step(&tested, &op) == TILEEMU_OK && memcmp(grf, expected, sizeof expected) == 0,
+            "case %u", i);
     REQUIRE(tested.event.macs == op.dpas.rows * 16 * depth, "case %u", i);
   }
 }
@@ -77,21 +82,25 @@ typedef struct data_style {
 
 static void fill_floats(uint8_t *into, tileemu_type type, uint32_t count, data_style style, uint64_t *seed) {
   const te_type_info *info = &te_types[type];
-  const uint32_t shift = info->bits - 1U - info->exponent_bits, kept = style.fraction_bits < shift ? style.fraction_bits : shift;
+  const uint32_t shift = info->bits - 1U - info->exponent_bits,
+                 kept = style.fraction_bits < shift ? style.fraction_bits : shift;
   const int32_t top = (1 << info->exponent_bits) - 1;
   for (uint32_t i = 0; i < count; i++) {
-    int32_t field = top / 2 + style.centre - style.spread + (int32_t)test_below(seed, 2 * (uint32_t)style.spread + 1);
+    int32_t field =
+        top / 2 + style.centre - style.spread + (int32_t)test_below(seed, 2 * (uint32_t)style.spread + 1);
     field = field < 0 ? 0 : field >= top ? top - 1 : field;
     uint32_t bits = (uint32_t)field << shift | test_below(seed, 1U << kept) << (shift - kept);
     if (test_below(seed, 16) < style.zeros_in_16) bits = 0;
-    if (style.specials && test_below(seed, 64) == 0) bits = (uint32_t)top << shift | (test_below(seed, 2) ? 0 : test_below(seed, 1U << shift));
+    if (style.specials && test_below(seed, 64) == 0)
+      bits = (uint32_t)top << shift | (test_below(seed, 2) ? 0 : test_below(seed, 1U << shift));
     te_element_set(type, into, i, bits | test_below(seed, 2) << (info->bits - 1));
   }
 }
 
 /* Sets the settings and the operands of `reference`. */
 static te_op random_float_case(uint64_t *seed, tileemu_numerics numerics) {
-  const tileemu_type factors[] = {TILEEMU_F16, TILEEMU_BF16, TILEEMU_TF32}, type = factors[test_below(seed, 3)];
+  const tileemu_type factors[] = {TILEEMU_F16, TILEEMU_BF16, TILEEMU_TF32},
+                     type = factors[test_below(seed, 3)];
   const tileemu_type narrow = type == TILEEMU_TF32 ? TILEEMU_F32 : type;
   te_op op = dpas_of(TILEEMU_F32, TILEEMU_F32, type, type, 1 + test_below(seed, 8));
   if (test_below(seed, 3) == 0) op.dpas.d.type = narrow;
@@ -153,7 +162,8 @@ START_TEST(the_fast_backend_has_the_reference_bits) {
     const tileemu_status status = fixture_step(&tested, &op);
     REQUIRE(swap_controls(saved) == controls[i % 5], "case %u changed the host's controls", i);
     REQUIRE(status == TILEEMU_OK && fixture_step(&reference, &op) == TILEEMU_OK, "case %u faulted", i);
-    REQUIRE(memcmp(tested.machine.state.grf, reference.machine.state.grf, OPERAND_BYTES) == 0, "case %u differs", i);
+    REQUIRE(memcmp(tested.machine.state.grf, reference.machine.state.grf, OPERAND_BYTES) == 0,
+            "case %u differs", i);
   }
 }
 END_TEST
@@ -166,11 +176,14 @@ START_TEST(the_spread_test_holds_at_its_limit) {
   const te_op op = dpas_of(TILEEMU_F32, TILEEMU_F32, TILEEMU_BF16, TILEEMU_BF16, 1);
   uint8_t *const grf = reference.machine.state.grf;
   for (uint32_t i = 0; i < 64 * 32; i++) {
-    for (uint32_t k = 0; k < 16; k++) te_element_set(TILEEMU_U16, grf + A_AT, k, k == 15 ? 0x3F80 - (i % 64 << 7) : 0x3FFF);
+    for (uint32_t k = 0; k < 16; k++)
+      te_element_set(TILEEMU_U16, grf + A_AT, k, k == 15 ? 0x3F80 - (i % 64 << 7) : 0x3FFF);
     for (uint32_t k = 0; k < 256; k++) te_element_set(TILEEMU_U16, grf + B_AT, k, 0x3FFF);
-    for (uint32_t n = 0; n < 16; n++) te_element_set(TILEEMU_U32, grf + C_AT, n, 0x3F800000 + (i / 64 << 23) + 8 * n);
+    for (uint32_t n = 0; n < 16; n++)
+      te_element_set(TILEEMU_U32, grf + C_AT, n, 0x3F800000 + (i / 64 << 23) + 8 * n);
     memcpy(tested.machine.state.grf, grf, OPERAND_BYTES);
-    REQUIRE(fixture_step(&tested, &op) == TILEEMU_OK && fixture_step(&reference, &op) == TILEEMU_OK, "a fault");
+    REQUIRE(fixture_step(&tested, &op) == TILEEMU_OK && fixture_step(&reference, &op) == TILEEMU_OK,
+            "a fault");
     REQUIRE(memcmp(tested.machine.state.grf, grf, OPERAND_BYTES) == 0, "case %u differs", i);
   }
 }
@@ -187,14 +200,16 @@ START_TEST(explain_gives_each_stage) {
   te_dpas_terms terms;
   te_dpas_explain(&product, 3, 5, &terms);
   ck_assert(terms.group == 2 && terms.a[15] == 0x4000 && terms.b[15] == 0x4040 && terms.c == 0x3F800000);
-  for (uint32_t k = 1; k < 16; k += 2) ck_assert(te_to_double(terms.sum_type, terms.sum[k]) == 1 + 6 * (k + 1));
+  for (uint32_t k = 1; k < 16; k += 2)
+    ck_assert(te_to_double(terms.sum_type, terms.sum[k]) == 1 + 6 * (k + 1));
   ck_assert_uint_eq(terms.d, 0x42C20000); /* 97 */
 }
 END_TEST
 
 #if defined(HAVE_MPFR)
 static bool flushes(const te_settings *settings, tileemu_type type) {
-  if (type == TILEEMU_F16 || type == TILEEMU_F32) return settings->flush & (type == TILEEMU_F16 ? TE_FLUSH_F16 : TE_FLUSH_F32);
+  if (type == TILEEMU_F16 || type == TILEEMU_F32)
+    return settings->flush & (type == TILEEMU_F16 ? TE_FLUSH_F16 : TE_FLUSH_F32);
   return settings->target == TILEEMU_PVC || settings->flush & TE_FLUSH_BF16_TF32;
 }
 
@@ -206,7 +221,9 @@ static double decode(tileemu_type type, uint32_t bits, bool flush) {
   double value;
   if (type == TILEEMU_F16) {
     const int32_t field = (int32_t)(bits >> 10 & 31), fraction = (int32_t)(bits & 1023);
-    value = field == 31 ? (fraction ? NAN : INFINITY) : field ? ldexp(1024 + fraction, field - 25) : ldexp(fraction, -24);
+    value = field == 31 ? (fraction ? NAN : INFINITY)
+            : field     ? ldexp(1024 + fraction, field - 25)
+                        : ldexp(fraction, -24);
     if (bits >> 15) value = -value;
   } else {
     float single;
@@ -226,7 +243,8 @@ static void round_to_unit(mpfr_t value, mpfr_exp_t unit, mpfr_rnd_t direction) {
 static double round_to_type(mpfr_t value, tileemu_type type, bool flush) {
   if (mpfr_regular_p(value)) {
     const mpfr_exp_t exponent = mpfr_get_exp(value) - 1, lowest = lowest_exponent(type);
-    round_to_unit(value, (exponent < lowest && !flush ? lowest : exponent) - te_types[type].fraction_bits, MPFR_RNDN);
+    round_to_unit(value, (exponent < lowest && !flush ? lowest : exponent) - te_types[type].fraction_bits,
+                  MPFR_RNDN);
   }
   const double rounded = mpfr_get_d(value, MPFR_RNDN);
   if (fabs(rounded) >= ldexp(1, 2 - lowest_exponent(type))) return copysign(INFINITY, rounded);
@@ -250,19 +268,25 @@ static double expected_element(const te_machine *machine, const te_dpas_operands
   const te_settings *settings = &machine->settings;
   const uint8_t *const grf = machine->state.grf;
   const tileemu_type type = dpas->a.type;
-  const uint32_t depth = type == TILEEMU_TF32 ? 8 : 16, step = settings->numerics == TILEEMU_NUMERICS_CHAIN ? 1 : depth / 8;
+  const uint32_t depth = type == TILEEMU_TF32 ? 8 : 16,
+                 step = settings->numerics == TILEEMU_NUMERICS_CHAIN ? 1 : depth / 8;
   double products[16] = {0};
   for (uint32_t k = 0; k < depth; k++)
-    products[k] = decode(type, a_bits(grf, dpas, depth, index / 16, k), flushes(settings, type)) * decode(type, b_bits(grf, dpas, k, index % 16), flushes(settings, type));
+    products[k] = decode(type, a_bits(grf, dpas, depth, index / 16, k), flushes(settings, type)) *
+                  decode(type, b_bits(grf, dpas, k, index % 16), flushes(settings, type));
   MPFR_DECL_INIT(sum, 640);
-  mpfr_set_d(sum, dpas->null_c ? 0 : decode(dpas->c.type, sum_bits(grf, dpas->c, index), flushes(settings, dpas->c.type)), MPFR_RNDN);
+  mpfr_set_d(
+      sum,
+      dpas->null_c ? 0 : decode(dpas->c.type, sum_bits(grf, dpas->c, index), flushes(settings, dpas->c.type)),
+      MPFR_RNDN);
   for (uint32_t k = 0; k < depth; k += step) {
     if (settings->numerics == TILEEMU_NUMERICS_WIDE) {
       add_wide_stage(sum, products + k, step);
       continue;
     }
     for (uint32_t i = 0; i < step; i++) mpfr_add_d(sum, sum, products[k + i], MPFR_RNDN);
-    if (settings->numerics != TILEEMU_NUMERICS_EXACT) mpfr_set_d(sum, round_to_type(sum, TILEEMU_F32, false), MPFR_RNDN);
+    if (settings->numerics != TILEEMU_NUMERICS_EXACT)
+      mpfr_set_d(sum, round_to_type(sum, TILEEMU_F32, false), MPFR_RNDN);
   }
   return round_to_type(sum, dpas->d.type, flushes(settings, dpas->d.type));
 }
@@ -275,8 +299,10 @@ START_TEST(the_reference_agrees_with_mpfr) {
     REQUIRE(fixture_step(&reference, &op) == TILEEMU_OK, "case %u faulted", i);
     for (uint32_t at = 0; at < op.dpas.rows * 16; at++) {
       const double expected = expected_element(&reference.machine, &op.dpas, at);
-      const double actual = decode(op.dpas.d.type, sum_bits(reference.machine.state.grf, op.dpas.d, at), false);
-      REQUIRE(isnan(expected) ? isnan(actual) : actual == expected && !signbit(actual) == !signbit(expected), "case %u, element %u: %a, not %a", i, at, actual, expected);
+      const double actual =
+          decode(op.dpas.d.type, sum_bits(reference.machine.state.grf, op.dpas.d, at), false);
+      REQUIRE(isnan(expected) ? isnan(actual) : actual == expected && !signbit(actual) == !signbit(expected),
+              "case %u, element %u: %a, not %a", i, at, actual, expected);
     }
   }
   mpfr_free_cache();
@@ -285,16 +311,19 @@ END_TEST
 #endif
 
 void test_suite(TCase *tests) {
-  tcase_add_loop_test(tests, integers_of_every_width_and_sign, TILEEMU_BACKEND_AUTO, TILEEMU_BACKEND_REFERENCE + 1);
+  tcase_add_loop_test(tests, integers_of_every_width_and_sign, TILEEMU_BACKEND_AUTO,
+                      TILEEMU_BACKEND_REFERENCE + 1);
   tcase_add_test(tests, explain_gives_each_stage);
   if (te_backend_best() != TILEEMU_BACKEND_REFERENCE) {
-    tcase_add_loop_test(tests, the_fast_backend_has_the_reference_bits, TILEEMU_NUMERICS_EXACT, TILEEMU_NUMERICS_WIDE + 1);
+    tcase_add_loop_test(tests, the_fast_backend_has_the_reference_bits, TILEEMU_NUMERICS_EXACT,
+                        TILEEMU_NUMERICS_WIDE + 1);
     tcase_add_test(tests, the_spread_test_holds_at_its_limit);
   } else {
     test_skip("the fast backend", "this host has none");
   }
 #if defined(HAVE_MPFR)
-  tcase_add_loop_test(tests, the_reference_agrees_with_mpfr, TILEEMU_NUMERICS_EXACT, TILEEMU_NUMERICS_WIDE + 1);
+  tcase_add_loop_test(tests, the_reference_agrees_with_mpfr, TILEEMU_NUMERICS_EXACT,
+                      TILEEMU_NUMERICS_WIDE + 1);
 #else
   test_skip("the reference against MPFR", "built without MPFR");
 #endif

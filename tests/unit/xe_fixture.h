@@ -16,9 +16,9 @@ typedef struct fixture {
 } fixture;
 
 /* Check's own assertions write to a pipe even when they hold, which is too slow for an inner loop. */
-#define REQUIRE(condition, ...) \
-  do { \
-    if (!(condition)) ck_abort_msg(__VA_ARGS__); \
+#define REQUIRE(condition, ...)                                                                              \
+  do {                                                                                                       \
+    if (!(condition)) ck_abort_msg(__VA_ARGS__);                                                             \
   } while (0)
 
 static inline uint8_t *fixture_bytes(fixture *self, uint64_t address, uint32_t size) {
@@ -29,7 +29,9 @@ static inline uint8_t *fixture_bytes(fixture *self, uint64_t address, uint32_t s
 static inline uint8_t *fixture_map(void *context, const te_footprint *footprint, te_access access) {
   fixture *self = context;
   (void)access;
-  if (self->row_by_row || !fixture_bytes(self, te_row_address(footprint, footprint->rows - 1), footprint->row_bytes)) return NULL;
+  if (self->row_by_row ||
+      !fixture_bytes(self, te_row_address(footprint, footprint->rows - 1), footprint->row_bytes))
+    return NULL;
   return fixture_bytes(self, footprint->address, footprint->row_bytes);
 }
 

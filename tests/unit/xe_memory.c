@@ -19,26 +19,31 @@ static void link_element(uint32_t register_byte, int32_t offset, uint32_t bytes)
 }
 
 /* Runs the op, and the links on the twin machine. */
-static void check_links(const te_op *op, bool loads, bool local, uint32_t from, uint32_t to, uint32_t number) {
+static void check_links(const te_op *op, bool loads, bool local, uint32_t from, uint32_t to,
+                        uint32_t number) {
   uint8_t *const memory = local ? expected.local : expected.memory, *const grf = expected.machine.state.grf;
   uint32_t moved = 0, covered = 0;
   for (uint32_t i = from; i < to; i++) {
     uint64_t address = 0;
     const te_byte_link link = te_xe_byte_link(&tested.machine, op, i, &address);
     if (links[i] >= 0) {
-      REQUIRE(link == TE_LINK_MEMORY && address == (uint64_t)links[i] + (local ? 0 : MEMORY_START), "case %u, byte %u", number, i);
+      REQUIRE(link == TE_LINK_MEMORY && address == (uint64_t)links[i] + (local ? 0 : MEMORY_START),
+              "case %u, byte %u", number, i);
       *(loads ? &grf[i] : &memory[links[i]]) = loads ? memory[links[i]] : grf[i];
       moved++;
     } else {
-      REQUIRE(link != TE_LINK_MEMORY && (link == TE_LINK_NONE) == (links[i] == NOWHERE), "case %u, byte %u", number, i);
+      REQUIRE(link != TE_LINK_MEMORY && (link == TE_LINK_NONE) == (links[i] == NOWHERE), "case %u, byte %u",
+              number, i);
       if (loads && links[i] == ZERO) grf[i] = 0;
     }
   }
   REQUIRE(fixture_step(&tested, op) == TILEEMU_OK, "case %u faulted", number);
-  for (uint32_t i = 0; i < tested.event.footprint_count; i++) covered += tested.event.footprints[i].rows * tested.event.footprints[i].row_bytes;
+  for (uint32_t i = 0; i < tested.event.footprint_count; i++)
+    covered += tested.event.footprints[i].rows * tested.event.footprints[i].row_bytes;
   REQUIRE(tested.event.bytes == moved && covered == moved, "case %u counts the wrong bytes", number);
   REQUIRE(memcmp(tested.machine.state.grf, grf, GRF_BYTES) == 0, "case %u: the registers differ", number);
-  REQUIRE(memcmp(local ? tested.local : tested.memory, memory, local ? LOCAL_BYTES : MEMORY_BYTES) == 0, "case %u: memory differs", number);
+  REQUIRE(memcmp(local ? tested.local : tested.memory, memory, local ? LOCAL_BYTES : MEMORY_BYTES) == 0,
+          "case %u: memory differs", number);
 }
 
 static void scramble_registers(uint32_t from, uint32_t to, uint64_t *seed) {
@@ -57,15 +62,18 @@ static void check_block(const te_op *op, uint32_t number, uint64_t *seed) {
   const te_block_operands *block = &op->block;
   const te_block_shape s = block->shape;
   const uint32_t e = s.element_bits / 8, v = s.transform ? 4 / e : 1;
-  const uint32_t size = e * (s.transpose ? s.width * padded(s.height) : (s.height + v - 1) / v * v * padded(s.width));
+  const uint32_t size =
+      e * (s.transpose ? s.width * padded(s.height) : (s.height + v - 1) / v * v * padded(s.width));
   const uint32_t stride = (size + 63) / 64 * 64, from = block->reg * 64, to = from + s.count * stride + 64;
   uint32_t clipped = 0;
   scramble_registers(from, to, seed);
   for (uint32_t b = 0; b < s.count; b++) {
-    link_element(from + b * stride, ZERO, size < 64 && tested.machine.settings.target == TILEEMU_PVC ? size : stride);
+    link_element(from + b * stride, ZERO,
+                 size < 64 && tested.machine.settings.target == TILEEMU_PVC ? size : stride);
     for (uint32_t i = 0; i < s.height * s.width; i++) {
       const uint32_t r = i / s.width, c = i % s.width;
-      const uint32_t index = s.transpose ? c * padded(s.height) + r : r / v * padded(s.width) * v + c * v + r % v;
+      const uint32_t index =
+          s.transpose ? c * padded(s.height) + r : r / v * padded(s.width) * v + c * v + r % v;
       const int64_t y = (int64_t)block->y + r, x = ((int64_t)block->x + b * s.width + c) * e;
       const bool inside = y >= 0 && y < block->surface.height && x >= 0 && x + e <= block->surface.width;
       link_element(from + b * stride + index * e, inside ? (int32_t)(y * block->surface.pitch + x) : ZERO, e);
@@ -87,7 +95,9 @@ START_TEST(blocks_of_every_shape_at_every_edge) {
   const tileemu_target target = _i & 1 ? TILEEMU_PVC : TILEEMU_BMG;
   const tileemu_rules rules = _i & 4 ? TILEEMU_RULES_HW : TILEEMU_RULES_UARCH;
   uint64_t seed = (uint64_t)_i;
-  start((te_settings){.target = target, .rules = rules, .backend = _i & 2 ? TILEEMU_BACKEND_REFERENCE : TILEEMU_BACKEND_AUTO});
+  start((te_settings){.target = target,
+                      .rules = rules,
+                      .backend = _i & 2 ? TILEEMU_BACKEND_REFERENCE : TILEEMU_BACKEND_AUTO});
   te_block_form form;
   for (uint32_t i = 0; te_block_form_at(target, rules, rules == TILEEMU_RULES_HW ? i : i / 24, &form); i++) {
     if (form.opcode == TILEEMU_OP_PREFETCH2D) continue;
@@ -95,7 +105,8 @@ START_TEST(blocks_of_every_shape_at_every_edge) {
     const bool inside = test_below(&seed, 3) == 0;
     op.block.surface.width += test_below(&seed, 64);
     op.block.surface.height += test_below(&seed, 16);
-    op.block.x = coordinate(op.block.surface.width * 8 / form.shape.element_bits, form.shape.width * form.shape.count, inside, &seed);
+    op.block.x = coordinate(op.block.surface.width * 8 / form.shape.element_bits,
+                            form.shape.width * form.shape.count, inside, &seed);
     op.block.y = coordinate(op.block.surface.height, form.shape.height, inside, &seed);
     op.block.reg = test_below(&seed, 60);
     tested.row_by_row = test_below(&seed, 4) == 0;
@@ -106,7 +117,8 @@ END_TEST
 
 START_TEST(a_page_fault_names_the_row) {
   start((te_settings){.target = TILEEMU_BMG});
-  te_op op = {.opcode = TILEEMU_OP_LOAD2D, .block = {{MEMORY_START + MEMORY_BYTES - 192, 64, 100, 64}, {32, 16, 8, 1}, .y = -2}};
+  te_op op = {.opcode = TILEEMU_OP_LOAD2D,
+              .block = {{MEMORY_START + MEMORY_BYTES - 192, 64, 100, 64}, {32, 16, 8, 1}, .y = -2}};
   ck_assert_int_eq(fixture_step(&tested, &op), TILEEMU_FAULT_PF);
   ck_assert(tested.event.fault.values[0] == MEMORY_START + MEMORY_BYTES && tested.event.fault.values[2] == 5);
   ck_assert_mem_eq(tested.machine.state.grf, expected.machine.state.grf, GRF_BYTES);
@@ -125,12 +137,17 @@ START_TEST(each_surface_rule_at_its_limit) {
     te_surface surface;
     int32_t x;
     uint32_t rule;
-  } cases[] = {{{64, 64, 1, 64}, -2, NONE}, {{0, MOST, MOST, MOST}, 2, NONE},
-      {{32, 64, 1, 64}, 0, TE_SURFACE_BASE_ALIGNMENT}, {{0, 60, 1, 64}, 0, TE_SURFACE_WIDTH_MINIMUM},
-      {{0, 66, 1, 80}, 0, TE_SURFACE_WIDTH_MULTIPLE}, {{0, 64, 0, 64}, 0, TE_SURFACE_HEIGHT_MINIMUM},
-      {{0, 64, MOST + 1, 64}, 0, TE_SURFACE_HEIGHT_MAXIMUM}, {{0, 68, 1, 64}, 0, TE_SURFACE_PITCH_MINIMUM},
-      {{0, 64, 1, MOST + 16}, 0, TE_SURFACE_PITCH_MAXIMUM}, {{0, 64, 1, 72}, 0, TE_SURFACE_PITCH_MULTIPLE},
-      {{0, 64, 1, 64}, -1, TE_SURFACE_X_MULTIPLE}};
+  } cases[] = {{{64, 64, 1, 64}, -2, NONE},
+               {{0, MOST, MOST, MOST}, 2, NONE},
+               {{32, 64, 1, 64}, 0, TE_SURFACE_BASE_ALIGNMENT},
+               {{0, 60, 1, 64}, 0, TE_SURFACE_WIDTH_MINIMUM},
+               {{0, 66, 1, 80}, 0, TE_SURFACE_WIDTH_MULTIPLE},
+               {{0, 64, 0, 64}, 0, TE_SURFACE_HEIGHT_MINIMUM},
+               {{0, 64, MOST + 1, 64}, 0, TE_SURFACE_HEIGHT_MAXIMUM},
+               {{0, 68, 1, 64}, 0, TE_SURFACE_PITCH_MINIMUM},
+               {{0, 64, 1, MOST + 16}, 0, TE_SURFACE_PITCH_MAXIMUM},
+               {{0, 64, 1, 72}, 0, TE_SURFACE_PITCH_MULTIPLE},
+               {{0, 64, 1, 64}, -1, TE_SURFACE_X_MULTIPLE}};
   te_op op = {.opcode = TILEEMU_OP_LOAD2D, .block.shape = {16, 16, 8, 1}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     op.block.surface = cases[i].surface;
@@ -138,7 +155,8 @@ START_TEST(each_surface_rule_at_its_limit) {
     ck_assert_uint_eq(te_surface_check(TILEEMU_BMG, &op), cases[i].rule == NONE ? 0 : 1U << cases[i].rule);
   }
   op.block = (te_block_operands){.surface = {0, MOST + 4, 1, MOST}, .shape = {32, 8, 16, 1}};
-  ck_assert_uint_eq(te_surface_check(TILEEMU_BMG, &op), 1U << TE_SURFACE_WIDTH_MAXIMUM | 1U << TE_SURFACE_PITCH_MINIMUM);
+  ck_assert_uint_eq(te_surface_check(TILEEMU_BMG, &op),
+                    1U << TE_SURFACE_WIDTH_MAXIMUM | 1U << TE_SURFACE_PITCH_MINIMUM);
   op.block.surface = (te_surface){0, 64, 1, 72};
   ck_assert_uint_eq(te_surface_check(TILEEMU_PVC, &op), 0);
   op.block.surface.pitch = 68;
@@ -165,13 +183,22 @@ START_TEST(gather_and_scatter_with_masks) {
     const te_lanes_shape s = random_lanes_shape(&seed);
     const bool loads = i & 1, local = i & 2;
     const te_op op = {.opcode = loads ? TILEEMU_OP_GATHER : TILEEMU_OP_SCATTER,
-      .lanes = {(local ? 0 : MEMORY_START) + 4096U, {0, offset_types[i % 3]}, s, 4, (uint32_t)test_random(&seed), local, loads && i & 4}};
-    const uint32_t e = s.element_bits / 8, slot = s.widened ? 4 : e, run = s.block ? e : (s.lanes * slot + 63) / 64 * 64;
+                      .lanes = {(local ? 0 : MEMORY_START) + 4096U,
+                                {0, offset_types[i % 3]},
+                                s,
+                                4,
+                                (uint32_t)test_random(&seed),
+                                local,
+                                loads && i & 4}};
+    const uint32_t e = s.element_bits / 8, slot = s.widened ? 4 : e,
+                   run = s.block ? e : (s.lanes * slot + 63) / 64 * 64;
     scramble_registers(0, 72 * 64, &seed);
     for (uint32_t lane = 0; lane < s.lanes; lane++) {
       const bool enabled = op.lanes.mask >> lane & 1;
       /* Lanes do not overlap, and a masked one points at nothing. */
-      const int32_t offset = s.block ? 0 : enabled ? (int32_t)(lane * 13 % 32 * 200 + test_below(&seed, 64)) - 4000 : -30000;
+      const int32_t offset = s.block   ? 0
+                             : enabled ? (int32_t)(lane * 13 % 32 * 200 + test_below(&seed, 64)) - 4000
+                                       : -30000;
       te_element_set(op.lanes.offsets.type, tested.machine.state.grf, lane, (uint64_t)(int64_t)offset);
       te_element_set(op.lanes.offsets.type, expected.machine.state.grf, lane, (uint64_t)(int64_t)offset);
       for (uint32_t j = 0; j < s.count && (enabled || op.lanes.zero_masked); j++) {
@@ -187,7 +214,8 @@ END_TEST
 
 /* Numbers the elements in the order that they lie in memory. */
 static void lay_out(const te_matrix_layout *layout, int32_t order[32][64]) {
-  const uint32_t height = layout->block_rows ? layout->block_rows : 32, width = layout->block_rows ? layout->block_columns : 64;
+  const uint32_t height = layout->block_rows ? layout->block_rows : 32,
+                 width = layout->block_rows ? layout->block_columns : 64;
   const uint32_t down = 32 / height, across = 64 / width;
   int32_t next = 0;
   for (uint32_t block = 0; block < down * across; block++) {
@@ -206,7 +234,8 @@ START_TEST(tiles_of_every_local_layout) {
   start((te_settings){.target = TILEEMU_PVC});
   for (uint32_t i = 0; i < 600; i++) {
     const bool loads = i & 1;
-    te_op op = {.opcode = loads ? TILEEMU_OP_LOAD_MATRIX : TILEEMU_OP_STORE_MATRIX, .matrix = {{0, 32, 64, blocks[i % 5][0], blocks[i % 5][1], i & 2}, .reg = 2}};
+    te_op op = {.opcode = loads ? TILEEMU_OP_LOAD_MATRIX : TILEEMU_OP_STORE_MATRIX,
+                .matrix = {{0, 32, 64, blocks[i % 5][0], blocks[i % 5][1], i & 2}, .reg = 2}};
     te_matrix_operands *m = &op.matrix;
     m->element_bits = 8U << test_below(&seed, 4);
     m->layout.offset = m->element_bits < 64 ? 8 * test_below(&seed, 100) : 0;
@@ -220,7 +249,8 @@ START_TEST(tiles_of_every_local_layout) {
     scramble_registers(0, 40 * 64, &seed);
     const uint32_t e = m->element_bits / 8;
     for (uint32_t j = 0; j < m->height * m->width; j++) {
-      const int32_t index = m->block_io ? order[m->row][m->column] + (int32_t)j : order[m->row + j / m->width][m->column + j % m->width];
+      const int32_t index = m->block_io ? order[m->row][m->column] + (int32_t)j
+                                        : order[m->row + j / m->width][m->column + j % m->width];
       link_element(128 + j * e, (int32_t)m->layout.offset + index * (int32_t)e, e);
     }
     check_links(&op, loads, true, 0, 40 * 64, i);
@@ -232,12 +262,15 @@ END_TEST
 START_TEST(bank_conflicts_by_stride) {
   static const struct {
     uint32_t lanes, stride, bytes, banks, conflicts;
-  } cases[] = {{16, 4, 4, 16, 0}, {16, 0, 4, 16, 0}, {16, 2, 2, 16, 0}, {16, 8, 4, 16, 1}, {16, 64, 4, 16, 15}, {16, 68, 4, 16, 0},
-               {32, 4, 4, 16, 0}, {16, 8, 8, 16, 0}, {16, 64, 8, 16, 14}, {16, 64, 4, 32, 7}, {0, 4, 4, 16, 0}};
+  } cases[] = {{16, 4, 4, 16, 0},   {16, 0, 4, 16, 0},  {16, 2, 2, 16, 0}, {16, 8, 4, 16, 1},
+               {16, 64, 4, 16, 15}, {16, 68, 4, 16, 0}, {32, 4, 4, 16, 0}, {16, 8, 8, 16, 0},
+               {16, 64, 8, 16, 14}, {16, 64, 4, 32, 7}, {0, 4, 4, 16, 0}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     uint64_t offsets[32];
-    for (uint32_t lane = 0; lane < cases[i].lanes; lane++) offsets[lane] = (lane * 5 % cases[i].lanes) * cases[i].stride;
-    ck_assert_uint_eq(te_bank_conflicts(offsets, cases[i].lanes, cases[i].bytes, cases[i].banks), cases[i].conflicts);
+    for (uint32_t lane = 0; lane < cases[i].lanes; lane++)
+      offsets[lane] = (lane * 5 % cases[i].lanes) * cases[i].stride;
+    ck_assert_uint_eq(te_bank_conflicts(offsets, cases[i].lanes, cases[i].bytes, cases[i].banks),
+                      cases[i].conflicts);
   }
 }
 END_TEST
