@@ -1,0 +1,17 @@
+/* The words for the Xe unit's faults, warnings and statistics. */
+#ifndef TE_REPORT_XE_WORDS_H
+#define TE_REPORT_XE_WORDS_H
+
+#include "report/finding.h"
+#include "report/summary.h"
+
+/* Explains a TE_RULE_XE fault, from the first line's indentation to the last line's end, both left out. */
+void te_print_xe_rule(FILE *out, const te_fault_report *report);
+
+te_finding_words te_surface_rule_words, te_undefined_result_words;
+
+/* The Xe lines of the summary, and its "xe" object. NULL when out of memory. */
+void te_print_xe_summary(FILE *out, const te_stats *stats);
+json_t *te_xe_summary_json(const te_stats *stats);
+
+#endif
