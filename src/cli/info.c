@@ -29,7 +29,8 @@ static int max_k(const te_op_info *multiply) {
 }
 
 static void print_amx(const te_target *target) {
-  printf("\nPalette 1: %d tiles, each of up to %d rows of up to %d bytes\n\nInstructions\n", TE_TILES, TE_TILE_ROWS, TE_ROW_BYTES);
+  printf("\nPalette 1: %d tiles, each of up to %d rows of up to %d bytes\n\nInstructions\n", TE_TILES,
+         TE_TILE_ROWS, TE_ROW_BYTES);
   for (uint32_t feature = 0; feature < TE_FEATURE_COUNT; feature++) {
     if (!te_target_has(target, (te_feature)feature)) continue;
     printf("  %-12s", te_feature_names[feature]);
@@ -37,13 +38,18 @@ static void print_amx(const te_target *target) {
       if (runs(target, id) && te_ops[id].feature == feature) printf(" %s", te_ops[id].mnemonic);
     putchar('\n');
   }
-  printf("\nMultiplies: C (M x N) += A (M x K) * B (K x N), with M and N up to %d\n  %-13s %-4s %-5s %-5s K\n", TE_TILE_ROWS, "", "C", "A", "B");
+  printf(
+      "\nMultiplies: C (M x N) += A (M x K) * B (K x N), with M and N up to %d\n  %-13s %-4s %-5s %-5s K\n",
+      TE_TILE_ROWS, "", "C", "A", "B");
   for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++) {
     const te_op_info *info = &te_ops[id];
     if (runs(target, id) && info->form == TE_FORM_MULTIPLY)
-      printf("  %-13s %-4s %-5s %-5s up to %d, in steps of %d\n", info->mnemonic, sum_type(info), te_types[info->a_type].name, te_types[info->b_type].name, max_k(info), max_k(info) / TE_ROW_DWORDS);
+      printf("  %-13s %-4s %-5s %-5s up to %d, in steps of %d\n", info->mnemonic, sum_type(info),
+             te_types[info->a_type].name, te_types[info->b_type].name, max_k(info),
+             max_k(info) / TE_ROW_DWORDS);
   }
-  puts("  The tiles must differ, and be whole dwords wide. C has A's rows and B's width;\n  B has a row for each dword of A's width.");
+  puts("  The tiles must differ, and be whole dwords wide. C has A's rows and B's width;\n  B has a row for "
+       "each dword of A's width.");
 }
 
 static json_t *amx_json(const te_target *target) {
@@ -51,19 +57,27 @@ static json_t *amx_json(const te_target *target) {
   for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++) {
     const te_op_info *info = &te_ops[id];
     if (runs(target, id) && info->form == TE_FORM_MULTIPLY)
-      te_info_append(&multiplies, json_pack("{ss ss ss ss si si si}", "mnemonic", info->mnemonic, "c", sum_type(info), "a", te_types[info->a_type].name, "b", te_types[info->b_type].name, "max_m", TE_TILE_ROWS, "max_n", TE_ROW_DWORDS, "max_k", max_k(info)));
+      te_info_append(&multiplies,
+                     json_pack("{ss ss ss ss si si si}", "mnemonic", info->mnemonic, "c", sum_type(info), "a",
+                               te_types[info->a_type].name, "b", te_types[info->b_type].name, "max_m",
+                               TE_TILE_ROWS, "max_n", TE_ROW_DWORDS, "max_k", max_k(info)));
   }
-  return json_pack("{si si si si so}", "max_palette", 1, "tiles", TE_TILES, "max_rows", TE_TILE_ROWS, "bytes_per_row", TE_ROW_BYTES, "multiplies", multiplies);
+  return json_pack("{si si si si so}", "max_palette", 1, "tiles", TE_TILES, "max_rows", TE_TILE_ROWS,
+                   "bytes_per_row", TE_ROW_BYTES, "multiplies", multiplies);
 }
 
 static json_t *info_json(const te_target *target, tileemu_rules rules) {
   json_t *features = json_array(), *instructions = json_array();
   for (uint32_t feature = 0; feature < TE_FEATURE_COUNT; feature++)
-    if (te_target_has(target, (te_feature)feature)) te_info_append(&features, json_string(te_feature_names[feature]));
+    if (te_target_has(target, (te_feature)feature))
+      te_info_append(&features, json_string(te_feature_names[feature]));
   for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++)
     if (runs(target, id)) te_info_append(&instructions, json_string(te_ops[id].mnemonic));
-  json_t *info = json_pack("{si ss ss so so}", "version", 1, "target", target->name, "title", target->title, "features", features, "instructions", instructions);
-  if (json_object_update_new(info, te_target_has(target, TE_FEATURE_XE) ? te_xe_info_json(target->id, rules) : amx_json(target)) == 0) return info;
+  json_t *info = json_pack("{si ss ss so so}", "version", 1, "target", target->name, "title", target->title,
+                           "features", features, "instructions", instructions);
+  if (json_object_update_new(info, te_target_has(target, TE_FEATURE_XE) ? te_xe_info_json(target->id, rules)
+                                                                        : amx_json(target)) == 0)
+    return info;
   json_decref(info);
   return NULL;
 }
@@ -78,7 +92,8 @@ static void print_info(const te_target *target, tileemu_rules rules) {
 
 static void print_targets(void) {
   puts("\nTargets");
-  for (uint32_t id = 0; id < TE_TARGET_COUNT; id++) printf("  %s  %s\n", te_targets[id].name, te_targets[id].title);
+  for (uint32_t id = 0; id < TE_TARGET_COUNT; id++)
+    printf("  %s  %s\n", te_targets[id].name, te_targets[id].title);
 }
 
 static bool choose_target(const te_options *options, uint32_t *target, te_error *error) {
@@ -90,7 +105,8 @@ static bool choose_target(const te_options *options, uint32_t *target, te_error 
     te_name_complain(&te_target_names, name, strlen(name), error->message, sizeof error->message);
     return false;
   }
-  if (asked->has_target && *target != asked->settings.target) return TE_FAIL(error, "two targets are named, %s and %s", name, te_targets[asked->settings.target].name);
+  if (asked->has_target && *target != asked->settings.target)
+    return TE_FAIL(error, "two targets are named, %s and %s", name, te_targets[asked->settings.target].name);
   return true;
 }
 
@@ -109,6 +125,7 @@ int te_command_info(int argc, char **argv) {
     print_info(&te_targets[target], rules);
     if (options.operand_count == 0 && !options.overrides.has_target) print_targets();
   }
-  if (options.json && !te_json_save(info_json(&te_targets[target], rules), options.json, &error)) return te_complain(&error);
+  if (options.json && !te_json_save(info_json(&te_targets[target], rules), options.json, &error))
+    return te_complain(&error);
   return TE_EXIT_OK;
 }

@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *const block_names[TE_BLOCK_KIND_COUNT] = {"load", "transform", "transpose", "store", "prefetch"};
+static const char *const block_names[TE_BLOCK_KIND_COUNT] = {"load", "transform", "transpose", "store",
+                                                             "prefetch"};
 
 /* Bit n - 1 stands for n, as in te_block_family. A long even run is "4, 8, ..., 64". */
 static void print_set(uint64_t set, int width) {
@@ -15,7 +16,8 @@ static void print_set(uint64_t set, int width) {
   bool even = count > 4;
   for (uint32_t i = 2; i < count; i++) even = even && members[i] - members[i - 1] == members[1] - members[0];
   for (uint32_t i = 0; i < count; i++)
-    if (!even || i < 2 || i == count - 1) width -= printf("%s%" PRIu32, i == 0 ? "" : even && i > 1 ? ", ..., " : ", ", members[i]);
+    if (!even || i < 2 || i == count - 1)
+      width -= printf("%s%" PRIu32, i == 0 ? "" : even && i > 1 ? ", ..., " : ", ", members[i]);
   printf("%*s", width > 0 ? width : 0, count ? "" : "none");
 }
 
@@ -27,12 +29,19 @@ static uint64_t lane_counts(tileemu_rules rules, uint32_t bits, bool block) {
 }
 
 static void print_machine(const te_xe_target *xe) {
-  printf("\n  registers       %d or %d of %d bytes for a thread, out of %" PRIu32 " in a vector engine\n", TE_GRF_MAX / 2, TE_GRF_MAX, TE_GRF_BYTES, xe->engine_registers);
+  printf("\n  registers       %d or %d of %d bytes for a thread, out of %" PRIu32 " in a vector engine\n",
+         TE_GRF_MAX / 2, TE_GRF_MAX, TE_GRF_BYTES, xe->engine_registers);
   printf("  sub-group       %d lanes\n", TE_SUBGROUP_SIZE);
-  printf("  Xe-core         %" PRIu32 " vector and %" PRIu32 " matrix engines\n", xe->vector_engines, xe->matrix_engines);
-  printf("  local memory    %" PRIu32 " KiB in %" PRIu32 " banks of 4 bytes\n", xe->local_bytes / 1024, xe->local_banks);
-  printf("  denormals       bf16 and tf32 ones are %s\n", xe->keeps_bf16_denormals ? "kept unless flushing is asked for" : "always flushed");
-  printf("  cycles          a DPAS issues in %" PRIu32 " for each row, and 8 rows take %" PRIu32 "; a load takes %" PRIu32 ", a local one %" PRIu32 "\n", xe->dpas_cycles_per_row, xe->dpas_latency[TE_DPAS_MAX_ROWS - 1], xe->load_latency, xe->local_latency[0]);
+  printf("  Xe-core         %" PRIu32 " vector and %" PRIu32 " matrix engines\n", xe->vector_engines,
+         xe->matrix_engines);
+  printf("  local memory    %" PRIu32 " KiB in %" PRIu32 " banks of 4 bytes\n", xe->local_bytes / 1024,
+         xe->local_banks);
+  printf("  denormals       bf16 and tf32 ones are %s\n",
+         xe->keeps_bf16_denormals ? "kept unless flushing is asked for" : "always flushed");
+  printf("  cycles          a DPAS issues in %" PRIu32 " for each row, and 8 rows take %" PRIu32
+         "; a load takes %" PRIu32 ", a local one %" PRIu32 "\n",
+         xe->dpas_cycles_per_row, xe->dpas_latency[TE_DPAS_MAX_ROWS - 1], xe->load_latency,
+         xe->local_latency[0]);
 }
 
 static void print_type_list(const bool listed[TE_TYPE_COUNT], int width) {
@@ -60,16 +69,19 @@ static void print_dpas_line(tileemu_type first, uint32_t k) {
 }
 
 static void print_dpas(void) {
-  printf("\ndpas: D (M x %d) = C + A (M x K) * B (K x %d), with M from 1 to %d; C may be null\n", TE_DPAS_COLUMNS, TE_DPAS_COLUMNS, TE_DPAS_MAX_ROWS);
+  printf("\ndpas: D (M x %d) = C + A (M x K) * B (K x %d), with M from 1 to %d; C may be null\n",
+         TE_DPAS_COLUMNS, TE_DPAS_COLUMNS, TE_DPAS_MAX_ROWS);
   printf("  %-8s%-20s%-10sK\n", "A", "B", "C and D");
   for (uint32_t type = 0; type < TE_TYPE_COUNT; type++)
-    for (uint32_t k = TE_DPAS_DEPTH; k <= TE_DPAS_MAX_K && te_types[type].type_class != TE_SIGNED; k *= 2) print_dpas_line((tileemu_type)type, k);
+    for (uint32_t k = TE_DPAS_DEPTH; k <= TE_DPAS_MAX_K && te_types[type].type_class != TE_SIGNED; k *= 2)
+      print_dpas_line((tileemu_type)type, k);
 }
 
 static void print_blocks(tileemu_target target, tileemu_rules rules) {
   const te_xe_target *xe = te_xe_target_of(target);
   uint32_t shapes = 0;
-  printf("\n2D blocks under the %s rules\n  %-10s %-5s %-21s%-21scount\n", te_rules_names.name(rules), "", "bits", "height", "width");
+  printf("\n2D blocks under the %s rules\n  %-10s %-5s %-21s%-21scount\n", te_rules_names.name(rules), "",
+         "bits", "height", "width");
   te_block_family family;
   for (uint32_t i = 0; te_block_family_at(target, rules, i, &family); i++) {
     printf("  %-10s %-5" PRIu32 " ", block_names[family.kind], family.element_bits);
@@ -79,22 +91,27 @@ static void print_blocks(tileemu_target target, tileemu_rules rules) {
     putchar('\n');
     shapes += te_block_family_size(&family);
   }
-  printf("  %" PRIu32 " shapes. A surface's base is a multiple of %d, its width at least %d, and its pitch a multiple of %" PRIu32 ".\n", shapes, TE_SURFACE_ALIGNMENT, TE_SURFACE_MIN_WIDTH, xe->pitch_multiple);
+  printf("  %" PRIu32 " shapes. A surface's base is a multiple of %d, its width at least %d, and its pitch a "
+         "multiple of %" PRIu32 ".\n",
+         shapes, TE_SURFACE_ALIGNMENT, TE_SURFACE_MIN_WIDTH, xe->pitch_multiple);
 }
 
 void te_print_xe_info(tileemu_target target, tileemu_rules rules) {
   print_machine(te_xe_target_of(target));
   print_dpas();
   print_blocks(target, rules);
-  printf("\ngather and scatter: 1 to %d lanes\n  %-5s %-21sin a .block\n", TE_MAX_LANES, "bits", "elements for a lane");
+  printf("\ngather and scatter: 1 to %d lanes\n  %-5s %-21sin a .block\n", TE_MAX_LANES, "bits",
+         "elements for a lane");
   for (uint32_t bits = 8; bits <= 64; bits *= 2) {
     printf("  %-5" PRIu32 " ", bits);
     print_set(lane_counts(rules, bits, false), 21);
     print_set(lane_counts(rules, bits, true), 0);
     putchar('\n');
   }
-  printf("\nload_matrix and store_matrix: up to %d elements for each lane, %d in a tile\n", TE_MAX_LANE_ELEMENTS, TE_MAX_TILE_ELEMENTS);
-  puts("\nsdot, udot, sudot and their accsat forms: packed 4x8, or 2, 3, 4, 8 or 16 components of 8 to 64 bits");
+  printf("\nload_matrix and store_matrix: up to %d elements for each lane, %d in a tile\n",
+         TE_MAX_LANE_ELEMENTS, TE_MAX_TILE_ELEMENTS);
+  puts("\nsdot, udot, sudot and their accsat forms: packed 4x8, or 2, 3, 4, 8 or 16 components of 8 to 64 "
+       "bits");
 }
 
 static json_t *set_json(uint64_t set) {
@@ -112,7 +129,9 @@ static json_t *dpas_json(void) {
     json_t *sums = json_array();
     for (uint32_t sum = 0; sum < TE_TYPE_COUNT; sum++)
       if (te_dpas_accumulates(a, (tileemu_type)sum)) te_info_append(&sums, json_string(te_types[sum].name));
-    te_info_append(&forms, json_pack("{ss ss so si si si}", "a", te_types[a].name, "b", te_types[b].name, "c_and_d", sums, "max_m", TE_DPAS_MAX_ROWS, "n", TE_DPAS_COLUMNS, "k", te_dpas_k(b, a)));
+    te_info_append(&forms,
+                   json_pack("{ss ss so si si si}", "a", te_types[a].name, "b", te_types[b].name, "c_and_d",
+                             sums, "max_m", TE_DPAS_MAX_ROWS, "n", TE_DPAS_COLUMNS, "k", te_dpas_k(b, a)));
   }
   return forms;
 }
@@ -122,7 +141,10 @@ static json_t *blocks_json(tileemu_target target, tileemu_rules rules) {
   te_block_form form;
   for (uint32_t i = 0; te_block_form_at(target, rules, i, &form); i++) {
     const te_block_shape *shape = &form.shape;
-    te_info_append(&blocks, json_pack("{ss si si si si}", "kind", block_names[te_block_kind_of(form.opcode, shape)], "bits", shape->element_bits, "height", shape->height, "width", shape->width, "count", shape->count));
+    te_info_append(&blocks,
+                   json_pack("{ss si si si si}", "kind", block_names[te_block_kind_of(form.opcode, shape)],
+                             "bits", shape->element_bits, "height", shape->height, "width", shape->width,
+                             "count", shape->count));
   }
   return blocks;
 }
@@ -130,14 +152,19 @@ static json_t *blocks_json(tileemu_target target, tileemu_rules rules) {
 static json_t *lanes_json(tileemu_rules rules) {
   json_t *widths = json_array();
   for (uint32_t bits = 8; bits <= 64; bits *= 2)
-    te_info_append(&widths, json_pack("{si si so so}", "bits", bits, "max_lanes", TE_MAX_LANES, "counts", set_json(lane_counts(rules, bits, false)), "block_counts", set_json(lane_counts(rules, bits, true))));
+    te_info_append(&widths, json_pack("{si si so so}", "bits", bits, "max_lanes", TE_MAX_LANES, "counts",
+                                      set_json(lane_counts(rules, bits, false)), "block_counts",
+                                      set_json(lane_counts(rules, bits, true))));
   return widths;
 }
 
 static json_t *cycles_json(const te_xe_target *xe) {
   json_t *latencies = json_array();
-  for (uint32_t i = 0; i < TE_DPAS_MAX_ROWS; i++) te_info_append(&latencies, json_integer(xe->dpas_latency[i]));
-  return json_pack("{si so si s[ii] si}", "dpas_issue_per_row", xe->dpas_cycles_per_row, "dpas_latency", latencies, "load_latency", xe->load_latency, "local_latency", xe->local_latency[0], xe->local_latency[1], "alu_latency", xe->alu_latency);
+  for (uint32_t i = 0; i < TE_DPAS_MAX_ROWS; i++)
+    te_info_append(&latencies, json_integer(xe->dpas_latency[i]));
+  return json_pack("{si so si s[ii] si}", "dpas_issue_per_row", xe->dpas_cycles_per_row, "dpas_latency",
+                   latencies, "load_latency", xe->load_latency, "local_latency", xe->local_latency[0],
+                   xe->local_latency[1], "alu_latency", xe->alu_latency);
 }
 
 json_t *te_xe_info_json(tileemu_target target, tileemu_rules rules) {

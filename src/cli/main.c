@@ -12,6 +12,7 @@ static const struct {
     {"run", te_command_run, "Run a trace, check its expectations and print statistics"},
     {"asm", te_command_asm, "Turn a text trace into a binary one"},
     {"disasm", te_command_disasm, "Print a trace as text"},
+    {"info", te_command_info, "Print the features, limits and legal shapes of a target"},
 };
 
 static const char *command_name(uint32_t index) {

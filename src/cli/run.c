@@ -2,7 +2,8 @@
 #include "cli/commands.h"
 #include "command/process.h"
 #include "command/progress.h"
-#include "report/summary.h"
+#include "observe/xe_warnings.h"
+#include "report/xe_words.h"
 #include "text/npy.h"
 #include "text/open.h"
 #include "text/print.h"
@@ -27,6 +28,7 @@ typedef struct run {
   FILE *text; /* for the listing and the summary: standard output, unless data goes there */
   te_replay replay;
   te_replay_checker *checker;
+  te_models *models; /* for --numerics all */
   te_findings findings;
   te_progress progress;
   uint64_t ops, failures;
@@ -60,9 +62,11 @@ static const te_command_line command_line = {
         "The exit status is 1 after a failed expectation, an unexpected fault or a finding of --check.",
     .examples = "  tileemu run gemm.tasm\n"
                 "  tileemu run --target gnr --check --json report.json trace.bin\n"
-                "  tileemu run kernel.tasm --dump c=c.npy\n",
+                "  tileemu run kernel.tasm --dump c=c.npy\n"
+                "  tileemu run --numerics all xe_kernel.tasm\n",
     .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_RULES |
-              TE_OPTIONS_JSON | TE_OPTIONS_CHECK | TE_OPTIONS_QUIET | TE_OPTIONS_LIMITS,
+              TE_OPTIONS_JSON | TE_OPTIONS_CHECK | TE_OPTIONS_QUIET | TE_OPTIONS_LIMITS |
+              TE_OPTIONS_ALL_NUMERICS,
     .options = (const te_option[]){{"verbose", 'v', NULL, "list each instruction", set_verbose},
                                    {"dump", 0, "BUFFER=FILE",
                                     "save a buffer at the end, as .npy or else raw; repeatable", add_dump},
@@ -100,7 +104,7 @@ static bool replay_all(run *r, te_source *source, te_error *error) {
   te_next next = TE_NEXT_END;
   while (!r->stopped && (next = source->next(source, &record, error)) == TE_NEXT_RECORD) {
     const te_outcome outcome = te_replay_apply(&r->replay, &record, error);
-    if (outcome == TE_OUTCOME_ERROR) break;
+    if (outcome == TE_OUTCOME_ERROR || (r->models && !te_models_apply(r->models, &record, error))) break;
     if (record.kind == TE_RECORD_OP) {
       if (r->verbose) list_op(r, &record.op);
       if (r->verbose && ferror(r->text))
@@ -155,21 +159,36 @@ static bool report(run *r, te_error *error) {
                               .failed = r->replay.failed,
                               .scene = scene_of(r)};
   if (!r->options.quiet && !r->stopped) te_print_summary(r->text, &summary);
-  return !r->options.json || te_json_save(te_summary_json(&summary), r->options.json, error);
+  if (r->models) te_models_finish(r->models);
+  if (r->models && !r->stopped) te_print_models(r->text, r->models);
+  if (!r->options.json) return true;
+  json_t *json = te_summary_json(&summary);
+  if (r->models) json_object_set_new(json, "models", te_models_json(r->models));
+  return te_json_save(json, r->options.json, error);
+}
+
+static bool start_thread(void *context, te_thread *thread) {
+  if (te_target_has(thread->machine.target, TE_FEATURE_XE))
+    te_machine_observe(&thread->machine, te_xe_warning_observer(&((run *)context)->findings));
+  return true;
 }
 
 static te_exit run_trace(run *r, const te_trace *trace) {
   te_error error;
-  te_replay_init(&r->replay, &r->options.overrides, &r->options.limits, (te_thread_hooks){0});
+  te_replay_init(&r->replay, &r->options.overrides, &r->options.limits,
+                 (te_thread_hooks){r, start_thread, NULL});
+  if (r->options.all_numerics) r->models = te_models_create(&r->options.overrides, &r->options.limits);
   if (r->options.check) r->checker = te_replay_checker_attach(&r->replay, r->options.suppressions.disabled);
   r->progress = te_progress_start(!r->verbose && !r->options.quiet);
-  bool done = (!r->options.check || r->checker || TE_FAIL(&error, "%s: out of memory", trace->name)) &&
-              replay_all(r, trace->source, &error);
+  const bool ready = (!r->options.check || r->checker) && (!r->options.all_numerics || r->models);
+  bool done =
+      (ready || TE_FAIL(&error, "%s: out of memory", trace->name)) && replay_all(r, trace->source, &error);
   te_progress_clear(&r->progress);
   /* After a fault the buffers are half-computed, and must not pass for a result. */
   done = done && (r->stopped || save_dumps(r, trace->name, &error)) && report(r, &error);
   te_replay_free(&r->replay);
   te_replay_checker_free(r->checker);
+  te_models_free(r->models);
   if (!done) return te_complain(&error);
   return r->failures || (r->options.check && r->findings.count) ? TE_EXIT_FAILED : TE_EXIT_OK;
 }

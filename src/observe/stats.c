@@ -20,7 +20,10 @@ static void count(void *context, const te_machine *machine, const te_event *even
   }
   stats->by_opcode[event->op->opcode]++;
   stats->macs += event->macs;
-  if (!te_opcode_is_xe(event->op->opcode)) count_amx(stats, &machine->state.amx.config, event);
+  if (te_opcode_is_xe(event->op->opcode))
+    te_xe_stats_step(&stats->xe, event);
+  else
+    count_amx(stats, &machine->state.amx.config, event);
 }
 
 te_observer te_stats_observer(te_stats *stats) {
@@ -35,6 +38,7 @@ void te_stats_add(te_stats *total, const te_stats *part) {
   total->bytes_stored += part->bytes_stored;
   total->tile_cells += part->tile_cells;
   total->same_configs += part->same_configs;
+  te_xe_stats_add(&total->xe, &part->xe);
   total->amx_timing.end += part->amx_timing.end;
   for (uint32_t unit = 0; unit < TE_UNIT_COUNT; unit++)
     total->amx_timing.busy[unit] += part->amx_timing.busy[unit];

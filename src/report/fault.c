@@ -1,6 +1,7 @@
 /* The words for a fault: where, which rule, the values, and what to try. */
 #include "core/amx.h"
 #include "report/message.h"
+#include "report/xe_words.h"
 #include "text/print.h"
 #include "x86/encoding.h"
 #include <inttypes.h>
@@ -151,6 +152,8 @@ void te_print_fault_cause(FILE *out, const te_scene *scene, const te_fault_repor
     print_memory_cause(out, scene, report);
     break;
   case TE_RULE_XE:
+    te_print_xe_rule(out, report);
+    break;
   case TE_RULE_NONE:
     break;
   }

@@ -1,5 +1,6 @@
 /* Prints a finding, in the words that its code has. */
 #include "report/check_words.h"
+#include "report/xe_words.h"
 #include <inttypes.h>
 
 static te_finding_words *const words[TE_FINDING_CODE_COUNT] = {
@@ -16,7 +17,8 @@ static te_finding_words *const words[TE_FINDING_CODE_COUNT] = {
 
     [TE_FINDING_NO_PERMISSION] = NULL,
 
-    [TE_FINDING_SURFACE_RULE] = NULL,
+    [TE_FINDING_SURFACE_RULE] = te_surface_rule_words,
+    [TE_FINDING_UNDEFINED_RESULT] = te_undefined_result_words,
 
     [TE_FINDING_DIVERGENT_COLLECTIVE] = NULL,
 };

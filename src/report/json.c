@@ -1,6 +1,7 @@
 /* The report at the end of a run, as JSON. */
 #include "report/amx_figures.h"
 #include "report/summary.h"
+#include "report/xe_words.h"
 #include "text/names.h"
 #include "text/print.h"
 #include "trace/output.h"
@@ -76,7 +77,8 @@ json_t *te_summary_json(const te_summary *summary) {
       (json_int_t)stats->bytes_stored, "operations_per_byte", te_operations_per_byte(stats), "expectations",
       "passed", (json_int_t)summary->passed, "failed", (json_int_t)summary->failed, "findings",
       findings_json(summary));
-  if (report && !xe) json_object_set_new(report, "amx", amx_json(stats));
+  if (report)
+    json_object_set_new(report, xe ? "xe" : "amx", xe ? te_xe_summary_json(stats) : amx_json(stats));
   return report;
 }
 

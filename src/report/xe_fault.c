@@ -35,14 +35,18 @@ static double ratio(uint32_t wanted, uint32_t offered) {
 /* Another size is a smaller change to a kernel than another layout, and that than another element. */
 static double block_distance(const te_block_shape *wanted, const te_block_shape *offered) {
   const bool same_layout = wanted->transform == offered->transform && wanted->transpose == offered->transpose;
-  return ratio(wanted->height, offered->height) * ratio(wanted->width, offered->width) * ratio(wanted->count, offered->count) *
-         (same_layout ? 1 : 8) * (wanted->element_bits == offered->element_bits ? 1 : 8 * ratio(wanted->element_bits, offered->element_bits));
+  return ratio(wanted->height, offered->height) * ratio(wanted->width, offered->width) *
+         ratio(wanted->count, offered->count) * (same_layout ? 1 : 8) *
+         (wanted->element_bits == offered->element_bits
+              ? 1
+              : 8 * ratio(wanted->element_bits, offered->element_bits));
 }
 
 static void explain_block(FILE *out, const te_settings *settings, const te_op *op) {
   te_block_form form = {op->opcode, op->block.shape};
   te_print_block_form(out, &form);
-  fprintf(out, " is not a block shape of %s under the %s rules", te_targets[settings->target].name, te_rules_names.name(settings->rules));
+  fprintf(out, " is not a block shape of %s under the %s rules", te_targets[settings->target].name,
+          te_rules_names.name(settings->rules));
   for (uint32_t rules = TILEEMU_RULES_UARCH; rules <= TILEEMU_RULES_HW; rules++) {
     if (!te_block_legal(settings->target, (tileemu_rules)rules, op->opcode, &op->block.shape)) continue;
     fprintf(out, "; --rules %s allows it", te_rules_names.name(rules));
@@ -61,34 +65,45 @@ static void explain_block(FILE *out, const te_settings *settings, const te_op *o
 /* Every choice of four types has a number. */
 static te_dpas_form dpas_types_at(uint32_t index) {
   const uint32_t n = TE_TYPE_COUNT;
-  return (te_dpas_form){(tileemu_type)(index % n), (tileemu_type)(index / n % n), (tileemu_type)(index / n / n % n), (tileemu_type)(index / n / n / n), 0};
+  return (te_dpas_form){(tileemu_type)(index % n), (tileemu_type)(index / n % n),
+                        (tileemu_type)(index / n / n % n), (tileemu_type)(index / n / n / n), 0};
 }
 
 static double type_distance(tileemu_type wanted, tileemu_type offered) {
   if (wanted == offered) return 0;
-  return 4 + (te_types[wanted].bits != te_types[offered].bits) + 0.5 * (te_types[wanted].type_class != te_types[offered].type_class);
+  return 4 + (te_types[wanted].bits != te_types[offered].bits) +
+         0.5 * (te_types[wanted].type_class != te_types[offered].type_class);
 }
 
 static void suggest_dpas_types(FILE *out, const te_dpas_operands *dpas) {
   nearest best = {0};
   for (uint32_t i = 0; i < TE_TYPE_COUNT * TE_TYPE_COUNT * TE_TYPE_COUNT * TE_TYPE_COUNT; i++) {
     const te_dpas_form form = dpas_types_at(i);
-    if (!te_dpas_k(form.b, form.a) || !te_dpas_accumulates(form.a, form.d) || (dpas->null_c ? form.c != form.d : !te_dpas_accumulates(form.a, form.c))) continue;
-    consider(&best, i, 2 * (type_distance(dpas->a.type, form.a) + type_distance(dpas->b.type, form.b)) + type_distance(dpas->d.type, form.d) + (dpas->null_c ? 0 : type_distance(dpas->c.type, form.c)));
+    if (!te_dpas_k(form.b, form.a) || !te_dpas_accumulates(form.a, form.d) ||
+        (dpas->null_c ? form.c != form.d : !te_dpas_accumulates(form.a, form.c)))
+      continue;
+    consider(&best, i,
+             2 * (type_distance(dpas->a.type, form.a) + type_distance(dpas->b.type, form.b)) +
+                 type_distance(dpas->d.type, form.d) +
+                 (dpas->null_c ? 0 : type_distance(dpas->c.type, form.c)));
   }
   for (uint32_t i = 0; i < best.count; i++) {
     const te_dpas_form form = dpas_types_at(best.index[i]);
-    fprintf(out, "%s(%s, %s, %s, %s)", i ? ", " : "\n  nearest legal (D, C, B, A): ", te_types[form.d].name, dpas->null_c ? "null" : te_types[form.c].name, te_types[form.b].name, te_types[form.a].name);
+    fprintf(out, "%s(%s, %s, %s, %s)", i ? ", " : "\n  nearest legal (D, C, B, A): ", te_types[form.d].name,
+            dpas->null_c ? "null" : te_types[form.c].name, te_types[form.b].name, te_types[form.a].name);
   }
 }
 
 static void explain_dpas_types(FILE *out, const te_dpas_operands *dpas) {
   const char *const a = te_types[dpas->a.type].name, *const b = te_types[dpas->b.type].name;
   if (te_dpas_k(dpas->b.type, dpas->a.type) == 0) {
-    fprintf(out, "A is %s and B is %s, but both must be f16, both bf16, both tf32, or integers of 2, 4 or 8 bits", a, b);
+    fprintf(out,
+            "A is %s and B is %s, but both must be f16, both bf16, both tf32, or integers of 2, 4 or 8 bits",
+            a, b);
   } else {
     const bool d_suits = te_dpas_accumulates(dpas->a.type, dpas->d.type);
-    fprintf(out, "%c is %s, which cannot hold sums of %s times %s", d_suits ? 'C' : 'D', te_types[d_suits ? dpas->c.type : dpas->d.type].name, a, b);
+    fprintf(out, "%c is %s, which cannot hold sums of %s times %s", d_suits ? 'C' : 'D',
+            te_types[d_suits ? dpas->c.type : dpas->d.type].name, a, b);
   }
   suggest_dpas_types(out, dpas);
 }
@@ -99,21 +114,27 @@ static void explain_lanes(FILE *out, tileemu_rules rules, const te_lanes_shape *
   if (!te_is_element_width(shape->element_bits)) {
     fputs("an element is b8, b16, b32 or b64", out);
   } else if (shape->lanes - 1 >= (shape->block ? 1U : TE_MAX_LANES)) {
-    fprintf(out, "there are %" PRIu32 " lanes, but %s", shape->lanes, shape->block ? ".block has one" : "a message has 1 to 32");
+    fprintf(out, "there are %" PRIu32 " lanes, but %s", shape->lanes,
+            shape->block ? ".block has one" : "a message has 1 to 32");
   } else if (!te_lanes_legal(rules, &other)) {
-    fputs(shape->widened ? ".widen is for b8 and b16, without .block" : "under the hw rules .block needs b32 or b64", out);
+    fputs(shape->widened ? ".widen is for b8 and b16, without .block"
+                         : "under the hw rules .block needs b32 or b64",
+          out);
   } else {
-    fprintf(out, "a lane cannot move %" PRIu32 " elements of %" PRIu32 " bits under the %s rules", shape->count, shape->element_bits, te_rules_names.name(rules));
+    fprintf(out, "a lane cannot move %" PRIu32 " elements of %" PRIu32 " bits under the %s rules",
+            shape->count, shape->element_bits, te_rules_names.name(rules));
     nearest best = {0};
     for (; other.count <= TE_MAX_RUN_ELEMENTS; other.count++)
       if (te_lanes_legal(rules, &other)) consider(&best, other.count, ratio(shape->count, other.count));
-    for (uint32_t i = 0; i < best.count; i++) fprintf(out, "%scount=%" PRIu32, i ? ", " : "\n  nearest legal: ", best.index[i]);
+    for (uint32_t i = 0; i < best.count; i++)
+      fprintf(out, "%scount=%" PRIu32, i ? ", " : "\n  nearest legal: ", best.index[i]);
   }
 }
 
 static void explain_dot(FILE *out, const te_op *op) {
   const te_dot_form form = te_dot_form_of(op);
-  const char *const a = te_types[form.a].name, *const b = te_types[form.b].name, *const result = te_types[form.result].name;
+  const char *const a = te_types[form.a].name, *const b = te_types[form.b].name,
+                    *const result = te_types[form.result].name;
   switch (te_dot_check(&form)) {
   case TE_DOT_NOT_INTEGER:
     fputs("every operand must be an integer of 8, 16, 32 or 64 bits", out);
@@ -140,13 +161,17 @@ static void explain_dot(FILE *out, const te_op *op) {
     fprintf(out, "the result, %s, is narrower than a component, %s", result, a);
     break;
   default:
-    fprintf(out, "the accumulator is %s, but must have the result's type, %s", te_types[form.accumulator].name, result);
+    fprintf(out, "the accumulator is %s, but must have the result's type, %s",
+            te_types[form.accumulator].name, result);
   }
 }
 
 static void explain_range(FILE *out, uint64_t offset, uint64_t bytes, uint64_t registers) {
   const uint64_t last = (offset + bytes - 1) / TE_GRF_BYTES;
-  fprintf(out, "an operand of %" PRIu64 " bytes from r%" PRIu64 " reaches r%" PRIu64 ", but the last register is r%" PRIu64, bytes, offset / TE_GRF_BYTES, last, registers - 1);
+  fprintf(out,
+          "an operand of %" PRIu64 " bytes from r%" PRIu64 " reaches r%" PRIu64
+          ", but the last register is r%" PRIu64,
+          bytes, offset / TE_GRF_BYTES, last, registers - 1);
   if (last < TE_GRF_MAX) fputs("\n  a thread can have 256: in a trace, say .registers 256", out);
 }
 
@@ -163,13 +188,15 @@ static void explain_alignment(FILE *out, uint32_t offset, uint32_t multiple, cha
 
 static void explain_matrix(FILE *out, te_xe_rule rule, const te_matrix_operands *matrix) {
   if (rule == TE_XE_MATRIX_LAYOUT)
-    fprintf(out, "a matrix has 1 to %d rows and columns, and its blocks must divide both", TE_MAX_MATRIX_SIDE);
+    fprintf(out, "a matrix has 1 to %d rows and columns, and its blocks must divide both",
+            TE_MAX_MATRIX_SIDE);
   else if (rule == TE_XE_MATRIX_BLOCKS)
     fprintf(out, "the tile touches more than %d blocks of the layout; move it in parts", TE_MAX_FOOTPRINTS);
   else if (!te_is_element_width(matrix->element_bits))
     fputs("an element is b8, b16, b32 or b64", out);
   else
-    fprintf(out, "the tile has %" PRIu64 " elements, but a sub-group moves 1 to %d, such as 16x16 or 8x32", (uint64_t)matrix->height * matrix->width, TE_MAX_TILE_ELEMENTS);
+    fprintf(out, "the tile has %" PRIu64 " elements, but a sub-group moves 1 to %d, such as 16x16 or 8x32",
+            (uint64_t)matrix->height * matrix->width, TE_MAX_TILE_ELEMENTS);
 }
 
 void te_print_xe_rule(FILE *out, const te_fault_report *report) {
@@ -184,7 +211,10 @@ void te_print_xe_rule(FILE *out, const te_fault_report *report) {
     explain_alignment(out, (uint32_t)values[1], (uint32_t)values[2], (char)values[3]);
     break;
   case TE_XE_DPAS_SHAPE:
-    fprintf(out, "the depth is always 8, and there are 1 to 8 rows\n  nearest legal: dpas.8x%" PRIu32, op->dpas.rows < 1 ? 1 : op->dpas.rows > TE_DPAS_MAX_ROWS ? TE_DPAS_MAX_ROWS : op->dpas.rows);
+    fprintf(out, "the depth is always 8, and there are 1 to 8 rows\n  nearest legal: dpas.8x%" PRIu32,
+            op->dpas.rows < 1                  ? 1
+            : op->dpas.rows > TE_DPAS_MAX_ROWS ? TE_DPAS_MAX_ROWS
+                                               : op->dpas.rows);
     break;
   case TE_XE_DPAS_TYPES:
     explain_dpas_types(out, &op->dpas);
@@ -196,7 +226,8 @@ void te_print_xe_rule(FILE *out, const te_fault_report *report) {
     explain_lanes(out, report->settings.rules, &op->lanes.shape);
     break;
   case TE_XE_OFFSET_TYPE:
-    fprintf(out, "the offsets are %s, but must be integers of 16, 32 or 64 bits", te_types[op->lanes.offsets.type].name);
+    fprintf(out, "the offsets are %s, but must be integers of 16, 32 or 64 bits",
+            te_types[op->lanes.offsets.type].name);
     break;
   case TE_XE_MATRIX_LAYOUT:
   case TE_XE_MATRIX_TILE:
@@ -210,7 +241,10 @@ void te_print_xe_rule(FILE *out, const te_fault_report *report) {
     fprintf(out, "there are %" PRIu32 " lanes, but an instruction has 1 to 32", op->dot.lanes);
     break;
   case TE_XE_LOCAL_RANGE:
-    fprintf(out, "%" PRIu64 " bytes at slm[%" PRId64 "] do not lie in the %" PRIu64 " bytes of shared local memory; on the hardware that is undefined", values[2], (int64_t)values[1], values[3]);
+    fprintf(out,
+            "%" PRIu64 " bytes at slm[%" PRId64 "] do not lie in the %" PRIu64
+            " bytes of shared local memory; on the hardware that is undefined",
+            values[2], (int64_t)values[1], values[3]);
     break;
   }
 }

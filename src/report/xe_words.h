@@ -4,6 +4,7 @@
 
 #include "report/finding.h"
 #include "report/summary.h"
+#include "trace/xe_models.h"
 
 /* Explains a TE_RULE_XE fault, from the first line's indentation to the last line's end, both left out. */
 void te_print_xe_rule(FILE *out, const te_fault_report *report);
@@ -13,5 +14,9 @@ te_finding_words te_surface_rule_words, te_undefined_result_words;
 /* The Xe lines of the summary, and its "xe" object. NULL when out of memory. */
 void te_print_xe_summary(FILE *out, const te_stats *stats);
 json_t *te_xe_summary_json(const te_stats *stats);
+
+/* The same for `--numerics all`. */
+void te_print_models(FILE *out, const te_models *models);
+json_t *te_models_json(const te_models *models);
 
 #endif

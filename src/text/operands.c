@@ -50,8 +50,10 @@ static bool operands(te_parser *parser, te_op *op) {
     return tile(parser, &amx->tile) && comma(parser) && tile(parser, &amx->a);
   case TE_FORM_ROW:
     return row_move(parser, amx);
-  default:
+  case TE_FORM_BARE:
     return true;
+  default:
+    return te_parse_xe_operands(parser, op);
   }
 }
 

@@ -84,6 +84,9 @@ const te_symbol *te_parse_symbol(te_parser *parser, te_symbol_kind kind);
 /* operands.c: from the mnemonic to the end of the operands. */
 bool te_parse_instruction(te_parser *parser);
 
+/* xe_operands.c: from just after the mnemonic. */
+bool te_parse_xe_operands(te_parser *parser, te_op *op);
+
 /* directives.c: from just after the dot. */
 bool te_parse_directive(te_parser *parser);
 

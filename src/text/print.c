@@ -1,5 +1,6 @@
 /* Ops, addresses and names as text. */
 #include "text/print.h"
+#include "text/xe_print.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -45,7 +46,8 @@ static void print_rows(FILE *out, const te_amx_operands *amx, const te_guest *gu
 void te_print_op(FILE *out, const te_op *op, const te_guest *guest) {
   const te_amx_operands *amx = &op->amx;
   const te_form form = te_ops[op->opcode].form;
-  fprintf(out, form == TE_FORM_BARE ? "%s" : "%s ", te_ops[op->opcode].mnemonic);
+  fprintf(out, form == TE_FORM_BARE || te_opcode_is_xe(op->opcode) ? "%s" : "%s ",
+          te_ops[op->opcode].mnemonic);
   switch (form) {
   case TE_FORM_CONFIG:
     te_print_address(out, amx->address, guest);
@@ -70,7 +72,10 @@ void te_print_op(FILE *out, const te_op *op, const te_guest *guest) {
   case TE_FORM_ROW:
     fprintf(out, "zmm%u, tmm%u, %u", amx->zmm, amx->tile, amx->row);
     return;
+  case TE_FORM_BARE:
+    return;
   default:
+    te_print_xe_operands(out, op, guest);
     return;
   }
   if (amx->address32) fprintf(out, ", addr32=0x%" PRIx64, amx->segment_base);

@@ -4,7 +4,7 @@
 
 void te_print_xe_register(FILE *out, uint32_t offset) {
   fprintf(out, "r%" PRIu32, offset / TE_GRF_BYTES);
-  if (offset % TE_GRF_BYTES) fprintf(out, ".%" PRIu32, offset % TE_GRF_BYTES);
+  if (offset % TE_GRF_BYTES) fprintf(out, "+%" PRIu32, offset % TE_GRF_BYTES);
 }
 
 static void print_operand(FILE *out, const char *before, te_xe_operand operand) {
@@ -25,7 +25,8 @@ static void print_dpas(FILE *out, const te_dpas_operands *dpas) {
 }
 
 static void print_block_modifiers(FILE *out, const te_block_shape *shape) {
-  fprintf(out, ".b%" PRIu32 "%s%s ", shape->element_bits, shape->transform ? ".transform" : "", shape->transpose ? ".transpose" : "");
+  fprintf(out, ".b%" PRIu32 "%s%s ", shape->element_bits, shape->transform ? ".transform" : "",
+          shape->transpose ? ".transpose" : "");
 }
 
 static void print_block_size(FILE *out, const te_block_shape *shape) {
@@ -43,7 +44,8 @@ static void print_block(FILE *out, const te_op *op, const te_guest *guest) {
   print_block_modifiers(out, &block->shape);
   if (op->opcode == TILEEMU_OP_LOAD2D) fprintf(out, "r%" PRIu32 ", ", block->reg);
   te_print_address(out, block->surface.base, guest);
-  fprintf(out, " width=%" PRIu32 " height=%" PRIu32 " pitch=%" PRIu32 ", %" PRId32 ", %" PRId32 ", ", block->surface.width, block->surface.height, block->surface.pitch, block->x, block->y);
+  fprintf(out, " width=%" PRIu32 " height=%" PRIu32 " pitch=%" PRIu32 ", %" PRId32 ", %" PRId32 ", ",
+          block->surface.width, block->surface.height, block->surface.pitch, block->x, block->y);
   print_block_size(out, &block->shape);
   if (op->opcode == TILEEMU_OP_STORE2D) fprintf(out, ", r%" PRIu32, block->reg);
 }
@@ -51,12 +53,16 @@ static void print_block(FILE *out, const te_op *op, const te_guest *guest) {
 static void print_lanes(FILE *out, const te_op *op, const te_guest *guest) {
   const te_lanes_operands *lanes = &op->lanes;
   const te_lanes_shape *shape = &lanes->shape;
-  fprintf(out, ".b%" PRIu32 "%s%s%s ", shape->element_bits, shape->block ? ".block" : "", shape->widened ? ".widen" : "", lanes->zero_masked ? ".zero" : "");
+  fprintf(out, ".b%" PRIu32 "%s%s%s ", shape->element_bits, shape->block ? ".block" : "",
+          shape->widened ? ".widen" : "", lanes->zero_masked ? ".zero" : "");
   if (op->opcode == TILEEMU_OP_GATHER) fprintf(out, "r%" PRIu32 ", ", lanes->reg);
-  if (lanes->local)
-    fprintf(out, "slm[%" PRId64 "]", (int64_t)lanes->base);
-  else
+  if (lanes->local) {
+    fputs("slm[", out);
+    te_print_integer(out, (int64_t)lanes->base);
+    putc(']', out);
+  } else {
     te_print_address(out, lanes->base, guest);
+  }
   if (!shape->block) print_operand(out, ", ", lanes->offsets);
   if (op->opcode == TILEEMU_OP_SCATTER) fprintf(out, ", r%" PRIu32, lanes->reg);
   if (shape->lanes != (shape->block ? 1 : TE_SUBGROUP_SIZE)) fprintf(out, ", lanes=%" PRIu32, shape->lanes);
@@ -67,11 +73,15 @@ static void print_lanes(FILE *out, const te_op *op, const te_guest *guest) {
 static void print_matrix(FILE *out, const te_op *op) {
   const te_matrix_operands *matrix = &op->matrix;
   const te_matrix_layout *layout = &matrix->layout;
-  fprintf(out, ".b%" PRIu32 "%s%s ", matrix->element_bits, layout->column_major ? ".column_major" : "", matrix->block_io ? ".block_io" : "");
+  fprintf(out, ".b%" PRIu32 "%s%s ", matrix->element_bits, layout->column_major ? ".column_major" : "",
+          matrix->block_io ? ".block_io" : "");
   if (op->opcode == TILEEMU_OP_LOAD_MATRIX) fprintf(out, "r%" PRIu32 ", ", matrix->reg);
-  fprintf(out, "slm[%" PRIu32 "], %" PRIu32 "x%" PRIu32 ", %" PRIu32 ", %" PRIu32 ", %" PRIu32 "x%" PRIu32, layout->offset, layout->rows, layout->columns, matrix->row, matrix->column, matrix->height, matrix->width);
+  fprintf(out, "slm[%" PRIu32 "], %" PRIu32 "x%" PRIu32 ", %" PRIu32 ", %" PRIu32 ", %" PRIu32 "x%" PRIu32,
+          layout->offset, layout->rows, layout->columns, matrix->row, matrix->column, matrix->height,
+          matrix->width);
   if (op->opcode == TILEEMU_OP_STORE_MATRIX) fprintf(out, ", r%" PRIu32, matrix->reg);
-  if (layout->block_rows || layout->block_columns) fprintf(out, ", block=%" PRIu32 "x%" PRIu32, layout->block_rows, layout->block_columns);
+  if (layout->block_rows || layout->block_columns)
+    fprintf(out, ", block=%" PRIu32 "x%" PRIu32, layout->block_rows, layout->block_columns);
 }
 
 static void print_dot(FILE *out, const te_op *op) {

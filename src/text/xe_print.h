@@ -8,7 +8,7 @@
 /* What follows the mnemonic: its modifiers and operands. */
 void te_print_xe_operands(FILE *out, const te_op *op, const te_guest *guest);
 
-/* "r8", or "r8.32" for a byte offset within it. */
+/* "r8", or "r8+32" for a byte offset within it. */
 void te_print_xe_register(FILE *out, uint32_t offset);
 
 /* "load2d.b16.transform 16r16x1c" */

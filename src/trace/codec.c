@@ -74,7 +74,10 @@ static inline void code_op(te_codec *codec, te_op *op) {
   if (codec->problem) return;
   op->opcode = (tileemu_opcode)opcode;
   op->site = te_code_delta(codec, op->site, &codec->site);
-  code_amx(codec, te_ops[opcode].form, &op->amx);
+  if (te_opcode_is_xe(op->opcode))
+    te_code_xe_operands(codec, op);
+  else
+    code_amx(codec, te_ops[opcode].form, &op->amx);
 }
 
 static void code_machine(te_codec *codec, te_machine_record *machine) {

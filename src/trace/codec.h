@@ -14,12 +14,14 @@ typedef struct te_codec {
   bool writing;
   const char *problem; /* the first thing that was wrong, or NULL */
   te_site site;
-  uint64_t tile_address[TE_TILES], data_address;
+  uint64_t tile_address[TE_TILES], data_address, xe_base;
   te_location location;
 } te_codec;
 
 /* Reading fills `record`, which then points into the bytes; writing needs TE_MAX_CODED_BYTES of room. */
 bool te_code_record(te_codec *codec, te_record *record);
+
+void te_code_xe_operands(te_codec *codec, te_op *op);
 
 static inline void te_codec_require(te_codec *codec, bool condition, const char *problem) {
   if (!condition && !codec->problem) codec->problem = problem;

@@ -27,8 +27,8 @@ typedef struct te_models {
   } unfinished[TE_GRF_MAX * TE_GRF_BYTES / TE_RESULT_BYTES]; /* of the current thread */
 } te_models;
 
-/* It must not move afterwards. Each model has its own memory, under its own copy of the limits. */
-void te_models_init(te_models *models, const te_overrides *overrides, const te_limits *limits);
+/* NULL when out of memory. Each model has its own memory, under its own copy of the limits. */
+te_models *te_models_create(const te_overrides *overrides, const te_limits *limits);
 
 /* Expectations that fail are only counted, in each replay. False after an error. */
 bool te_models_apply(te_models *models, const te_record *record, te_error *error);
