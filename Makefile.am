@@ -36,6 +36,7 @@ libcommand_la_SOURCES =
 INTERNAL_LIBS = libcommand.la libhosted.la libcore.la
 
 include src/local.am
+include src/api/local.am
 include src/xe.am
 include src/check.am
 include src/debug/local.am

@@ -1,4 +1,4 @@
-/* The enumerations shared by every part of libtileemu. Their values are stable: traces store them. */
+/* The types shared by every part of libtileemu. Enumerated values are stable: traces store them. */
 #ifndef TILEEMU_TYPES_H
 #define TILEEMU_TYPES_H
 
@@ -7,6 +7,8 @@
 #else
 #define TILEEMU_API
 #endif
+
+typedef struct tileemu_machine tileemu_machine;
 
 typedef enum tileemu_status {
   TILEEMU_OK = 0,
@@ -18,8 +20,7 @@ typedef enum tileemu_status {
   TILEEMU_ERROR_ARGUMENT = 16,
   TILEEMU_ERROR_MEMORY = 17,
   TILEEMU_ERROR_UNSUPPORTED = 18, /* not on this host, or not a tile instruction */
-  TILEEMU_ERROR_TRUNCATED = 19,   /* the bytes or the room given end too early */
-  TILEEMU_ERROR_TRACE = 20        /* a trace cannot be read */
+  TILEEMU_ERROR_TRUNCATED = 19    /* the bytes end inside an instruction */
 } tileemu_status;
 
 typedef enum tileemu_target {

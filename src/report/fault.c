@@ -51,6 +51,7 @@ static const char *encoding_cause(uint64_t error) {
       [TE_ENCODING_MODRM] = "this instruction has no form with that ModRM byte",
       [TE_ENCODING_NO_SIB] = "the address of a tile needs a SIB byte",
       [TE_ENCODING_TILE_NUMBER] = "the encoding names a tile above tmm7",
+      [TE_ENCODING_APX] = "this encoding needs APX, which came with Diamond Rapids",
       [TE_ENCODING_EVEX_FIELD] = "this instruction takes no mask, zeroing or broadcast",
   };
   return causes[error < sizeof causes / sizeof *causes ? error : 0];

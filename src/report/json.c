@@ -82,15 +82,22 @@ json_t *te_summary_json(const te_summary *summary) {
   return report;
 }
 
-bool te_json_save(json_t *value, const char *path, te_error *error) {
+bool te_json_print(FILE *out, json_t *value) {
   char *text = value ? json_dumps(value, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9)) : NULL;
+  const bool made = text != NULL;
+  if (made) fprintf(out, "%s\n", text);
   json_decref(value);
-  te_output output;
-  bool saved = text ? te_output_open(&output, path, error) : TE_FAIL(error, "%s: out of memory", path);
-  if (saved) {
-    fprintf(output.stream, "%s\n", text);
-    saved = te_output_commit(&output, error);
-  }
   free(text);
-  return saved;
+  return made;
+}
+
+bool te_json_save(json_t *value, const char *path, te_error *error) {
+  te_output output;
+  if (!te_output_open(&output, path, error)) {
+    json_decref(value);
+    return false;
+  }
+  if (te_json_print(output.stream, value)) return te_output_commit(&output, error);
+  te_output_discard(&output);
+  return TE_FAIL(error, "%s: out of memory", path);
 }

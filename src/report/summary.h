@@ -26,6 +26,9 @@ json_t *te_summary_json(const te_summary *summary);
 /* A JSON string from untrusted bytes: invalid UTF-8 becomes \xNN. */
 json_t *te_json_text(const char *text);
 
+/* It takes the reference to `value`. False when out of memory. */
+bool te_json_print(FILE *out, json_t *value);
+
 /* Writes a whole file or none; "-" is standard output. It takes the reference to `value`. */
 bool te_json_save(json_t *value, const char *path, te_error *error);
 

@@ -156,6 +156,7 @@ tileemu_status te_x86_decode(const uint8_t *bytes, size_t size, te_x86_instructi
   take_operands(&in, &p, modrm, instruction);
   if (in.exhausted) return ran_out(&in);
   instruction->length = (uint8_t)in.at;
+  instruction->apx = p.evex && te_x86_has_memory(te_ops[instruction->opcode].form);
   if (instruction->error == TE_ENCODING_OK) instruction->error = check(&p, modrm, instruction);
   return instruction->error == TE_ENCODING_OK ? TILEEMU_OK : TILEEMU_FAULT_UD;
 }

@@ -21,7 +21,8 @@ typedef enum te_encoding_error {
   TE_ENCODING_MODRM,
   TE_ENCODING_NO_SIB,
   TE_ENCODING_TILE_NUMBER,
-  TE_ENCODING_EVEX_FIELD
+  TE_ENCODING_EVEX_FIELD,
+  TE_ENCODING_APX /* for the caller to raise, on a target without APX */
 } te_encoding_error;
 
 typedef struct te_x86_instruction {
@@ -33,6 +34,7 @@ typedef struct te_x86_instruction {
   uint8_t row;
   uint8_t base, index, scale; /* scale is a shift, 0 to 3 */
   bool address32;
+  bool apx; /* decoding only: it is an EVEX form of a load or store */
   te_x86_segment segment;
   int32_t displacement;
 } te_x86_instruction;
