@@ -33,6 +33,7 @@ typedef struct run {
   te_progress progress;
   uint64_t ops, failures;
   bool stopped; /* by a fault */
+  bool found;   /* any finding that is not suppressed */
 } run;
 
 static bool set_verbose(void *context, const char *value, te_error *error) {
@@ -140,8 +141,8 @@ static void report_findings(run *r) {
   const te_scene scene = scene_of(r);
   for (uint32_t i = 0; r->checker && i < r->checker->findings.count; i++)
     te_findings_add(&r->findings, &r->checker->findings.items[i]);
-  te_remove_suppressed(&r->options.suppressions, &scene, &r->findings);
-  for (uint32_t i = 0; i < r->findings.count; i++) te_print_finding(stderr, &scene, &r->findings.items[i]);
+  if (r->checker) r->findings.dropped += r->checker->findings.dropped;
+  r->found = te_report_findings(stderr, &r->options.suppressions, &scene, &r->findings);
 }
 
 static bool report(run *r, te_error *error) {
@@ -184,13 +185,14 @@ static te_exit run_trace(run *r, const te_trace *trace) {
   bool done =
       (ready || TE_FAIL(&error, "%s: out of memory", trace->name)) && replay_all(r, trace->source, &error);
   te_progress_clear(&r->progress);
+  if (done && r->checker && r->checker->exhausted) done = TE_FAIL(&error, "%s: out of memory", trace->name);
   /* After a fault the buffers are half-computed, and must not pass for a result. */
   done = done && (r->stopped || save_dumps(r, trace->name, &error)) && report(r, &error);
   te_replay_free(&r->replay);
   te_replay_checker_free(r->checker);
   te_models_free(r->models);
   if (!done) return te_complain(&error);
-  return r->failures || (r->options.check && r->findings.count) ? TE_EXIT_FAILED : TE_EXIT_OK;
+  return r->failures || (r->options.check && r->found) ? TE_EXIT_FAILED : TE_EXIT_OK;
 }
 
 static te_exit open_and_run(run *r) {

@@ -81,6 +81,18 @@ static bool set_check(void *context, const char *value, te_error *error) {
   return options_of(context)->check = true;
 }
 
+static bool disable_codes(void *context, const char *value, te_error *error) {
+  return te_suppress_codes(&options_of(context)->suppressions, value, error);
+}
+
+static bool suppress_place(void *context, const char *value, te_error *error) {
+  return te_suppress_place(&options_of(context)->suppressions, value, error);
+}
+
+static bool read_suppressions(void *context, const char *value, te_error *error) {
+  return te_suppress_from_file(&options_of(context)->suppressions, value, error);
+}
+
 static bool set_quiet(void *context, const char *value, te_error *error) {
   (void)value;
   (void)error;
@@ -116,6 +128,11 @@ const te_shared_option te_shared_options[] = {
     {TE_OPTIONS_RECORD, {"record", 0, "OUT.bin", "write a trace that run and debug can replay", set_record}},
     {TE_OPTIONS_CHECK,
      {"check", 0, NULL, "look for likely mistakes; a finding makes the exit status 1", set_check}},
+    {TE_OPTIONS_CHECK, {"disable", 0, "CODE,...", "leave out the findings with these codes", disable_codes}},
+    {TE_OPTIONS_CHECK,
+     {"suppress", 0, "RULE", "leave out those at [CODE:]FILE[:LINE] or [CODE:]FUNCTION", suppress_place}},
+    {TE_OPTIONS_CHECK,
+     {"suppressions", 0, "FILE", "read such rules from a file, one on each line", read_suppressions}},
     {TE_OPTIONS_QUIET, {"quiet", 'q', NULL, "leave out the summary", set_quiet}},
     {TE_OPTIONS_LIMITS, {"max-memory", 0, "BYTES", "the limit on a trace's memory (8G)", set_max_memory}},
     {TE_OPTIONS_LIMITS,

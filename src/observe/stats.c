@@ -1,12 +1,13 @@
 /* Statistics: counts of what ran. */
 #include "observe/stats.h"
 
-static void count_amx(te_stats *stats, const te_tile_config *config, const te_event *event) {
+static void count_amx(te_stats *stats, const te_machine *machine, const te_event *event) {
   const te_op *op = event->op;
   if (event->macs)
     stats->tile_cells += event->macs >> (te_types[te_ops[op->opcode].a_type].bits == 8 ? 2 : 1);
   stats->same_configs += (event->notes & TE_NOTE_SAME_CONFIG) != 0;
-  te_amx_timing_step(&stats->amx_timing, config, op);
+  if (event->bytes) te_spills_step(&stats->spills, machine, op);
+  te_amx_timing_step(&stats->amx_timing, &machine->state.amx.config, op);
 }
 
 static void count(void *context, const te_machine *machine, const te_event *event) {
@@ -23,7 +24,7 @@ static void count(void *context, const te_machine *machine, const te_event *even
   if (te_opcode_is_xe(event->op->opcode))
     te_xe_stats_step(&stats->xe, event);
   else
-    count_amx(stats, &machine->state.amx.config, event);
+    count_amx(stats, machine, event);
 }
 
 te_observer te_stats_observer(te_stats *stats) {
@@ -39,6 +40,7 @@ void te_stats_add(te_stats *total, const te_stats *part) {
   total->tile_cells += part->tile_cells;
   total->same_configs += part->same_configs;
   te_xe_stats_add(&total->xe, &part->xe);
+  te_spills_add(&total->spills, &part->spills);
   total->amx_timing.end += part->amx_timing.end;
   for (uint32_t unit = 0; unit < TE_UNIT_COUNT; unit++)
     total->amx_timing.busy[unit] += part->amx_timing.busy[unit];

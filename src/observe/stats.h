@@ -3,6 +3,7 @@
 #define TE_OBSERVE_STATS_H
 
 #include "observe/amx_timing.h"
+#include "observe/spills.h"
 #include "observe/xe_stats.h"
 
 /* It holds no pointer, so it can live in shared memory. All zero is the start. One for each machine. */
@@ -12,6 +13,7 @@ typedef struct te_stats {
   uint64_t macs, bytes_loaded, bytes_stored;
   uint64_t tile_cells;   /* M * N * K dwords, summed over tile multiplies; a full one has 4096 */
   uint64_t same_configs; /* LDTILECFGs that changed no field */
+  te_spills spills;
   te_amx_timing amx_timing;
   te_xe_stats xe;
 } te_stats;

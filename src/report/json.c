@@ -1,5 +1,6 @@
 /* The report at the end of a run, as JSON. */
 #include "report/amx_figures.h"
+#include "report/spills.h"
 #include "report/summary.h"
 #include "report/xe_words.h"
 #include "text/names.h"
@@ -57,12 +58,13 @@ static json_t *instructions_json(const te_stats *stats) {
   return json_pack("{sI so}", "total", (json_int_t)te_stats_instructions(stats), "by_mnemonic", mix);
 }
 
-static json_t *amx_json(const te_stats *stats) {
+static json_t *amx_json(const te_stats *stats, const te_scene *scene) {
   const te_amx_timing *timing = &stats->amx_timing;
-  return json_pack("{sI sf sI sI ss?}", "multiplies", (json_int_t)te_stats_tile_multiplies(stats),
+  return json_pack("{sI sf sI sI ss? so}", "multiplies", (json_int_t)te_stats_tile_multiplies(stats),
                    "tile_fill", te_tile_fill(stats), "redundant_config_loads",
                    (json_int_t)stats->same_configs, "estimated_cycles", (json_int_t)timing->end, "bottleneck",
-                   timing->end ? te_amx_bottleneck_name(te_amx_bottleneck(timing)) : NULL);
+                   timing->end ? te_amx_bottleneck_name(te_amx_bottleneck(timing)) : NULL, "spills",
+                   te_spills_json(scene, &stats->spills));
 }
 
 json_t *te_summary_json(const te_summary *summary) {
@@ -78,7 +80,8 @@ json_t *te_summary_json(const te_summary *summary) {
       "passed", (json_int_t)summary->passed, "failed", (json_int_t)summary->failed, "findings",
       findings_json(summary));
   if (report)
-    json_object_set_new(report, xe ? "xe" : "amx", xe ? te_xe_summary_json(stats) : amx_json(stats));
+    json_object_set_new(report, xe ? "xe" : "amx",
+                        xe ? te_xe_summary_json(stats) : amx_json(stats, &summary->scene));
   return report;
 }
 

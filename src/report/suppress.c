@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -134,4 +135,14 @@ uint32_t te_remove_suppressed(const te_suppressions *suppressions, const te_scen
     if (!te_is_suppressed(suppressions, scene, &findings->items[i]))
       findings->items[findings->count++] = findings->items[i];
   return before - findings->count;
+}
+
+bool te_report_findings(FILE *out, const te_suppressions *suppressions, const te_scene *scene,
+                        te_findings *findings) {
+  te_remove_suppressed(suppressions, scene, findings);
+  for (uint32_t i = 0; i < findings->count; i++) te_print_finding(out, scene, &findings->items[i]);
+  if (findings->dropped)
+    fprintf(out, "tileemu: %" PRIu64 " more at sites beyond the first %d; --disable makes room for them\n",
+            findings->dropped, TE_MAX_FINDINGS);
+  return findings->count || findings->dropped;
 }

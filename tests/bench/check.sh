@@ -1,0 +1,45 @@
+#!/bin/bash
+# What --check costs: CPU time with it over CPU time without, the best of five runs each, taken in turns.
+. "$(dirname "$0")/../cli/lib.sh"
+set -e
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+TIMEFORMAT='%3U %3S'
+
+# seconds COMMAND...: a finding makes it fail.
+seconds() {
+  { time "$@" >"$work/out" 2>&1; } 2>"$work/time" || fail "$*: $(cat "$work/out")" >&2
+  awk '{ print $1 + $2 }' "$work/time"
+}
+
+# The time of one multiply as gemm.c measures it, which leaves out its set-up and its own check.
+kernel_seconds() {
+  seconds "$@" >/dev/null
+  sed -n 's/.*correct, \([0-9]*\) ns.*/\1e-9/p' "$work/out"
+}
+
+# compare LABEL CLOCK COMMAND ARGUMENT...
+compare() {
+  local plain checked
+  : >"$work/pairs"
+  for _ in 1 2 3 4 5; do
+    plain=$("$2" tileemu "$3" "${@:4}")
+    checked=$("$2" tileemu "$3" --check "${@:4}")
+    echo "$plain $checked" >>"$work/pairs"
+  done
+  awk -v label="$1" 'NR == 1 || $1 < plain { plain = $1 } NR == 1 || $2 < checked { checked = $2 }
+    END { printf "%-44s %9.3g s %9.3g s checked %6.2f times\n", label, plain, checked, checked / plain }' "$work/pairs"
+}
+
+for trace in "$TOP_SRCDIR"/traces/conformance/amx_gemm.tasm "$TOP_SRCDIR"/traces/*gemm*.tasm; do
+  compare "run $(basename "$trace")" seconds run "$trace"
+done
+sed 's/^\.buffer c .*/& = undefined/' "$TOP_SRCDIR/traces/conformance/amx_gemm.tasm" >"$work/undefined.tasm"
+compare "run amx_gemm.tasm, with C undefined" seconds run "$work/undefined.tasm"
+
+if grep -q '^#define HAVE_ZYDIS 1' "$TOP_BUILDDIR/config.h"; then
+  $CC -O2 -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16 "$TOP_SRCDIR/tests/programs/gemm.c" -o "$work/gemm"
+  for type in bf16 int8; do
+    compare "exec gemm $type 1024, one multiply" kernel_seconds exec -- "$work/gemm" $type 1024
+  done
+fi
