@@ -32,14 +32,15 @@ static double ratio(uint32_t wanted, uint32_t offered) {
   return wanted > offered ? (double)wanted / offered : (double)offered / wanted;
 }
 
-/* Another size is a smaller change to a kernel than another layout, and that than another element. */
+/* Another size is the smallest change to a kernel. Next is another element, since a 16-bit transpose, say, is
+ * done as a 32-bit one. */
 static double block_distance(const te_block_shape *wanted, const te_block_shape *offered) {
   const bool same_layout = wanted->transform == offered->transform && wanted->transpose == offered->transpose;
   return ratio(wanted->height, offered->height) * ratio(wanted->width, offered->width) *
-         ratio(wanted->count, offered->count) * (same_layout ? 1 : 8) *
+         ratio(wanted->count, offered->count) * (same_layout ? 1 : 12) *
          (wanted->element_bits == offered->element_bits
               ? 1
-              : 8 * ratio(wanted->element_bits, offered->element_bits));
+              : 2.5 * ratio(wanted->element_bits, offered->element_bits));
 }
 
 static void explain_block(FILE *out, const te_settings *settings, const te_op *op) {

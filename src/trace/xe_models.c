@@ -84,8 +84,11 @@ bool te_models_apply(te_models *models, const te_record *record, te_error *error
   if (kind == TE_RECORD_THREAD || kind == TE_RECORD_THREAD_END) te_models_finish(models);
   if ((kind == TE_RECORD_WRITE || kind == TE_RECORD_EXPECT) && record->data.space == TE_SPACE_REGISTERS)
     finish_range(models, record->data.where.address, te_data_size(&record->data));
-  for (uint32_t i = 0; i < TE_DPAS_MODELS; i++)
-    if (te_replay_apply(&models->replays[i], record, error) == TE_OUTCOME_ERROR) return false;
+  for (uint32_t i = 0; i < TE_DPAS_MODELS; i++) {
+    if (te_replay_apply(&models->replays[i], record, error) != TE_OUTCOME_ERROR) continue;
+    te_error_prefix(error, "cannot compare the models of DPAS: ");
+    return false;
+  }
   const te_event *event = &models->replays[0].event;
   if (kind == TE_RECORD_OP && is_float_dpas(&record->op) && event->fault.kind == TILEEMU_OK)
     mark(models, event->xe.registers.written, true, record->op.dpas.d.type);
