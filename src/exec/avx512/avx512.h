@@ -1,8 +1,9 @@
 /* The AVX-512 companion as the translator sees it: per-thread state, and host code for what the host lacks.
  *
  * The low 256 bits of zmm0-15 stay in the host's ymm0-15, so ordinary code needs no rewriting. All else is in
- * a te_avx512_state, which emitted code reaches at a fixed offset from FS or GS. Emitted code keeps the flags,
- * the red zone and every register that the instruction does not write. Nothing here allocates or locks. */
+ * a te_avx512_state, which emitted code reaches at a fixed offset from FS or GS. Emitted code keeps the
+ * flags, the red zone and every register that the instruction does not write. Nothing here allocates or
+ * locks. */
 #ifndef TE_EXEC_AVX512_AVX512_H
 #define TE_EXEC_AVX512_AVX512_H
 
@@ -14,9 +15,9 @@
 #include <ucontext.h>
 
 enum {
-  TE_AVX512_MAX_CODE = 1024, /* no call below emits more bytes */
-  TE_AVX512_SCRATCH_COUNT = 6,
-  TE_AVX512_CONSTANT_COUNT = 20
+  TE_AVX512_MAX_CODE = 1536, /* no call below emits more bytes */
+  TE_AVX512_STAGE = 32,      /* the vector after zmm31, which holds an operand on its way */
+  TE_AVX512_CONSTANT_COUNT = 12
 };
 
 typedef union te_vector {
@@ -35,13 +36,13 @@ typedef union te_vector {
 /* What emitted code changes. A signal handler's wrapper copies it aside, zeroes it, and copies it back; the
  * signal may land at any host instruction. */
 typedef struct te_avx512_registers {
-  te_vector zmm[32]; /* the low halves of 0 to 15 are valid only inside a call to C */
+  te_vector zmm[TE_AVX512_STAGE + 1]; /* the low half of 0 to 15 counts only while its ymm is borrowed */
   uint64_t k[8];
-  alignas(32) uint8_t borrowed[TE_AVX512_SCRATCH_COUNT][32]; /* the program's values of scratch registers */
-  uint64_t general[16], flags;                               /* the same, and all of them in a call to C */
-  uint32_t mxcsr;
-  uint8_t in_call;
-  uint8_t live; /* bits 511:256 of one of zmm0-15 may be set: native code must not run */
+  uint64_t general[16], flags; /* the program's values during a call to C */
+  uint64_t caller;             /* within the emitted code that is calling C, or 0 */
+  uint64_t address_register;   /* the program's value of a register that holds an operand's address */
+  uint32_t mxcsr[2];           /* the program's, and the one for an embedded rounding mode */
+  uint8_t live;                /* bits 511:256 of one of zmm0-15 may be set: native code must not run */
 } te_avx512_registers;
 
 typedef struct te_avx512_state {
@@ -81,23 +82,32 @@ typedef struct te_avx512_emitter {
   te_avx512_host host;
   te_avx512_segment segment; /* with `offset`, where each thread has its te_avx512_state */
   int32_t offset;
-  uint32_t known; /* what earlier code has settled; set it to 0 wherever a jump can land */
+  bool borrowing;       /* the scratch registers are in use, and the program's values are in the state */
+  bool marked_live;     /* earlier code has set `live` */
+  uint32_t zero_uppers; /* the registers whose bits 511:256 earlier code has cleared */
 } te_avx512_emitter;
 
 /* Emits an instruction that was classified TE_AVX512_EMULATED and stands at `pc`. None of them branches.
- * Returns the registers that it borrows, for te_avx512_recover. */
+ * Returns what is borrowed while it runs, for te_avx512_recover. */
 uint32_t te_avx512_emit(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
                         const ZydisDecodedOperand *operands, uint64_t pc);
 
-/* Call after copying any other instruction. It clears bits 511:256 after a VEX write, and `live` after
- * VZEROUPPER and VZEROALL; for most instructions it emits nothing. */
-void te_avx512_emit_after_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
+/* Emits a copy of the stage to a whole register, which is how an AMX row move ends. */
+void te_avx512_emit_from_stage(te_avx512_emitter *emitter, uint32_t zmm);
+
+/* Gives back what is borrowed and forgets what is known. Call it before any jump or call, and wherever a jump
+ * can land. */
+void te_avx512_settle(te_avx512_emitter *emitter);
+
+/* These two go around the copy of any other instruction. The first returns what te_avx512_emit does. The
+ * second clears bits 511:256 after a VEX write, and `live` after VZEROUPPER and VZEROALL. */
+uint32_t te_avx512_before_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
                                  const ZydisDecodedOperand *operands);
+void te_avx512_after_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
+                            const ZydisDecodedOperand *operands);
 
-/* A fault with `in_call` set belongs to an emulated instruction too. This is an address within its code. */
-uint64_t te_avx512_caller(const te_avx512_state *state);
-
-/* After a fault in an emulated instruction, gives `context` the registers from before it, all but RIP. */
+/* After a fault in emitted code, or while `caller` is set, gives `context` the program's registers as they
+ * were before the instruction, all but RIP. */
 void te_avx512_recover(te_avx512_state *state, uint32_t borrowed, ucontext_t *context);
 
 #endif

@@ -1,0 +1,140 @@
+/* Writes the few kinds of host instruction that the companion emits. */
+#ifndef TE_EXEC_AVX512_ASSEMBLER_H
+#define TE_EXEC_AVX512_ASSEMBLER_H
+
+#include "exec/avx512/op.h"
+
+enum { TE_RAX, TE_RCX, TE_RDX, TE_RBX, TE_RSP, TE_RBP, TE_RSI, TE_RDI };
+
+/* The scratch ymm registers: the two halves of a result, two temporaries, and the expanded mask. */
+enum { TE_YMM_MASK = 11, TE_YMM_B, TE_YMM_A, TE_YMM_HIGH, TE_YMM_LOW, TE_FIRST_SCRATCH = TE_YMM_MASK };
+
+/* What te_avx512_emit returns: a bit for the scratch registers, and the register that holds an address, or 0.
+ */
+enum { TE_BORROWED_SCRATCH = 1, TE_BORROWED_GENERAL_SHIFT = 1 };
+
+/* The rows of te_avx512_state.constants. */
+typedef enum te_constant {
+  TE_CONSTANT_BYTE_BITS, /* lane i holds the bit of a mask byte or word that governs it */
+  TE_CONSTANT_WORD_BITS,
+  TE_CONSTANT_DWORD_BITS,
+  TE_CONSTANT_QWORD_BITS,
+  TE_CONSTANT_HIGH_QWORD_BITS,
+  TE_CONSTANT_SPREAD, /* a byte shuffle that repeats each of four bytes eight times */
+  TE_CONSTANT_ONES,
+  TE_CONSTANT_ZERO,
+  TE_CONSTANT_SIGNS, /* four qwords: the sign bits of bytes, words, dwords and qwords */
+  TE_CONSTANT_MXCSR, /* dwords: the four rounding modes, all but their bits, and the exception masks */
+  TE_CONSTANT_DWORDS /* te_dword_constant */
+} te_constant;
+
+typedef enum te_dword_constant { TE_DWORD_WORD_ONES, TE_DWORD_EVEN_BYTES } te_dword_constant;
+
+typedef enum te_place_kind { TE_PLACE_REGISTER, TE_PLACE_STATE, TE_PLACE_PROGRAM } te_place_kind;
+
+/* What the ModRM.rm field can name. */
+typedef struct te_place {
+  te_place_kind kind;
+  int32_t offset; /* a register's number, or bytes from the state or from `address` */
+  const te_address *address;
+} te_place;
+
+static inline te_place te_register(uint32_t number) {
+  return (te_place){TE_PLACE_REGISTER, (int32_t)number, NULL};
+}
+
+static inline te_place te_in_state(size_t offset) {
+  return (te_place){TE_PLACE_STATE, (int32_t)offset, NULL};
+}
+
+#define TE_STATE(member, bytes_in) te_in_state(offsetof(te_avx512_state, member) + (bytes_in))
+
+static inline te_place te_constant_place(te_constant constant, uint32_t offset) {
+  return TE_STATE(constants, (size_t)constant * 32 + offset);
+}
+
+static inline te_place te_mask_place(uint32_t number, uint32_t offset) {
+  return TE_STATE(registers.k, (size_t)number * 8 + offset);
+}
+
+static inline te_place te_home_place(uint32_t zmm, uint32_t offset) {
+  return TE_STATE(registers.zmm, (size_t)zmm * 64 + offset);
+}
+
+typedef enum te_host_opcode {
+  TE_VMOVDQU_LOAD = TE_VEX(2, 1, 0, 0x6F),
+  TE_VMOVDQU_STORE = TE_VEX(2, 1, 0, 0x7F),
+  TE_VMOVDQA_LOAD = TE_VEX(1, 1, 0, 0x6F),
+  TE_VMOVDQA_STORE = TE_VEX(1, 1, 0, 0x7F),
+  TE_VMOVD_LOAD = TE_VEX(1, 1, 0, 0x6E),
+  TE_VMOVD_STORE = TE_VEX(1, 1, 0, 0x7E),
+  TE_VMOVQ_LOAD = TE_VEX(1, 1, 1, 0x6E),
+  TE_VMOVQ_STORE = TE_VEX(1, 1, 1, 0x7E),
+  TE_VMOVMSKPS = TE_VEX(0, 1, 0, 0x50),
+  TE_VMOVMSKPD = TE_VEX(1, 1, 0, 0x50),
+  TE_VPMOVMSKB = TE_VEX(1, 1, 0, 0xD7),
+  TE_VPAND = TE_VEX(1, 1, 0, 0xDB),
+  TE_VPANDN = TE_VEX(1, 1, 0, 0xDF),
+  TE_VPOR = TE_VEX(1, 1, 0, 0xEB),
+  TE_VPXOR = TE_VEX(1, 1, 0, 0xEF),
+  TE_VPADDD = TE_VEX(1, 1, 0, 0xFE),
+  TE_VPADDQ = TE_VEX(1, 1, 0, 0xD4),
+  TE_VPMADDWD = TE_VEX(1, 1, 0, 0xF5),
+  TE_VPMADDUBSW = TE_VEX(1, 2, 0, 0x04),
+  TE_VPACKSSWB = TE_VEX(1, 1, 0, 0x63),
+  TE_VPSHUFB = TE_VEX(1, 2, 0, 0x00),
+  TE_VPTEST = TE_VEX(1, 2, 0, 0x17),
+  TE_VPERMD = TE_VEX(1, 2, 0, 0x36),
+  TE_VPERMQ = TE_VEX(1, 3, 1, 0x00),
+  TE_VPALIGNR = TE_VEX(1, 3, 0, 0x0F),
+  TE_VPBLENDD = TE_VEX(1, 3, 0, 0x02),
+  TE_VPBLENDVB = TE_VEX(1, 3, 0, 0x4C),
+  TE_VBLENDVPS = TE_VEX(1, 3, 0, 0x4A),
+  TE_VINSERTI128 = TE_VEX(1, 3, 0, 0x38),
+  TE_VBROADCASTI128 = TE_VEX(1, 2, 0, 0x5A),
+  TE_VPEXTRB = TE_VEX(1, 3, 0, 0x14),
+  TE_VPEXTRW = TE_VEX(1, 3, 0, 0x15),
+  TE_DWORD_SHIFTS = TE_VEX(1, 1, 0, 0x72), /* by an immediate, with one of the digits below */
+  TE_QWORD_SHIFTS = TE_VEX(1, 1, 0, 0x73),
+  TE_MXCSR_MOVES = TE_VEX(0, 1, 0, 0xAE)
+} te_host_opcode;
+
+enum { TE_DIGIT_RIGHT = 2, TE_DIGIT_LEFT = 6, TE_DIGIT_LDMXCSR = 2, TE_DIGIT_STMXCSR = 3, TE_DIGIT_CALL = 2 };
+
+/* The families with a member for each element size. */
+uint32_t te_vpbroadcast(uint32_t element);
+uint32_t te_vpcmpeq(uint32_t element);
+uint32_t te_vpcmpgt(uint32_t element);
+
+void te_put_bytes(te_avx512_emitter *emitter, const void *bytes, size_t count);
+#define TE_PUT(emitter, ...)                                                                                 \
+  te_put_bytes(emitter, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+
+/* A VEX instruction on `width` bytes, 16 or 32. An unused `vvvv` is 0. */
+void te_vex(te_avx512_emitter *emitter, uint32_t opcode, uint32_t width, uint32_t reg, uint32_t vvvv,
+            te_place rm);
+void te_vex_immediate(te_avx512_emitter *emitter, uint32_t opcode, uint32_t width, uint32_t reg,
+                      uint32_t vvvv, te_place rm, uint32_t immediate);
+
+/* A one-byte opcode on 64-bit general registers. */
+typedef enum te_general_opcode {
+  TE_MOV_STORE = 0x89,
+  TE_MOV_LOAD = 0x8B,
+  TE_LEA = 0x8D,
+  TE_CALL = 0xFF
+} te_general_opcode;
+void te_general(te_avx512_emitter *emitter, te_general_opcode opcode, uint32_t reg, te_place rm);
+
+void te_store_byte(te_avx512_emitter *emitter, te_place place, uint8_t value);
+void te_store_zero_qword(te_avx512_emitter *emitter, te_place place);
+void te_load_immediate(te_avx512_emitter *emitter, uint32_t reg, uint64_t value);
+
+/* A forward jump, and its landing at the current position. */
+uint8_t *te_jump_forward(te_avx512_emitter *emitter);
+void te_land(te_avx512_emitter *emitter, uint8_t *jump);
+
+static inline uint64_t te_run_address(const te_avx512_emitter *emitter) {
+  return (uint64_t)(uintptr_t)emitter->at + (uint64_t)emitter->run_bias;
+}
+
+#endif

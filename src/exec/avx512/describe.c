@@ -1,0 +1,159 @@
+/* Turns what Zydis decoded into a te_vector_op, and decides whose instruction it is. */
+#include "exec/avx512/op.h"
+
+#define LENGTHS(name)                                                                                        \
+  ZYDIS_ISA_SET_##name##_128 : case ZYDIS_ISA_SET_##name##_256 : case ZYDIS_ISA_SET_##name##_512
+
+uint32_t te_extension_of(const ZydisDecodedInstruction *instruction) {
+  /* clang-format off */
+  switch (instruction->meta.isa_set) {
+  case LENGTHS(AVX512_VNNI): return TE_EXTENSION_VNNI;
+  case LENGTHS(AVX512_BF16): return TE_EXTENSION_BF16;
+  case LENGTHS(AVX512_VBMI): return TE_EXTENSION_VBMI;
+  case LENGTHS(AVX512_VBMI2): return TE_EXTENSION_VBMI2;
+  case LENGTHS(AVX512_BITALG): return TE_EXTENSION_BITALG;
+  case LENGTHS(AVX512_VPOPCNTDQ): return TE_EXTENSION_POPCOUNT;
+  case LENGTHS(AVX512_IFMA): return TE_EXTENSION_IFMA;
+  case LENGTHS(AVX512_GFNI): return TE_EXTENSION_GFNI | TE_EXTENSION_BASE;
+  case LENGTHS(AVX512_VAES): return TE_EXTENSION_VAES | TE_EXTENSION_BASE;
+  case LENGTHS(AVX512_VPCLMULQDQ): return TE_EXTENSION_CLMUL | TE_EXTENSION_BASE;
+  case LENGTHS(AVX512_VP2INTERSECT): return TE_EXTENSION_INTERSECT;
+  case LENGTHS(AVX512_FP16):
+  case ZYDIS_ISA_SET_AVX512_FP16_128N:
+  case ZYDIS_ISA_SET_AVX512_FP16_SCALAR: return TE_EXTENSION_FP16;
+  case ZYDIS_ISA_SET_AVX512ER_512:
+  case ZYDIS_ISA_SET_AVX512ER_SCALAR:
+  case ZYDIS_ISA_SET_AVX512PF_512:
+  case ZYDIS_ISA_SET_AVX512_4FMAPS_512:
+  case ZYDIS_ISA_SET_AVX512_4FMAPS_SCALAR:
+  case ZYDIS_ISA_SET_AVX512_4VNNIW_512: return TE_EXTENSION_XEON_PHI;
+  case ZYDIS_ISA_SET_AVX512F_KOP:
+  case ZYDIS_ISA_SET_AVX512BW_KOP:
+  case ZYDIS_ISA_SET_AVX512DQ_KOP: return TE_EXTENSION_BASE;
+  case ZYDIS_ISA_SET_AVX_VNNI: return TE_EXTENSION_AVX_VNNI;
+  case ZYDIS_ISA_SET_GFNI:
+  case ZYDIS_ISA_SET_AVX_GFNI: return TE_EXTENSION_GFNI;
+  case ZYDIS_ISA_SET_VAES: return TE_EXTENSION_VAES;
+  case ZYDIS_ISA_SET_VPCLMULQDQ: return TE_EXTENSION_CLMUL;
+  default: return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ? TE_EXTENSION_BASE : 0;
+  }
+  /* clang-format on */
+}
+
+static uint8_t number_of(ZydisRegister reg) {
+  if (reg == ZYDIS_REGISTER_NONE) return TE_NO_REGISTER;
+  return (uint8_t)ZydisRegisterGetId(reg);
+}
+
+static te_address address_of(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperandMem *memory,
+                             uint64_t pc) {
+  te_address address = {.displacement = memory->disp.value,
+                        .base = number_of(memory->base),
+                        .index = number_of(memory->index),
+                        .shift = memory->scale ? (uint8_t)__builtin_ctz(memory->scale) : 0,
+                        .address32 = instruction->address_width == 32,
+                        .thread_local = memory->segment == ZYDIS_REGISTER_FS};
+  if (memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP) {
+    const uint64_t target = pc + instruction->length + (uint64_t)memory->disp.value;
+    address.displacement = (int64_t)(address.address32 ? (uint32_t)target : target);
+    address.base = TE_NO_REGISTER;
+    address.relative = true;
+    address.address32 = false;
+  }
+  return address;
+}
+
+static te_operand operand_of(const ZydisDecodedOperand *operand) {
+  te_operand result = {
+      .kind = TE_OPERAND_MEMORY, .field = TE_FIELD_RM, .bytes = (uint8_t)(operand->size / 8)};
+  if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) return result;
+  const ZydisRegisterClass class = ZydisRegisterGetClass(operand->reg.value);
+  const bool general = class == ZYDIS_REGCLASS_GPR32 || class == ZYDIS_REGCLASS_GPR64;
+  result.kind = general                        ? TE_OPERAND_GENERAL
+                : class == ZYDIS_REGCLASS_MASK ? TE_OPERAND_MASK
+                                               : TE_OPERAND_VECTOR;
+  result.number = number_of(operand->reg.value);
+  result.bytes = (uint8_t)(ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value) / 8);
+  if (operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG) result.field = TE_FIELD_REG;
+  if (operand->encoding == ZYDIS_OPERAND_ENCODING_NDSNDD) result.field = TE_FIELD_VVVV;
+  return result;
+}
+
+static bool describe_operands(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperand *operands,
+                              uint64_t pc, te_vector_op *op) {
+  for (uint32_t i = 0; i < instruction->operand_count_visible; i++) {
+    const ZydisDecodedOperand *operand = &operands[i];
+    if (operand->encoding == ZYDIS_OPERAND_ENCODING_MASK) continue;
+    if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+      op->has_immediate = true;
+      op->immediate = (uint8_t)operand->imm.value.u;
+      continue;
+    }
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+      if (operand->mem.segment == ZYDIS_REGISTER_GS) return false;
+      op->address = address_of(instruction, &operand->mem, pc);
+    }
+    if (i == 0 && !(op->row.traits & TE_FLAGS_ONLY)) {
+      op->destination = operand_of(operand);
+    } else {
+      op->first = op->last;
+      op->last = operand_of(operand);
+    }
+  }
+  if (op->legacy) {
+    op->first = op->destination;
+    op->row.traits |= TE_ALIGNED;
+  }
+  return true;
+}
+
+static bool suppresses_no_faults(ZydisExceptionClass class) {
+  return class == ZYDIS_EXCEPTION_CLASS_E4NF || class == ZYDIS_EXCEPTION_CLASS_E5NF ||
+         class == ZYDIS_EXCEPTION_CLASS_E6NF;
+}
+
+static void describe_evex(const ZydisDecodedInstruction *instruction, te_vector_op *op) {
+  const ZydisDecodedInstructionRawEvex *evex = &instruction->raw.evex;
+  const ZydisRoundingMode rounding = instruction->avx.rounding.mode;
+  const bool memory = instruction->raw.modrm.mod != 3;
+  const uint32_t w = op->row.traits & TE_VEX_W0 ? 0 : evex->W;
+  op->opcode = (uint16_t)TE_VEX(evex->pp, evex->mmm, w, instruction->opcode);
+  op->digit = instruction->raw.modrm.reg;
+  op->mask = evex->aaa;
+  op->zeroing = evex->z || op->destination.kind == TE_OPERAND_MASK;
+  op->broadcast = evex->b && memory;
+  op->suppress_exceptions = evex->b && !memory;
+  if (rounding != ZYDIS_ROUNDING_MODE_INVALID) op->rounding = (uint8_t)(rounding - ZYDIS_ROUNDING_MODE_RN);
+  if (suppresses_no_faults(instruction->meta.exception_class)) op->row.traits |= TE_WHOLE;
+  if ((op->row.traits & TE_SHIFT) && !op->has_immediate) op->row.traits |= TE_WHOLE;
+}
+
+static uint32_t count_lanes(const te_vector_op *op) {
+  const te_vector_row *row = &op->row;
+  if (row->traits & TE_SCALAR) return 1;
+  if (row->traits & TE_PART) return op->destination.bytes / row->element;
+  const bool narrows = (row->traits & TE_RESIZE) && row->source_element > row->element;
+  return op->length / (narrows ? row->source_element : row->element);
+}
+
+bool te_describe_vector_op(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperand *operands,
+                           uint64_t pc, te_vector_op *op) {
+  const te_vector_row *row = te_vector_row_of(instruction->mnemonic);
+  if (!row) return false;
+  *op = (te_vector_op){.row = *row,
+                       .rounding = TE_NO_ROUNDING,
+                       .legacy = instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY};
+  if (!describe_operands(instruction, operands, pc, op)) return false;
+  if (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX) describe_evex(instruction, op);
+  op->length = op->legacy || (row->traits & TE_SCALAR) ? 16 : (uint8_t)(instruction->avx.vector_length / 8);
+  op->lanes = (uint8_t)count_lanes(op);
+  return true;
+}
+
+te_avx512_claim te_avx512_classify(const te_avx512_host *host, const ZydisDecodedInstruction *instruction,
+                                   const ZydisDecodedOperand *operands) {
+  if (!(te_extension_of(instruction) & ~host->extensions)) return TE_AVX512_NOT_OURS;
+  te_vector_op op;
+  if (!host->usable || !te_describe_vector_op(instruction, operands, 0, &op)) return TE_AVX512_UNSUPPORTED;
+  return TE_AVX512_EMULATED;
+}

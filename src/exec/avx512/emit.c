@@ -1,0 +1,241 @@
+/* Chooses between an instruction's recipe and its kernel, and keeps track of what emitted code has borrowed.
+ */
+#include "exec/avx512/inline.h"
+#include "exec/avx512/kernels.h"
+#include "exec/avx512/recipes.h"
+
+static void move_scratch(te_avx512_emitter *emitter, uint32_t opcode) {
+  for (uint32_t ymm = TE_FIRST_SCRATCH; ymm < 16; ymm++)
+    te_vex(emitter, opcode, 32, ymm, 0, te_home_place(ymm, 0));
+}
+
+static void borrow(te_avx512_emitter *emitter) {
+  if (!emitter->borrowing) move_scratch(emitter, TE_VMOVDQU_STORE);
+  emitter->borrowing = true;
+}
+
+static void give_back(te_avx512_emitter *emitter) {
+  if (emitter->borrowing) move_scratch(emitter, TE_VMOVDQU_LOAD);
+  emitter->borrowing = false;
+}
+
+void te_avx512_settle(te_avx512_emitter *emitter) {
+  give_back(emitter);
+  emitter->marked_live = false;
+  emitter->zero_uppers = 0;
+}
+
+/* The stub finds the op after the short jump that it returns to. It leaves every register's value in the
+ * state as well, so what was borrowed before counts as borrowed afterwards. */
+static void call_kernel(te_avx512_emitter *emitter, const te_vector_op *op) {
+  _Static_assert(sizeof *op + 8 < 128, "a short jump must clear the op");
+  static const te_address enter = {
+      .displacement = offsetof(te_avx512_state, enter), .base = TE_RAX, .index = TE_NO_REGISTER};
+  if (emitter->borrowing) move_scratch(emitter, TE_VMOVDQU_LOAD);
+  te_general(emitter, TE_MOV_STORE, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
+  te_general(emitter, TE_MOV_LOAD, TE_RAX, TE_STATE(self, 0));
+  TE_PUT(emitter, 0x48, 0x8D, 0x64, 0x24, 0x80); /* lea rsp, [rsp - 128] */
+  te_general(emitter, TE_CALL, TE_DIGIT_CALL, (te_place){TE_PLACE_PROGRAM, 0, &enter});
+  const uint32_t padding = -(te_run_address(emitter) + 2) % 8;
+  TE_PUT(emitter, 0xEB, (uint8_t)(padding + sizeof *op));
+  te_put_bytes(emitter, (const uint8_t[8]){0}, padding);
+  te_put_bytes(emitter, op, sizeof *op);
+  TE_PUT(emitter, 0x48, 0x8D, 0xA4, 0x24, 0x80, 0, 0, 0); /* lea rsp, [rsp + 128] */
+}
+
+static bool recipe_applies(const te_avx512_emitter *emitter, const te_vector_op *op) {
+  const te_vector_row *row = &op->row;
+  if (!row->recipe || emitter->host.zmm) return false;
+  if ((row->traits & TE_IF_NIBBLE) && op->immediate >= 16) return false;
+  if ((row->traits & TE_IF_IMMEDIATE) && !op->has_immediate) return false;
+  return !(op->mask && (row->traits & TE_FLOAT) && row->element != row->source_element);
+}
+
+/* Jumps away unless the low `bits` of RCX are zero, and restores RCX either way. No flag changes. */
+static uint8_t *leave_unless_zero(te_avx512_emitter *emitter, uint32_t bits) {
+  const te_place saved = TE_STATE(registers.general[TE_RCX], 0);
+  for (uint32_t i = bits; i < 8; i++) TE_PUT(emitter, 0x8D, 0x0C, 0x09); /* lea ecx, [rcx + rcx] */
+  if (bits <= 8) TE_PUT(emitter, 0x0F, 0xB6, 0xC9);                      /* movzx ecx, cl */
+  if (bits == 16) TE_PUT(emitter, 0x0F, 0xB7, 0xC9);                     /* movzx ecx, cx */
+  if (bits == 32) TE_PUT(emitter, 0x89, 0xC9);                           /* mov ecx, ecx */
+  TE_PUT(emitter, 0xE3, 0);                                              /* jrcxz */
+  uint8_t *skipped = emitter->at;
+  te_general(emitter, TE_MOV_LOAD, TE_RCX, saved);
+  uint8_t *jump = te_jump_forward(emitter);
+  skipped[-1] = (uint8_t)(emitter->at - skipped);
+  te_general(emitter, TE_MOV_LOAD, TE_RCX, saved);
+  return jump;
+}
+
+static uint8_t *leave_unless_all_active(te_avx512_emitter *emitter, const te_vector_op *op) {
+  te_general(emitter, TE_MOV_STORE, TE_RCX, TE_STATE(registers.general[TE_RCX], 0));
+  te_general(emitter, TE_MOV_LOAD, TE_RCX, te_mask_place(op->mask, 0));
+  TE_PUT(emitter, 0x48, 0xF7, 0xD1); /* not rcx */
+  return leave_unless_zero(emitter, op->lanes);
+}
+
+static uint8_t *leave_unless_aligned(te_avx512_emitter *emitter, const te_vector_op *op) {
+  te_general(emitter, TE_MOV_STORE, TE_RCX, TE_STATE(registers.general[TE_RCX], 0));
+  te_general(emitter, TE_LEA, TE_RCX, (te_place){TE_PLACE_PROGRAM, 0, &op->address});
+  return leave_unless_zero(emitter, 6);
+}
+
+/* C reads the active lanes of the memory operand into the stage, and the recipe takes them from there. */
+static void emit_through_stage(te_avx512_emitter *emitter, const te_vector_op *op) {
+  te_vector_op staged = *op;
+  staged.row.kernel = NULL;
+  call_kernel(emitter, &staged);
+  staged.last.kind = TE_OPERAND_VECTOR;
+  staged.last.number = TE_AVX512_STAGE;
+  te_emit_inline(emitter, &staged);
+}
+
+/* AVX2 checks no 64-byte alignment and has no byte masks for memory. So the recipe runs when neither matters,
+ * which is the usual case, and C takes the rest. */
+static void emit_guarded(te_avx512_emitter *emitter, const te_vector_op *op) {
+  const bool memory = te_reads_memory(op) || te_writes_memory(op);
+  const bool masked = op->mask && (te_writes_memory(op) || (memory && !(op->row.traits & TE_WHOLE)));
+  const bool aligned = memory && (op->row.traits & TE_ALIGNED) && op->length == 64;
+  if (!masked && !aligned) {
+    te_emit_inline(emitter, op);
+    return;
+  }
+  uint8_t *partial = masked ? leave_unless_all_active(emitter, op) : NULL;
+  uint8_t *misaligned = aligned ? leave_unless_aligned(emitter, op) : NULL;
+  const uint32_t zero_uppers = emitter->zero_uppers;
+  te_vector_op unmasked = *op;
+  unmasked.mask = 0;
+  te_emit_inline(emitter, &unmasked);
+  uint8_t *done = te_jump_forward(emitter);
+  if (partial) te_land(emitter, partial);
+  if (misaligned) te_land(emitter, misaligned);
+  emitter->zero_uppers = zero_uppers;
+  if (op->row.kernel)
+    call_kernel(emitter, op);
+  else
+    emit_through_stage(emitter, op);
+  te_land(emitter, done);
+}
+
+static bool address_encodable(const te_avx512_emitter *emitter, const te_address *address) {
+  const int64_t distance = address->displacement - (address->relative ? (int64_t)te_run_address(emitter) : 0);
+  return distance > INT32_MIN + TE_AVX512_MAX_CODE && distance < INT32_MAX - TE_AVX512_MAX_CODE;
+}
+
+static bool names_general(const te_vector_op *op, uint32_t reg) {
+  return (op->destination.kind == TE_OPERAND_GENERAL && op->destination.number == reg) ||
+         (op->last.kind == TE_OPERAND_GENERAL && op->last.number == reg);
+}
+
+/* Returns the register that now holds the address. */
+static uint32_t borrow_for_address(te_avx512_emitter *emitter, te_vector_op *op) {
+  const uint32_t reg = names_general(op, TE_RDX) ? TE_RSI : TE_RDX;
+  te_general(emitter, TE_MOV_STORE, reg, TE_STATE(registers.address_register, 0));
+  if (op->address.relative)
+    te_load_immediate(emitter, reg, (uint64_t)op->address.displacement);
+  else
+    te_general(emitter, TE_LEA, reg, (te_place){TE_PLACE_PROGRAM, 0, &op->address});
+  op->address =
+      (te_address){.base = (uint8_t)reg, .index = TE_NO_REGISTER, .thread_local = op->address.thread_local};
+  return reg;
+}
+
+static uint32_t emit_recipe(te_avx512_emitter *emitter, te_vector_op *op) {
+  const bool far = !address_encodable(emitter, &op->address);
+  borrow(emitter);
+  const uint32_t reg = far ? borrow_for_address(emitter, op) : 0;
+  emit_guarded(emitter, op);
+  if (far) te_general(emitter, TE_MOV_LOAD, reg, TE_STATE(registers.address_register, 0));
+  return TE_BORROWED_SCRATCH | reg << TE_BORROWED_GENERAL_SHIFT;
+}
+
+static uint32_t emit_op(te_avx512_emitter *emitter, te_vector_op *op) {
+  const uint32_t zmm = op->destination.number;
+  if (op->destination.kind == TE_OPERAND_VECTOR && te_result_bytes(op) == 64) {
+    emitter->zero_uppers &= ~(UINT32_C(1) << zmm);
+    if (zmm < 16 && !emitter->marked_live && !emitter->host.zmm) {
+      te_store_byte(emitter, TE_STATE(registers.live, 0), 1);
+      emitter->marked_live = true;
+    }
+  }
+  if (recipe_applies(emitter, op)) return emit_recipe(emitter, op);
+  call_kernel(emitter, op);
+  return 0;
+}
+
+uint32_t te_avx512_emit(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
+                        const ZydisDecodedOperand *operands, uint64_t pc) {
+  te_vector_op op;
+  return te_describe_vector_op(instruction, operands, pc, &op) ? emit_op(emitter, &op) : 0;
+}
+
+void te_avx512_emit_from_stage(te_avx512_emitter *emitter, uint32_t zmm) {
+  te_vector_op op = {.row = *te_vector_row_of(ZYDIS_MNEMONIC_VMOVDQU64),
+                     .destination = {TE_OPERAND_VECTOR, TE_FIELD_REG, (uint8_t)zmm, 64},
+                     .last = {TE_OPERAND_VECTOR, TE_FIELD_RM, TE_AVX512_STAGE, 64},
+                     .length = 64,
+                     .lanes = 8};
+  emit_op(emitter, &op);
+}
+
+/* The number of an xmm or ymm register, or TE_NO_REGISTER. */
+static uint32_t vector_number(ZydisRegister reg) {
+  if (reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_XMM15) return reg - ZYDIS_REGISTER_XMM0;
+  if (reg >= ZYDIS_REGISTER_YMM0 && reg <= ZYDIS_REGISTER_YMM15) return reg - ZYDIS_REGISTER_YMM0;
+  return TE_NO_REGISTER;
+}
+
+static bool zeroes_uppers(const ZydisDecodedInstruction *instruction) {
+  return instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
+         instruction->mnemonic == ZYDIS_MNEMONIC_VZEROALL;
+}
+
+static bool needs_scratch_back(const ZydisDecodedInstruction *instruction,
+                               const ZydisDecodedOperand *operands) {
+  const ZydisInstructionCategory category = instruction->meta.category;
+  if (zeroes_uppers(instruction) || category == ZYDIS_CATEGORY_SYSCALL ||
+      category == ZYDIS_CATEGORY_INTERRUPT ||
+      (instruction->attributes & (ZYDIS_ATTRIB_XMM_STATE_CR | ZYDIS_ATTRIB_XMM_STATE_CW)))
+    return true;
+  for (uint32_t i = 0; i < instruction->operand_count; i++) {
+    const ZydisDecodedOperand *operand = &operands[i];
+    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER && operand->type != ZYDIS_OPERAND_TYPE_MEMORY) continue;
+    const uint32_t number =
+        vector_number(operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? operand->reg.value : operand->mem.index);
+    if (number != TE_NO_REGISTER && number >= TE_FIRST_SCRATCH) return true;
+  }
+  return false;
+}
+
+uint32_t te_avx512_before_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
+                                 const ZydisDecodedOperand *operands) {
+  if (emitter->borrowing && needs_scratch_back(instruction, operands)) give_back(emitter);
+  return emitter->borrowing ? TE_BORROWED_SCRATCH : 0;
+}
+
+/* The low half of ymm0 is all that is left of it, so it can stand in for zero for a moment. */
+static void clear_all_uppers(te_avx512_emitter *emitter) {
+  te_vex(emitter, TE_VMOVDQU_STORE, 16, 0, 0, te_home_place(0, 0));
+  te_vex(emitter, TE_VPXOR, 16, 0, 0, te_register(0));
+  for (uint32_t zmm = 0; zmm < 16; zmm++) te_vex(emitter, TE_VMOVDQU_STORE, 32, 0, 0, te_home_place(zmm, 32));
+  te_vex(emitter, TE_VMOVDQU_LOAD, 16, 0, 0, te_home_place(0, 0));
+  te_store_byte(emitter, TE_STATE(registers.live, 0), 0);
+  emitter->zero_uppers |= 0xFFFF;
+  emitter->marked_live = false;
+}
+
+void te_avx512_after_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
+                            const ZydisDecodedOperand *operands) {
+  if (emitter->host.zmm || instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_VEX) return;
+  if (zeroes_uppers(instruction)) {
+    clear_all_uppers(emitter);
+    return;
+  }
+  for (uint32_t i = 0; i < instruction->operand_count; i++) {
+    const ZydisDecodedOperand *operand = &operands[i];
+    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+      continue;
+    const uint32_t number = vector_number(operand->reg.value);
+    if (number != TE_NO_REGISTER) te_clear_upper(emitter, number);
+  }
+}

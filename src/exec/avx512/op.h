@@ -1,0 +1,130 @@
+/* A vector instruction as the companion sees it, and the table row that says how it is done. */
+#ifndef TE_EXEC_AVX512_OP_H
+#define TE_EXEC_AVX512_OP_H
+
+#include "exec/avx512/avx512.h"
+
+enum { TE_NO_REGISTER = 0xFF, TE_NO_ROUNDING = 0xFF };
+
+/* The bits of te_avx512_host.extensions. */
+typedef enum te_extension {
+  TE_EXTENSION_BASE = 1 << 0, /* F, CD, BW, DQ and VL, which every AVX-512 CPU since Skylake has together */
+  TE_EXTENSION_VNNI = 1 << 1,
+  TE_EXTENSION_BF16 = 1 << 2,
+  TE_EXTENSION_FP16 = 1 << 3,
+  TE_EXTENSION_VBMI = 1 << 4,
+  TE_EXTENSION_VBMI2 = 1 << 5,
+  TE_EXTENSION_BITALG = 1 << 6,
+  TE_EXTENSION_POPCOUNT = 1 << 7,
+  TE_EXTENSION_IFMA = 1 << 8,
+  TE_EXTENSION_GFNI = 1 << 9,
+  TE_EXTENSION_VAES = 1 << 10,
+  TE_EXTENSION_CLMUL = 1 << 11,
+  TE_EXTENSION_AVX_VNNI = 1 << 12,
+  TE_EXTENSION_INTERSECT = 1 << 13,
+  TE_EXTENSION_XEON_PHI = 1 << 14
+} te_extension;
+
+typedef enum te_operand_kind {
+  TE_OPERAND_NONE,
+  TE_OPERAND_VECTOR,
+  TE_OPERAND_MASK,
+  TE_OPERAND_GENERAL,
+  TE_OPERAND_MEMORY
+} te_operand_kind;
+
+/* The field of the encoding that names an operand. */
+typedef enum te_field { TE_FIELD_REG, TE_FIELD_VVVV, TE_FIELD_RM } te_field;
+
+typedef struct te_operand {
+  uint8_t kind, field; /* te_operand_kind, te_field */
+  uint8_t number, bytes;
+} te_operand;
+
+typedef struct te_address {
+  int64_t displacement; /* the whole address if `relative` */
+  uint8_t base, index;  /* or TE_NO_REGISTER; a gather's index is a vector register */
+  uint8_t shift;
+  bool relative, address32, thread_local;
+} te_address;
+
+typedef enum te_trait {
+  TE_FLOAT = 1 << 0,      /* can raise MXCSR flags, which a masked-off lane must not */
+  TE_SCALAR = 1 << 1,     /* one lane; the rest of the 128 bits is carried over */
+  TE_RESIZE = 1 << 2,     /* as many lanes in as out, so the wider element decides how many */
+  TE_WHOLE = 1 << 3,      /* reads all of its memory operand whatever the mask */
+  TE_ACCUMULATE = 1 << 4, /* the destination is a source too */
+  TE_ALIGNED = 1 << 5,
+  TE_BLEND = 1 << 6,        /* masked-off lanes come from the first source */
+  TE_PACKED = 1 << 7,       /* memory holds the active lanes without gaps */
+  TE_INDEXED = 1 << 8,      /* a gather or scatter */
+  TE_FLAGS_ONLY = 1 << 9,   /* no destination: the first operand is a source */
+  TE_PART = 1 << 10,        /* the destination is a part of the source */
+  TE_SHIFT = 1 << 11,       /* a second source is one count for every lane */
+  TE_DIVIDE = 1 << 12,      /* zero is no harmless stand-in for the last source */
+  TE_VEX_W0 = 1 << 13,      /* the AVX2 twin has W clear */
+  TE_LANE_BITS = 1 << 14,   /* the immediate has a bit for each lane */
+  TE_IF_NIBBLE = 1 << 15,   /* the recipe is right only for an immediate under 16 */
+  TE_IF_IMMEDIATE = 1 << 16 /* the recipe is right only for the form with an immediate */
+} te_trait;
+
+typedef struct te_vector_op te_vector_op;
+typedef struct te_vector_call te_vector_call;
+
+/* A recipe emits AVX2 code that leaves one 256-bit half of the unmasked result in ymm `target`. */
+typedef void te_recipe_fn(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target);
+
+/* A kernel computes the whole unmasked result in C. */
+typedef void te_kernel_fn(te_vector_call *call);
+
+typedef struct te_vector_row {
+  te_recipe_fn *recipe; /* preferred where it applies */
+  te_kernel_fn *kernel;
+  uint32_t traits;                 /* te_trait bits */
+  uint8_t element, source_element; /* in bytes; `element` is what one mask bit governs */
+  uint8_t variant;                 /* for a recipe or kernel that serves several instructions */
+} te_vector_row;
+
+/* Emitted code carries a copy of this for each call to C. */
+struct te_vector_op {
+  te_vector_row row;
+  te_address address;
+  te_operand destination, first, last; /* with one source, `first` is none */
+  uint8_t length;                      /* the vector length in bytes */
+  uint8_t lanes;
+  uint8_t mask; /* 0 is none */
+  uint8_t immediate;
+  uint8_t rounding; /* as in MXCSR, or TE_NO_ROUNDING */
+  bool has_immediate, zeroing, broadcast, suppress_exceptions;
+  bool legacy;     /* an SSE encoding, which keeps the bits above 128 */
+  uint8_t digit;   /* ModRM.reg, where it extends the opcode */
+  uint16_t opcode; /* as TE_VEX spells it */
+};
+
+/* An opcode of the VEX space. `prefix` is the pp field: none, 66, F3, F2. */
+#define TE_VEX(prefix, map, w, byte) ((w) << 13 | (map) << 10 | (prefix) << 8 | (byte))
+
+/* Which extension an instruction belongs to; 0 for all that are not the companion's. */
+uint32_t te_extension_of(const ZydisDecodedInstruction *instruction);
+
+/* NULL if the instruction is not implemented. */
+const te_vector_row *te_vector_row_of(ZydisMnemonic mnemonic);
+
+/* False if the instruction, or this form of it, is not implemented. */
+bool te_describe_vector_op(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperand *operands,
+                           uint64_t pc, te_vector_op *op);
+
+/* How many bytes of a destination register the instruction computes; it zeroes the rest. */
+static inline uint32_t te_result_bytes(const te_vector_op *op) {
+  return op->row.traits & TE_SCALAR ? 16 : (uint32_t)op->lanes * op->row.element;
+}
+
+static inline bool te_reads_memory(const te_vector_op *op) {
+  return op->last.kind == TE_OPERAND_MEMORY;
+}
+
+static inline bool te_writes_memory(const te_vector_op *op) {
+  return op->destination.kind == TE_OPERAND_MEMORY;
+}
+
+#endif

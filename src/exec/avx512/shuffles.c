@@ -1,0 +1,104 @@
+/* The recipes for instructions that move data between the halves. */
+#include "exec/avx512/kernels.h"
+#include "exec/avx512/recipes.h"
+
+typedef struct quarter {
+  te_operand operand;
+  uint32_t number;
+} quarter;
+
+static void join_quarters(te_avx512_emitter *emitter, const te_vector_op *op, quarter low, quarter high,
+                          uint32_t target) {
+  const te_place low_place = te_source(emitter, op, low.operand, low.number * 16, TE_YMM_B);
+  te_vex(emitter, TE_VMOVDQU_LOAD, 16, target, 0, low_place);
+  if (te_result_bytes(op) == 16) return;
+  const te_place high_place = te_source(emitter, op, high.operand, high.number * 16, TE_YMM_B);
+  te_vex_immediate(emitter, TE_VINSERTI128, 32, target, target, high_place, 1);
+}
+
+/* A quarter that is not chosen can fault too. */
+static void touch_memory(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+  if (te_reads_memory(op) && !op->broadcast)
+    te_vex(emitter, TE_VMOVDQU_LOAD, te_width(op), target, 0, te_locate(emitter, op, op->last, half * 32));
+}
+
+static quarter inserted_quarter(const te_vector_op *op, uint32_t number) {
+  const uint32_t count = op->row.source_element / 16;
+  const uint32_t start = op->immediate * count % (op->length / 16);
+  return number - start < count ? (quarter){op->last, number - start} : (quarter){op->first, number};
+}
+
+void te_recipe_insert(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+  join_quarters(emitter, op, inserted_quarter(op, 2 * half), inserted_quarter(op, 2 * half + 1), target);
+}
+
+void te_recipe_extract(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+  const uint32_t bytes = op->destination.bytes;
+  (void)half;
+  te_vex(emitter, TE_VMOVDQU_LOAD, bytes, target, 0,
+         te_locate(emitter, op, op->last, op->immediate * bytes % op->length));
+}
+
+static quarter shuffled_quarter(const te_vector_op *op, uint32_t number) {
+  if (op->length == 32) return (quarter){number ? op->last : op->first, op->immediate >> number & 1};
+  return (quarter){number >= 2 ? op->last : op->first, op->immediate >> 2 * number & 3};
+}
+
+void te_recipe_shuffle_quarters(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half,
+                                uint32_t target) {
+  touch_memory(emitter, op, half, target);
+  join_quarters(emitter, op, shuffled_quarter(op, 2 * half), shuffled_quarter(op, 2 * half + 1), target);
+}
+
+/* Of the last source followed by the first. */
+static quarter joined_quarter(const te_vector_op *op, uint32_t number) {
+  const uint32_t count = op->length / 16;
+  return number < count ? (quarter){op->last, number} : (quarter){op->first, (number - count) % count};
+}
+
+void te_recipe_align(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+  const uint32_t bytes = (uint32_t)op->immediate * op->row.element % op->length;
+  const uint32_t start = bytes / 16 + 2 * half;
+  touch_memory(emitter, op, half, target);
+  join_quarters(emitter, op, joined_quarter(op, start), joined_quarter(op, start + 1), target);
+  if (bytes % 16 == 0) return;
+  join_quarters(emitter, op, joined_quarter(op, start + 1), joined_quarter(op, start + 2), TE_YMM_A);
+  te_vex_immediate(emitter, TE_VPALIGNR, te_width(op), target, TE_YMM_A, te_register(target), bytes % 16);
+}
+
+/* Replaces the lanes of `target` whose index has `bit` set. This uses up the indices in TE_YMM_A. */
+static void choose_by_bit(te_avx512_emitter *emitter, uint32_t bit, uint32_t target, uint32_t other) {
+  te_vex_immediate(emitter, TE_DWORD_SHIFTS, 32, TE_DIGIT_LEFT, TE_YMM_A, te_register(TE_YMM_A), 31 - bit);
+  te_vex_immediate(emitter, TE_VBLENDVPS, 32, target, target, te_register(other), TE_YMM_A << 4);
+}
+
+/* Looks the indices in TE_YMM_A up in one whole operand. */
+static void look_up_dwords(te_avx512_emitter *emitter, const te_vector_op *op, te_operand table,
+                           uint32_t target) {
+  if (op->length == 16) {
+    const uint32_t low = te_in_register(emitter, te_source(emitter, op, table, 0, target), 16, target);
+    te_vex_immediate(emitter, TE_VINSERTI128, 32, target, low, te_register(low), 1);
+    te_vex(emitter, TE_VPERMD, 32, target, TE_YMM_A, te_register(target));
+    return;
+  }
+  te_vex(emitter, TE_VPERMD, 32, target, TE_YMM_A, te_source(emitter, op, table, 0, target));
+  if (op->length == 32) return;
+  te_vex(emitter, TE_VPERMD, 32, TE_YMM_MASK, TE_YMM_A, te_source(emitter, op, table, 32, TE_YMM_MASK));
+  choose_by_bit(emitter, 3, target, TE_YMM_MASK);
+}
+
+void te_recipe_permute_dwords(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half,
+                              uint32_t target) {
+  const bool over_index = op->row.variant == TE_PERMUTE_OVER_INDEX;
+  const te_place index = te_locate(emitter, op, over_index ? op->destination : op->first, half * 32);
+  te_vex(emitter, TE_VMOVDQU_LOAD, 32, TE_YMM_A, 0, index);
+  if (op->row.variant == TE_PERMUTE_ONE) {
+    look_up_dwords(emitter, op, op->last, target);
+    return;
+  }
+  look_up_dwords(emitter, op, over_index ? op->first : op->destination, target);
+  te_vex(emitter, TE_VMOVDQU_LOAD, 32, TE_YMM_A, 0, index);
+  look_up_dwords(emitter, op, op->last, TE_YMM_B);
+  te_vex(emitter, TE_VMOVDQU_LOAD, 32, TE_YMM_A, 0, index);
+  choose_by_bit(emitter, (uint32_t)__builtin_ctz(op->lanes), target, TE_YMM_B);
+}

@@ -1,0 +1,119 @@
+/* Finds what the host has, sets a thread's state up, and takes it apart again after a fault. */
+#include "exec/avx512/assembler.h"
+#include "exec/avx512/kernels.h"
+#include <cpuid.h>
+#include <string.h>
+
+static bool has_all(uint32_t value, uint32_t bits) {
+  return (value & bits) == bits;
+}
+
+static uint32_t enabled_state(void) {
+  uint32_t low, high;
+  __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+  return low;
+}
+
+static uint32_t avx512_extensions(uint32_t ebx, uint32_t ecx, uint32_t edx, uint32_t second_eax) {
+  enum { FP16 = 1 << 23, INTERSECT = 1 << 8, BF16 = 1 << 5 };
+  return TE_EXTENSION_BASE | (ecx & bit_AVX512VNNI ? TE_EXTENSION_VNNI : 0) |
+         (second_eax & BF16 ? TE_EXTENSION_BF16 : 0) | (edx & FP16 ? TE_EXTENSION_FP16 : 0) |
+         (ecx & bit_AVX512VBMI ? TE_EXTENSION_VBMI : 0) | (ecx & bit_AVX512VBMI2 ? TE_EXTENSION_VBMI2 : 0) |
+         (ecx & bit_AVX512BITALG ? TE_EXTENSION_BITALG : 0) |
+         (ecx & bit_AVX512VPOPCNTDQ ? TE_EXTENSION_POPCOUNT : 0) |
+         (ebx & bit_AVX512IFMA ? TE_EXTENSION_IFMA : 0) | (edx & INTERSECT ? TE_EXTENSION_INTERSECT : 0);
+}
+
+te_avx512_host te_avx512_detect_host(void) {
+  enum { YMM_STATE = 0x06, ZMM_STATE = 0xE0, AVX_VNNI = 1 << 4 };
+  te_avx512_host host = {0};
+  uint32_t eax, ebx, ecx, edx, second_eax = 0, unused;
+  __cpuid(1, eax, ebx, ecx, edx);
+  if (!has_all(ecx, bit_OSXSAVE | bit_FMA | bit_F16C) || !has_all(enabled_state(), YMM_STATE)) return host;
+  if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) || !(ebx & bit_AVX2)) return host;
+  if (eax >= 1) __cpuid_count(7, 1, second_eax, unused, unused, unused);
+  (void)unused;
+  host.zmm = (ebx & bit_AVX512F) && has_all(enabled_state(), ZMM_STATE);
+  host.usable = !host.zmm || has_all(ebx, bit_AVX512CD | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL);
+  host.extensions = (ecx & bit_GFNI ? TE_EXTENSION_GFNI : 0) | (ecx & bit_VAES ? TE_EXTENSION_VAES : 0) |
+                    (ecx & bit_VPCLMULQDQ ? TE_EXTENSION_CLMUL : 0) |
+                    (second_eax & AVX_VNNI ? TE_EXTENSION_AVX_VNNI : 0);
+  if (host.zmm) host.extensions |= avx512_extensions(ebx, ecx, edx, second_eax);
+  return host;
+}
+
+static void set_constants(te_avx512_state *state) {
+  static const uint64_t signs[4] = {0x8080808080808080, 0x8000800080008000, 0x8000000080000000,
+                                    0x8000000000000000};
+  static const uint32_t mxcsr[8] = {0 << TE_MXCSR_ROUNDING_SHIFT, 1 << TE_MXCSR_ROUNDING_SHIFT,
+                                    2 << TE_MXCSR_ROUNDING_SHIFT, 3 << TE_MXCSR_ROUNDING_SHIFT,
+                                    ~(uint32_t)TE_MXCSR_ROUNDING, TE_MXCSR_MASKS};
+  static const uint32_t dwords[8] = {[TE_DWORD_WORD_ONES] = 0x00010001, [TE_DWORD_EVEN_BYTES] = 0x00FF00FF};
+  for (uint32_t i = 0; i < 32; i++) {
+    state->constants[TE_CONSTANT_BYTE_BITS][i] = (uint8_t)(1 << i % 8);
+    state->constants[TE_CONSTANT_WORD_BITS][i] = (uint8_t)(1 << i / 2 >> i % 2 * 8);
+    state->constants[TE_CONSTANT_DWORD_BITS][i] = i % 4 ? 0 : (uint8_t)(1 << i / 4);
+    state->constants[TE_CONSTANT_QWORD_BITS][i] = i % 8 ? 0 : (uint8_t)(1 << i / 8);
+    state->constants[TE_CONSTANT_HIGH_QWORD_BITS][i] = i % 8 ? 0 : (uint8_t)(16 << i / 8);
+    state->constants[TE_CONSTANT_SPREAD][i] = (uint8_t)(i / 8);
+    state->constants[TE_CONSTANT_ONES][i] = 0xFF;
+  }
+  memcpy(state->constants[TE_CONSTANT_SIGNS], signs, sizeof signs);
+  memcpy(state->constants[TE_CONSTANT_MXCSR], mxcsr, sizeof mxcsr);
+  memcpy(state->constants[TE_CONSTANT_DWORDS], dwords, sizeof dwords);
+}
+
+void te_avx512_init(te_avx512_state *state, const te_avx512_host *host) {
+  memset(state, 0, sizeof *state);
+  set_constants(state);
+  state->self = state;
+  state->enter = host->zmm ? te_avx512_enter_zmm : te_avx512_enter_ymm;
+}
+
+/* The standard XSAVE layout, which Linux uses for signal frames. */
+enum { XSAVE_HEADER = 512, XSAVE_YMM_HIGH = 576, XSTATE_SSE = 1 << 1, XSTATE_YMM = 1 << 2 };
+
+static void restore_ymm(const te_avx512_registers *registers, uint32_t first, ucontext_t *context) {
+  uint8_t *area = (uint8_t *)context->uc_mcontext.fpregs;
+  if (!(area[XSAVE_HEADER] & XSTATE_YMM)) memset(area + XSAVE_YMM_HIGH, 0, (size_t)16 * 16);
+  area[XSAVE_HEADER] |= XSTATE_SSE | XSTATE_YMM;
+  for (uint32_t ymm = first; ymm < 16; ymm++) {
+    memcpy(&context->uc_mcontext.fpregs->_xmm[ymm], registers->zmm[ymm].u8, 16);
+    memcpy(area + XSAVE_YMM_HIGH + ymm * 16, registers->zmm[ymm].u8 + 16, 16);
+  }
+}
+
+/* On a host with the registers, C code has cleared the upper halves with VZEROUPPER, and libc may have used
+ * the others. */
+static void restore_zmm(const te_avx512_registers *registers, ucontext_t *context) {
+  enum { MASKS = 5, UPPER_HALVES, HIGH_REGISTERS };
+  uint8_t *area = (uint8_t *)context->uc_mcontext.fpregs;
+  uint32_t offsets[HIGH_REGISTERS + 1], unused;
+  for (uint32_t component = MASKS; component <= HIGH_REGISTERS; component++) {
+    __cpuid_count(0xD, component, unused, offsets[component], unused, unused);
+    area[XSAVE_HEADER] |= 1 << component;
+  }
+  (void)unused;
+  memcpy(area + offsets[MASKS], registers->k, sizeof registers->k);
+  for (uint32_t zmm = 0; zmm < 16; zmm++)
+    memcpy(area + offsets[UPPER_HALVES] + zmm * 32, registers->zmm[zmm].u8 + 32, 32);
+  memcpy(area + offsets[HIGH_REGISTERS], &registers->zmm[16], 16 * sizeof(te_vector));
+}
+
+void te_avx512_recover(te_avx512_state *state, uint32_t borrowed, ucontext_t *context) {
+  static const uint8_t slots[16] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+                                    REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+  te_avx512_registers *registers = &state->registers;
+  greg_t *general = context->uc_mcontext.gregs;
+  if (registers->caller) {
+    for (uint32_t i = 0; i < 16; i++) general[slots[i]] = (greg_t)registers->general[i];
+    general[REG_EFL] = (greg_t)registers->flags;
+    restore_ymm(registers, 0, context);
+    if (state->enter == te_avx512_enter_zmm) restore_zmm(registers, context);
+    registers->caller = 0;
+  } else if (borrowed & TE_BORROWED_SCRATCH) {
+    restore_ymm(registers, TE_FIRST_SCRATCH, context);
+  }
+  const uint32_t address_register = borrowed >> TE_BORROWED_GENERAL_SHIFT;
+  if (address_register) general[slots[address_register]] = (greg_t)registers->address_register;
+}
