@@ -35,6 +35,8 @@ PKG_CHECK_MODULES([JANSSON], [jansson], [], [AC_MSG_ERROR([Jansson is needed (De
 
 TE_OPTIONAL_MODULES([check], [CHECK], [unit tests], [check], [check])
 TE_OPTIONAL_MODULES([mpfr], [MPFR], [tests against MPFR], [libmpfr-dev], [mpfr])
+TE_OPTIONAL([simde], [SIMDE], [tests against SIMDe], [libsimde-dev],
+  [AC_CHECK_HEADER([simde/hedley.h], [te_found=yes])])
 TE_OPTIONAL_MODULES([libedit], [EDIT], [line editing in debug], [libedit-dev], [libedit])
 TE_OPTIONAL_MODULES([libdw], [DW], [source lines in exec], [libdw-dev], [libdw])
 TE_OPTIONAL_MODULES([sdl], [SDL], [view], [libsdl2-dev libsdl2-ttf-dev libpng-dev], [sdl2 SDL2_ttf libpng])
