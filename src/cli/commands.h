@@ -7,6 +7,9 @@ typedef int te_command_fn(int argc, char **argv);
 te_command_fn te_command_run;
 te_command_fn te_command_asm;
 te_command_fn te_command_disasm;
+te_command_fn te_command_debug;
+te_command_fn te_command_view;
+te_command_fn te_command_diff;
 te_command_fn te_command_info;
 
 #endif

@@ -12,6 +12,9 @@ static const struct {
     {"run", te_command_run, "Run a trace, check its expectations and print statistics"},
     {"asm", te_command_asm, "Turn a text trace into a binary one"},
     {"disasm", te_command_disasm, "Print a trace as text"},
+    {"debug", te_command_debug, "Step through a trace, forward and backward"},
+    {"view", te_command_view, "See a trace as heat maps, in a window or a picture"},
+    {"diff", te_command_diff, "Find the first instruction and element at which two traces differ"},
     {"info", te_command_info, "Print the features, limits and legal shapes of a target"},
 };
 

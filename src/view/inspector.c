@@ -1,0 +1,107 @@
+/* The inspector: the value of the element in focus, the products that made it, and where it came from. */
+#include "debug/place.h"
+#include "text/literal.h"
+#include "view/paint.h"
+#include <inttypes.h>
+#include <math.h>
+
+enum { LINE_HEIGHT = 19, BARS_HEIGHT = 62 };
+
+void te_focus_caption(const te_view *view, char out[TE_CAPTION_SIZE]) {
+  const te_spot *focus = &view->focus;
+  te_text text;
+  FILE *stream = te_text_start(&text);
+  char number[TE_LITERAL_SIZE];
+  if (focus->area == TE_AREA_MEMORY)
+    fprintf(stream, "[%" PRId64 ",%" PRId64 "]", (int64_t)focus->row, (int64_t)focus->column);
+  else if (focus->area != TE_AREA_NONE)
+    te_print_element_name(stream, NULL, &focus->grid, focus->row, focus->column);
+  if (focus->area != TE_AREA_NONE)
+    fprintf(stream, " = %s", te_literal_number(focus->grid.type, view->focus_bits, number));
+  memcpy(out, te_text_end(&text), TE_CAPTION_SIZE);
+}
+
+/* A bar for each product, under the column of A that it comes from. */
+static void paint_products(te_canvas *canvas, te_box box, const te_explanation *explanation) {
+  double magnitudes[TE_MAX_TERMS];
+  for (uint32_t k = 0; k < explanation->term_count; k++) magnitudes[k] = explanation->terms[k].product;
+  const double scale = te_heat_scale(magnitudes, explanation->term_count);
+  const double width = box.width / explanation->term_count, half = box.height / 2, axis = box.y + half;
+  te_fill(canvas, (te_box){box.x, axis, box.width, 1}, TE_RULE);
+  for (uint32_t k = 0; k < explanation->term_count; k++) {
+    const double product = explanation->terms[k].product, x = box.x + k * width + 1;
+    if (!isfinite(product)) {
+      te_paint_value(canvas, (te_box){x, box.y, width - 1, box.height}, product, 1, 1);
+      continue;
+    }
+    const double height = product == 0 ? 0 : fmax(1, fmin(fabs(product) / scale, 1) * half);
+    te_fill(canvas, (te_box){x, product > 0 ? axis - height : axis + 1, width - 2, height},
+            te_heat_colour(copysign(0.35 + 0.55 * height / half, product)));
+  }
+}
+
+static void write_origin(te_pen *pen, const te_view *view, te_origin origin) {
+  char address[TE_ORIGIN_TEXT_SIZE];
+  te_text site;
+  te_origin_text(origin, &view->timeline->replay.guest, address);
+  if (origin.kind == TE_ORIGIN_START || origin.kind == TE_ORIGIN_SET) {
+    te_write(pen, TE_FONT_SMALL, TE_MUTED, "%s", origin.kind == TE_ORIGIN_SET ? "set from outside" : "not written yet");
+    return;
+  }
+  if (origin.kind == TE_ORIGIN_INSTRUCTION)
+    te_write(pen, TE_FONT_SMALL, TE_INK, "%s", te_ops[te_timeline_instruction(view->timeline, origin.number)->opcode].mnemonic);
+  else
+    te_write(pen, TE_FONT_SMALL, TE_INK, "%s", address);
+  if (origin.number)
+    te_write(pen, TE_FONT_SMALL, TE_MUTED, "   #%" PRIu64 "  %s", origin.number, te_site_text(view, origin.number, &site));
+}
+
+static te_pen line_at(te_canvas *canvas, te_box box, double y) {
+  return (te_pen){canvas, box.x, box.y + y, box.x + box.width};
+}
+
+static void paint_explanation(te_page *page, te_box box) {
+  const te_view *view = page->view;
+  const te_explanation *explanation = &view->explanation;
+  const te_term *term = explanation->terms;
+  const char *trouble = NULL;
+  for (uint32_t k = 0; k < explanation->term_count && !trouble; k++)
+    if ((trouble = te_term_trouble(explanation, &explanation->terms[k]))) term = &explanation->terms[k];
+  char c[TE_LITERAL_SIZE] = "0";
+  if (explanation->operands.c.rows) te_literal_number(explanation->operands.c.type, explanation->c, c);
+  te_pen pen = line_at(&page->canvas, box, 42);
+  te_write(&pen, TE_FONT_SMALL, TE_MUTED, "%s + these %" PRIu32 " products", c, explanation->term_count);
+  if (trouble) te_write_right(&pen, TE_FONT_SMALL, TE_NAN_COLOUR, "k = %" PRIu32 ": %s", term->b_row, trouble);
+  paint_products(&page->canvas, (te_box){box.x, box.y + 56, box.width, BARS_HEIGHT}, explanation);
+
+  pen = line_at(&page->canvas, box, 136);
+  te_write(&pen, TE_FONT_SMALL, TE_A_COLOUR, "A[%" PRIu64 ",%" PRIu32 "]", explanation->row, term->a_column);
+  pen.x = box.x + 64;
+  write_origin(&pen, view, term->a_origin);
+  pen = line_at(&page->canvas, box, 136 + LINE_HEIGHT);
+  te_write(&pen, TE_FONT_SMALL, TE_B_COLOUR, "B[%" PRIu32 ",%" PRIu64 "]", term->b_row, explanation->column);
+  pen.x = box.x + 64;
+  write_origin(&pen, view, term->b_origin);
+}
+
+void te_paint_inspector(te_page *page, te_box box) {
+  const te_view *view = page->view;
+  const te_spot *focus = &view->focus;
+  if (focus->area == TE_AREA_NONE) return;
+  char caption[TE_CAPTION_SIZE], bits[TE_LITERAL_SIZE];
+  te_focus_caption(view, caption);
+  te_pen pen = line_at(&page->canvas, box, 14);
+  te_write(&pen, TE_FONT_CODE_LARGE, te_is_nan(focus->grid.type, view->focus_bits) ? TE_NAN_COLOUR : TE_INK, "%s ", caption);
+  te_write_right(&pen, TE_FONT_SMALL, TE_FAINT, "%s", te_literal_bits(focus->grid.type, view->focus_bits, bits));
+  if (view->explained) {
+    paint_explanation(page, box);
+    return;
+  }
+  pen = line_at(&page->canvas, box, 42);
+  const te_origin_kind kind = view->focus_origin.kind;
+  te_write(&pen, TE_FONT_SMALL, TE_MUTED, "%s%s", te_types[focus->grid.type].name,
+           focus->area == TE_AREA_MEMORY                               ? " at "
+           : kind >= TE_ORIGIN_INSTRUCTION && kind <= TE_ORIGIN_LOCAL ? " from "
+                                                                       : ", ");
+  write_origin(&pen, view, view->focus_origin);
+}

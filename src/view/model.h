@@ -1,0 +1,83 @@
+/* What the visualizer shows of one moment, gathered from the timeline. Nothing here draws. */
+#ifndef TE_VIEW_MODEL_H
+#define TE_VIEW_MODEL_H
+
+#include "debug/explain.h"
+#include "debug/source_text.h"
+#include "view/footprint.h"
+
+enum { TE_CARDS = 8, TE_OVERVIEW_BUCKETS = 388 };
+
+/* A tile, or a run of Xe registers. */
+typedef struct te_card {
+  te_grid grid;
+  te_reading reading;
+} te_card;
+
+/* The multiply that the current instruction is, feeds or follows. */
+typedef struct te_stage {
+  te_state inputs, outputs; /* around the multiply if it has run; otherwise both are the present */
+  uint64_t number;          /* 0 if there is none */
+  te_operands operands;
+} te_stage;
+
+typedef enum te_area { TE_AREA_NONE, TE_AREA_CARDS, TE_AREA_A, TE_AREA_B, TE_AREA_C, TE_AREA_MEMORY } te_area;
+
+/* One element. In the memory area its row and column are signed. */
+typedef struct te_spot {
+  te_area area;
+  te_grid grid;
+  uint64_t row, column;
+} te_spot;
+
+typedef struct te_bucket {
+  uint32_t actions[TE_ACTION_COUNT];
+  uint32_t marks, thread;
+} te_bucket;
+
+/* Needs 64-byte alignment. */
+typedef struct te_view {
+  te_state before, after; /* the current instruction's thread, around it */
+  te_stage stage;
+  te_timeline *timeline;
+  te_source_text source;
+  uint64_t count;  /* of instructions */
+  uint64_t number; /* the current one, which has just run; 0 before the first */
+  uint32_t thread;
+  bool is_xe, shows_b; /* for a multiply, the memory of B rather than of A */
+
+  te_grid written;
+  uint32_t card_count;
+  te_card cards[TE_CARDS];
+  te_memory_window memory;
+
+  te_spot focus; /* what the inspector tells of */
+  uint64_t focus_bits;
+  te_origin focus_origin;
+  bool explained; /* the focus is a result of the stage's multiply */
+  te_explanation explanation;
+
+  uint32_t bucket_count;
+  te_bucket buckets[TE_OVERVIEW_BUCKETS];
+} te_view;
+
+/* Reads the whole trace. The timeline stays the caller's. NULL when out of memory. */
+te_view *te_view_create(te_timeline *timeline);
+void te_view_destroy(te_view *view);
+
+/* Shows the state after instruction `number`, with the focus on its most telling element. */
+void te_view_go(te_view *view, uint64_t number);
+
+/* Moves the focus. A spot with no area takes it back to where te_view_go puts it. */
+void te_view_focus(te_view *view, te_spot spot);
+
+typedef enum te_search { TE_SEARCH_PROBLEM, TE_SEARCH_MULTIPLY, TE_SEARCH_SAME_THREAD, TE_SEARCH_OTHER_THREAD } te_search;
+
+/* The nearest such instruction in a direction, or the current one if there is none. */
+uint64_t te_view_search(const te_view *view, te_search what, bool backward);
+
+static inline uint64_t te_state_element(const te_state *state, const te_grid *grid, uint64_t row, uint64_t column) {
+  return te_grid_element(grid, (const uint8_t *)state + te_grid_byte(grid, row, column), row, column);
+}
+
+#endif
