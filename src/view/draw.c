@@ -16,6 +16,9 @@ static void write_op(te_pen *pen, const te_view *view, uint64_t number, te_font 
   te_text text;
   te_print_op(te_text_start(&text), &op, &view->timeline->replay.guest);
   const char *string = te_text_end(&text);
+  /* The memory panel shows a block's surface, which would crowd out its coordinates here. */
+  char *surface = strstr(text.string, " width=");
+  if (surface && strchr(surface, ',')) memmove(surface, strchr(surface, ','), strlen(strchr(surface, ',')) + 1);
   const size_t length = strcspn(string, " ");
   te_write(pen, font, te_mix(te_action_colour(te_action_of(op.opcode)), TE_INK, 0.15), "%.*s ", (int)length, string);
   te_write(pen, font, operands, "%s", string + length + strspn(string + length, " "));

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { LINE_HEIGHT = 19, BARS_HEIGHT = 62 };
+enum { LINE_HEIGHT = 19, BARS_HEIGHT = 72, FOOT = 148 };
 
 void te_focus_caption(const te_view *view, char out[TE_CAPTION_SIZE]) {
   const te_spot *focus = &view->focus;
@@ -21,22 +21,22 @@ void te_focus_caption(const te_view *view, char out[TE_CAPTION_SIZE]) {
   memcpy(out, te_text_end(&text), TE_CAPTION_SIZE);
 }
 
-/* A bar for each product, under the column of A that it comes from. */
-static void paint_products(te_canvas *canvas, te_box box, const te_explanation *explanation) {
+/* Products stand above the columns of A that they come from. */
+static void paint_bars(te_canvas *canvas, te_box box, const double *values, uint32_t count) {
   double magnitudes[TE_MAX_TERMS];
-  for (uint32_t k = 0; k < explanation->term_count; k++) magnitudes[k] = explanation->terms[k].product;
-  const double scale = te_heat_scale(magnitudes, explanation->term_count);
-  const double width = box.width / explanation->term_count, half = box.height / 2, axis = box.y + half;
+  memcpy(magnitudes, values, count * sizeof *values);
+  const double scale = te_heat_scale(magnitudes, count);
+  const double width = box.width / count, half = box.height / 2, axis = box.y + half;
   te_fill(canvas, (te_box){box.x, axis, box.width, 1}, TE_RULE);
-  for (uint32_t k = 0; k < explanation->term_count; k++) {
-    const double product = explanation->terms[k].product, x = box.x + k * width + 1;
-    if (!isfinite(product)) {
-      te_paint_value(canvas, (te_box){x, box.y, width - 1, box.height}, product, 1, 1);
+  for (uint32_t k = 0; k < count; k++) {
+    const double value = values[k], x = box.x + k * width + 1;
+    if (!isfinite(value)) {
+      te_paint_value(canvas, (te_box){x, box.y, width - 1, box.height}, value, 1, 1);
       continue;
     }
-    const double height = product == 0 ? 0 : fmax(1, fmin(fabs(product) / scale, 1) * half);
-    te_fill(canvas, (te_box){x, product > 0 ? axis - height : axis + 1, width - 2, height},
-            te_heat_colour(copysign(0.35 + 0.55 * height / half, product)));
+    const double height = value == 0 ? 0 : fmax(1, fmin(fabs(value) / scale, 1) * half);
+    te_fill(canvas, (te_box){x, value > 0 ? axis - height : axis + 1, width - 2, height},
+            te_heat_colour(copysign(0.35 + 0.55 * height / half, value)));
   }
 }
 
@@ -60,6 +60,22 @@ static te_pen line_at(te_canvas *canvas, te_box box, double y) {
   return (te_pen){canvas, box.x, box.y + y, box.x + box.width};
 }
 
+static te_box bars_in(te_box box) {
+  return (te_box){box.x, box.y + 58, box.width, BARS_HEIGHT};
+}
+
+static void paint_neighbours(te_page *page, te_box box) {
+  const te_view *view = page->view;
+  const te_neighbours *line = &view->neighbours;
+  const te_box bars = bars_in(box);
+  paint_bars(&page->canvas, bars, line->values, line->count);
+  const te_box own = te_box_of_cells(bars, (te_cells){0, 0, 1, line->count}, (te_cells){0, line->own, 1, 1});
+  te_outline(&page->canvas, te_box_inset(own, -2), 3, 1.5, TE_INK);
+  te_pen pen = line_at(&page->canvas, box, FOOT);
+  te_write(&pen, TE_FONT_SMALL, TE_FAINT, "in %s %" PRIu64, line->is_column ? "column" : "row",
+           line->is_column ? view->focus.column : view->focus.row);
+}
+
 static void paint_explanation(te_page *page, te_box box) {
   const te_view *view = page->view;
   const te_explanation *explanation = &view->explanation;
@@ -72,13 +88,15 @@ static void paint_explanation(te_page *page, te_box box) {
   te_pen pen = line_at(&page->canvas, box, 42);
   te_write(&pen, TE_FONT_SMALL, TE_MUTED, "%s + these %" PRIu32 " products", c, explanation->term_count);
   if (trouble) te_write_right(&pen, TE_FONT_SMALL, TE_NAN_COLOUR, "k = %" PRIu32 ": %s", term->b_row, trouble);
-  paint_products(&page->canvas, (te_box){box.x, box.y + 56, box.width, BARS_HEIGHT}, explanation);
+  double products[TE_MAX_TERMS];
+  for (uint32_t k = 0; k < explanation->term_count; k++) products[k] = explanation->terms[k].product;
+  paint_bars(&page->canvas, bars_in(box), products, explanation->term_count);
 
-  pen = line_at(&page->canvas, box, 136);
+  pen = line_at(&page->canvas, box, FOOT);
   te_write(&pen, TE_FONT_SMALL, TE_A_COLOUR, "A[%" PRIu64 ",%" PRIu32 "]", explanation->row, term->a_column);
   pen.x = box.x + 64;
   write_origin(&pen, view, term->a_origin);
-  pen = line_at(&page->canvas, box, 136 + LINE_HEIGHT);
+  pen = line_at(&page->canvas, box, FOOT + LINE_HEIGHT);
   te_write(&pen, TE_FONT_SMALL, TE_B_COLOUR, "B[%" PRIu32 ",%" PRIu64 "]", term->b_row, explanation->column);
   pen.x = box.x + 64;
   write_origin(&pen, view, term->b_origin);
@@ -104,4 +122,5 @@ void te_paint_inspector(te_page *page, te_box box) {
            : kind >= TE_ORIGIN_INSTRUCTION && kind <= TE_ORIGIN_LOCAL ? " from "
                                                                        : ", ");
   write_origin(&pen, view, view->focus_origin);
+  if (focus->area != TE_AREA_MEMORY) paint_neighbours(page, box);
 }

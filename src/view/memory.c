@@ -45,7 +45,7 @@ static te_colour feeds_focus(const te_view *view, int64_t row, int64_t column) {
 }
 
 static te_colour footprint_colour(const te_view *view, int64_t row, int64_t column) {
-  return is_asked_for(&view->memory, row, column) ? te_action_colour(te_action_of(view->memory.op.opcode)) : 0;
+  return is_asked_for(&view->memory, row, column) ? TE_INK : 0;
 }
 
 /* Draws a line round each patch of cells that have a colour. */
@@ -81,7 +81,7 @@ static bool paint_cells(te_page *page, te_box box) {
       if (kind == TE_CELL_CLIPPED)
         te_hatch(&page->canvas, cell, TE_ALARM);
       else if (kind != TE_CELL_OUTSIDE && read_cell(window, &contents, row, column, &value))
-        te_paint_value(&page->canvas, cell, value, scale, kind == TE_CELL_TOUCHED ? 1 : 0.36);
+        te_paint_value(&page->canvas, cell, value, scale, kind == TE_CELL_TOUCHED ? 1 : isfinite(value) ? 0.3 : 0.7);
       any_clipped |= kind == TE_CELL_CLIPPED;
     }
   return any_clipped;

@@ -43,10 +43,14 @@ static void gather_registers(te_view *view) {
   te_held held[TE_GRF_MAX];
   const uint32_t count = te_held_registers(view->timeline, view->thread, held);
   view->card_count = 0;
-  for (uint32_t i = 0; i < count && view->card_count < TE_CARDS; i++) {
+  memset(view->register_roles, 0, sizeof view->register_roles);
+  for (uint32_t i = 0; i < count; i++) {
+    memset(view->register_roles + (held[i].grid.start - TE_GRF_OFFSET) / TE_GRF_BYTES,
+           held[i].reading.role ? held[i].reading.role : '-',
+           (te_grid_span(&held[i].grid) + TE_GRF_BYTES - 1) / TE_GRF_BYTES);
     uint32_t newer = 0;
     for (uint32_t j = 0; j < count; j++) newer += held[j].since > held[i].since;
-    if (newer < TE_CARDS)
+    if (newer < TE_XE_CARDS && view->card_count < TE_XE_CARDS)
       view->cards[view->card_count++] = (te_card){shown_grid(held[i].grid, &held[i].reading), held[i].reading};
   }
 }
@@ -87,7 +91,7 @@ static void set_stage(te_view *view, uint64_t number) {
   te_timeline_seek(view->timeline, moment_of(view));
 }
 
-/* A new NaN or infinity, or else the greatest change. */
+/* The first NaN or infinity among the changed elements, or else the greatest of them. */
 static te_spot telling_spot(te_area area, const te_grid *grid, const te_state *before, const te_state *after) {
   te_spot best = {grid->rows ? area : TE_AREA_NONE, *grid, 0, 0};
   double greatest = 0;
@@ -96,9 +100,9 @@ static te_spot telling_spot(te_area area, const te_grid *grid, const te_state *b
       const uint64_t old = te_state_element(before, grid, row, column);
       const uint64_t now = te_state_element(after, grid, row, column);
       const double value = te_to_double(grid->type, now);
-      const double change = isfinite(value) ? fabs(value - te_to_double(grid->type, old)) : INFINITY;
-      if (old == now || !(change > greatest)) continue;
-      greatest = change;
+      const double size = isfinite(value) ? fabs(value) : INFINITY;
+      if (old == now || size <= greatest) continue;
+      greatest = size;
       best.row = row;
       best.column = column;
     }
@@ -116,6 +120,21 @@ static te_spot default_spot(const te_view *view) {
   return telling_spot(TE_AREA_CARDS, &view->written, &view->before, &view->after);
 }
 
+/* B is read down its columns, and all else along its rows. */
+static void take_neighbours(te_view *view, const te_state *state) {
+  const te_spot *focus = &view->focus;
+  te_neighbours *line = &view->neighbours;
+  line->is_column = focus->area == TE_AREA_B || focus->grid.pack > 1;
+  const uint64_t length = line->is_column ? focus->grid.rows : focus->grid.columns;
+  const uint64_t own = line->is_column ? focus->row : focus->column, first = own - own % TE_MAX_TERMS;
+  line->count = length - first < TE_MAX_TERMS ? (uint32_t)(length - first) : TE_MAX_TERMS;
+  line->own = (uint32_t)(own - first);
+  for (uint32_t i = 0; i < line->count; i++)
+    line->values[i] = te_to_double(focus->grid.type,
+                                   te_state_element(state, &focus->grid, line->is_column ? first + i : focus->row,
+                                                    line->is_column ? focus->column : first + i));
+}
+
 static void inspect_state(te_view *view) {
   const te_spot *focus = &view->focus;
   const te_stage *stage = &view->stage;
@@ -125,6 +144,7 @@ static void inspect_state(te_view *view) {
   const te_state *state = !in_past ? &view->after : is_result ? &stage->outputs : &stage->inputs;
   const uint64_t byte = te_grid_byte(&focus->grid, focus->row, focus->column);
   view->focus_bits = te_state_element(state, &focus->grid, focus->row, focus->column);
+  take_neighbours(view, state);
   view->focus_origin = te_origin_of(view->timeline, view->thread, moment, byte);
   view->explained = view->focus_origin.kind == TE_ORIGIN_INSTRUCTION && view->focus_origin.number == stage->number &&
                     te_explain(view->timeline, stage->number, byte, &view->explanation);

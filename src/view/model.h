@@ -6,7 +6,8 @@
 #include "debug/source_text.h"
 #include "view/footprint.h"
 
-enum { TE_CARDS = 8, TE_OVERVIEW_BUCKETS = 388 };
+/* On Xe, the map of the register file takes the place of two cards. */
+enum { TE_CARDS = 8, TE_XE_CARDS = 6, TE_OVERVIEW_BUCKETS = 388 };
 
 /* A tile, or a run of Xe registers. */
 typedef struct te_card {
@@ -30,6 +31,13 @@ typedef struct te_spot {
   uint64_t row, column;
 } te_spot;
 
+/* The row or column that the focus lies in. */
+typedef struct te_neighbours {
+  bool is_column;
+  uint32_t count, own;
+  double values[TE_MAX_TERMS];
+} te_neighbours;
+
 typedef struct te_bucket {
   uint32_t actions[TE_ACTION_COUNT];
   uint32_t marks, thread;
@@ -49,11 +57,13 @@ typedef struct te_view {
   te_grid written;
   uint32_t card_count;
   te_card cards[TE_CARDS];
+  char register_roles[TE_GRF_MAX]; /* 'A', 'B', 'C', '-' for other data, or 0 if never written */
   te_memory_window memory;
 
   te_spot focus; /* what the inspector tells of */
   uint64_t focus_bits;
   te_origin focus_origin;
+  te_neighbours neighbours;
   bool explained; /* the focus is a result of the stage's multiply */
   te_explanation explanation;
 

@@ -93,9 +93,29 @@ static void paint_card(te_page *page, te_box box, const te_card *card) {
   te_outline(canvas, box, 10, 2, colour);
 }
 
+static void paint_register_file(te_page *page, te_box box) {
+  const te_view *view = page->view;
+  const int64_t count = view->timeline->idle.settings.registers, columns = 16;
+  te_pen pen = te_paint_panel(page, box, "Register file");
+  te_write_right(&pen, TE_FONT_SMALL, TE_MUTED, "r0 to r%" PRId64, count - 1);
+  const te_box map = {box.x + 16, box.y + 40, box.width - 32, box.height - 54};
+  for (int64_t i = 0; i < count; i++) {
+    const char role = view->register_roles[i];
+    const te_grid own = te_dense_grid(TE_SPACE_REGISTERS, TE_GRF_OFFSET + (uint64_t)i * TE_GRF_BYTES, TILEEMU_U8, 1, TE_GRF_BYTES);
+    const te_colour colour = !role ? TE_WELL : role == '-' ? TE_MUTED : te_role_colour(role);
+    const te_box cell = te_box_of_cells(map, (te_cells){0, 0, count / columns, columns}, (te_cells){i / columns, i % columns, 1, 1});
+    te_fill_rounded(&page->canvas, te_box_inset(cell, 1), 2,
+                    !role || shares_bytes(&own, &view->written) ? colour : te_mix(TE_PANEL, colour, 0.45));
+  }
+}
+
 void te_paint_cards(te_page *page) {
   const double width = (TE_CARDS_BOX.width + CARD_GAP) / TE_CARDS;
-  for (uint32_t i = 0; i < TE_CARDS; i++) {
+  const uint32_t places = page->view->is_xe ? TE_XE_CARDS : TE_CARDS;
+  if (page->view->is_xe)
+    paint_register_file(page, (te_box){floor(TE_CARDS_BOX.x + places * width), TE_CARDS_BOX.y,
+                                       ceil(TE_CARDS_BOX.width - places * width), TE_CARDS_BOX.height});
+  for (uint32_t i = 0; i < places; i++) {
     const te_box box = {floor(TE_CARDS_BOX.x + i * width), TE_CARDS_BOX.y, ceil(width - CARD_GAP), TE_CARDS_BOX.height};
     te_fill_rounded(&page->canvas, box, 10, i < page->view->card_count ? TE_PANEL : TE_WELL);
     if (i < page->view->card_count) paint_card(page, box, &page->view->cards[i]);
