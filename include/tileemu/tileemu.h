@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <tileemu/types.h>
+#include <tileemu/xe.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -13,6 +13,7 @@ struct tileemu_machine {
   te_checker checker;
   bool checking;
   tileemu_memory guest;
+  uint8_t *local; /* its own TE_LOCAL_BYTES, on Xe targets */
   te_sites sites;
   te_map site_numbers; /* from a hash of the file and line */
   te_site site;        /* of the next instruction */

@@ -2,6 +2,7 @@
 #include "api/handle.h"
 #include "config.h"
 #include "num/backend.h"
+#include "observe/xe_warnings.h"
 #include "text/names.h"
 #include <stdlib.h>
 #include <string.h>
@@ -77,6 +78,12 @@ static bool valid_options(const tileemu_options *o) {
          o->flush <= (TE_FLUSH_F16 | TE_FLUSH_BF16_TF32 | TE_FLUSH_F32) && o->reserved == 0;
 }
 
+static bool start_xe(tileemu_machine *machine) {
+  te_machine_observe(&machine->machine, te_xe_warning_observer(&machine->findings));
+  machine->local = calloc(1, TE_LOCAL_BYTES);
+  return machine->local && tileemu_xe_set_local_memory(machine, NULL, 0) == TILEEMU_OK;
+}
+
 tileemu_status tileemu_create(const tileemu_options *options, tileemu_machine **machine) {
   tileemu_options own = {0};
   if (!machine) return TILEEMU_ERROR_ARGUMENT;
@@ -94,6 +101,10 @@ tileemu_status tileemu_create(const tileemu_options *options, tileemu_machine **
   m->checking = own.check != 0;
   m->checker.host.findings = &m->findings;
   if (m->checking) te_machine_observe(&m->machine, te_checker_observer(&m->checker));
+  if (te_target_has(m->machine.target, TE_FEATURE_XE) && !start_xe(m)) {
+    tileemu_destroy(m);
+    return TILEEMU_ERROR_MEMORY;
+  }
   *machine = m;
   return TILEEMU_OK;
 }
@@ -102,6 +113,7 @@ void tileemu_destroy(tileemu_machine *machine) {
   if (!machine) return;
   te_sites_free(&machine->sites);
   te_map_free(&machine->site_numbers);
+  free(machine->local);
   free(machine->text);
   free(machine);
 }

@@ -48,10 +48,10 @@ te_dot_error te_dot_check(const te_dot_form *form) {
   return TE_DOT_VALID;
 }
 
-te_capability te_dot_input_capability(const te_dot_form *form) {
-  if (form->packed) return TE_CAPABILITY_INPUT_4X8_PACKED;
-  return form->components == 4 && component_bits(form) == 8 ? TE_CAPABILITY_INPUT_4X8
-                                                            : TE_CAPABILITY_INPUT_ALL;
+tileemu_capability te_dot_input_capability(const te_dot_form *form) {
+  if (form->packed) return TILEEMU_CAPABILITY_INPUT_4X8_PACKED;
+  return form->components == 4 && component_bits(form) == 8 ? TILEEMU_CAPABILITY_INPUT_4X8
+                                                            : TILEEMU_CAPABILITY_INPUT_ALL;
 }
 
 static te_int128 extend(uint64_t bits, uint32_t width, bool is_signed) {

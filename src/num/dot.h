@@ -3,6 +3,7 @@
 #define TE_NUM_DOT_H
 
 #include "num/type.h"
+#include <tileemu/xe.h>
 
 enum { TE_DOT_MAX_COMPONENTS = 16 };
 
@@ -34,15 +35,8 @@ static inline bool te_dot_saturates(tileemu_opcode opcode) {
 
 te_dot_error te_dot_check(const te_dot_form *form);
 
-/* SPIR-V's numbers. A valid form needs TE_CAPABILITY_DOT_PRODUCT and the one for its inputs. */
-typedef enum te_capability {
-  TE_CAPABILITY_INPUT_ALL = 6016,
-  TE_CAPABILITY_INPUT_4X8 = 6017,
-  TE_CAPABILITY_INPUT_4X8_PACKED = 6018,
-  TE_CAPABILITY_DOT_PRODUCT = 6019
-} te_capability;
-
-te_capability te_dot_input_capability(const te_dot_form *form);
+/* A valid form needs this as well as TILEEMU_CAPABILITY_DOT_PRODUCT. */
+tileemu_capability te_dot_input_capability(const te_dot_form *form);
 
 typedef struct te_dot_result {
   uint64_t bits;

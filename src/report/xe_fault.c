@@ -132,39 +132,25 @@ static void explain_lanes(FILE *out, tileemu_rules rules, const te_lanes_shape *
   }
 }
 
+const char *te_dot_reason(te_dot_error error) {
+  static const char *const reasons[] = {
+      [TE_DOT_NOT_INTEGER] = "every operand must be an integer of 8, 16, 32 or 64 bits",
+      [TE_DOT_COMPONENTS] = "a vector has 2, 3, 4, 8 or 16 components",
+      [TE_DOT_FORMAT_MISSING] =
+          "scalar operands need the packed format, .4x8, and vectors their length, as in .v4",
+      [TE_DOT_FORMAT_ON_VECTOR] = "the packed format, .4x8, is only for scalar operands",
+      [TE_DOT_PACKED_WIDTH] = "packed operands have 32 bits",
+      [TE_DOT_TYPES_DIFFER] = "the two vectors must have one type, or for sudot one width",
+      [TE_DOT_NOT_UNSIGNED] =
+          "udot needs unsigned types for its result and vectors, and sudot for its second vector",
+      [TE_DOT_RESULT_NARROW] = "the result may not be narrower than a component",
+      [TE_DOT_ACCUMULATOR_TYPE] = "the accumulator must have the result's type"};
+  return reasons[error];
+}
+
 static void explain_dot(FILE *out, const te_op *op) {
   const te_dot_form form = te_dot_form_of(op);
-  const char *const a = te_types[form.a].name, *const b = te_types[form.b].name,
-                    *const result = te_types[form.result].name;
-  switch (te_dot_check(&form)) {
-  case TE_DOT_NOT_INTEGER:
-    fputs("every operand must be an integer of 8, 16, 32 or 64 bits", out);
-    break;
-  case TE_DOT_COMPONENTS:
-    fprintf(out, "a vector has 2, 3, 4, 8 or 16 components, not %" PRIu32, form.components);
-    break;
-  case TE_DOT_FORMAT_MISSING:
-    fputs("scalar operands need the packed format, .4x8; vectors need their length, such as .v4", out);
-    break;
-  case TE_DOT_FORMAT_ON_VECTOR:
-    fputs("the packed format, .4x8, is only for scalar operands", out);
-    break;
-  case TE_DOT_PACKED_WIDTH:
-    fprintf(out, "packed operands are u32 or s32, not %s", a);
-    break;
-  case TE_DOT_TYPES_DIFFER:
-    fprintf(out, "the vectors are %s and %s, but must have one type (for sudot, one width)", a, b);
-    break;
-  case TE_DOT_NOT_UNSIGNED:
-    fputs("udot needs unsigned types for its result and vectors, and sudot for its second vector", out);
-    break;
-  case TE_DOT_RESULT_NARROW:
-    fprintf(out, "the result, %s, is narrower than a component, %s", result, a);
-    break;
-  default:
-    fprintf(out, "the accumulator is %s, but must have the result's type, %s",
-            te_types[form.accumulator].name, result);
-  }
+  fputs(te_dot_reason(te_dot_check(&form)), out);
 }
 
 static void explain_range(FILE *out, uint64_t offset, uint64_t bytes, uint64_t registers) {

@@ -9,6 +9,9 @@
 /* Explains a TE_RULE_XE fault, from the first line's indentation to the last line's end, both left out. */
 void te_print_xe_rule(FILE *out, const te_fault_report *report);
 
+/* NULL for a valid form. */
+const char *te_dot_reason(te_dot_error error);
+
 te_finding_words te_surface_rule_words, te_undefined_result_words;
 
 /* The Xe lines of the summary, and its "xe" object. NULL when out of memory. */

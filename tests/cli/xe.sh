@@ -214,4 +214,11 @@ test_all_numerics_with_nothing_to_compare() {
   has err "models of DPAS"
 }
 
+test_the_manuals_instructions_are_legal() {
+  printf '.buffer %s u8 8192\n' a c table >t.tasm
+  awk '/^```/ { plain = !open && $0 == "```"; open = !open; next } plain' "$TOP_SRCDIR/docs/xe.md" >>t.tasm
+  expect 0 tileemu run --json - t.tasm
+  json out '.instructions.total == 14'
+}
+
 run_tests "$@"
