@@ -40,6 +40,7 @@ include src/api/local.am
 include src/xe.am
 include src/check.am
 include src/debug/local.am
+include src/selftest/local.am
 include src/exec/local.am
 include src/exec/avx512/local.am
 include src/launch/local.am

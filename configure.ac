@@ -18,6 +18,8 @@ AC_C_BIGENDIAN([AC_MSG_ERROR([tileemu needs a little-endian host])])
 AC_CHECK_TYPE([__int128], [], [AC_MSG_ERROR([tileemu needs a 64-bit host])])
 AC_SEARCH_LIBS([fma], [m])
 
+AM_CONDITIONAL([X86_64_LINUX], [case $host in x86_64-*-linux*) true ;; *) false ;; esac])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "x$enable_werror" = xyes], [WERROR=-Werror])
 AC_SUBST([WERROR])

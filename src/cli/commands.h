@@ -11,5 +11,6 @@ te_command_fn te_command_debug;
 te_command_fn te_command_view;
 te_command_fn te_command_diff;
 te_command_fn te_command_info;
+te_command_fn te_command_selftest;
 
 #endif

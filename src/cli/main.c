@@ -16,6 +16,7 @@ static const struct {
     {"view", te_command_view, "See a trace as heat maps, in a window or a picture"},
     {"diff", te_command_diff, "Find the first instruction and element at which two traces differ"},
     {"info", te_command_info, "Print the features, limits and legal shapes of a target"},
+    {"selftest", te_command_selftest, "Compare the fast paths with the reference, and with real AMX"},
 };
 
 static const char *command_name(uint32_t index) {
