@@ -10,6 +10,7 @@ te_command_fn te_command_disasm;
 te_command_fn te_command_debug;
 te_command_fn te_command_view;
 te_command_fn te_command_diff;
+te_command_fn te_command_launch;
 te_command_fn te_command_info;
 te_command_fn te_command_selftest;
 

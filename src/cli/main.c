@@ -10,6 +10,7 @@ static const struct {
   const char *about;
 } commands[] = {
     {"run", te_command_run, "Run a trace, check its expectations and print statistics"},
+    {"launch", te_command_launch, "Compile and run an OpenCL C or MLIR kernel"},
     {"asm", te_command_asm, "Turn a text trace into a binary one"},
     {"disasm", te_command_disasm, "Print a trace as text"},
     {"debug", te_command_debug, "Step through a trace, forward and backward"},

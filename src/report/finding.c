@@ -1,5 +1,6 @@
 /* Prints a finding, in the words that its code has. */
 #include "report/check_words.h"
+#include "report/kernel_words.h"
 #include "report/xe_words.h"
 #include <inttypes.h>
 
@@ -20,11 +21,13 @@ static te_finding_words *const words[TE_FINDING_CODE_COUNT] = {
     [TE_FINDING_SURFACE_RULE] = te_surface_rule_words,
     [TE_FINDING_UNDEFINED_RESULT] = te_undefined_result_words,
 
-    [TE_FINDING_DIVERGENT_COLLECTIVE] = NULL,
+    [TE_FINDING_DIVERGENT_COLLECTIVE] = te_divergence_words,
 };
 
 void te_print_finding_message(FILE *out, const te_scene *scene, const te_finding *finding) {
-  if (words[finding->code])
+  if (te_is_kernel_memory_finding(finding))
+    te_kernel_memory_words(out, scene, finding);
+  else if (words[finding->code])
     words[finding->code](out, scene, finding);
   else
     fputs(te_finding_names[finding->code], out);

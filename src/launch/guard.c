@@ -1,0 +1,52 @@
+/* Catches the signals of a crash, on a stack of their own since the crash may be a stack overflow. */
+#include "launch/guard.h"
+#include "launch/schedule.h"
+#include <setjmp.h>
+#include <signal.h>
+#include <string.h>
+
+static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
+enum { CRASH_SIGNAL_COUNT = sizeof crash_signals / sizeof *crash_signals };
+
+static sigjmp_buf way_out;
+static volatile sig_atomic_t caught;
+static uint8_t signal_stack[256 * 1024];
+
+static void on_crash(int number) {
+  caught = number;
+  siglongjmp(way_out, 1);
+}
+
+void te_guard_leave(void) {
+  siglongjmp(way_out, 1);
+}
+
+static void report(te_device *device, const char *what, const char *how) {
+  const te_scene scene = te_device_scene(device);
+  fflush(stdout);
+  te_print_site(stderr, &scene, device->current_site);
+  fprintf(stderr, ": error: the %s %s%s\n", te_current_lane() ? "kernel" : "program", what, how);
+  te_print_work_item(stderr);
+  device->stopped = true;
+}
+
+void te_item_traps(const te_point *point) {
+  point->device->current_site = point->site;
+  report(point->device, "crashed: ", "it ran into a trap, or into code marked unreachable");
+  te_lane_abort();
+}
+
+void te_guard(te_device *device, void (*body)(void *context), void *context) {
+  const stack_t stack = {.ss_sp = signal_stack, .ss_size = sizeof signal_stack};
+  const struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
+  stack_t old_stack;
+  struct sigaction old_actions[CRASH_SIGNAL_COUNT];
+  sigaltstack(&stack, &old_stack);
+  for (uint32_t i = 0; i < CRASH_SIGNAL_COUNT; i++) sigaction(crash_signals[i], &action, &old_actions[i]);
+  caught = 0;
+  if (sigsetjmp(way_out, 1) == 0) body(context);
+  for (uint32_t i = 0; i < CRASH_SIGNAL_COUNT; i++) sigaction(crash_signals[i], &old_actions[i], NULL);
+  sigaltstack(&old_stack, NULL);
+  if (caught) report(device, "crashed at or after this line: ", strsignal(caught));
+  te_schedule_abandon();
+}

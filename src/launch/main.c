@@ -1,0 +1,152 @@
+/* tileemu-launch, the program behind `tileemu launch`. It is apart so that the others do not load LLVM. */
+#include "command/process.h"
+#include "launch/arguments.h"
+#include "launch/guard.h"
+#include "launch/host.h"
+#include "launch/outcome.h"
+#include "launch/request.h"
+#include "text/names.h"
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+
+/* Of this process and of the compilers that it has run. */
+static double cpu_seconds(void) {
+  struct timespec own;
+  struct rusage tools;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
+  getrusage(RUSAGE_CHILDREN, &tools);
+  return (double)(own.tv_sec + tools.ru_utime.tv_sec + tools.ru_stime.tv_sec) + 1e-9 * (double)own.tv_nsec +
+         1e-6 * (double)(tools.ru_utime.tv_usec + tools.ru_stime.tv_usec);
+}
+
+static te_device *create_device(const te_request *request, bool has_kernels, te_error *error) {
+  const te_overrides *overrides = &request->options.overrides;
+  te_settings settings = overrides->settings;
+  if (!overrides->has_target) settings.target = has_kernels ? TILEEMU_BMG : TILEEMU_SPR;
+  const te_target *target = &te_targets[settings.target];
+  if (has_kernels) settings.registers = TE_GRF_MAX;
+  if (has_kernels && !te_target_has(target, TE_FEATURE_XE))
+    te_error_set(error, "%s: GPU kernels need --target pvc or bmg, not %s", request->path, target->name);
+  else if (!te_numerics_suit(settings.numerics, settings.target))
+    te_error_set(error, "%s: --numerics %s is not a model of %s", request->path,
+                 te_numerics_names.name(settings.numerics), target->name);
+  else
+    return te_device_create(&settings, &request->options, error);
+  return NULL;
+}
+
+/* Unless it is told, a work-group is as much of one sub-group as divides the range. */
+static te_sizes local_sizes(const te_request *request, const te_kernel *kernel) {
+  const uint32_t *required = kernel->required_local;
+  if (request->local.dimensions) return request->local;
+  if (required[0]) return (te_sizes){.extents = {required[0], required[1], required[2]}};
+  uint64_t width = TE_SUBGROUP_SIZE;
+  while (request->global.extents[0] % width) width--;
+  return (te_sizes){.extents = {width, 1, 1}};
+}
+
+static bool find_range(const te_request *request, const te_device *device, const te_kernel *kernel,
+                       te_range *range, te_error *error) {
+  const te_sizes global = request->global, local = local_sizes(request, kernel);
+  if (!global.dimensions)
+    return te_kernel_fail(kernel, device, error, "say how many work-items to run with --global X[,Y[,Z]]");
+  if (!te_kernel_accepts(kernel, device, local.extents, error)) return false;
+  range->dimensions = global.dimensions;
+  for (uint32_t i = 0; i < 3; i++) {
+    if (global.extents[i] % local.extents[i])
+      return te_kernel_fail(kernel, device, error,
+                            "in dimension %u, the --global size %" PRIu64
+                            " is not a multiple of the --local size %" PRIu64,
+                            i, global.extents[i], local.extents[i]);
+    range->groups[i] = (uint32_t)(global.extents[i] / local.extents[i]);
+    range->local[i] = (uint32_t)local.extents[i];
+  }
+  return true;
+}
+
+static bool prepare_kernel(const te_request *request, te_device *device, te_kernel *kernel, te_error *error) {
+  te_blob code = {0};
+  const bool loaded = request->language == TE_LANGUAGE_OPENCL
+                          ? te_compile_opencl(request->path, &request->compiler_options, &code, error)
+                          : te_blob_load(request->path, &code, error);
+  const bool opened =
+      loaded && te_kernel_open(kernel, device, request->path, code.bytes, code.size, request->kernel, error);
+  free(code.bytes);
+  return opened && te_kernel_compile(kernel, device, error);
+}
+
+typedef struct scheduled {
+  te_device *device;
+  te_job job;
+} scheduled;
+
+static void run_job(void *context) {
+  const scheduled *work = context;
+  te_schedule(work->device, &work->job);
+}
+
+static bool run_kernel(const te_request *request, te_device *device, te_seconds *seconds, te_error *error) {
+  te_kernel kernel = {0};
+  te_arguments arguments = {0};
+  scheduled work = {.device = device};
+  bool succeeded = prepare_kernel(request, device, &kernel, error);
+  seconds->compile = cpu_seconds();
+  device->local_layout = kernel.local_layout;
+  succeeded = succeeded && te_arguments_bind(&arguments, device, &kernel, &request->arguments, error) &&
+              find_range(request, device, &kernel, &work.job.range, error);
+  if (succeeded) {
+    work.job.entry = kernel.entry;
+    work.job.arguments = arguments.values;
+    work.job.private_bytes = kernel.private_bytes;
+    device->current_site = kernel.site;
+    te_guard(device, run_job, &work);
+    succeeded = device->stopped || te_arguments_save(&arguments, error);
+  }
+  te_arguments_free(&arguments);
+  te_kernel_free(&kernel);
+  return succeeded;
+}
+
+static bool run_mlir(const te_request *request, const te_mlir_survey *survey, te_device *device,
+                     te_seconds *seconds, te_error *error) {
+  te_blob ir = {0};
+  bool succeeded = te_compile_mlir(request->path, survey, &ir, error);
+  seconds->compile = cpu_seconds();
+  succeeded = succeeded && te_run_host(device, request->path, &ir, request->entry ? request->entry : "main",
+                                       &request->libraries, error);
+  free(ir.bytes);
+  return succeeded;
+}
+
+static te_exit launch(const te_request *request) {
+  const bool is_mlir = request->language == TE_LANGUAGE_MLIR;
+  te_error error;
+  te_mlir_survey survey = {.has_kernels = true};
+  if (is_mlir && !te_survey_mlir(request->path, &survey, &error)) return te_complain(&error);
+  if (request->level != TE_LEVEL_AUTO) survey.level = request->level;
+  te_device *device = create_device(request, survey.has_kernels, &error);
+  if (!device) return te_complain(&error);
+  te_seconds seconds = {0};
+  const bool ran = is_mlir ? run_mlir(request, &survey, device, &seconds, &error)
+                           : run_kernel(request, device, &seconds, &error);
+  seconds.run = cpu_seconds() - seconds.compile;
+  /* Standard output belongs to an MLIR program. */
+  const te_exit status =
+      ran ? te_report_outcome(device, &request->options, is_mlir ? stderr : stdout, seconds)
+          : te_complain(&error);
+  te_device_destroy(device);
+  return status;
+}
+
+int main(int argc, char **argv) {
+  static te_request request;
+  te_catch_write_errors();
+  const te_parsed parsed = te_request_parse(&request, argc, argv);
+  const te_exit status = parsed == TE_PARSED_RUN    ? launch(&request)
+                         : parsed == TE_PARSED_HELP ? TE_EXIT_OK
+                                                    : TE_EXIT_USAGE;
+  te_request_free(&request);
+  return te_finish((int)status);
+}

@@ -1,0 +1,242 @@
+/* MLIR's GPU runtime calls. Everything happens at once, so streams and events have nothing to do. */
+#include "launch/runtime.h"
+#include "launch/guard.h"
+#include "launch/kernel.h"
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct gpu_module {
+  struct gpu_module *older;
+  const void *bitcode; /* in the program's constants */
+  size_t size;
+} gpu_module;
+
+typedef struct gpu_function {
+  struct gpu_function *older;
+  const gpu_module *module;
+  te_kernel kernel;
+} gpu_function;
+
+static struct runtime {
+  te_device *device;
+  const char *path;
+  te_error *error;
+  bool failed;
+  gpu_module *modules;
+  gpu_function *functions;
+  void **arguments;
+  uint32_t buffer_count;
+} runtime;
+
+void te_runtime_start(te_device *device, const char *path, te_error *error) {
+  runtime = (struct runtime){.device = device, .path = path, .error = error};
+}
+
+bool te_runtime_end(void) {
+  while (runtime.functions) {
+    gpu_function *function = runtime.functions;
+    runtime.functions = function->older;
+    te_kernel_free(&function->kernel);
+    free(function);
+  }
+  while (runtime.modules) {
+    gpu_module *module = runtime.modules;
+    runtime.modules = module->older;
+    free(module);
+  }
+  free(runtime.arguments);
+  return !runtime.failed;
+}
+
+static _Noreturn void fail(void) {
+  runtime.failed = true;
+  te_guard_leave();
+}
+
+/* Ends the program for a mistake of its own, at the line that it has come to. */
+static _Noreturn void stop(const char *message) {
+  const te_scene scene = te_device_scene(runtime.device);
+  fflush(stdout);
+  te_print_site(stderr, &scene, runtime.device->current_site);
+  fprintf(stderr, ": error: %s\n", message);
+  runtime.device->stopped = true;
+  te_guard_leave();
+}
+
+/* The heap is tracked so that kernels can use it and the checker knows its bounds. */
+static void *track(void *bytes, uint64_t size) {
+  te_device *device = runtime.device;
+  te_location origin = te_sites_find(&device->sites, device->current_site);
+  origin.function = "";
+  const te_region region = {.address = (uintptr_t)bytes,
+                            .size = size,
+                            .origin = te_device_site(device, origin),
+                            .owner = TE_REGION_HEAP};
+  if (bytes && !te_regions_add(&device->regions, region)) te_require(NULL);
+  return bytes;
+}
+
+static void *allocate(uint64_t size) {
+  return track(malloc(size), size);
+}
+
+static void *allocate_aligned(uint64_t alignment, uint64_t size) {
+  return track(aligned_alloc(alignment, size), size);
+}
+
+static void release(void *bytes) {
+  if (!te_regions_release(&runtime.device->regions, (uintptr_t)bytes)) free(bytes);
+}
+
+static void *allocate_on_device(uint64_t size) {
+  te_device *device = runtime.device;
+  char name[32];
+  snprintf(name, sizeof name, "buffer%u", ++runtime.buffer_count);
+  void *bytes =
+      te_device_buffer(device, (te_buffer_record){.name = name, .type = TILEEMU_U8, .columns = size},
+                       te_sites_find(&device->sites, device->current_site));
+  if (!bytes) stop("gpu.alloc: out of memory");
+  return bytes;
+}
+
+static void release_on_device(void *bytes) {
+  if (bytes && !te_regions_release(&runtime.device->regions, (uintptr_t)bytes))
+    stop("gpu.dealloc: this memory was not allocated, or has been freed already");
+}
+
+static void check_on_device(const void *bytes, uint64_t size) {
+  const te_region *region = te_regions_nearest(&runtime.device->regions, (uintptr_t)bytes);
+  if (region && region->owner == TE_REGION_MAPPED && !te_region_holds(region, (uintptr_t)bytes, size))
+    stop("the copy or fill runs outside its device buffer");
+}
+
+static void copy(void *to, const void *from, uint64_t size) {
+  check_on_device(to, size);
+  check_on_device(from, size);
+  memmove(to, from, size);
+}
+
+static void fill(tileemu_type type, uint8_t *to, uint64_t bits, uint64_t count) {
+  check_on_device(to, count * te_types[type].bits / 8);
+  for (uint64_t i = 0; i < count; i++) te_element_set(type, to, i, bits);
+}
+
+static void fill_16(uint8_t *to, uint32_t bits, uint64_t count) {
+  fill(TILEEMU_U16, to, bits & UINT16_MAX, count);
+}
+
+static void fill_32(uint8_t *to, uint32_t bits, uint64_t count) {
+  fill(TILEEMU_U32, to, bits, count);
+}
+
+/* Lets kernels use a memref on the program's stack or among its constants. */
+static void register_memref(int64_t rank, const te_memref *memref, uint64_t element_bytes) {
+  te_device *device = runtime.device;
+  uint64_t last = 0;
+  for (int64_t i = 0; i < rank; i++) last += (uint64_t)((memref->extents[i] - 1) * memref->extents[rank + i]);
+  const te_region region = {.address = (uintptr_t)memref->data + (uint64_t)memref->offset * element_bytes,
+                            .size = (last + 1) * element_bytes,
+                            .origin = device->current_site,
+                            .owner = TE_REGION_BORROWED};
+  const te_region *known = te_regions_nearest(&device->regions, region.address);
+  if (!(known && te_region_holds(known, region.address, 1)) && !te_regions_add(&device->regions, region))
+    te_require(NULL);
+}
+
+static gpu_module *load_module(const void *bitcode, size_t size) {
+  gpu_module *module = te_require(malloc(sizeof *module));
+  *module = (gpu_module){runtime.modules, bitcode, size};
+  return runtime.modules = module;
+}
+
+static te_kernel *find_kernel(const gpu_module *module, const char *name) {
+  for (gpu_function *function = runtime.functions; function; function = function->older)
+    if (function->module == module && strcmp(function->kernel.name, name) == 0) return &function->kernel;
+  gpu_function *function = te_require(calloc(1, sizeof *function));
+  function->older = runtime.functions;
+  function->module = module;
+  runtime.functions = function;
+  if (!te_kernel_open(&function->kernel, runtime.device, runtime.path, module->bitcode, module->size, name,
+                      runtime.error) ||
+      !te_kernel_compile(&function->kernel, runtime.device, runtime.error))
+    fail();
+  return &function->kernel;
+}
+
+/* Work-group attributions are further parameters, whose sizes do not survive in LLVM IR. They share what is
+ * left. */
+static void *const *bind(const te_kernel *kernel, void *const *given, uint64_t count) {
+  static uint64_t addresses[TE_MAX_LOCAL_VARIABLES];
+  te_device *device = runtime.device;
+  device->local_layout = kernel->local_layout;
+  if (count >= kernel->parameter_count) return given;
+  runtime.arguments = te_require(realloc(runtime.arguments, kernel->parameter_count * sizeof(void *)));
+  const uint64_t share = (TE_LOCAL_BYTES - device->local_layout.bytes) / (kernel->parameter_count - count) /
+                         TE_GRF_BYTES * TE_GRF_BYTES;
+  for (uint64_t i = 0; i < kernel->parameter_count; i++) {
+    if (i < count) {
+      runtime.arguments[i] = given[i];
+      continue;
+    }
+    const uint64_t address =
+        kernel->parameters[i].kind == TE_PARAMETER_LOCAL ? te_local_add(&device->local_layout, share, 0) : 0;
+    if (!address) stop("the kernel has a parameter that the launch does not supply");
+    addresses[i - count] = address;
+    runtime.arguments[i] = &addresses[i - count];
+  }
+  return runtime.arguments;
+}
+
+static void launch(const te_kernel *kernel, uint64_t groups_x, uint64_t groups_y, uint64_t groups_z,
+                   uint64_t local_x, uint64_t local_y, uint64_t local_z, int32_t dynamic_local_bytes,
+                   void *stream, void *const *arguments, void *extra, uint64_t count) {
+  (void)dynamic_local_bytes, (void)stream, (void)extra;
+  const uint64_t groups[3] = {groups_x, groups_y, groups_z}, local[3] = {local_x, local_y, local_z};
+  if (!te_kernel_accepts(kernel, runtime.device, local, runtime.error)) fail();
+  te_job job = {.entry = kernel->entry,
+                .arguments = bind(kernel, arguments, count),
+                .private_bytes = kernel->private_bytes,
+                .range.dimensions = 3};
+  for (uint32_t i = 0; i < 3; i++) {
+    if (groups[i] > UINT32_MAX / local[i])
+      stop("a launch has at most 4294967295 work-items in each dimension");
+    job.range.groups[i] = (uint32_t)groups[i];
+    job.range.local[i] = (uint32_t)local[i];
+  }
+  if (!te_schedule(runtime.device, &job)) te_guard_leave();
+}
+
+static void *make_handle(void) {
+  return &runtime;
+}
+
+static void do_nothing(void) {}
+
+#define SYMBOL(name, function)                                                                               \
+  { name, (te_host_fn *)(function) }
+
+const te_symbol te_runtime_symbols[] = {SYMBOL("malloc", allocate),
+                                        SYMBOL("aligned_alloc", allocate_aligned),
+                                        SYMBOL("free", release),
+                                        SYMBOL("mgpuMemAlloc", allocate_on_device),
+                                        SYMBOL("mgpuMemFree", release_on_device),
+                                        SYMBOL("mgpuMemcpy", copy),
+                                        SYMBOL("mgpuMemset16", fill_16),
+                                        SYMBOL("mgpuMemset32", fill_32),
+                                        SYMBOL("mgpuMemHostRegisterMemRef", register_memref),
+                                        SYMBOL("mgpuMemHostUnregisterMemRef", do_nothing),
+                                        SYMBOL("mgpuModuleLoad", load_module),
+                                        SYMBOL("mgpuModuleUnload", do_nothing),
+                                        SYMBOL("mgpuModuleGetFunction", find_kernel),
+                                        SYMBOL("mgpuLaunchKernel", launch),
+                                        SYMBOL("mgpuSetDefaultDevice", do_nothing),
+                                        SYMBOL("mgpuStreamCreate", make_handle),
+                                        SYMBOL("mgpuStreamDestroy", do_nothing),
+                                        SYMBOL("mgpuStreamSynchronize", do_nothing),
+                                        SYMBOL("mgpuStreamWaitEvent", do_nothing),
+                                        SYMBOL("mgpuEventCreate", make_handle),
+                                        SYMBOL("mgpuEventDestroy", do_nothing),
+                                        SYMBOL("mgpuEventRecord", do_nothing),
+                                        SYMBOL("mgpuEventSynchronize", do_nothing),
+                                        {NULL, NULL}};

@@ -1,0 +1,21 @@
+/* Runs clang and the MLIR tools, from memory to memory. */
+#ifndef TE_LAUNCH_TOOL_H
+#define TE_LAUNCH_TOOL_H
+
+#include "trace/error.h"
+#include <stddef.h>
+
+/* The owner frees `bytes`, which a zero byte follows. */
+typedef struct te_blob {
+  char *bytes;
+  size_t size;
+} te_blob;
+
+bool te_blob_load(const char *path, te_blob *blob, te_error *error);
+
+/* Runs one of LLVM's programs. `arguments` starts with its name and ends in NULL; `input` may be NULL. The
+ * program prints its own messages. `path` is the user's file, for the error. */
+bool te_run_tool(const char *const *arguments, const te_blob *input, const char *path, te_blob *output,
+                 te_error *error);
+
+#endif
