@@ -11,6 +11,7 @@ static const struct {
 } commands[] = {
     {"run", te_command_run, "Run a trace, check its expectations and print statistics"},
     {"launch", te_command_launch, "Compile and run an OpenCL C or MLIR kernel"},
+    {"exec", te_command_exec, "Run a program as if the CPU had AMX"},
     {"asm", te_command_asm, "Turn a text trace into a binary one"},
     {"disasm", te_command_disasm, "Print a trace as text"},
     {"debug", te_command_debug, "Step through a trace, forward and backward"},
@@ -40,6 +41,20 @@ static void print_help(FILE *out) {
         out);
 }
 
+/* Intel SDE is called as `sde -spr -- PROGRAM`, and test drivers such as LLVM's lit call any emulator so. */
+static bool names_chip(const char *argument) {
+  uint32_t target;
+  return argument[0] == '-' && te_name_find(&te_target_names, argument + 1, strlen(argument + 1), &target);
+}
+
+static int exec_like_sde(int argc, char **argv) {
+  char target[32];
+  snprintf(target, sizeof target, "--target=%s", argv[1] + 1);
+  argv[0] = "exec";
+  argv[1] = target;
+  return te_command_exec(argc, argv);
+}
+
 static int dispatch(int argc, char **argv) {
   if (argc < 2) {
     print_help(stderr);
@@ -49,6 +64,7 @@ static int dispatch(int argc, char **argv) {
     puts(PACKAGE_STRING);
     return TE_EXIT_OK;
   }
+  if (names_chip(argv[1])) return exec_like_sde(argc, argv);
   const bool help =
       strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;
   if (help && argc == 2) {

@@ -16,7 +16,7 @@ static te_finding_words *const words[TE_FINDING_CODE_COUNT] = {
     [TE_FINDING_CONFIG_RACE] = te_config_race_words,
     [TE_FINDING_SMALL_ALTSTACK] = te_small_altstack_words,
 
-    [TE_FINDING_NO_PERMISSION] = NULL,
+    [TE_FINDING_NO_PERMISSION] = te_no_permission_words,
 
     [TE_FINDING_SURFACE_RULE] = te_surface_rule_words,
     [TE_FINDING_UNDEFINED_RESULT] = te_undefined_result_words,

@@ -1,0 +1,100 @@
+/* tileemu exec: runs an unmodified program as if the CPU had AMX. */
+#include "cli/commands.h"
+#include "command/process.h"
+#include "config.h"
+#include "exec/parent/parent.h"
+#include <string.h>
+
+static const char *permission_name(uint32_t value) {
+  static const char *const names[] = {"warn", "strict", "granted", "denied"};
+  return names[value];
+}
+
+static const char *switch_name(uint32_t value) {
+  return value ? "on" : "off";
+}
+
+static bool set_permission(void *context, const char *value, te_error *error) {
+  static const te_vocabulary names = {"permission", TE_PERMISSION_DENIED + 1, permission_name};
+  uint32_t permission;
+  if (!te_parse_name(&names, value, &permission, error)) return false;
+  ((te_exec_request *)context)->session.permission = (te_permission)permission;
+  return true;
+}
+
+static bool set_xcr0(void *context, const char *value, te_error *error) {
+  static const te_vocabulary names = {"setting", 2, switch_name};
+  uint32_t on;
+  if (!te_parse_name(&names, value, &on, error)) return false;
+  ((te_exec_request *)context)->session.xcr0_off = !on;
+  return true;
+}
+
+static bool set_require_amx(void *context, const char *value, te_error *error) {
+  (void)value;
+  (void)error;
+  return ((te_exec_request *)context)->require_amx = true;
+}
+
+static const te_command_line command_line = {
+    .name = "exec",
+    .usage = "[options] -- PROGRAM [ARGUMENTS]",
+    .about =
+        "Runs a dynamically linked Linux x86-64 program, and all that it starts, as if the CPU had AMX. Its\n"
+        "input, output, exit status and signal pass through, and the summary goes to standard error. The "
+        "status\n"
+        "is 125 if tileemu fails, 126 if the program cannot be run, and 127 if it is not found.",
+    .examples = "  tileemu exec -- ./my_test\n"
+                "  tileemu exec --require-amx --permission strict --json report.json -- ctest\n"
+                "  tileemu exec --target gnr --record trace.bin -- ./gemm 256\n"
+                "  tileemu -spr -- ./my_test\n",
+    .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_JSON |
+              TE_OPTIONS_CHECK | TE_OPTIONS_RECORD | TE_OPTIONS_QUIET,
+    .options =
+        (const te_option[]){
+            {"require-amx", 0, NULL, "exit with 125, and say why, if no tile multiply ran", set_require_amx},
+            {"permission", 0, "MODE",
+             "tile use without arch_prctl: warn (default), strict or granted; denied refuses it",
+             set_permission},
+            {"xcr0", 0, "on|off", "off shows AMX as disabled by the operating system", set_xcr0},
+            {0}},
+    .min_operands = 1,
+    .max_operands = -1,
+};
+
+static bool is_standard_output(const char *path) {
+  return path && strcmp(path, "-") == 0;
+}
+
+static bool complete(te_exec_request *request, te_error *error) {
+  const te_options *options = &request->options;
+  const te_settings *settings = &options->overrides.settings;
+  request->session.settings = *settings;
+  request->session.record = options->record != NULL;
+  request->session.check = options->check;
+  if (!te_target_has(&te_targets[settings->target], TE_FEATURE_TILE))
+    return TE_FAIL(error, "%s is a GPU; exec needs spr, emr, gnr or dmr, and launch runs GPU kernels",
+                   te_targets[settings->target].name);
+  if (!te_numerics_suit(settings->numerics, settings->target))
+    return TE_FAIL(error, "AMX has the numerics silicon and llvm");
+  if (is_standard_output(options->record))
+    return TE_FAIL(error, "--record needs a file, since standard output is the program's");
+  return true;
+}
+
+int te_command_exec(int argc, char **argv) {
+  te_exec_request request = {0};
+  te_error error;
+  const te_parsed parsed = te_parse_options(&command_line, argc, argv, &request, &request.options);
+  if (parsed != TE_PARSED_RUN) return parsed == TE_PARSED_HELP ? TE_EXIT_OK : TE_EXIT_USAGE;
+  if (!complete(&request, &error)) return te_wrong_call(&command_line, &error);
+#ifdef HAVE_ZYDIS
+  return te_exec(&request);
+#else
+  fputs("tileemu: exec was left out of this build: it needs x86-64 Linux and Zydis (Debian: libzydis-dev). "
+        "On any\n"
+        "host, a program can be rebuilt with <tileemu/amxintrin.h> instead\n",
+        stderr);
+  return TE_EXIT_EMULATOR;
+#endif
+}

@@ -1,0 +1,46 @@
+/* Decodes any x86-64 instruction: tile instructions from ops.def, and all others with Zydis. */
+#ifndef TE_EXEC_CODE_INSTRUCTION_H
+#define TE_EXEC_CODE_INSTRUCTION_H
+
+#include "x86/encoding.h"
+#include <Zydis/Zydis.h>
+
+typedef enum te_flow {
+  TE_FLOW_NEXT,
+  TE_FLOW_BRANCH, /* Jcc */
+  TE_FLOW_LOOP,   /* LOOP and JRCXZ, which reach only 128 bytes */
+  TE_FLOW_JUMP,
+  TE_FLOW_CALL,
+  TE_FLOW_INDIRECT_JUMP,
+  TE_FLOW_INDIRECT_CALL,
+  TE_FLOW_RETURN,
+  TE_FLOW_TRAP, /* it raises a signal or is privileged */
+  TE_FLOW_OTHER /* far transfers and transactions, which cannot be moved */
+} te_flow;
+
+typedef struct te_instruction {
+  uint64_t pc;
+  const uint8_t *bytes;
+  uint8_t length;
+  te_flow flow;
+  uint64_t target; /* of a direct transfer or a RIP-relative operand; otherwise 0 */
+  bool is_tile;
+  te_x86_instruction tile;         /* if is_tile; its `error` may be set */
+  ZydisDecodedInstruction decoded; /* otherwise */
+  ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+} te_instruction;
+
+/* False if the bytes are no instruction, or end too early. */
+bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_instruction *instruction);
+
+/* The same but faster, for the length alone. 0 is failure. */
+uint32_t te_instruction_length(const uint8_t *bytes, size_t size);
+
+static inline bool te_instruction_is(const te_instruction *instruction, ZydisMnemonic mnemonic) {
+  return !instruction->is_tile && instruction->decoded.mnemonic == mnemonic;
+}
+
+/* The hardware's number for a general register of any width, or TE_X86_NO_REGISTER. */
+uint8_t te_register_number(ZydisRegister name);
+
+#endif

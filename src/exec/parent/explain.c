@@ -1,0 +1,65 @@
+/* Advice that only `exec` can give: about the compiler, and about a run in which nothing was multiplied. */
+#include "exec/parent/parent.h"
+#include "text/print.h"
+#include <stdlib.h>
+#include <string.h>
+
+/* GCC 12 tells itself that _tile_loadconfig reads 8 bytes. Without debug information it may be any compiler.
+ */
+static bool may_drop_config_stores(te_parent *parent, te_site site) {
+  const char *compiler = te_places_compiler(parent->places, site), *version = strchr(compiler, ' ');
+  if (te_site_module(site) == 0) return false;
+  if (!*compiler) return true;
+  version = version && strncmp(compiler, "GNU C", 5) == 0 ? strchr(version + 1, ' ') : NULL;
+  return version && strtol(version, NULL, 10) <= 13 && strstr(compiler, " -O") && !strstr(compiler, " -O0");
+}
+
+static bool has_no_tiles(const te_tile_config *config) {
+  for (uint32_t tile = 0; tile < TE_TILES; tile++)
+    if (config->rows[tile]) return false;
+  return true;
+}
+
+void te_print_fault_hints(te_parent *parent, const te_fault_report *report) {
+  const te_rule rule = report->fault.rule;
+  const bool garbage = report->fault.kind == TILEEMU_FAULT_GP && rule != TE_RULE_PALETTE;
+  const bool empty = rule == TE_RULE_TILE_EMPTY && has_no_tiles(&report->config);
+  if ((garbage || empty) && may_drop_config_stores(parent, garbage ? report->op.site : report->config_site))
+    fputs("  if this is not what the source stores: GCC 12's _tile_loadconfig claims to read only 8 bytes, "
+          "so the\n"
+          "  optimizer drops the stores to the other 56; put __asm__ volatile(\"\" : : \"r\"(&config) : "
+          "\"memory\") before it\n",
+          stderr);
+  if (rule == TE_RULE_XFD && (parent->session->signs & TE_SIGN_REFUSED_PERMISSION))
+    fputs("  an earlier request for the permission failed; check the result of arch_prctl\n", stderr);
+}
+
+void te_print_why_none(const te_parent *parent, const te_stats *stats) {
+  const te_session_options *options = &parent->request->session;
+  const uint32_t signs = parent->session->signs;
+  if (stats->faults) {
+    fputs("a tile instruction faulted first", stderr);
+  } else if (te_stats_instructions(stats)) {
+    fputs("the program only configured, loaded or stored tiles", stderr);
+  } else if (options->xcr0_off) {
+    fputs("--xcr0 off showed AMX as disabled", stderr);
+  } else if (signs & TE_SIGN_REFUSED_PERMISSION) {
+    fputs(options->permission == TE_PERMISSION_DENIED ? "--permission denied refused the program's request"
+                                                      : "the program's request for permission failed",
+          stderr);
+  } else if (parent->unemulated[0]) {
+    te_print_safe(stderr, parent->unemulated);
+    fputs(" is static or setuid, and ran without the emulator", stderr);
+  } else if (signs & TE_SIGN_ASKED_PERMISSION) {
+    fputs("the program was given the permission but took another path; its types or sizes may not suit AMX",
+          stderr);
+  } else if (signs & TE_SIGN_ASKED_CPUID) {
+    fputs("the program read CPUID but never asked for the permission; it may be built without AMX, or want "
+          "another feature too",
+          stderr);
+  } else {
+    fputs("the program never looked for AMX in CPUID; it may be built without AMX, or read /proc/cpuinfo, "
+          "which shows the host",
+          stderr);
+  }
+}

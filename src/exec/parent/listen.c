@@ -1,0 +1,142 @@
+/* Reads what the runtimes write into the session while the program runs: messages and records. */
+#include "exec/parent/parent.h"
+#include "exec/system.h"
+#include "text/print.h"
+#include <string.h>
+
+enum { FAULTS_SHOWN = 20, FAULT_COUNT_KEY = 0 };
+
+static uint64_t key_of(uint64_t kind, uint64_t code, te_site site) {
+  const uint64_t words[] = {kind, code, site};
+  return te_map_hash_name((const char *)words, sizeof words) | 1;
+}
+
+static uint64_t count_occurrence(te_parent *parent, uint64_t key) {
+  const uint64_t count = te_map_get(&parent->said, key).number + 1;
+  te_map_put(&parent->said, key, (te_map_value){count});
+  return count;
+}
+
+/* A missing permission is said once for the whole tree. */
+static uint64_t finding_key(const te_finding *finding) {
+  return key_of(TE_MESSAGE_FINDING, finding->code,
+                finding->code == TE_FINDING_NO_PERMISSION ? 0 : finding->site);
+}
+
+bool te_was_announced(const te_parent *parent, const te_finding *finding) {
+  return te_map_get(&parent->said, finding_key(finding)).number != 0;
+}
+
+static bool is_sound_op(const te_op *op) {
+  return te_opcode_valid(op->opcode) && !te_opcode_is_xe(op->opcode);
+}
+
+static bool is_sound_fault(const te_fault_report *report) {
+  const te_fault *fault = &report->fault;
+  return is_sound_op(&report->op) && (uint32_t)fault->kind <= TILEEMU_FAULT_NM &&
+         (uint32_t)fault->rule < TE_RULE_XE &&
+         (fault->rule != TE_RULE_FEATURE ||
+          (fault->values[0] < TE_FEATURE_COUNT && fault->values[1] < TE_TARGET_COUNT));
+}
+
+static void show_fault(te_parent *parent, const te_message *message) {
+  const te_fault_report *report = &message->fault;
+  if (!is_sound_fault(report) ||
+      count_occurrence(parent, key_of(TE_MESSAGE_FAULT, report->fault.rule, report->op.site)) > 1)
+    return;
+  /* A fault that ends the program is the last, so the limit leaves out only page faults, which many survive.
+   */
+  if (report->fault.kind == TILEEMU_FAULT_PF && count_occurrence(parent, FAULT_COUNT_KEY) > FAULTS_SHOWN)
+    return;
+  te_print_fault(stderr, &parent->scene, report);
+  te_print_fault_hints(parent, report);
+  if (message->process != parent->child)
+    fprintf(stderr, "  in process %d, a descendant of the program\n", message->process);
+}
+
+static void show_finding(te_parent *parent, const te_finding *finding) {
+  if ((uint32_t)finding->code >= TE_FINDING_CODE_COUNT) return;
+  if (te_is_suppressed(&parent->request->options.suppressions, &parent->scene, finding)) return;
+  if (count_occurrence(parent, finding_key(finding)) == 1) te_print_finding(stderr, &parent->scene, finding);
+}
+
+static void show_fatal(const te_parent *parent, const te_message *message) {
+  if (message->site)
+    te_print_site(stderr, &parent->scene, message->site);
+  else
+    fputs("tileemu", stderr);
+  fputs(": ", stderr);
+  te_print_safe(stderr, message->text);
+  putc('\n', stderr);
+}
+
+static void handle(te_parent *parent, te_message *message) {
+  if (message->kind == TE_MESSAGE_FAULT) {
+    show_fault(parent, message);
+  } else if (message->kind == TE_MESSAGE_FINDING) {
+    show_finding(parent, &message->finding);
+  } else if (message->kind == TE_MESSAGE_MODULE) {
+    te_places_open(parent->places, te_site_module(message->site));
+  } else {
+    message->text[sizeof message->text - 1] = '\0';
+    if (message->kind == TE_MESSAGE_FATAL) show_fatal(parent, message);
+    if (message->kind == TE_MESSAGE_UNEMULATED && !parent->unemulated[0])
+      memcpy(parent->unemulated, message->text, sizeof parent->unemulated);
+  }
+}
+
+static bool read_letters(te_parent *parent) {
+  bool any = false;
+  for (uint32_t i = 0; i < TE_SESSION_MESSAGES; i++) {
+    te_letter *letter = &parent->session->letters[i];
+    if (letter->state != TE_LETTER_POSTED) continue;
+    te_message message = letter->message;
+    handle(parent, &message);
+    te_futex_raise(&letter->answers);
+    letter->state = TE_LETTER_FREE;
+    any = true;
+  }
+  return any;
+}
+
+static void take_bytes(const uint8_t *ring, uint64_t position, void *into, size_t size) {
+  const size_t at = position % TE_RING_BYTES, first = size < TE_RING_BYTES - at ? size : TE_RING_BYTES - at;
+  memcpy(into, ring + at, first);
+  memcpy((uint8_t *)into + first, ring, size - first);
+}
+
+static bool is_sound_entry(const te_ring_entry *entry, size_t most_data) {
+  const te_record *record = &entry->record;
+  if (entry->stream == 0 || entry->data_size > most_data) return false;
+  if (record->kind == TE_RECORD_WRITE || record->kind == TE_RECORD_EXPECT)
+    return te_data_size(&record->data) == entry->data_size && entry->data_size > 0;
+  if (record->kind == TE_RECORD_OP) return is_sound_op(&record->op);
+  return record->kind == TE_RECORD_FAULT || record->kind == TE_RECORD_THREAD_END;
+}
+
+static bool drain(te_parent *parent, uint32_t index) {
+  te_slot *slot = &parent->session->slots[index];
+  const uint8_t *ring = te_session_ring(parent->session, index);
+  const uint64_t head = slot->ring_head, start = slot->ring_tail;
+  uint8_t data[2 * sizeof(te_tile)];
+  for (uint64_t tail = start; tail != head && !parent->damaged_ring;) {
+    te_ring_entry entry;
+    take_bytes(ring, tail, &entry, sizeof entry);
+    parent->damaged_ring = head - tail > TE_RING_BYTES || !is_sound_entry(&entry, sizeof data);
+    if (parent->damaged_ring) break;
+    take_bytes(ring, tail + sizeof entry, data, entry.data_size);
+    if (entry.data_size) entry.record.data.bytes = data;
+    te_recording_put(parent->recording, entry.stream, &entry.record);
+    tail += sizeof entry + entry.data_size;
+  }
+  slot->ring_tail = head;
+  return head != start;
+}
+
+bool te_listen(te_parent *parent) {
+  bool any = read_letters(parent);
+  for (uint32_t i = 0; parent->recording && i < te_at_most(parent->session->slot_count, TE_SESSION_SLOTS);
+       i++)
+    any |= drain(parent, i);
+  return any;
+}

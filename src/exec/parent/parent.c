@@ -1,0 +1,90 @@
+/* The course of `tileemu exec`, from making the session to the exit status. */
+#include "exec/parent/parent.h"
+#include "command/process.h"
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/shm.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* System V memory needs no descriptor, which a program may close, and no file. It is marked for removal at
+ * once, so it goes with its last user; Linux lets processes attach until then. */
+static bool create_session(te_parent *parent, te_error *error) {
+  const te_session_options *options = &parent->request->session;
+  const size_t rings = options->record ? (size_t)TE_SESSION_SLOTS * TE_RING_BYTES : 0;
+  parent->segment = shmget(IPC_PRIVATE, sizeof(te_session) + rings, SHM_NORESERVE | 0600);
+  if (parent->segment < 0) return TE_FAIL(error, "tileemu: cannot create shared memory: %s", strerror(errno));
+  te_session *session = shmat(parent->segment, NULL, 0);
+  const int cause = errno;
+  shmctl(parent->segment, IPC_RMID, NULL);
+  if ((intptr_t)session == -1)
+    return TE_FAIL(error, "tileemu: cannot map shared memory: %s", strerror(cause));
+  session->magic = TE_SESSION_MAGIC;
+  session->options = *options;
+  session->parent = getpid();
+  parent->session = session;
+  return true;
+}
+
+static bool prepare(te_parent *parent, te_error *error) {
+  const te_exec_request *request = parent->request;
+  if (!create_session(parent, error)) return false;
+  parent->places = te_places_create(parent->session);
+  if (!parent->places) return TE_FAIL(error, "tileemu: out of memory");
+  parent->scene.locator = te_places_locator(parent->places);
+  if (!request->options.record) return true;
+  parent->recording =
+      te_recording_create(request->options.record, &request->session.settings, parent->scene.locator, error);
+  return parent->recording != NULL;
+}
+
+static bool finish_recording(te_parent *parent, te_error *error) {
+  te_recording *recording = parent->recording;
+  parent->recording = NULL;
+  if (!recording || !te_recording_finish(recording, error)) return !recording;
+  if (!parent->damaged_ring && !(parent->session->signs & TE_SIGN_UNCOUNTED)) return true;
+  return TE_FAIL(error, "%s: the recording is incomplete: %s", parent->request->options.record,
+                 parent->damaged_ring ? "the program overwrote its buffer"
+                                      : "too many threads used the tiles at once");
+}
+
+/* The program's core dump is the one that matters. */
+static int die_like_child(int number) {
+  sigset_t set;
+  fflush(NULL);
+  prctl(PR_SET_DUMPABLE, 0);
+  signal(number, SIG_DFL);
+  sigemptyset(&set);
+  sigaddset(&set, number);
+  sigprocmask(SIG_UNBLOCK, &set, NULL);
+  raise(number);
+  return 128 + number;
+}
+
+/* A program that skips for want of AMX may exit with any status, so --require-amx overrides it. */
+static int conclude(te_parent *parent, int wait_status) {
+  te_error error;
+  const bool recorded = finish_recording(parent, &error);
+  if (!recorded) te_complain(&error);
+  const int verdict = te_report(parent, wait_status);
+  if (WIFSIGNALED(wait_status)) return die_like_child(WTERMSIG(wait_status));
+  if (verdict == TE_EXIT_EMULATOR || !recorded) return TE_EXIT_EMULATOR;
+  return WEXITSTATUS(wait_status) ? WEXITSTATUS(wait_status) : verdict;
+}
+
+int te_exec(const te_exec_request *request) {
+  te_parent parent = {.request = request};
+  te_error error;
+  int status = prepare(&parent, &error) ? te_spawn(&parent, &error) : TE_EXIT_EMULATOR;
+  if (status == 0)
+    status = conclude(&parent, te_supervise(&parent));
+  else
+    te_complain(&error);
+  if (parent.recording) te_recording_discard(parent.recording);
+  te_places_free(parent.places);
+  te_map_free(&parent.said);
+  if (parent.session) shmdt(parent.session);
+  return status;
+}

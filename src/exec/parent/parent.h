@@ -1,0 +1,54 @@
+/* The parent: the tileemu process that starts the program, listens to its runtime, and reports. */
+#ifndef TE_EXEC_PARENT_PARENT_H
+#define TE_EXEC_PARENT_PARENT_H
+
+#include "command/options.h"
+#include "exec/parent/places.h"
+#include "trace/recording.h"
+#include <sys/types.h>
+
+typedef struct te_exec_request {
+  te_options options; /* its operands are the program and its arguments */
+  te_session_options session;
+  bool require_amx;
+} te_exec_request;
+
+typedef struct te_parent {
+  const te_exec_request *request;
+  te_session *session;
+  int32_t segment; /* the session's System V id */
+  te_places *places;
+  te_scene scene;
+  te_recording *recording; /* or NULL */
+  bool damaged_ring;
+  pid_t child;
+  te_map said;                      /* the faults and findings that have been printed */
+  char unemulated[TE_SESSION_PATH]; /* the first program in the tree that ran without the runtime */
+} te_parent;
+
+/* Runs the program and returns the exit status, unless it dies of the signal that the program died of. */
+int te_exec(const te_exec_request *request);
+
+/* spawn.c. Starts the program and sets parent->child. Otherwise returns an exit status, with the error. */
+int te_spawn(te_parent *parent, te_error *error);
+
+/* spawn.c. Passes signals on and listens until the child has ended. Returns its wait status. */
+int te_supervise(te_parent *parent);
+
+/* listen.c. Deals with all that the runtimes have written. False if there was nothing. */
+bool te_listen(te_parent *parent);
+
+/* listen.c. Whether a finding was printed while the program ran. */
+bool te_was_announced(const te_parent *parent, const te_finding *finding);
+
+/* explain.c. What the shared explanation of a fault cannot know. */
+void te_print_fault_hints(te_parent *parent, const te_fault_report *report);
+
+/* explain.c. The likely reason that no tile multiply ran. */
+void te_print_why_none(const te_parent *parent, const te_stats *stats);
+
+/* report.c. Prints the findings and the summary and writes the JSON. Returns the exit status that they call
+ * for: 0, 1 or 125. */
+int te_report(te_parent *parent, int wait_status);
+
+#endif

@@ -1,0 +1,87 @@
+/* From the sites of a session to files, lines and functions, through libdw where there is one. */
+#include "exec/parent/places.h"
+#include "exec/parent/debug_info.h"
+#include "trace/map.h"
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct module {
+  char *path;
+  te_debug_info *info; /* may be NULL */
+} module;
+
+struct te_places {
+  const te_session *session;
+  te_map known; /* from a site to its number in `sites` */
+  te_sites sites;
+  module modules[TE_SESSION_MODULES];
+};
+
+te_places *te_places_create(const te_session *session) {
+  te_places *places = calloc(1, sizeof *places);
+  if (places) places->session = session;
+  return places;
+}
+
+void te_places_free(te_places *places) {
+  if (!places) return;
+  for (uint32_t i = 0; i < TE_SESSION_MODULES; i++) {
+    te_debug_info_close(places->modules[i].info);
+    free(places->modules[i].path);
+  }
+  te_map_free(&places->known);
+  te_sites_free(&places->sites);
+  free(places);
+}
+
+static const module *find_module(te_places *places, uint32_t number) {
+  if (number < 1 || number > TE_SESSION_MODULES) return NULL;
+  module *found = &places->modules[number - 1];
+  if (!found->path) {
+    found->path = strndup(places->session->modules[number - 1].path, TE_SESSION_PATH);
+    found->info = found->path ? te_debug_info_open(found->path) : NULL;
+  }
+  return found->path ? found : NULL;
+}
+
+void te_places_open(te_places *places, uint32_t module_number) {
+  find_module(places, module_number);
+}
+
+static te_site add_site(te_places *places, te_site site) {
+  const module *owner = find_module(places, te_site_module(site));
+  const uint64_t address = te_site_address(site);
+  te_location location = te_debug_info_locate(owner ? owner->info : NULL, address);
+  char place[TE_SESSION_PATH + 32];
+  if (owner)
+    snprintf(place, sizeof place, "%s+0x%" PRIx64, owner->path, address);
+  else
+    snprintf(place, sizeof place, "generated code at 0x%" PRIx64, address);
+  if (!location.line) location.file = place;
+  return te_sites_add(&places->sites, location);
+}
+
+static te_location locate(void *context, te_site site) {
+  te_places *places = context;
+  te_map_value number = te_map_get(&places->known, site);
+  if (!number.number) {
+    number.number = add_site(places, site);
+    if (number.number) te_map_put(&places->known, site, number);
+  }
+  return te_sites_find(&places->sites, number.number);
+}
+
+te_locator te_places_locator(te_places *places) {
+  return (te_locator){places, locate};
+}
+
+const char *te_places_module(te_places *places, te_site site) {
+  const module *owner = find_module(places, te_site_module(site));
+  return owner ? owner->path : "";
+}
+
+const char *te_places_compiler(te_places *places, te_site site) {
+  const module *owner = find_module(places, te_site_module(site));
+  return te_debug_info_compiler(owner ? owner->info : NULL, te_site_address(site));
+}

@@ -1,0 +1,47 @@
+/* The program's memory. An access is tried first on one byte in each page, where a fault can be survived. */
+#include "exec/runtime/access.h"
+#include "exec/runtime/runtime.h"
+
+/* Hardware reports the first byte that it cannot reach, so that is the one to touch in a second page. */
+static uint64_t second_touch(uint64_t address, size_t size) {
+  const uint64_t last_page = te_page_of(address + size - 1);
+  return last_page == te_page_of(address) ? 0 : last_page - address;
+}
+
+bool te_access_read(uint64_t address, void *into, size_t size) {
+  return te_touch_for_read(address, second_touch(address, size), 0, 1) &&
+         te_try_copy(into, te_pointer(address), size);
+}
+
+bool te_access_write(uint64_t address, const void *from, size_t size) {
+  return te_touch_for_write(address, second_touch(address, size), 0, 1) &&
+         te_try_copy(te_pointer(address), from, size);
+}
+
+/* A touch for writing is not atomic, so it keeps to bytes that are about to be overwritten. */
+static uint8_t *map_rows(void *context, const te_footprint *rows, te_access access) {
+  (void)context;
+  const uint64_t last = rows->row_bytes - 1, stride = (uint64_t)rows->stride;
+  bool present;
+  if (stride < TE_PAGE / TE_TILE_ROWS) {
+    const uint64_t span = stride * (rows->rows - 1) + last;
+    present = access == TE_ACCESS_WRITE ? te_touch_for_write(rows->address, span, 0, 1)
+                                        : te_touch_for_read(rows->address, span, 0, 1);
+  } else {
+    present = access == TE_ACCESS_WRITE ? te_touch_for_write(rows->address, last, rows->stride, rows->rows)
+                                        : te_touch_for_read(rows->address, last, rows->stride, rows->rows);
+  }
+  return present ? te_pointer(rows->address) : NULL;
+}
+
+static bool read_row(void *context, uint64_t address, void *into, uint32_t size) {
+  (void)context;
+  return te_access_read(address, into, size);
+}
+
+static bool write_row(void *context, uint64_t address, const void *from, uint32_t size) {
+  (void)context;
+  return te_access_write(address, from, size);
+}
+
+const te_memory te_program_memory = {.map = map_rows, .read = read_row, .write = write_row};

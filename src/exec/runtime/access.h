@@ -1,0 +1,22 @@
+/* The program's memory, which may not be there. On failure, thread->signals.access_fault says why. */
+#ifndef TE_EXEC_RUNTIME_ACCESS_H
+#define TE_EXEC_RUNTIME_ACCESS_H
+
+#include "core/memory.h"
+#include <stddef.h>
+
+/* At most a page. A write that fails has written nothing. */
+bool te_access_read(uint64_t address, void *into, size_t size);
+bool te_access_write(uint64_t address, const void *from, size_t size);
+
+/* The same memory, as the core sees it. */
+extern const te_memory te_program_memory;
+
+/* In switch.S. A touch visits the bytes at `address` and at `address + last`, `count` times, `stride` apart.
+ */
+bool te_touch_for_read(uint64_t address, uint64_t last, int64_t stride, uint32_t count);
+bool te_touch_for_write(uint64_t address, uint64_t last, int64_t stride, uint32_t count);
+bool te_try_copy(void *to, const void *from, size_t size);
+void te_access_begin(void), te_access_failed(void);
+
+#endif

@@ -1,0 +1,36 @@
+/* The runtime's side of the session: messages, counters, slots and rings. */
+#ifndef TE_EXEC_RUNTIME_CHANNEL_H
+#define TE_EXEC_RUNTIME_CHANNEL_H
+
+#include "exec/runtime/thread.h"
+
+/* Sets te_runtime.session and .options. A process that cannot reach the session gets a private one, so that
+ * it still runs. `name` may be NULL. */
+void te_channel_open(const char *name);
+
+void te_channel_sign(te_sign sign);
+
+/* Returns when the parent has dealt with it. False if nobody listens. */
+bool te_channel_send(te_message *message);
+bool te_channel_send_text(te_message_kind kind, te_site site, const char *text);
+
+/* The module's number in sites, or 0 if the table is full. */
+uint32_t te_channel_module(const char *path);
+
+/* An index into each slot's counters. */
+uint32_t te_channel_counter(te_site site, bool multiplies);
+
+/* Gives the running thread a slot, and a sink that writes to that slot's ring. */
+void te_channel_claim(te_thread_tiles *tiles);
+void te_channel_release(te_thread_tiles *tiles);
+
+/* Shows the parent what the sink has been given. A step's records appear together or not at all. */
+void te_channel_publish(te_thread_tiles *tiles);
+
+/* Counts a finding in the thread's slot. With `announce`, the parent prints it at once if it is new. */
+void te_channel_finding(te_thread_tiles *tiles, const te_finding *finding, bool announce);
+
+/* In the child of a fork. */
+void te_channel_forked(void);
+
+#endif

@@ -1,0 +1,35 @@
+/* The C half of the gate. */
+#include "exec/runtime/gate.h"
+#include "exec/runtime/clone.h"
+
+/* A signal that lands after the test of `pending` sets `exit` itself. */
+static inline te_vector_width leave(te_exec_thread *thread) {
+  thread->exit = thread->resume;
+  atomic_signal_fence(memory_order_seq_cst);
+  if (thread->signals.pending) thread->exit = (uint64_t)te_gate_pending;
+  return te_runtime.vectors;
+}
+
+te_vector_width te_gate_call(te_exec_thread *thread, const te_call *call) {
+  thread->resume = call->next;
+  thread->rescue = NULL;
+  call->function(thread, call);
+  return leave(thread);
+}
+
+te_vector_width te_gate_run_rescue(te_exec_thread *thread) {
+  te_rescue_fn *rescue = thread->rescue;
+  thread->rescue = NULL;
+  rescue(thread);
+  return leave(thread);
+}
+
+te_vector_width te_gate_run_child(te_exec_thread *thread, uint64_t new_stack) {
+  te_child_start(thread, new_stack);
+  return leave(thread);
+}
+
+bool te_behind_gate(const te_exec_thread *thread, uint64_t pc, uint64_t stack_pointer) {
+  return (pc >= (uint64_t)te_gate_begin && pc < (uint64_t)te_gate_end) ||
+         te_on_runtime_stack(thread, stack_pointer);
+}

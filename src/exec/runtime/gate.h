@@ -1,0 +1,61 @@
+/* The gate: how translated code calls the runtime.
+ *
+ * Translated code stores the address of a te_call at GS and jumps to the gate. That saves the program's
+ * registers in thread->frame, runs the call's function on the thread's runtime stack, loads the registers
+ * back and goes to thread->resume. The program's stack, red zone included, is never touched. */
+#ifndef TE_EXEC_RUNTIME_GATE_H
+#define TE_EXEC_RUNTIME_GATE_H
+
+#include "exec/runtime/thread.h"
+
+typedef struct te_call te_call;
+
+/* It may change thread->frame, and thread->resume, which starts as call->next. */
+typedef void te_call_fn(te_exec_thread *thread, const te_call *call);
+
+/* The first member of a larger structure, where a function needs more. */
+struct te_call {
+  te_call_fn *function;
+  uint64_t pc;   /* of the program's instruction */
+  bool follow;   /* see cache.h */
+  uint64_t here; /* host addresses: of the call itself, to start it over; */
+  uint64_t next; /* and of the code after it */
+};
+
+/* A call that stands for one instruction, which it may leave to the host after all. */
+typedef struct te_intercept {
+  te_call call;
+  uint64_t native; /* the host address of a copy of the instruction, which runs on to call.next */
+} te_intercept;
+
+static inline void te_run_natively(te_exec_thread *thread, const te_call *call) {
+  thread->resume = ((const te_intercept *)call)->native;
+}
+
+/* Places in gate.S, none of which can be called from C. */
+void te_gate_enter_xmm(void), te_gate_enter_ymm(void), te_gate_enter_zmm(void);
+void te_gate_miss(void);    /* an indirect transfer found no block */
+void te_gate_rescue(void);  /* drops the runtime's stack and runs thread->rescue */
+void te_gate_pending(void); /* a UD2, by which the gate leaves when a signal is due */
+void te_gate_begin(void), te_gate_end(void);
+void te_gate_restorer(void); /* returns from a signal handler */
+
+/* Makes the system call, which must be a clone. The child runs te_child_start on its own runtime stack, and
+ * leaves through the gate with its own frame. */
+int64_t te_gate_clone(uint64_t number, const uint64_t arguments[6], te_exec_thread *child);
+
+/* Makes the system call, unless *pending is set: then it returns TE_INTERRUPTED. A signal handler that finds
+ * the thread between the two labels can go to te_gate_interrupted instead. */
+enum { TE_INTERRUPTED = -512 };
+int64_t te_gate_system_call(uint64_t number, const uint64_t arguments[6], const volatile bool *pending);
+void te_gate_unless_pending(void), te_gate_called(void), te_gate_interrupted(void);
+
+/* Called from gate.S. Each returns the width of the vectors to load. */
+te_vector_width te_gate_call(te_exec_thread *thread, const te_call *call);
+te_vector_width te_gate_run_rescue(te_exec_thread *thread);
+te_vector_width te_gate_run_child(te_exec_thread *thread, uint64_t new_stack);
+
+/* Whether a thread with these registers is in the gate or behind it. */
+bool te_behind_gate(const te_exec_thread *thread, uint64_t pc, uint64_t stack_pointer);
+
+#endif

@@ -1,0 +1,19 @@
+/* The offsets from GS that assembly uses. thread.c checks them against the structure. */
+#ifndef TE_EXEC_RUNTIME_LAYOUT_H
+#define TE_EXEC_RUNTIME_LAYOUT_H
+
+#define TE_GS_SELF 0
+#define TE_GS_ENTRY 8
+#define TE_GS_MISS 16
+#define TE_GS_STACK 24
+#define TE_GS_EXIT 32
+#define TE_GS_CALL 40
+#define TE_GS_TARGET 48
+#define TE_GS_SPARE_RCX 56
+#define TE_GS_SPARE_RAX 64
+#define TE_GS_REGISTERS 128
+#define TE_GS_FLAGS 256
+#define TE_GS_MASKS 264
+#define TE_GS_VECTORS 384
+
+#endif

@@ -1,0 +1,47 @@
+/* The runtime's lock and its memory. */
+#include "exec/runtime/runtime.h"
+#include <string.h>
+#include <sys/mman.h>
+
+enum { UNLOCKED, LOCKED, CONTENDED };
+enum { CHUNK_BYTES = 256 << 10, ALIGNMENT = 16 };
+
+te_runtime_state te_runtime;
+static _Atomic uint32_t lock;
+
+void te_lock(void) {
+  uint32_t expected = UNLOCKED;
+  if (atomic_compare_exchange_strong(&lock, &expected, LOCKED)) return;
+  while (atomic_exchange(&lock, CONTENDED) != UNLOCKED)
+    TE_SYSTEM(futex, te_address(&lock), FUTEX_WAIT_PRIVATE, CONTENDED);
+}
+
+void te_unlock(void) {
+  if (atomic_exchange(&lock, UNLOCKED) == CONTENDED)
+    TE_SYSTEM(futex, te_address(&lock), FUTEX_WAKE_PRIVATE, 1);
+}
+
+void *te_map_pages(size_t size) {
+  const int64_t result = TE_SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, UINT64_MAX);
+  if (te_system_failed(result)) te_fatal(0, "out of memory");
+  return te_pointer((uint64_t)result);
+}
+
+void *te_allocate(size_t size) {
+  static uint8_t *next;
+  static size_t left;
+  size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+  if (size > left) {
+    left = size > CHUNK_BYTES ? size : CHUNK_BYTES;
+    next = te_map_pages(left);
+  }
+  left -= size;
+  next += size;
+  return next - size;
+}
+
+const char *te_keep_text(const char *text) {
+  const size_t size = strlen(text) + 1;
+  return memcpy(te_allocate(size), text, size);
+}

@@ -1,0 +1,136 @@
+/* The state of one thread of the program. GS points at it, so translated code needs no register to reach it.
+ */
+#ifndef TE_EXEC_RUNTIME_THREAD_H
+#define TE_EXEC_RUNTIME_THREAD_H
+
+#include "exec/runtime/companion.h"
+#include "exec/runtime/layout.h"
+#include "exec/runtime/runtime.h"
+#include <signal.h>
+
+typedef enum te_register {
+  TE_RAX,
+  TE_RCX,
+  TE_RDX,
+  TE_RBX,
+  TE_RSP,
+  TE_RBP,
+  TE_RSI,
+  TE_RDI,
+  TE_R8,
+  TE_R9,
+  TE_R10,
+  TE_R11,
+  TE_R12,
+  TE_R13,
+  TE_R14,
+  TE_R15,
+  TE_REGISTER_COUNT
+} te_register;
+
+enum { TE_LOOKUP_ENTRIES = 1 << 16, TE_RUNTIME_STACK = 128 << 10, TE_OWNED_SIGNALS = 3 };
+
+/* The program's registers while the thread is behind the gate. Of each vector, as much is valid as the host
+ * has. MXCSR and the x87 stay in the CPU. */
+typedef struct te_frame {
+  uint64_t registers[TE_REGISTER_COUNT];
+  uint64_t flags;
+  uint64_t masks[8];
+  te_row vectors[TE_ZMM_COUNT];
+} te_frame;
+
+/* What translated code holds at GS from one host instruction to the next. */
+typedef struct te_scratch {
+  const struct te_call *call;
+  uint64_t target; /* of an indirect transfer or a trap */
+  uint64_t rcx, rax;
+} te_scratch;
+
+/* A fault as the kernel describes it. */
+typedef struct te_signal_fault {
+  siginfo_t info;
+  uint64_t trap_number, error_code;
+} te_signal_fault;
+
+typedef struct te_thread_signals {
+  struct te_actions *actions;
+  uint64_t blocked; /* of the signals that the runtime owns, which are never really blocked */
+  uint64_t held;    /* those of them that were sent and must wait */
+  siginfo_t held_info[TE_OWNED_SIGNALS];
+  volatile bool pending;  /* the gate must leave through the handler, for one of the reasons below */
+  siginfo_t put_off;      /* landed in the runtime; si_signo is 0 if none did */
+  uint64_t mask_before;   /* the real mask from before `put_off` blocked all others */
+  te_signal_fault raised; /* to be delivered at `raised_pc`; si_signo is 0 if there is none */
+  uint64_t raised_pc;
+  bool raised_follow, raised_queued;
+  te_signal_fault access_fault; /* why a function of access.h last failed */
+  uint64_t retried_address, retried_epoch;
+  uint64_t alternate_stack_size, alternate_stack_pc; /* from the last sigaltstack */
+} te_thread_signals;
+
+typedef struct te_thread_tiles {
+  bool started;
+  uint32_t slot_index, stream;
+  te_slot *slot;
+  uint64_t ring_head; /* ahead of the slot's while the records of a step are being written */
+  te_record_sink sink;
+  const struct te_tile_step *step;    /* the one in progress */
+  uint8_t inherited[TE_CONFIG_BYTES]; /* the configuration until it has started */
+  te_site inherited_site;
+} te_thread_tiles;
+
+typedef void te_rescue_fn(te_exec_thread *thread);
+
+struct te_exec_thread {
+  te_exec_thread *self;
+  void (*entry)(void), (*miss)(void); /* in gate.S */
+  uint8_t *stack_top;
+  volatile uint64_t exit; /* where the gate goes at its end */
+  te_scratch scratch;
+  te_frame frame;
+  uint64_t resume;      /* the host address at which the program goes on */
+  te_rescue_fn *rescue; /* takes over if memory vanishes under the present call; may be NULL */
+  te_exec_thread *next;
+  _Atomic uint32_t in_use;
+  uint32_t number;                  /* from 1, in the order in which the process made its threads */
+  uint64_t clone_flags, first_mask; /* what it was made with */
+  struct te_actions *own_actions;   /* for a process that shares its parent's memory, but not its handlers */
+  void *room;                       /* for building an environment */
+  size_t room_size;
+  te_thread_signals signals;
+  te_thread_tiles tiles;
+  /* All from here on is set up before use, so that a new thread touches few pages. */
+  te_companion_state companion;
+  te_machine machine;
+  const uint8_t *lookup[TE_LOOKUP_ENTRIES]; /* by the low bits of an indirect target: a block's probe */
+};
+
+static inline te_exec_thread *te_self(void) {
+  te_exec_thread *thread;
+  __asm__ volatile("mov %%gs:0, %0" : "=r"(thread));
+  return thread;
+}
+
+/* These need the lock. */
+te_exec_thread *te_thread_create(void);
+void te_thread_count(te_exec_thread *thread); /* gives it the next number */
+te_exec_thread *te_threads(void);             /* a list through `next`; some are not in use */
+
+/* In the child of a fork, where the other threads are gone. */
+void te_thread_keep_only(te_exec_thread *thread);
+
+/* Points GS at it. */
+void te_thread_enter(te_exec_thread *thread);
+
+static inline bool te_on_runtime_stack(const te_exec_thread *thread, uint64_t stack_pointer) {
+  return te_address(thread->stack_top) - stack_pointer <= TE_RUNTIME_STACK;
+}
+
+/* Memory that one signal handler's wrapper at a time may use in place of a small alternate stack. */
+enum { TE_SPARE_BYTES = 32 << 10 };
+
+static inline void *te_thread_spare(const te_exec_thread *thread) {
+  return thread->stack_top - TE_RUNTIME_STACK - TE_SPARE_BYTES;
+}
+
+#endif

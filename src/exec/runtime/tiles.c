@@ -1,0 +1,160 @@
+/* Runs tile instructions on the thread's machine. */
+#include "exec/runtime/tiles.h"
+#include "exec/runtime/cache.h"
+#include "exec/runtime/channel.h"
+#include "exec/runtime/modules.h"
+#include "exec/runtime/permission.h"
+#include "exec/runtime/signals.h"
+#include "exec/runtime/tile_state.h"
+
+static bool is_whole_register(const ZydisDecodedOperand *operand) {
+  return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+         ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_GPR64;
+}
+
+bool te_is_address_step(const te_instruction *instruction) {
+  const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
+  if (te_instruction_is(instruction, ZYDIS_MNEMONIC_LEA))
+    return is_whole_register(to) && instruction->decoded.address_width == 64;
+  if (!te_instruction_is(instruction, ZYDIS_MNEMONIC_MOV) || to->type != ZYDIS_OPERAND_TYPE_REGISTER)
+    return false;
+  return from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? to->size >= 32
+                                                    : is_whole_register(to) && is_whole_register(from);
+}
+
+static void make_address_step(te_tile_step *step, const te_instruction *instruction) {
+  const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
+  te_x86_instruction *sum = &step->instruction;
+  step->kind = TE_STEP_ADDRESS;
+  step->destination = te_register_number(to->reg.value);
+  sum->base = sum->index = TE_X86_NO_REGISTER;
+  if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+    step->constant = to->size == 32 ? (uint32_t)from->imm.value.u : from->imm.value.u;
+  } else if (from->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+    sum->base = te_register_number(from->reg.value);
+  } else if (from->mem.base == ZYDIS_REGISTER_RIP) {
+    step->constant = instruction->target;
+  } else {
+    step->constant = (uint64_t)from->mem.disp.value;
+    sum->base = te_register_number(from->mem.base);
+    sum->index = te_register_number(from->mem.index);
+    sum->scale = instruction->decoded.raw.sib.scale;
+  }
+}
+
+static te_step_kind kind_of(const te_x86_instruction *tile) {
+  if (tile->error != TE_ENCODING_OK || te_x86_uses_apx(tile)) return TE_STEP_INVALID;
+  const te_form form = te_ops[tile->opcode].form;
+  if (form == TE_FORM_ROW) return TE_STEP_ROW_MOVE;
+  return form == TE_FORM_CONFIG || form == TE_FORM_LOAD || form == TE_FORM_STORE ? TE_STEP_RESOLVED
+                                                                                 : TE_STEP_FIXED;
+}
+
+void te_make_tile_step(te_tile_step *step, const te_instruction *instruction, bool follow) {
+  static const uint64_t no_registers[TE_X86_GPR_COUNT];
+  step->pc = instruction->pc;
+  step->follow = follow;
+  if (!instruction->is_tile) {
+    make_address_step(step, instruction);
+    return;
+  }
+  step->instruction = instruction->tile;
+  step->kind = kind_of(&instruction->tile);
+  te_x86_resolve(&step->instruction, no_registers, step->pc, 0, &step->op);
+  step->op.site = te_site_at(step->pc);
+  step->counter = te_channel_counter(step->op.site, te_ops[step->op.opcode].form == TE_FORM_MULTIPLY);
+}
+
+static inline void run_address_step(uint64_t *registers, const te_tile_step *step) {
+  const te_x86_instruction *sum = &step->instruction;
+  uint64_t value = step->constant;
+  if (sum->base != TE_X86_NO_REGISTER) value += registers[sum->base];
+  if (sum->index != TE_X86_NO_REGISTER) value += registers[sum->index] << sum->scale;
+  registers[step->destination] = value;
+}
+
+/* The x86-64 ABI keeps FS's base at FS:0. For the program, GS has base 0. */
+static inline uint64_t segment_base(te_x86_segment segment) {
+  uint64_t base = 0;
+  if (segment == TE_X86_FS) __asm__ volatile("mov %%fs:0, %0" : "=r"(base));
+  return base;
+}
+
+/* A program may fault at one place again and again, as with a guard page that it moves along. */
+static void explain(const te_exec_thread *thread, te_tile_step *step, const te_event *event) {
+  const uint32_t bit = 1U << event->fault.rule;
+  if (__atomic_fetch_or(&step->explained, bit, __ATOMIC_RELAXED) & bit) return;
+  te_message message = {.kind = TE_MESSAGE_FAULT, .fault = te_fault_report_of(&thread->machine, event)};
+  message.fault.thread = thread->number;
+  te_channel_send(&message);
+}
+
+__attribute__((cold)) static void raise_fault(te_exec_thread *thread, te_tile_step *step,
+                                              const te_event *event) {
+  const tileemu_status kind = event->fault.kind;
+  if (thread->tiles.sink.put) te_channel_publish(&thread->tiles);
+  explain(thread, step, event);
+  if (kind == TILEEMU_FAULT_PF)
+    te_raise_access_fault(thread, step->pc, step->follow);
+  else if (kind == TILEEMU_FAULT_GP)
+    te_raise_protection_fault(thread, step->pc, step->follow);
+  else
+    te_raise_undefined(thread, step->pc, step->follow, kind == TILEEMU_FAULT_NM ? ILL_ILLOPC : ILL_ILLOPN);
+}
+
+__attribute__((cold)) static void raise_invalid(te_exec_thread *thread, te_tile_step *step) {
+  if (step->instruction.error == TE_ENCODING_OK)
+    te_fatal(step->op.site,
+             "this tile instruction uses the APX registers r16 to r31, which exec does not provide");
+  const te_event event = {.op = &step->op,
+                          .fault = {TILEEMU_FAULT_UD, TE_RULE_ENCODING, {step->instruction.error}}};
+  thread->tiles.slot->stats.faults++;
+  raise_fault(thread, step, &event);
+}
+
+/* Another thread took memory away between the touch and the copy. Loads and stores can be repeated. */
+static void repeat_step(te_exec_thread *thread) {
+  thread->resume = te_cache_resume(thread, thread->tiles.step->pc, thread->tiles.step->follow);
+}
+
+static inline bool run_tile_step(te_exec_thread *thread, te_tile_step *step) {
+  const te_op *op = &step->op;
+  te_op resolved;
+  te_event event;
+  if (step->kind == TE_STEP_INVALID) {
+    raise_invalid(thread, step);
+    return false;
+  }
+  if (step->kind != TE_STEP_FIXED) {
+    te_x86_resolve(&step->instruction, thread->frame.registers, step->pc,
+                   segment_base(step->instruction.segment), &resolved);
+    resolved.site = op->site;
+    op = &resolved;
+  }
+  thread->tiles.step = step;
+  if (__builtin_expect(thread->machine.gate == TE_AMX_XFD_ARMED, 0)) te_permission_before(thread, op);
+  if (!te_step(&thread->machine, op, &event)) {
+    raise_fault(thread, step, &event);
+    return false;
+  }
+  te_counter *counter = &thread->tiles.slot->counters[step->counter];
+  counter->instructions++;
+  counter->macs += event.macs;
+  if (thread->tiles.sink.put) te_channel_publish(&thread->tiles);
+  if (step->kind == TE_STEP_ROW_MOVE)
+    te_companion_set_zmm(thread, op->amx.zmm, &thread->machine.state.zmm[op->amx.zmm]);
+  return true;
+}
+
+void te_run_tile_batch(te_exec_thread *thread, const te_call *call) {
+  te_tile_batch *batch = (te_tile_batch *)call;
+  if (!thread->tiles.started) te_tiles_start(thread);
+  if (te_runtime.host_has_amx) te_tiles_adopt_host_config(thread);
+  thread->rescue = repeat_step;
+  for (te_tile_step *step = batch->steps, *const end = step + batch->count; step < end; step++) {
+    if (step->kind == TE_STEP_ADDRESS)
+      run_address_step(thread->frame.registers, step);
+    else if (!run_tile_step(thread, step))
+      return;
+  }
+}

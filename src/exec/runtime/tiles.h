@@ -1,0 +1,40 @@
+/* Runs tile instructions on the thread's machine. */
+#ifndef TE_EXEC_RUNTIME_TILES_H
+#define TE_EXEC_RUNTIME_TILES_H
+
+#include "exec/runtime/gate.h"
+
+typedef enum te_step_kind {
+  TE_STEP_FIXED,    /* its op depends on no register */
+  TE_STEP_RESOLVED, /* its op is made each time */
+  TE_STEP_ROW_MOVE,
+  TE_STEP_INVALID, /* an encoding that is #UD */
+  TE_STEP_ADDRESS  /* LEA or MOV: a register gets `constant`, plus the base and scaled index of `instruction`
+                    */
+} te_step_kind;
+
+typedef struct te_tile_step {
+  te_step_kind kind;
+  uint32_t counter;
+  te_x86_instruction instruction;
+  uint8_t destination;
+  bool follow;
+  uint32_t explained; /* a bit for each te_rule that has been reported here */
+  uint64_t pc, constant;
+  te_op op;
+} te_tile_step;
+
+typedef struct te_tile_batch {
+  te_call call;
+  uint32_t count;
+  te_tile_step steps[];
+} te_tile_batch;
+
+bool te_is_address_step(const te_instruction *instruction);
+
+/* From a tile instruction or an address step. Needs the lock. */
+void te_make_tile_step(te_tile_step *step, const te_instruction *instruction, bool follow);
+
+te_call_fn te_run_tile_batch;
+
+#endif
