@@ -46,3 +46,4 @@ include src/exec/avx512/local.am
 include src/launch/local.am
 include src/view/local.am
 include tests/local.am
+include tests/amx.am

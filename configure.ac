@@ -17,6 +17,7 @@ PKG_PROG_PKG_CONFIG
 AC_C_BIGENDIAN([AC_MSG_ERROR([tileemu needs a little-endian host])])
 AC_CHECK_TYPE([__int128], [], [AC_MSG_ERROR([tileemu needs a 64-bit host])])
 AC_SEARCH_LIBS([fma], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
 
 AM_CONDITIONAL([X86_64_LINUX], [case $host in x86_64-*-linux*) true ;; *) false ;; esac])
 

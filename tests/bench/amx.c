@@ -1,0 +1,97 @@
+/* Times each AMX multiply on each backend, beside the plain_* and scalarized_* functions of the shared object
+ * that is the argument. */
+#include "bench/peak.h"
+#include "bench/plain.h"
+#include "core/machine.h"
+#include "num/backend.h"
+#include "selftest/cases.h"
+#include <dlfcn.h>
+#include <stdio.h>
+
+typedef struct subject {
+  te_machine machine;
+  tileemu_opcode opcode;
+  plain_fn *function; /* or NULL for the machine */
+} subject;
+
+/* The four multiplies of a 2x2 kernel, each of whose factors is new and is used twice. */
+static void four_multiplies(subject *s) {
+  te_tile *tiles = s->machine.state.amx.tiles;
+  te_machine_state_changed(&s->machine);
+  for (uint8_t c = 0; c < 4; c++) {
+    const te_op op = {.opcode = s->opcode, .amx = {.tile = c, .a = 4 + c / 2, .b = 6 + c % 2}};
+    te_event event;
+    if (s->function)
+      s->function(&tiles[c], &tiles[op.amx.a], &tiles[op.amx.b]);
+    else
+      te_step(&s->machine, &op, &event);
+  }
+}
+
+static double time_rounds(subject *s, uint32_t rounds) {
+  const double start = bench_nanoseconds();
+  for (uint32_t i = 0; i < rounds; i++) four_multiplies(s);
+  return (bench_nanoseconds() - start) / (4.0 * rounds);
+}
+
+static double time_multiply(tileemu_opcode opcode, tileemu_backend backend, plain_fn *function) {
+  static subject s;
+  te_machine_init(&s.machine, &(te_settings){.target = TILEEMU_DMR, .backend = backend}, &te_host_memory);
+  s.opcode = opcode;
+  s.function = function;
+  te_amx_state *state = &s.machine.state.amx;
+  uint64_t random = 1;
+  state->config.palette = 1;
+  for (uint32_t tile = 0; tile < TE_TILES; tile++) {
+    const tileemu_type type = tile < 6 ? te_ops[opcode].a_type : te_ops[opcode].b_type;
+    state->config.rows[tile] = TE_TILE_ROWS;
+    state->config.colsb[tile] = TE_ROW_BYTES;
+    for (uint32_t i = 0; tile >= 4 && i < 8 * sizeof(te_tile) / te_types[type].bits; i++)
+      te_element_set(type, (uint8_t *)&state->tiles[tile], i,
+                     te_aimed_element(type, TE_AIM_ORDINARY, false, &random));
+  }
+  double best = time_rounds(&s, 1);
+  const uint32_t rounds = (uint32_t)(5e5 / best) + 1;
+  for (uint32_t attempt = 0; attempt < 40; attempt++) {
+    const double spent = time_rounds(&s, rounds);
+    if (spent < best) best = spent;
+  }
+  return best;
+}
+
+static void print_cell(tileemu_opcode opcode, tileemu_backend backend, plain_fn *function, double peak) {
+  const double spent = time_multiply(opcode, backend, function);
+  printf("%12.0f %6.3f", spent, peak / spent);
+}
+
+static void print_peer(void *library, const char *prefix, tileemu_opcode opcode, double peak) {
+  char name[64];
+  snprintf(name, sizeof name, "%s_%s", prefix, te_ops[opcode].mnemonic);
+  plain_fn *function = (plain_fn *)dlsym(library, name);
+  if (function)
+    print_cell(opcode, TILEEMU_BACKEND_REFERENCE, function, peak);
+  else
+    printf("%19s", "-");
+}
+
+int main(int argc, char **argv) {
+  void *library = argc == 2 ? dlopen(argv[1], RTLD_NOW) : NULL;
+  const tileemu_backend fast = te_backend_best();
+  if (!library) return 2;
+  if (fast == TILEEMU_BACKEND_REFERENCE)
+    return puts("skipped: this CPU has no vector FMA to measure against") < 0;
+  const double peak = bench_peak();
+  printf("ns for a full multiply, and its share of the peak: 1024 vector FMAs take %.0f ns\n", peak);
+  printf("%-14s%19s%19s%19s%19s\n", "", fast == TILEEMU_BACKEND_AVX2 ? "avx2" : "neon", "reference",
+         "plain C", "LLVM scalarizer");
+  for (uint32_t id = 0; id < TILEEMU_OP_DPAS; id++) {
+    if (te_ops[id].math == TE_MATH_NONE) continue;
+    printf("%-14s", te_ops[id].mnemonic);
+    print_cell((tileemu_opcode)id, fast, NULL, peak);
+    print_cell((tileemu_opcode)id, TILEEMU_BACKEND_REFERENCE, NULL, peak);
+    print_peer(library, "plain", (tileemu_opcode)id, peak);
+    print_peer(library, "scalarized", (tileemu_opcode)id, peak);
+    putchar('\n');
+  }
+  return 0;
+}
