@@ -13,6 +13,7 @@ te_command_fn te_command_view;
 te_command_fn te_command_diff;
 te_command_fn te_command_launch;
 te_command_fn te_command_info;
+te_command_fn te_command_scan;
 te_command_fn te_command_selftest;
 
 #endif

@@ -17,6 +17,7 @@ static const struct {
     {"debug", te_command_debug, "Step through a trace, forward and backward"},
     {"view", te_command_view, "See a trace as heat maps, in a window or a picture"},
     {"diff", te_command_diff, "Find the first instruction and element at which two traces differ"},
+    {"scan", te_command_scan, "List the AMX and AVX-512 in a binary, and what exec could not run"},
     {"info", te_command_info, "Print the features, limits and legal shapes of a target"},
     {"selftest", te_command_selftest, "Compare the fast paths with the reference, and with real AMX"},
 };

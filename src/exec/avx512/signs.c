@@ -1,0 +1,58 @@
+/* Recognizes the request for tile data, and vector instructions that cannot be decoded. */
+#include "exec/avx512/signs.h"
+#include <emmintrin.h>
+#include <string.h>
+
+enum { REQUEST = 0x1023, TILE_DATA = 18, REACH = 48 };
+
+/* Whether `immediate` is that of a MOV to a register, or to the stack as unoptimized code has it. */
+static bool is_moved(const uint8_t *code, size_t immediate) {
+  static const uint8_t opcode_distances[] = {2, 3, 4};
+  if (immediate >= 1 && (code[immediate - 1] & 0xF8) == 0xB8) return true;
+  for (size_t i = 0; i < sizeof opcode_distances; i++) {
+    const size_t back = opcode_distances[i];
+    if (immediate >= back && code[immediate - back] == 0xC7 && (code[immediate - back + 1] & 0x38) == 0)
+      return true;
+  }
+  return false;
+}
+
+static bool moves(const uint8_t *code, size_t size, size_t at, uint32_t value) {
+  return at + sizeof value <= size && memcmp(code + at, &value, sizeof value) == 0 && is_moved(code, at);
+}
+
+static bool request_at(const uint8_t *code, size_t size, size_t at) {
+  if (!moves(code, size, at, REQUEST)) return false;
+  for (size_t near = at > REACH ? at - REACH : 0; near < at + REACH; near++)
+    if (moves(code, size, near, TILE_DATA)) return true;
+  return false;
+}
+
+bool te_requests_tile_permission(const uint8_t *code, size_t size) {
+  size_t at = 0;
+  for (; at + 17 <= size; at += 16) {
+    const __m128i low =
+        _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(code + at)), _mm_set1_epi8(REQUEST & 0xFF));
+    const __m128i high =
+        _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(code + at + 1)), _mm_set1_epi8(REQUEST >> 8));
+    for (uint32_t bits = (uint32_t)_mm_movemask_epi8(_mm_and_si128(low, high)); bits; bits &= bits - 1)
+      if (request_at(code, size, at + (size_t)__builtin_ctz(bits))) return true;
+  }
+  for (; at < size; at++)
+    if (request_at(code, size, at)) return true;
+  return false;
+}
+
+uint32_t te_vector_encoding_length(const uint8_t *bytes, size_t size) {
+  enum { VEX = 0xC4, EVEX = 0x62, MAP_WITH_IMMEDIATES = 3 };
+  if (size < 5 || (bytes[0] != VEX && bytes[0] != EVEX)) return 0;
+  const uint32_t map = bytes[1] & (bytes[0] == VEX ? 0x1F : 0x07), modrm_at = bytes[0] == VEX ? 4 : 5;
+  if (map == 0 || map > 7 || modrm_at >= size) return 0;
+  const uint32_t mod = bytes[modrm_at] >> 6, rm = bytes[modrm_at] & 7;
+  const bool has_sib = mod != 3 && rm == 4;
+  if (has_sib && modrm_at + 1 >= size) return 0;
+  const uint32_t base = has_sib ? bytes[modrm_at + 1] & 7 : rm;
+  const uint32_t displacement = mod == 1 ? 1 : mod == 2 || (mod == 0 && base == 5) ? 4 : 0;
+  const uint32_t length = modrm_at + 1 + has_sib + displacement + (map == MAP_WITH_IMMEDIATES);
+  return length <= size ? length : 0;
+}

@@ -1,0 +1,157 @@
+/* Reads the sections, segments, symbols and unwind table of an x86-64 ELF file. */
+#include "exec/scan/image.h"
+#include "trace/grow.h"
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool holds(const te_image *image, uint64_t offset, uint64_t size) {
+  return offset <= image->size && size <= image->size - offset;
+}
+
+/* Copies, since nothing says that the file's tables are aligned. */
+static bool read_entry(const te_image *image, uint64_t table, uint64_t index, void *entry, size_t size) {
+  if (index >= image->size / size || !holds(image, table, (index + 1) * size)) return false;
+  memcpy(entry, image->bytes + table + index * size, size);
+  return true;
+}
+
+static bool add_span(te_image *image, uint64_t offset, uint64_t size, uint64_t address, te_error *error) {
+  if (!holds(image, offset, size) || address + size < address)
+    return TE_FAIL(error, "byte %llu: code runs past the end of the file", (unsigned long long)offset);
+  if (!TE_GROW(image->spans, image->span_capacity, image->span_count + 1))
+    return TE_FAIL(error, "out of memory");
+  image->spans[image->span_count++] = (te_code_span){image->bytes + offset, address, size};
+  return true;
+}
+
+static bool add_function(te_image *image, uint64_t address, const char *name, te_error *error) {
+  if (!TE_GROW(image->functions, image->function_capacity, image->function_count + 1))
+    return TE_FAIL(error, "out of memory");
+  image->functions[image->function_count++] = (te_function_start){address, name};
+  return true;
+}
+
+static const char *string_at(const te_image *image, const Elf64_Shdr *strings, uint64_t offset) {
+  if (!holds(image, strings->sh_offset, strings->sh_size) || offset >= strings->sh_size) return NULL;
+  const char *text = (const char *)image->bytes + strings->sh_offset + offset;
+  return *text && memchr(text, 0, strings->sh_size - offset) ? text : NULL;
+}
+
+static bool read_symbols(te_image *image, const Elf64_Ehdr *header, const Elf64_Shdr *table,
+                         te_error *error) {
+  Elf64_Shdr strings, home = {0};
+  Elf64_Sym symbol;
+  if (!read_entry(image, header->e_shoff, table->sh_link, &strings, sizeof strings)) return true;
+  for (uint64_t i = 0; i < table->sh_size / sizeof symbol; i++) {
+    if (!read_entry(image, table->sh_offset, i, &symbol, sizeof symbol)) break;
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+    if (header->e_type == ET_REL && !read_entry(image, header->e_shoff, symbol.st_shndx, &home, sizeof home))
+      continue;
+    if (!add_function(image, home.sh_offset + symbol.st_value, string_at(image, &strings, symbol.st_name),
+                      error))
+      return false;
+  }
+  return true;
+}
+
+static bool read_sections(te_image *image, const Elf64_Ehdr *header, te_error *error) {
+  for (uint32_t i = 0; i < header->e_shnum; i++) {
+    Elf64_Shdr section;
+    if (!read_entry(image, header->e_shoff, i, &section, sizeof section))
+      return TE_FAIL(error, "section header %u lies past the end of the file", i);
+    const uint64_t address = header->e_type == ET_REL ? section.sh_offset : section.sh_addr;
+    const bool code = section.sh_type == SHT_PROGBITS && (section.sh_flags & SHF_EXECINSTR);
+    const bool symbols = section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM;
+    if (code && !add_span(image, section.sh_offset, section.sh_size, address, error)) return false;
+    if (symbols && !read_symbols(image, header, &section, error)) return false;
+  }
+  return true;
+}
+
+/* After a header of three dwords, .eh_frame_hdr has a pair for each function, the first of them its start. */
+static bool read_unwind_table(te_image *image, const Elf64_Phdr *segment, te_error *error) {
+  enum { USUAL_ENCODINGS = 0x3B031B01 };
+  uint32_t header[3];
+  int32_t pair[2];
+  if (!read_entry(image, segment->p_offset, 0, header, sizeof header) || header[0] != USUAL_ENCODINGS)
+    return true;
+  for (uint32_t i = 0;
+       i < header[2] && read_entry(image, segment->p_offset + sizeof header, i, pair, sizeof pair); i++)
+    if (!add_function(image, segment->p_vaddr + (uint64_t)(int64_t)pair[0], NULL, error)) return false;
+  return true;
+}
+
+/* Segments mix code with data, so they serve only where the sections have been stripped. */
+static bool read_segments(te_image *image, const Elf64_Ehdr *header, te_error *error) {
+  for (uint32_t i = 0; i < header->e_phnum; i++) {
+    Elf64_Phdr segment;
+    if (!read_entry(image, header->e_phoff, i, &segment, sizeof segment))
+      return TE_FAIL(error, "program header %u lies past the end of the file", i);
+    const bool code = header->e_shnum == 0 && segment.p_type == PT_LOAD && (segment.p_flags & PF_X);
+    if (code && !add_span(image, segment.p_offset, segment.p_filesz, segment.p_vaddr, error)) return false;
+    if (segment.p_type == PT_GNU_EH_FRAME && !read_unwind_table(image, &segment, error)) return false;
+  }
+  return true;
+}
+
+static int by_address_then_name(const void *left, const void *right) {
+  const te_function_start *a = left, *b = right;
+  if (a->address != b->address) return a->address < b->address ? -1 : 1;
+  return a->name && b->name ? strcmp(a->name, b->name) : !a->name - !b->name;
+}
+
+static void sort_functions(te_image *image) {
+  if (image->function_count == 0) return;
+  qsort(image->functions, image->function_count, sizeof *image->functions, by_address_then_name);
+  uint64_t kept = 1;
+  for (uint64_t i = 1; i < image->function_count; i++)
+    if (image->functions[i].address != image->functions[kept - 1].address)
+      image->functions[kept++] = image->functions[i];
+  image->function_count = kept;
+}
+
+static bool map_file(te_image *image, int file, te_error *error) {
+  struct stat status;
+  if (fstat(file, &status) != 0) return TE_FAIL(error, "%s", strerror(errno));
+  if (!S_ISREG(status.st_mode)) return TE_FAIL(error, "not a regular file");
+  if (status.st_size == 0) return true;
+  void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+  if (bytes == MAP_FAILED) return TE_FAIL(error, "%s", strerror(errno));
+  image->bytes = bytes;
+  image->size = (size_t)status.st_size;
+  return true;
+}
+
+static bool read_image(te_image *image, const char *path, te_error *error) {
+  const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return TE_FAIL(error, "%s", strerror(errno));
+  const bool mapped = map_file(image, file, error);
+  close(file);
+  if (!mapped) return false;
+  Elf64_Ehdr header;
+  if (!read_entry(image, 0, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    return TE_FAIL(error, "not an ELF file; give a program, a shared library or an object file");
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64)
+    return TE_FAIL(error, "an ELF file, but not for x86-64");
+  if (!read_sections(image, &header, error) || !read_segments(image, &header, error)) return false;
+  sort_functions(image);
+  return true;
+}
+
+bool te_image_open(te_image *image, const char *path, te_error *error) {
+  *image = (te_image){0};
+  if (read_image(image, path, error)) return true;
+  te_error_prefix(error, "%s: ", path);
+  return false;
+}
+
+void te_image_close(te_image *image) {
+  if (image->bytes) munmap((void *)image->bytes, image->size);
+  free(image->spans);
+  free(image->functions);
+  *image = (te_image){0};
+}

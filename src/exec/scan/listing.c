@@ -1,0 +1,164 @@
+/* The words and keys of `scan`'s report. */
+#include "exec/scan/listing.h"
+#include "report/summary.h"
+#include "text/print.h"
+#include <inttypes.h>
+#include <string.h>
+
+enum { MNEMONICS = ZYDIS_MNEMONIC_MAX_VALUE + 1, LINE_WIDTH = 100, FUNCTIONS_SHOWN = 20 };
+
+typedef struct obstacle {
+  const char *mnemonic, *reason;
+  const te_tally *tally;
+} obstacle;
+
+/* Finds the next one from `*index` on. */
+static bool next_obstacle(const te_listing *listing, uint32_t *index, obstacle *found) {
+  const te_survey *survey = listing->survey;
+  while (*index <= TE_OPCODE_LIMIT + MNEMONICS) {
+    const uint32_t i = (*index)++;
+    if (i < TE_OPCODE_LIMIT) {
+      if (te_target_has(listing->target, te_ops[i].feature)) continue;
+      *found = (obstacle){te_ops[i].mnemonic, "the target lacks it", &survey->tile[i]};
+    } else if (i < TE_OPCODE_LIMIT + MNEMONICS) {
+      const ZydisMnemonic mnemonic = i - TE_OPCODE_LIMIT;
+      *found = (obstacle){ZydisMnemonicGetString(mnemonic), "not emulated", &survey->unsupported[mnemonic]};
+    } else {
+      *found = (obstacle){"unknown", "of a later extension such as AVX10.2, or data", &survey->undecodable};
+    }
+    if (found->tally->count) return true;
+  }
+  return false;
+}
+
+bool te_listing_has_obstacles(const te_listing *listing) {
+  uint32_t index = 0;
+  obstacle found;
+  return next_obstacle(listing, &index, &found);
+}
+
+typedef const char *name_fn(uint32_t index);
+
+/* Tallies by mnemonic. */
+typedef struct family {
+  const te_tally *tallies;
+  uint32_t count;
+  name_fn *name;
+} family;
+
+static const char *tile_name(uint32_t index) {
+  return te_ops[index].mnemonic;
+}
+
+static const char *vector_name(uint32_t index) {
+  return ZydisMnemonicGetString((ZydisMnemonic)index);
+}
+
+static family tile_family(const te_survey *survey) {
+  return (family){survey->tile, TE_OPCODE_LIMIT, tile_name};
+}
+
+static family vector_family(const te_survey *survey) {
+  return (family){survey->emulated, MNEMONICS, vector_name};
+}
+
+static uint64_t total_of(family members) {
+  uint64_t total = 0;
+  for (uint32_t i = 0; i < members.count; i++) total += members.tallies[i].count;
+  return total;
+}
+
+/* The rule of `exec --avx512 auto`. */
+static bool shown_avx512(const te_survey *survey) {
+  return survey->requests_permission || total_of(tile_family(survey));
+}
+
+static void print_family(FILE *out, const char *label, family members) {
+  int column = LINE_WIDTH;
+  te_print_figure(out, label, total_of(members), "%s", "");
+  for (uint32_t i = 0; i < members.count; i++) {
+    char item[64];
+    if (!members.tallies[i].count) continue;
+    const int length =
+        snprintf(item, sizeof item, "  %s %" PRIu64, members.name(i), members.tallies[i].count);
+    if (column + length > LINE_WIDTH) {
+      fputc('\n', out);
+      column = 0;
+    }
+    fputs(item, out);
+    column += length;
+  }
+  fputc('\n', out);
+}
+
+static void print_place(FILE *out, const te_tally *tally) {
+  fprintf(out, "0x%" PRIx64 "%s", tally->address, tally->function ? " in " : "");
+  if (tally->function) te_print_safe(out, tally->function);
+  fputc('\n', out);
+}
+
+static void print_functions(FILE *out, const te_survey *survey) {
+  if (survey->function_count) te_print_figure(out, "functions with tiles", survey->function_count, "\n");
+  for (uint64_t i = 0; i < survey->function_count && i < FUNCTIONS_SHOWN; i++) {
+    fprintf(out, "  %" PRIu64 " from ", survey->functions[i].count);
+    print_place(out, &survey->functions[i]);
+  }
+  if (survey->function_count > FUNCTIONS_SHOWN)
+    fprintf(out, "  and %" PRIu64 " more, which --json lists\n", survey->function_count - FUNCTIONS_SHOWN);
+}
+
+void te_print_listing(FILE *out, const te_listing *listing) {
+  const te_survey *survey = listing->survey;
+  te_print_safe(out, listing->path);
+  fprintf(out, ", for %s\n", listing->target->title);
+  print_family(out, "tile instructions", tile_family(survey));
+  print_functions(out, survey);
+  print_family(out, "AVX-512, emulated", vector_family(survey));
+  te_print_figure(out, "CPUID", survey->cpuid, "\n");
+  fprintf(out, "It %s Linux for tile data, and by default exec %s it AVX-512.\n",
+          survey->requests_permission ? "asks" : "does not ask",
+          shown_avx512(survey) ? "shows" : "does not show");
+  if (survey->requests_permission && !total_of(tile_family(survey)))
+    fputs("Its tile instructions are generated at run time, or lie in another file.\n", out);
+  fputs(te_listing_has_obstacles(listing) ? "These stop the program if it reaches them:\n"
+                                          : "Nothing is unsupported.\n",
+        out);
+  obstacle found;
+  for (uint32_t index = 0; next_obstacle(listing, &index, &found);) {
+    fprintf(out, "  %s (%s): %" PRIu64 ", the first at ", found.mnemonic, found.reason, found.tally->count);
+    print_place(out, found.tally);
+  }
+}
+
+static json_t *family_json(family members) {
+  json_t *counts = json_object();
+  for (uint32_t i = 0; i < members.count; i++)
+    if (members.tallies[i].count)
+      json_object_set_new(counts, members.name(i), json_integer((json_int_t)members.tallies[i].count));
+  return json_pack("{sI so}", "total", (json_int_t)total_of(members), "by_mnemonic", counts);
+}
+
+static json_t *tally_json(const te_tally *tally) {
+  char address[24];
+  snprintf(address, sizeof address, "0x%" PRIx64, tally->address);
+  return json_pack("{sI ss so}", "count", (json_int_t)tally->count, "address", address, "function",
+                   tally->function ? te_json_text(tally->function) : json_null());
+}
+
+json_t *te_listing_json(const te_listing *listing) {
+  const te_survey *survey = listing->survey;
+  json_t *functions = json_array(), *obstacles = json_array();
+  for (uint64_t i = 0; i < survey->function_count; i++)
+    json_array_append_new(functions, tally_json(&survey->functions[i]));
+  obstacle found;
+  for (uint32_t index = 0; next_obstacle(listing, &index, &found);) {
+    json_t *entry = json_pack("{ss ss}", "mnemonic", found.mnemonic, "reason", found.reason);
+    json_object_update_new(entry, tally_json(found.tally));
+    json_array_append_new(obstacles, entry);
+  }
+  return json_pack("{si ss so so so so sI sb sb so}", "version", 1, "target", listing->target->name, "file",
+                   te_json_text(listing->path), "instructions", family_json(tile_family(survey)), "functions",
+                   functions, "avx512", family_json(vector_family(survey)), "cpuid",
+                   (json_int_t)survey->cpuid, "requests_permission", survey->requests_permission,
+                   "shown_avx512", shown_avx512(survey), "unsupported", obstacles);
+}

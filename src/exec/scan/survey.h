@@ -1,0 +1,29 @@
+/* Counts the tile and AVX-512 instructions in a file, and those that `exec` could not run. */
+#ifndef TE_EXEC_SCAN_SURVEY_H
+#define TE_EXEC_SCAN_SURVEY_H
+
+#include "core/op.h"
+#include "exec/avx512/avx512.h"
+#include "exec/scan/image.h"
+
+typedef struct te_tally {
+  uint64_t count;
+  uint64_t address;     /* of the first */
+  const char *function; /* that holds the first, or NULL; it lives as long as the image */
+} te_tally;
+
+typedef struct te_survey {
+  te_tally tile[TE_OPCODE_LIMIT];
+  te_tally emulated[ZYDIS_MNEMONIC_MAX_VALUE + 1], unsupported[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+  te_tally undecodable; /* vector instructions that are newer than the decoder */
+  te_tally *functions;  /* the tile instructions of each function that has any */
+  uint64_t function_count, function_capacity;
+  uint64_t cpuid;
+  bool requests_permission;
+} te_survey;
+
+/* `survey` starts as all zero, and the caller frees its `functions`. The judgement is for a host with AVX2
+ * alone. */
+bool te_survey_image(const te_image *image, te_survey *survey, te_error *error);
+
+#endif

@@ -1,0 +1,228 @@
+/* Each way in which a process could lose AVX-512 state, as a case that the first argument names. It holds on
+ * silicon too. */
+#include "callee.h"
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum { PAGE = 4096 };
+
+#define CHECK(condition)                                                                                     \
+  do {                                                                                                       \
+    if (!(condition)) {                                                                                      \
+      fprintf(stderr, "line %d: %s\n", __LINE__, #condition);                                                \
+      _exit(1);                                                                                              \
+    }                                                                                                        \
+  } while (0)
+
+static __m512i counting_from(int64_t start) {
+  __asm__("" : "+r"(start));
+  return _mm512_set1_epi64(start) + _mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7);
+}
+
+/* Scalar code, so that the check does not rest on what it checks. */
+__attribute__((noinline)) static int holds(const volatile int64_t *lanes, int64_t start, int64_t step) {
+  for (int64_t i = 0; i < 8; i++)
+    if (lanes[i] != start + i * step) return 0;
+  return 1;
+}
+
+#define CHECK_LANES(vector, start, step)                                                                     \
+  do {                                                                                                       \
+    int64_t lanes_[8];                                                                                       \
+    _mm512_storeu_si512(lanes_, vector);                                                                     \
+    CHECK(holds(lanes_, start, step));                                                                       \
+  } while (0)
+
+__attribute__((noinline)) static __m512i twice(__m512i value) {
+  return value + value;
+}
+
+/* The first round goes through the dynamic linker's resolver. */
+static void calls(void) {
+  for (int64_t round = 0; round < 3; round++) {
+    const __m512i x = counting_from(round);
+    CHECK_LANES(callee_sum(x, x + 1, x + 2, x + 3, x + 4, x + 5, x + 6, x + 7), 36 * round + 168, 36);
+    CHECK_LANES(callee_apply(twice, x), 3 * round, 3);
+    __asm__ volatile("vmovdqa64 %0, %%zmm0" : : "v"(x + 1) : "xmm0");
+    CHECK_LANES(callee_zero(), 0, 0);
+  }
+}
+
+/* A long way from the last AVX-512 instruction, VEX still clears the upper half and SSE still keeps it. */
+static void distant_writes(void) {
+  int64_t cleared[8], kept[8];
+  __asm__ volatile("vmovdqa64 %2, %%zmm1\n vmovdqa64 %2, %%zmm2\n"
+                   "mov $1000, %%ecx\n 1: .rept 300\n nop\n .endr\n dec %%ecx\n jnz 1b\n"
+                   "mov $39, %%eax\n syscall\n xor %%eax, %%eax\n cpuid\n"
+                   "vpxor %%xmm1, %%xmm1, %%xmm1\n movaps %%xmm2, %%xmm2\n"
+                   "vmovdqu64 %%zmm1, %0\n vmovdqu64 %%zmm2, %1"
+                   : "=m"(cleared), "=m"(kept)
+                   : "v"(counting_from(5))
+                   : "rax", "rbx", "rcx", "rdx", "r11", "xmm1", "xmm2", "cc");
+  CHECK(holds(cleared, 0, 0) && holds(kept, 5, 1));
+}
+
+static void save_and_restore(void) {
+  static _Alignas(64) uint8_t area[16384];
+  int64_t low[8], high[8];
+  uint64_t mask;
+  __asm__ volatile("vmovdqa64 %3, %%zmm3\n vmovdqa64 %3, %%zmm20\n kmovq %4, %%k3\n xsave %5\n"
+                   "vzeroall\n vpxord %%zmm20, %%zmm20, %%zmm20\n kxorq %%k3, %%k3, %%k3\n"
+                   ".rept 300\n nop\n .endr\n xrstor %5\n"
+                   "vmovdqu64 %%zmm3, %0\n vmovdqu64 %%zmm20, %1\n kmovq %%k3, %2"
+                   : "=m"(low), "=m"(high), "=r"(mask)
+                   : "v"(counting_from(9)), "r"(UINT64_C(0x123456789)), "m"(area), "a"(0xE7), "d"(0)
+                   : "xmm3", "xmm20", "k3", "memory");
+  CHECK(holds(low, 9, 1) && holds(high, 9, 1) && mask == 0x123456789);
+}
+
+static volatile sig_atomic_t ticks;
+
+static void scribble(int number) {
+  int64_t first[8];
+  (void)number;
+  __asm__ volatile("vmovdqu64 %%zmm17, %0" : "=m"(first));
+  CHECK(holds(first, 0, 0));
+  __asm__ volatile(
+      ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      "vpternlogd $0xFF, %%zmm\\n, %%zmm\\n, %%zmm\\n\n .endr\n vpermw %%zmm1, %%zmm2, %%zmm3\n"
+      ".irp n,1,2,3,4,5,6,7\n kxorq %%k\\n, %%k\\n, %%k\\n\n .endr" ::
+          : "memory");
+  ticks++;
+}
+
+/* Masks, recipes, kernels and registers on both sides of 16, for a signal or another thread to disturb. */
+static void churn(int64_t start, int64_t rounds) {
+  register __m512i high __asm__("zmm17") = counting_from(start);
+  register __m512i low __asm__("zmm13") = high;
+  const __m512i reversed = _mm512_setr_epi64(7, 6, 5, 4, 3, 2, 1, 0), one = _mm512_set1_epi64(1);
+  __mmask8 odd = 0xAA;
+  for (int64_t i = 0; i < rounds; i++) {
+    __asm__("" : "+v"(high), "+v"(low), "+Yk"(odd));
+    high = _mm512_mask_add_epi64(high, odd, high, one);
+    low = _mm512_permutexvar_epi64(reversed, low + one);
+    odd = (__mmask8)~odd;
+  }
+  CHECK_LANES(high, start + rounds / 2, 1);
+  CHECK_LANES(low, start + rounds, 1);
+}
+
+static void signals(void) {
+  signal(SIGALRM, scribble);
+  setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
+  while (ticks < 300) churn(3, 2000);
+}
+
+static void *churn_thread(void *argument) {
+  churn(*(int64_t *)argument, 200000);
+  return NULL;
+}
+
+static void threads(void) {
+  pthread_t workers[4];
+  int64_t starts[4] = {100, 200, 300, 400};
+  for (size_t i = 0; i < 4; i++) CHECK(pthread_create(&workers[i], NULL, churn_thread, &starts[i]) == 0);
+  churn(0, 200000);
+  for (size_t i = 0; i < 4; i++) pthread_join(workers[i], NULL);
+}
+
+static void forks(void) {
+  int64_t low[8], high[8], child = 57;
+  __asm__ volatile("vmovdqa64 %3, %%zmm4\n vmovdqa64 %3, %%zmm21\n syscall\n"
+                   "vmovdqu64 %%zmm4, %0\n vmovdqu64 %%zmm21, %1"
+                   : "=m"(low), "=m"(high), "+a"(child)
+                   : "v"(counting_from(11))
+                   : "rcx", "r11", "xmm4", "xmm21");
+  CHECK(holds(low, 11, 1) && holds(high, 11, 1));
+  if (child == 0) _exit(0);
+  int status;
+  CHECK(waitpid((pid_t)child, &status, 0) == child && status == 0);
+}
+
+static uint8_t *guard;
+static volatile uintptr_t expected_pc;
+static sigjmp_buf escape;
+
+static void open_guard(int number, siginfo_t *info, void *context) {
+  scribble(number);
+  CHECK((uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] == expected_pc);
+  if (!info->si_addr) siglongjmp(escape, 1);
+  CHECK((size_t)((uint8_t *)info->si_addr - guard) < PAGE);
+  mprotect(guard, PAGE, PROT_READ | PROT_WRITE);
+}
+
+/* The instruction reads the last 32 bytes before the guard page and the first 32 in it, and leaves zmm12. */
+#define FAULTING(instruction, result)                                                                        \
+  mprotect(guard, PAGE, PROT_NONE);                                                                          \
+  __asm__ volatile("lea 1f(%%rip), %%rax\n mov %%rax, %1\n vmovdqa64 %3, %%zmm12\n vmovdqa64 %3, %%zmm22\n"  \
+                   "mov $0x7F, %%eax\n kmovd %%eax, %%k2\n 1: " instruction "\n vmovdqu64 %%zmm12, %0"       \
+                   : "=m"(result), "=m"(expected_pc)                                                         \
+                   : "r"(guard - 32), "v"(counting_from(0))                                                  \
+                   : "rax", "xmm12", "xmm22", "k2", "memory")
+
+static void faults(void) {
+  uint8_t *pages = mmap(NULL, (size_t)2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  int64_t result[8];
+  guard = pages + PAGE;
+  _mm512_storeu_si512(guard - 32, counting_from(0));
+  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = open_guard, .sa_flags = SA_SIGINFO}, NULL);
+  FAULTING("vpaddq (%2), %%zmm12, %%zmm12", result);
+  CHECK(ticks == 1 && holds(result, 0, 2));
+  FAULTING("vpermq (%2), %%zmm22, %%zmm12", result);
+  CHECK(ticks == 2 && holds(result, 0, 1));
+  FAULTING("vpgatherqq (%2,%%zmm22,8), %%zmm12%{%%k2%}", result);
+  CHECK(ticks == 3 && holds(result, 0, 1));
+  FAULTING("vmovdqu8 (%2), %%zmm12%{%%k2%}", result);
+  CHECK(ticks == 3 && holds(result, 0, 1));
+  if (!sigsetjmp(escape, 1)) {
+    FAULTING("vmovdqa64 -64(%2), %%zmm12", result);
+    CHECK(!"a misaligned load must fault");
+  }
+  churn(1, 10);
+}
+
+static void missing(void) {
+  puts("before");
+  fflush(stdout);
+  __asm__ volatile("vpaddd %zmm1, %zmm2, %zmm3\n vexp2ps %zmm1, %zmm2");
+  puts("after");
+}
+
+static void missing_but_not_reached(void) {
+  __asm__ volatile("vpaddd %%zmm1, %%zmm2, %%zmm3\n xor %%eax, %%eax\n jz 1f\n vexp2ps %%zmm1, %%zmm2\n 1:" ::
+                       : "rax", "cc");
+}
+
+/* VADDNEPBF16 of AVX10.2, which the decoder does not know. */
+static void unknown(void) {
+  __asm__ volatile(".byte 0x62, 0xF5, 0x6D, 0x48, 0x58, 0xCB");
+}
+
+#define CASE(name)                                                                                           \
+  { #name, name }
+
+int main(int argc, char **argv) {
+  static const struct {
+    const char *name;
+    void (*run)(void);
+  } cases[] = {CASE(calls),   CASE(distant_writes), CASE(save_and_restore),
+               CASE(signals), CASE(threads),        CASE(forks),
+               CASE(faults),  CASE(missing),        CASE(missing_but_not_reached),
+               CASE(unknown)};
+  for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
+    if (strcmp(argv[1], cases[i].name) != 0) continue;
+    cases[i].run();
+    return 0;
+  }
+  return 2;
+}
