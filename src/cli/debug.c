@@ -44,13 +44,14 @@ static const te_option OPTIONS[] = {
 static const te_command_line LINE = {
     .name = "debug",
     .usage = "[options] TRACE",
-    .about = "Steps through a text trace or a recording, forward and backward, with gdb's commands. It starts\n"
-             "before the first instruction. Type `help` at its prompt.",
+    .about =
+        "Steps through a text trace or a recording, forward and backward, with gdb's commands. It starts\n"
+        "before the first instruction. Type `help` at its prompt.",
     .examples = "  tileemu debug gemm.tasm\n"
                 "  tileemu debug run.bin -e 'break nan' -e continue -e 'explain tmm0[3,5]'\n"
                 "  echo 'step 5' | tileemu debug gemm.tasm\n",
     .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_RULES |
-              TE_OPTIONS_CHECK | TE_OPTIONS_LIMITS,
+              TE_OPTIONS_SUPPRESS | TE_OPTIONS_LIMITS,
     .options = OPTIONS,
     .min_operands = 1,
     .max_operands = 1};

@@ -43,9 +43,10 @@ static const te_option OPTIONS[] = {
 static const te_command_line LINE = {
     .name = "diff",
     .usage = "[options] A B",
-    .about = "Runs two traces and shows the first instruction and element at which they differ. Recordings are\n"
-             "compared thread by thread, and whatever addresses their programs had. The exit status is 1 if\n"
-             "they differ.",
+    .about =
+        "Runs two traces and shows the first instruction and element at which they differ. Recordings are\n"
+        "compared thread by thread, and whatever addresses their programs had. The exit status is 1 if\n"
+        "they differ.",
     .examples = "  tileemu diff good.bin bad.bin\n"
                 "  tileemu diff --ulp 2 before.tasm after.tasm\n",
     .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_RULES |

@@ -4,7 +4,8 @@
 
 #include "debug/debugger.h"
 
-/* Reads and runs commands until `quit` or the end of input. The caller's SIGINT handler sets `*interrupted`. */
+/* Reads and runs commands until `quit` or the end of input. The caller's SIGINT handler sets `*interrupted`.
+ */
 void te_prompt(te_debugger *debugger, volatile sig_atomic_t *interrupted);
 
 #endif

@@ -20,8 +20,9 @@ int te_command_view(int argc, char **argv) {
   }
   free(program);
 #else
-  te_error_set(&error, "tileemu view: this build has no visualizer; install SDL2, SDL2_ttf and libpng (Debian: "
-                       "libsdl2-dev libsdl2-ttf-dev libpng-dev) and build again");
+  te_error_set(&error,
+               "tileemu view: this build has no visualizer; install SDL2, SDL2_ttf and libpng (Debian: "
+               "libsdl2-dev libsdl2-ttf-dev libpng-dev) and build again");
 #endif
   return te_complain(&error);
 }

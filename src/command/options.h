@@ -19,7 +19,8 @@ typedef enum te_option_group {
   TE_OPTIONS_RECORD = 1 << 6,
   TE_OPTIONS_QUIET = 1 << 7,
   TE_OPTIONS_LIMITS = 1 << 8,
-  TE_OPTIONS_ALL_NUMERICS = 1 << 9 /* --numerics also takes "all" */
+  TE_OPTIONS_ALL_NUMERICS = 1 << 9, /* --numerics also takes "all" */
+  TE_OPTIONS_SUPPRESS = 1 << 10     /* the part of TE_OPTIONS_CHECK that leaves findings out */
 } te_option_group;
 
 typedef struct te_options {

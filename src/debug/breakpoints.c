@@ -55,7 +55,8 @@ static bool settle_line(te_debugger *debugger, te_breakpoint *breakpoint, te_err
   }
   if (next == UINT64_MAX)
     return TE_FAIL(error, "no instruction comes from line %" PRIu64 " or a later one%s%.200s",
-                   breakpoint->value, breakpoint->name ? " of " : "", breakpoint->name ? breakpoint->name : "");
+                   breakpoint->value, breakpoint->name ? " of " : "",
+                   breakpoint->name ? breakpoint->name : "");
   breakpoint->value = next;
   return true;
 }
@@ -78,7 +79,8 @@ static bool parse_function(te_debugger *debugger, te_word word, te_breakpoint *b
   if (!breakpoint->name) return TE_FAIL(error, "out of memory");
   if (debugger->timeline->replay.open_memory && may_be_hit(debugger, breakpoint)) return true;
   const char *meant = te_name_suggest(&te_mnemonics, word.text, word.length);
-  if (meant) return TE_FAIL(error, "no instruction or function '%.*s'; did you mean '%s'?", TE_WORD(word), meant);
+  if (meant)
+    return TE_FAIL(error, "no instruction or function '%.*s'; did you mean '%s'?", TE_WORD(word), meant);
   return TE_FAIL(error, "no instruction or function '%.*s'; see `help break`", TE_WORD(word));
 }
 
@@ -132,12 +134,14 @@ void te_print_breakpoint(te_debugger *debugger, const te_breakpoint *breakpoint)
           breakpoint->id);
   if (breakpoint->name) te_print_safe(out, breakpoint->name);
   if (breakpoint->kind == TE_BREAK_MNEMONIC) fputs(te_ops[breakpoint->value].mnemonic, out);
-  if (breakpoint->kind == TE_BREAK_LINE) fprintf(out, "%s%" PRIu64, breakpoint->name ? ":" : "line ", breakpoint->value);
+  if (breakpoint->kind == TE_BREAK_LINE)
+    fprintf(out, "%s%" PRIu64, breakpoint->name ? ":" : "line ", breakpoint->value);
   if (breakpoint->kind == TE_BREAK_COUNT) fprintf(out, "#%" PRIu64, breakpoint->value);
   for (size_t i = 0; i < sizeof MARK_WORDS / sizeof *MARK_WORDS; i++)
     if (breakpoint->kind == TE_BREAK_MARK && breakpoint->value == MARK_WORDS[i].mark)
       fputs(MARK_WORDS[i].word, out);
-  if (breakpoint->thread && (debugger->timeline->replay.several_threads || breakpoint->kind != TE_BREAK_WATCH))
+  if (breakpoint->thread &&
+      (debugger->timeline->replay.several_threads || breakpoint->kind != TE_BREAK_WATCH))
     fprintf(out, " on thread %" PRIu32, breakpoint->thread);
 }
 

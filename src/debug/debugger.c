@@ -27,16 +27,15 @@ static const char PLACE_HELP[] =
     "  vnni   unpacks B from its pairs or quads into the logical K x N\n";
 
 static const command TABLE[] = {
-    {"step", "s si stepi n next ni nexti ", te_do_step, true, NOTHING, "[N]",
-     "run N instructions of the selected thread", ""},
+    {"step", "s si stepi n next ni nexti ", te_do_step, true, NOTHING, "[N]", "run N instructions", ""},
     {"reverse-step", "rs rsi reverse-stepi rn reverse-next back ", te_do_reverse_step, true, NOTHING, "[N]",
      "take back N instructions", ""},
     {"continue", "c cont ", te_do_continue, true, NOTHING, "", "run to a breakpoint, a failure or the end",
      "A failure is an unexpected fault, a recorded program's fault, or a failed expectation.\n"},
     {"reverse-continue", "rc ", te_do_reverse_continue, true, NOTHING, "",
      "go back to a breakpoint, a failure or the start", "A watchpoint stops it just before the change.\n"},
-    {"goto", "", te_do_goto, false, NOTHING, "N|start|end", "stand before instruction N, past any breakpoints",
-     ""},
+    {"goto", "", te_do_goto, false, NOTHING, "N|start|end",
+     "stand before instruction N, past any breakpoints", ""},
     {"start", "", te_do_start, false, NOTHING, "", "go back to the first instruction", ""},
     {"run", "r ", te_do_run, false, NOTHING, "", "continue from the first instruction", ""},
     {"break", "b br ", te_do_break, false, BREAKS, "WHAT [thread T]", "set a breakpoint",
@@ -70,7 +69,8 @@ static const command TABLE[] = {
      "  info threads\n"
      "  info problems           the faults, findings, NaNs and failed expectations of the whole trace\n"
      "  info statistics         up to here\n"},
-    {"thread", "t ", te_do_thread, false, NOTHING, "[T]", "select a thread of a recording", ""},
+    {"thread", "t ", te_do_thread, false, NOTHING, "[T|all]", "select a thread of a recording, and follow it",
+     "Steps then count only that thread's instructions, until `thread all`.\n"},
     {"frame", "f where bt backtrace ", te_do_frame, false, NOTHING, "", "show the current instruction", ""},
     {"list", "l ", te_do_list, false, NOTHING, "[LINE]", "show source lines", ""},
     {"disassemble", "disas ", te_do_disassemble, false, NOTHING, "[FIRST[,LAST]]", "list instructions", ""},
@@ -124,7 +124,8 @@ static bool do_help(te_debugger *debugger, const char *arguments, te_error *erro
   FILE *out = debugger->out;
   if (te_at_end(&arguments)) {
     for (const command *entry = TABLE; entry < TABLE + COMMAND_COUNT; entry++)
-      fprintf(out, "  %s %-*s %s\n", entry->name, 26 - (int)strlen(entry->name), entry->usage, entry->summary);
+      fprintf(out, "  %s %-*s %s\n", entry->name, 26 - (int)strlen(entry->name), entry->usage,
+              entry->summary);
     fputs("A command may be cut short, as in gdb. `help COMMAND` says more.\n", out);
     return true;
   }
@@ -142,7 +143,8 @@ te_executed te_debugger_execute(te_debugger *debugger, const char *line) {
   te_error error;
   const command *entry = take_command(&line, &error);
   if (entry && !entry->run) return TE_QUIT;
-  if (entry && entry->run(debugger, line, &error)) return entry->repeats ? TE_EXECUTED_REPEATABLE : TE_EXECUTED;
+  if (entry && entry->run(debugger, line, &error))
+    return entry->repeats ? TE_EXECUTED_REPEATABLE : TE_EXECUTED;
   fflush(debugger->out);
   te_print_safe(debugger->errors, error.message);
   fputc('\n', debugger->errors);
@@ -177,7 +179,8 @@ static void offer_breaks(const te_timeline *timeline, const offers *wanted) {
   static const char *const WORDS[] = {"count", "fault", "finding", "nan"};
   for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++) offer_word(wanted, WORDS[i]);
   for (uint32_t opcode = 0; opcode < TE_OPCODE_LIMIT; opcode++)
-    if (te_target_has(timeline->idle.target, te_ops[opcode].feature)) offer_word(wanted, te_ops[opcode].mnemonic);
+    if (te_target_has(timeline->idle.target, te_ops[opcode].feature))
+      offer_word(wanted, te_ops[opcode].mnemonic);
 }
 
 void te_debugger_complete(te_debugger *debugger, const char *line,

@@ -54,7 +54,8 @@ static bool hash_steps(te_timeline *timeline, uint32_t only, streams *side, te_e
   }
   te_map_free(&indices);
   if (timeline->broken || timeline->cut_short) return TE_FAIL(error, "%s", timeline->error.message);
-  if (only && !side->count) return TE_FAIL(error, "%s: there is no thread %" PRIu32, timeline->trace.name, only);
+  if (only && !side->count)
+    return TE_FAIL(error, "%s: there is no thread %" PRIu32, timeline->trace.name, only);
   return has_memory || TE_FAIL(error, "%s: out of memory", timeline->trace.name);
 }
 
@@ -169,7 +170,8 @@ static void print_side(const comparison *both, uint32_t side, FILE *out) {
 
 static void print_verdict(comparison *both, FILE *out) {
   if (both->rank == UINT64_MAX) {
-    fprintf(out, "No difference in %" PRIu64 " instruction%s", both->compared, both->compared == 1 ? "" : "s");
+    fprintf(out, "No difference in %" PRIu64 " instruction%s", both->compared,
+            both->compared == 1 ? "" : "s");
     if (both->worst_ulp) fprintf(out, ", beyond %" PRIu64 " ulp at most", both->worst_ulp);
     fputs(".\n", out);
     return;
@@ -178,11 +180,14 @@ static void print_verdict(comparison *both, FILE *out) {
   fputs(" and ", out);
   te_print_safe(out, both->timelines[1]->trace.name);
   fprintf(out, " differ at instruction %" PRIu64 "%s:\n", both->index + 1,
-          both->timelines[0]->threads.count > 1 || both->timelines[1]->threads.count > 1 ? " of a thread" : "");
+          both->timelines[0]->threads.count > 1 || both->timelines[1]->threads.count > 1 ? " of a thread"
+                                                                                         : "");
   print_side(both, 0, out);
   print_side(both, 1, out);
-  const uint64_t numbers[2] = {number_in(both->parted[0], both->index), number_in(both->parted[1], both->index)};
-  if (numbers[0] && numbers[1]) te_effects_agree(both->timelines, numbers, both->options, out, &both->worst_ulp);
+  const uint64_t numbers[2] = {number_in(both->parted[0], both->index),
+                               number_in(both->parted[1], both->index)};
+  if (numbers[0] && numbers[1])
+    te_effects_agree(both->timelines, numbers, both->options, out, &both->worst_ulp);
 }
 
 static te_diff_result compare_traces(comparison *both, FILE *out, te_error *error) {
@@ -192,7 +197,8 @@ static te_diff_result compare_traces(comparison *both, FILE *out, te_error *erro
       return TE_DIFF_ERROR;
   drop_twins(both);
   pair_the_rest(first, second);
-  for (uint64_t i = 0; i < first->count; i++) compare_streams(both, &first->items[i], first->items[i].partner);
+  for (uint64_t i = 0; i < first->count; i++)
+    compare_streams(both, &first->items[i], first->items[i].partner);
   for (uint64_t i = 0; i < second->count; i++)
     if (!second->items[i].partner) compare_streams(both, NULL, &second->items[i]);
   for (uint32_t side = 0; side < 2; side++)

@@ -5,8 +5,8 @@
 #include "debug/timeline.h"
 
 typedef struct te_diff_options {
-  uint64_t ulp;        /* how far apart floats may lie; 0 compares bits */
-  bool has_type;       /* of data that no multiply uses or makes */
+  uint64_t ulp;  /* how far apart floats may lie; 0 compares bits */
+  bool has_type; /* of data that no multiply uses or makes */
   tileemu_type type;
   uint32_t threads[2]; /* compare only these; 0 pairs all threads up */
 } te_diff_options;

@@ -76,8 +76,8 @@ static void print_configs(FILE *out, const te_tile_config *first, const te_tile_
       fprintf(out, "  tmm%" PRIu32 " is %ux%u in the first, %ux%u in the second\n", tile, first->rows[tile],
               first->colsb[tile], second->rows[tile], second->colsb[tile]);
   if (first->palette != second->palette || first->start_row != second->start_row)
-    fprintf(out, "  palette and start_row are %u and %u in the first, %u and %u in the second\n", first->palette,
-            first->start_row, second->palette, second->start_row);
+    fprintf(out, "  palette and start_row are %u and %u in the first, %u and %u in the second\n",
+            first->palette, first->start_row, second->palette, second->start_row);
 }
 
 /* Everything but the values. */
@@ -92,8 +92,8 @@ static bool frames_agree(const te_effect effects[2], FILE *out) {
   } else if (memcmp(&first->config, &second->config, sizeof first->config) != 0) {
     if (out) print_configs(out, &first->config, &second->config);
     return false;
-  } else if (first->layout != second->layout ||
-             (*first->destination && *second->destination && strcmp(first->destination, second->destination) != 0)) {
+  } else if (first->layout != second->layout || (*first->destination && *second->destination &&
+                                                 strcmp(first->destination, second->destination) != 0)) {
     words = "  they store to different places\n";
   }
   if (words && out) fputs(words, out);
@@ -118,7 +118,8 @@ typedef struct tally {
   uint64_t row, column, bits[2], distance; /* of the first */
 } tally;
 
-static tally compare_values(const te_grid *grid, const te_effect effects[2], uint64_t ulp, uint64_t *tolerated) {
+static tally compare_values(const te_grid *grid, const te_effect effects[2], uint64_t ulp,
+                            uint64_t *tolerated) {
   const bool is_float = te_types[grid->type].type_class == TE_FLOAT;
   tally found = {0};
   for (uint64_t row = 0; row < grid->rows; row++)
@@ -163,8 +164,8 @@ static void print_values(te_timeline *const timelines[2], const uint64_t numbers
   fputc('\n', out);
 }
 
-bool te_effects_agree(te_timeline *const timelines[2], const uint64_t numbers[2], const te_diff_options *options,
-                      FILE *out, uint64_t *worst_ulp) {
+bool te_effects_agree(te_timeline *const timelines[2], const uint64_t numbers[2],
+                      const te_diff_options *options, FILE *out, uint64_t *worst_ulp) {
   te_effect effects[2];
   for (uint32_t side = 0; side < 2; side++) {
     if (!te_timeline_seek(timelines[side], te_after(numbers[side]))) return false;

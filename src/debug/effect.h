@@ -27,9 +27,9 @@ static inline uint64_t te_hash_mix(uint64_t hash, uint64_t word) {
   return hash ^ hash >> 29;
 }
 
-/* Compares one instruction of each timeline, and says how they differ if `out` is not NULL. `*worst_ulp` rises
- * to the greatest distance that was tolerated. */
-bool te_effects_agree(te_timeline *const timelines[2], const uint64_t numbers[2], const te_diff_options *options,
-                      FILE *out, uint64_t *worst_ulp);
+/* Compares one instruction of each timeline, and says how they differ if `out` is not NULL. `*worst_ulp`
+ * rises to the greatest distance that was tolerated. */
+bool te_effects_agree(te_timeline *const timelines[2], const uint64_t numbers[2],
+                      const te_diff_options *options, FILE *out, uint64_t *worst_ulp);
 
 #endif

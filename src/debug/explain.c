@@ -85,8 +85,9 @@ static void explain_chains(te_explanation *explanation, const te_amx_product *pr
              rounded(TILEEMU_F32, both, sum_of(f32_value(sums[0]), f32_value(sums[1]))));
   close_with(explanation, "C + that",
              rounded(TILEEMU_F32, te_amx_add(c, both), sum_of(f32_value(c), f32_value(both))));
-  explanation->method = "Even and odd k each have a chain of fused multiply-adds from +0. Each step rounds to "
-                        "f32 and flushes denormals.";
+  explanation->method =
+      "Even and odd k each have a chain of fused multiply-adds from +0. Each step rounds to "
+      "f32 and flushes denormals.";
 }
 
 /* For sums that start from C, the reference cut short gives the value after each dword. */
@@ -104,10 +105,11 @@ static void explain_by_dwords(te_explanation *explanation, te_amx_product produc
     term->sum = rounded(type, explanation->result, exact);
     exact = sum_of(te_to_double(type, explanation->result), 0);
   }
-  explanation->method = product.math == TE_MATH_INT8
-                            ? "The products are added to C, modulo 2^32."
-                            : "One sum starts from C, as in LLVM's scalarizer. Each product and each addition "
-                              "rounds to f32.";
+  explanation->method =
+      product.math == TE_MATH_INT8
+          ? "The products are added to C, modulo 2^32."
+          : "One sum starts from C, as in LLVM's scalarizer. Each product and each addition "
+            "rounds to f32.";
 }
 
 static void explain_fp8(te_explanation *explanation, te_amx_product product) {
@@ -144,7 +146,8 @@ static const char *dpas_method(const te_dpas_product *product) {
   case TILEEMU_NUMERICS_STAGE:
     return "The `stage` model: one sum starts from C and rounds to f32 after each systolic stage.";
   case TILEEMU_NUMERICS_WIDE:
-    return "The `wide` model: one sum starts from C, is cut to a fixed width at each stage, and rounds at the "
+    return "The `wide` model: one sum starts from C, is cut to a fixed width at each stage, and rounds at "
+           "the "
            "end.";
   default:
     return "The `exact` model: C and the products are summed exactly and rounded once.";

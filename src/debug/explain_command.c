@@ -153,7 +153,8 @@ static void explain_state(te_debugger *debugger, uint32_t thread, te_moment mome
   const te_origin origin = te_origin_of(debugger->timeline, thread, moment, byte);
   print_origin(debugger, origin);
   te_explanation explanation;
-  if (origin.kind == TE_ORIGIN_INSTRUCTION && te_explain(debugger->timeline, origin.number, byte, &explanation))
+  if (origin.kind == TE_ORIGIN_INSTRUCTION &&
+      te_explain(debugger->timeline, origin.number, byte, &explanation))
     print_explanation(debugger, &explanation);
 }
 

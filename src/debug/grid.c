@@ -74,7 +74,8 @@ bool te_grid_find(const te_grid *grid, uint64_t byte, uint64_t *row, uint64_t *c
   const uint64_t index = offset % grid->pitch * 8 / bits_of(grid->type);
   *row = offset / grid->pitch * grid->pack + index % grid->pack;
   *column = first_column + index / grid->pack;
-  return *row < grid->rows && index / grid->pack < (grid->block_columns ? grid->block_columns : grid->columns);
+  return *row < grid->rows &&
+         index / grid->pack < (grid->block_columns ? grid->block_columns : grid->columns);
 }
 
 uint64_t te_grid_element(const te_grid *grid, const uint8_t *byte, uint64_t row, uint64_t column) {
@@ -111,7 +112,8 @@ const char *te_grid_name(const te_grid *grid, const te_guest *guest, char out[TE
 bool te_contents_copy(const te_contents *contents, te_space space, uint64_t start, void *into,
                       uint32_t size) {
   if (space == TE_SPACE_MEMORY) return te_guest_read(&contents->guest, start, into, size);
-  const uint8_t *bytes = space == TE_SPACE_LOCAL ? contents->local : (const uint8_t *)&contents->machine->state;
+  const uint8_t *bytes =
+      space == TE_SPACE_LOCAL ? contents->local : (const uint8_t *)&contents->machine->state;
   const uint64_t limit = space == TE_SPACE_LOCAL ? TE_LOCAL_BYTES : sizeof(te_state);
   if (!bytes || start > limit || size > limit - start) return false;
   memcpy(into, bytes + start, size);

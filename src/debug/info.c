@@ -15,7 +15,8 @@ static void read_to_end(te_debugger *debugger) {
 
 static void print_use(te_debugger *debugger, const te_reading *reading, uint64_t byte) {
   if (reading->multiply) fprintf(debugger->out, ", %c of #%" PRIu64, reading->role, reading->multiply);
-  const te_origin origin = te_origin_of(debugger->timeline, debugger->thread, debugger->timeline->moment, byte);
+  const te_origin origin =
+      te_origin_of(debugger->timeline, debugger->thread, debugger->timeline->moment, byte);
   if (origin.kind == TE_ORIGIN_SET) fprintf(debugger->out, ", set before #%" PRIu64, origin.number + 1);
   if (origin.kind > TE_ORIGIN_SET)
     fprintf(debugger->out, ", written by #%" PRIu64 " %s", origin.number,
@@ -66,7 +67,8 @@ static void info_registers(te_debugger *debugger) {
 static void info_buffers(te_debugger *debugger) {
   const te_guest *guest = &debugger->timeline->replay.guest;
   if (!guest->buffer_count)
-    fputs("No buffers. A recording knows memory by address, and only the bytes that its instructions touched.\n",
+    fputs("No buffers. A recording knows memory by address, and only the bytes that its instructions "
+          "touched.\n",
           debugger->out);
   for (uint32_t i = 0; i < guest->buffer_count; i++) {
     const te_buffer_record *declared = &guest->buffers[i].declared;
@@ -83,7 +85,8 @@ static void info_threads(te_debugger *debugger) {
   const uint64_t done = te_timeline_done(timeline);
   for (uint64_t i = 0; i < timeline->threads.count; i++) {
     const te_thread_span *span = &timeline->threads.items[i];
-    fprintf(debugger->out, "%c thread %" PRIu32 ": %" PRIu64 " instructions, #%" PRIu64 " to #%" PRIu64 ", %s\n",
+    fprintf(debugger->out,
+            "%c thread %" PRIu32 ": %" PRIu64 " instructions, #%" PRIu64 " to #%" PRIu64 ", %s\n",
             span->id == debugger->thread ? '*' : ' ', span->id, span->count, span->first, span->last,
             done >= span->last        ? "finished"
             : done + 1 >= span->first ? "running"

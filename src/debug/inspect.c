@@ -31,7 +31,8 @@ static int cell_width(const table *matrix) {
   char text[TE_LITERAL_SIZE];
   for (uint64_t row = 0; row < place->rows.count; row++)
     for (uint64_t column = 0; column < place->columns.count; column++) {
-      const size_t length = strlen(cell(matrix, place->rows.first + row, place->columns.first + column, text));
+      const size_t length =
+          strlen(cell(matrix, place->rows.first + row, place->columns.first + column, text));
       if (length > width) width = length;
     }
   return (int)width;
@@ -52,14 +53,16 @@ static void print_panel(const table *matrix, te_range columns, int label_width, 
 
 static void print_matrix(const te_debugger *debugger, const table *matrix) {
   const te_place *place = &matrix->place;
-  const int width = cell_width(matrix), label_width = digits_of(place->rows.first + place->rows.count - 1) + 1;
+  const int width = cell_width(matrix),
+            label_width = digits_of(place->rows.first + place->rows.count - 1) + 1;
   uint64_t fold = place->grid.rows == 1 ? ROW_LENGTH : place->columns.count;
   while (debugger->width && fold > 1 && label_width + 2 + fold * ((uint64_t)width + 1) > debugger->width)
     fold = (fold + 1) / 2;
   for (uint64_t done = 0; done < place->columns.count && !te_interrupted(debugger); done += fold) {
     const uint64_t left = place->columns.count - done;
     if (done && place->rows.count > 1) fputc('\n', matrix->out);
-    print_panel(matrix, (te_range){place->columns.first + done, left < fold ? left : fold}, label_width, width);
+    print_panel(matrix, (te_range){place->columns.first + done, left < fold ? left : fold}, label_width,
+                width);
   }
 }
 

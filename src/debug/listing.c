@@ -31,8 +31,8 @@ static bool print_source_line(te_debugger *debugger, const char *file, uint64_t 
   return true;
 }
 
-/* The selected thread's instruction: the one just run if it stands right after that, or else the next, or else
- * the last. 0 if it has none. */
+/* The selected thread's instruction: the one just run if it stands right after that, or else the next, or
+ * else the last. 0 if it has none. */
 static uint64_t current_instruction(te_debugger *debugger) {
   te_timeline *timeline = debugger->timeline;
   const uint64_t done = te_timeline_done(timeline);
@@ -48,8 +48,8 @@ void te_debugger_show_position(te_debugger *debugger) {
   if (!te_is_after(timeline->moment) && done == timeline->instructions.count) {
     fprintf(debugger->out, "End of the trace, after %" PRIu64 " instruction%s.", done, done == 1 ? "" : "s");
     if (timeline->replay.passed || timeline->replay.failed)
-      fprintf(debugger->out, " Expectations: %" PRIu64 " passed, %" PRIu64 " failed.", timeline->replay.passed,
-              timeline->replay.failed);
+      fprintf(debugger->out, " Expectations: %" PRIu64 " passed, %" PRIu64 " failed.",
+              timeline->replay.passed, timeline->replay.failed);
     fputc('\n', debugger->out);
     return;
   }

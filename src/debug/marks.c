@@ -171,7 +171,8 @@ static bool note_setting(te_timeline *timeline, const te_data_record *data) {
     setting.start = (uint16_t)(TE_TILES_OFFSET + data->where.address * sizeof(te_tile));
     setting.size = sizeof(te_tile);
   } else if (data->space == TE_SPACE_REGISTERS || data->space == TE_SPACE_ZMM) {
-    setting.start = (uint16_t)((data->space == TE_SPACE_ZMM ? TE_ZMM_OFFSET : TE_GRF_OFFSET) + data->where.address);
+    setting.start =
+        (uint16_t)((data->space == TE_SPACE_ZMM ? TE_ZMM_OFFSET : TE_GRF_OFFSET) + data->where.address);
   } else {
     return true;
   }

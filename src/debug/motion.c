@@ -25,7 +25,8 @@ static bool is_hit(te_debugger *debugger, const te_breakpoint *breakpoint, te_mo
   if (breakpoint->kind == TE_BREAK_WATCH) return te_watch_changed(breakpoint);
   const te_timeline *timeline = debugger->timeline;
   const uint64_t number = number_at(timeline, moment);
-  if (breakpoint->thread && (!number || te_timeline_instruction(timeline, number)->thread != breakpoint->thread))
+  if (breakpoint->thread &&
+      (!number || te_timeline_instruction(timeline, number)->thread != breakpoint->thread))
     return false;
   if (breakpoint->kind == TE_BREAK_MARK) return (marks_at(timeline, moment) & breakpoint->value) != 0;
   return number && !te_is_after(moment) && te_breaks_before(debugger, breakpoint, number);
@@ -72,7 +73,9 @@ static bool arrive(te_debugger *debugger, te_error *error) {
   debugger->next_listed_line = 0;
   uint64_t number = number_at(timeline, timeline->moment);
   if (!number) number = timeline->instructions.count;
-  if (number) debugger->thread = te_timeline_instruction(timeline, number)->thread;
+  const uint32_t thread = number ? te_timeline_instruction(timeline, number)->thread : debugger->thread;
+  if (thread != debugger->thread) fprintf(debugger->out, "Switching to thread %" PRIu32 ".\n", thread);
+  debugger->thread = thread;
   if (te_interrupted(debugger)) fputs("Interrupted.\n", debugger->out);
   if (!timeline->broken) te_debugger_show_position(debugger);
   if (!timeline->broken && !(timeline->cut_short && timeline->moment == timeline->frontier)) return true;
@@ -92,8 +95,8 @@ static bool take_count(const char *arguments, uint64_t *count, te_error *error) 
          te_need_end(&arguments, error);
 }
 
-/* Other threads run on meanwhile, as they did. Once the selected one has no more instructions, the step goes on
- * with the thread that comes next. */
+/* While a thread is followed, the others run on as they did. Once it has no more instructions, the step goes
+ * on with whatever comes next. */
 bool te_do_step(te_debugger *debugger, const char *arguments, te_error *error) {
   te_timeline *timeline = debugger->timeline;
   uint64_t count;
@@ -101,7 +104,8 @@ bool te_do_step(te_debugger *debugger, const char *arguments, te_error *error) {
   const te_moment start = timeline->moment;
   /* A step from just after an instruction runs the next one: a breakpoint before that has no say. */
   const te_moment exempt = te_is_after(start) ? start + 1 : 0;
-  uint64_t next = te_timeline_next_on(timeline, debugger->thread, te_timeline_done(timeline));
+  uint64_t next =
+      debugger->follows ? te_timeline_next_on(timeline, debugger->thread, te_timeline_done(timeline)) : 0;
   while (count || te_is_after(timeline->moment) || (next && te_timeline_done(timeline) + 1 < next)) {
     if (!te_advance_watching(debugger)) break;
     const te_moment moment = timeline->moment;
@@ -137,7 +141,8 @@ static bool any_change(const te_debugger *debugger) {
 }
 
 static void disarm(te_debugger *debugger) {
-  for (uint64_t i = 0; i < debugger->breakpoints.count; i++) debugger->breakpoints.items[i].watch.armed = false;
+  for (uint64_t i = 0; i < debugger->breakpoints.count; i++)
+    debugger->breakpoints.items[i].watch.armed = false;
 }
 
 /* The latest moment in (floor, limit] whose coming changed a watched place, or 0. Only running shows that, so
@@ -188,7 +193,7 @@ bool te_do_reverse_step(te_debugger *debugger, const char *arguments, te_error *
   /* Going back is not held up by what the instruction next to it did. */
   if (count && te_timeline_done(timeline) && !te_is_after(timeline->moment) && !is_watching(debugger))
     te_timeline_seek(debugger->timeline, timeline->moment - 1);
-  for (bool own = true; count && number > 1; count--) {
+  for (bool own = debugger->follows; count && number > 1; count--) {
     const uint64_t previous = own ? te_timeline_previous_on(timeline, debugger->thread, number) : 0;
     own = previous != 0;
     number = own ? previous : number - 1;
@@ -226,7 +231,8 @@ bool te_do_goto(te_debugger *debugger, const char *arguments, te_error *error) {
     number = 1;
   } else if (!te_take_keyword(&arguments, "end")) {
     te_take_char(&arguments, '#');
-    if (!te_need_number(&arguments, "an instruction's number, 'start' or 'end'", &number, error)) return false;
+    if (!te_need_number(&arguments, "an instruction's number, 'start' or 'end'", &number, error))
+      return false;
   }
   if (!te_need_end(&arguments, error)) return false;
   if (!number) return TE_FAIL(error, "instructions are numbered from 1");
@@ -238,8 +244,13 @@ bool te_do_goto(te_debugger *debugger, const char *arguments, te_error *error) {
 
 bool te_do_thread(te_debugger *debugger, const char *arguments, te_error *error) {
   te_timeline *timeline = debugger->timeline;
+  if (te_take_keyword(&arguments, "all")) {
+    debugger->follows = false;
+    return te_need_end(&arguments, error) && arrive(debugger, error);
+  }
   uint64_t id = debugger->thread;
-  if ((!te_at_end(&arguments) && !te_need_number(&arguments, "a thread's number", &id, error)) ||
+  const bool is_named = !te_at_end(&arguments);
+  if ((is_named && !te_need_number(&arguments, "a thread's number or 'all'", &id, error)) ||
       !te_need_end(&arguments, error))
     return false;
   const uint64_t done = te_timeline_done(timeline);
@@ -247,8 +258,12 @@ bool te_do_thread(te_debugger *debugger, const char *arguments, te_error *error)
   const uint64_t last = id <= UINT32_MAX ? te_timeline_previous_on(timeline, (uint32_t)id, done + 1) : 0;
   if (!next && !last) return TE_FAIL(error, "there is no thread %" PRIu64 "; see `info threads`", id);
   debugger->thread = (uint32_t)id;
+  debugger->follows |= is_named;
   debugger->next_listed_line = 0;
-  fprintf(debugger->out, "Thread %" PRIu64 "%s\n", id, !next ? " has finished" : last ? "" : " has yet to start");
+  fprintf(debugger->out, "Thread %" PRIu64 "%s\n", id,
+          !next  ? " has finished"
+          : last ? ""
+                 : " has yet to start");
   te_print_instruction(debugger, next ? "before" : "after", next ? next : last);
   return true;
 }

@@ -56,7 +56,8 @@ te_origin te_transfer_of(te_timeline *timeline, uint64_t number, uint64_t byte) 
   const te_moment moment = timeline->moment;
   te_timeline_seek(timeline, te_before(number));
   const uint32_t thread = te_timeline_instruction(timeline, number)->thread;
-  const te_origin origin = register_transfer(te_timeline_contents(timeline, thread).machine, &op, number, byte);
+  const te_origin origin =
+      register_transfer(te_timeline_contents(timeline, thread).machine, &op, number, byte);
   te_timeline_seek(timeline, moment);
   return origin;
 }
@@ -192,7 +193,8 @@ static void take_buffer_type(te_timeline *timeline, const te_op *op, te_reading 
                            : form == TE_FORM_BLOCK ? op->block.surface.base
                                                    : op->lanes.base;
   const te_buffer *buffer = te_guest_buffer_holding(&timeline->replay.guest, address, 1);
-  if (buffer && (form == TE_FORM_LOAD || te_types[buffer->declared.type].bits == te_types[reading->type].bits))
+  if (buffer &&
+      (form == TE_FORM_LOAD || te_types[buffer->declared.type].bits == te_types[reading->type].bits))
     reading->type = buffer->declared.type;
 }
 

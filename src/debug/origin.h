@@ -31,7 +31,8 @@ te_origin te_origin_of(te_timeline *timeline, uint32_t thread, te_moment moment,
 /* Where the load or store that is instruction `number` takes this byte from, or puts it. */
 te_origin te_transfer_of(te_timeline *timeline, uint64_t number, uint64_t byte);
 
-/* The store that last wrote to an address before now, and the byte of te_state that it took. 0 if none did. */
+/* The store that last wrote to an address before now, and the byte of te_state that it took. 0 if none did.
+ */
 uint64_t te_last_store(te_timeline *timeline, te_space space, uint64_t address, uint64_t *byte);
 
 /* How a byte is best shown. Loads move untyped bytes, so the multiply that uses them decides. */

@@ -62,7 +62,8 @@ static bool take_address(const char **cursor, const te_guest *guest, request *wa
     return take_offset(cursor, wanted, error);
   }
   if (!name.length) return TE_FAIL(error, "expected a tile, a register, a buffer or an address");
-  return TE_FAIL(error, "there is no tile, register or buffer '%.*s' here; see `info buffers`", TE_WORD(name));
+  return TE_FAIL(error, "there is no tile, register or buffer '%.*s' here; see `info buffers`",
+                 TE_WORD(name));
 }
 
 static bool take_registers(const char **cursor, const te_settings *settings, uint64_t first, request *wanted,
@@ -101,11 +102,13 @@ static bool take_base(const char **cursor, const te_contents *contents, request 
   if (!is_tile && !is_register(name, "zmm", &number))
     return take_address(cursor, &contents->guest, wanted, error);
   *cursor = after;
-  if (is_xe) return TE_FAIL(error, "%s has no %.*s: its registers are r0 and up", target->name, TE_WORD(name));
+  if (is_xe)
+    return TE_FAIL(error, "%s has no %.*s: its registers are r0 and up", target->name, TE_WORD(name));
   if (number >= (is_tile ? TE_TILES : TE_ZMM_COUNT))
     return TE_FAIL(error, "there are only %s", is_tile ? "tmm0 to tmm7" : "zmm0 to zmm31");
   wanted->space = is_tile ? TE_SPACE_TILE : TE_SPACE_ZMM;
-  wanted->start = is_tile ? TE_TILES_OFFSET + number * sizeof(te_tile) : TE_ZMM_OFFSET + number * TE_ROW_BYTES;
+  wanted->start =
+      is_tile ? TE_TILES_OFFSET + number * sizeof(te_tile) : TE_ZMM_OFFSET + number * TE_ROW_BYTES;
   return true;
 }
 
@@ -118,7 +121,8 @@ static bool take_range(const char **cursor, te_range *range, te_error *error) {
   range->count = TO_THE_END;
   if (!te_take_number(cursor, &end)) return true;
   range->count = end - range->first;
-  return end > range->first || TE_FAIL(error, "the range %" PRIu64 ":%" PRIu64 " is empty", range->first, end);
+  return end > range->first ||
+         TE_FAIL(error, "the range %" PRIu64 ":%" PRIu64 " is empty", range->first, end);
 }
 
 static bool take_index(const char **cursor, request *wanted, te_error *error) {
@@ -207,7 +211,8 @@ static te_grid given_grid(const request *wanted) {
   return grid;
 }
 
-static bool select_range(te_range given, uint64_t extent, const char *what, te_range *range, te_error *error) {
+static bool select_range(te_range given, uint64_t extent, const char *what, te_range *range,
+                         te_error *error) {
   if (given.first >= extent || (given.count != TO_THE_END && given.count > extent - given.first))
     return TE_FAIL(error, "the %s go from 0 to %" PRIu64, what, extent - 1);
   *range = (te_range){given.first, given.count == TO_THE_END ? extent - given.first : given.count};
@@ -235,9 +240,10 @@ static bool check_grid(const te_grid *grid, const te_machine *machine, te_error 
     if (!machine->state.amx.config.rows[tile]) return TE_FAIL(error, "%s is not configured here", name);
   }
   if (!grid->rows) return TE_FAIL(error, "its rows do not hold whole elements of that type");
-  const uint64_t end = grid->space == TE_SPACE_TILE  ? grid->start + sizeof(te_tile)
-                       : grid->space == TE_SPACE_ZMM ? TE_ZMM_OFFSET + TE_ZMM_COUNT * TE_ROW_BYTES
-                                                     : TE_GRF_OFFSET + machine->settings.registers * TE_GRF_BYTES;
+  const uint64_t end = grid->space == TE_SPACE_TILE ? grid->start + sizeof(te_tile)
+                       : grid->space == TE_SPACE_ZMM
+                           ? TE_ZMM_OFFSET + TE_ZMM_COUNT * TE_ROW_BYTES
+                           : TE_GRF_OFFSET + machine->settings.registers * TE_GRF_BYTES;
   if (te_grid_in_state(grid) && te_grid_span(grid) > end - grid->start)
     return TE_FAIL(error, "that shape does not fit from %s on", name);
   return true;
@@ -245,6 +251,9 @@ static bool check_grid(const te_grid *grid, const te_machine *machine, te_error 
 
 bool te_parse_place(te_timeline *timeline, uint32_t thread, const char *text, te_place_rules rules,
                     te_place *place, te_error *error) {
+  if (!te_live_thread(&timeline->replay, thread) &&
+      te_timeline_previous_on(timeline, thread, te_timeline_done(timeline) + 1))
+    return TE_FAIL(error, "thread %" PRIu32 " has ended; go back to see what it held", thread);
   te_contents contents = te_timeline_contents(timeline, thread);
   request wanted = {.type = TILEEMU_U8};
   if (!take_base(&text, &contents, &wanted, error) || !take_index(&text, &wanted, error)) return false;

@@ -42,6 +42,7 @@ struct te_debugger {
   const volatile sig_atomic_t *interrupt;
   uint32_t width;
   uint32_t thread; /* the selected one */
+  bool follows;    /* steps count only its instructions */
   TE_LIST(te_breakpoint) breakpoints;
   uint32_t last_breakpoint;
   te_source_text source;
@@ -57,8 +58,8 @@ static inline bool te_interrupted(const te_debugger *debugger) {
 typedef bool te_debug_command(te_debugger *debugger, const char *arguments, te_error *error);
 
 /* motion.c */
-te_debug_command te_do_step, te_do_reverse_step, te_do_continue, te_do_reverse_continue, te_do_run, te_do_start,
-    te_do_goto, te_do_thread;
+te_debug_command te_do_step, te_do_reverse_step, te_do_continue, te_do_reverse_continue, te_do_run,
+    te_do_start, te_do_goto, te_do_thread;
 
 /* breakpoints.c */
 te_debug_command te_do_break, te_do_tbreak, te_do_watch, te_do_delete, te_do_disable, te_do_enable,
@@ -70,8 +71,8 @@ void te_remove_breakpoint(te_debugger *debugger, te_breakpoint *breakpoint);
 /* Whether an instruction is one that a breakpoint by mnemonic, line, function or count stands before. */
 bool te_breaks_before(te_debugger *debugger, const te_breakpoint *breakpoint, uint64_t number);
 
-/* watch.c. The first goes to the next moment, and leaves each watchpoint able to tell whether that changed its
- * place. */
+/* watch.c. The first goes to the next moment, and leaves each watchpoint able to tell whether that changed
+ * its place. */
 bool te_advance_watching(te_debugger *debugger);
 bool te_watch_changed(const te_breakpoint *breakpoint);
 void te_print_change(te_debugger *debugger, const te_breakpoint *breakpoint, bool backward);

@@ -71,9 +71,9 @@ static bool load_window(te_spool *spool, uint64_t offset) {
   spool->window_start = offset - offset % WINDOW_BYTES;
   spool->window_size = 0;
   while (spool->window_size < WINDOW_BYTES) {
-    const ssize_t got = pread(spool->file, spool->window + spool->window_size,
-                              WINDOW_BYTES - spool->window_size,
-                              (off_t)(spool->window_start + spool->window_size));
+    const ssize_t got =
+        pread(spool->file, spool->window + spool->window_size, WINDOW_BYTES - spool->window_size,
+              (off_t)(spool->window_start + spool->window_size));
     if (got == 0) errno = EIO;
     if (got <= 0 && errno != EINTR) return false;
     if (got > 0) spool->window_size += (uint64_t)got;

@@ -6,9 +6,9 @@
 /* A step backward replays up to this many instructions: a few milliseconds' worth on the slowest backend. */
 enum { SNAPSHOT_INTERVAL = 128 };
 
-/* Threads that have ended stay in memory up to this size, since writing all their pages to the undo log
- * would make one step slow. */
-enum { LINGERING_BYTES = 128 << 20 };
+/* The first threads to end linger, so that they can still be looked at. So do large ones, up to a total,
+ * since reading all their pages back from the undo log would make one step slow. */
+enum { LINGERING_THREADS = 64, LARGE_PAGES = 256, LINGERING_BYTES = 256 << 20 };
 
 static bool give_out(te_timeline *timeline) {
   timeline->broken = true;
@@ -97,6 +97,7 @@ enum { RUNNING = 1, LINGERING = 2 };
 static bool let_linger(te_timeline *timeline) {
   const te_thread *thread = te_live_thread(&timeline->replay, timeline->replay.thread_id);
   if (!thread || thread->expects_fault || timeline->lingering_bytes > LINGERING_BYTES ||
+      (timeline->lingering.count >= LINGERING_THREADS && thread->pages.map.count < LARGE_PAGES) ||
       !te_map_put(&timeline->lingering, thread->id, (te_map_value){.number = LINGERING}))
     return false;
   timeline->lingering_bytes += sizeof *thread + thread->pages.map.count * TE_PAGE_BYTES;
@@ -156,7 +157,8 @@ static void replay_to_op(te_timeline *timeline) {
 }
 
 static bool run_new_op(te_timeline *timeline) {
-  if (te_timeline_done(timeline) % SNAPSHOT_INTERVAL == 0) te_undo_snapshot(&timeline->undo, &timeline->replay);
+  if (te_timeline_done(timeline) % SNAPSHOT_INTERVAL == 0)
+    te_undo_snapshot(&timeline->undo, &timeline->replay);
   te_note_before_op(timeline);
   timeline->moment++;
   if (apply_new(timeline, &timeline->op) || timeline->broken) return !timeline->broken;
@@ -204,7 +206,8 @@ static void rewind_to(te_timeline *timeline, te_moment moment) {
     return;
   }
   timeline->moment = te_timeline_snapshot_before(moment);
-  timeline->journal_offset = te_timeline_instruction(timeline, te_timeline_done(timeline) + 1)->journal_offset;
+  timeline->journal_offset =
+      te_timeline_instruction(timeline, te_timeline_done(timeline) + 1)->journal_offset;
   read_journal(timeline, &timeline->op);
   check_storage(timeline, true);
 }

@@ -54,13 +54,14 @@ static void put(te_undo *undo, const te_replay *replay, entry_kind kind, uint64_
                 uint32_t size) {
   const uint8_t *bytes = data;
   const bool is_zero = !bytes || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
-  const entry last = {address, replay->thread_id, (uint32_t)replay->guest.buffer_count, size, kind, is_zero, replay->open_memory};
+  const entry last = {address, replay->thread_id,  (uint32_t)replay->guest.buffer_count, size, kind,
+                      is_zero, replay->open_memory};
   if (!is_zero) te_spool_append(&undo->log, bytes, size);
   te_spool_append(&undo->log, &last, sizeof last);
 }
 
 static void put_range(te_undo *undo, const te_replay *replay, entry_kind kind, const uint8_t *base,
-uint32_t size) {
+                      uint32_t size) {
   for (uint32_t done = 0; done < size; done += MAX_ENTRY_BYTES)
     put(undo, replay, kind, done, base ? base + done : NULL,
         size - done < MAX_ENTRY_BYTES ? size - done : MAX_ENTRY_BYTES);

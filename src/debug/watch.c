@@ -53,7 +53,8 @@ bool te_advance_watching(te_debugger *debugger) {
     te_watch *watch = &debugger->breakpoints.items[i].watch;
     if (!watch->armed) continue;
     /* The end of a thread is no change to its registers. */
-    const bool gone = te_grid_in_state(&watch->place.grid) && !te_live_thread(&timeline->replay, watch->thread);
+    const bool gone =
+        te_grid_in_state(&watch->place.grid) && !te_live_thread(&timeline->replay, watch->thread);
     watch->armed = !gone && copy_place(timeline, watch, watch->now);
   }
   return advanced;

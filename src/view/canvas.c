@@ -30,7 +30,8 @@ static bool write_png(const SDL_Surface *surface, te_output *output, te_error *e
                      .width = (png_uint_32)packed->w,
                      .height = (png_uint_32)packed->h,
                      .format = PNG_FORMAT_RGB};
-  const bool written = png_image_write_to_stdio(&image, output->stream, 0, packed->pixels, packed->pitch, NULL);
+  const bool written =
+      png_image_write_to_stdio(&image, output->stream, 0, packed->pixels, packed->pitch, NULL);
   SDL_FreeSurface(packed);
   /* A failed write is left for te_output_commit, which knows the cause. */
   return written || ferror(output->stream) || TE_FAIL(error, "%s: %s", output->path, image.message);
@@ -104,7 +105,8 @@ static void shade_rounded(te_canvas *canvas, te_box box, double radius, double t
     for (int x = 0; x < pixels.w; x++) {
       if (x == rim && y >= rim && y < pixels.h - rim && pixels.w > 2 * rim) {
         if (isinf(thickness))
-          SDL_FillRect(canvas->surface, &(SDL_Rect){pixels.x + x, pixels.y + y, pixels.w - 2 * rim, 1}, colour);
+          SDL_FillRect(canvas->surface, &(SDL_Rect){pixels.x + x, pixels.y + y, pixels.w - 2 * rim, 1},
+                       colour);
         x = pixels.w - rim - 1;
         continue;
       }

@@ -56,7 +56,8 @@ void te_hatch(te_canvas *canvas, te_box box, te_colour colour);
 /* These three have smooth edges. */
 void te_fill_rounded(te_canvas *canvas, te_box box, double radius, te_colour colour);
 void te_outline(te_canvas *canvas, te_box box, double radius, double thickness, te_colour colour);
-void te_line(te_canvas *canvas, double x0, double y0, double x1, double y1, double thickness, te_colour colour);
+void te_line(te_canvas *canvas, double x0, double y0, double x1, double y1, double thickness,
+             te_colour colour);
 
 /* Where the next text goes: its left end, the middle of its height, and the edge that cuts it short. */
 typedef struct te_pen {

@@ -18,9 +18,11 @@ static void write_op(te_pen *pen, const te_view *view, uint64_t number, te_font 
   const char *string = te_text_end(&text);
   /* The memory panel shows a block's surface, which would crowd out its coordinates here. */
   char *surface = strstr(text.string, " width=");
-  if (surface && strchr(surface, ',')) memmove(surface, strchr(surface, ','), strlen(strchr(surface, ',')) + 1);
+  if (surface && strchr(surface, ','))
+    memmove(surface, strchr(surface, ','), strlen(strchr(surface, ',')) + 1);
   const size_t length = strcspn(string, " ");
-  te_write(pen, font, te_mix(te_action_colour(te_action_of(op.opcode)), TE_INK, 0.15), "%.*s ", (int)length, string);
+  te_write(pen, font, te_mix(te_action_colour(te_action_of(op.opcode)), TE_INK, 0.15), "%.*s ", (int)length,
+           string);
   te_write(pen, font, operands, "%s", string + length + strspn(string + length, " "));
 }
 
@@ -29,13 +31,15 @@ static void paint_name(te_page *page) {
   static const double LOGO[9] = {0.9, -0.45, 0.55, -0.8, 0.35, 1, 0.6, -1, -0.55};
   for (int32_t row = 0; row < 3; row++)
     for (int32_t column = 0; column < 3; column++)
-      te_fill_rounded(&page->canvas, (te_box){24 + column * 16, 24 + row * 16, 14, 14}, 3, te_heat_colour(LOGO[row * 3 + column]));
+      te_fill_rounded(&page->canvas, (te_box){24 + column * 16, 24 + row * 16, 14, 14}, 3,
+                      te_heat_colour(LOGO[row * 3 + column]));
   te_pen pen = {&page->canvas, 84, 36, TE_LIST_BOX.x + TE_LIST_BOX.width};
   te_write(&pen, TE_FONT_TITLE, TE_INK, "tileemu");
   const char *slash = strrchr(timeline->trace.name, '/');
   pen.x = 85;
   pen.y = 63;
-  te_write(&pen, TE_FONT_BODY, TE_MUTED, "%s · %s", slash ? slash + 1 : timeline->trace.name, timeline->idle.target->title);
+  te_write(&pen, TE_FONT_BODY, TE_MUTED, "%s · %s", slash ? slash + 1 : timeline->trace.name,
+           timeline->idle.target->title);
 }
 
 static void paint_heading(te_page *page) {
@@ -50,11 +54,12 @@ static void paint_heading(te_page *page) {
   }
   write_op(&pen, view, view->number, TE_FONT_CODE_LARGE, TE_INK);
   pen = (te_pen){&page->canvas, TE_CARDS_BOX.x, 65, right};
-  if (view->timeline->threads.count > 1) te_write_right(&pen, TE_FONT_BODY, TE_MUTED, "  thread %" PRIu32, view->thread);
+  if (view->timeline->threads.count > 1)
+    te_write_right(&pen, TE_FONT_BODY, TE_MUTED, "  thread %" PRIu32, view->thread);
   te_text site;
   te_write(&pen, TE_FONT_BODY, TE_ACCENT, "%s   ", te_site_text(view, view->number, &site));
-  const te_location location =
-      te_sites_find(&view->timeline->replay.sites, te_timeline_instruction(view->timeline, view->number)->site);
+  const te_location location = te_sites_find(&view->timeline->replay.sites,
+                                             te_timeline_instruction(view->timeline, view->number)->site);
   char line[TE_SOURCE_LINE_SIZE];
   if (te_source_line(&view->source, location.file, location.line, line))
     te_write(&pen, TE_FONT_CODE, TE_MUTED, "%s", line + strspn(line, " "));
@@ -78,13 +83,17 @@ static void paint_list(te_page *page) {
     const bool is_current = number == view->number;
     if (is_current) te_fill_rounded(&page->canvas, row, 6, TE_RULE);
     if (instruction->marks)
-      te_fill_rounded(&page->canvas, (te_box){row.x + 4, row.y + 8, 8, 8}, 4, mark_colour(instruction->marks));
+      te_fill_rounded(&page->canvas, (te_box){row.x + 4, row.y + 8, 8, 8}, 4,
+                      mark_colour(instruction->marks));
     te_pen pen = {&page->canvas, row.x + 14, row.y + ROW_HEIGHT / 2.0, row.x + 15 + number_width};
     te_write_right(&pen, TE_FONT_CODE, is_current ? TE_INK : TE_FAINT, "%" PRIu64, number);
     pen = (te_pen){&page->canvas, row.x + 23 + number_width, pen.y, row.x + row.width - 4};
     if (instruction->thread != view->thread)
       te_write_right(&pen, TE_FONT_SMALL, TE_FAINT, " t%" PRIu32, instruction->thread);
-    write_op(&pen, view, number, TE_FONT_CODE, is_current ? TE_INK : number < view->number ? TE_MUTED : TE_FAINT);
+    write_op(&pen, view, number, TE_FONT_CODE,
+             is_current              ? TE_INK
+             : number < view->number ? TE_MUTED
+                                     : TE_FAINT);
   }
 }
 
@@ -109,7 +118,8 @@ static bool paint_remarks(te_page *page) {
   if (first == end) return false;
   const te_remark *gravest = &timeline->remarks.items[first];
   for (uint64_t i = first; i < end; i++)
-    if (__builtin_ctz(timeline->remarks.items[i].marks) < __builtin_ctz(gravest->marks)) gravest = &timeline->remarks.items[i];
+    if (__builtin_ctz(timeline->remarks.items[i].marks) < __builtin_ctz(gravest->marks))
+      gravest = &timeline->remarks.items[i];
   const te_colour colour = mark_colour(gravest->marks);
   te_fill_rounded(&page->canvas, TE_BANNER_BOX, 10, te_mix(TE_BACKGROUND, colour, 0.14));
   te_fill_rounded(&page->canvas, (te_box){TE_BANNER_BOX.x + 10, TE_BANNER_BOX.y + 9, 4, 30}, 2, colour);
@@ -117,7 +127,8 @@ static bool paint_remarks(te_page *page) {
   te_timeline_print_remark(timeline, te_text_start(&text), gravest);
   te_text_end(&text);
   const char *rest = one_line(text.string);
-  const te_pen start = {&page->canvas, TE_BANNER_BOX.x + 26, TE_BANNER_BOX.y + 14, TE_BANNER_BOX.x + TE_BANNER_BOX.width - 16};
+  const te_pen start = {&page->canvas, TE_BANNER_BOX.x + 26, TE_BANNER_BOX.y + 14,
+                        TE_BANNER_BOX.x + TE_BANNER_BOX.width - 16};
   te_pen pen = start;
   if (te_text_fits(&pen, TE_FONT_BODY, rest)) pen.y += 10;
   rest = te_write_words(&pen, TE_FONT_BODY, TE_INK, rest);
@@ -161,10 +172,12 @@ static void paint_bucket(te_page *page, const te_bucket *bucket, te_box box, boo
   for (uint32_t action = 0; action < TE_ACTION_COUNT; action++) total += bucket->actions[action];
   if (page->view->timeline->threads.count > 1) {
     static const te_colour THREADS[] = {0x8592AD, 0xB79CFF, 0x5EE6A8, 0xFF8FA3, 0x6FD3FF, 0xE6DB74};
-    te_fill(&page->canvas, (te_box){box.x, box.y + box.height + 3, box.width, 3}, THREADS[bucket->thread % 6]);
+    te_fill(&page->canvas, (te_box){box.x, box.y + box.height + 3, box.width, 3},
+            THREADS[bucket->thread % 6]);
   }
   if (bucket->marks)
-    te_fill_rounded(&page->canvas, (te_box){box.x + box.width / 2 - 4, box.y - 13, 8, 8}, 4, mark_colour(bucket->marks));
+    te_fill_rounded(&page->canvas, (te_box){box.x + box.width / 2 - 4, box.y - 13, 8, 8}, 4,
+                    mark_colour(bucket->marks));
   if (page->view->bucket_count < TE_OVERVIEW_BUCKETS) box.width -= box.width > 12 ? 2 : 1;
   for (uint32_t action = TE_ACTION_COUNT; action-- > 0;) {
     const double height = TE_SCRUBBER_BOX.height * bucket->actions[action] / (double)total;
@@ -177,7 +190,8 @@ static void paint_bucket(te_page *page, const te_bucket *bucket, te_box box, boo
 static void paint_scrubber(te_page *page) {
   const te_view *view = page->view;
   if (!view->count) return;
-  const double width = TE_SCRUBBER_BOX.width / view->bucket_count, now = scrubber_x(view, (double)view->number);
+  const double width = TE_SCRUBBER_BOX.width / view->bucket_count,
+               now = scrubber_x(view, (double)view->number);
   for (uint32_t i = 0; i < view->bucket_count; i++) {
     const te_box box = {TE_SCRUBBER_BOX.x + i * width, TE_SCRUBBER_BOX.y, width, TE_SCRUBBER_BOX.height};
     paint_bucket(page, &view->buckets[i], box, box.x + width / 2 < now);
@@ -190,11 +204,13 @@ static void paint_scrubber(te_page *page) {
 static void paint_all_clear(te_page *page) {
   const te_timeline *timeline = page->view->timeline;
   te_fill_rounded(&page->canvas, TE_BANNER_BOX, 10, TE_WELL);
-  te_pen pen = {&page->canvas, TE_BANNER_BOX.x + 16, TE_BANNER_BOX.y + 24, TE_BANNER_BOX.x + TE_BANNER_BOX.width - 16};
+  te_pen pen = {&page->canvas, TE_BANNER_BOX.x + 16, TE_BANNER_BOX.y + 24,
+                TE_BANNER_BOX.x + TE_BANNER_BOX.width - 16};
   if (timeline->cut_short || timeline->broken)
     te_write(&pen, TE_FONT_BODY, TE_ALARM, "The trace ends early. %s", timeline->error.message);
   else if (timeline->remarks.count)
-    te_write(&pen, TE_FONT_BODY, TE_FAINT, "Dots on the timeline mark faults, findings, NaNs and failed expectations.");
+    te_write(&pen, TE_FONT_BODY, TE_FAINT,
+             "Dots on the timeline mark faults, findings, NaNs and failed expectations.");
   else
     te_write(&pen, TE_FONT_BODY, TE_FAINT, "No faults, findings, NaNs or failed expectations in this trace.");
 }

@@ -113,7 +113,8 @@ void te_write_right(te_pen *pen, te_font font, te_colour colour, const char *for
   va_start(arguments, format);
   format_safely(text, format, arguments);
   va_end(arguments);
-  te_pen own = {pen->canvas, fmax(pen->x, pen->right - width_of(pen->canvas, font, text)), pen->y, pen->right};
+  te_pen own = {pen->canvas, fmax(pen->x, pen->right - width_of(pen->canvas, font, text)), pen->y,
+                pen->right};
   pen->right = own.x;
   put_text(&own, font, colour, text);
 }

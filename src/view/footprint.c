@@ -11,7 +11,8 @@ static uint64_t magnitude(int64_t value) {
 static bool holds(const te_footprint *footprint, uint64_t address) {
   if (!footprint->rows) return false;
   const uint64_t pitch = magnitude(footprint->stride);
-  const uint64_t offset = address - te_row_address(footprint, footprint->stride < 0 ? footprint->rows - 1 : 0);
+  const uint64_t offset =
+      address - te_row_address(footprint, footprint->stride < 0 ? footprint->rows - 1 : 0);
   const uint64_t row = pitch && offset / pitch < footprint->rows ? offset / pitch : footprint->rows - 1;
   return offset - row * pitch < footprint->row_bytes;
 }
@@ -44,12 +45,13 @@ static void set_matrix(te_memory_window *window, uint64_t start, uint64_t size, 
 }
 
 /* Tiles with the same stride that lie next to each other are taken for one matrix. */
-static void guess_extent(te_timeline *timeline, const te_memory_window *window, uint64_t *low, uint64_t *high) {
+static void guess_extent(te_timeline *timeline, const te_memory_window *window, uint64_t *low,
+                         uint64_t *high) {
   const uint64_t first = window->number > NEIGHBOURS ? window->number - NEIGHBOURS : 1;
   const uint64_t pitch = magnitude(window->wanted.stride);
   uint64_t starts[2 * NEIGHBOURS + 1], count = 0;
-  for (uint64_t number = first; number <= window->number + NEIGHBOURS && number <= timeline->instructions.count;
-       number++) {
+  for (uint64_t number = first;
+       number <= window->number + NEIGHBOURS && number <= timeline->instructions.count; number++) {
     const te_op op = te_timeline_op(timeline, number);
     const te_form form = te_ops[op.opcode].form;
     if ((form == TE_FORM_LOAD || form == TE_FORM_STORE) && op.amx.stride == window->wanted.stride &&
@@ -66,7 +68,8 @@ static void guess_extent(te_timeline *timeline, const te_memory_window *window, 
 }
 
 /* For tiles and lanes: the buffer that holds the footprint, cut into rows at the stride or its own width. */
-static te_cells place_by_address(te_timeline *timeline, te_memory_window *window, uint64_t low, uint64_t high) {
+static te_cells place_by_address(te_timeline *timeline, te_memory_window *window, uint64_t low,
+                                 uint64_t high) {
   const te_footprint *wanted = &window->wanted;
   const te_buffer *buffer =
       window->matrix.space == TE_SPACE_MEMORY ? te_guest_buffer_below(&timeline->replay.guest, low) : NULL;
@@ -101,7 +104,8 @@ static te_cells place_block(te_memory_window *window) {
   window->matrix.pitch = block->surface.pitch;
   window->matrix.rows = block->surface.height;
   window->matrix.columns = block->surface.width / (block->shape.element_bits / 8);
-  window->block = (te_cells){block->y, block->x, block->shape.height, block->shape.width * block->shape.count};
+  window->block =
+      (te_cells){block->y, block->x, block->shape.height, block->shape.width * block->shape.count};
   return window->block;
 }
 
@@ -119,7 +123,8 @@ static bool find_extent(const te_memory_window *window, uint64_t *low, uint64_t 
 }
 
 /* Centres a stretch of `limit` on the part, within the matrix and the part together. */
-static void frame(int64_t first, int64_t count, uint64_t extent, int64_t limit, int64_t *start, int64_t *length) {
+static void frame(int64_t first, int64_t count, uint64_t extent, int64_t limit, int64_t *start,
+                  int64_t *length) {
   const int64_t low = first < 0 ? first : 0;
   const int64_t high = first + count > (int64_t)extent ? first + count : (int64_t)extent;
   if (limit < count + count / 2) limit = count + count / 2 < WIDEST ? count + count / 2 : WIDEST;
@@ -129,7 +134,8 @@ static void frame(int64_t first, int64_t count, uint64_t extent, int64_t limit, 
   if (*start < low) *start = low;
 }
 
-static tileemu_type type_to_show(te_timeline *timeline, uint32_t thread, const te_op *op, const te_grid *data) {
+static tileemu_type type_to_show(te_timeline *timeline, uint32_t thread, const te_op *op,
+                                 const te_grid *data) {
   const te_form form = te_ops[op->opcode].form;
   tileemu_type type = data->rows ? te_reading_of(timeline, thread, data->start).type : TILEEMU_U8;
   if (te_types[type].bits < 8) type = TILEEMU_U8;
@@ -137,8 +143,9 @@ static tileemu_type type_to_show(te_timeline *timeline, uint32_t thread, const t
   const uint32_t bits = form == TE_FORM_BLOCK   ? op->block.shape.element_bits
                         : form == TE_FORM_LANES ? op->lanes.shape.element_bits
                                                 : op->matrix.element_bits;
-  const te_buffer *buffer =
-      form == TE_FORM_BLOCK ? te_guest_buffer_holding(&timeline->replay.guest, op->block.surface.base, 1) : NULL;
+  const te_buffer *buffer = form == TE_FORM_BLOCK
+                                ? te_guest_buffer_holding(&timeline->replay.guest, op->block.surface.base, 1)
+                                : NULL;
   if (buffer && !data->rows) type = buffer->declared.type;
   return te_types[type].bits == bits ? type : te_unsigned_type(bits);
 }
@@ -157,12 +164,14 @@ void te_memory_window_of(te_timeline *timeline, uint64_t number, te_memory_windo
   window->bytes = event->bytes;
   window->clipped_bytes = form == TE_FORM_BLOCK ? event->xe.clipped_bytes : 0;
   if (form == TE_FORM_LOAD || form == TE_FORM_STORE)
-    window->wanted = (te_footprint){op.amx.address, op.amx.stride, (uint32_t)data.rows, (uint32_t)data.columns * 4};
+    window->wanted =
+        (te_footprint){op.amx.address, op.amx.stride, (uint32_t)data.rows, (uint32_t)data.columns * 4};
   window->matrix.type = type_to_show(timeline, timeline->replay.thread_id, &op, &data);
 
   uint64_t low, high;
   if (form != TE_FORM_BLOCK && !find_extent(window, &low, &high)) return;
-  const te_cells part = form == TE_FORM_BLOCK ? place_block(window) : place_by_address(timeline, window, low, high);
+  const te_cells part =
+      form == TE_FORM_BLOCK ? place_block(window) : place_by_address(timeline, window, low, high);
   te_cells *shown = &window->shown;
   frame(part.row, part.rows, window->matrix.rows, SHOWN_ROWS, &shown->row, &shown->rows);
   frame(part.column, part.columns, window->matrix.columns, SHOWN_COLUMNS, &shown->column, &shown->columns);

@@ -12,9 +12,9 @@ typedef struct te_memory_window {
   uint64_t number; /* of the instruction; 0 if there is none */
   te_op op;
   te_grid matrix;
-  bool guessed;   /* a recording does not say where its matrices start and end */
-  te_cells shown; /* it can reach outside the matrix */
-  te_cells block; /* what a 2D block asks for */
+  bool guessed;        /* a recording does not say where its matrices start and end */
+  te_cells shown;      /* it can reach outside the matrix */
+  te_cells block;      /* what a 2D block asks for */
   te_footprint wanted; /* what a tile asks for */
   uint32_t touched_count;
   te_footprint touched[TE_MAX_FOOTPRINTS];

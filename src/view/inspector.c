@@ -45,15 +45,18 @@ static void write_origin(te_pen *pen, const te_view *view, te_origin origin) {
   te_text site;
   te_origin_text(origin, &view->timeline->replay.guest, address);
   if (origin.kind == TE_ORIGIN_START || origin.kind == TE_ORIGIN_SET) {
-    te_write(pen, TE_FONT_SMALL, TE_MUTED, "%s", origin.kind == TE_ORIGIN_SET ? "set from outside" : "not written yet");
+    te_write(pen, TE_FONT_SMALL, TE_MUTED, "%s",
+             origin.kind == TE_ORIGIN_SET ? "set from outside" : "not written yet");
     return;
   }
   if (origin.kind == TE_ORIGIN_INSTRUCTION)
-    te_write(pen, TE_FONT_SMALL, TE_INK, "%s", te_ops[te_timeline_instruction(view->timeline, origin.number)->opcode].mnemonic);
+    te_write(pen, TE_FONT_SMALL, TE_INK, "%s",
+             te_ops[te_timeline_instruction(view->timeline, origin.number)->opcode].mnemonic);
   else
     te_write(pen, TE_FONT_SMALL, TE_INK, "%s", address);
   if (origin.number)
-    te_write(pen, TE_FONT_SMALL, TE_MUTED, "   #%" PRIu64 "  %s", origin.number, te_site_text(view, origin.number, &site));
+    te_write(pen, TE_FONT_SMALL, TE_MUTED, "   #%" PRIu64 "  %s", origin.number,
+             te_site_text(view, origin.number, &site));
 }
 
 static te_pen line_at(te_canvas *canvas, te_box box, double y) {
@@ -86,8 +89,9 @@ static void paint_explanation(te_page *page, te_box box) {
   char c[TE_LITERAL_SIZE] = "0";
   if (explanation->operands.c.rows) te_literal_number(explanation->operands.c.type, explanation->c, c);
   te_pen pen = line_at(&page->canvas, box, 42);
-  te_write(&pen, TE_FONT_SMALL, TE_MUTED, "%s + these %" PRIu32 " products", c, explanation->term_count);
-  if (trouble) te_write_right(&pen, TE_FONT_SMALL, TE_NAN_COLOUR, "k = %" PRIu32 ": %s", term->b_row, trouble);
+  te_write(&pen, TE_FONT_SMALL, TE_MUTED, "%s + %" PRIu32 " products", c, explanation->term_count);
+  if (trouble)
+    te_write_right(&pen, TE_FONT_SMALL, TE_NAN_COLOUR, "k = %" PRIu32 ": %s", term->b_row, trouble);
   double products[TE_MAX_TERMS];
   for (uint32_t k = 0; k < explanation->term_count; k++) products[k] = explanation->terms[k].product;
   paint_bars(&page->canvas, bars_in(box), products, explanation->term_count);
@@ -109,8 +113,10 @@ void te_paint_inspector(te_page *page, te_box box) {
   char caption[TE_CAPTION_SIZE], bits[TE_LITERAL_SIZE];
   te_focus_caption(view, caption);
   te_pen pen = line_at(&page->canvas, box, 14);
-  te_write(&pen, TE_FONT_CODE_LARGE, te_is_nan(focus->grid.type, view->focus_bits) ? TE_NAN_COLOUR : TE_INK, "%s ", caption);
-  te_write_right(&pen, TE_FONT_SMALL, TE_FAINT, "%s", te_literal_bits(focus->grid.type, view->focus_bits, bits));
+  te_write(&pen, TE_FONT_CODE_LARGE, te_is_nan(focus->grid.type, view->focus_bits) ? TE_NAN_COLOUR : TE_INK,
+           "%s ", caption);
+  te_write_right(&pen, TE_FONT_SMALL, TE_FAINT, "%s",
+                 te_literal_bits(focus->grid.type, view->focus_bits, bits));
   if (view->explained) {
     paint_explanation(page, box);
     return;
@@ -118,9 +124,9 @@ void te_paint_inspector(te_page *page, te_box box) {
   pen = line_at(&page->canvas, box, 42);
   const te_origin_kind kind = view->focus_origin.kind;
   te_write(&pen, TE_FONT_SMALL, TE_MUTED, "%s%s", te_types[focus->grid.type].name,
-           focus->area == TE_AREA_MEMORY                               ? " at "
+           focus->area == TE_AREA_MEMORY                              ? " at "
            : kind >= TE_ORIGIN_INSTRUCTION && kind <= TE_ORIGIN_LOCAL ? " from "
-                                                                       : ", ");
+                                                                      : ", ");
   write_origin(&pen, view, view->focus_origin);
   if (focus->area != TE_AREA_MEMORY) paint_neighbours(page, box);
 }

@@ -43,7 +43,8 @@ static bool set_size(void *context, const char *value, te_error *error) {
   const char *cursor = value;
   if (!te_take_number(&cursor, &width) || !te_take_char(&cursor, 'x') || !te_take_number(&cursor, &height) ||
       !te_at_end(&cursor) || width < MIN_SIDE || height < MIN_SIDE || width > MAX_SIDE || height > MAX_SIDE)
-    return TE_FAIL(error, "expected WIDTHxHEIGHT, each from %d to %d, not '%.80s'", MIN_SIDE, MAX_SIDE, value);
+    return TE_FAIL(error, "expected WIDTHxHEIGHT, each from %d to %d, not '%.80s'", MIN_SIDE, MAX_SIDE,
+                   value);
   te_look *look = &((request *)context)->look;
   look->width = (int32_t)width;
   look->height = (int32_t)height;
@@ -61,19 +62,21 @@ static const te_option OPTIONS[] = {
 static const te_command_line LINE = {
     .name = "view",
     .usage = "[options] TRACE",
-    .about = "Shows a text trace or a recording: tiles or Xe registers as heat maps, each instruction's footprint\n"
+    .about = "Shows a text trace or a recording: tiles or Xe registers as heat maps, each instruction's "
+             "footprint\n"
              "in memory, and a timeline. The arrow keys step, and the pointer inspects a value.",
     .examples = "  tileemu view gemm.tasm\n"
                 "  tileemu view run.bin --png slide.png --at 12 --select 'tmm0[3,5]' --size 3200x1800\n",
-    .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_RULES | TE_OPTIONS_CHECK |
-              TE_OPTIONS_LIMITS,
+    .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_RULES |
+              TE_OPTIONS_SUPPRESS | TE_OPTIONS_LIMITS,
     .options = OPTIONS,
     .min_operands = 1,
     .max_operands = 1};
 
 static bool select_element(te_view *view, const char *text, te_error *error) {
   te_place place;
-  if (te_parse_place(view->timeline, view->thread, text, (te_place_rules){.default_count = 1}, &place, error)) {
+  if (te_parse_place(view->timeline, view->thread, text, (te_place_rules){.default_count = 1}, &place,
+                     error)) {
     if (te_grid_in_state(&place.grid) && place.rows.count * place.columns.count == 1) {
       te_view_focus(view, (te_spot){TE_AREA_CARDS, place.grid, place.rows.first, place.columns.first});
       return true;
@@ -103,14 +106,16 @@ static bool show(te_view *view, const request *wanted, te_error *error) {
   if (timeline->broken || (timeline->cut_short && wanted->at > view->count))
     return TE_FAIL(error, "%s", timeline->error.message);
   if (wanted->at > view->count)
-    return TE_FAIL(error, "%s: there is no instruction %" PRIu64 ": the trace has %" PRIu64, timeline->trace.name,
-                   wanted->at, view->count);
+    return TE_FAIL(error, "%s: there is no instruction %" PRIu64 ": the trace has %" PRIu64,
+                   timeline->trace.name, wanted->at, view->count);
   te_view_go(view, wanted->has_at || !wanted->png ? wanted->at : view->count);
   if (wanted->select && !select_element(view, wanted->select, error)) return false;
   if (TTF_Init() != 0) return TE_FAIL(error, "tileemu view: %s", TTF_GetError());
-  const bool shown = wanted->png ? write_picture(view, wanted, error) : te_show_window(view, &wanted->look, error);
+  const bool shown =
+      wanted->png ? write_picture(view, wanted, error) : te_show_window(view, &wanted->look, error);
   TTF_Quit();
-  return shown && (!(timeline->cut_short || timeline->broken) || TE_FAIL(error, "%s", timeline->error.message));
+  return shown &&
+         (!(timeline->cut_short || timeline->broken) || TE_FAIL(error, "%s", timeline->error.message));
 }
 
 int main(int argc, char **argv) {
@@ -120,8 +125,8 @@ int main(int argc, char **argv) {
   const te_parsed parsed = te_parse_options(&LINE, argc, argv, &wanted, &options);
   if (parsed != TE_PARSED_RUN) return te_finish(parsed == TE_PARSED_HELP ? TE_EXIT_OK : TE_EXIT_USAGE);
   te_error error;
-  te_timeline *timeline =
-      te_timeline_open(options.operands[0], &options.overrides, &options.limits, &options.suppressions, &error);
+  te_timeline *timeline = te_timeline_open(options.operands[0], &options.overrides, &options.limits,
+                                           &options.suppressions, &error);
   if (!timeline) return te_complain(&error);
   te_view *view = te_view_create(timeline);
   const bool shown = view ? show(view, &wanted, &error) : TE_FAIL(&error, "tileemu view: out of memory");

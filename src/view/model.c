@@ -51,7 +51,8 @@ static void gather_registers(te_view *view) {
     uint32_t newer = 0;
     for (uint32_t j = 0; j < count; j++) newer += held[j].since > held[i].since;
     if (newer < TE_XE_CARDS && view->card_count < TE_XE_CARDS)
-      view->cards[view->card_count++] = (te_card){shown_grid(held[i].grid, &held[i].reading), held[i].reading};
+      view->cards[view->card_count++] =
+          (te_card){shown_grid(held[i].grid, &held[i].reading), held[i].reading};
   }
 }
 
@@ -73,7 +74,8 @@ static uint64_t choose_multiply(te_view *view, const te_spot *spot) {
     if (own) return own;
   }
   if (view->number && action_at(view, view->number) == TE_ACTION_MULTIPLY) return view->number;
-  const uint64_t used = view->written.rows ? te_reading_of(view->timeline, view->thread, view->written.start).multiply : 0;
+  const uint64_t used =
+      view->written.rows ? te_reading_of(view->timeline, view->thread, view->written.start).multiply : 0;
   return used ? used : nearby_multiply(view);
 }
 
@@ -92,7 +94,8 @@ static void set_stage(te_view *view, uint64_t number) {
 }
 
 /* The first NaN or infinity among the changed elements, or else the greatest of them. */
-static te_spot telling_spot(te_area area, const te_grid *grid, const te_state *before, const te_state *after) {
+static te_spot telling_spot(te_area area, const te_grid *grid, const te_state *before,
+                            const te_state *after) {
   te_spot best = {grid->rows ? area : TE_AREA_NONE, *grid, 0, 0};
   double greatest = 0;
   for (uint64_t row = 0; row < grid->rows; row++)
@@ -130,9 +133,9 @@ static void take_neighbours(te_view *view, const te_state *state) {
   line->count = length - first < TE_MAX_TERMS ? (uint32_t)(length - first) : TE_MAX_TERMS;
   line->own = (uint32_t)(own - first);
   for (uint32_t i = 0; i < line->count; i++)
-    line->values[i] = te_to_double(focus->grid.type,
-                                   te_state_element(state, &focus->grid, line->is_column ? first + i : focus->row,
-                                                    line->is_column ? focus->column : first + i));
+    line->values[i] = te_to_double(
+        focus->grid.type, te_state_element(state, &focus->grid, line->is_column ? first + i : focus->row,
+                                           line->is_column ? focus->column : first + i));
 }
 
 static void inspect_state(te_view *view) {
@@ -140,23 +143,28 @@ static void inspect_state(te_view *view) {
   const te_stage *stage = &view->stage;
   const bool in_past = focus->area != TE_AREA_CARDS && stage->number <= view->number;
   const bool is_result = focus->area == TE_AREA_C;
-  const te_moment moment = !in_past ? moment_of(view) : is_result ? te_after(stage->number) : te_before(stage->number);
+  const te_moment moment = !in_past    ? moment_of(view)
+                           : is_result ? te_after(stage->number)
+                                       : te_before(stage->number);
   const te_state *state = !in_past ? &view->after : is_result ? &stage->outputs : &stage->inputs;
   const uint64_t byte = te_grid_byte(&focus->grid, focus->row, focus->column);
   view->focus_bits = te_state_element(state, &focus->grid, focus->row, focus->column);
   take_neighbours(view, state);
   view->focus_origin = te_origin_of(view->timeline, view->thread, moment, byte);
-  view->explained = view->focus_origin.kind == TE_ORIGIN_INSTRUCTION && view->focus_origin.number == stage->number &&
+  view->explained = view->focus_origin.kind == TE_ORIGIN_INSTRUCTION &&
+                    view->focus_origin.number == stage->number &&
                     te_explain(view->timeline, stage->number, byte, &view->explanation);
 }
 
 static void inspect_memory(te_view *view) {
   const te_contents contents = te_timeline_contents(view->timeline, view->thread);
   te_grid *grid = &view->focus.grid;
-  const uint64_t address = te_cell_address(&view->memory, (int64_t)view->focus.row, (int64_t)view->focus.column);
+  const uint64_t address =
+      te_cell_address(&view->memory, (int64_t)view->focus.row, (int64_t)view->focus.column);
   const te_grid one = te_dense_grid(grid->space, address, grid->type, 1, 1);
   te_contents_get(&contents, &one, 0, 0, &view->focus_bits);
-  view->focus_origin = (te_origin){grid->space == TE_SPACE_LOCAL ? TE_ORIGIN_LOCAL : TE_ORIGIN_MEMORY, 0, address};
+  view->focus_origin =
+      (te_origin){grid->space == TE_SPACE_LOCAL ? TE_ORIGIN_LOCAL : TE_ORIGIN_MEMORY, 0, address};
 }
 
 /* The load behind the focus: for a result, that of the factor that spoilt it, if one did. */
@@ -207,9 +215,10 @@ uint64_t te_view_search(const te_view *view, te_search what, bool backward) {
   const uint64_t step = backward ? UINT64_MAX : 1;
   for (uint64_t number = view->number + step; number - 1 < view->count; number += step) {
     const te_instruction *instruction = te_timeline_instruction(view->timeline, number);
-    if (what == TE_SEARCH_PROBLEM    ? instruction->marks != 0
-        : what == TE_SEARCH_MULTIPLY ? action_at(view, number) == TE_ACTION_MULTIPLY
-                                     : (instruction->thread == view->thread) == (what == TE_SEARCH_SAME_THREAD))
+    if (what == TE_SEARCH_PROBLEM ? instruction->marks != 0
+        : what == TE_SEARCH_MULTIPLY
+            ? action_at(view, number) == TE_ACTION_MULTIPLY
+            : (instruction->thread == view->thread) == (what == TE_SEARCH_SAME_THREAD))
       return number;
   }
   return view->number;

@@ -81,12 +81,18 @@ void te_view_go(te_view *view, uint64_t number);
 /* Moves the focus. A spot with no area takes it back to where te_view_go puts it. */
 void te_view_focus(te_view *view, te_spot spot);
 
-typedef enum te_search { TE_SEARCH_PROBLEM, TE_SEARCH_MULTIPLY, TE_SEARCH_SAME_THREAD, TE_SEARCH_OTHER_THREAD } te_search;
+typedef enum te_search {
+  TE_SEARCH_PROBLEM,
+  TE_SEARCH_MULTIPLY,
+  TE_SEARCH_SAME_THREAD,
+  TE_SEARCH_OTHER_THREAD
+} te_search;
 
 /* The nearest such instruction in a direction, or the current one if there is none. */
 uint64_t te_view_search(const te_view *view, te_search what, bool backward);
 
-static inline uint64_t te_state_element(const te_state *state, const te_grid *grid, uint64_t row, uint64_t column) {
+static inline uint64_t te_state_element(const te_state *state, const te_grid *grid, uint64_t row,
+                                        uint64_t column) {
   return te_grid_element(grid, (const uint8_t *)state + te_grid_byte(grid, row, column), row, column);
 }
 

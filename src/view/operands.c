@@ -44,7 +44,8 @@ static void ring_focus(te_page *page, te_area area, te_box box, const te_grid *g
     row = focus->row < grid->rows ? focus->row : row;
     column = focus->column < grid->columns ? focus->column : column;
   }
-  ring(&page->canvas, te_box_of_cells(box, cells_of(grid), (te_cells){(int64_t)row, (int64_t)column, 1, 1}), TE_INK);
+  ring(&page->canvas, te_box_of_cells(box, cells_of(grid), (te_cells){(int64_t)row, (int64_t)column, 1, 1}),
+       TE_INK);
 }
 
 static void badge(te_pen *pen, char role, bool is_lit) {
@@ -57,7 +58,8 @@ static void badge(te_pen *pen, char role, bool is_lit) {
 
 static bool shares_bytes(const te_grid *first, const te_grid *second) {
   return first->rows && second->rows &&
-         (first->start - second->start < te_grid_span(second) || second->start - first->start < te_grid_span(first));
+         (first->start - second->start < te_grid_span(second) ||
+          second->start - first->start < te_grid_span(first));
 }
 
 static void paint_card(te_page *page, te_box box, const te_card *card) {
@@ -66,17 +68,20 @@ static void paint_card(te_page *page, te_box box, const te_card *card) {
   const te_grid *grid = &card->grid;
   const te_operands *operands = &view->stage.operands;
   const te_instruction *last = view->number ? te_timeline_instruction(view->timeline, view->number) : NULL;
-  const bool is_current = shares_bytes(grid, &view->written), is_written = is_current && last && last->written_size;
+  const bool is_current = shares_bytes(grid, &view->written),
+             is_written = is_current && last && last->written_size;
   char name[TE_GRID_NAME_SIZE];
   te_pen pen = {canvas, box.x + 10, box.y + 17, box.x + box.width - 10};
   if (grid->rows && card->reading.role)
     badge(&pen, card->reading.role,
-          shares_bytes(grid, &operands->a) || shares_bytes(grid, &operands->b) || shares_bytes(grid, &operands->data));
+          shares_bytes(grid, &operands->a) || shares_bytes(grid, &operands->b) ||
+              shares_bytes(grid, &operands->data));
   te_write(&pen, TE_FONT_STRONG, grid->rows ? TE_INK : TE_FAINT, "%s", te_grid_name(grid, NULL, name));
   if (grid->rows) te_write_right(&pen, TE_FONT_SMALL, TE_MUTED, "%s", te_types[grid->type].name);
 
   const te_box map = fit(canvas, (te_box){box.x + 7, box.y + 34, 128, 112}, grid, 8);
-  const uint64_t changes = te_paint_grid(page, TE_AREA_CARDS, map, grid, &view->after, is_written ? &view->before : NULL);
+  const uint64_t changes =
+      te_paint_grid(page, TE_AREA_CARDS, map, grid, &view->after, is_written ? &view->before : NULL);
   ring_focus(page, TE_AREA_CARDS, map, grid);
   pen = (te_pen){canvas, box.x + 8, box.y + box.height - 12, box.x + box.width - 7};
   if (!grid->rows) {
@@ -101,9 +106,11 @@ static void paint_register_file(te_page *page, te_box box) {
   const te_box map = {box.x + 16, box.y + 40, box.width - 32, box.height - 54};
   for (int64_t i = 0; i < count; i++) {
     const char role = view->register_roles[i];
-    const te_grid own = te_dense_grid(TE_SPACE_REGISTERS, TE_GRF_OFFSET + (uint64_t)i * TE_GRF_BYTES, TILEEMU_U8, 1, TE_GRF_BYTES);
+    const te_grid own = te_dense_grid(TE_SPACE_REGISTERS, TE_GRF_OFFSET + (uint64_t)i * TE_GRF_BYTES,
+                                      TILEEMU_U8, 1, TE_GRF_BYTES);
     const te_colour colour = !role ? TE_WELL : role == '-' ? TE_MUTED : te_role_colour(role);
-    const te_box cell = te_box_of_cells(map, (te_cells){0, 0, count / columns, columns}, (te_cells){i / columns, i % columns, 1, 1});
+    const te_box cell = te_box_of_cells(map, (te_cells){0, 0, count / columns, columns},
+                                        (te_cells){i / columns, i % columns, 1, 1});
     te_fill_rounded(&page->canvas, te_box_inset(cell, 1), 2,
                     !role || shares_bytes(&own, &view->written) ? colour : te_mix(TE_PANEL, colour, 0.45));
   }
@@ -116,7 +123,8 @@ void te_paint_cards(te_page *page) {
     paint_register_file(page, (te_box){floor(TE_CARDS_BOX.x + places * width), TE_CARDS_BOX.y,
                                        ceil(TE_CARDS_BOX.width - places * width), TE_CARDS_BOX.height});
   for (uint32_t i = 0; i < places; i++) {
-    const te_box box = {floor(TE_CARDS_BOX.x + i * width), TE_CARDS_BOX.y, ceil(width - CARD_GAP), TE_CARDS_BOX.height};
+    const te_box box = {floor(TE_CARDS_BOX.x + i * width), TE_CARDS_BOX.y, ceil(width - CARD_GAP),
+                        TE_CARDS_BOX.height};
     te_fill_rounded(&page->canvas, box, 10, i < page->view->card_count ? TE_PANEL : TE_WELL);
     if (i < page->view->card_count) paint_card(page, box, &page->view->cards[i]);
   }
@@ -173,7 +181,8 @@ void te_paint_stage(te_page *page) {
   if (!operands->a.rows || !operands->b.rows || !operands->data.rows) {
     pen = (te_pen){&page->canvas, A_BOX.x, A_BOX.y, C_BOX.x + C_BOX.width};
     te_write(&pen, TE_FONT_BODY, TE_FAINT, "%s",
-             stage->number ? "Its operands have no valid shape here." : "No multiply is near this instruction.");
+             stage->number ? "Its operands have no valid shape here."
+                           : "No multiply is near this instruction.");
     return;
   }
   const te_box a = paint_operand(page, TE_AREA_A, A_BOX, &operands->a);

@@ -37,7 +37,8 @@ double te_heat_scale(double *values, uint64_t count) {
   return fmin(values[kept - 1], 4 * values[kept / 2]);
 }
 
-/* Lightness rises with magnitude on both sides, blue below zero and amber above: colour blindness keeps both. */
+/* Lightness rises with magnitude on both sides, blue below zero and amber above: colour blindness keeps both.
+ */
 te_colour te_heat_colour(double share) {
   static const te_colour RAMPS[2][5] = {{0x222B3D, 0x1E4678, 0x2373BC, 0x45A9EE, 0xA9E2FF},
                                         {0x222B3D, 0x6B3F2A, 0xBC6428, 0xF29B38, 0xFFE09A}};
@@ -50,7 +51,8 @@ te_colour te_heat_colour(double share) {
 static void mark_special(te_canvas *canvas, te_box cell, double value) {
   const double reach = fmin(cell.width, cell.height) * 0.24;
   if (reach * canvas->scale < 1.7) return;
-  const double x = cell.x + (cell.width - 1 / canvas->scale) / 2, y = cell.y + (cell.height - 1 / canvas->scale) / 2;
+  const double x = cell.x + (cell.width - 1 / canvas->scale) / 2,
+               y = cell.y + (cell.height - 1 / canvas->scale) / 2;
   if (isnan(value)) {
     te_line(canvas, x - reach, y - reach, x + reach, y + reach, 1.2, 0x4A0626);
     te_line(canvas, x - reach, y + reach, x + reach, y - reach, 1.2, 0x4A0626);
@@ -71,8 +73,9 @@ void te_paint_value(te_canvas *canvas, te_box cell, double value, double scale, 
 
 te_box te_box_of_cells(te_box box, te_cells all, te_cells part) {
   const double width = box.width / (double)all.columns, height = box.height / (double)all.rows;
-  return (te_box){box.x + (double)(part.column - all.column) * width, box.y + (double)(part.row - all.row) * height,
-                  (double)part.columns * width, (double)part.rows * height};
+  return (te_box){box.x + (double)(part.column - all.column) * width,
+                  box.y + (double)(part.row - all.row) * height, (double)part.columns * width,
+                  (double)part.rows * height};
 }
 
 static double scale_of(const te_grid *grid, const te_state *state) {
@@ -81,7 +84,8 @@ static double scale_of(const te_grid *grid, const te_state *state) {
   const uint64_t all = grid->rows * grid->columns, count = all < SAMPLES ? all : SAMPLES;
   for (uint64_t i = 0; i < count; i++) {
     const uint64_t index = i * all / count;
-    values[i] = te_to_double(grid->type, te_state_element(state, grid, index / grid->columns, index % grid->columns));
+    values[i] =
+        te_to_double(grid->type, te_state_element(state, grid, index / grid->columns, index % grid->columns));
   }
   return te_heat_scale(values, count);
 }
@@ -96,7 +100,8 @@ uint64_t te_paint_grid(te_page *page, te_area area, te_box box, const te_grid *g
     for (uint64_t column = 0; column < grid->columns; column++) {
       const uint64_t bits = te_state_element(state, grid, row, column);
       const bool changed = old && bits != te_state_element(old, grid, row, column);
-      te_paint_value(&page->canvas, te_box_of_cells(box, all, (te_cells){(int64_t)row, (int64_t)column, 1, 1}),
+      te_paint_value(&page->canvas,
+                     te_box_of_cells(box, all, (te_cells){(int64_t)row, (int64_t)column, 1, 1}),
                      te_to_double(grid->type, bits), scale, !old || changed || !bits ? 1 : 0.45);
       changes += changed;
     }

@@ -40,7 +40,8 @@ static void save_picture(window *own) {
   char path[64];
   uint32_t copy = 1;
   snprintf(path, sizeof path, "tileemu-%" PRIu64 ".png", own->wanted);
-  while (access(path, F_OK) == 0) snprintf(path, sizeof path, "tileemu-%" PRIu64 "-%" PRIu32 ".png", own->wanted, ++copy);
+  while (access(path, F_OK) == 0)
+    snprintf(path, sizeof path, "tileemu-%" PRIu64 "-%" PRIu32 ".png", own->wanted, ++copy);
   own->page.interactive = false;
   te_draw(&own->page);
   own->page.interactive = own->needs_drawing = true;
@@ -76,7 +77,11 @@ static void on_key(window *own, SDL_Keysym key) {
   case SDLK_m:
   case SDLK_n:
   case SDLK_t:
-    search(own, key.sym == SDLK_m ? TE_SEARCH_MULTIPLY : key.sym == SDLK_n ? TE_SEARCH_PROBLEM : TE_SEARCH_OTHER_THREAD, shift);
+    search(own,
+           key.sym == SDLK_m   ? TE_SEARCH_MULTIPLY
+           : key.sym == SDLK_n ? TE_SEARCH_PROBLEM
+                               : TE_SEARCH_OTHER_THREAD,
+           shift);
     break;
   case SDLK_SPACE:
     own->playing = !own->playing;
@@ -118,18 +123,21 @@ static void on_event(window *own, const SDL_Event *event) {
   if (event->type == SDL_WINDOWEVENT) own->needs_drawing = true;
   if (event->type == SDL_KEYDOWN) on_key(own, event->key.keysym);
   if (event->type == SDL_MOUSEMOTION) on_pointer(own, event->motion.x, event->motion.y);
-  if (event->type == SDL_MOUSEBUTTONDOWN && event->button.button == SDL_BUTTON_LEFT) on_press(own, &event->button);
+  if (event->type == SDL_MOUSEBUTTONDOWN && event->button.button == SDL_BUTTON_LEFT)
+    on_press(own, &event->button);
   if (event->type == SDL_MOUSEBUTTONUP) own->scrubbing = false;
   if (event->type == SDL_MOUSEWHEEL) move_by(own, (uint64_t)llabs(event->wheel.y), event->wheel.y > 0);
 }
 
-/* The focus stays when the pointer leaves, so that it can go on to the memory panel or out of a screenshot. */
+/* The focus stays when the pointer leaves, so that it can go on to the memory panel or out of a screenshot.
+ */
 static void follow_pointer(window *own) {
   te_view *view = own->page.view;
   const te_spot spot = te_spot_at(&own->page, own->x, own->y);
   own->pointer_moved = false;
-  if (spot.area == TE_AREA_NONE || (spot.area == view->focus.area && spot.grid.start == view->focus.grid.start &&
-                                    spot.row == view->focus.row && spot.column == view->focus.column))
+  if (spot.area == TE_AREA_NONE ||
+      (spot.area == view->focus.area && spot.grid.start == view->focus.grid.start &&
+       spot.row == view->focus.row && spot.column == view->focus.column))
     return;
   te_view_focus(view, spot);
   own->needs_drawing = true;
@@ -139,8 +147,8 @@ static void set_title(const window *own) {
   const te_view *view = own->page.view;
   char caption[TE_CAPTION_SIZE], title[2 * TE_CAPTION_SIZE];
   te_focus_caption(view, caption);
-  snprintf(title, sizeof title, "tileemu: instruction %" PRIu64 " of %" PRIu64 "%s%s", view->number, view->count,
-           *caption ? ", " : "", caption);
+  snprintf(title, sizeof title, "tileemu: instruction %" PRIu64 " of %" PRIu64 "%s%s", view->number,
+           view->count, *caption ? ", " : "", caption);
   SDL_SetWindowTitle(own->handle, title);
 }
 
@@ -204,12 +212,16 @@ static SDL_Window *open_window(const te_look *look) {
 
 bool te_show_window(te_view *view, const te_look *look, te_error *error) {
   SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
-  window own = {.look = look, .page = {.view = view, .interactive = true}, .wanted = view->number, .needs_drawing = true};
+  window own = {.look = look,
+                .page = {.view = view, .interactive = true},
+                .wanted = view->number,
+                .needs_drawing = true};
   const bool started = SDL_Init(SDL_INIT_VIDEO) == 0;
   if (started && has_display()) own.handle = open_window(look);
-  const bool shown = own.handle ? run(&own, error)
-                                : TE_FAIL(error, "tileemu view: cannot open a window: %s; --png FILE needs no display",
-                                          started && !has_display() ? "there is no display" : SDL_GetError());
+  const bool shown =
+      own.handle ? run(&own, error)
+                 : TE_FAIL(error, "tileemu view: cannot open a window: %s; --png FILE needs no display",
+                           started && !has_display() ? "there is no display" : SDL_GetError());
   te_canvas_close(&own.page.canvas);
   if (own.handle) SDL_DestroyWindow(own.handle);
   SDL_Quit();
