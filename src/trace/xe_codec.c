@@ -2,21 +2,21 @@
  * kept as it is, since a trace may expect its fault. */
 #include "trace/codec.h"
 
-static void number(te_codec *codec, uint32_t *field) {
+static inline void number(te_codec *codec, uint32_t *field) {
   *field = te_code_u32(codec, *field);
 }
 
-static void flag(te_codec *codec, bool *field) {
+static inline void flag(te_codec *codec, bool *field) {
   *field = te_code_flag(codec, *field);
 }
 
-static void coordinate(te_codec *codec, int32_t *field) {
+static inline void coordinate(te_codec *codec, int32_t *field) {
   const int64_t value = te_code_signed(codec, *field);
   te_codec_require(codec, value >= INT32_MIN && value <= INT32_MAX, "a coordinate is over 32 bits");
   *field = (int32_t)value;
 }
 
-static void operand(te_codec *codec, te_xe_operand *field) {
+static inline void operand(te_codec *codec, te_xe_operand *field) {
   number(codec, &field->offset);
   field->type = te_code_type(codec, field->type);
 }

@@ -168,23 +168,26 @@ START_TEST(the_fast_backend_has_the_reference_bits) {
 }
 END_TEST
 
-/* Fifteen of the largest products and one tiny one, at every distance from C: the sums that need the most
- * bits, with a tie for the tiny product to break. */
+/* C and thirteen of the largest products, then one that makes a tie, then two that cancel but for their
+ * lowest bit. That bit breaks the tie, however far down it lies. */
 START_TEST(the_spread_test_holds_at_its_limit) {
-  fixture_init(&reference, (te_settings){.target = TILEEMU_BMG, .backend = TILEEMU_BACKEND_REFERENCE}, 1);
   fixture_init(&tested, (te_settings){.target = TILEEMU_BMG}, 1);
-  const te_op op = dpas_of(TILEEMU_F32, TILEEMU_F32, TILEEMU_BF16, TILEEMU_BF16, 1);
-  uint8_t *const grf = reference.machine.state.grf;
-  for (uint32_t i = 0; i < 64 * 32; i++) {
-    for (uint32_t k = 0; k < 16; k++)
-      te_element_set(TILEEMU_U16, grf + A_AT, k, k == 15 ? 0x3F80 - (i % 64 << 7) : 0x3FFF);
-    for (uint32_t k = 0; k < 256; k++) te_element_set(TILEEMU_U16, grf + B_AT, k, 0x3FFF);
-    for (uint32_t n = 0; n < 16; n++)
-      te_element_set(TILEEMU_U32, grf + C_AT, n, 0x3F800000 + (i / 64 << 23) + 8 * n);
-    memcpy(tested.machine.state.grf, grf, OPERAND_BYTES);
-    REQUIRE(fixture_step(&tested, &op) == TILEEMU_OK && fixture_step(&reference, &op) == TILEEMU_OK,
-            "a fault");
-    REQUIRE(memcmp(tested.machine.state.grf, grf, OPERAND_BYTES) == 0, "case %u differs", i);
+  const te_op op = dpas_of(TILEEMU_F32, TILEEMU_F32, TILEEMU_BF16, TILEEMU_BF16, (uint32_t)_i);
+  const float below_tie = 48 + 13 * 0x1.FEp0F * 0x1.FEp0F;
+  uint8_t *const grf = tested.machine.state.grf;
+  for (uint32_t down = 18; down < 60; down++) {
+    const uint32_t x = 0x3F80 - (down / 2 << 7), y = 0x3F80 - ((down + 1) / 2 << 7);
+    const uint32_t a_tail[] = {0x3B00, x + 1, 0x8000 + x + 2},
+                   b_tail[] = {0x3B00, y + 1, y}; /* 0x3B00 is 2^-9 */
+    for (uint32_t i = 0; i < 256; i++) {
+      const uint32_t a_k = i % 16, b_k = i / 32 * 2 + i % 2;
+      te_element_set(TILEEMU_U16, grf + A_AT, i, a_k < 13 ? 0x3FFF : a_tail[a_k - 13]);
+      te_element_set(TILEEMU_U16, grf + B_AT, i, b_k < 13 ? 0x3FFF : b_tail[b_k - 13]);
+      te_element_set(TILEEMU_U32, grf + C_AT, i / 2, 0x42400000); /* 48 */
+    }
+    ck_assert_int_eq(fixture_step(&tested, &op), TILEEMU_OK);
+    ck_assert_msg(te_to_double(TILEEMU_F32, sum_bits(grf, op.dpas.d, 0)) == below_tie + 0x1p-17, "2^-%u",
+                  down + 14);
   }
 }
 END_TEST
@@ -317,7 +320,7 @@ void test_suite(TCase *tests) {
   if (te_backend_best() != TILEEMU_BACKEND_REFERENCE) {
     tcase_add_loop_test(tests, the_fast_backend_has_the_reference_bits, TILEEMU_NUMERICS_EXACT,
                         TILEEMU_NUMERICS_WIDE + 1);
-    tcase_add_test(tests, the_spread_test_holds_at_its_limit);
+    tcase_add_loop_test(tests, the_spread_test_holds_at_its_limit, 7, 9);
   } else {
     test_skip("the fast backend", "this host has none");
   }

@@ -1,5 +1,7 @@
 /* 2D blocks, gather and scatter, and local matrices, against element-by-element models. */
 #include "num/backend.h"
+#include "observe/xe_warnings.h"
+#include "report/summary.h"
 #include "unit/xe_fixture.h"
 
 enum { GRF_BYTES = 128 * 64, NOWHERE = -1, ZERO = -2 };
@@ -101,7 +103,8 @@ START_TEST(blocks_of_every_shape_at_every_edge) {
   te_block_form form;
   for (uint32_t i = 0; te_block_form_at(target, rules, rules == TILEEMU_RULES_HW ? i : i / 24, &form); i++) {
     if (form.opcode == TILEEMU_OP_PREFETCH2D) continue;
-    te_op op = {.opcode = form.opcode, .block = {{MEMORY_START, 64, 32, 144}, form.shape}};
+    te_op op = {.opcode = form.opcode,
+                .block = {.surface = {MEMORY_START, 64, 32, 144}, .shape = form.shape}};
     const bool inside = test_below(&seed, 3) == 0;
     op.block.surface.width += test_below(&seed, 64);
     op.block.surface.height += test_below(&seed, 16);
@@ -117,8 +120,9 @@ END_TEST
 
 START_TEST(a_page_fault_names_the_row) {
   start((te_settings){.target = TILEEMU_BMG});
-  te_op op = {.opcode = TILEEMU_OP_LOAD2D,
-              .block = {{MEMORY_START + MEMORY_BYTES - 192, 64, 100, 64}, {32, 16, 8, 1}, .y = -2}};
+  te_op op = {
+      .opcode = TILEEMU_OP_LOAD2D,
+      .block = {{MEMORY_START + MEMORY_BYTES - 192, 64, 100, 64}, {32, 16, 8, 1, false, false}, .y = -2}};
   ck_assert_int_eq(fixture_step(&tested, &op), TILEEMU_FAULT_PF);
   ck_assert(tested.event.fault.values[0] == MEMORY_START + MEMORY_BYTES && tested.event.fault.values[2] == 5);
   ck_assert_mem_eq(tested.machine.state.grf, expected.machine.state.grf, GRF_BYTES);
@@ -148,13 +152,13 @@ START_TEST(each_surface_rule_at_its_limit) {
                {{0, 64, 1, MOST + 16}, 0, TE_SURFACE_PITCH_MAXIMUM},
                {{0, 64, 1, 72}, 0, TE_SURFACE_PITCH_MULTIPLE},
                {{0, 64, 1, 64}, -1, TE_SURFACE_X_MULTIPLE}};
-  te_op op = {.opcode = TILEEMU_OP_LOAD2D, .block.shape = {16, 16, 8, 1}};
+  te_op op = {.opcode = TILEEMU_OP_LOAD2D, .block.shape = {16, 16, 8, 1, false, false}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     op.block.surface = cases[i].surface;
     op.block.x = cases[i].x;
     ck_assert_uint_eq(te_surface_check(TILEEMU_BMG, &op), cases[i].rule == NONE ? 0 : 1U << cases[i].rule);
   }
-  op.block = (te_block_operands){.surface = {0, MOST + 4, 1, MOST}, .shape = {32, 8, 16, 1}};
+  op.block = (te_block_operands){.surface = {0, MOST + 4, 1, MOST}, .shape = {32, 8, 16, 1, false, false}};
   ck_assert_uint_eq(te_surface_check(TILEEMU_BMG, &op),
                     1U << TE_SURFACE_WIDTH_MAXIMUM | 1U << TE_SURFACE_PITCH_MINIMUM);
   op.block.surface = (te_surface){0, 64, 1, 72};
@@ -275,7 +279,88 @@ START_TEST(bank_conflicts_by_stride) {
 }
 END_TEST
 
+/* Mostly small numbers, so that many ops are legal; now and then one at an edge of its range. */
+static uint32_t wild(uint64_t *seed) {
+  const uint32_t edges[] = {
+      0, 33, 65, 255, 256, 1 << 24, 1 << 26, INT32_MAX, 1U << 31, UINT32_MAX - 63, UINT32_MAX};
+  return test_below(seed, 8) ? 1U << test_below(seed, 6)
+                             : edges[test_below(seed, sizeof edges / sizeof *edges)];
+}
+
+static te_xe_operand wild_operand(uint64_t *seed, tileemu_type usual) {
+  te_xe_operand operand = {wild(seed), usual};
+  if (test_below(seed, 8)) operand.offset *= 64;
+  if (test_below(seed, 8) == 0) operand.type = (tileemu_type)test_below(seed, TE_TYPE_COUNT);
+  return operand;
+}
+
+/* The values are drawn first, since the order within an initializer is the compiler's choice. */
+static te_op wild_op(uint64_t *seed) {
+  te_op op = {.opcode = (tileemu_opcode)(TILEEMU_OP_DPAS + test_below(seed, 10))};
+  uint32_t n[10];
+  te_xe_operand r[4];
+  for (uint32_t i = 0; i < 10; i++) n[i] = wild(seed);
+  for (uint32_t i = 0; i < 4; i++) r[i] = wild_operand(seed, i < 2 ? TILEEMU_U32 : TILEEMU_U8);
+  const uint32_t bits = 8 * n[9], flags = test_below(seed, 16), blocked = flags >> 2 & 1;
+  const uint64_t base = flags & 8 ? MEMORY_START : (uint64_t)(int32_t)n[8];
+  const te_form form = te_ops[op.opcode].form;
+  if (form == TE_FORM_DPAS)
+    op.dpas = (te_dpas_operands){r[0], r[1], r[2], r[3], flags ? 8 : n[0], n[1], flags & 1};
+  if (form == TE_FORM_BLOCK)
+    op.block = (te_block_operands){{base, 8 * n[0], n[1], n[2]},
+                                   {bits, n[3], n[4], flags & 4 ? 1 : n[5], flags % 4 == 1, flags % 4 == 2},
+                                   (int32_t)n[6],
+                                   (int32_t)n[7],
+                                   n[8]};
+  if (form == TE_FORM_LANES)
+    op.lanes = (te_lanes_operands){
+        base, r[0], {bits, n[0], n[1], flags == 1, flags % 4 == 2}, n[2], n[3], flags & 4, flags & 1};
+  if (form == TE_FORM_MATRIX)
+    op.matrix = (te_matrix_operands){{n[0], n[1], n[2], blocked * n[3], blocked * n[4], flags & 1},
+                                     bits,
+                                     n[5],
+                                     n[6],
+                                     n[7],
+                                     n[8],
+                                     n[3],
+                                     flags & 2};
+  if (form == TE_FORM_DOT) op.dot = (te_dot_operands){r[0], r[2], r[3], r[1], n[0], n[1], flags == 0};
+  return op;
+}
+
+START_TEST(a_wild_op_faults_or_keeps_to_its_registers) {
+  static te_stats stats;
+  static te_findings findings;
+  uint64_t seed = 5;
+  FILE *nowhere = fopen("/dev/null", "w");
+  ck_assert_ptr_nonnull(nowhere);
+  start((te_settings){.target = TILEEMU_BMG, .rules = (tileemu_rules)_i});
+  tested.row_by_row = true;
+  te_machine_observe(&tested.machine, te_stats_observer(&stats));
+  te_machine_observe(&tested.machine, te_xe_warning_observer(&findings));
+  uint8_t *const grf = tested.machine.state.grf, *const before = expected.machine.state.grf;
+  for (uint32_t i = 0; i < 12000; i++) {
+    const te_op op = wild_op(&seed);
+    const tileemu_status status = fixture_step(&tested, &op);
+    REQUIRE((status == TILEEMU_FAULT_ILLEGAL) ==
+                (te_xe_validate(&tested.machine.settings, &op).kind != TILEEMU_OK),
+            "case %u", i);
+    if (status == TILEEMU_OK) {
+      const te_register_range written = te_xe_register_use(&op).written;
+      memcpy(before + written.offset, grf + written.offset, written.size);
+    } else if (i % 32 == 0) {
+      const te_fault_report report = te_fault_report_of(&tested.machine, &tested.event);
+      te_print_fault(nowhere, &(te_scene){.guest = NULL}, &report);
+    }
+    REQUIRE(memcmp(grf, before, sizeof tested.machine.state.grf) == 0, "case %u", i);
+  }
+  fclose(nowhere);
+  ck_assert(te_stats_instructions(&stats) > 1000 && stats.faults > 1000);
+}
+END_TEST
+
 void test_suite(TCase *tests) {
+  tcase_add_loop_test(tests, a_wild_op_faults_or_keeps_to_its_registers, 0, 3);
   tcase_add_loop_test(tests, blocks_of_every_shape_at_every_edge, 0, 6);
   tcase_add_test(tests, a_page_fault_names_the_row);
   tcase_add_test(tests, each_surface_rule_at_its_limit);
