@@ -3,7 +3,7 @@
 #define TE_LAUNCH_ARGUMENTS_H
 
 #include "launch/kernel.h"
-#include "launch/opencl.h"
+#include "launch/tool.h"
 #include "text/npy.h"
 #include "trace/output.h"
 

@@ -3,7 +3,7 @@
 #define TE_LAUNCH_HOST_H
 
 #include "launch/device.h"
-#include "launch/opencl.h"
+#include "launch/tool.h"
 
 /* `libraries` are searched before MLIR's runner libraries. False if the program or one of its kernels cannot
  * be compiled; if it faults or crashes, the device has been stopped. */

@@ -3,6 +3,8 @@
 #include "launch/arguments.h"
 #include "launch/guard.h"
 #include "launch/host.h"
+#include "launch/mlir.h"
+#include "launch/opencl.h"
 #include "launch/outcome.h"
 #include "launch/request.h"
 #include "text/names.h"
@@ -109,34 +111,38 @@ static bool run_kernel(const te_request *request, te_device *device, te_seconds 
   return succeeded;
 }
 
-static bool run_mlir(const te_request *request, const te_mlir_survey *survey, te_device *device,
-                     te_seconds *seconds, te_error *error) {
-  te_blob ir = {0};
-  bool succeeded = te_compile_mlir(request->path, survey, &ir, error);
+static bool run_mlir(const te_request *request, te_mlir *program, te_device *device, te_seconds *seconds,
+                     te_error *error) {
+  if (request->level != TE_LEVEL_AUTO) program->level = request->level;
+  if (!te_compile_mlir(request->path, program, error)) return false;
   seconds->compile = cpu_seconds();
-  succeeded = succeeded && te_run_host(device, request->path, &ir, request->entry ? request->entry : "main",
-                                       &request->libraries, error);
-  free(ir.bytes);
-  return succeeded;
+  return te_run_host(device, request->path, &program->text, request->entry ? request->entry : "main",
+                     &request->libraries, error);
+}
+
+/* `program` is NULL unless the file is MLIR, which then has standard output to itself. */
+static te_exit run_and_report(const te_request *request, te_mlir *program) {
+  te_error error;
+  te_device *device = create_device(request, !program || program->has_kernels, &error);
+  if (!device) return te_complain(&error);
+  te_seconds seconds = {0};
+  const bool ran = program ? run_mlir(request, program, device, &seconds, &error)
+                           : run_kernel(request, device, &seconds, &error);
+  seconds.run = cpu_seconds() - seconds.compile;
+  const te_exit status =
+      ran ? te_report_outcome(device, &request->options, program ? stderr : stdout, seconds)
+          : te_complain(&error);
+  te_device_destroy(device);
+  return status;
 }
 
 static te_exit launch(const te_request *request) {
-  const bool is_mlir = request->language == TE_LANGUAGE_MLIR;
+  if (request->language != TE_LANGUAGE_MLIR) return run_and_report(request, NULL);
   te_error error;
-  te_mlir_survey survey = {.has_kernels = true};
-  if (is_mlir && !te_survey_mlir(request->path, &survey, &error)) return te_complain(&error);
-  if (request->level != TE_LEVEL_AUTO) survey.level = request->level;
-  te_device *device = create_device(request, survey.has_kernels, &error);
-  if (!device) return te_complain(&error);
-  te_seconds seconds = {0};
-  const bool ran = is_mlir ? run_mlir(request, &survey, device, &seconds, &error)
-                           : run_kernel(request, device, &seconds, &error);
-  seconds.run = cpu_seconds() - seconds.compile;
-  /* Standard output belongs to an MLIR program. */
+  te_mlir program = {0};
   const te_exit status =
-      ran ? te_report_outcome(device, &request->options, is_mlir ? stderr : stdout, seconds)
-          : te_complain(&error);
-  te_device_destroy(device);
+      te_read_mlir(request->path, &program, &error) ? run_and_report(request, &program) : te_complain(&error);
+  free(program.text.bytes);
   return status;
 }
 

@@ -4,21 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void te_words_add(te_words *words, const char *prefix, const char *text) {
-  const size_t size = strlen(prefix) + strlen(text) + 1;
-  char *word = te_require(malloc(size));
-  snprintf(word, size, "%s%s", prefix, text);
-  words->items = te_require(realloc(words->items, (words->count + 2) * sizeof *words->items));
-  words->items[words->count++] = word;
-  words->items[words->count] = NULL;
-}
-
-void te_words_free(te_words *words) {
-  for (size_t i = 0; i < words->count; i++) free(words->items[i]);
-  free(words->items);
-  *words = (te_words){0};
-}
-
 typedef struct type_name {
   char text[16];
 } type_name;
@@ -118,10 +103,15 @@ static void declare_exchanges(FILE *out) {
       fprintf(out, "__collective %s intel_sub_group_%s_%s(%s x);\n", scalars[i],
               scans[j / TE_COUNT(combiners)], combiners[j % TE_COUNT(combiners)], scalars[i]);
   }
-  for (uint32_t wait = 0; wait < 2; wait++)
-    for (uint32_t scoped = 0; scoped < 2; scoped++)
-      fprintf(out, "__collective void intel_work_group_barrier_%s(cl_mem_fence_flags flags%s);\n",
-              wait ? "wait" : "arrive", scoped ? ", memory_scope scope" : "");
+}
+
+static void declare_split_barrier(FILE *out, const char *half) {
+  fprintf(out,
+          "__collective void intel_work_group_barrier_%s(cl_mem_fence_flags flags);\n"
+          "#if __OPENCL_C_VERSION__ >= 200 || defined(__OPENCL_CPP_VERSION__)\n"
+          "__collective void intel_work_group_barrier_%s(cl_mem_fence_flags flags, memory_scope "
+          "scope);\n#endif\n",
+          half, half);
 }
 
 static void declare_conversions(FILE *out) {
@@ -162,6 +152,8 @@ static te_blob builtin_header(void) {
   declare_multiplies(out);
   declare_runs(out);
   declare_exchanges(out);
+  declare_split_barrier(out, "arrive");
+  declare_split_barrier(out, "wait");
   declare_conversions(out);
   fputs("#undef __overload\n#undef __collective\n", out);
   fclose(out);

@@ -5,10 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void print_findings(te_device *device, const te_scene *scene) {
-  fflush(stdout);
-  for (uint32_t i = 0; i < device->findings.count; i++)
-    te_print_finding(stderr, scene, &device->findings.items[i]);
+/* The finding that stopped the program comes last, and cannot be suppressed. */
+static void print_cause(te_device *device, const te_scene *scene) {
   const te_finding *cause = &device->cause;
   if (!cause->count) return;
   te_print_site(stderr, scene, cause->site);
@@ -87,8 +85,9 @@ te_exit te_report_outcome(te_device *device, const te_options *options, FILE *ou
                               .stats = &device->stats,
                               .findings = &device->findings,
                               .scene = te_device_scene(device)};
-  te_remove_suppressed(&options->suppressions, &summary.scene, &device->findings);
-  print_findings(device, &summary.scene);
+  fflush(stdout);
+  const bool found = te_report_findings(stderr, &options->suppressions, &summary.scene, &device->findings);
+  print_cause(device, &summary.scene);
   const bool json_is_output = options->json && strcmp(options->json, "-") == 0;
   if (json_is_output) out = stderr;
   if (!options->quiet && !device->stopped) {
@@ -96,8 +95,7 @@ te_exit te_report_outcome(te_device *device, const te_options *options, FILE *ou
     if (device->counts.launches) print_counts(out, device, &summary.scene);
   }
   te_error error;
-  te_exit status =
-      device->stopped || (options->check && device->findings.count) ? TE_EXIT_FAILED : TE_EXIT_OK;
+  te_exit status = device->stopped || (options->check && found) ? TE_EXIT_FAILED : TE_EXIT_OK;
   if (options->json && !save_json(device, &summary, seconds, options->json, &error))
     status = te_complain(&error);
   if (device->recording && !te_recording_finish(device->recording, &error)) status = te_complain(&error);

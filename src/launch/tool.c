@@ -9,6 +9,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+void te_words_add(te_words *words, const char *prefix, const char *text) {
+  const size_t size = strlen(prefix) + strlen(text) + 1;
+  char *word = te_require(malloc(size));
+  snprintf(word, size, "%s%s", prefix, text);
+  words->items = te_require(realloc(words->items, (words->count + 2) * sizeof *words->items));
+  words->items[words->count++] = word;
+  words->items[words->count] = NULL;
+}
+
+void te_words_free(te_words *words) {
+  for (size_t i = 0; i < words->count; i++) free(words->items[i]);
+  free(words->items);
+  *words = (te_words){0};
+}
+
 static bool read_all(FILE *stream, te_blob *blob) {
   FILE *copy = te_require(open_memstream(&blob->bytes, &blob->size));
   char piece[1 << 14];

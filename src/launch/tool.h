@@ -11,6 +11,15 @@ typedef struct te_blob {
   size_t size;
 } te_blob;
 
+/* Words for a command line. The list owns them. */
+typedef struct te_words {
+  char **items;
+  size_t count;
+} te_words;
+
+void te_words_add(te_words *words, const char *prefix, const char *text);
+void te_words_free(te_words *words);
+
 bool te_blob_load(const char *path, te_blob *blob, te_error *error);
 
 /* Runs one of LLVM's programs. `arguments` starts with its name and ends in NULL; `input` may be NULL. The
