@@ -37,7 +37,8 @@ typedef enum tileemu_backend {
   TILEEMU_BACKEND_AUTO = 0,
   TILEEMU_BACKEND_REFERENCE = 1,
   TILEEMU_BACKEND_AVX2 = 2,
-  TILEEMU_BACKEND_NEON = 3
+  TILEEMU_BACKEND_NEON = 3,
+  TILEEMU_BACKEND_AVX512 = 4
 } tileemu_backend;
 
 /* Which 2D block shapes are legal. */

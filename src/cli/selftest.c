@@ -1,7 +1,7 @@
-/* tileemu selftest: the fast backend against the reference, and the emulator against this CPU's own AMX. */
+/* tileemu selftest: the fast backends against the reference, and the emulator against this CPU's own AMX. */
 #include "cli/commands.h"
 #include "command/process.h"
-
+#include "num/backend.h"
 #include "selftest/backends.h"
 #include "selftest/silicon.h"
 #include "text/print.h"
@@ -32,10 +32,11 @@ static bool set_path(void *context, const char *value, te_error *error) {
 static const te_command_line command_line = {
     .name = "selftest",
     .usage = "[options]",
-    .about = "Runs seeded cases through this CPU's fast backend and through the reference. On a CPU with AMX "
-             "it also\n"
-             "runs them on the silicon, probes what the manuals leave open, and saves what the silicon did "
-             "as a trace.",
+    .about =
+        "Runs seeded cases through this CPU's fast backends and through the reference. On a CPU with AMX "
+        "it also\n"
+        "runs them on the silicon, probes what the manuals leave open, and saves what the silicon did "
+        "as a trace.",
     .examples = "  tileemu selftest\n"
                 "  tileemu selftest --seed 7 --cases 5000 -o xeon.bin\n",
     .options = (const te_option[]){{"seed", 0, "N", "the seed of the cases (1)", set_seed},
@@ -53,10 +54,6 @@ static bool report_comparison(const char *name, const char *variant, bool agreed
 }
 
 static bool test_backend(tileemu_backend backend, const request *wanted) {
-  if (backend == TILEEMU_BACKEND_REFERENCE) {
-    puts("Backends: not run, since this CPU has only the reference.");
-    return true;
-  }
   printf("Backend %s against the reference, %" PRIu64 " cases each, seed %" PRIu64 ":\n",
          te_backend_names.name(backend), wanted->cases, wanted->seed);
   te_settings settings = {.target = TILEEMU_DMR, .backend = backend};
@@ -71,6 +68,16 @@ static bool test_backend(tileemu_backend backend, const request *wanted) {
   passed &= report_comparison(
       "tdpbf16ps", ", llvm numerics",
       te_compare_amx_backend(&settings, TILEEMU_OP_TDPBF16PS, wanted->seed, wanted->cases, &error), &error);
+  return passed;
+}
+
+static bool test_backends(const request *wanted) {
+  if (te_backend_best() == TILEEMU_BACKEND_REFERENCE)
+    puts("Backends: not run, since this CPU has only the reference.");
+  bool passed = true;
+  for (uint32_t backend = TILEEMU_BACKEND_REFERENCE + 1; backend < TE_BACKEND_COUNT; backend++)
+    if (te_backend_available((tileemu_backend)backend))
+      passed &= test_backend((tileemu_backend)backend, wanted);
   return passed;
 }
 
@@ -129,7 +136,7 @@ int te_command_selftest(int argc, char **argv) {
   const te_parsed parsed = te_parse_options(&command_line, argc, argv, &wanted, &options);
   if (parsed != TE_PARSED_RUN) return parsed == TE_PARSED_HELP ? TE_EXIT_OK : TE_EXIT_USAGE;
   te_catch_write_errors();
-  const bool passed = test_backend(options.overrides.settings.backend, &wanted);
+  const bool passed = test_backends(&wanted);
   const te_exit status = test_silicon(&options, &wanted);
   return status == TE_EXIT_OK && !passed ? TE_EXIT_FAILED : (int)status;
 }

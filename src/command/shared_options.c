@@ -123,7 +123,7 @@ const te_shared_option te_shared_options[] = {
      {"numerics", 0, "NAME", "silicon or llvm for AMX; exact, chain, stage or wide for DPAS", set_numerics}},
     {TE_OPTIONS_RULES, {"rules", 0, "NAME", "the legal 2D block shapes: uarch, mlir or hw", set_rules}},
     {TE_OPTIONS_BACKEND,
-     {"backend", 0, "NAME", "the host code path: auto, reference, avx2 or neon", set_backend}},
+     {"backend", 0, "NAME", "the host code path: auto, reference, avx2, avx512 or neon", set_backend}},
     {TE_OPTIONS_JSON, {"json", 0, "FILE", "write the report as JSON; - is standard output", set_json}},
     {TE_OPTIONS_RECORD, {"record", 0, "OUT.bin", "write a trace that run and debug can replay", set_record}},
     {TE_OPTIONS_CHECK,

@@ -110,8 +110,12 @@ bool te_amx_load(te_machine *machine, te_event *event) {
   machine->widened[operands->tile].form = 0;
   const uint8_t *host = map_transfer(machine, event);
   if (!host) return transfer_by_rows(machine, event);
-  uint8_t *rows = (uint8_t *)&state->tiles[operands->tile] + event->first_row * TE_ROW_BYTES;
-  copy_rows(rows, TE_ROW_BYTES, host, operands->stride, event->footprints);
+  te_tile *tile = &state->tiles[operands->tile];
+  if (event->bytes == sizeof *tile && machine->amx_load)
+    machine->amx_load(tile, &machine->widened[operands->tile], host, operands->stride);
+  else
+    copy_rows((uint8_t *)tile + event->first_row * TE_ROW_BYTES, TE_ROW_BYTES, host, operands->stride,
+              event->footprints);
   state->config.start_row = 0;
   return true;
 }

@@ -22,14 +22,20 @@ tileemu_numerics te_numerics_of(const te_settings *settings) {
                                                                      : TILEEMU_NUMERICS_SILICON;
 }
 
-static te_amx_multiply_fn *amx_multiply_of(tileemu_backend backend) {
+static void choose_kernels(te_machine *machine) {
+  machine->amx_multiply = te_amx_multiply_reference;
+  machine->amx_load = NULL;
 #if defined(__x86_64__)
-  if (backend == TILEEMU_BACKEND_AVX2) return te_amx_multiply_avx2;
+  if (machine->settings.backend == TILEEMU_BACKEND_AVX2) {
+    machine->amx_multiply = te_amx_multiply_avx2;
+    machine->amx_load = te_amx_load_avx2;
+  } else if (machine->settings.backend == TILEEMU_BACKEND_AVX512) {
+    machine->amx_multiply = te_amx_multiply_avx512;
+    machine->amx_load = te_amx_load_avx512;
+  }
 #elif defined(__aarch64__)
-  if (backend == TILEEMU_BACKEND_NEON) return te_amx_multiply_neon;
+  if (machine->settings.backend == TILEEMU_BACKEND_NEON) machine->amx_multiply = te_amx_multiply_neon;
 #endif
-  (void)backend;
-  return te_amx_multiply_reference;
 }
 
 void te_machine_configure(te_machine *machine, const te_settings *settings) {
@@ -39,7 +45,7 @@ void te_machine_configure(te_machine *machine, const te_settings *settings) {
   if (own->backend == TILEEMU_BACKEND_AUTO) own->backend = te_backend_best();
   own->numerics = te_numerics_of(own);
   if (own->registers == 0) own->registers = TE_GRF_MAX / 2;
-  machine->amx_multiply = amx_multiply_of(own->backend);
+  choose_kernels(machine);
   te_machine_state_changed(machine);
 }
 

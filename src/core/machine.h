@@ -70,6 +70,7 @@ struct te_machine {
   te_settings settings;         /* with the backend, numerics and register count resolved */
   const te_target *target;
   te_amx_multiply_fn *amx_multiply;
+  te_amx_load_fn *amx_load; /* NULL if the backend has none */
   te_amx_gate gate;
   te_memory memory;
   uint32_t observer_count;

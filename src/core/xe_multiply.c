@@ -1,5 +1,6 @@
 /* The Xe instructions that multiply: DPAS and the integer dot products. */
 #include "core/xe_step.h"
+#include "num/backend.h"
 #include <string.h>
 
 static te_denormals denormals_of(const te_settings *settings, tileemu_type type) {
@@ -33,7 +34,7 @@ te_dpas_product te_dpas_product_of(const te_machine *machine, const te_op *op) {
 
 static te_dpas_fn *dpas_function(tileemu_backend backend) {
 #if defined(__x86_64__)
-  if (backend == TILEEMU_BACKEND_AVX2) return te_dpas_avx2;
+  if (te_backend_has_avx2(backend)) return te_dpas_avx2;
 #elif defined(__aarch64__)
   if (backend == TILEEMU_BACKEND_NEON) return te_dpas_neon;
 #endif

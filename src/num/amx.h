@@ -31,6 +31,9 @@ typedef enum te_amx_math {
 typedef struct te_widened {
   te_tile half[2];
   uint32_t form; /* the backend's own tag for the contents; 0 once the tile has changed */
+  /* What the backend guesses the next load by. */
+  uint32_t last_form;
+  uintptr_t last_source, last_step;
 } te_widened;
 
 /* C (rows x columns dwords) += A (rows x depth dwords) * B (depth x columns dwords). Bytes outside those
@@ -49,8 +52,12 @@ uint32_t te_amx_element(const te_amx_product *product, uint32_t row, uint32_t co
 
 typedef void te_amx_multiply_fn(const te_amx_product *product);
 te_amx_multiply_fn te_amx_multiply_reference;
-te_amx_multiply_fn te_amx_multiply_avx2; /* x86-64 builds only */
-te_amx_multiply_fn te_amx_multiply_neon; /* AArch64 builds only */
+te_amx_multiply_fn te_amx_multiply_avx2, te_amx_multiply_avx512; /* x86-64 builds only */
+te_amx_multiply_fn te_amx_multiply_neon;                         /* AArch64 builds only */
+
+/* Loads a tile of 16 rows of 64 bytes, and may widen it at once. */
+typedef void te_amx_load_fn(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride);
+te_amx_load_fn te_amx_load_avx2, te_amx_load_avx512; /* x86-64 builds only */
 
 /* The steps of the reference, for the fast paths' rare cases and for explaining a result. */
 typedef struct te_amx_factors {

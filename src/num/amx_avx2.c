@@ -6,14 +6,15 @@
 #include <immintrin.h>
 
 #define INLINE static inline __attribute__((always_inline)) TE_AVX2
+#define KERNEL static TE_AVX2 __attribute__((noinline)) void
 #define UNROLL _Pragma("GCC unroll 16")
 
-/* Nearest-even with exceptions masked; FTZ and DAZ make the host's FMA the tile unit's. */
-enum { MXCSR_IEEE = 0x1F80, MXCSR_DAZ = 0x40, MXCSR_FTZ = 0x8000 };
-enum { VECTORS = TE_TILE_ROWS * 2, MAX_BLOCK_ROWS = 6 };
+/* A block is four rows of C in eight vectors. Taller blocks need fewer loads, but they do not divide 16, and
+ * one short loop measures faster than three long bodies. */
+enum { VECTORS = TE_TILE_ROWS * 2, BLOCK_ROWS = 4, BLOCK = 2 * BLOCK_ROWS };
 
 /* half[0] holds the even elements of each dword and half[1] the odd ones, as f32 or as pairs of s16. */
-typedef enum form { FORM_BF16 = 1, FORM_F16, FORM_F16_CONJUGATE, FORM_S8, FORM_U8 } form;
+typedef enum form { FORM_NONE, FORM_BF16, FORM_F16, FORM_F16_CONJUGATE, FORM_S8, FORM_U8 } form;
 
 INLINE void widen_vector(form wanted, __m256i packed, __m256i *even, __m256i *odd) {
   if (wanted == FORM_BF16) {
@@ -34,108 +35,146 @@ INLINE void widen_vector(form wanted, __m256i packed, __m256i *even, __m256i *od
   }
 }
 
+/* Copies a whole tile, and widens it on the way unless `wanted` is FORM_NONE. `ahead` is prefetched. */
+INLINE void copy_as(form wanted, te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
+                    uintptr_t ahead) {
+  __m256i *packed = (__m256i *)tile, *even = (__m256i *)&wide->half[0], *odd = (__m256i *)&wide->half[1];
+  _Pragma("GCC unroll 4") for (int64_t row = 0; row < TE_TILE_ROWS; row++) {
+    __builtin_prefetch((const void *)(ahead + (uintptr_t)(row * stride)));
+    UNROLL for (int64_t side = 0; side < 2; side++) {
+      const __m256i value = _mm256_loadu_si256((const __m256i_u *)(from + row * stride) + side);
+      packed[2 * row + side] = value;
+      if (wanted != FORM_NONE) widen_vector(wanted, value, &even[2 * row + side], &odd[2 * row + side]);
+    }
+  }
+  wide->form = wanted;
+}
+
+/* A kernel uses a tile in the same way each time. */
+TE_AVX2 void te_amx_load_avx2(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride) {
+  const uintptr_t ahead = te_amx_next_source(wide, from);
+  if (wide->last_form == FORM_BF16)
+    copy_as(FORM_BF16, tile, wide, from, stride, ahead);
+  else if (wide->last_form == FORM_S8)
+    copy_as(FORM_S8, tile, wide, from, stride, ahead);
+  else if (wide->last_form == FORM_U8)
+    copy_as(FORM_U8, tile, wide, from, stride, ahead);
+  else
+    copy_as(FORM_NONE, tile, wide, from, stride, ahead);
+}
+
 INLINE void widen(const te_tile *tile, te_widened *wide, form wanted) {
   if (wide->form == wanted) return;
-  wide->form = wanted;
+  wide->form = wide->last_form = wanted;
   const __m256i *packed = (const __m256i *)tile;
   __m256i *even = (__m256i *)&wide->half[0], *odd = (__m256i *)&wide->half[1];
-  _Pragma("GCC unroll 8") for (uint32_t i = 0; i < VECTORS; i++)
+  _Pragma("GCC unroll 4") for (uint32_t i = 0; i < VECTORS; i++)
       widen_vector(wanted, packed[i], &even[i], &odd[i]);
 }
 
-INLINE __m256 load(const te_row *row, uint32_t side) {
-  return _mm256_load_ps((const float *)row + 8 * side);
+/* Vector `index` of the rows from `rows` on. */
+INLINE __m256 load(const te_row *rows, size_t index) {
+  return ((const __m256 *)rows)[index];
 }
 
-INLINE void store(te_row *row, uint32_t side, __m256 value) {
-  _mm256_store_ps((float *)row + 8 * side, value);
+INLINE void store_block(te_row *rows, const __m256 block[BLOCK]) {
+  UNROLL for (size_t i = 0; i < BLOCK; i++)((__m256 *)rows)[i] = block[i];
 }
 
-INLINE __m256 broadcast(const te_row *row, uint32_t k) {
-  return _mm256_broadcast_ss((const float *)row + k);
-}
+/* The two steps below add column k of a block of A times row k of B. They are assembly so that they keep
+ * their place and their registers: given intrinsics, compilers hoist the loads until the sums spill. */
 
-/* One chain of FMAs from +0 for `count` rows. Padding K with zeros would turn a flushed -0 into +0. */
-INLINE void chain(const te_row *a, const te_row *b, uint32_t count, uint32_t depth, __m256 sums[][2]) {
-  UNROLL for (uint32_t r = 0; r < count; r++) sums[r][0] = sums[r][1] = _mm256_setzero_ps();
-  UNROLL for (uint32_t k = 0; k < depth; k++) {
-    const __m256 left = load(&b[k], 0), right = load(&b[k], 1);
-    UNROLL for (uint32_t r = 0; r < count; r++) {
-      const __m256 factor = broadcast(&a[r], k);
-      sums[r][0] = _mm256_fmadd_ps(factor, left, sums[r][0]);
-      sums[r][1] = _mm256_fmadd_ps(factor, right, sums[r][1]);
-    }
-    /* Keeps the compiler from hoisting loads until it runs out of registers. */
-    __asm__ volatile("" ::: "memory");
+INLINE void float_step(const te_row *a, const te_row *b, size_t k, __m256 sums[BLOCK]) {
+  const __m256 left = load(b, 2 * k), right = load(b, 2 * k + 1);
+  UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) {
+    __m256 factor;
+    __asm__ volatile("vbroadcastss %3, %2\n vfmadd231ps %4, %2, %0\n vfmadd231ps %5, %2, %1"
+                     : "+x"(sums[2 * r]), "+x"(sums[2 * r + 1]), "=&x"(factor)
+                     : "m"(a[r].dwords[k]), "x"(left), "x"(right));
   }
 }
 
-/* Stores new rows of C, unless one holds a NaN. */
-INLINE void finish(const te_amx_product *p, uint32_t first, uint32_t count, __m256 sums[][2]) {
-  te_row mended[MAX_BLOCK_ROWS];
-  __m256 nans = _mm256_setzero_ps();
-  UNROLL for (uint32_t r = 0; r < count; r++) nans =
-      _mm256_or_ps(nans, _mm256_cmp_ps(sums[r][0], sums[r][1], _CMP_UNORD_Q));
-  const bool clean = __builtin_expect(_mm256_movemask_ps(nans) == 0, 1);
-  te_row *into = clean ? &p->c->rows[first] : mended;
-  UNROLL for (uint32_t r = 0; r < count; r++) {
-    store(&into[r], 0, sums[r][0]);
-    store(&into[r], 1, sums[r][1]);
+/* vpmaddubsw would do twice the work at a time, but it saturates. */
+INLINE void integer_step(const te_row *a, const te_row *b, size_t k, __m256 sums[BLOCK]) {
+  const __m256 left = load(b, 2 * k), right = load(b, 2 * k + 1);
+  UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) {
+    __m256 factor, product;
+    __asm__ volatile("vpbroadcastd %4, %2\n vpmaddwd %5, %2, %3\n vpmaddwd %6, %2, %2\n"
+                     "vpaddd %3, %0, %0\n vpaddd %2, %1, %1"
+                     : "+x"(sums[2 * r]), "+x"(sums[2 * r + 1]), "=&x"(factor), "=&x"(product)
+                     : "m"(a[r].dwords[k]), "x"(left), "x"(right));
   }
-  if (!clean) te_amx_store_mending(p, first, count, mended);
 }
 
-INLINE void float_block(const te_amx_product *p, uint32_t first, uint32_t count, uint32_t depth) {
+/* One chain of FMAs from +0. Padding K with zeros would turn a flushed -0 into +0. */
+INLINE void chain(const te_row *a, const te_row *b, bool full, size_t depth, __m256 sums[BLOCK]) {
+  UNROLL for (size_t i = 0; i < BLOCK; i++) sums[i] = _mm256_setzero_ps();
+  if (full) {
+    UNROLL for (size_t k = 0; k < TE_ROW_DWORDS; k++) float_step(a, b, k, sums);
+  } else {
+    for (size_t k = 0; k < depth; k++) float_step(a, b, k, sums);
+  }
+}
+
+/* Stores a new block of C, unless it holds a NaN. */
+INLINE void finish(const te_amx_product *p, uint32_t first, const __m256 sums[BLOCK]) {
+  __m256 nans = _mm256_cmp_ps(sums[0], sums[1], _CMP_UNORD_Q);
+  UNROLL for (size_t i = 2; i < BLOCK; i += 2) nans =
+      _mm256_or_ps(nans, _mm256_cmp_ps(sums[i], sums[i + 1], _CMP_UNORD_Q));
+  if (__builtin_expect(_mm256_movemask_ps(nans) == 0, 1)) {
+    store_block(&p->c->rows[first], sums);
+    return;
+  }
+  te_row results[BLOCK_ROWS];
+  store_block(results, sums);
+  te_amx_store_mending(p, first, BLOCK_ROWS, results);
+}
+
+INLINE void float_blocks(const te_amx_product *p, bool full) {
   const uint32_t crossed = p->math == TE_MATH_COMPLEX_IMAGINARY;
-  te_row even[MAX_BLOCK_ROWS];
-  __m256 sums[MAX_BLOCK_ROWS][2];
-  chain(&p->wide_a->half[crossed].rows[first], p->wide_b->half[0].rows, count, depth, sums);
-  UNROLL for (uint32_t i = 0; i < 2 * count; i++) store(&even[i / 2], i % 2, sums[i / 2][i % 2]);
-  chain(&p->wide_a->half[1 - crossed].rows[first], p->wide_b->half[1].rows, count, depth, sums);
-  const te_row *c = &p->c->rows[first];
-  UNROLL for (uint32_t i = 0; i < 2 * count; i++) {
-    const __m256 both = _mm256_add_ps(load(&even[i / 2], i % 2), sums[i / 2][i % 2]);
-    sums[i / 2][i % 2] = _mm256_add_ps(load(&c[i / 2], i % 2), both);
+  const te_tile *a = p->wide_a->half, *b = p->wide_b->half;
+  for (uint32_t first = 0; first < p->rows; first += BLOCK_ROWS) {
+    __m256 even[BLOCK], odd[BLOCK];
+    chain(&a[crossed].rows[first], b[0].rows, full, p->depth, even);
+    chain(&a[1 - crossed].rows[first], b[1].rows, full, p->depth, odd);
+    UNROLL for (size_t i = 0; i < BLOCK; i++) odd[i] =
+        _mm256_add_ps(load(&p->c->rows[first], i), _mm256_add_ps(even[i], odd[i]));
+    finish(p, first, odd);
   }
-  finish(p, first, count, sums);
 }
 
-static TE_AVX2 __attribute__((noinline)) void five_rows(const te_amx_product *p, uint32_t first) {
-  float_block(p, first, 5, TE_ROW_DWORDS);
-}
-
-static TE_AVX2 __attribute__((noinline)) void two_chains(const te_amx_product *p) {
+KERNEL two_chains(const te_amx_product *p) {
   if (p->a_type == TILEEMU_BF16) {
     widen(p->a, p->wide_a, FORM_BF16);
     widen(p->b, p->wide_b, FORM_BF16);
   } else {
-    widen(p->a, p->wide_a, p->math == TE_MATH_COMPLEX_REAL ? FORM_F16_CONJUGATE : FORM_F16);
+    if (p->math == TE_MATH_COMPLEX_REAL)
+      widen(p->a, p->wide_a, FORM_F16_CONJUGATE);
+    else
+      widen(p->a, p->wide_a, FORM_F16);
     widen(p->b, p->wide_b, FORM_F16);
   }
-  if (p->rows > 12 && p->depth == TE_ROW_DWORDS) {
-    five_rows(p, 0);
-    five_rows(p, 5);
-    float_block(p, 10, 6, TE_ROW_DWORDS);
-    return;
-  }
-  for (uint32_t first = 0; first < p->rows; first += 4) float_block(p, first, 4, p->depth);
+  if (p->depth == TE_ROW_DWORDS)
+    float_blocks(p, true);
+  else
+    float_blocks(p, false);
 }
 
-static TE_AVX2 __attribute__((noinline)) void llvm_order(const te_amx_product *p) {
+KERNEL llvm_order(const te_amx_product *p) {
   widen(p->a, p->wide_a, FORM_BF16);
   widen(p->b, p->wide_b, FORM_BF16);
-  for (uint32_t first = 0; first < p->rows; first += 4) {
-    __m256 sums[4][2];
-    UNROLL for (uint32_t i = 0; i < 8; i++) sums[i / 2][i % 2] = load(&p->c->rows[first + i / 2], i % 2);
+  for (uint32_t first = 0; first < p->rows; first += BLOCK_ROWS) {
+    __m256 sums[BLOCK];
+    UNROLL for (size_t i = 0; i < BLOCK; i++) sums[i] = load(&p->c->rows[first], i);
     for (uint32_t step = 0; step < 2 * p->depth; step++) {
       const te_row *a = &p->wide_a->half[step % 2].rows[first],
                    *b = &p->wide_b->half[step % 2].rows[step / 2];
-      UNROLL for (uint32_t i = 0; i < 8; i++) {
-        const __m256 term = _mm256_mul_ps(broadcast(&a[i / 2], step / 2), load(b, i % 2));
-        sums[i / 2][i % 2] = _mm256_add_ps(sums[i / 2][i % 2], term);
+      UNROLL for (size_t i = 0; i < BLOCK; i++) {
+        const __m256 factor = _mm256_castsi256_ps(_mm256_set1_epi32((int32_t)a[i / 2].dwords[step / 2]));
+        sums[i] = _mm256_add_ps(sums[i], _mm256_mul_ps(factor, load(b, i % 2)));
       }
     }
-    finish(p, first, 4, sums);
+    finish(p, first, sums);
   }
 }
 
@@ -146,25 +185,20 @@ INLINE void widen_bytes(const te_tile *tile, te_widened *wide, tileemu_type type
     widen(tile, wide, FORM_U8);
 }
 
-/* vpmaddubsw would do twice the work at a time, but it saturates. */
-static TE_AVX2 __attribute__((noinline)) void bytes(const te_amx_product *p) {
+KERNEL bytes(const te_amx_product *p) {
   widen_bytes(p->a, p->wide_a, p->a_type);
   widen_bytes(p->b, p->wide_b, p->b_type);
-  const uint32_t depth = p->depth;
-  for (uint32_t first = 0; first < p->rows; first += 4) {
-    __m256i *c = (__m256i *)&p->c->rows[first], sums[8];
-    UNROLL for (uint32_t i = 0; i < 8; i++) sums[i] = c[i];
-    for (uint32_t k = 0; k < depth; k++) {
-      UNROLL for (uint32_t half = 0; half < 2; half++) {
-        const __m256i *b = (const __m256i *)&p->wide_b->half[half].rows[k];
-        UNROLL for (uint32_t i = 0; i < 8; i++) {
-          const __m256i a = _mm256_castps_si256(broadcast(&p->wide_a->half[half].rows[first + i / 2], k));
-          sums[i] = _mm256_add_epi32(sums[i], _mm256_madd_epi16(a, b[i % 2]));
-          __asm__("" : "+x"(sums[i]));
-        }
-      }
+  const te_tile *a = p->wide_a->half, *b = p->wide_b->half;
+  /* Unlike floats, integers may be padded with zeros. */
+  const size_t depth = (p->depth + 3) & ~3U;
+  for (uint32_t first = 0; first < p->rows; first += BLOCK_ROWS) {
+    __m256 sums[BLOCK];
+    UNROLL for (size_t i = 0; i < BLOCK; i++) sums[i] = load(&p->c->rows[first], i);
+    for (size_t k = 0; k < depth; k += 4) {
+      UNROLL for (size_t i = 0; i < 8; i++)
+          integer_step(&a[i % 2].rows[first], b[i % 2].rows, k + i / 2, sums);
     }
-    UNROLL for (uint32_t i = 0; i < 8; i++) c[i] = sums[i];
+    store_block(&p->c->rows[first], sums);
   }
 }
 
@@ -176,13 +210,13 @@ void te_amx_multiply_avx2(const te_amx_product *product) {
   }
   const uint32_t saved = _mm_getcsr();
   if (product->math == TE_MATH_FP8) {
-    _mm_setcsr(MXCSR_IEEE | MXCSR_FTZ);
+    _mm_setcsr(TE_MXCSR_IEEE | TE_MXCSR_FTZ);
     te_amx_fp8_avx2(product);
   } else if (product->math == TE_MATH_LLVM) {
-    _mm_setcsr(MXCSR_IEEE);
+    _mm_setcsr(TE_MXCSR_IEEE);
     llvm_order(product);
   } else {
-    _mm_setcsr(MXCSR_IEEE | MXCSR_FTZ | MXCSR_DAZ);
+    _mm_setcsr(TE_MXCSR_IEEE | TE_MXCSR_FTZ | TE_MXCSR_DAZ);
     two_chains(product);
   }
   _mm_setcsr(saved);

@@ -4,6 +4,22 @@
 
 #include "num/amx.h"
 
+/* Nearest-even with exceptions masked; FTZ and DAZ make an x86 host's FMA the tile unit's. */
+enum { TE_MXCSR_IEEE = 0x1F80, TE_MXCSR_DAZ = 0x40, TE_MXCSR_FTZ = 0x8000 };
+
+/* The AVX-512 backend leaves some multiplies to the AVX2 one, so its tags for a widened tile start here. */
+enum { TE_FIRST_AVX512_FORM = 16 };
+
+/* Notes a load, and guesses where the tile's next one will be: a kernel walks through memory in even steps.
+ */
+static inline uintptr_t te_amx_next_source(te_widened *wide, const uint8_t *from) {
+  const uintptr_t here = (uintptr_t)from, step = here - wide->last_source;
+  const uintptr_t next = step == wide->last_step ? here + step : here;
+  wide->last_source = here;
+  wide->last_step = step;
+  return next;
+}
+
 /* Stores `count` rows of host results from `first` on into C, where some may be NaN. Hosts and compilers
  * differ in which NaN wins, so each is computed again by the reference; one outside C's shape comes from
  * infinity times padding, and is dropped. */

@@ -5,29 +5,34 @@
 #if defined(__x86_64__)
 #include <cpuid.h>
 
-static bool has_avx2(void) {
-  const uint32_t needed = bit_FMA | bit_OSXSAVE | bit_AVX | bit_F16C, ymm_state = 6;
-  uint32_t eax, ebx, ecx, edx;
-  __cpuid(1, eax, ebx, ecx, edx);
-  if ((ecx & needed) != needed) return false;
-  __asm__ volatile("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
-  if ((eax & ymm_state) != ymm_state) return false;
-  __cpuid_count(7, 0, eax, ebx, ecx, edx);
-  return (ebx & bit_AVX2) != 0;
+static bool has_all(uint32_t bits, uint32_t wanted) {
+  return (bits & wanted) == wanted;
 }
-#endif
 
 tileemu_backend te_backend_best(void) {
-#if defined(__x86_64__)
-  return has_avx2() ? TILEEMU_BACKEND_AVX2 : TILEEMU_BACKEND_REFERENCE;
-#elif defined(__aarch64__)
-  return TILEEMU_BACKEND_NEON;
-#else
-  return TILEEMU_BACKEND_REFERENCE;
-#endif
+  const uint32_t ymm_state = 0x06, zmm_state = 0xE6;
+  uint32_t eax, ebx, ecx, edx, xcr0;
+  __cpuid(1, eax, ebx, ecx, edx);
+  if (!has_all(ecx, bit_FMA | bit_OSXSAVE | bit_AVX | bit_F16C)) return TILEEMU_BACKEND_REFERENCE;
+  __asm__ volatile("xgetbv" : "=a"(xcr0), "=d"(edx) : "c"(0));
+  __cpuid_count(7, 0, eax, ebx, ecx, edx);
+  if (!has_all(xcr0, ymm_state) || !has_all(ebx, bit_AVX2)) return TILEEMU_BACKEND_REFERENCE;
+  return has_all(xcr0, zmm_state) && has_all(ebx, bit_AVX512F | bit_AVX512BW) && has_all(ecx, bit_AVX512VNNI)
+             ? TILEEMU_BACKEND_AVX512
+             : TILEEMU_BACKEND_AVX2;
 }
+#elif defined(__aarch64__)
+tileemu_backend te_backend_best(void) {
+  return TILEEMU_BACKEND_NEON;
+}
+#else
+tileemu_backend te_backend_best(void) {
+  return TILEEMU_BACKEND_REFERENCE;
+}
+#endif
 
 bool te_backend_available(tileemu_backend backend) {
-  return backend == TILEEMU_BACKEND_AUTO || backend == TILEEMU_BACKEND_REFERENCE ||
-         backend == te_backend_best();
+  if (backend == TILEEMU_BACKEND_AUTO || backend == TILEEMU_BACKEND_REFERENCE) return true;
+  const tileemu_backend best = te_backend_best();
+  return backend == best || (backend == TILEEMU_BACKEND_AVX2 && te_backend_has_avx2(best));
 }

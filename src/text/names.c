@@ -20,7 +20,7 @@ static const char *mnemonic(uint32_t value) {
 }
 
 static const char *backend_name(uint32_t value) {
-  static const char *const names[] = {"auto", "reference", "avx2", "neon"};
+  static const char *const names[] = {"auto", "reference", "avx2", "neon", "avx512"};
   return names[value];
 }
 

@@ -5,6 +5,7 @@
 #include "core/machine.h"
 #include "num/backend.h"
 #include "selftest/cases.h"
+#include "text/names.h"
 #include <dlfcn.h>
 #include <stdio.h>
 
@@ -76,19 +77,20 @@ static void print_peer(void *library, const char *prefix, tileemu_opcode opcode,
 
 int main(int argc, char **argv) {
   void *library = argc == 2 ? dlopen(argv[1], RTLD_NOW) : NULL;
-  const tileemu_backend fast = te_backend_best();
   if (!library) return 2;
-  if (fast == TILEEMU_BACKEND_REFERENCE)
+  if (te_backend_best() == TILEEMU_BACKEND_REFERENCE)
     return puts("skipped: this CPU has no vector FMA to measure against") < 0;
   const double peak = bench_peak();
-  printf("ns for a full multiply, and its share of the peak: 1024 vector FMAs take %.0f ns\n", peak);
-  printf("%-14s%19s%19s%19s%19s\n", "", fast == TILEEMU_BACKEND_AVX2 ? "avx2" : "neon", "reference",
-         "plain C", "LLVM scalarizer");
+  printf("ns for a full multiply, and its share of the peak: 1024 vector FMAs take %.0f ns\n%14s", peak, "");
+  for (uint32_t backend = TE_BACKEND_COUNT - 1; backend != TILEEMU_BACKEND_AUTO; backend--)
+    if (te_backend_available((tileemu_backend)backend)) printf("%19s", te_backend_names.name(backend));
+  printf("%19s%19s\n", "plain C", "LLVM scalarizer");
   for (uint32_t id = 0; id < TILEEMU_OP_DPAS; id++) {
     if (te_ops[id].math == TE_MATH_NONE) continue;
     printf("%-14s", te_ops[id].mnemonic);
-    print_cell((tileemu_opcode)id, fast, NULL, peak);
-    print_cell((tileemu_opcode)id, TILEEMU_BACKEND_REFERENCE, NULL, peak);
+    for (uint32_t backend = TE_BACKEND_COUNT - 1; backend != TILEEMU_BACKEND_AUTO; backend--)
+      if (te_backend_available((tileemu_backend)backend))
+        print_cell((tileemu_opcode)id, (tileemu_backend)backend, NULL, peak);
     print_peer(library, "plain", (tileemu_opcode)id, peak);
     print_peer(library, "scalarized", (tileemu_opcode)id, peak);
     putchar('\n');

@@ -10,5 +10,8 @@ sed 's/^ldtilecfg.*/&\n.for repeat, 0, 10/; s/^tilerelease/.end\n&/' "$work/once
 for name in once tenfold; do "$tileemu" asm "$work/$name.tasm" -o "$work/$name.bin"; done
 
 "$TOP_BUILDDIR/tests/bench/whole" "run, binary" 1048576 "$tileemu" run "$work/once.bin"
+if grep -qw avx512_vnni /proc/cpuinfo; then
+  "$TOP_BUILDDIR/tests/bench/whole" "run, binary, --backend avx2" 1048576 "$tileemu" run --backend avx2 "$work/once.bin"
+fi
 "$TOP_BUILDDIR/tests/bench/whole" "run, text" 1048576 "$tileemu" run "$work/once.tasm"
 "$TOP_BUILDDIR/tests/bench/whole" "run, binary, ten times as long" 10485760 "$tileemu" run "$work/tenfold.bin"

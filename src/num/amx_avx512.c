@@ -1,0 +1,196 @@
+/* The AMX multiplies of 8-bit integers and 16-bit floats, on AVX-512 with VNNI: a tile row is one vector. */
+#include "num/amx_fast.h"
+#include "num/backend.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#define INLINE static inline __attribute__((always_inline)) TE_AVX512
+#define KERNEL static TE_AVX512 __attribute__((noinline)) void
+#define UNROLL _Pragma("GCC unroll 16")
+
+enum { BLOCK_ROWS = 8 };
+
+/* A widened tile keeps the two floats of a dword side by side, so that one broadcast feeds the even and the
+ * odd chain. Of every four dwords, half[0] has the first two and half[1] the others. */
+typedef enum form {
+  FORM_NONE,
+  FORM_BF16 = TE_FIRST_AVX512_FORM,
+  FORM_F16,
+  FORM_F16_CONJUGATE,
+  FORM_F16_SWAPPED
+} form;
+
+INLINE __m512i load(const te_row *row) {
+  return _mm512_load_si512(row);
+}
+
+INLINE void widen_row(form wanted, __m512i packed, te_widened *wide, size_t row) {
+  te_row *first = &wide->half[0].rows[row], *second = &wide->half[1].rows[row];
+  if (wanted == FORM_BF16) {
+    _mm512_store_si512(first, _mm512_unpacklo_epi16(_mm512_setzero_si512(), packed));
+    _mm512_store_si512(second, _mm512_unpackhi_epi16(_mm512_setzero_si512(), packed));
+    return;
+  }
+  if (wanted == FORM_F16_CONJUGATE) packed = _mm512_xor_si512(packed, _mm512_set1_epi32(INT32_MIN));
+  if (wanted == FORM_F16_SWAPPED) packed = _mm512_rol_epi32(packed, 16);
+  packed = _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), packed);
+  _mm512_store_ps(first, _mm512_cvtph_ps(_mm512_castsi512_si256(packed)));
+  _mm512_store_ps(second, _mm512_cvtph_ps(_mm512_extracti64x4_epi64(packed, 1)));
+}
+
+INLINE void widen(const te_tile *tile, te_widened *wide, form wanted) {
+  if (wide->form == wanted) return;
+  wide->form = wide->last_form = wanted;
+  UNROLL for (size_t row = 0; row < TE_TILE_ROWS; row++) widen_row(wanted, load(&tile->rows[row]), wide, row);
+}
+
+/* Copies a whole tile, and widens it on the way unless `wanted` is FORM_NONE. `ahead` is prefetched. */
+INLINE void copy_as(form wanted, te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
+                    uintptr_t ahead) {
+  _Pragma("GCC unroll 4") for (int64_t row = 0; row < TE_TILE_ROWS; row++) {
+    __builtin_prefetch((const void *)(ahead + (uintptr_t)(row * stride)));
+    const __m512i value = _mm512_loadu_si512(from + row * stride);
+    _mm512_store_si512(&tile->rows[row], value);
+    if (wanted != FORM_NONE) widen_row(wanted, value, wide, (size_t)row);
+  }
+  wide->form = wanted;
+}
+
+TE_AVX512 void te_amx_load_avx512(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride) {
+  const uintptr_t ahead = te_amx_next_source(wide, from);
+  if (wide->last_form == FORM_BF16)
+    copy_as(FORM_BF16, tile, wide, from, stride, ahead);
+  else
+    copy_as(FORM_NONE, tile, wide, from, stride, ahead);
+}
+
+/* The steps are assembly for the reason that amx_avx2.c gives. This one advances both chains of a block by
+ * dword k. */
+INLINE void float_step(const te_tile *a, const te_tile *b, size_t first, size_t k,
+                       __m512 sums[BLOCK_ROWS][2]) {
+  const __m512i left = load(&b[0].rows[k]), right = load(&b[1].rows[k]);
+  UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) {
+    const uint32_t(*pair)[2] =
+        (const uint32_t(*)[2]) & a[k / 2 % 2].rows[first + r].dwords[k / 4 * 4 + k % 2 * 2];
+    __m512 factors;
+    __asm__ volatile("vbroadcastsd %3, %2\n vfmadd231ps %4, %2, %0\n vfmadd231ps %5, %2, %1"
+                     : "+v"(sums[r][0]), "+v"(sums[r][1]), "=&v"(factors)
+                     : "m"(*pair), "v"(left), "v"(right));
+  }
+}
+
+/* Stores a new block of C, unless it holds a NaN. */
+INLINE void finish(const te_amx_product *p, uint32_t first, const __m512 results[BLOCK_ROWS]) {
+  __mmask16 ordered = 0xFFFF;
+  UNROLL for (size_t r = 0; r < BLOCK_ROWS; r += 2) ordered =
+      _mm512_mask_cmp_ps_mask(ordered, results[r], results[r + 1], _CMP_ORD_Q);
+  if (__builtin_expect(ordered == 0xFFFF, 1)) {
+    te_row *c = &p->c->rows[first];
+    UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) _mm512_store_ps(&c[r], results[r]);
+    return;
+  }
+  te_row rows[BLOCK_ROWS];
+  UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) _mm512_store_ps(&rows[r], results[r]);
+  te_amx_store_mending(p, first, BLOCK_ROWS, rows);
+}
+
+INLINE void float_blocks(const te_amx_product *p, bool full) {
+  const te_tile *a = p->wide_a->half, *b = p->wide_b->half;
+  for (uint32_t first = 0; first < p->rows; first += BLOCK_ROWS) {
+    __m512 sums[BLOCK_ROWS][2], results[BLOCK_ROWS];
+    UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) sums[r][0] = sums[r][1] = _mm512_setzero_ps();
+    if (full) {
+      UNROLL for (size_t k = 0; k < TE_ROW_DWORDS; k++) float_step(a, b, first, k, sums);
+    } else {
+      for (size_t k = 0; k < p->depth; k++) float_step(a, b, first, k, sums);
+    }
+    UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) {
+      const __m512 even = _mm512_shuffle_ps(sums[r][0], sums[r][1], 0x88),
+                   odd = _mm512_shuffle_ps(sums[r][0], sums[r][1], 0xDD);
+      results[r] = _mm512_add_ps(_mm512_load_ps(&p->c->rows[first + r]), _mm512_add_ps(even, odd));
+    }
+    finish(p, first, results);
+  }
+}
+
+KERNEL two_chains(const te_amx_product *p) {
+  if (p->a_type == TILEEMU_BF16) {
+    widen(p->a, p->wide_a, FORM_BF16);
+    widen(p->b, p->wide_b, FORM_BF16);
+  } else {
+    if (p->math == TE_MATH_COMPLEX_REAL)
+      widen(p->a, p->wide_a, FORM_F16_CONJUGATE);
+    else if (p->math == TE_MATH_COMPLEX_IMAGINARY)
+      widen(p->a, p->wide_a, FORM_F16_SWAPPED);
+    else
+      widen(p->a, p->wide_a, FORM_F16);
+    widen(p->b, p->wide_b, FORM_F16);
+  }
+  if (p->depth == TE_ROW_DWORDS)
+    float_blocks(p, true);
+  else
+    float_blocks(p, false);
+}
+
+/* Adds four products of bytes to each lane. Of the two factors, only B's has the sign that is named. */
+INLINE void integer_step(__m512i *sum, const uint32_t *a, __m512i b, bool b_signed) {
+  __m512i factor;
+  if (b_signed)
+    __asm__ volatile("vpbroadcastd %2, %1\n vpdpbusd %3, %1, %0"
+                     : "+v"(*sum), "=&v"(factor)
+                     : "m"(*a), "v"(b));
+  else
+    __asm__ volatile("vpdpbusd %1%{1to16%}, %2, %0" : "+v"(*sum) : "m"(*a), "v"(b));
+}
+
+/* VNNI wants one signed and one unsigned factor. Where they are alike, flipping the top bit of A's bytes
+ * gives them the other type and adds 0x80 to each, as that type reads it; what that adds to a column is taken
+ * off. */
+INLINE void bytes_as(const te_amx_product *p, bool b_signed, bool alike) {
+  static const uint32_t top_bits = 0x80808080;
+  const te_tile *a = p->a, *b = p->b;
+  te_tile *c = p->c, flipped;
+  __m512i sums[TE_TILE_ROWS], excess = _mm512_setzero_si512();
+  if (alike) {
+    UNROLL for (size_t r = 0; r < TE_TILE_ROWS; r++) _mm512_store_si512(
+        &flipped.rows[r], _mm512_xor_si512(load(&a->rows[r]), _mm512_set1_epi32((int32_t)top_bits)));
+    a = &flipped;
+  }
+  UNROLL for (size_t r = 0; r < TE_TILE_ROWS; r++) sums[r] = load(&c->rows[r]);
+  for (size_t k = 0, depth = p->depth; k < depth; k++) {
+    const __m512i row = load(&b->rows[k]);
+    if (alike) integer_step(&excess, &top_bits, row, b_signed);
+    UNROLL for (size_t r = 0; r < TE_TILE_ROWS; r++)
+        integer_step(&sums[r], &a->rows[r].dwords[k], row, b_signed);
+  }
+  UNROLL for (size_t r = 0; r < TE_TILE_ROWS; r++)
+      _mm512_store_si512(&c->rows[r], _mm512_sub_epi32(sums[r], excess));
+}
+
+KERNEL bytes(const te_amx_product *p) {
+  const bool a_signed = p->a_type == TILEEMU_S8, b_signed = p->b_type == TILEEMU_S8;
+  if (a_signed && b_signed)
+    bytes_as(p, true, true);
+  else if (b_signed)
+    bytes_as(p, true, false);
+  else if (a_signed)
+    bytes_as(p, false, false);
+  else
+    bytes_as(p, false, true);
+}
+
+/* The kernels are not inlined here, so that no arithmetic can move across the MXCSR switch. */
+void te_amx_multiply_avx512(const te_amx_product *product) {
+  if (product->math == TE_MATH_INT8) {
+    bytes(product);
+  } else if (product->math == TE_MATH_FP8 || product->math == TE_MATH_LLVM) {
+    te_amx_multiply_avx2(product);
+  } else {
+    const uint32_t saved = _mm_getcsr();
+    _mm_setcsr(TE_MXCSR_IEEE | TE_MXCSR_FTZ | TE_MXCSR_DAZ);
+    two_chains(product);
+    _mm_setcsr(saved);
+  }
+}
+#endif
