@@ -48,14 +48,29 @@ static uint32_t end_register(te_register_range range) {
   return (range.offset + range.size + TE_GRF_BYTES - 1) / TE_GRF_BYTES;
 }
 
+static uint32_t end_of_run(const te_xe_timing *timing, uint32_t reg) {
+  return TE_GRF_MAX - timing->past_run[reg];
+}
+
 static void wait_for(const te_xe_timing *timing, te_register_range range, uint64_t start[TE_XE_TARGETS]) {
   uint64_t pvc = start[0], bmg = start[1];
-  for (uint32_t reg = range.offset / TE_GRF_BYTES, end = end_register(range); reg < end; reg++) {
+  for (uint32_t reg = range.offset / TE_GRF_BYTES, end = end_register(range); reg < end;
+       reg = end_of_run(timing, reg)) {
     pvc = later(pvc, timing->ready[reg][0]);
     bmg = later(bmg, timing->ready[reg][1]);
   }
   start[0] = pvc;
   start[1] = bmg;
+}
+
+static void set_ready(te_xe_timing *timing, te_register_range range, const uint64_t times[TE_XE_TARGETS]) {
+  const uint32_t first = range.offset / TE_GRF_BYTES, end = end_register(range);
+  for (uint32_t reg = first; reg-- > 0 && end_of_run(timing, reg) > first;)
+    timing->past_run[reg] = (uint8_t)(TE_GRF_MAX - first);
+  for (uint32_t reg = first; reg < end; reg++) {
+    memcpy(timing->ready[reg], times, sizeof timing->ready[reg]);
+    timing->past_run[reg] = (uint8_t)(TE_GRF_MAX - end);
+  }
 }
 
 /* Issues the op at `start` or when its unit is free, and gives the time of its result. No figure is public
@@ -88,14 +103,15 @@ static void time_step(te_xe_timing *timing, const te_event *event) {
   const te_register_use *use = &event->xe.registers;
   uint64_t times[TE_XE_TARGETS];
   memcpy(times, timing->next_issue, sizeof times);
+#pragma GCC unroll 3
   for (uint32_t i = 0; i < 3; i++) wait_for(timing, use->read[i], times);
+#pragma GCC unroll 2
   for (uint32_t which = 0; which < TE_XE_TARGETS; which++)
     times[which] = issue(timing, which, event, times[which]);
-  for (uint32_t reg = use->written.offset / TE_GRF_BYTES, end = end_register(use->written); reg < end; reg++)
-    memcpy(timing->ready[reg], times, sizeof times);
+  set_ready(timing, use->written, times);
 }
 
-void te_xe_stats_step(te_xe_stats *stats, const te_event *event) {
+__attribute__((flatten)) void te_xe_stats_step(te_xe_stats *stats, const te_event *event) {
   const tileemu_opcode opcode = event->op->opcode;
   time_step(&stats->timing, event);
   if (opcode == TILEEMU_OP_DPAS) stats->dpas_rows += event->op->dpas.rows;

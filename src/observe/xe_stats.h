@@ -12,6 +12,9 @@ typedef struct te_xe_timing {
   uint64_t end[TE_XE_TARGETS], matrix_busy[TE_XE_TARGETS];
   uint64_t next_issue[TE_XE_TARGETS], matrix_free[TE_XE_TARGETS], memory_free[TE_XE_TARGETS];
   uint64_t ready[TE_GRF_MAX][TE_XE_TARGETS];
+  /* Neighbours that one op wrote are a run, and are ready together. This counts the registers after each's.
+   */
+  uint8_t past_run[TE_GRF_MAX];
 } te_xe_timing;
 
 typedef struct te_xe_stats {
