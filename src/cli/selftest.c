@@ -4,6 +4,7 @@
 #include "num/backend.h"
 #include "selftest/backends.h"
 #include "selftest/silicon.h"
+#include "selftest/xe_backends.h"
 #include "text/print.h"
 #include "trace/output.h"
 #include <inttypes.h>
@@ -68,7 +69,7 @@ static bool test_backend(tileemu_backend backend, const request *wanted) {
   passed &= report_comparison(
       "tdpbf16ps", ", llvm numerics",
       te_compare_amx_backend(&settings, TILEEMU_OP_TDPBF16PS, wanted->seed, wanted->cases, &error), &error);
-  return passed;
+  return te_compare_xe_backend(backend, wanted->seed, wanted->cases, report_comparison) && passed;
 }
 
 static bool test_backends(const request *wanted) {

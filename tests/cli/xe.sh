@@ -194,6 +194,28 @@ test_independent_multiplies_issue_back_to_back() {
   json out '.xe.estimated_cycles == {pvc: (9 * 8 + 29), bmg: (9 * 16 + 33)}'
 }
 
+# The second load overwrites the middle of the first one's registers, and is ready at 8 + 2 + 45.
+test_a_read_waits_for_the_last_writer_of_each_register() {
+  local read cycles
+  while read -r read cycles; do
+    trace 'load2d.b32 r8, S, 0, 0, 8r16x1c' 'load2d.b32 r12, S, 0, 0, 2r16x1c' "store2d.b32 S, 0, 0, $read"
+    expect 0 tileemu run --json - t.tasm
+    json out ".xe.estimated_cycles.bmg == $cycles"
+  done <<'END'
+4r16x1c,r8 53+4
+4r16x1c,r9 55+4
+4r16x1c,r13 55+4
+4r16x1c,r14 53+4
+END
+}
+
+test_selftest_covers_dpas_and_block_loads() {
+  expect 0 tileemu selftest --seed 3 --cases 64
+  grep -q '^Backend ' out || skip "this host has no fast backend"
+  grep -q 'dpas, tf32, wide  *ok$' out
+  grep -q 'load2d.transpose  *ok$' out
+}
+
 # 1 + 2^-24 + 2^-24 twice over: chain loses all four small products, and the others none.
 test_all_numerics_measures_finished_results() {
   trace '.set r0 f16 = { 1 0 0x0c00 0x0c00 }' '.set r8 f16 = { 1 }' '.set r9 f16 = { 0x0c00 0x0c00 }' \
