@@ -3,6 +3,7 @@
 #include "command/process.h"
 #include "config.h"
 #include "exec/parent/parent.h"
+#include "num/backend.h"
 #include <string.h>
 
 static const char *permission_name(uint32_t value) {
@@ -30,6 +31,47 @@ static bool set_xcr0(void *context, const char *value, te_error *error) {
   return true;
 }
 
+static bool add_shown(te_shown_modules *shown, const char *item, size_t length, te_error *error) {
+  static const char *const rules[] = {
+      [TE_SHOW_BY_SIGNS] = "auto", [TE_SHOW_ALL] = "all", [TE_SHOW_NONE] = "none"};
+  for (uint32_t rule = 0; rule < sizeof rules / sizeof *rules; rule++) {
+    if (strlen(rules[rule]) != length || strncmp(item, rules[rule], length) != 0) continue;
+    shown->rule = (te_shown_rule)rule;
+    return true;
+  }
+  if (length == 0 || length >= TE_SHOWN_NAME_BYTES || memchr(item, '/', length))
+    return TE_FAIL(error,
+                   "'%.*s' is not auto, all, none, or up to %d bytes of a file's name without its folder",
+                   (int)length, item, TE_SHOWN_NAME_BYTES - 1);
+  if (shown->name_count == TE_SHOWN_NAMES)
+    return TE_FAIL(error, "at most %d modules can be named", TE_SHOWN_NAMES);
+  memcpy(shown->names[shown->name_count++], item, length);
+  return true;
+}
+
+static bool set_avx512(void *context, const char *value, te_error *error) {
+  te_shown_modules *shown = &((te_exec_request *)context)->session.shown;
+  *shown = (te_shown_modules){.rule = TE_SHOW_NONE};
+  for (;; value++) {
+    const size_t length = strcspn(value, ",");
+    if (!add_shown(shown, value, length, error)) return false;
+    value += length;
+    if (!*value) return true;
+  }
+}
+
+static const char *host_name(uint32_t value) {
+  return value ? "avx2" : "native";
+}
+
+static bool set_host(void *context, const char *value, te_error *error) {
+  static const te_vocabulary names = {"host", 2, host_name};
+  uint32_t avx2;
+  if (!te_parse_name(&names, value, &avx2, error)) return false;
+  ((te_exec_request *)context)->session.avx2_host = avx2;
+  return !avx2 || te_backend_available(TILEEMU_BACKEND_AVX2) || TE_FAIL(error, "this CPU lacks AVX2");
+}
+
 static bool set_require_amx(void *context, const char *value, te_error *error) {
   (void)value;
   (void)error;
@@ -47,6 +89,7 @@ static const te_command_line command_line = {
     .examples = "  tileemu exec -- ./my_test\n"
                 "  tileemu exec --require-amx --permission strict --json report.json -- ctest\n"
                 "  tileemu exec --target gnr --record trace.bin -- ./gemm 256\n"
+                "  tileemu exec --avx512 auto,libblas -- python model.py\n"
                 "  tileemu -spr -- ./my_test\n",
     .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_JSON |
               TE_OPTIONS_CHECK | TE_OPTIONS_RECORD | TE_OPTIONS_QUIET,
@@ -57,6 +100,11 @@ static const te_command_line command_line = {
              "tile use without arch_prctl: warn (default), strict or granted; denied refuses it",
              set_permission},
             {"xcr0", 0, "on|off", "off shows AMX as disabled by the operating system", set_xcr0},
+            {"avx512", 0, "LIST",
+             "the modules that see the target's AVX-512 and model: auto (default), all, none, or names",
+             set_avx512},
+            {"host", 0, "native|avx2", "avx2 uses nothing newer of this CPU, and emulates all AVX-512",
+             set_host},
             {0}},
     .min_operands = 1,
     .max_operands = -1,
@@ -70,6 +118,8 @@ static bool complete(te_exec_request *request, te_error *error) {
   const te_options *options = &request->options;
   const te_settings *settings = &options->overrides.settings;
   request->session.settings = *settings;
+  if (request->session.avx2_host && settings->backend != TILEEMU_BACKEND_REFERENCE)
+    request->session.settings.backend = TILEEMU_BACKEND_AVX2;
   request->session.record = options->record != NULL;
   request->session.check = options->check;
   if (!te_target_has(&te_targets[settings->target], TE_FEATURE_TILE))

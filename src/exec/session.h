@@ -33,9 +33,22 @@ typedef enum te_permission {
   TE_PERMISSION_DENIED
 } te_permission;
 
+/* Which modules see the target's AVX-512 and model: those that the rule picks, and those that are named. */
+typedef enum te_shown_rule { TE_SHOW_BY_SIGNS, TE_SHOW_ALL, TE_SHOW_NONE } te_shown_rule;
+
+enum { TE_SHOWN_NAMES = 16, TE_SHOWN_NAME_BYTES = 64 };
+
+typedef struct te_shown_modules {
+  te_shown_rule rule;
+  uint32_t name_count;
+  char names[TE_SHOWN_NAMES][TE_SHOWN_NAME_BYTES]; /* each is the start of a file's name */
+} te_shown_modules;
+
 typedef struct te_session_options {
   te_settings settings; /* with the backend resolved */
   te_permission permission;
+  te_shown_modules shown;
+  bool avx2_host; /* the host is treated as if it had nothing past AVX2 */
   bool xcr0_off;
   bool record, check;
   bool copy_nothing; /* ordinary code runs only where it stands, so that breakpoints in it are hit */
@@ -133,6 +146,7 @@ typedef struct te_session {
   _Atomic uint32_t doorbell; /* a futex that wakes the parent */
   _Atomic bool closed;       /* nobody listens any more */
   _Atomic uint32_t signs;
+  _Atomic uint32_t matched_names;      /* a bit for each of options.shown.names */
   _Atomic uint32_t processes, streams; /* that have used the tiles; a stream is a thread */
   _Atomic uint32_t module_count, counter_count, slot_count;
   _Atomic int32_t slot_owners[TE_SESSION_SLOTS]; /* thread ids; 0 is free */

@@ -132,7 +132,3 @@ void machine_run(machine *registers, runner how, const decoded *instructions, si
   memcpy(registers->memory, windows[where], WINDOW_BYTES);
   if (!host.zmm) take_from_state(registers);
 }
-
-bool machine_live(void) {
-  return state.registers.live;
-}

@@ -47,7 +47,4 @@ te_avx512_host host_of(runner how);
 void machine_run(machine *registers, runner how, const decoded *instructions, size_t count, uint64_t pc,
                  window where);
 
-/* Whether the last run left `live` set. */
-bool machine_live(void);
-
 #endif

@@ -234,7 +234,10 @@ START_TEST(a_run_of_instructions_equals_its_steps) {
     ck_assert_mem_eq(&got, &wanted, offsetof(machine, memory));
     uint64_t uppers = 0;
     for (uint32_t i = 0; i < 16 * 4; i++) uppers |= got.zmm[i / 4].u64[4 + i % 4];
-    ck_assert(!uppers || machine_live());
+    bool announced = false;
+    for (size_t i = 0; i < LENGTH; i++)
+      announced |= te_avx512_writes_upper(&code[i].instruction, code[i].operands);
+    ck_assert(!uppers || announced);
   }
 }
 END_TEST

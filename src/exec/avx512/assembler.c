@@ -110,11 +110,6 @@ void te_general(te_avx512_emitter *emitter, te_general_opcode opcode, uint32_t r
   put_wide(emitter, opcode, reg, rm, 0);
 }
 
-void te_store_byte(te_avx512_emitter *emitter, te_place place, uint8_t value) {
-  put_wide(emitter, 0xC6, 0, place, 1);
-  put_byte(emitter, value);
-}
-
 void te_store_zero_qword(te_avx512_emitter *emitter, te_place place) {
   put_wide(emitter, 0xC7, 0, place, 4);
   put_dword(emitter, 0);

@@ -125,7 +125,6 @@ typedef enum te_general_opcode {
 } te_general_opcode;
 void te_general(te_avx512_emitter *emitter, te_general_opcode opcode, uint32_t reg, te_place rm);
 
-void te_store_byte(te_avx512_emitter *emitter, te_place place, uint8_t value);
 void te_store_zero_qword(te_avx512_emitter *emitter, te_place place);
 void te_load_immediate(te_avx512_emitter *emitter, uint32_t reg, uint64_t value);
 

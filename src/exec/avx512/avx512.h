@@ -42,7 +42,6 @@ typedef struct te_avx512_registers {
   uint64_t caller;             /* within the emitted code that is calling C, or 0 */
   uint64_t address_register;   /* the program's value of a register that holds an operand's address */
   uint32_t mxcsr[2];           /* the program's, and the one for an embedded rounding mode */
-  uint8_t live;                /* bits 511:256 of one of zmm0-15 may be set: native code must not run */
 } te_avx512_registers;
 
 typedef struct te_avx512_state {
@@ -55,7 +54,7 @@ typedef struct te_avx512_state {
 /* The instruction sets that the host runs by itself. */
 typedef struct te_avx512_host {
   bool usable; /* AVX2, FMA and F16C, which emitted code needs */
-  bool zmm;    /* it has the registers, so only single instructions are missing and nothing is ever `live` */
+  bool zmm;    /* it has the registers, so only single instructions are missing */
   uint32_t extensions;
 } te_avx512_host;
 
@@ -74,6 +73,9 @@ typedef enum te_avx512_claim {
 te_avx512_claim te_avx512_classify(const te_avx512_host *host, const ZydisDecodedInstruction *instruction,
                                    const ZydisDecodedOperand *operands);
 
+/* Whether it may set bits 511:256 of one of zmm0-15. Native code must then not run until VZEROUPPER. */
+bool te_avx512_writes_upper(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperand *operands);
+
 typedef enum te_avx512_segment { TE_AVX512_FS = 0x64, TE_AVX512_GS = 0x65 } te_avx512_segment;
 
 typedef struct te_avx512_emitter {
@@ -83,7 +85,6 @@ typedef struct te_avx512_emitter {
   te_avx512_segment segment; /* with `offset`, where each thread has its te_avx512_state */
   int32_t offset;
   bool borrowing;       /* the scratch registers are in use, and the program's values are in the state */
-  bool marked_live;     /* earlier code has set `live` */
   uint32_t zero_uppers; /* the registers whose bits 511:256 earlier code has cleared */
 } te_avx512_emitter;
 
@@ -92,15 +93,12 @@ typedef struct te_avx512_emitter {
 uint32_t te_avx512_emit(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
                         const ZydisDecodedOperand *operands, uint64_t pc);
 
-/* Emits a copy of the stage to a whole register, which is how an AMX row move ends. */
-void te_avx512_emit_from_stage(te_avx512_emitter *emitter, uint32_t zmm);
-
 /* Gives back what is borrowed and forgets what is known. Call it before any jump or call, and wherever a jump
  * can land. */
 void te_avx512_settle(te_avx512_emitter *emitter);
 
 /* These two go around the copy of any other instruction. The first returns what te_avx512_emit does. The
- * second clears bits 511:256 after a VEX write, and `live` after VZEROUPPER and VZEROALL. */
+ * second clears bits 511:256 after a VEX write, VZEROUPPER and VZEROALL. */
 uint32_t te_avx512_before_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
                                  const ZydisDecodedOperand *operands);
 void te_avx512_after_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,

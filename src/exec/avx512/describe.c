@@ -157,3 +157,10 @@ te_avx512_claim te_avx512_classify(const te_avx512_host *host, const ZydisDecode
   if (!host->usable || !te_describe_vector_op(instruction, operands, 0, &op)) return TE_AVX512_UNSUPPORTED;
   return TE_AVX512_EMULATED;
 }
+
+bool te_avx512_writes_upper(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperand *operands) {
+  const ZydisDecodedOperand *to = &operands[0];
+  return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX &&
+         to->type == ZYDIS_OPERAND_TYPE_REGISTER && to->reg.value >= ZYDIS_REGISTER_ZMM0 &&
+         to->reg.value <= ZYDIS_REGISTER_ZMM15;
+}

@@ -21,7 +21,6 @@ static void give_back(te_avx512_emitter *emitter) {
 
 void te_avx512_settle(te_avx512_emitter *emitter) {
   give_back(emitter);
-  emitter->marked_live = false;
   emitter->zero_uppers = 0;
 }
 
@@ -151,13 +150,8 @@ static uint32_t emit_recipe(te_avx512_emitter *emitter, te_vector_op *op) {
 
 static uint32_t emit_op(te_avx512_emitter *emitter, te_vector_op *op) {
   const uint32_t zmm = op->destination.number;
-  if (op->destination.kind == TE_OPERAND_VECTOR && te_result_bytes(op) == 64) {
+  if (op->destination.kind == TE_OPERAND_VECTOR && te_result_bytes(op) == 64)
     emitter->zero_uppers &= ~(UINT32_C(1) << zmm);
-    if (zmm < 16 && !emitter->marked_live && !emitter->host.zmm) {
-      te_store_byte(emitter, TE_STATE(registers.live, 0), 1);
-      emitter->marked_live = true;
-    }
-  }
   if (recipe_applies(emitter, op)) return emit_recipe(emitter, op);
   call_kernel(emitter, op);
   return 0;
@@ -167,15 +161,6 @@ uint32_t te_avx512_emit(te_avx512_emitter *emitter, const ZydisDecodedInstructio
                         const ZydisDecodedOperand *operands, uint64_t pc) {
   te_vector_op op;
   return te_describe_vector_op(instruction, operands, pc, &op) ? emit_op(emitter, &op) : 0;
-}
-
-void te_avx512_emit_from_stage(te_avx512_emitter *emitter, uint32_t zmm) {
-  te_vector_op op = {.row = *te_vector_row_of(ZYDIS_MNEMONIC_VMOVDQU64),
-                     .destination = {TE_OPERAND_VECTOR, TE_FIELD_REG, (uint8_t)zmm, 64},
-                     .last = {TE_OPERAND_VECTOR, TE_FIELD_RM, TE_AVX512_STAGE, 64},
-                     .length = 64,
-                     .lanes = 8};
-  emit_op(emitter, &op);
 }
 
 /* The number of an xmm or ymm register, or TE_NO_REGISTER. */
@@ -219,9 +204,7 @@ static void clear_all_uppers(te_avx512_emitter *emitter) {
   te_vex(emitter, TE_VPXOR, 16, 0, 0, te_register(0));
   for (uint32_t zmm = 0; zmm < 16; zmm++) te_vex(emitter, TE_VMOVDQU_STORE, 32, 0, 0, te_home_place(zmm, 32));
   te_vex(emitter, TE_VMOVDQU_LOAD, 16, 0, 0, te_home_place(0, 0));
-  te_store_byte(emitter, TE_STATE(registers.live, 0), 0);
   emitter->zero_uppers |= 0xFFFF;
-  emitter->marked_live = false;
 }
 
 void te_avx512_after_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,

@@ -21,25 +21,35 @@ static bool moves(const uint8_t *code, size_t size, size_t at, uint32_t value) {
   return at + sizeof value <= size && memcmp(code + at, &value, sizeof value) == 0 && is_moved(code, at);
 }
 
-static bool request_at(const uint8_t *code, size_t size, size_t at) {
+bool te_requests_permission_at(const uint8_t *code, size_t size, size_t at) {
   if (!moves(code, size, at, REQUEST)) return false;
   for (size_t near = at > REACH ? at - REACH : 0; near < at + REACH; near++)
     if (moves(code, size, near, TILE_DATA)) return true;
   return false;
 }
 
-bool te_requests_tile_permission(const uint8_t *code, size_t size) {
-  size_t at = 0;
-  for (; at + 17 <= size; at += 16) {
-    const __m128i low =
-        _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(code + at)), _mm_set1_epi8(REQUEST & 0xFF));
-    const __m128i high =
-        _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(code + at + 1)), _mm_set1_epi8(REQUEST >> 8));
-    for (uint32_t bits = (uint32_t)_mm_movemask_epi8(_mm_and_si128(low, high)); bits; bits &= bits - 1)
-      if (request_at(code, size, at + (size_t)__builtin_ctz(bits))) return true;
+static inline __m128i equals(const uint8_t *bytes, uint8_t mask, uint8_t value) {
+  const __m128i kept = _mm_and_si128(_mm_loadu_si128((const __m128i *)bytes), _mm_set1_epi8((char)mask));
+  return _mm_cmpeq_epi8(kept, _mm_set1_epi8((char)value));
+}
+
+/* A tile instruction has a three-byte VEX prefix for map 2, with W and L clear. */
+size_t te_next_sign(const uint8_t *code, size_t size, size_t at) {
+  for (; at + 18 <= size; at += 16) {
+    const uint8_t *bytes = code + at;
+    const __m128i request =
+        _mm_and_si128(equals(bytes, 0xFF, REQUEST & 0xFF), equals(bytes + 1, 0xFF, REQUEST >> 8));
+    const __m128i tile = _mm_and_si128(_mm_and_si128(equals(bytes, 0xFF, 0xC4), equals(bytes + 1, 0x1F, 2)),
+                                       equals(bytes + 2, 0x84, 0));
+    const uint32_t bits = (uint32_t)_mm_movemask_epi8(_mm_or_si128(request, tile));
+    if (bits) return at + (size_t)__builtin_ctz(bits);
   }
-  for (; at < size; at++)
-    if (request_at(code, size, at)) return true;
+  return at;
+}
+
+bool te_requests_tile_permission(const uint8_t *code, size_t size) {
+  for (size_t at = te_next_sign(code, size, 0); at < size; at = te_next_sign(code, size, at + 1))
+    if (te_requests_permission_at(code, size, at)) return true;
   return false;
 }
 

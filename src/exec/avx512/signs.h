@@ -10,6 +10,13 @@
  * arguments, ARCH_REQ_XCOMP_PERM and XFEATURE_XTILEDATA, as constants close together. */
 bool te_requests_tile_permission(const uint8_t *code, size_t size);
 
+/* The same, with the first of those constants at offset `at`. */
+bool te_requests_permission_at(const uint8_t *code, size_t size, size_t at);
+
+/* The first offset from `at` on where that constant or a tile instruction may start; `size` if there is none.
+ */
+size_t te_next_sign(const uint8_t *code, size_t size, size_t at);
+
 /* The length of an instruction with a three-byte VEX or an EVEX prefix, worked out from its form alone: for
  * one that is newer than the decoder. 0 if the bytes do not have that form. */
 uint32_t te_vector_encoding_length(const uint8_t *bytes, size_t size);

@@ -55,7 +55,7 @@ void te_print_why_none(const te_parent *parent, const te_stats *stats) {
           stderr);
   } else if (signs & TE_SIGN_ASKED_CPUID) {
     fputs("the program read CPUID but never asked for the permission; it may be built without AMX, or want "
-          "another feature too",
+          "AVX-512 too, which --avx512 all shows to every module",
           stderr);
   } else {
     fputs("the program never looked for AMX in CPUID; it may be built without AMX, or read /proc/cpuinfo, "

@@ -67,7 +67,16 @@ static void print_summary(const te_parent *parent, const totals *all) {
             functions->count - FUNCTIONS_SHOWN);
 }
 
+static void print_unmatched_names(const te_parent *parent) {
+  const te_shown_modules *shown = &parent->request->session.shown;
+  for (uint32_t i = 0; i < shown->name_count; i++)
+    if (!(parent->session->matched_names >> i & 1))
+      fprintf(stderr, "tileemu: --avx512: no module whose name starts with '%s' has CPUID in it\n",
+              shown->names[i]);
+}
+
 static void print_gaps(const te_parent *parent, int wait_status) {
+  print_unmatched_names(parent);
   if (parent->session->signs & TE_SIGN_UNCOUNTED)
     fprintf(stderr,
             "tileemu: more than %d threads used the tiles at once; the others ran, but are not counted\n",

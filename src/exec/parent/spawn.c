@@ -65,8 +65,11 @@ static char **make_environment(const te_parent *parent, te_error *error) {
   char *runtime = te_find_part(TE_RUNTIME_NAME), session[64], **environment = NULL;
   snprintf(session, sizeof session, "%d:%d:%d", parent->segment, getpid(),
            parent->request->session.settings.target);
-  const te_variable_edit edits[] = {{TE_SESSION_VARIABLE, session, false}, {"LD_AUDIT", runtime, true}};
-  const size_t count = te_environment_loads_runtime(environ) ? 1 : 2;
+  te_variable_edit edits[3] = {{TE_SESSION_VARIABLE, session, false}};
+  size_t count = 1;
+  if (!te_environment_loads_runtime(environ)) edits[count++] = (te_variable_edit){"LD_AUDIT", runtime, true};
+  if (parent->request->session.avx2_host) /* the C library's string functions are spared the emulation */
+    edits[count++] = (te_variable_edit){"GLIBC_TUNABLES", "glibc.cpu.hwcaps=-AVX512F,-AVX512VL", true};
   if (!runtime)
     te_error_set(error, "tileemu: cannot find %s, which is part of its installation", TE_RUNTIME_NAME);
   else if (strchr(runtime, ':'))

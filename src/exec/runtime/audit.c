@@ -21,8 +21,9 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
   const char *session = te_environment_get(environment, TE_SESSION_VARIABLE);
   Dl_info self = {0};
   dladdr(&starting, &self);
-  te_detect_host();
   te_channel_open(session);
+  te_detect_host();
+  te_companion_start();
   te_runtime.session_name = te_keep_text(session ? session : "");
   te_runtime.path = te_keep_text(self.dli_fname ? self.dli_fname : TE_RUNTIME_NAME);
   te_exec_thread *thread = te_thread_create();
@@ -40,6 +41,7 @@ EXPORTED unsigned int la_version(unsigned int version) {
 EXPORTED void la_activity(uintptr_t *cookie, unsigned int flag) {
   (void)cookie;
   if (flag == LA_ACT_CONSISTENT) starting = false;
+  te_companion_return_through(__builtin_frame_address(0));
 }
 
 /* A library's ELF header is at its bias, unless it was linked to start elsewhere. */
@@ -88,5 +90,6 @@ EXPORTED unsigned int la_objopen(struct link_map *map, Lmid_t namespace_id, uint
   te_unlock();
   te_set_real_mask(real_mask);
   if (module && starting && map->l_name[0] != '\0') te_loader_make_room_for_tls(module, map->l_ld);
+  te_companion_return_through(__builtin_frame_address(0));
   return 0;
 }

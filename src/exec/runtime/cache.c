@@ -46,7 +46,10 @@ static te_block *find_block(uint64_t pc, bool follow, uint64_t stack_pointer) {
 }
 
 static te_block *find_for(const te_exec_thread *thread, uint64_t pc, bool follow) {
-  return find_block(pc, follow, thread->frame.registers[TE_RSP]);
+  const bool can = !follow || te_companion_can_follow(pc);
+  te_block *block = can ? find_block(pc, follow, thread->frame.registers[TE_RSP]) : NULL;
+  if (!block && follow) te_companion_untranslated(pc);
+  return block;
 }
 
 static bool patch(const te_block *block) {
@@ -134,6 +137,7 @@ static void enter_at_trap(te_exec_thread *thread, const te_call *call) {
   te_lock();
   const te_block *block = find_for(thread, pc, false);
   const te_point *point = te_point_at(pc, false);
+  if (!block) te_companion_untranslated(pc);
   patch(block);
   if (point && point->lead) te_cache_shortcut(point->lead);
   te_unlock();

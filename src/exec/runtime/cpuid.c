@@ -2,10 +2,9 @@
  * sizes those that Sapphire Rapids reports. */
 #include "exec/runtime/cpuid.h"
 #include "exec/runtime/channel.h"
+#include "exec/runtime/cpuid_target.h"
 #include "exec/runtime/tile_state.h"
 #include <cpuid.h>
-
-enum { EAX, EBX, ECX, EDX };
 
 enum {
   LEAF_FEATURES = 7,
@@ -19,30 +18,26 @@ enum {
   XSAVE_HAS_XFD = 1 << 4
 };
 
-typedef struct answer {
-  uint32_t word[4];
-} answer;
-
 static const struct {
   te_feature feature;
   uint8_t leaf, subleaf, word, bit;
 } feature_bits[] = {
-    {TE_FEATURE_BF16, LEAF_FEATURES, 0, EDX, 22},    {TE_FEATURE_TILE, LEAF_FEATURES, 0, EDX, 24},
-    {TE_FEATURE_INT8, LEAF_FEATURES, 0, EDX, 25},    {TE_FEATURE_FP16, LEAF_FEATURES, 1, EAX, 21},
-    {TE_FEATURE_COMPLEX, LEAF_FEATURES, 1, EDX, 8},  {TE_FEATURE_INT8, LEAF_MULTIPLIER, 1, EAX, 0},
-    {TE_FEATURE_BF16, LEAF_MULTIPLIER, 1, EAX, 1},   {TE_FEATURE_COMPLEX, LEAF_MULTIPLIER, 1, EAX, 2},
-    {TE_FEATURE_FP16, LEAF_MULTIPLIER, 1, EAX, 3},   {TE_FEATURE_FP8, LEAF_MULTIPLIER, 1, EAX, 4},
-    {TE_FEATURE_AVX512, LEAF_MULTIPLIER, 1, EAX, 7}, {TE_FEATURE_MOVRS, LEAF_MULTIPLIER, 1, EAX, 8},
+    {TE_FEATURE_BF16, LEAF_FEATURES, 0, TE_EDX, 22},    {TE_FEATURE_TILE, LEAF_FEATURES, 0, TE_EDX, 24},
+    {TE_FEATURE_INT8, LEAF_FEATURES, 0, TE_EDX, 25},    {TE_FEATURE_FP16, LEAF_FEATURES, 1, TE_EAX, 21},
+    {TE_FEATURE_COMPLEX, LEAF_FEATURES, 1, TE_EDX, 8},  {TE_FEATURE_INT8, LEAF_MULTIPLIER, 1, TE_EAX, 0},
+    {TE_FEATURE_BF16, LEAF_MULTIPLIER, 1, TE_EAX, 1},   {TE_FEATURE_COMPLEX, LEAF_MULTIPLIER, 1, TE_EAX, 2},
+    {TE_FEATURE_FP16, LEAF_MULTIPLIER, 1, TE_EAX, 3},   {TE_FEATURE_FP8, LEAF_MULTIPLIER, 1, TE_EAX, 4},
+    {TE_FEATURE_AVX512, LEAF_MULTIPLIER, 1, TE_EAX, 7}, {TE_FEATURE_MOVRS, LEAF_MULTIPLIER, 1, TE_EAX, 8},
 };
 
 static uint32_t host_highest_leaf;
 static uint64_t host_xcr0;
 
 /* Intel's CPUs answer a leaf beyond their highest with the highest one's data. */
-static answer ask_host(uint32_t leaf, uint32_t subleaf) {
-  answer a = {{0}};
+static te_answer ask_host(uint32_t leaf, uint32_t subleaf) {
+  te_answer a = {{0}};
   if (leaf <= host_highest_leaf || leaf >= FIRST_OTHER_RANGE)
-    __cpuid_count(leaf, subleaf, a.word[EAX], a.word[EBX], a.word[ECX], a.word[EDX]);
+    __cpuid_count(leaf, subleaf, a.word[TE_EAX], a.word[TE_EBX], a.word[TE_ECX], a.word[TE_EDX]);
   return a;
 }
 
@@ -53,59 +48,62 @@ static uint64_t read_xcr(uint32_t number) {
 }
 
 void te_detect_host(void) {
-  host_highest_leaf = ask_host(0, 0).word[EAX];
-  host_xcr0 = ask_host(1, 0).word[ECX] & bit_OSXSAVE ? read_xcr(0) : 0;
+  host_highest_leaf = ask_host(0, 0).word[TE_EAX];
+  host_xcr0 = ask_host(1, 0).word[TE_ECX] & bit_OSXSAVE ? read_xcr(0) : 0;
+  if (te_runtime.options.avx2_host) host_xcr0 &= ~(uint64_t)(XCR0_ZMM ^ XCR0_YMM);
   if ((host_xcr0 & XCR0_YMM) == XCR0_YMM) te_runtime.vectors = TE_VECTORS_YMM;
-  if ((host_xcr0 & XCR0_ZMM) == XCR0_ZMM && (ask_host(LEAF_FEATURES, 0).word[EBX] & bit_AVX512BW))
+  if ((host_xcr0 & XCR0_ZMM) == XCR0_ZMM && (ask_host(LEAF_FEATURES, 0).word[TE_EBX] & bit_AVX512BW))
     te_runtime.vectors = TE_VECTORS_ZMM;
   te_runtime.host_has_amx = (host_xcr0 & TE_XCR0_TILES) == TE_XCR0_TILES;
 }
 
 uint64_t te_shown_xcr0(const te_module *module) {
-  (void)module;
-  return te_runtime.options.xcr0_off ? host_xcr0 & ~TE_XCR0_TILES : host_xcr0 | TE_XCR0_TILES;
+  const uint64_t others = module && module->sees_target ? host_xcr0 | XCR0_ZMM : host_xcr0;
+  return te_runtime.options.xcr0_off ? others & ~TE_XCR0_TILES : others | TE_XCR0_TILES;
 }
 
 static void raise_to(uint32_t *value, uint32_t least) {
   if (*value < least) *value = least;
 }
 
-static void describe_xsave(answer *a, uint32_t subleaf) {
+static void describe_xsave(te_answer *a, uint32_t subleaf) {
   const bool enabled = !te_runtime.options.xcr0_off;
   const uint32_t tile_bytes = TE_XSAVE_BYTES - TE_XSAVE_TILE_CONFIG;
   if (subleaf == 0) {
-    a->word[EAX] |= TE_XCR0_TILES;
-    if (enabled) raise_to(&a->word[EBX], TE_XSAVE_BYTES);
-    raise_to(&a->word[ECX], TE_XSAVE_BYTES);
+    a->word[TE_EAX] |= TE_XCR0_TILES;
+    if (enabled) raise_to(&a->word[TE_EBX], TE_XSAVE_BYTES);
+    raise_to(&a->word[TE_ECX], TE_XSAVE_BYTES);
   } else if (subleaf == 1) {
-    a->word[EAX] |= XSAVE_HAS_XFD;
-    if (enabled && !te_runtime.host_has_amx) a->word[EBX] = (a->word[EBX] + 63) / 64 * 64 + tile_bytes;
+    a->word[TE_EAX] |= XSAVE_HAS_XFD;
+    if (enabled && !te_runtime.host_has_amx) a->word[TE_EBX] = (a->word[TE_EBX] + 63) / 64 * 64 + tile_bytes;
   } else if (subleaf == 17) {
-    *a = (answer){{TE_CONFIG_BYTES, TE_XSAVE_TILE_CONFIG, 2, 0}};
+    *a = (te_answer){{TE_CONFIG_BYTES, TE_XSAVE_TILE_CONFIG, 2, 0}};
   } else if (subleaf == 18) {
-    *a = (answer){{tile_bytes - TE_CONFIG_BYTES, TE_XSAVE_TILE_CONFIG + TE_CONFIG_BYTES, 6, 0}};
+    *a = (te_answer){{tile_bytes - TE_CONFIG_BYTES, TE_XSAVE_TILE_CONFIG + TE_CONFIG_BYTES, 6, 0}};
   }
 }
 
-static answer describe_tiles(uint32_t subleaf) {
+static te_answer describe_tiles(uint32_t subleaf) {
   const uint32_t tile = sizeof(te_tile);
-  if (subleaf == 0) return (answer){{1}};
-  return subleaf == 1 ? (answer){{tile << 16 | TE_TILES * tile, TE_TILES << 16 | TE_ROW_BYTES, TE_TILE_ROWS}}
-                      : (answer){{0}};
+  if (subleaf == 0) return (te_answer){{1}};
+  return subleaf == 1
+             ? (te_answer){{tile << 16 | TE_TILES * tile, TE_TILES << 16 | TE_ROW_BYTES, TE_TILE_ROWS}}
+             : (te_answer){{0}};
 }
 
-static answer shown_cpuid(const te_module *module, uint32_t leaf, uint32_t subleaf) {
-  (void)module;
+static te_answer shown_cpuid(const te_module *module, uint32_t leaf, uint32_t subleaf) {
   const te_target *target = &te_targets[te_runtime.options.settings.target];
   /* The second subleaf of the multiplier's leaf came with FP8. */
   const bool lists_multiplies = te_target_has(target, TE_FEATURE_FP8);
-  answer a = ask_host(leaf, subleaf);
-  if (leaf == 0) raise_to(&a.word[EAX], LEAF_HIGHEST);
-  if (leaf == LEAF_FEATURES && subleaf == 0) raise_to(&a.word[EAX], 1);
+  te_answer a = ask_host(leaf, subleaf);
+  if (te_runtime.options.avx2_host) te_hide_past_avx2(&a, leaf, subleaf);
+  if (module && module->sees_target) te_show_target(&a, leaf, subleaf, target->id);
+  if (leaf == 0) raise_to(&a.word[TE_EAX], LEAF_HIGHEST);
+  if (leaf == LEAF_FEATURES && subleaf == 0) raise_to(&a.word[TE_EAX], 1);
   if (leaf == LEAF_XSAVE) describe_xsave(&a, subleaf);
   if (leaf == LEAF_TILES) a = describe_tiles(subleaf);
   if (leaf == LEAF_MULTIPLIER) {
-    a = subleaf == 0 ? (answer){{lists_multiplies, TE_ROW_BYTES << 8 | TE_TILE_ROWS}} : (answer){{0}};
+    a = subleaf == 0 ? (te_answer){{lists_multiplies, TE_ROW_BYTES << 8 | TE_TILE_ROWS}} : (te_answer){{0}};
     if (!lists_multiplies) return a;
   }
   for (size_t i = 0; i < sizeof feature_bits / sizeof *feature_bits; i++) {
@@ -120,12 +118,12 @@ static answer shown_cpuid(const te_module *module, uint32_t leaf, uint32_t suble
 void te_handle_cpuid(te_exec_thread *thread, const te_call *call) {
   uint64_t *registers = thread->frame.registers;
   const uint32_t leaf = (uint32_t)registers[TE_RAX];
-  const answer a = shown_cpuid(((const te_cpuid_call *)call)->module, leaf, (uint32_t)registers[TE_RCX]);
+  const te_answer a = shown_cpuid(((const te_cpuid_call *)call)->module, leaf, (uint32_t)registers[TE_RCX]);
   if (leaf == LEAF_FEATURES) te_channel_sign(TE_SIGN_ASKED_CPUID);
-  registers[TE_RAX] = a.word[EAX];
-  registers[TE_RBX] = a.word[EBX];
-  registers[TE_RCX] = a.word[ECX];
-  registers[TE_RDX] = a.word[EDX];
+  registers[TE_RAX] = a.word[TE_EAX];
+  registers[TE_RBX] = a.word[TE_EBX];
+  registers[TE_RCX] = a.word[TE_ECX];
+  registers[TE_RDX] = a.word[TE_EDX];
 }
 
 /* Register 1 says which state is in use. It may call state used that is not. */
@@ -133,7 +131,7 @@ void te_handle_xgetbv(te_exec_thread *thread, const te_call *call) {
   enum { HAS_XGETBV_1 = 1 << 2 };
   uint64_t *registers = thread->frame.registers;
   const uint32_t number = (uint32_t)registers[TE_RCX];
-  if (!host_xcr0 || number > 1 || (number == 1 && !(ask_host(LEAF_XSAVE, 1).word[EAX] & HAS_XGETBV_1))) {
+  if (!host_xcr0 || number > 1 || (number == 1 && !(ask_host(LEAF_XSAVE, 1).word[TE_EAX] & HAS_XGETBV_1))) {
     te_run_natively(thread, call);
     return;
   }

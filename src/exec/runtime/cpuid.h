@@ -1,4 +1,5 @@
-/* What CPUID and XGETBV tell the program: the host's answers, with the target's AMX added. */
+/* What CPUID and XGETBV tell the program: the host's answers, with the target's AMX added. A module that
+ * sees the target gets its AVX-512 and model too. */
 #ifndef TE_EXEC_RUNTIME_CPUID_H
 #define TE_EXEC_RUNTIME_CPUID_H
 

@@ -78,7 +78,7 @@ static void call_handler(const delivery *d) {
       *saved_mask | d->action.mask | (d->action.flags & SA_NODEFER ? 0 : TE_SIGNAL_BIT(number));
   te_self()->signals.blocked = mask & TE_OWNED_MASK;
   te_set_real_mask(mask & ~TE_OWNED_MASK);
-  ((void (*)(int, siginfo_t *, void *))d->action.handler)(number, d->info, d->context);
+  te_companion_call_handler(d->action.handler, number, d->info, d->context);
   te_set_real_mask(UINT64_MAX);
   te_self()->signals.blocked = *saved_mask & TE_OWNED_MASK;
   *saved_mask &= ~TE_OWNED_MASK;

@@ -11,6 +11,7 @@
 #define TE_GS_TARGET 48
 #define TE_GS_SPARE_RCX 56
 #define TE_GS_SPARE_RAX 64
+#define TE_GS_RETURN 72
 #define TE_GS_REGISTERS 128
 #define TE_GS_FLAGS 256
 #define TE_GS_MASKS 264

@@ -2,6 +2,7 @@
 #include "exec/runtime/modules.h"
 #include "exec/runtime/cache.h"
 #include "exec/runtime/channel.h"
+#include "exec/runtime/companion_modules.h"
 #include "exec/runtime/syscalls.h"
 #include <string.h>
 #include <sys/mman.h>
@@ -20,15 +21,16 @@ const Elf64_Phdr *te_module_segment(const te_module *module, uint32_t type) {
   return NULL;
 }
 
-static bool is_code(const Elf64_Phdr *segment) {
-  return segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_X)) == (PF_R | PF_X);
+const char *te_module_name(const te_module *module) {
+  const char *slash = strrchr(module->path, '/');
+  return slash ? slash + 1 : module->path;
 }
 
 static const Elf64_Phdr *code_overlapping(const te_module *module, uint64_t start, uint64_t end) {
   for (uint32_t i = 0; i < module->segment_count; i++) {
     const Elf64_Phdr *segment = &module->segments[i];
     const uint64_t first = module->bias + segment->p_vaddr;
-    if (is_code(segment) && start < first + segment->p_memsz && end > first) return segment;
+    if (te_is_code(segment) && start < first + segment->p_memsz && end > first) return segment;
   }
   return NULL;
 }
@@ -83,7 +85,12 @@ static void keep_site(void *context, const te_quiet_site *site) {
   *list = found;
 }
 
-static void intercept(const te_module *module, const Elf64_Phdr *segment) {
+static bool asks_for_cpu(const found_site *list) {
+  while (list && list->site.kind != TE_QUIET_CPUID && list->site.kind != TE_QUIET_XGETBV) list = list->next;
+  return list;
+}
+
+static void intercept(te_module *module, const Elf64_Phdr *segment) {
   const Elf64_Phdr *frames = te_module_segment(module, PT_GNU_EH_FRAME);
   const uint8_t *start = te_pointer(module->bias + segment->p_vaddr);
   uint32_t kinds = 1U << TE_QUIET_SYSCALL;
@@ -97,6 +104,7 @@ static void intercept(const te_module *module, const Elf64_Phdr *segment) {
                               .wants_syscall = te_syscall_is_wanted,
                               .context = &list,
                               .found = keep_site});
+  if (asks_for_cpu(list) && te_should_see_target(module)) module->sees_target = true;
   for (const found_site *found = list; found; found = found->next) {
     const te_quiet_site *site = &found->site;
     /* The C library's calls of unknown number are syscall(), which has a lead, and some of no interest. */
@@ -108,8 +116,7 @@ static void intercept(const te_module *module, const Elf64_Phdr *segment) {
     if (found->site.lead) te_cache_shortcut(te_address(found->site.lead));
 }
 
-static bool is_system(const char *path) {
-  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+static bool is_system(const char *name) {
   return strncmp(name, "libc.so.", 8) == 0 || strncmp(name, "ld-linux", 8) == 0;
 }
 
@@ -121,8 +128,8 @@ te_module *te_module_add(const char *path, uint64_t bias, const Elf64_Phdr *segm
                         .bias = bias,
                         .segments =
                             memcpy(te_allocate(count * sizeof *segments), segments, count * sizeof *segments),
-                        .segment_count = count,
-                        .is_system = is_system(path)};
+                        .segment_count = count};
+  module->is_system = is_system(te_module_name(module));
   for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
     if (segment->p_type != PT_LOAD) continue;
     const uint64_t start = bias + segment->p_vaddr, end = start + segment->p_memsz;
@@ -131,6 +138,6 @@ te_module *te_module_add(const char *path, uint64_t bias, const Elf64_Phdr *segm
   }
   modules = module;
   for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++)
-    if (is_code(segment)) intercept(module, segment);
+    if (te_is_code(segment)) intercept(module, segment);
   return module;
 }

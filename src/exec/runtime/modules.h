@@ -14,6 +14,7 @@ typedef struct te_module {
   const Elf64_Phdr *segments;
   uint32_t segment_count;
   bool is_system;   /* the dynamic linker or the C library, which see the host's CPU */
+  bool sees_target; /* its CPUID shows AVX-512 and the model, as well as AMX */
   bool reprotected; /* the program has changed the protection of its code */
   bool has_number;
   uint32_t number; /* in sites */
@@ -24,6 +25,13 @@ te_module *te_module_add(const char *path, uint64_t bias, const Elf64_Phdr *segm
 
 /* NULL for generated code. */
 te_module *te_module_at(uint64_t address);
+
+/* The last part of its path. */
+const char *te_module_name(const te_module *module);
+
+static inline bool te_is_code(const Elf64_Phdr *segment) {
+  return segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_X)) == (PF_R | PF_X);
+}
 
 /* The first segment of a type, or NULL. */
 const Elf64_Phdr *te_module_segment(const te_module *module, uint32_t type);

@@ -44,6 +44,7 @@ typedef struct te_scratch {
   const struct te_call *call;
   uint64_t target; /* of an indirect transfer or a trap */
   uint64_t rcx, rax;
+  uint64_t return_address; /* for te_companion_return_through */
 } te_scratch;
 
 /* A fault as the kernel describes it. */

@@ -38,7 +38,7 @@ __attribute__((constructor)) static void on_load(void) {
 
 int main(void) {
   describe("program");
-  printf("libc: avx512=%d\n", CPU_FEATURE_PRESENT(AVX512F));
+  printf("libc: avx512=%d\n", CPU_FEATURE_ACTIVE(AVX512F));
   return 0;
 }
 #endif

@@ -1,6 +1,7 @@
 /* Each way in which a process could lose AVX-512 state, as a case that the first argument names. It holds on
  * silicon too. */
 #include "callee.h"
+#include <dlfcn.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -191,6 +192,30 @@ static void faults(void) {
   churn(1, 10);
 }
 
+/* The dynamic linker calls the emulator while an upper half is in use. */
+static void loads_library(void) {
+  __asm__ volatile("vmovdqa64 %0, %%zmm9" : : "v"(counting_from(1)));
+  CHECK(dlopen("libm.so.6", RTLD_NOW));
+  churn(1, 10);
+  distant_writes();
+}
+
+/* A mask instruction is shorter than a jump, and the instruction after it may be entered by itself. */
+__asm__(".text\n mask_then_add: kmovw %edi, %k1\n only_add: vpbroadcastd %esi, %zmm16\n"
+        "vpaddd %zmm16, %zmm16, %zmm16{%k1}\n vmovd %xmm16, %eax\n ret\n"
+        "mask_then_plain: kmovw %edi, %k1\n only_plain: lea 1(%rsi), %eax\n ret");
+int32_t mask_then_add(int32_t mask, int32_t value), only_add(int32_t unused, int32_t value);
+int32_t mask_then_plain(int32_t mask, int32_t value), only_plain(int32_t unused, int32_t value);
+
+static void short_instructions(void) {
+  for (int32_t i = 0; i < 200; i++) {
+    CHECK(mask_then_add(i, 21) == (i % 2 ? 42 : 21));
+    if (i > 50) CHECK(only_add(0, 5) == (i % 2 ? 10 : 5));
+    CHECK(mask_then_plain(~i, i) == i + 1 && only_plain(0, -i) == 1 - i);
+    if (i > 100) CHECK(only_add(0, 5) == (i % 2 ? 5 : 10));
+  }
+}
+
 static void missing(void) {
   puts("before");
   fflush(stdout);
@@ -218,7 +243,7 @@ int main(int argc, char **argv) {
   } cases[] = {CASE(calls),   CASE(distant_writes), CASE(save_and_restore),
                CASE(signals), CASE(threads),        CASE(forks),
                CASE(faults),  CASE(missing),        CASE(missing_but_not_reached),
-               CASE(unknown)};
+               CASE(unknown), CASE(loads_library),  CASE(short_instructions)};
   for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
     if (strcmp(argv[1], cases[i].name) != 0) continue;
     cases[i].run();

@@ -1,0 +1,37 @@
+# oneDNN under exec: it must choose its AMX kernels, and get the results that plain C does.
+. "$(dirname "$0")/avx512_lib.sh"
+
+# primitive MACS ARGUMENT...: the tiles must have done at least the multiply-adds that the problem has.
+primitive() {
+  build onednn $CC -O2 "$PROGRAMS/onednn.c" -ldnnl -lm || skip "oneDNN is not installed"
+  OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive expect 0 exec_on "$HOST" --permission strict --require-amx \
+    --json report.json -- "$SCRATCH/onednn" "${@:2}"
+  grep -q '^kernel .*amx' out || fail "not an AMX kernel: $(cat out)"
+  has out right
+  json report.json ".macs >= $1"
+}
+
+matmul() { primitive $(($2 * $3 * $4)) matmul "$@"; }
+
+# The taps that fall on the padding need not be done.
+convolution() { primitive $(($2 * $3 * ($4 - 2) * ($4 - 2) * 9)) convolution "$@"; }
+
+# QEMU takes a second for each, so it gets only the cases with everything in them.
+check_matmul() {
+  local type
+  for type in bf16 int8; do
+    matmul $type 67 45 131 gelu
+    [ "$HOST" = haswell ] || { matmul $type 64 64 128 && matmul $type 33 100 70; }
+  done
+}
+
+check_convolution() {
+  local type
+  for type in bf16 int8; do
+    convolution $type 35 19 9 gelu
+    [ "$HOST" = haswell ] || convolution $type 64 32 14
+  done
+}
+
+on_each_host matmul convolution
+run_tests "$@"
