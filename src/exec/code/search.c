@@ -129,7 +129,8 @@ static void confirm(sweep *state, te_quiet_kind kind, const uint8_t *address) {
   te_function_range function;
   if (!te_function_below(search->frames, address, &function) || function.start < search->start)
     function = (te_function_range){search->start, search->start};
-  const bool described = address < function.end;
+  /* glibc ends the unwind information of clone and clone3 just before their SYSCALL. */
+  const bool described = address < function.end || (address == function.end && function.start < function.end);
   const uint8_t *origin = described ? function.start : function.end;
   if (origin < search->start || (!described && address - origin > LONGEST_GAP)) return;
   if (kind == TE_QUIET_SYSCALL && !may_be_wanted(search, origin, address)) return;
