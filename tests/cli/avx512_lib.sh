@@ -17,7 +17,7 @@ exec_on() {
   while shift && [ "$1" != -- ]; do options+=("$1"); done
   shift
   case $host in
-  haswell) tileemu exec "${options[@]}" -- env qemu-x86_64-static -cpu Haswell-v2,check=off "$@" ;;
+  haswell) tileemu exec --backend avx2 "${options[@]}" -- env qemu-x86_64-static -cpu Haswell-v2,check=off "$@" ;;
   *) tileemu exec --host "$host" "${options[@]}" -- "$@" ;;
   esac
 }

@@ -139,7 +139,8 @@ static void on_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *contex
     te_deliver_fault(thread, info, context, mark && mark->follow);
 }
 
-void te_on_signal(int number, siginfo_t *info, void *opaque) {
+/* QEMU 7 enters a handler with a misaligned stack. */
+__attribute__((force_align_arg_pointer)) void te_on_signal(int number, siginfo_t *info, void *opaque) {
   ucontext_t *context = opaque;
   te_exec_thread *thread = te_self();
   const bool is_fault = ((TE_SIGNAL_BIT(number) & TE_OWNED_MASK) || number == SIGFPE) && info->si_code > 0;
