@@ -39,6 +39,7 @@ struct te_device {
   te_machine machine;
   te_stats stats;
   te_kernel_counts counts;
+  double compile_seconds; /* of CPU time; the rest counts as running */
   te_findings findings;
   bool check;
   te_checker checker;

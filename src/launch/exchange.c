@@ -28,6 +28,12 @@ static bool takes_part(const te_meeting *meeting, uint32_t index) {
   return meeting->lanes[index].point == meeting->point;
 }
 
+static uint32_t first_taking_part(const te_meeting *meeting) {
+  uint32_t first = 0;
+  while (!takes_part(meeting, first)) first++;
+  return first;
+}
+
 static void deliver(const te_meeting *meeting, uint32_t to, const void *value) {
   const te_slot *result = &meeting->point->result;
   memcpy(meeting->lanes[to].frame + result->offset, value, result->bytes);
@@ -51,9 +57,7 @@ static uint32_t shuffle_source(const te_meeting *meeting, uint32_t lane) {
   case TE_SHUFFLE_FIRST:
     break;
   }
-  uint32_t first = 0;
-  while (!takes_part(meeting, first)) first++;
-  return first;
+  return first_taking_part(meeting);
 }
 
 bool te_meet_shuffle(const te_meeting *meeting) {
@@ -172,14 +176,13 @@ static uint64_t identity(te_combiner combiner, tileemu_type type) {
 }
 
 /* OpenCL leaves the order open. This one is by rising id. */
-bool te_meet_reduction(const te_meeting *meeting) {
+static void reduce(const te_meeting *meeting, uint32_t from, uint32_t to) {
   const te_point *point = meeting->point;
   const te_slot *operand = &point->operands[0];
   const te_scan scan = point->reduction.scan;
   uint64_t total = identity(point->reduction.combiner, operand->type);
   bool first = true;
-  meeting->device->counts.exchanges++;
-  for (uint32_t i = 0; i < meeting->count; i++) {
+  for (uint32_t i = from; i < to; i++) {
     if (!takes_part(meeting, i)) continue;
     const uint64_t value = te_lane_scalar(&meeting->lanes[i], operand);
     if (scan == TE_SCAN_EXCLUSIVE) deliver(meeting, i, &total);
@@ -187,8 +190,20 @@ bool te_meet_reduction(const te_meeting *meeting) {
     first = false;
     if (scan == TE_SCAN_INCLUSIVE) deliver(meeting, i, &total);
   }
-  for (uint32_t i = 0; scan == TE_SCAN_NONE && i < meeting->count; i++)
+  for (uint32_t i = from; scan == TE_SCAN_NONE && i < to; i++)
     if (takes_part(meeting, i)) deliver(meeting, i, &total);
+}
+
+/* A second operand is the size of a cluster. OpenCL leaves one that is 0 or too large undefined. */
+bool te_meet_reduction(const te_meeting *meeting) {
+  const uint32_t count = meeting->count;
+  uint64_t size = count;
+  if (meeting->point->operand_count == 2)
+    size = te_lane_scalar(&meeting->lanes[first_taking_part(meeting)], &meeting->point->operands[1]);
+  const uint32_t cluster = size == 0 || size > count ? count : (uint32_t)size;
+  meeting->device->counts.exchanges++;
+  for (uint32_t from = 0; from < count; from += cluster)
+    reduce(meeting, from, count - from < cluster ? count : from + cluster);
   return true;
 }
 

@@ -130,6 +130,7 @@ bool te_run_host(te_device *device, const char *path, const te_blob *ir, const c
                    rewrite(&jit, device, entry, error) && te_jit_compile(&jit, passes, error) &&
                    te_jit_find(&jit, start_name, &start, error);
   if (succeeded) {
+    device->compile_seconds = te_cpu_seconds();
     te_runtime_start(device, path, error);
     te_guard(device, call_start, &start);
     succeeded = te_runtime_end();

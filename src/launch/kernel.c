@@ -91,6 +91,13 @@ static te_parameter_kind kind_of(LLVMTypeRef type, bool is_number) {
   return space == TE_ADDRESS_PRIVATE ? TE_PARAMETER_OTHER : TE_PARAMETER_BUFFER;
 }
 
+static uint64_t referenced_bytes(const te_kernel *kernel, uint32_t index) {
+  LLVMAttributeRef attribute = LLVMGetEnumAttributeAtIndex(
+      kernel->function, index + 1, LLVMGetEnumAttributeKindForName("byref", strlen("byref")));
+  if (!attribute) return 0;
+  return LLVMABISizeOfType(LLVMGetModuleDataLayout(kernel->jit.module), LLVMGetTypeAttributeValue(attribute));
+}
+
 static void describe_parameter(const te_kernel *kernel, uint32_t index, te_parameter *parameter) {
   LLVMValueRef value = LLVMGetParam(kernel->function, index);
   LLVMTypeRef type = LLVMTypeOf(value);
@@ -113,6 +120,7 @@ static void describe_parameter(const te_kernel *kernel, uint32_t index, te_param
     parameter->components = te_ir_components(type);
   }
   parameter->kind = kind_of(type, parameter->typed);
+  if (parameter->kind == TE_PARAMETER_LOCAL) parameter->local_bytes = referenced_bytes(kernel, index);
 }
 
 bool te_kernel_open(te_kernel *kernel, te_device *device, const char *path, const void *bytes, size_t size,

@@ -19,6 +19,7 @@ typedef struct te_parameter {
   bool typed;        /* `type` and `components` are known */
   tileemu_type type; /* of the value, or of what the pointer points to */
   uint32_t components;
+  uint64_t local_bytes; /* of an MLIR work-group attribution */
 } te_parameter;
 
 /* All zero is empty. */

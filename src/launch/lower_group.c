@@ -74,7 +74,7 @@ static LLVMValueRef lower_shuffle(te_call *call, const char *name) {
 }
 
 static LLVMValueRef reduce(te_call *call, te_scope scope, te_combiner combiner, te_scan scan) {
-  te_point *point = call->count == 1 && te_ir_components(call->result) == 1 ? te_call_point(call) : NULL;
+  te_point *point = call->count <= 2 && te_ir_components(call->result) == 1 ? te_call_point(call) : NULL;
   if (!point) return NULL;
   point->reduction.combiner = combiner;
   point->reduction.scan = scan;
@@ -109,6 +109,8 @@ static LLVMValueRef lower_reduction(te_call *call, const char *name, te_scope sc
 
 static LLVMValueRef lower_exchange(te_call *call, const char *name, te_scope scope) {
   if (call->count == 0 || call->count > 4 || te_call_type(call, 0) != call->result) return NULL;
+  if (scope == TE_SCOPE_SUB_GROUP && te_skip(&name, "clustered_"))
+    return lower_reduction(call, name, TE_SCOPE_ACTIVE_LANES);
   if (scope == TE_SCOPE_SUB_GROUP && te_skip(&name, "non_uniform_")) scope = TE_SCOPE_ACTIVE_LANES;
   if (strcmp(name, "broadcast") == 0) {
     if (scope == TE_SCOPE_ACTIVE_LANES) return lower_shuffle(call, "shuffle");

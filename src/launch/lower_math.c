@@ -38,6 +38,25 @@ static double mix_of(double x, double y, double a) {
   return x + (y - x) * a;
 }
 
+static double ilogb_of(double x) {
+  return isnan(x) || isinf(x) ? INT32_MAX : x == 0 ? INT32_MIN : logb(x);
+}
+static double maxmag_of(double x, double y) {
+  return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y);
+}
+static double minmag_of(double x, double y) {
+  return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y);
+}
+static double exponent_of(double x) {
+  return isfinite(x) && x != 0 ? logb(x) + 1 : 0;
+}
+static double frexp_of(double x) {
+  return ldexp_of(x, -exponent_of(x));
+}
+static double modf_of(double x) {
+  return copysign(isinf(x) ? 0 : x - trunc(x), x);
+}
+
 static double smoothstep_of(double from, double to, double x) {
   const double t = fmin(fmax((x - from) / (to - from), 0), 1);
   return t * t * (3 - 2 * t);
@@ -63,24 +82,54 @@ static const function functions[] = {
     LIBM(remainder, 2), LIBM(sin, 1), LIBM(sinh, 1), LIBM(tan, 1), LIBM(tanh, 1), LIBM(tgamma, 1),
     {"pown", 2, (te_host_fn *)pow}, {"powr", 2, (te_host_fn *)pow},
     OWN(cospi, 1), OWN(degrees, 1), OWN(divide, 2), OWN(ldexp, 2), OWN(mix, 3), OWN(radians, 1),
-    OWN(recip, 1), OWN(rsqrt, 1), OWN(sign, 1), OWN(sinpi, 1), OWN(smoothstep, 3), OWN(step, 2)};
+    OWN(recip, 1), OWN(rsqrt, 1), OWN(sign, 1), OWN(sinpi, 1), OWN(smoothstep, 3), OWN(step, 2),
+    OWN(maxmag, 2), OWN(minmag, 2)};
+
+/* These return one value and store another. */
+static const struct {
+  const char *name;
+  function returned, stored;
+  bool stores_integer;
+} pairs[] = {{"sincos", LIBM(sin, 1), LIBM(cos, 1), false},
+             {"frexp", OWN(frexp, 1), OWN(exponent, 1), true},
+             {"modf", OWN(modf, 1), LIBM(trunc, 1), false}};
 /* clang-format on */
 
-static LLVMValueRef in_doubles(te_call *call, const function *chosen) {
+static LLVMValueRef in_doubles(te_call *call, const function *chosen, LLVMTypeRef type) {
   te_ir *ir = call->ir;
-  LLVMValueRef result = LLVMGetPoison(call->result);
-  for (uint32_t component = 0; component < te_ir_components(call->result); component++) {
+  LLVMValueRef result = LLVMGetPoison(type);
+  for (uint32_t component = 0; component < te_ir_components(type); component++) {
     LLVMValueRef arguments[3];
-    for (uint32_t i = 0; i < call->count; i++) {
+    for (uint32_t i = 0; i < chosen->count; i++) {
       LLVMValueRef value = te_ir_get(ir, call->arguments[i], component);
       arguments[i] = te_is_float(LLVMTypeOf(value)) ? LLVMBuildFPCast(call->builder, value, ir->f64, "")
                                                     : LLVMBuildSIToFP(call->builder, value, ir->f64, "");
     }
-    LLVMValueRef wide = te_ir_call(ir, chosen->in_doubles, ir->f64, call->count, arguments);
-    result = te_ir_set(ir, result, component,
-                       LLVMBuildFPCast(call->builder, wide, te_ir_scalar(call->result), ""));
+    LLVMValueRef wide = te_ir_call(ir, chosen->in_doubles, ir->f64, chosen->count, arguments);
+    result = te_ir_set(
+        ir, result, component,
+        (te_is_float(type) ? LLVMBuildFPCast : LLVMBuildFPToSI)(call->builder, wide, te_ir_scalar(type), ""));
   }
   return result;
+}
+
+static LLVMValueRef lower_pair(te_call *call) {
+  if (!te_is_float(call->result) || te_call_type(call, 0) != call->result) return NULL;
+  for (size_t i = 0; i < TE_COUNT(pairs); i++) {
+    if (strcmp(call->name, pairs[i].name) != 0) continue;
+    LLVMTypeRef stored =
+        pairs[i].stores_integer ? te_ir_shaped_like(call->ir->i32, call->result) : call->result;
+    te_ir_store(call->ir, in_doubles(call, &pairs[i].stored, stored), call->arguments[1]);
+    return in_doubles(call, &pairs[i].returned, call->result);
+  }
+  return NULL;
+}
+
+/* MLIR calls what LLVM has no intrinsic for by its name in C, which for floats ends in an f. */
+static bool names(const te_call *call, const function *row) {
+  const char *rest = call->name;
+  return call->count == row->count && te_skip(&rest, row->name) &&
+         (!*rest || (call->result == call->ir->f32 && strcmp(rest, "f") == 0));
 }
 
 /* The builtins that are one of LLVM's intrinsics, for floats, signed and unsigned integers. */
@@ -168,12 +217,14 @@ static LLVMValueRef lower_integer(te_call *call) {
 LLVMValueRef te_lower_math(te_call *call) {
   if (call->count == 0 || call->count > 3 || !(te_is_float(call->result) || te_is_integer(call->result)))
     return NULL;
+  if (call->count == 2 && te_is_pointer(te_call_type(call, 1))) return lower_pair(call);
   LLVMValueRef *x = call->arguments;
   for (uint32_t i = 0; i < call->count; i++) {
     if (!te_is_float(te_call_type(call, i)) && !te_is_integer(te_call_type(call, i))) return NULL;
     x[i] = te_ir_splat(call->ir, x[i], call->result);
   }
   if (!te_skip(&call->name, "native_")) te_skip(&call->name, "half_");
+  if (te_call_is(call, "ilogb", 1)) return in_doubles(call, &(function)OWN(ilogb, 1), call->result);
   if (te_call_is(call, "clamp", 3)) {
     x[1] = by_intrinsic(call, "max", 2, x);
     return by_intrinsic(call, "min", 2, x + 1);
@@ -181,6 +232,6 @@ LLVMValueRef te_lower_math(te_call *call) {
   LLVMValueRef result = by_intrinsic(call, call->name, call->count, x);
   if (result || te_is_integer(call->result)) return result ? result : lower_integer(call);
   for (const function *row = functions; row < functions + TE_COUNT(functions); row++)
-    if (te_call_is(call, row->name, row->count)) return in_doubles(call, row);
+    if (names(call, row)) return in_doubles(call, row, call->result);
   return NULL;
 }

@@ -10,18 +10,6 @@
 #include "text/names.h"
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <time.h>
-
-/* Of this process and of the compilers that it has run. */
-static double cpu_seconds(void) {
-  struct timespec own;
-  struct rusage tools;
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
-  getrusage(RUSAGE_CHILDREN, &tools);
-  return (double)(own.tv_sec + tools.ru_utime.tv_sec + tools.ru_stime.tv_sec) + 1e-9 * (double)own.tv_nsec +
-         1e-6 * (double)(tools.ru_utime.tv_usec + tools.ru_stime.tv_usec);
-}
 
 static te_device *create_device(const te_request *request, bool has_kernels, te_error *error) {
   const te_overrides *overrides = &request->options.overrides;
@@ -89,12 +77,12 @@ static void run_job(void *context) {
   te_schedule(work->device, &work->job);
 }
 
-static bool run_kernel(const te_request *request, te_device *device, te_seconds *seconds, te_error *error) {
+static bool run_kernel(const te_request *request, te_device *device, te_error *error) {
   te_kernel kernel = {0};
   te_arguments arguments = {0};
   scheduled work = {.device = device};
   bool succeeded = prepare_kernel(request, device, &kernel, error);
-  seconds->compile = cpu_seconds();
+  device->compile_seconds = te_cpu_seconds();
   device->local_layout = kernel.local_layout;
   succeeded = succeeded && te_arguments_bind(&arguments, device, &kernel, &request->arguments, error) &&
               find_range(request, device, &kernel, &work.job.range, error);
@@ -111,11 +99,9 @@ static bool run_kernel(const te_request *request, te_device *device, te_seconds 
   return succeeded;
 }
 
-static bool run_mlir(const te_request *request, te_mlir *program, te_device *device, te_seconds *seconds,
-                     te_error *error) {
+static bool run_mlir(const te_request *request, te_mlir *program, te_device *device, te_error *error) {
   if (request->level != TE_LEVEL_AUTO) program->level = request->level;
   if (!te_compile_mlir(request->path, program, error)) return false;
-  seconds->compile = cpu_seconds();
   return te_run_host(device, request->path, &program->text, request->entry ? request->entry : "main",
                      &request->libraries, error);
 }
@@ -125,13 +111,9 @@ static te_exit run_and_report(const te_request *request, te_mlir *program) {
   te_error error;
   te_device *device = create_device(request, !program || program->has_kernels, &error);
   if (!device) return te_complain(&error);
-  te_seconds seconds = {0};
-  const bool ran = program ? run_mlir(request, program, device, &seconds, &error)
-                           : run_kernel(request, device, &seconds, &error);
-  seconds.run = cpu_seconds() - seconds.compile;
+  const bool ran = program ? run_mlir(request, program, device, &error) : run_kernel(request, device, &error);
   const te_exit status =
-      ran ? te_report_outcome(device, &request->options, program ? stderr : stdout, seconds)
-          : te_complain(&error);
+      ran ? te_report_outcome(device, &request->options, program ? stderr : stdout) : te_complain(&error);
   te_device_destroy(device);
   return status;
 }

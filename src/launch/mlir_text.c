@@ -111,3 +111,20 @@ static void restore_location(FILE *out, const char *line, void *context) {
 void te_mlir_restore_locations(te_blob *text, const te_words *locations) {
   edit_lines(text, restore_location, (void *)locations);
 }
+
+static void keep_local_sizes(FILE *out, const char *line, void *context) {
+  (void)context;
+  static const char start[] = "llvm.workgroup_attribution = #llvm.mlir.workgroup_attribution<";
+  for (const char *found = NULL; (found = strstr(line, start));) {
+    const char *count = found + strlen(start), *comma = strchr(count, ',');
+    if (!comma) break;
+    fprintf(out, "%.*sllvm.byref = !llvm.array<%.*s x", (int)(found - line), line, (int)strcspn(count, " ,"),
+            count);
+    line = comma + 1;
+  }
+  fputs(line, out);
+}
+
+void te_mlir_keep_local_sizes(te_blob *text) {
+  edit_lines(text, keep_local_sizes, NULL);
+}

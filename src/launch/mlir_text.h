@@ -29,4 +29,8 @@ void te_mlir_survey(te_mlir *program);
 void te_mlir_stash_locations(te_blob *text, te_words *locations);
 void te_mlir_restore_locations(te_blob *text, const te_words *locations);
 
+/* A work-group attribution has become a pointer parameter, whose size would be lost on the way to LLVM IR.
+ * This restates it as the parameter's `byref` type. */
+void te_mlir_keep_local_sizes(te_blob *text);
+
 #endif

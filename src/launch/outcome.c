@@ -1,6 +1,7 @@
 /* Reports a launch. */
 #include "launch/outcome.h"
 #include "command/process.h"
+#include "launch/tool.h"
 #include "report/summary.h"
 #include <inttypes.h>
 #include <string.h>
@@ -54,7 +55,7 @@ static json_t *traffic_json(const te_traffic *traffic) {
                    (json_int_t)bytes[TE_ITEM_STORE]);
 }
 
-static json_t *counts_json(const te_device *device, te_seconds seconds) {
+static json_t *counts_json(const te_device *device) {
   const te_kernel_counts *counts = &device->counts;
   json_t *conflicts = json_array();
   for (te_site site = 1; counts->bank_conflicts && site <= device->sites.count; site++) {
@@ -69,18 +70,17 @@ static json_t *counts_json(const te_device *device, te_seconds seconds) {
                    (json_int_t)counts->work_items, "barriers", (json_int_t)counts->barriers, "exchanges",
                    (json_int_t)counts->exchanges, "global", traffic_json(&counts->global), "local",
                    traffic_json(&counts->local), "bank_conflicts", (json_int_t)counts->bank_conflicts,
-                   "bank_conflict_sites", conflicts, "compile_seconds", seconds.compile, "run_seconds",
-                   seconds.run);
+                   "bank_conflict_sites", conflicts, "compile_seconds", device->compile_seconds,
+                   "run_seconds", te_cpu_seconds() - device->compile_seconds);
 }
 
-static bool save_json(const te_device *device, const te_summary *summary, te_seconds seconds,
-                      const char *path, te_error *error) {
+static bool save_json(const te_device *device, const te_summary *summary, const char *path, te_error *error) {
   json_t *report = te_require(te_summary_json(summary));
-  if (json_object_set_new(report, "launch", counts_json(device, seconds)) != 0) te_require(NULL);
+  if (json_object_set_new(report, "launch", counts_json(device)) != 0) te_require(NULL);
   return te_json_save(report, path, error);
 }
 
-te_exit te_report_outcome(te_device *device, const te_options *options, FILE *out, te_seconds seconds) {
+te_exit te_report_outcome(te_device *device, const te_options *options, FILE *out) {
   const te_summary summary = {.settings = device->machine.settings,
                               .stats = &device->stats,
                               .findings = &device->findings,
@@ -96,8 +96,7 @@ te_exit te_report_outcome(te_device *device, const te_options *options, FILE *ou
   }
   te_error error;
   te_exit status = device->stopped || (options->check && found) ? TE_EXIT_FAILED : TE_EXIT_OK;
-  if (options->json && !save_json(device, &summary, seconds, options->json, &error))
-    status = te_complain(&error);
+  if (options->json && !save_json(device, &summary, options->json, &error)) status = te_complain(&error);
   if (device->recording && !te_recording_finish(device->recording, &error)) status = te_complain(&error);
   device->recording = NULL;
   return status;

@@ -4,12 +4,7 @@
 
 #include "launch/device.h"
 
-/* CPU time. For MLIR, `run` includes compiling the kernels, which happens as the program asks for them. */
-typedef struct te_seconds {
-  double compile, run;
-} te_seconds;
-
 /* The statistics go to `out`. Returns the exit status. */
-te_exit te_report_outcome(te_device *device, const te_options *options, FILE *out, te_seconds seconds);
+te_exit te_report_outcome(te_device *device, const te_options *options, FILE *out);
 
 #endif

@@ -2,6 +2,7 @@
 #include "launch/runtime.h"
 #include "launch/guard.h"
 #include "launch/kernel.h"
+#include "launch/tool.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -157,31 +158,33 @@ static te_kernel *find_kernel(const gpu_module *module, const char *name) {
   function->older = runtime.functions;
   function->module = module;
   runtime.functions = function;
+  const double start = te_cpu_seconds();
   if (!te_kernel_open(&function->kernel, runtime.device, runtime.path, module->bitcode, module->size, name,
                       runtime.error) ||
       !te_kernel_compile(&function->kernel, runtime.device, runtime.error))
     fail();
+  runtime.device->compile_seconds += te_cpu_seconds() - start;
   return &function->kernel;
 }
 
-/* Work-group attributions are further parameters, whose sizes do not survive in LLVM IR. They share what is
- * left. */
+/* Work-group attributions are further parameters, which the launch does not pass. */
 static void *const *bind(const te_kernel *kernel, void *const *given, uint64_t count) {
   static uint64_t addresses[TE_MAX_LOCAL_VARIABLES];
   te_device *device = runtime.device;
   device->local_layout = kernel->local_layout;
   if (count >= kernel->parameter_count) return given;
   runtime.arguments = te_require(realloc(runtime.arguments, kernel->parameter_count * sizeof(void *)));
-  const uint64_t share = (TE_LOCAL_BYTES - device->local_layout.bytes) / (kernel->parameter_count - count) /
-                         TE_GRF_BYTES * TE_GRF_BYTES;
+  te_location origin = te_sites_find(&device->sites, kernel->site);
+  origin.function = "";
   for (uint64_t i = 0; i < kernel->parameter_count; i++) {
     if (i < count) {
       runtime.arguments[i] = given[i];
       continue;
     }
-    const uint64_t address =
-        kernel->parameters[i].kind == TE_PARAMETER_LOCAL ? te_local_add(&device->local_layout, share, 0) : 0;
-    if (!address) stop("the kernel has a parameter that the launch does not supply");
+    const uint64_t size = kernel->parameters[i].local_bytes;
+    if (!size) stop("the kernel has a parameter that the launch does not supply");
+    const uint64_t address = te_local_add(&device->local_layout, size, te_device_site(device, origin));
+    if (!address) stop("the kernel's work-group attributions do not fit in local memory");
     addresses[i - count] = address;
     runtime.arguments[i] = &addresses[i - count];
   }

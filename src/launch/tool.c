@@ -6,7 +6,9 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 void te_words_add(te_words *words, const char *prefix, const char *text) {
@@ -83,4 +85,13 @@ bool te_run_tool(const char *const *arguments, const te_blob *input, const char 
   if (in) fclose(in);
   if (out) fclose(out);
   return succeeded;
+}
+
+double te_cpu_seconds(void) {
+  struct timespec own;
+  struct rusage tools;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
+  getrusage(RUSAGE_CHILDREN, &tools);
+  return (double)(own.tv_sec + tools.ru_utime.tv_sec + tools.ru_stime.tv_sec) + 1e-9 * (double)own.tv_nsec +
+         1e-6 * (double)(tools.ru_utime.tv_usec + tools.ru_stime.tv_usec);
 }

@@ -27,4 +27,7 @@ bool te_blob_load(const char *path, te_blob *blob, te_error *error);
 bool te_run_tool(const char *const *arguments, const te_blob *input, const char *path, te_blob *output,
                  te_error *error);
 
+/* The CPU time so far of this process and of the tools that it has run. */
+double te_cpu_seconds(void);
+
 #endif

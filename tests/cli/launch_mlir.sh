@@ -45,6 +45,42 @@ test_a_kernel_that_fails_ends_the_program() {
   is out ''
 }
 
+test_a_work_group_attribution_keeps_its_size() {
+  sed '/spare/s/16xf32, #gpu/15xf32, #gpu/' "$KERNELS/local_matrix.mlir" >short.mlir
+  expect 1 tileemu launch short.mlir
+  has err "short.mlir:$(line_of local_matrix.mlir 'store %value'): error: work-item (15, 0, 0) writes"
+  has err "a local variable (60 bytes"
+  sed '/spare/s/16xf32, #gpu/40000xf32, #gpu/' "$KERNELS/local_matrix.mlir" >long.mlir
+  expect 1 tileemu launch long.mlir
+  has err "do not fit in local memory"
+}
+
+# erf(1) is 0.842701, and erf of that 0.766644.
+test_math_and_reductions_in_both_halves() {
+  cat >math.mlir <<'END'
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  %data = gpu.alloc host_shared () : memref<2xf32>
+  gpu.launch blocks(%i, %j, %k) in (%gx = %c1, %gy = %c1, %gz = %c1) threads(%x, %y, %z) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    %whole = arith.index_cast %c1 : index to i32
+    %one = arith.sitofp %whole : i32 to f32
+    %once = math.erf %one : f32
+    memref.store %once, %data[%x] : memref<2xf32>
+    gpu.terminator
+  }
+  %both = vector.load %data[%c0] : memref<2xf32>, vector<2xf32>
+  %twice = math.erf %both : vector<2xf32>
+  %sum = vector.multi_reduction <add>, %twice, %zero [0] : vector<2xf32> to f32
+  vector.print %sum : f32
+  return
+}
+END
+  expect 0 tileemu launch math.mlir
+  is out 0.766644
+}
+
 test_amx() {
   expect 0 tileemu launch "$KERNELS/amx.mlir" --check --json report.json --record trace.bin
   prints_its_check "$KERNELS/amx.mlir"

@@ -19,6 +19,14 @@ kernel void arithmetic(global int *memory) {
   CHECK(rsqrt(4 * one) == 0.5f && native_recip(4 * one) == 0.25f && pown(2 * one, -2) == 0.25f && ldexp(one, 5) == 32);
   CHECK(cospi(one) == -1 && sinpi(one / 2) == 1 && exp((half)zero) == 1 && sqrt(2.25 * one) == 1.5);
   CHECK(fma(one + 0x1p-12f, one + 0x1p-12f, -1 - 0x1p-11f) == 0x1p-24f);
+  float2 other;
+  int2 exponent;
+  NEAR(sincos((float2)(0, one), &other).y, 0.8414709848f);
+  NEAR(other.y, 0.5403023059f);
+  CHECK(all(frexp((float2)(-12 * one, 0), &exponent) == (float2)(-0.75f, 0)) && all(exponent == (int2)(4, 0)));
+  CHECK(all(modf((float2)(-2.25f * one, INFINITY), &other) == (float2)(-0.25f, 0)) && all(other == (float2)(-2, INFINITY)));
+  CHECK(all(ilogb((float4)(0x1p-140f * one, -12, 0, NAN)) == (int4)(-140, 3, FP_ILOGB0, FP_ILOGBNAN)));
+  CHECK(maxmag(-3 * one, 2.0f) == -3 && minmag(-3 * one, 2.0f) == 2 && maxmag(-one, 1.0f) == 1);
   CHECK(rint(2.5f * one) == 2 && round(2.5f * one) == 3 && floor(-one / 2) == -1 && ceil(one / 2) == 1);
   CHECK(fmax(NAN, one) == 1 && all(fmin((float2)(0, 3), one) == (float2)(0, 1)) && copysign(2.0f, -one) == -2);
   CHECK(mix(2.0f, 4.0f, one / 4) == 2.5f && step(2.0f, one) == 0 && smoothstep(0.0f, 2.0f, one) == 0.5f && sign(-3 * one) == -1);
@@ -77,7 +85,9 @@ kernel void groups(global int *memory) {
   CHECK(sub_group_scan_inclusive_add(1) == lane + 1 && sub_group_scan_exclusive_add(2.0f) == 2 * lane);
   CHECK(sub_group_scan_exclusive_max(lane) == (lane ? lane - 1 : INT_MIN) && sub_group_scan_exclusive_min(1.0f) == (lane ? 1 : INFINITY));
   CHECK(sub_group_all(lane + 1) && !sub_group_all(lane) && sub_group_any(lane == 9) && !sub_group_any(0));
+  CHECK(sub_group_clustered_reduce_add(lane, 4) == lane / 4 * 16 + 6 && sub_group_clustered_reduce_max(lane * 0.5f, 8) == (lane | 7) * 0.5f);
   if (lane % 4 == 1) {
+    CHECK(sub_group_clustered_reduce_add(lane, 8) == (lane < 8 ? 6 : 22));
     CHECK(sub_group_non_uniform_reduce_mul(2) == 16 && sub_group_ballot(lane > 1).x == 0x2220);
     CHECK(sub_group_broadcast_first(lane) == 1 && sub_group_elect() == (lane == 1) && sub_group_shuffle_xor(lane, 4) == (lane ^ 4));
   }
