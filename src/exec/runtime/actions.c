@@ -121,3 +121,14 @@ int64_t te_syscall_sigprocmask(const te_syscall *call) {
   te_set_real_mask(mask & ~TE_OWNED_MASK);
   return old_address && !te_access_write(old_address, &old, sizeof old) ? -EFAULT : 0;
 }
+
+int64_t te_syscall_sigpending(const te_syscall *call) {
+  const uint64_t waiting = call->thread->signals.held & call->thread->signals.blocked;
+  uint64_t set = 0, real = 0;
+  if (!waiting || call->arguments[1] != sizeof set) return TE_NATIVE;
+  if (!te_hold_signals(call->thread, &real)) return TE_RESTART;
+  TE_SYSTEM(rt_sigpending, te_address(&set), sizeof set);
+  te_set_real_mask(real);
+  set = (set & real) | waiting;
+  return te_access_write(call->arguments[0], &set, sizeof set) ? 0 : -EFAULT;
+}

@@ -44,6 +44,6 @@ uint64_t te_set_real_mask(uint64_t mask);
 /* Blocks every signal that the runtime does not own. False, with nothing changed, if one is due already. */
 bool te_hold_signals(te_exec_thread *thread, uint64_t *real_mask);
 
-te_syscall_fn te_syscall_sigaction, te_syscall_sigprocmask;
+te_syscall_fn te_syscall_sigaction, te_syscall_sigprocmask, te_syscall_sigpending;
 
 #endif

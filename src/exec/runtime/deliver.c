@@ -3,6 +3,7 @@
 #include "exec/runtime/cache.h"
 #include "exec/runtime/emitter.h"
 #include "exec/runtime/tile_state.h"
+#include "exec/runtime/waits.h"
 
 #define DISARMS_ITSELF (1U << 31) /* SS_AUTODISARM */
 
@@ -68,14 +69,14 @@ bool te_on_right_stack(const te_exec_thread *thread, int32_t number, const ucont
   return wanted == on_alternate_stack(context, te_address(context));
 }
 
-/* The mask that sigsuspend or ppoll set for its wait is not in the context, so a handler that ends such a
- * wait starts from the mask around it. A handler that forks returns in another te_exec_thread. */
+/* A handler that forks returns in another te_exec_thread. */
 static void call_handler(const delivery *d) {
   const int32_t number = d->info->si_signo;
   uint64_t *saved_mask = te_context_mask(d->context);
   *saved_mask |= te_self()->signals.blocked;
-  const uint64_t mask =
-      *saved_mask | d->action.mask | (d->action.flags & SA_NODEFER ? 0 : TE_SIGNAL_BIT(number));
+  const uint64_t *waiting = te_interrupted_wait_mask(d->context);
+  const uint64_t mask = (waiting ? *waiting : *saved_mask) | d->action.mask |
+                        (d->action.flags & SA_NODEFER ? 0 : TE_SIGNAL_BIT(number));
   te_self()->signals.blocked = mask & TE_OWNED_MASK;
   te_set_real_mask(mask & ~TE_OWNED_MASK);
   te_companion_call_handler(d->action.handler, number, d->info, d->context);

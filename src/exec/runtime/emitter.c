@@ -28,13 +28,17 @@ static bool is_near(uint64_t arena, uint64_t pc) {
 }
 
 /* 0 lets the kernel choose. */
-static uint8_t *try_map(uint64_t address, uint64_t pc) {
+static uint8_t *map_at(uint64_t address) {
   const uint64_t flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
   const int64_t result =
       TE_SYSTEM(mmap, address, ARENA_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC, flags, UINT64_MAX);
-  if (te_system_failed(result)) return NULL;
-  if (is_near((uint64_t)result, pc)) return te_pointer((uint64_t)result);
-  TE_SYSTEM(munmap, (uint64_t)result, ARENA_BYTES);
+  return te_system_failed(result) ? NULL : te_pointer((uint64_t)result);
+}
+
+static uint8_t *try_map(uint64_t address, uint64_t pc) {
+  uint8_t *start = map_at(address);
+  if (!start || is_near(te_address(start), pc)) return start;
+  TE_SYSTEM(munmap, te_address(start), ARENA_BYTES);
   return NULL;
 }
 
@@ -47,7 +51,6 @@ static uint8_t *map_near(uint64_t pc) {
     start = try_map(origin - step, pc);
   for (uint64_t step = NEAR - ARENA_BYTES; !start && step > 0; step -= ARENA_BYTES)
     start = try_map(origin + step, pc);
-  if (!start) te_fatal(0, "cannot map executable memory for translated code");
   return start;
 }
 
@@ -56,17 +59,25 @@ static bool has_room(const te_arena *arena, uint32_t instructions) {
          ARENA_MARKS - arena->mark_count >= instructions * MARKS_PER_INSTRUCTION;
 }
 
+static te_arena *find_arena(uint64_t pc, uint32_t instructions, bool anywhere) {
+  for (te_arena *arena = arenas; arena; arena = arena->next)
+    if ((anywhere || is_near(te_address(arena->start), pc)) && has_room(arena, instructions)) return arena;
+  uint8_t *start = anywhere ? map_at(0) : map_near(pc);
+  if (!start) return NULL;
+  te_arena *arena = te_allocate(sizeof *arena);
+  arena->next = arenas;
+  arena->start = arena->free = start;
+  arena->marks = te_map_pages(ARENA_MARKS * sizeof(te_mark));
+  arenas = arena;
+  return arena;
+}
+
+/* Code that is hemmed in by large mappings gets an arena out of a jump's reach, and so traps at each entry.
+ */
 te_emitter te_emitter_open(uint64_t pc, uint32_t instructions) {
-  te_arena *arena = arenas;
-  while (arena && !(is_near(te_address(arena->start), pc) && has_room(arena, instructions)))
-    arena = arena->next;
-  if (!arena) {
-    arena = te_allocate(sizeof *arena);
-    arena->next = arenas;
-    arena->start = arena->free = map_near(pc);
-    arena->marks = te_map_pages(ARENA_MARKS * sizeof(te_mark));
-    arenas = arena;
-  }
+  te_arena *arena = find_arena(pc, instructions, false);
+  if (!arena) arena = find_arena(pc, instructions, true);
+  if (!arena) te_fatal(0, "cannot map executable memory for translated code");
   return (te_emitter){arena, arena->free};
 }
 

@@ -58,6 +58,7 @@ static te_syscall_fn *const handlers[] = {
     [SYS_mremap] = protect_or_move,
     [SYS_rt_sigaction] = te_syscall_sigaction,
     [SYS_rt_sigprocmask] = te_syscall_sigprocmask,
+    [SYS_rt_sigpending] = te_syscall_sigpending,
     [SYS_sigaltstack] = te_syscall_sigaltstack,
     [SYS_arch_prctl] = te_syscall_arch_prctl,
     [SYS_clone] = te_syscall_clone,
