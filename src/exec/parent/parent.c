@@ -34,6 +34,7 @@ static bool prepare(te_parent *parent, te_error *error) {
   parent->places = te_places_create(parent->session);
   if (!parent->places) return TE_FAIL(error, "tileemu: out of memory");
   parent->scene.locator = te_places_locator(parent->places);
+  if (request->options.json && !te_output_open(&parent->json, request->options.json, error)) return false;
   if (!request->options.record) return true;
   parent->recording =
       te_recording_create(request->options.record, &request->session.settings, parent->scene.locator, error);
@@ -83,6 +84,7 @@ int te_exec(const te_exec_request *request) {
   else
     te_complain(&error);
   if (parent.recording) te_recording_discard(parent.recording);
+  te_output_discard(&parent.json);
   te_places_free(parent.places);
   te_map_free(&parent.said);
   if (parent.session) shmdt(parent.session);

@@ -4,6 +4,7 @@
 
 #include "command/options.h"
 #include "exec/parent/places.h"
+#include "trace/output.h"
 #include "trace/recording.h"
 #include <sys/types.h>
 
@@ -20,6 +21,7 @@ typedef struct te_parent {
   te_places *places;
   te_scene scene;
   te_recording *recording; /* or NULL */
+  te_output json;          /* opened first, so that a bad path does not cost a run */
   bool damaged_ring;
   pid_t child;
   te_map said;                      /* the faults and findings that have been printed */

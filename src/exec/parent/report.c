@@ -100,7 +100,7 @@ static json_t *functions_json(const te_function_counts *functions) {
   return list;
 }
 
-static bool save_json(const te_parent *parent, const totals *all, int wait_status, te_error *error) {
+static bool save_json(te_parent *parent, const totals *all, int wait_status, te_error *error) {
   json_t *report = te_summary_json(&(te_summary){.settings = parent->request->session.settings,
                                                  .stats = &all->stats,
                                                  .findings = &all->findings,
@@ -112,7 +112,8 @@ static bool save_json(const te_parent *parent, const totals *all, int wait_statu
                       WIFEXITED(wait_status) ? json_integer(WEXITSTATUS(wait_status)) : json_null());
   json_object_set_new(report, "signal",
                       WIFSIGNALED(wait_status) ? json_integer(WTERMSIG(wait_status)) : json_null());
-  return te_json_save(report, parent->request->options.json, error);
+  if (!te_json_print(parent->json.stream, report)) return TE_FAIL(error, "tileemu: out of memory");
+  return te_output_commit(&parent->json, error);
 }
 
 /* A program that the dynamic linker could not start, or that was killed first, has said enough. */
@@ -128,7 +129,7 @@ static bool check_arrival(const te_parent *parent, int wait_status) {
   return false;
 }
 
-static int report_totals(const te_parent *parent, const totals *all, int wait_status) {
+static int report_totals(te_parent *parent, const totals *all, int wait_status) {
   const te_exec_request *request = parent->request;
   te_error error;
   int status = request->options.check && all->findings.count ? TE_EXIT_FAILED : TE_EXIT_OK;
