@@ -23,12 +23,35 @@ typedef enum te_constant {
   TE_CONSTANT_SPREAD, /* a byte shuffle that repeats each of four bytes eight times */
   TE_CONSTANT_ONES,
   TE_CONSTANT_ZERO,
-  TE_CONSTANT_SIGNS, /* four qwords: the sign bits of bytes, words, dwords and qwords */
-  TE_CONSTANT_MXCSR, /* dwords: the four rounding modes, all but their bits, and the exception masks */
-  TE_CONSTANT_DWORDS /* te_dword_constant */
+  TE_CONSTANT_SIGNS,       /* four qwords: the sign bits of bytes, words, dwords and qwords */
+  TE_CONSTANT_MXCSR,       /* dwords: the four rounding modes, all but their bits, and the exception masks */
+  TE_CONSTANT_WORD_STARTS, /* for each byte, where its lane starts; the next row has how far in it is */
+  TE_CONSTANT_WORD_OFFSETS,
+  TE_CONSTANT_QWORD_STARTS,
+  TE_CONSTANT_QWORD_OFFSETS,
+  TE_CONSTANT_PATTERNS /* the first te_pattern */
 } te_constant;
 
-typedef enum te_dword_constant { TE_DWORD_WORD_ONES, TE_DWORD_EVEN_BYTES } te_dword_constant;
+/* The rows that repeat one dword. */
+typedef enum te_pattern {
+  TE_PATTERN_WORD_ONES,
+  TE_PATTERN_EVEN_BYTES,
+  TE_PATTERN_LOW_BYTE,
+  TE_PATTERN_LOW_WORD,
+  TE_PATTERN_UNDER_HALF, /* of a bf16's last place */
+  TE_PATTERN_MAGNITUDE,  /* these three are fields of a float */
+  TE_PATTERN_EXPONENT,
+  TE_PATTERN_QUIET,
+  TE_PATTERN_16,      /* the rest are bytes */
+  TE_PATTERN_PAST_16, /* added to 16 or more, it sets the top bit */
+  TE_PATTERN_BELOW_16,
+  TE_PATTERN_BELOW_32,
+  TE_PATTERN_BELOW_64,
+  TE_PATTERN_BELOW_128,
+  TE_PATTERN_COUNT
+} te_pattern;
+
+_Static_assert(TE_CONSTANT_PATTERNS + TE_PATTERN_COUNT == TE_AVX512_CONSTANT_COUNT, "the state has each row");
 
 typedef enum te_place_kind { TE_PLACE_REGISTER, TE_PLACE_STATE, TE_PLACE_PROGRAM } te_place_kind;
 
@@ -51,6 +74,10 @@ static inline te_place te_in_state(size_t offset) {
 
 static inline te_place te_constant_place(te_constant constant, uint32_t offset) {
   return TE_STATE(constants, (size_t)constant * 32 + offset);
+}
+
+static inline te_place te_pattern_place(te_pattern pattern) {
+  return te_constant_place(TE_CONSTANT_PATTERNS, 32 * pattern);
 }
 
 static inline te_place te_mask_place(uint32_t number, uint32_t offset) {
@@ -82,6 +109,15 @@ typedef enum te_host_opcode {
   TE_VPMADDWD = TE_VEX(1, 1, 0, 0xF5),
   TE_VPMADDUBSW = TE_VEX(1, 2, 0, 0x04),
   TE_VPACKSSWB = TE_VEX(1, 1, 0, 0x63),
+  TE_VPACKUSWB = TE_VEX(1, 1, 0, 0x67),
+  TE_VPACKSSDW = TE_VEX(1, 1, 0, 0x6B),
+  TE_VPACKUSDW = TE_VEX(1, 2, 0, 0x2B),
+  TE_VPMINUW = TE_VEX(1, 2, 0, 0x3A),
+  TE_VPMINUD = TE_VEX(1, 2, 0, 0x3B),
+  TE_VPADDUSB = TE_VEX(1, 1, 0, 0xDC),
+  TE_VPSUBB = TE_VEX(1, 1, 0, 0xF8),
+  TE_VPMASKMOVD_STORE = TE_VEX(1, 2, 0, 0x8E),
+  TE_VCVTPS2PH = TE_VEX(1, 3, 0, 0x1D),
   TE_VPSHUFB = TE_VEX(1, 2, 0, 0x00),
   TE_VPTEST = TE_VEX(1, 2, 0, 0x17),
   TE_VPERMD = TE_VEX(1, 2, 0, 0x36),
@@ -94,7 +130,8 @@ typedef enum te_host_opcode {
   TE_VBROADCASTI128 = TE_VEX(1, 2, 0, 0x5A),
   TE_VPEXTRB = TE_VEX(1, 3, 0, 0x14),
   TE_VPEXTRW = TE_VEX(1, 3, 0, 0x15),
-  TE_DWORD_SHIFTS = TE_VEX(1, 1, 0, 0x72), /* by an immediate, with one of the digits below */
+  TE_WORD_SHIFTS = TE_VEX(1, 1, 0, 0x71), /* by an immediate, with one of the digits below */
+  TE_DWORD_SHIFTS = TE_VEX(1, 1, 0, 0x72),
   TE_QWORD_SHIFTS = TE_VEX(1, 1, 0, 0x73),
   TE_MXCSR_MOVES = TE_VEX(0, 1, 0, 0xAE)
 } te_host_opcode;

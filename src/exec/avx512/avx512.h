@@ -17,7 +17,7 @@
 enum {
   TE_AVX512_MAX_CODE = 1536, /* no call below emits more bytes */
   TE_AVX512_STAGE = 32,      /* the vector after zmm31, which holds an operand on its way */
-  TE_AVX512_CONSTANT_COUNT = 12
+  TE_AVX512_CONSTANT_COUNT = 28
 };
 
 typedef union te_vector {

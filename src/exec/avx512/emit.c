@@ -46,37 +46,63 @@ static bool recipe_applies(const te_avx512_emitter *emitter, const te_vector_op 
   const te_vector_row *row = &op->row;
   if (!row->recipe || emitter->host.zmm) return false;
   if ((row->traits & TE_IF_NIBBLE) && op->immediate >= 16) return false;
-  if ((row->traits & TE_IF_IMMEDIATE) && !op->has_immediate) return false;
+  if ((row->traits & TE_IF_WIDEST) && op->length != 64) return false;
   return !(op->mask && (row->traits & TE_FLOAT) && row->element != row->source_element);
 }
 
-/* Jumps away unless the low `bits` of RCX are zero, and restores RCX either way. No flag changes. */
-static uint8_t *leave_unless_zero(te_avx512_emitter *emitter, uint32_t bits) {
-  const te_place saved = TE_STATE(registers.general[TE_RCX], 0);
+/* The tests before a recipe, each of which jumps away if it fails. They use RCX, and change no flag. */
+typedef struct guards {
+  uint8_t *jumps[2];
+  uint32_t count;
+} guards;
+
+static void keep_low_bits(te_avx512_emitter *emitter, uint32_t bits) {
   for (uint32_t i = bits; i < 8; i++) TE_PUT(emitter, 0x8D, 0x0C, 0x09); /* lea ecx, [rcx + rcx] */
   if (bits <= 8) TE_PUT(emitter, 0x0F, 0xB6, 0xC9);                      /* movzx ecx, cl */
   if (bits == 16) TE_PUT(emitter, 0x0F, 0xB7, 0xC9);                     /* movzx ecx, cx */
   if (bits == 32) TE_PUT(emitter, 0x89, 0xC9);                           /* mov ecx, ecx */
-  TE_PUT(emitter, 0xE3, 0);                                              /* jrcxz */
-  uint8_t *skipped = emitter->at;
-  te_general(emitter, TE_MOV_LOAD, TE_RCX, saved);
-  uint8_t *jump = te_jump_forward(emitter);
-  skipped[-1] = (uint8_t)(emitter->at - skipped);
-  te_general(emitter, TE_MOV_LOAD, TE_RCX, saved);
-  return jump;
 }
 
-static uint8_t *leave_unless_all_active(te_avx512_emitter *emitter, const te_vector_op *op) {
-  te_general(emitter, TE_MOV_STORE, TE_RCX, TE_STATE(registers.general[TE_RCX], 0));
+static void require_rcx(te_avx512_emitter *emitter, guards *list, bool zero) {
+  if (zero)
+    TE_PUT(emitter, 0xE3, 5); /* jrcxz on */
+  else
+    TE_PUT(emitter, 0xE3, 2, 0xEB, 5); /* jrcxz away; jmp on */
+  list->jumps[list->count++] = te_jump_forward(emitter);
+}
+
+static void restore_rcx(te_avx512_emitter *emitter) {
+  te_general(emitter, TE_MOV_LOAD, TE_RCX, TE_STATE(registers.general[TE_RCX], 0));
+}
+
+/* Without `all`, one active lane is enough. */
+static void require_active(te_avx512_emitter *emitter, guards *list, const te_vector_op *op, bool all) {
   te_general(emitter, TE_MOV_LOAD, TE_RCX, te_mask_place(op->mask, 0));
-  TE_PUT(emitter, 0x48, 0xF7, 0xD1); /* not rcx */
-  return leave_unless_zero(emitter, op->lanes);
+  if (all) TE_PUT(emitter, 0x48, 0xF7, 0xD1); /* not rcx */
+  keep_low_bits(emitter, op->lanes);
+  require_rcx(emitter, list, all);
 }
 
-static uint8_t *leave_unless_aligned(te_avx512_emitter *emitter, const te_vector_op *op) {
-  te_general(emitter, TE_MOV_STORE, TE_RCX, TE_STATE(registers.general[TE_RCX], 0));
+static void load_address(te_avx512_emitter *emitter, const guards *list, const te_vector_op *op) {
+  if (list->count) restore_rcx(emitter);
   te_general(emitter, TE_LEA, TE_RCX, (te_place){TE_PLACE_PROGRAM, 0, &op->address});
-  return leave_unless_zero(emitter, 6);
+}
+
+static void require_aligned(te_avx512_emitter *emitter, guards *list, const te_vector_op *op) {
+  load_address(emitter, list, op);
+  keep_low_bits(emitter, 6);
+  require_rcx(emitter, list, true);
+}
+
+/* The offset in the page is moved up to bit 15, so that the last byte's carries into the upper word. */
+static void require_one_page(te_avx512_emitter *emitter, guards *list, const te_vector_op *op) {
+  const uint32_t last = (op->last.bytes - 1U) << 4;
+  load_address(emitter, list, op);
+  TE_PUT(emitter, 0x8D, 0x0C, 0xCD, 0, 0, 0, 0);                          /* lea ecx, [rcx * 8] */
+  TE_PUT(emitter, 0x8D, 0x0C, 0x09, 0x0F, 0xB7, 0xC9);                    /* double it; movzx ecx, cx */
+  TE_PUT(emitter, 0x8D, 0x89, (uint8_t)last, (uint8_t)(last >> 8), 0, 0); /* lea ecx, [rcx + last] */
+  TE_PUT(emitter, 0x0F, 0xC9, 0x0F, 0xB7, 0xC9);                          /* bswap ecx; movzx ecx, cx */
+  require_rcx(emitter, list, true);
 }
 
 /* C reads the active lanes of the memory operand into the stage, and the recipe takes them from there. */
@@ -89,25 +115,40 @@ static void emit_through_stage(te_avx512_emitter *emitter, const te_vector_op *o
   te_emit_inline(emitter, &staged);
 }
 
-/* AVX2 checks no 64-byte alignment and has no byte masks for memory. So the recipe runs when neither matters,
- * which is the usual case, and C takes the rest. */
+/* A masked load can read all of its operand if that shares a page with an active lane, which an address
+ * relative to FS does not show. A masked store of bytes or words has no twin in AVX2, but is usually whole.
+ */
+static te_vector_op emit_guards(te_avx512_emitter *emitter, guards *list, const te_vector_op *op) {
+  const bool stores = te_writes_memory(op), loads = te_reads_memory(op);
+  const bool aligned = (stores || loads) && (op->row.traits & TE_ALIGNED);
+  const bool masked_load = op->mask && loads && !(op->row.traits & TE_WHOLE);
+  const bool masked_store = op->mask && stores;
+  const bool needs_all = ((masked_load || masked_store) && (op->row.traits & TE_SCALAR)) ||
+                         (masked_load && op->address.thread_local) || (masked_store && op->row.element < 4);
+  const bool checks_alignment = aligned && (op->length == 64 || masked_store);
+  te_vector_op guarded = *op;
+  if (!masked_load && !needs_all && !checks_alignment) return guarded;
+  te_general(emitter, TE_MOV_STORE, TE_RCX, TE_STATE(registers.general[TE_RCX], 0));
+  if (masked_load || needs_all) require_active(emitter, list, op, needs_all);
+  if (checks_alignment)
+    require_aligned(emitter, list, op);
+  else if (masked_load && !needs_all && !aligned && !op->broadcast)
+    require_one_page(emitter, list, op);
+  restore_rcx(emitter);
+  if (needs_all) guarded.mask = 0;
+  return guarded;
+}
+
+/* The recipe runs in the usual case, and C takes the rest. */
 static void emit_guarded(te_avx512_emitter *emitter, const te_vector_op *op) {
-  const bool memory = te_reads_memory(op) || te_writes_memory(op);
-  const bool masked = op->mask && (te_writes_memory(op) || (memory && !(op->row.traits & TE_WHOLE)));
-  const bool aligned = memory && (op->row.traits & TE_ALIGNED) && op->length == 64;
-  if (!masked && !aligned) {
-    te_emit_inline(emitter, op);
-    return;
-  }
-  uint8_t *partial = masked ? leave_unless_all_active(emitter, op) : NULL;
-  uint8_t *misaligned = aligned ? leave_unless_aligned(emitter, op) : NULL;
   const uint32_t zero_uppers = emitter->zero_uppers;
-  te_vector_op unmasked = *op;
-  unmasked.mask = 0;
-  te_emit_inline(emitter, &unmasked);
+  guards list = {0};
+  const te_vector_op guarded = emit_guards(emitter, &list, op);
+  te_emit_inline(emitter, &guarded);
+  if (list.count == 0) return;
   uint8_t *done = te_jump_forward(emitter);
-  if (partial) te_land(emitter, partial);
-  if (misaligned) te_land(emitter, misaligned);
+  for (uint32_t i = 0; i < list.count; i++) te_land(emitter, list.jumps[i]);
+  restore_rcx(emitter);
   emitter->zero_uppers = zero_uppers;
   if (op->row.kernel)
     call_kernel(emitter, op);

@@ -44,7 +44,7 @@ static void compute_half(te_avx512_emitter *emitter, const te_vector_op *op, uin
   const bool mask_first = op->row.traits & TE_FLOAT;
   if (op->mask && mask_first) expand_write_mask(emitter, op, half);
   op->row.recipe(emitter, op, half, target);
-  if (!op->mask) return;
+  if (!op->mask || te_writes_memory(op)) return;
   if (!mask_first) expand_write_mask(emitter, op, half);
   if (op->zeroing) {
     te_vex(emitter, TE_VPAND, 32, target, target, te_register(TE_YMM_MASK));
@@ -67,6 +67,14 @@ static void write_vector(te_avx512_emitter *emitter, const te_vector_op *op, uin
     te_vex(emitter, TE_VMOVDQU_STORE, 32, TE_YMM_HIGH, 0, te_home_place(zmm, 32));
   else
     te_clear_upper(emitter, zmm);
+}
+
+static void write_active_lanes(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
+  for (uint32_t half = 0; half * 32 < bytes; half++) {
+    expand_write_mask(emitter, op, half);
+    te_vex(emitter, TE_VPMASKMOVD_STORE, bytes == 16 ? 16 : 32, half ? TE_YMM_HIGH : TE_YMM_LOW, TE_YMM_MASK,
+           te_locate(emitter, op, op->destination, half * 32));
+  }
 }
 
 static void write_memory(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
@@ -118,5 +126,8 @@ void te_emit_inline(te_avx512_emitter *emitter, const te_vector_op *op) {
   if (op->row.recipe == te_recipe_mask) return;
   if (op->destination.kind == TE_OPERAND_VECTOR) write_vector(emitter, op, bytes);
   if (op->destination.kind == TE_OPERAND_MASK) write_mask(emitter, op, bytes);
-  if (te_writes_memory(op) && op->row.recipe != te_recipe_host) write_memory(emitter, op, bytes);
+  if (te_writes_memory(op) && op->mask)
+    write_active_lanes(emitter, op, bytes);
+  else if (te_writes_memory(op) && op->row.recipe != te_recipe_host)
+    write_memory(emitter, op, bytes);
 }

@@ -55,17 +55,17 @@ typedef enum te_trait {
   TE_WHOLE = 1 << 3,      /* reads all of its memory operand whatever the mask */
   TE_ACCUMULATE = 1 << 4, /* the destination is a source too */
   TE_ALIGNED = 1 << 5,
-  TE_BLEND = 1 << 6,        /* masked-off lanes come from the first source */
-  TE_PACKED = 1 << 7,       /* memory holds the active lanes without gaps */
-  TE_INDEXED = 1 << 8,      /* a gather or scatter */
-  TE_FLAGS_ONLY = 1 << 9,   /* no destination: the first operand is a source */
-  TE_PART = 1 << 10,        /* the destination is a part of the source */
-  TE_SHIFT = 1 << 11,       /* a second source is one count for every lane */
-  TE_DIVIDE = 1 << 12,      /* zero is no harmless stand-in for the last source */
-  TE_VEX_W0 = 1 << 13,      /* the AVX2 twin has W clear */
-  TE_LANE_BITS = 1 << 14,   /* the immediate has a bit for each lane */
-  TE_IF_NIBBLE = 1 << 15,   /* the recipe is right only for an immediate under 16 */
-  TE_IF_IMMEDIATE = 1 << 16 /* the recipe is right only for the form with an immediate */
+  TE_BLEND = 1 << 6,      /* masked-off lanes come from the first source */
+  TE_PACKED = 1 << 7,     /* memory holds the active lanes without gaps */
+  TE_INDEXED = 1 << 8,    /* a gather or scatter */
+  TE_FLAGS_ONLY = 1 << 9, /* no destination: the first operand is a source */
+  TE_PART = 1 << 10,      /* the destination is a part of the source */
+  TE_SHIFT = 1 << 11,     /* a second source is one count for every lane */
+  TE_DIVIDE = 1 << 12,    /* zero is no harmless stand-in for the last source */
+  TE_VEX_W0 = 1 << 13,    /* the AVX2 twin has W clear */
+  TE_LANE_BITS = 1 << 14, /* the immediate has a bit for each lane */
+  TE_IF_NIBBLE = 1 << 15, /* the recipe is right only for an immediate under 16 */
+  TE_IF_WIDEST = 1 << 16  /* the recipe is right only for 512 bits */
 } te_trait;
 
 typedef struct te_vector_op te_vector_op;

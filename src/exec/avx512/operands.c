@@ -12,6 +12,13 @@ te_place te_locate(te_avx512_emitter *emitter, const te_vector_op *op, te_operan
   return te_home_place(operand.number, offset);
 }
 
+te_place te_in_memory(te_avx512_emitter *emitter, const te_vector_op *op, te_operand operand) {
+  const te_place place = te_locate(emitter, op, operand, 0);
+  if (place.kind != TE_PLACE_REGISTER) return place;
+  te_vex(emitter, TE_VMOVDQU_STORE, 32, operand.number, 0, te_home_place(operand.number, 0));
+  return te_home_place(operand.number, 0);
+}
+
 te_place te_source(te_avx512_emitter *emitter, const te_vector_op *op, te_operand operand, uint32_t offset,
                    uint32_t temporary) {
   if (operand.kind != TE_OPERAND_MEMORY || !op->broadcast) return te_locate(emitter, op, operand, offset);

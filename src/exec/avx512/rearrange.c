@@ -46,11 +46,6 @@ void te_kernel_permute(te_vector_call *call) {
   const te_vector_op *op = call->op;
   const uint32_t length = op->length;
   const bool two = op->row.variant != TE_PERMUTE_ONE, over_index = op->row.variant == TE_PERMUTE_OVER_INDEX;
-  if (op->has_immediate) {
-    for (uint32_t i = 0; i < op->lanes; i++)
-      call->result.u64[i] = call->last->u64[i / 4 * 4 + (op->immediate >> i % 4 * 2 & 3)];
-    return;
-  }
   for (uint32_t half = 0; half * 32 < length; half++) {
     const __m256i lanes = _mm256_load_si256((const __m256i *)(over_index ? call->old : call->first) + half);
     const __m256i indices = byte_indices(lanes, op->row.element, two ? 2 * length : length);

@@ -149,10 +149,6 @@ void te_recipe_test(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t
   if (op->row.variant) te_vex(emitter, TE_VPXOR, width, target, target, ones);
 }
 
-static void load_dwords(te_avx512_emitter *emitter, uint32_t target, te_dword_constant constant) {
-  te_vex(emitter, te_vpbroadcast(4), 32, target, 0, te_constant_place(TE_CONSTANT_DWORDS, 4 * constant));
-}
-
 void te_recipe_dot_words(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const source_pair pair = load_sources(emitter, op, half);
   te_vex(emitter, TE_VPMADDWD, te_width(op), target, pair.first, te_register(pair.last));
@@ -164,14 +160,12 @@ void te_recipe_dot_words(te_avx512_emitter *emitter, const te_vector_op *op, uin
 void te_recipe_dot_bytes(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const uint32_t width = te_width(op), odd = TE_YMM_MASK;
   const source_pair pair = load_sources(emitter, op, half);
-  load_dwords(emitter, odd, TE_DWORD_EVEN_BYTES);
-  te_vex(emitter, TE_VPAND, width, target, odd, te_register(pair.first));
-  te_vex(emitter, TE_VPANDN, width, odd, odd, te_register(pair.first));
+  te_vex(emitter, TE_VPAND, width, target, pair.first, te_pattern_place(TE_PATTERN_EVEN_BYTES));
+  te_vex(emitter, TE_VPXOR, width, odd, target, te_register(pair.first));
   te_vex(emitter, TE_VPMADDUBSW, width, target, target, te_register(pair.last));
   te_vex(emitter, TE_VPMADDUBSW, width, odd, odd, te_register(pair.last));
-  load_dwords(emitter, TE_YMM_A, TE_DWORD_WORD_ONES);
-  te_vex(emitter, TE_VPMADDWD, width, target, target, te_register(TE_YMM_A));
-  te_vex(emitter, TE_VPMADDWD, width, odd, odd, te_register(TE_YMM_A));
+  te_vex(emitter, TE_VPMADDWD, width, target, target, te_pattern_place(TE_PATTERN_WORD_ONES));
+  te_vex(emitter, TE_VPMADDWD, width, odd, odd, te_pattern_place(TE_PATTERN_WORD_ONES));
   te_vex(emitter, TE_VPADDD, width, target, target, te_register(odd));
   te_vex(emitter, TE_VPADDD, width, target, target, te_locate(emitter, op, op->destination, half * 32));
 }

@@ -27,7 +27,8 @@ te_recipe_fn te_recipe_host;
 te_recipe_fn te_recipe_move, te_recipe_broadcast, te_recipe_from_mask, te_recipe_ternary;
 te_recipe_fn te_recipe_compare, te_recipe_test;
 te_recipe_fn te_recipe_insert, te_recipe_extract, te_recipe_shuffle_quarters, te_recipe_align;
-te_recipe_fn te_recipe_permute_dwords;
+te_recipe_fn te_recipe_permute, te_recipe_permute_dwords;
+te_recipe_fn te_recipe_narrow, te_recipe_to_bf16, te_recipe_to_half;
 te_recipe_fn te_recipe_dot_bytes, te_recipe_dot_words;
 
 /* An instruction on mask registers. It is whole in itself: it writes its own destination. */
@@ -41,7 +42,10 @@ static inline uint32_t te_width(const te_vector_op *op) {
 /* Where an operand's bytes are from `offset` on. It may emit a store to get them there. */
 te_place te_locate(te_avx512_emitter *emitter, const te_vector_op *op, te_operand operand, uint32_t offset);
 
-/* The same for a source, with an embedded broadcast done in `temporary`. */
+/* Where all of a vector or memory operand is, in one piece. It may emit a store likewise. */
+te_place te_in_memory(te_avx512_emitter *emitter, const te_vector_op *op, te_operand operand);
+
+/* As te_locate for a source, with an embedded broadcast done in `temporary`. */
 te_place te_source(te_avx512_emitter *emitter, const te_vector_op *op, te_operand operand, uint32_t offset,
                    uint32_t temporary);
 

@@ -102,3 +102,46 @@ void te_recipe_permute_dwords(te_avx512_emitter *emitter, const te_vector_op *op
   te_vex(emitter, TE_VMOVDQU_LOAD, 32, TE_YMM_A, 0, index);
   choose_by_bit(emitter, (uint32_t)__builtin_ctz(op->lanes), target, TE_YMM_B);
 }
+
+/* Turns the lane indices in TE_YMM_A into byte indices below `table_bytes`. */
+static void make_byte_indices(te_avx512_emitter *emitter, uint32_t element, uint32_t table_bytes) {
+  const te_pattern below = TE_PATTERN_BELOW_16 + __builtin_ctz(table_bytes / 16);
+  const te_constant starts = element == 2 ? TE_CONSTANT_WORD_STARTS : TE_CONSTANT_QWORD_STARTS;
+  if (element > 1) {
+    te_vex_immediate(emitter, TE_WORD_SHIFTS, 32, TE_DIGIT_LEFT, TE_YMM_A, te_register(TE_YMM_A),
+                     (uint32_t)__builtin_ctz(element));
+    te_vex(emitter, TE_VPSHUFB, 32, TE_YMM_A, TE_YMM_A, te_constant_place(starts, 0));
+    te_vex(emitter, TE_VPOR, 32, TE_YMM_A, TE_YMM_A, te_constant_place(starts + 1, 0));
+  }
+  te_vex(emitter, TE_VPAND, 32, TE_YMM_A, TE_YMM_A, te_pattern_place(below));
+}
+
+/* Adds to `target` the bytes whose index in TE_YMM_A falls in this operand, and takes its length off each
+ * index. The saturating add sets the top bit, for which VPSHUFB gives zero, outside the 16 bytes at hand. */
+static void look_up_bytes(te_avx512_emitter *emitter, const te_vector_op *op, te_operand table,
+                          uint32_t target) {
+  const bool repeated = table.kind == TE_OPERAND_MEMORY && op->broadcast;
+  te_place part = te_in_memory(emitter, op, table);
+  for (uint32_t i = 0; i < op->length / 16U; i++, part.offset += repeated ? 0 : 16) {
+    te_vex(emitter, repeated ? te_vpbroadcast(table.bytes) : TE_VBROADCASTI128, 32, TE_YMM_B, 0, part);
+    te_vex(emitter, TE_VPADDUSB, 32, TE_YMM_MASK, TE_YMM_A, te_pattern_place(TE_PATTERN_PAST_16));
+    te_vex(emitter, TE_VPSHUFB, 32, TE_YMM_B, TE_YMM_B, te_register(TE_YMM_MASK));
+    te_vex(emitter, TE_VPOR, 32, target, target, te_register(TE_YMM_B));
+    te_vex(emitter, TE_VPSUBB, 32, TE_YMM_A, TE_YMM_A, te_pattern_place(TE_PATTERN_16));
+  }
+}
+
+/* For bytes, words and qwords. The form with an immediate is AVX2's own. */
+void te_recipe_permute(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+  const bool two = op->row.variant != TE_PERMUTE_ONE, over_index = op->row.variant == TE_PERMUTE_OVER_INDEX;
+  if (op->has_immediate) {
+    te_recipe_host(emitter, op, half, target);
+    return;
+  }
+  te_vex(emitter, TE_VMOVDQU_LOAD, 32, TE_YMM_A, 0,
+         te_locate(emitter, op, over_index ? op->destination : op->first, half * 32));
+  make_byte_indices(emitter, op->row.element, two ? 2U * op->length : op->length);
+  te_vex(emitter, TE_VPXOR, 16, target, target, te_register(target));
+  if (two) look_up_bytes(emitter, op, over_index ? op->first : op->destination, target);
+  look_up_bytes(emitter, op, op->last, target);
+}

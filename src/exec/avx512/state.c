@@ -48,7 +48,14 @@ static void set_constants(te_avx512_state *state) {
   static const uint32_t mxcsr[8] = {0 << TE_MXCSR_ROUNDING_SHIFT, 1 << TE_MXCSR_ROUNDING_SHIFT,
                                     2 << TE_MXCSR_ROUNDING_SHIFT, 3 << TE_MXCSR_ROUNDING_SHIFT,
                                     ~(uint32_t)TE_MXCSR_ROUNDING, TE_MXCSR_MASKS};
-  static const uint32_t dwords[8] = {[TE_DWORD_WORD_ONES] = 0x00010001, [TE_DWORD_EVEN_BYTES] = 0x00FF00FF};
+  static const uint32_t patterns[TE_PATTERN_COUNT] = {
+      [TE_PATTERN_WORD_ONES] = 0x00010001, [TE_PATTERN_EVEN_BYTES] = 0x00FF00FF,
+      [TE_PATTERN_LOW_BYTE] = 0xFF,        [TE_PATTERN_LOW_WORD] = 0xFFFF,
+      [TE_PATTERN_UNDER_HALF] = 0x7FFF,    [TE_PATTERN_MAGNITUDE] = 0x7FFFFFFF,
+      [TE_PATTERN_EXPONENT] = 0x7F800000,  [TE_PATTERN_QUIET] = 0x00400000,
+      [TE_PATTERN_16] = 0x10101010,        [TE_PATTERN_PAST_16] = 0x70707070,
+      [TE_PATTERN_BELOW_16] = 0x0F0F0F0F,  [TE_PATTERN_BELOW_32] = 0x1F1F1F1F,
+      [TE_PATTERN_BELOW_64] = 0x3F3F3F3F,  [TE_PATTERN_BELOW_128] = 0x7F7F7F7F};
   for (uint32_t i = 0; i < 32; i++) {
     state->constants[TE_CONSTANT_BYTE_BITS][i] = (uint8_t)(1 << i % 8);
     state->constants[TE_CONSTANT_WORD_BITS][i] = (uint8_t)(1 << i / 2 >> i % 2 * 8);
@@ -57,10 +64,15 @@ static void set_constants(te_avx512_state *state) {
     state->constants[TE_CONSTANT_HIGH_QWORD_BITS][i] = i % 8 ? 0 : (uint8_t)(16 << i / 8);
     state->constants[TE_CONSTANT_SPREAD][i] = (uint8_t)(i / 8);
     state->constants[TE_CONSTANT_ONES][i] = 0xFF;
+    state->constants[TE_CONSTANT_WORD_STARTS][i] = (uint8_t)(i & 14);
+    state->constants[TE_CONSTANT_WORD_OFFSETS][i] = (uint8_t)(i & 1);
+    state->constants[TE_CONSTANT_QWORD_STARTS][i] = (uint8_t)(i & 8);
+    state->constants[TE_CONSTANT_QWORD_OFFSETS][i] = (uint8_t)(i & 7);
+    for (uint32_t pattern = 0; pattern < TE_PATTERN_COUNT; pattern++)
+      state->constants[TE_CONSTANT_PATTERNS + pattern][i] = (uint8_t)(patterns[pattern] >> i % 4 * 8);
   }
   memcpy(state->constants[TE_CONSTANT_SIGNS], signs, sizeof signs);
   memcpy(state->constants[TE_CONSTANT_MXCSR], mxcsr, sizeof mxcsr);
-  memcpy(state->constants[TE_CONSTANT_DWORDS], dwords, sizeof dwords);
 }
 
 void te_avx512_init(te_avx512_state *state, const te_avx512_host *host) {
