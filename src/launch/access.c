@@ -51,7 +51,7 @@ uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, c
 static void log_banks(te_point *point, uint32_t offset, uint64_t size) {
   te_bank_log *log = &point->banks;
   const uint32_t lane = te_current_lane()->index % TE_SUBGROUP_SIZE;
-  if (log->counts[lane] == LOG_LENGTH) te_lane_pause();
+  if (log->counts[lane] == LOG_LENGTH) te_lane_pause(point->site);
   if (!log->offsets) log->offsets = te_require(malloc(LOG_LENGTH * sizeof *log->offsets));
   if (!log->bytes) {
     log->bytes = size < WIDEST_MESSAGE ? (uint32_t)size : WIDEST_MESSAGE;
@@ -93,12 +93,10 @@ static void count(te_traffic *traffic, te_item_access kind, uint64_t size) {
   traffic->bytes[kind] += size;
 }
 
-static __attribute__((noinline)) void *access_slowly(te_point *point, uint64_t address, uint64_t size) {
+static void *resolve(te_point *point, uint64_t address, uint64_t size) {
   static alignas(64) uint8_t nowhere[TE_PAGE_BYTES];
   te_device *device = point->device;
   const te_item_access kind = point->access.kind;
-  if (size == 0 || te_lane_owns(address, size)) return te_host_pointer(address);
-  if (point->access.polls) te_lane_poll();
   const te_region *region = te_access_region(device, point->site, kind, address, size);
   if (device->stopped) te_lane_abort();
   if (!region) return memset(nowhere, 0, size);
@@ -114,6 +112,14 @@ static __attribute__((noinline)) void *access_slowly(te_point *point, uint64_t a
   }
   count(&device->counts.global, kind, size);
   return te_host_pointer(address);
+}
+
+static __attribute__((noinline)) void *access_slowly(te_point *point, uint64_t address, uint64_t size) {
+  if (size == 0 || te_lane_owns(address, size)) return te_host_pointer(address);
+  if (point->access.polls) te_lane_poll(point->site);
+  void *bytes = resolve(point, address, size);
+  if (point->access.polls) te_lane_polled(bytes, size);
+  return bytes;
 }
 
 void *te_item_accesses(te_point *point, uint64_t address, uint64_t size) {

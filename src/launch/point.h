@@ -21,6 +21,7 @@ typedef struct te_lane {
   uint32_t index; /* in its work-group */
   uint32_t local_id[3];
   uint32_t polls;
+  te_site paused_at;
 } te_lane;
 
 /* Who must have stopped at a point before any of them goes on. */

@@ -9,7 +9,7 @@
 
 enum {
   MAX_SUB_GROUPS = TE_MAX_WORK_GROUP / TE_SUBGROUP_SIZE,
-  POLLS_PER_TURN = 64,
+  POLLS_PER_TURN = 60,        /* a loop of up to six polls ends every turn at the same one */
   STACK_RESERVE = 256 * 1024, /* for spilled values, and the runtime's own frames */
   GUARD_BYTES = 64 * 1024,    /* the largest page */
   STACK_STAGGER = 320         /* keeps the lanes' frames out of each other's cache sets */
@@ -24,6 +24,12 @@ typedef struct sub_group {
   uint8_t *stacks;     /* NULL before it starts and after it ends */
 } sub_group;
 
+/* Hashes that show whether a round of turns has changed anything. */
+typedef struct spin_watch {
+  uint64_t polled; /* in this round */
+  uint64_t last_memory, last_lanes;
+} spin_watch;
+
 /* Compiled code passes no context to the runtime, so the running kernel is this file's state. */
 static struct {
   te_lane *current;
@@ -31,6 +37,7 @@ static struct {
   te_device *device;
   te_job job;
   sub_group *active;
+  spin_watch spin;
   uint32_t group_id[3], item_count, sub_group_count;
   size_t stack_bytes;
   uint8_t *mapped[MAX_SUB_GROUPS], *spare[MAX_SUB_GROUPS];
@@ -49,12 +56,21 @@ void te_lane_meet(const te_point *point, uint8_t *frame) {
   te_fiber_switch(&lane->fiber, &lane->next->fiber);
 }
 
-void te_lane_pause(void) {
+void te_lane_pause(te_site site) {
+  run.current->paused_at = site;
   te_lane_meet(&pause_point, NULL);
 }
 
-void te_lane_poll(void) {
-  if (++run.current->polls % POLLS_PER_TURN == 0) te_lane_pause();
+void te_lane_poll(te_site site) {
+  if (++run.current->polls < POLLS_PER_TURN) return;
+  run.current->polls = 0;
+  te_lane_pause(site);
+}
+
+void te_lane_polled(const uint8_t *bytes, uint64_t size) {
+  uint64_t digest = te_digest_add(run.spin.polled, (uintptr_t)bytes);
+  for (uint64_t i = 0; i < size; i++) digest = te_digest_add(digest, bytes[i]);
+  run.spin.polled = digest;
 }
 
 void te_lane_abort(void) {
@@ -281,21 +297,24 @@ static bool run_sub_group(sub_group *group) {
   }
 }
 
-/* Releases the sub-groups that wait at a split barrier at which all have arrived, or reports that none can.
- */
-static bool pass_split_barrier(const te_point *point) {
+static const sub_group *last_to_arrive(void) {
   const sub_group *last = run.sub_groups;
   for (uint32_t i = 1; i < run.sub_group_count; i++)
     if (run.sub_groups[i].arrivals < last->arrivals) last = &run.sub_groups[i];
+  return last;
+}
+
+/* Releases the sub-groups that wait at a split barrier at which all have arrived. False if there are none. */
+static bool pass_split_barrier(void) {
+  const uint64_t arrivals = last_to_arrive()->arrivals;
   bool released = false;
-  for (sub_group *group = run.sub_groups; group < run.sub_groups + run.sub_group_count; group++)
-    if (group->lanes->point->scope == TE_SCOPE_SPLIT_WAIT && group->arrivals == last->arrivals &&
-        last->arrivals) {
+  for (sub_group *group = run.sub_groups; arrivals && group < run.sub_groups + run.sub_group_count; group++)
+    if (!group->ready && group->lanes->point->scope == TE_SCOPE_SPLIT_WAIT && group->arrivals == arrivals) {
       group->ready = group->all;
       run.device->counts.barriers += group == run.sub_groups;
       released = true;
     }
-  return released || stop(last->lanes, TE_DIVERGENT_SPLIT_BARRIER, point, 0);
+  return released;
 }
 
 /* No sub-group can run, and not all have ended. */
@@ -304,7 +323,8 @@ static bool pass_barrier(void) {
   bool together = true;
   for (uint32_t i = 0; i < run.sub_group_count; i++) {
     const te_point *other = run.sub_groups[i].lanes->point;
-    if (other->scope == TE_SCOPE_SPLIT_WAIT) return pass_split_barrier(other);
+    if (other->scope == TE_SCOPE_SPLIT_WAIT)
+      return stop(last_to_arrive()->lanes, TE_DIVERGENT_SPLIT_BARRIER, other, 0);
     together &= other == point;
   }
   if (!together) return diverge(run.lanes, run.item_count, TE_DIVERGENT_WORK_GROUP);
@@ -313,8 +333,33 @@ static bool pass_barrier(void) {
   return execute(point, run.lanes, run.item_count);
 }
 
+/* True once a round has stored nothing, polled what the last one did, and left every lane as it found it. */
+static bool round_repeats(void) {
+  const te_device *device = run.device;
+  spin_watch *spin = &run.spin;
+  const uint64_t progress = device->counts.global.accesses[TE_ITEM_STORE] + device->counts.barriers +
+                            device->counts.local.accesses[TE_ITEM_STORE] + device->stats.bytes_stored;
+  const uint64_t memory = te_digest_add(spin->polled, progress);
+  uint64_t lanes = 0;
+  for (uint32_t i = 0; memory == spin->last_memory && i < run.item_count; i++)
+    if (run.sub_groups[i / TE_SUBGROUP_SIZE].stacks)
+      lanes = te_digest_add(lanes, te_fiber_digest(&run.lanes[i].fiber, run.lanes[i].stack, run.stack_bytes));
+  const bool repeats = lanes && lanes == spin->last_lanes;
+  *spin = (spin_watch){.last_memory = memory, .last_lanes = lanes};
+  return repeats;
+}
+
+static bool stop_spinning(void) {
+  const te_lane *lane = run.lanes;
+  while (lane->point != &pause_point) lane++;
+  const te_finding finding = te_lane_finding(lane, TE_FINDING_DIVERGENT_COLLECTIVE, TE_DIVERGENT_SPIN,
+                                             lane->paused_at, (uint64_t[4]){0});
+  return te_device_stop(run.device, &finding);
+}
+
 static bool run_work_group(void) {
   te_device *device = run.device;
+  run.spin = (spin_watch){0};
   device->counts.work_groups++;
   device->counts.work_items += run.item_count;
   memset(device->local, TE_UNDEFINED_BYTE, device->local_layout.bytes);
@@ -331,6 +376,8 @@ static bool run_work_group(void) {
       any_alive |= group->stacks != NULL;
     }
     if (!any_alive) return true;
+    if (pass_split_barrier()) continue;
+    if (any_ready && round_repeats()) return stop_spinning();
     if (!any_ready && !pass_barrier()) return false;
   }
 }

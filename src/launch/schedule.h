@@ -44,10 +44,13 @@ void te_print_work_item(FILE *out);
 void te_lane_meet(const te_point *point, uint8_t *frame);
 
 /* Lets the other lanes and sub-groups catch up. */
-void te_lane_pause(void);
+void te_lane_pause(te_site site);
 
 /* Pauses now and then, so that a work-item that spins on a flag lets its writer run. */
-void te_lane_poll(void);
+void te_lane_poll(te_site site);
+
+/* Tells the scheduler what a poll is about to find, so that it can tell when a spin is hopeless. */
+void te_lane_polled(const uint8_t *bytes, uint64_t size);
 
 /* Leaves the kernel for good, once the device has been stopped. */
 void te_lane_abort(void);

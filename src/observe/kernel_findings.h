@@ -31,7 +31,8 @@ typedef enum te_divergence {
   TE_DIVERGENT_SPLIT_BARRIER, /* the work-item has not arrived at the barrier that is waited for */
   TE_DIVERGENT_SHORT,         /* lanes in the sub-group */
   TE_DIVERGENT_SOURCE,        /* the lane that the work-item reads from */
-  TE_DIVERGENT_ARGUMENT       /* which argument, from 1, differs from that of the first lane */
+  TE_DIVERGENT_ARGUMENT,      /* which argument, from 1, differs from that of the first lane */
+  TE_DIVERGENT_SPIN           /* the work-item polls memory that nobody can change */
 } te_divergence;
 
 #endif

@@ -78,6 +78,11 @@ void te_divergence_words(FILE *out, const te_scene *scene, const te_finding *fin
           "before each wait",
           out);
     break;
+  case TE_DIVERGENT_SPIN:
+    fputs(" spins on memory that no running work-item changes; its writer may be waiting at a barrier, or be "
+          "in a later work-group, which starts only when this one has ended",
+          out);
+    break;
   case TE_DIVERGENT_SHORT:
     fprintf(out,
             " starts a sub-group of %" PRIu64

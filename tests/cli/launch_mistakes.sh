@@ -7,13 +7,13 @@ launch_mistake() {
     --json report.json "${@:3}"
 }
 
-# mistake KERNEL CODE TEXT: the checker reports the kernel's marked line, and nothing once it is mended.
+# mistake KERNEL CODE TEXT [options]: the checker reports the kernel's marked line, and nothing once it is mended.
 mistake() {
   local line
   line=$(line_of mistakes.cl "// $1\$")
-  launch_mistake 0 "$1" --check -DMENDED
+  launch_mistake 0 "$1" --check -DMENDED "${@:4}"
   is err ''
-  launch_mistake 1 "$1" --check
+  launch_mistake 1 "$1" --check "${@:4}"
   has err "mistakes.cl:$line: "
   has err "$3"
   [ -z "$2" ] || json report.json ".findings | map([.code, .line]) == [[\"$2\", $line]]"
@@ -70,6 +70,11 @@ test_divergent_barriers() {
   mistake uneven_loop divergent-collective "only 8 of the 16 lanes"
   mistake early_return divergent-collective "only 16 of the 32 work-items"
   mistake no_arrival divergent-collective "work-item (16, 0, 0) does not arrive"
+}
+
+test_a_hopeless_spin_is_reported() {
+  mistake spin_past_a_barrier divergent-collective "work-item (16, 0, 0) spins on memory"
+  mistake later_group divergent-collective "work-item (0, 0, 0) spins on memory" --local 16
 }
 
 test_crashes_name_the_work_item() {

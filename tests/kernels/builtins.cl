@@ -123,6 +123,10 @@ kernel void atomics(global int *memory) {
   while (!atomic_compare_exchange_weak((global atomic_int *)&memory[7], &seen, seen + 3)) continue;
   if (item == 31) atomic_store(flag, 1);
   while (!atomic_load(flag)) continue; // the first sub-group must let the second run
+  intel_work_group_barrier_arrive(CLK_GLOBAL_MEM_FENCE);
+  while (item < 16 && !atomic_load(flag + 1)) continue; // and let it through a barrier at which both have arrived
+  intel_work_group_barrier_wait(CLK_GLOBAL_MEM_FENCE);
+  atomic_store(flag + 1, 1);
   mem_fence(CLK_GLOBAL_MEM_FENCE);
   barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
   CHECK(lowest == 7 && memory[0] == -31 && memory[1] == 32 && memory[2] == -1 && memory[3] == 5 && memory[4] == -2);

@@ -83,6 +83,24 @@ kernel void no_arrival(global float *data) {
   intel_work_group_barrier_wait(CLK_LOCAL_MEM_FENCE); // no_arrival
 }
 
+kernel void spin_past_a_barrier(global float *data) {
+  volatile global float *flag = data;
+  if (ID == WRONG(32, 31)) *flag = 1;
+  if (ID >= 16) while (*flag == 0) continue; // spin_past_a_barrier
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  *flag = 1;
+}
+
+// Launch with --local 16.
+kernel void later_group(global float *data) {
+  global int *lock = (global int *)data;
+  if (get_group_id(0) == WRONG(1, 0)) atomic_xchg(lock, 1);
+  if (ID == 0) while (atomic_cmpxchg(lock, 1, 1) != 1 && atomic_or(lock + 1, 0) == 0) continue; // later_group
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  for (int tries = 0; tries < 1000 && atomic_or(lock + 1, 0) == 0; tries++) continue; // these two do end
+  while (atomic_inc(lock + 2) < 20000) continue;
+}
+
 kernel void absent_source(global float *data) {
   if (ID < 8) data[ID] = sub_group_shuffle_xor(ID, WRONG(8, 4)); // absent_source
 }
