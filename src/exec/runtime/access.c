@@ -34,6 +34,13 @@ static uint8_t *map_rows(void *context, const te_footprint *rows, te_access acce
   return present ? te_pointer(rows->address) : NULL;
 }
 
+/* A row that is stored across two pages could be left half written. */
+static uint8_t *map_untouched(void *context, const te_footprint *rows, te_access access) {
+  if (access == TE_ACCESS_WRITE && (rows->address | (uint64_t)rows->stride) % TE_ROW_BYTES)
+    return map_rows(context, rows, access);
+  return te_pointer(rows->address);
+}
+
 static bool read_row(void *context, uint64_t address, void *into, uint32_t size) {
   (void)context;
   return te_access_read(address, into, size);
@@ -45,3 +52,4 @@ static bool write_row(void *context, uint64_t address, const void *from, uint32_
 }
 
 const te_memory te_program_memory = {.map = map_rows, .read = read_row, .write = write_row};
+const te_memory te_untouched_memory = {.map = map_untouched, .read = read_row, .write = write_row};

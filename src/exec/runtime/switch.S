@@ -46,6 +46,7 @@
 #define LOW 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 #define HIGH 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
 #define MASKS 0, 1, 2, 3, 4, 5, 6, 7
+#define ANY_OF_THREE 0xFE
 
 .macro load_arguments
   mov %rdi, %rax
@@ -105,10 +106,15 @@ label te_gate_enter_ymm
   jb .Lleave_xmm
   ja .Lleave_zmm
   /* Upper halves that are all zero are left clean, or SSE code would run slowly on Intel's cores. */
-  vmovaps TE_GS_VECTORS + 16(%rbx), %xmm0
-  .irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-  vorps TE_GS_VECTORS + 64 * \n + 16(%rbx), %xmm0, %xmm0
+  .irp n, 0, 4, 8, 12
+  vmovaps TE_GS_VECTORS + 64 * \n + 16(%rbx), %xmm\n
+  .irp m, 1, 2, 3
+  vorps TE_GS_VECTORS + 64 * (\n + \m) + 16(%rbx), %xmm\n, %xmm\n
   .endr
+  .endr
+  vorps %xmm4, %xmm0, %xmm0
+  vorps %xmm12, %xmm8, %xmm8
+  vorps %xmm8, %xmm0, %xmm0
   vptest %xmm0, %xmm0
   jz .Lleave_clean
   .irp n, LOW
@@ -117,19 +123,23 @@ label te_gate_enter_ymm
   jmp .Lleave_general
 
 .Lleave_zmm:
+  .irp n, 0, 4, 8, 12
+  vmovaps TE_GS_VECTORS + 64 * \n(%rbx), %zmm\n
+  vmovaps TE_GS_VECTORS + 64 * (\n + 1)(%rbx), %zmm1
+  vpternlogq $(ANY_OF_THREE), TE_GS_VECTORS + 64 * (\n + 2)(%rbx), %zmm1, %zmm\n
+  vporq TE_GS_VECTORS + 64 * (\n + 3)(%rbx), %zmm\n, %zmm\n
+  .endr
+  vpternlogq $(ANY_OF_THREE), %zmm8, %zmm4, %zmm0
+  vporq %zmm12, %zmm0, %zmm0
+  vptestmq %zmm0, %zmm0, %k0
+  kmovw %k0, %eax
   .irp n, MASKS
   kmovq TE_GS_MASKS + 8 * \n(%rbx), %k\n
   .endr
   .irp n, HIGH
   vmovaps TE_GS_VECTORS + 64 * \n(%rbx), %zmm\n
   .endr
-  vxorps %xmm0, %xmm0, %xmm0
-  .irp n, LOW
-  vorps TE_GS_VECTORS + 64 * \n + 16(%rbx), %xmm0, %xmm1
-  vorps TE_GS_VECTORS + 64 * \n + 32(%rbx), %xmm1, %xmm1
-  vorps TE_GS_VECTORS + 64 * \n + 48(%rbx), %xmm1, %xmm0
-  .endr
-  vptest %xmm0, %xmm0
+  test $0xFC, %al
   jz .Lleave_clean
   .irp n, LOW
   vmovaps TE_GS_VECTORS + 64 * \n(%rbx), %zmm\n

@@ -52,6 +52,9 @@ void te_tiles_start(te_exec_thread *thread) {
   te_machine_observe(machine, te_stats_observer(&tiles->slot->stats));
   if (tiles->sink.put) te_machine_observe(machine, te_recorder_observer(&tiles->sink));
   machine->state.amx.config_site = tiles->inherited_site;
+  /* An observer with a `before` must not see a step start twice. */
+  if (machine->memory.map == te_program_memory.map && machine->observer_count == 1)
+    machine->memory = te_untouched_memory;
   if (tiles->inherited[0]) set_config(thread, tiles->inherited, tiles->inherited_site);
   tiles->started = true;
 }

@@ -1,5 +1,6 @@
 /* Runs tile instructions on the thread's machine. */
 #include "exec/runtime/tiles.h"
+#include "exec/runtime/access.h"
 #include "exec/runtime/cache.h"
 #include "exec/runtime/channel.h"
 #include "exec/runtime/modules.h"
@@ -46,8 +47,10 @@ static te_step_kind kind_of(const te_x86_instruction *tile) {
   if (tile->error != TE_ENCODING_OK || te_x86_uses_apx(tile)) return TE_STEP_INVALID;
   const te_form form = te_ops[tile->opcode].form;
   if (form == TE_FORM_ROW) return TE_STEP_ROW_MOVE;
-  return form == TE_FORM_CONFIG || form == TE_FORM_LOAD || form == TE_FORM_STORE ? TE_STEP_RESOLVED
-                                                                                 : TE_STEP_FIXED;
+  if (!te_x86_has_memory(form)) return TE_STEP_FIXED;
+  const bool plain = tile->base < TE_REGISTER_COUNT && tile->index < TE_REGISTER_COUNT && !tile->address32 &&
+                     tile->segment == TE_X86_FLAT;
+  return plain && form != TE_FORM_CONFIG ? TE_STEP_PLAIN_ROWS : TE_STEP_RESOLVED;
 }
 
 void te_make_tile_step(te_tile_step *step, const te_instruction *instruction, bool follow) {
@@ -112,26 +115,15 @@ __attribute__((cold)) static void raise_invalid(te_exec_thread *thread, te_tile_
   raise_fault(thread, step, &event);
 }
 
-/* Another thread took memory away between the touch and the copy. Loads and stores can be repeated. */
+/* A row was not there. Loads and stores can be repeated, and from now on this thread looks before it copies.
+ */
 static void repeat_step(te_exec_thread *thread) {
+  if (thread->machine.memory.map == te_untouched_memory.map) thread->machine.memory = te_program_memory;
   thread->resume = te_cache_resume(thread, thread->tiles.step->pc, thread->tiles.step->follow);
 }
 
-static inline bool run_tile_step(te_exec_thread *thread, te_tile_step *step) {
-  const te_op *op = &step->op;
-  te_op resolved;
+static inline bool perform(te_exec_thread *thread, te_tile_step *step, const te_op *op) {
   te_event event;
-  if (step->kind == TE_STEP_INVALID) {
-    raise_invalid(thread, step);
-    return false;
-  }
-  if (step->kind != TE_STEP_FIXED) {
-    te_x86_resolve(&step->instruction, thread->frame.registers, step->pc,
-                   segment_base(step->instruction.segment), &resolved);
-    resolved.site = op->site;
-    op = &resolved;
-  }
-  thread->tiles.step = step;
   if (__builtin_expect(thread->machine.gate == TE_AMX_XFD_ARMED, 0)) te_permission_before(thread, op);
   if (!te_step(&thread->machine, op, &event)) {
     raise_fault(thread, step, &event);
@@ -139,22 +131,53 @@ static inline bool run_tile_step(te_exec_thread *thread, te_tile_step *step) {
   }
   te_counter *counter = &thread->tiles.slot->counters[step->counter];
   counter->instructions++;
-  counter->macs += event.macs;
+  if (step->kind == TE_STEP_FIXED) counter->macs += event.macs;
   if (thread->tiles.sink.put) te_channel_publish(&thread->tiles);
-  if (step->kind == TE_STEP_ROW_MOVE)
-    te_companion_set_zmm(thread, op->amx.zmm, &thread->machine.state.zmm[op->amx.zmm]);
   return true;
+}
+
+__attribute__((noinline)) static bool run_rare_step(te_exec_thread *thread, te_tile_step *step) {
+  te_op op;
+  if (step->kind == TE_STEP_INVALID) {
+    raise_invalid(thread, step);
+    return false;
+  }
+  te_x86_resolve(&step->instruction, thread->frame.registers, step->pc,
+                 segment_base(step->instruction.segment), &op);
+  op.site = step->op.site;
+  if (!perform(thread, step, &op)) return false;
+  if (step->kind == TE_STEP_ROW_MOVE)
+    te_companion_set_zmm(thread, op.amx.zmm, &thread->machine.state.zmm[op.amx.zmm]);
+  return true;
+}
+
+/* step->op was resolved with every register zero. */
+static inline const te_op *add_registers(te_op *op, const te_tile_step *step, const uint64_t *registers) {
+  op->opcode = step->op.opcode;
+  op->site = step->op.site;
+  op->amx = step->op.amx;
+  op->amx.address = step->op.amx.address + registers[step->instruction.base];
+  op->amx.stride = (int64_t)(registers[step->instruction.index] << step->instruction.scale);
+  return op;
 }
 
 void te_run_tile_batch(te_exec_thread *thread, const te_call *call) {
   te_tile_batch *batch = (te_tile_batch *)call;
+  uint64_t *registers = thread->frame.registers;
+  te_op op;
   if (!thread->tiles.started) te_tiles_start(thread);
   if (te_runtime.host_has_amx) te_tiles_adopt_host_config(thread);
   thread->rescue = repeat_step;
   for (te_tile_step *step = batch->steps, *const end = step + batch->count; step < end; step++) {
-    if (step->kind == TE_STEP_ADDRESS)
-      run_address_step(thread->frame.registers, step);
-    else if (!run_tile_step(thread, step))
+    thread->tiles.step = step;
+    if (step->kind == TE_STEP_FIXED) {
+      if (!perform(thread, step, &step->op)) return;
+    } else if (step->kind == TE_STEP_PLAIN_ROWS) {
+      if (!perform(thread, step, add_registers(&op, step, registers))) return;
+    } else if (step->kind == TE_STEP_ADDRESS) {
+      run_address_step(registers, step);
+    } else if (!run_rare_step(thread, step)) {
       return;
+    }
   }
 }
