@@ -42,6 +42,8 @@ include src/check.am
 include src/debug/local.am
 include src/selftest/local.am
 include src/exec/local.am
+include src/exec/check/local.am
+include src/exec/gdb/local.am
 include src/exec/avx512/local.am
 include src/launch/local.am
 include src/view/local.am

@@ -78,6 +78,13 @@ static bool set_require_amx(void *context, const char *value, te_error *error) {
   return ((te_exec_request *)context)->require_amx = true;
 }
 
+static bool set_gdb(void *context, const char *value, te_error *error) {
+  te_exec_request *request = context;
+  if (value || !request->gdb) request->gdb = value ? value : "gdb -q";
+  request->session.gdb = true;
+  return *request->gdb || TE_FAIL(error, "the command is empty");
+}
+
 static const te_command_line command_line = {
     .name = "exec",
     .usage = "[options] -- PROGRAM [ARGUMENTS]",
@@ -90,6 +97,8 @@ static const te_command_line command_line = {
                 "  tileemu exec --require-amx --permission strict --json report.json -- ctest\n"
                 "  tileemu exec --target gnr --record trace.bin -- ./gemm 256\n"
                 "  tileemu exec --avx512 auto,libblas -- python model.py\n"
+                "  tileemu exec --check -- ./my_test\n"
+                "  tileemu exec --gdb-command 'gdb -batch -ex run -ex bt' -- ./my_test\n"
                 "  tileemu -spr -- ./my_test\n",
     .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_JSON |
               TE_OPTIONS_CHECK | TE_OPTIONS_RECORD | TE_OPTIONS_QUIET,
@@ -105,6 +114,8 @@ static const te_command_line command_line = {
              set_avx512},
             {"host", 0, "native|avx2", "avx2 uses nothing newer of this CPU, and emulates all AVX-512",
              set_host},
+            {"gdb", 0, NULL, "run the program in gdb, which gains `tile config` and `tile print`", set_gdb},
+            {"gdb-command", 0, "COMMAND", "the same, with this shell command in place of `gdb -q`", set_gdb},
             {0}},
     .min_operands = 1,
     .max_operands = -1,

@@ -51,7 +51,9 @@ typedef struct te_session_options {
   bool avx2_host; /* the host is treated as if it had nothing past AVX2 */
   bool xcr0_off;
   bool record, check;
-  bool copy_nothing; /* ordinary code runs only where it stands, so that breakpoints in it are hit */
+  bool gdb;                   /* ordinary code runs only where it stands, so that breakpoints in it are hit */
+  uint32_t disabled_findings; /* a bit for each te_finding_code */
+  char heap_library[TE_SESSION_PATH]; /* to be preloaded; empty if heap blocks are not wanted */
 } te_session_options;
 
 /* A site is a module's number, from 1, above an address as its ELF file gives it. Code outside every module
@@ -135,7 +137,8 @@ typedef enum te_sign {
   TE_SIGN_ASKED_CPUID = 1 << 1,
   TE_SIGN_ASKED_PERMISSION = 1 << 2,
   TE_SIGN_REFUSED_PERMISSION = 1 << 3,
-  TE_SIGN_UNCOUNTED = 1 << 4 /* a thread found no free slot */
+  TE_SIGN_HEAP_UNKNOWN = 1 << 15, /* --check could not see the heap blocks of a process */
+  TE_SIGN_UNCOUNTED = 1 << 4      /* a thread found no free slot */
 } te_sign;
 
 /* With `record`, TE_SESSION_SLOTS rings follow it. */

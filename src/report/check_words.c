@@ -4,6 +4,7 @@
 #include "observe/checker.h"
 #include "text/print.h"
 #include <inttypes.h>
+#include <string.h>
 
 /* Prints nothing for an unknown site. */
 static void print_at(FILE *out, const te_scene *scene, const char *before, te_site site) {
@@ -167,7 +168,16 @@ void te_lost_result_words(FILE *out, const te_scene *scene, const te_finding *fi
 
 /* "libfoo.so (foo.c:12)". */
 static void print_module_and_site(FILE *out, const te_scene *scene, te_site site) {
+  const te_locator *locator = &scene->locator;
+  const char *path = locator->module ? locator->module(locator->context, site) : "",
+             *slash = strrchr(path, '/');
+  const bool both = *path && te_scene_locate(scene, site).line; /* a site without a line names its module */
+  if (both) {
+    te_print_safe(out, slash ? slash + 1 : path);
+    fputs(" (", out);
+  }
   te_print_site(out, scene, site);
+  if (both) fputc(')', out);
 }
 
 void te_foreign_config_words(FILE *out, const te_scene *scene, const te_finding *finding) {

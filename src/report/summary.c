@@ -46,15 +46,19 @@ static void print_mix(FILE *out, const te_stats *stats) {
   }
 }
 
+void te_print_redundant_configs(FILE *out, const te_stats *stats) {
+  if (stats->same_configs)
+    te_print_figure(out, "redundant ldtilecfg", stats->same_configs,
+                    "  changed nothing, but for zeroing the tiles\n");
+}
+
 static void print_amx(FILE *out, const te_stats *stats) {
   const te_amx_timing *timing = &stats->amx_timing;
   const te_amx_unit bottleneck = te_amx_bottleneck(timing);
   if (stats->tile_cells)
     fprintf(out, "%-20s%14.1f%%  of the 16x16x16 dwords of a multiply\n", "tile fill",
             100 * te_tile_fill(stats));
-  if (stats->same_configs)
-    te_print_figure(out, "redundant ldtilecfg", stats->same_configs,
-                    "  changed nothing, but for zeroing the tiles\n");
+  te_print_redundant_configs(out, stats);
   te_print_figure(out, "cycles (estimate)", timing->end, "  bottleneck: %s",
                   te_amx_bottleneck_name(bottleneck));
   if (bottleneck == TE_UNIT_COUNT)

@@ -14,6 +14,7 @@ typedef struct te_summary {
 } te_summary;
 
 /* The statistics. Findings are printed apart, since they go to standard error. */
+void te_print_redundant_configs(FILE *out, const te_stats *stats);
 void te_print_summary(FILE *out, const te_summary *summary);
 
 /* For the parts of a summary: a label and a count such as "1,048,576", then the rest of the line. */

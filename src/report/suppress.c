@@ -137,12 +137,16 @@ uint32_t te_remove_suppressed(const te_suppressions *suppressions, const te_scen
   return before - findings->count;
 }
 
+void te_print_dropped_findings(FILE *out, const te_findings *findings) {
+  if (findings->dropped)
+    fprintf(out, "tileemu: %" PRIu64 " more at sites beyond the first %d; --disable makes room for them\n",
+            findings->dropped, TE_MAX_FINDINGS);
+}
+
 bool te_report_findings(FILE *out, const te_suppressions *suppressions, const te_scene *scene,
                         te_findings *findings) {
   te_remove_suppressed(suppressions, scene, findings);
   for (uint32_t i = 0; i < findings->count; i++) te_print_finding(out, scene, &findings->items[i]);
-  if (findings->dropped)
-    fprintf(out, "tileemu: %" PRIu64 " more at sites beyond the first %d; --disable makes room for them\n",
-            findings->dropped, TE_MAX_FINDINGS);
+  te_print_dropped_findings(out, findings);
   return findings->count || findings->dropped;
 }

@@ -36,7 +36,11 @@ bool te_is_suppressed(const te_suppressions *suppressions, const te_scene *scene
 uint32_t te_remove_suppressed(const te_suppressions *suppressions, const te_scene *scene,
                               te_findings *findings);
 
-/* Does that, and prints the rest. True if any is left, or went unlisted for want of room. */
+/* Says how many went unlisted for want of room, if any did. */
+void te_print_dropped_findings(FILE *out, const te_findings *findings);
+
+/* Takes out what is suppressed, and prints the rest. True if any is left, or went unlisted for want of room.
+ */
 bool te_report_findings(FILE *out, const te_suppressions *suppressions, const te_scene *scene,
                         te_findings *findings);
 

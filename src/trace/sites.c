@@ -45,7 +45,7 @@ static te_location find(void *context, te_site site) {
 }
 
 te_locator te_sites_locator(te_sites *sites) {
-  return (te_locator){sites, find};
+  return (te_locator){.context = sites, .find = find};
 }
 
 void te_sites_free(te_sites *sites) {

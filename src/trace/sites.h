@@ -8,6 +8,7 @@
 typedef struct te_locator {
   void *context;
   te_location (*find)(void *context, te_site site);
+  const char *(*module)(void *context, te_site site); /* the path of its executable or library; may be NULL */
 } te_locator;
 
 /* Sites numbered from 1, as a trace defines them. All zero is empty. */

@@ -84,8 +84,13 @@ static bool descend(Dwarf_Die *unit, Dwarf_Die *scope, uint64_t address, te_loca
       move_to_call(unit, &child, location);
       return true;
     }
+    const char *outer = location->function;
     if (*name) location->function = name;
     descend(unit, &child, address, location);
+    if (tag == DW_TAG_inlined_subroutine && strstr(location->file, "/include/c++/")) {
+      move_to_call(unit, &child, location); /* a std::vector is allocated where it is declared */
+      location->function = outer;
+    }
     return true;
   }
   return false;

@@ -1,6 +1,7 @@
 /* The course of `tileemu exec`, from making the session to the exit status. */
 #include "exec/parent/parent.h"
 #include "command/process.h"
+#include "exec/check/findings.h"
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -30,7 +31,8 @@ static bool create_session(te_parent *parent, te_error *error) {
 
 static bool prepare(te_parent *parent, te_error *error) {
   const te_exec_request *request = parent->request;
-  if (!create_session(parent, error)) return false;
+  if (!create_session(parent, error) || !te_prepare_check(request, &parent->session->options, error))
+    return false;
   parent->places = te_places_create(parent->session);
   if (!parent->places) return TE_FAIL(error, "tileemu: out of memory");
   parent->scene.locator = te_places_locator(parent->places);

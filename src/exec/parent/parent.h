@@ -12,6 +12,7 @@ typedef struct te_exec_request {
   te_options options; /* its operands are the program and its arguments */
   te_session_options session;
   bool require_amx;
+  const char *gdb; /* the shell command that starts gdb, or NULL */
 } te_exec_request;
 
 typedef struct te_parent {

@@ -72,8 +72,12 @@ static te_location locate(void *context, te_site site) {
   return te_sites_find(&places->sites, number.number);
 }
 
+static const char *module_path(void *context, te_site site) {
+  return te_places_module(context, site);
+}
+
 te_locator te_places_locator(te_places *places) {
-  return (te_locator){places, locate};
+  return (te_locator){places, locate, module_path};
 }
 
 const char *te_places_module(te_places *places, te_site site) {

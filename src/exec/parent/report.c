@@ -1,5 +1,6 @@
 /* The report on a whole process tree: findings, a short summary, and JSON. */
 #include "command/process.h"
+#include "exec/check/findings.h"
 #include "exec/parent/functions.h"
 #include "exec/parent/parent.h"
 #include "report/summary.h"
@@ -19,15 +20,9 @@ typedef struct totals {
 
 static bool add_up(const te_parent *parent, totals *all) {
   const te_session *session = parent->session;
-  for (uint32_t i = 0; i < te_at_most(session->slot_count, TE_SESSION_SLOTS); i++) {
-    const te_slot *slot = &session->slots[i];
-    te_stats_add(&all->stats, &slot->stats);
-    all->findings.dropped += slot->findings.dropped;
-    for (uint32_t j = 0; j < te_at_most(slot->findings.count, TE_MAX_FINDINGS); j++)
-      if ((uint32_t)slot->findings.items[j].code < TE_FINDING_CODE_COUNT)
-        te_findings_add(&all->findings, &slot->findings.items[j]);
-  }
-  te_remove_suppressed(&parent->request->options.suppressions, &parent->scene, &all->findings);
+  for (uint32_t i = 0; i < te_at_most(session->slot_count, TE_SESSION_SLOTS); i++)
+    te_stats_add(&all->stats, &session->slots[i].stats);
+  te_gather_findings(parent, &all->findings);
   return te_count_functions(session, parent->places, &all->functions);
 }
 
@@ -118,7 +113,7 @@ static bool save_json(te_parent *parent, const totals *all, int wait_status, te_
 
 /* A program that the dynamic linker could not start, or that was killed first, has said enough. */
 static bool check_arrival(const te_parent *parent, int wait_status) {
-  if (parent->session->signs & TE_SIGN_ARRIVED) return true;
+  if (parent->session->signs & TE_SIGN_ARRIVED || parent->request->gdb) return true;
   if (WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) != SIGILL
                                : WEXITSTATUS(wait_status) == TE_EXIT_NOT_FOUND)
     return true;
@@ -132,11 +127,11 @@ static bool check_arrival(const te_parent *parent, int wait_status) {
 static int report_totals(te_parent *parent, const totals *all, int wait_status) {
   const te_exec_request *request = parent->request;
   te_error error;
-  int status = request->options.check && all->findings.count ? TE_EXIT_FAILED : TE_EXIT_OK;
-  for (uint32_t i = 0; i < all->findings.count; i++)
-    if (!te_was_announced(parent, &all->findings.items[i]))
-      te_print_finding(stderr, &parent->scene, &all->findings.items[i]);
+  int status =
+      request->options.check && (all->findings.count || all->findings.dropped) ? TE_EXIT_FAILED : TE_EXIT_OK;
+  te_print_gathered(parent, &all->findings);
   if (!request->options.quiet) print_summary(parent, all);
+  if (!request->options.quiet && request->options.check) te_print_wasted_work(parent, &all->stats);
   print_gaps(parent, wait_status);
   if (!check_arrival(parent, wait_status)) {
     status = TE_EXIT_EMULATOR;

@@ -1,6 +1,8 @@
 /* Starts the program with the runtime in it, and stands in for it until it ends. */
 #include "command/process.h"
+#include "exec/check/variables.h"
 #include "exec/environment.h"
+#include "exec/gdb/command.h"
 #include "exec/parent/parent.h"
 #include "exec/program.h"
 #include "exec/system.h"
@@ -65,11 +67,12 @@ static char **make_environment(const te_parent *parent, te_error *error) {
   char *runtime = te_find_part(TE_RUNTIME_NAME), session[64], **environment = NULL;
   snprintf(session, sizeof session, "%d:%d:%d", parent->segment, getpid(),
            parent->request->session.settings.target);
-  te_variable_edit edits[3] = {{TE_SESSION_VARIABLE, session, false}};
+  te_variable_edit edits[3 + TE_HEAP_EDITS] = {{TE_SESSION_VARIABLE, session, false}};
   size_t count = 1;
   if (!te_environment_loads_runtime(environ)) edits[count++] = (te_variable_edit){"LD_AUDIT", runtime, true};
   if (parent->request->session.avx2_host) /* the C library's string functions are spared the emulation */
     edits[count++] = (te_variable_edit){"GLIBC_TUNABLES", "glibc.cpu.hwcaps=-AVX512F,-AVX512VL", true};
+  count += te_heap_edits(environ, parent->session->options.heap_library, edits + count);
   if (!runtime)
     te_error_set(error, "tileemu: cannot find %s, which is part of its installation", TE_RUNTIME_NAME);
   else if (strchr(runtime, ':'))
@@ -101,7 +104,7 @@ static void catch_signals(te_parent *parent) {
 }
 
 /* Returns 0, or the error number with which execve failed. */
-static int start(te_parent *parent, const char *path, char **environment) {
+static int start(te_parent *parent, const char *path, char **arguments, char **environment) {
   int channel[2], cause = 0;
   sigset_t all, mask;
   if (pipe2(channel, O_CLOEXEC) != 0) return errno;
@@ -114,7 +117,7 @@ static int start(te_parent *parent, const char *path, char **environment) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, &mask, NULL);
-    execvpe(path, parent->request->options.operands, environment);
+    execvpe(path, arguments, environment);
     cause = errno;
     _exit(write(channel[1], &cause, sizeof cause) == sizeof cause ? TE_EXIT_CANNOT_RUN : TE_EXIT_EMULATOR);
   }
@@ -129,19 +132,22 @@ static int start(te_parent *parent, const char *path, char **environment) {
 
 int te_spawn(te_parent *parent, te_error *error) {
   const char *name = parent->request->options.operands[0];
-  char *path = search_path(name), **environment = NULL;
+  char *path = search_path(name), **environment = NULL, **gdb = NULL;
   int status = TE_EXIT_EMULATOR;
   if (!path) {
     te_error_set(error, "tileemu: out of memory");
   } else if (!check_program(path, error)) {
     status = TE_EXIT_CANNOT_RUN;
-  } else if ((environment = make_environment(parent, error))) {
-    const int cause = start(parent, path, environment);
+  } else if ((environment = make_environment(parent, error)) &&
+             (!parent->request->gdb || (gdb = te_gdb_command(parent->request, path, environment, error)))) {
+    const int cause = gdb ? start(parent, "/bin/sh", gdb, environ)
+                          : start(parent, path, parent->request->options.operands, environment);
     const bool is_here = cause == ENOENT && !strchr(name, '/') && is_program(name);
     te_error_set(error, "tileemu: %s: %s%s%s", name, strerror(cause),
                  is_here ? "; for the one in this directory, write ./" : "", is_here ? name : "");
     status = cause == 0 ? 0 : cause == ENOENT ? TE_EXIT_NOT_FOUND : TE_EXIT_CANNOT_RUN;
   }
+  free(gdb);
   free(environment);
   free(path);
   return status;

@@ -1,6 +1,7 @@
 /* The runtime's entry: the dynamic linker calls these as it loads each module, before any of its code runs.
  */
 #include "exec/environment.h"
+#include "exec/gdb/stub.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/actions.h"
 #include "exec/runtime/channel.h"
@@ -30,6 +31,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
   te_thread_count(thread);
   te_thread_enter(thread);
   te_actions_start(thread);
+  te_gdb_start();
   te_loader_start(argv, environment);
   te_channel_sign(TE_SIGN_ARRIVED);
 }
@@ -86,7 +88,10 @@ EXPORTED unsigned int la_objopen(struct link_map *map, Lmid_t namespace_id, uint
   (void)namespace_id, (void)cookie;
   const uint64_t real_mask = te_set_real_mask(~TE_OWNED_MASK);
   te_lock();
+  if (map->l_name[0] == '\0') te_gdb_lift_breakpoints(true);
   const te_module *module = add_module(map);
+  if (map->l_name[0] == '\0') te_gdb_lift_breakpoints(false);
+  if (module) te_watch_module(module);
   te_unlock();
   te_set_real_mask(real_mask);
   if (module && starting && map->l_name[0] != '\0') te_loader_make_room_for_tls(module, map->l_ld);

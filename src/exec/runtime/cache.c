@@ -1,5 +1,6 @@
 /* Finds, checks, links and withdraws translated blocks. */
 #include "exec/runtime/cache.h"
+#include "exec/gdb/stub.h"
 #include "exec/runtime/emitter.h"
 #include "exec/runtime/pages.h"
 #include "exec/runtime/signals.h"
@@ -141,7 +142,7 @@ static void enter_at_trap(te_exec_thread *thread, const te_call *call) {
   patch(block);
   if (point && point->lead) te_cache_shortcut(point->lead);
   te_unlock();
-  thread->resume = block ? te_address(block->entry) : pc;
+  thread->resume = block ? te_gdb_way_to(pc, te_address(block->entry)) : pc;
   if (!block && !te_signal_worth_retrying(thread, pc)) te_raise_undefined(thread, pc, false, ILL_ILLOPN);
 }
 
@@ -160,7 +161,7 @@ const te_call te_trap_call = {.function = enter_at_trap}, te_indirect_call = {.f
 void te_resolve_link(te_exec_thread *thread, const te_call *call) {
   te_link *link = (te_link *)call;
   te_lock();
-  te_block *block = find_for(thread, call->pc, call->follow);
+  te_block *block = te_runtime.options.gdb && !call->follow ? NULL : find_for(thread, call->pc, call->follow);
   const uint64_t target = block ? te_address(block->entry) : call->pc;
   const bool lasting = block ? block->live : !call->follow;
   if (lasting && *link->far == call->here) {

@@ -1,5 +1,6 @@
 /* Hands a signal to the program as the kernel would: with its mask, its context, and unconfigured tiles. */
 #include "exec/runtime/deliver.h"
+#include "exec/gdb/stub.h"
 #include "exec/runtime/cache.h"
 #include "exec/runtime/emitter.h"
 #include "exec/runtime/tile_state.h"
@@ -26,6 +27,7 @@ void te_queue_signal(const siginfo_t *info) {
 }
 
 void te_die_of(const siginfo_t *info, ucontext_t *context) {
+  te_gdb_expect_death(info->si_signo);
   te_set_real_action(info->si_signo, TE_HANDLER_DEFAULT);
   *te_context_mask(context) = ~TE_SIGNAL_BIT(info->si_signo);
   te_queue_signal(info);

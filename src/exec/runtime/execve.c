@@ -1,5 +1,6 @@
 /* Carries the runtime across execve, even into an environment that the program has cleared. */
 #include "exec/runtime/execve.h"
+#include "exec/check/variables.h"
 #include "exec/environment.h"
 #include "exec/program.h"
 #include "exec/runtime/actions.h"
@@ -19,8 +20,8 @@ static void *room_for(te_exec_thread *thread, size_t size) {
 
 /* A session that is named already is kept: the program may be another tileemu exec. */
 static char *const *with_runtime(te_exec_thread *thread, char *const *environment) {
-  te_variable_edit edits[2];
-  size_t count = 0;
+  te_variable_edit edits[TE_HEAP_EDITS + 2];
+  size_t count = te_heap_edits(environment, te_runtime.options.heap_library, edits);
   if (!te_environment_loads_runtime(environment))
     edits[count++] = (te_variable_edit){"LD_AUDIT", te_runtime.path, true};
   if (!te_environment_get(environment, TE_SESSION_VARIABLE))

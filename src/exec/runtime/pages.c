@@ -1,5 +1,6 @@
 /* The pages of the program's code: what is known of them, and how they are patched. */
 #include "exec/runtime/pages.h"
+#include "exec/gdb/stub.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/mappings.h"
 #include "exec/runtime/modules.h"
@@ -96,6 +97,7 @@ bool te_page_warm(te_page *page, uint64_t stack_pointer) {
   learn(page);
   if (page->shared) return false;
   if (page->protection & PROT_WRITE) {
+    if (te_runtime.options.gdb) return false; /* gdb would stop at each fault of the guard */
     /* The kernel could not put a signal frame on a guarded stack. */
     if (page->address - (stack_pointer - STACK_DISTANCE) < 2 * STACK_DISTANCE) return false;
     te_pages_were_guarded = page->guarded = true;
@@ -129,6 +131,7 @@ size_t te_read_code(uint64_t address, uint8_t *into, size_t size) {
     if (!te_access_read(address + done, into + done, part)) break;
     done += part;
   }
+  te_gdb_correct_code(address, into, done);
   for (size_t i = index_from(te_page_of(address - TE_JUMP_BYTES));
        i < page_count && pages[i]->address < address + done; i++)
     for (const te_point *point = pages[i]->points; point; point = point->next)
@@ -166,6 +169,7 @@ static bool open_page(te_page *page) {
 
 static bool write_code(uint64_t address, const uint8_t *bytes, size_t size) {
   te_page *first = te_page_at(address, true), *last = te_page_at(address + size - 1, true);
+  if (te_gdb_write_code(address, bytes, size)) return true;
   if (!open_page(first)) return false;
   const bool opened = last == first || open_page(last);
   te_code_epoch++;
@@ -197,8 +201,9 @@ void te_point_clear_jump(te_point *point) {
   if (!point->jumps) return;
   point->jumps = false;
   /* The memory may have been given up in a way that the runtime does not see, such as brk. */
-  if (!te_access_read(point->address, bytes, sizeof bytes) || memcmp(bytes, point->jump, sizeof bytes) != 0)
-    return;
+  if (!te_access_read(point->address, bytes, sizeof bytes)) return;
+  te_gdb_correct_code(point->address, bytes, sizeof bytes);
+  if (memcmp(bytes, point->jump, sizeof bytes) != 0) return;
   memcpy(bytes, point->original, sizeof bytes);
   if (point->planted) memcpy(bytes, ud2, sizeof ud2);
   write_code(point->address, bytes, sizeof bytes);

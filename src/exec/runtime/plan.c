@@ -72,7 +72,7 @@ void te_make_plan(te_plan *plan, const te_emitter *emitter, uint64_t pc, bool fo
   const size_t in_page = TE_PAGE - pc % TE_PAGE, wanted = in_page + TE_X86_MAX_LENGTH - 1;
   const size_t size = te_read_code(pc, plan->source, wanted < TE_MAX_SOURCE ? wanted : TE_MAX_SOURCE);
   const te_point *start = te_point_at(pc, false);
-  const uint32_t reach = te_runtime.options.copy_nothing ? 0 : REACH;
+  const uint32_t reach = te_runtime.options.gdb ? 0 : REACH;
   const size_t displaced = start && start->hook ? TE_JUMP_BYTES : 0;
   uint32_t allowance = start && start->is_lead ? TE_LEAD_REACH : reach;
   bool computes = false;
@@ -88,6 +88,7 @@ void te_make_plan(te_plan *plan, const te_emitter *emitter, uint64_t pc, bool fo
     computes |= item->treatment == TE_TREAT_TILE || item->treatment == TE_TREAT_COMPANION;
     if (needed || (computes && item->treatment == TE_TREAT_TRANSFER)) plan->count = (uint32_t)i + 1;
     if (!te_falls_through(item->instruction.flow) || item->instruction.flow == TE_FLOW_TRAP) break;
+    if (te_runtime.options.gdb && !is_ordinary(item) && !item->follow_after && !displaced) break;
     follow = item->follow_after;
     at += item->instruction.length;
   }

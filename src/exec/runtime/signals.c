@@ -1,6 +1,7 @@
 /* The runtime's signal handler: tells its own traps from the program's signals, and puts off those that land
  * behind the gate. */
 #include "exec/runtime/signals.h"
+#include "exec/gdb/stub.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/cache.h"
 #include "exec/runtime/deliver.h"
@@ -46,6 +47,7 @@ bool te_signal_worth_retrying(te_exec_thread *thread, uint64_t address) {
 static void queue_raised(te_exec_thread *thread, ucontext_t *context) {
   te_set_context_pc(context, thread->signals.raised_pc);
   thread->signals.raised_queued = true;
+  te_gdb_expect_fault(thread->signals.raised.info.si_signo);
   te_queue_signal(&thread->signals.raised.info);
 }
 

@@ -3,6 +3,7 @@
 #ifndef TE_EXEC_RUNTIME_THREAD_H
 #define TE_EXEC_RUNTIME_THREAD_H
 
+#include "exec/check/watch.h"
 #include "exec/runtime/companion.h"
 #include "exec/runtime/layout.h"
 #include "exec/runtime/runtime.h"
@@ -103,6 +104,7 @@ struct te_exec_thread {
   /* All from here on is set up before use, so that a new thread touches few pages. */
   te_companion_state companion;
   te_machine machine;
+  te_thread_check check;
   const uint8_t *lookup[TE_LOOKUP_ENTRIES]; /* by the low bits of an indirect target: a block's probe */
 };
 

@@ -2,6 +2,7 @@
  * Documentation/arch/x86/xstate.rst. */
 #include "exec/runtime/tile_state.h"
 #include "core/amx.h"
+#include "exec/gdb/stub.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/channel.h"
 #include "exec/runtime/cpuid.h"
@@ -28,6 +29,7 @@ _Static_assert(offsetof(te_saved_tiles, end_magic) == TE_XSAVE_BYTES, "the stand
 /* Tells the machine and the observers of state that was set from outside. */
 static void state_changed(te_exec_thread *thread) {
   te_machine_state_changed(&thread->machine);
+  if (te_runtime.options.check) te_checker_wrote(&thread->check.checker, TE_SPACE_CONFIG, 0, 0);
   if (!thread->tiles.sink.put) return;
   te_record_amx_state(&thread->tiles.sink, &thread->machine.state.amx);
   te_channel_publish(&thread->tiles);
@@ -47,9 +49,11 @@ void te_tiles_start(te_exec_thread *thread) {
   te_thread_tiles *tiles = &thread->tiles;
   te_machine *machine = &thread->machine;
   te_channel_claim(tiles);
-  te_machine_init(machine, &te_runtime.options.settings, &te_program_memory);
+  te_machine_init(machine, &te_runtime.options.settings,
+                  te_runtime.options.gdb ? &te_gdb_memory : &te_program_memory);
   machine->gate = te_runtime.options.xcr0_off ? TE_AMX_XCR0_OFF : TE_AMX_XFD_ARMED;
   te_machine_observe(machine, te_stats_observer(&tiles->slot->stats));
+  if (te_runtime.options.check) te_watch_thread(thread);
   if (tiles->sink.put) te_machine_observe(machine, te_recorder_observer(&tiles->sink));
   machine->state.amx.config_site = tiles->inherited_site;
   /* An observer with a `before` must not see a step start twice. */

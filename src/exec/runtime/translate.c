@@ -1,5 +1,6 @@
 /* Turns a plan into host code. */
 #include "exec/runtime/translate.h"
+#include "exec/gdb/stub.h"
 #include "exec/runtime/cpuid.h"
 #include "exec/runtime/syscalls.h"
 #include "exec/runtime/tiles.h"
@@ -127,6 +128,7 @@ te_block *te_translate(uint64_t pc, bool follow) {
   block->has_room_for_jump = (first->hook ? block->source_size : first->instruction.length) >= TE_JUMP_BYTES;
   te_emit_align(&emitter, 16);
   if (follow) te_emit_probe(&emitter, block);
+  if (!follow) te_gdb_emit_header(&emitter, pc, te_item_end(last));
   block->entry = emitter.at;
   exits.count = 0;
   for (uint32_t i = 0; i < plan.count;) i += emit_item(&emitter, &exits, &plan.items[i], last + 1);

@@ -1,0 +1,23 @@
+# Sourced by the tests that check or debug the small AMX programs in tests/programs.
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+PROGRAMS=$TOP_SRCDIR/tests/programs
+FLAGS=(-D_GNU_SOURCE -O2 -g -pthread -mamx-tile -mamx-int8 -mamx-bf16)
+ulimit -c 0
+
+# build OUTPUT SOURCE [FLAG...], with the compiler in CC. SOURCE is relative to tests/programs.
+build() {
+  need_feature ZYDIS
+  need_feature DW
+  # Reading <immintrin.h> is most of a compilation. GCC uses a precompiled one where the flags allow.
+  if [ ! -d "$SCRATCH/include" ] && mkdir "$SCRATCH/include" && ! $CC --version | grep -q clang; then
+    echo '#include <immintrin.h>' >"$SCRATCH/all.h"
+    $CC "${FLAGS[@]}" "$SCRATCH/all.h" -o "$SCRATCH/include/immintrin.h.gch"
+  fi
+  $CC "${FLAGS[@]}" -I"$SCRATCH/include" "$PROGRAMS/$2" -o "$1" "${@:3}"
+}
+
+# line_of SOURCE TEXT: the number of the first line that has the text.
+line_of() { grep -nF -m1 -- "$2" "$PROGRAMS/$1" | cut -d: -f1; }
+
+# at SOURCE TEXT: that line, as FILE:LINE without the folder.
+at() { echo "${1##*/}:$(line_of "$@")"; }
