@@ -141,14 +141,3 @@ void te_tiles_restore(te_exec_thread *thread, const te_saved_tiles *saved, ucont
     memset(tiles, 0, sizeof saved->tiles);
   set_config(thread, saved->config, saved->config_site);
 }
-
-/* The real configuration is released again, so that the next one shows even if it is the same. */
-void te_tiles_adopt_host_config(te_exec_thread *thread) {
-  uint8_t config[TE_CONFIG_BYTES] = {0};
-  __asm__ volatile(".byte 0xC4, 0xE2, 0x79, 0x49, 0x00" : : "a"(config) : "memory"); /* sttilecfg [rax] */
-  if (config[0] == 0) return;
-  __asm__ volatile(".byte 0xC4, 0xE2, 0x78, 0x49, 0xC0"); /* tilerelease */
-  te_event event;
-  te_step(&thread->machine, &(te_op){.opcode = TILEEMU_OP_LDTILECFG, .amx.address = te_address(config)},
-          &event);
-}

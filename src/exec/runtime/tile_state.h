@@ -31,7 +31,4 @@ void te_tiles_save(te_exec_thread *thread, te_saved_tiles *saved, ucontext_t *co
 /* Takes the state back, with any changes that the handler made to it. NULL stands for unconfigured tiles. */
 void te_tiles_restore(te_exec_thread *thread, const te_saved_tiles *saved, ucontext_t *context);
 
-/* On a host with AMX, LDTILECFG in generated code runs natively. This moves what it loaded to the machine. */
-void te_tiles_adopt_host_config(te_exec_thread *thread);
-
 #endif

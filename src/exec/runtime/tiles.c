@@ -3,6 +3,7 @@
 #include "exec/runtime/access.h"
 #include "exec/runtime/cache.h"
 #include "exec/runtime/channel.h"
+#include "exec/runtime/host_tiles.h"
 #include "exec/runtime/modules.h"
 #include "exec/runtime/permission.h"
 #include "exec/runtime/signals.h"
@@ -47,10 +48,11 @@ static te_step_kind kind_of(const te_x86_instruction *tile) {
   if (tile->error != TE_ENCODING_OK || te_x86_uses_apx(tile)) return TE_STEP_INVALID;
   const te_form form = te_ops[tile->opcode].form;
   if (form == TE_FORM_ROW) return TE_STEP_ROW_MOVE;
+  if (form == TE_FORM_CONFIG || form == TE_FORM_BARE) return TE_STEP_CONFIG;
   if (!te_x86_has_memory(form)) return TE_STEP_FIXED;
   const bool plain = tile->base < TE_REGISTER_COUNT && tile->index < TE_REGISTER_COUNT && !tile->address32 &&
                      tile->segment == TE_X86_FLAT;
-  return plain && form != TE_FORM_CONFIG ? TE_STEP_PLAIN_ROWS : TE_STEP_RESOLVED;
+  return plain ? TE_STEP_PLAIN_ROWS : TE_STEP_RESOLVED;
 }
 
 void te_make_tile_step(te_tile_step *step, const te_instruction *instruction, bool follow) {
@@ -122,7 +124,8 @@ static void repeat_step(te_exec_thread *thread) {
   thread->resume = te_cache_resume(thread, thread->tiles.step->pc, thread->tiles.step->follow);
 }
 
-static inline bool perform(te_exec_thread *thread, te_tile_step *step, const te_op *op) {
+__attribute__((always_inline)) static inline bool perform(te_exec_thread *thread, te_tile_step *step,
+                                                          const te_op *op) {
   te_event event;
   if (__builtin_expect(thread->machine.gate == TE_AMX_XFD_ARMED, 0)) te_permission_before(thread, op);
   if (!te_step(&thread->machine, op, &event)) {
@@ -146,6 +149,7 @@ __attribute__((noinline)) static bool run_rare_step(te_exec_thread *thread, te_t
                  segment_base(step->instruction.segment), &op);
   op.site = step->op.site;
   if (!perform(thread, step, &op)) return false;
+  if (step->kind == TE_STEP_CONFIG && te_runtime.host_has_amx) te_host_tiles_mirror(thread);
   if (step->kind == TE_STEP_ROW_MOVE)
     te_companion_set_zmm(thread, op.amx.zmm, &thread->machine.state.zmm[op.amx.zmm]);
   return true;
@@ -166,7 +170,7 @@ void te_run_tile_batch(te_exec_thread *thread, const te_call *call) {
   uint64_t *registers = thread->frame.registers;
   te_op op;
   if (!thread->tiles.started) te_tiles_start(thread);
-  if (te_runtime.host_has_amx) te_tiles_adopt_host_config(thread);
+  if (te_runtime.host_has_amx) te_host_tiles_adopt(thread);
   thread->rescue = repeat_step;
   for (te_tile_step *step = batch->steps, *const end = step + batch->count; step < end; step++) {
     thread->tiles.step = step;

@@ -7,7 +7,8 @@
 typedef enum te_step_kind {
   TE_STEP_FIXED,      /* its op depends on no register */
   TE_STEP_PLAIN_ROWS, /* a load or store whose operand is a base, an index and a displacement */
-  TE_STEP_RESOLVED,   /* its op is made each time */
+  TE_STEP_RESOLVED,   /* any other load or store */
+  TE_STEP_CONFIG,
   TE_STEP_ROW_MOVE,
   TE_STEP_INVALID, /* an encoding that is #UD */
   TE_STEP_ADDRESS  /* LEA or MOV: a register gets `constant`, plus the base and scaled index of `instruction`
