@@ -78,6 +78,16 @@ test_zmm_and_mask_registers_are_kept() {
 test_mxcsr_is_kept_and_ignored() { passes registers mxcsr; }
 test_segments_and_short_addresses() { passes registers addressing; }
 
+# The gate saves as much of the vectors as the host has. Under QEMU the runtime works alone, and counts nothing.
+test_registers_are_kept_on_older_hosts() {
+  need qemu-x86_64
+  program registers
+  on() { expect 0 qemu-x86_64 -cpu "$1" -E LD_AUDIT="$TOP_BUILDDIR/tileemu-runtime.so" ./registers "$2"; }
+  on Haswell ymm
+  on Haswell general
+  on Nehalem general
+}
+
 test_ways_of_linking() {
   compile processes processes.c -no-pie -fno-plt -Wl,-z,now -s
   passes processes every_exec 6

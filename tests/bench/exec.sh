@@ -1,0 +1,48 @@
+#!/bin/bash
+# exec: a GEMM's share of the core's peak, the cost of starting, and ordinary code against its native run.
+. "$(dirname "$0")/../cli/exec_lib.sh"
+set -e
+if ! grep -q '^#define HAVE_ZYDIS 1' "$TOP_BUILDDIR/config.h" || ! host_has avx2; then
+  echo "skipped: it needs exec, and a host with AVX2"
+  exit 0
+fi
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+export LC_ALL=C
+
+median() { sort -g | awk '{ values[NR] = $0 } END { print values[int((NR + 1) / 2)] }'; }
+
+echo "gemm.c at N = 1024, the median of 5 runs by share of the 256-bit FMA peak"
+$CC -O2 -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16 "$TOP_SRCDIR/tests/programs/gemm.c" -o gemm
+for backend in avx512 avx2; do
+  tileemu exec --quiet --backend $backend -- true 2>/dev/null || continue
+  for type in bf16 int8; do
+    for _ in 1 2 3 4 5; do tileemu exec --quiet --backend $backend -- ./gemm $type 1024; done >runs
+    printf '  %-7s%s\n' $backend "$(awk '{ print $NF, $0 }' runs | median | cut -d' ' -f2-)"
+  done
+done
+
+# milliseconds COMMAND...: elapsed, the median of 51 runs.
+milliseconds() {
+  local start
+  for _ in $(seq 51); do
+    start=${EPOCHREALTIME/./}
+    "$@" 2>/dev/null
+    echo $((${EPOCHREALTIME/./} - start))
+  done | median | awk '{ printf "%.1f", $1 / 1000 }'
+}
+echo "exec -- true: $(milliseconds tileemu exec -- true) ms, against $(milliseconds "$(type -P true)") ms natively"
+
+echo "ordinary code, CPU time under exec over native: the median of 21 pairs of runs"
+$CC -std=c11 -D_GNU_SOURCE -O2 "$TOP_SRCDIR/tests/bench/ordinary.c" -o ordinary -lm
+while read -r kind about; do
+  for _ in $(seq 21); do echo "$(./ordinary "$kind") $(tileemu exec --quiet -- ./ordinary "$kind")"; done >pairs
+  printf '  %6.3f  %s\n' "$(awk '{ print $2 / $1 }' pairs | median)" "$about"
+done <<END
+arithmetic floating point and libm
+library printf, malloc and qsort
+calls nothing but system calls
+mappings nothing but mmap and munmap, which the runtime watches
+signals nothing but signals, whose handlers the runtime wraps
+END
