@@ -19,6 +19,7 @@ check_signals() { hazard 0 signals; }
 check_threads() { hazard 0 threads; }
 check_fork() { hazard 0 forks; }
 check_faults() { hazard 0 faults; }
+check_half_precision() { hazard 0 half_precision; }
 check_dlopen() { hazard 0 loads_library; }
 check_short_instructions() { hazard 0 short_instructions; }
 
@@ -70,13 +71,14 @@ check_clang_loops() { loops clang; }
 TARGET='amx=1 avx512=1 fp16=1 state=e0 builtin=1 GenuineIntel'
 AVX2='amx=1 avx512=0 fp16=0 state=0 builtin=0'
 
-# detect OPTION...: a program without signs of AMX, and three libraries.
+# detect OPTION...: a program without signs of AMX, and four libraries.
 detect() {
   local library=($CC -O2 -shared -fPIC "$PROGRAMS/detect.c")
   build libplain.so "${library[@]}" -DNAME='"plain"'
   build libtiles.so "${library[@]}" -DNAME='"tiles"' -DTILES
   build libasks.so "${library[@]}" -DNAME='"asks"' -DPERMISSION
-  build detect $CC -O2 "$PROGRAMS/detect.c" -Wl,--no-as-needed "$SCRATCH"/lib{plain,tiles,asks}.so
+  build libcpuinfo.so "${library[@]}" -DNAME='"cpuinfo"'
+  build detect $CC -O2 "$PROGRAMS/detect.c" -Wl,--no-as-needed "$SCRATCH"/lib{plain,tiles,asks,cpuinfo}.so
   expect 0 exec_on "$HOST" "$@" -- "$SCRATCH/detect"
 }
 
@@ -84,9 +86,10 @@ check_modules_with_signs_see_the_target() {
   detect
   has out "tiles: $TARGET model=8f"
   has out "asks: $TARGET model=8f"
+  has out "cpuinfo: $TARGET model=8f"
   if [ "$HOST" = native ]; then
-    "$SCRATCH/detect" | sed 's/amx=0/amx=1/' | grep -vE '^(tiles|asks)' >wanted
-    grep -vE '^(tiles|asks)' out | diff wanted -
+    "$SCRATCH/detect" | sed 's/amx=0/amx=1/' | grep -vE '^(tiles|asks|cpuinfo)' >wanted
+    grep -vE '^(tiles|asks|cpuinfo)' out | diff wanted -
   else
     has out "plain: $AVX2"
     has out "program: $AVX2"
@@ -95,8 +98,17 @@ check_modules_with_signs_see_the_target() {
 }
 
 on_each_host calls_and_lazy_binding distant_writes xsave signals threads fork faults dlopen short_instructions \
-  exceptions row_moves missing_instructions unknown_instruction gcc_loops clang_loops \
+  half_precision exceptions row_moves missing_instructions unknown_instruction gcc_loops clang_loops \
   modules_with_signs_see_the_target
+
+# Each of its 200 rounds would otherwise trap at least twice.
+test_short_instructions_stop_trapping() {
+  need_host haswell
+  build_hazards
+  QEMU_STRACE=1 expect 0 exec_on haswell -- "$SCRATCH/hazards" short_instructions
+  has err '--- SIGILL'
+  [ "$(grep -c -e '--- SIGILL' err)" -lt 30 ] || fail "$(grep -c -e '--- SIGILL' err) traps"
+}
 
 test_the_option_chooses_the_modules() {
   HOST=avx2

@@ -28,7 +28,7 @@ check_matmul() {
 check_convolution() {
   local type
   for type in bf16 int8; do
-    convolution $type 35 19 9 gelu
+    convolution $type 35 19 21 gelu
     [ "$HOST" = haswell ] || convolution $type 64 32 14
   done
 }

@@ -53,6 +53,12 @@ bool te_requests_tile_permission(const uint8_t *code, size_t size) {
   return false;
 }
 
+/* The cpuinfo library, by itself and as PyTorch holds it. It denies AMX unless it sees AVX-512. */
+bool te_detects_for_others(const char *path) {
+  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  return strncmp(name, "libcpuinfo.so", 13) == 0 || strncmp(name, "libc10.so", 9) == 0;
+}
+
 uint32_t te_vector_encoding_length(const uint8_t *bytes, size_t size) {
   enum { VEX = 0xC4, EVEX = 0x62, MAP_WITH_IMMEDIATES = 3 };
   if (size < 5 || (bytes[0] != VEX && bytes[0] != EVEX)) return 0;

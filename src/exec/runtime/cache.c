@@ -54,9 +54,12 @@ static te_block *find_for(const te_exec_thread *thread, uint64_t pc, bool follow
 }
 
 static bool patch(const te_block *block) {
-  if (!block || !block->live || !block->has_room_for_jump) return false;
+  if (!block || !block->live || block->room_for_jump < TE_JUMP_BYTES - 1) return false;
   te_point *point = te_point_at(block->pc, true);
-  te_point_set_jump(point, block->entry);
+  if (block->room_for_jump >= TE_JUMP_BYTES)
+    te_point_set_jump(point, block->entry);
+  else if (!point->hook)
+    te_point_set_short_jump(point, block->entry);
   return point->jumps;
 }
 

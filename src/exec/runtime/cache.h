@@ -29,7 +29,8 @@ typedef struct te_block {
   const uint8_t *probe;   /* with `follow`: enters if thread->scratch.target is `pc`, and misses otherwise */
   volatile uint64_t *key; /* what the probe adds to the target, hoping for zero */
   te_link *incoming;
-  bool live, has_room_for_jump;
+  bool live;
+  uint32_t room_for_jump; /* the bytes at `pc` that a patch may cover */
   uint32_t source_size;
   const uint8_t *source;
 } te_block;

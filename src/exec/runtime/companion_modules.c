@@ -50,6 +50,7 @@ bool te_should_see_target(const te_module *module) {
   const te_shown_rule rule = te_runtime.options.shown.rule;
   if (!te_companion_host.usable) return false;
   if (is_named(module) || rule == TE_SHOW_ALL) return true;
+  if (rule == TE_SHOW_BY_SIGNS && te_detects_for_others(module->path)) return true;
   for (uint32_t i = 0; rule == TE_SHOW_BY_SIGNS && i < module->segment_count; i++)
     if (te_is_code(&module->segments[i]) && shows_signs(module, &module->segments[i])) return true;
   return false;

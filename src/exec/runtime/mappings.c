@@ -18,8 +18,8 @@ static void parse_line(const char *line, te_mapping *mapping) {
   mapping->shared = flags[3] != 'p';
 }
 
-bool te_find_mapping(uint64_t address, te_mapping *mapping) {
-  const int64_t file = TE_SYSTEM(open, te_address("/proc/thread-self/maps"), O_RDONLY | O_CLOEXEC);
+static bool find_in(const char *path, uint64_t address, te_mapping *mapping) {
+  const int64_t file = TE_SYSTEM(open, te_address(path), O_RDONLY | O_CLOEXEC);
   if (file < 0) return false;
   char chunk[TE_PAGE] = "", line[LINE_START_BYTES + 8] = "";
   uint32_t length = 0;
@@ -36,4 +36,9 @@ bool te_find_mapping(uint64_t address, te_mapping *mapping) {
   }
   TE_SYSTEM(close, (uint64_t)file);
   return mapping->start <= address && address < mapping->end;
+}
+
+/* The first is empty once the main thread has ended, and QEMU translates only that one for its guest. */
+bool te_find_mapping(uint64_t address, te_mapping *mapping) {
+  return find_in("/proc/self/maps", address, mapping) || find_in("/proc/thread-self/maps", address, mapping);
 }

@@ -4,6 +4,7 @@
 #include "exec/runtime/access.h"
 #include "exec/runtime/mappings.h"
 #include "exec/runtime/modules.h"
+#include "exec/runtime/springboard.h"
 #include <linux/membarrier.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -114,8 +115,13 @@ void te_page_distrust(te_page *page) {
   te_code_epoch++;
 }
 
+/* Those that are the point's own. */
+static size_t jump_bytes(const te_point *point) {
+  return point->borrows ? TE_JUMP_BYTES - 1 : TE_JUMP_BYTES;
+}
+
 static void undo_patch(const te_point *point, uint64_t address, uint8_t *bytes, size_t size) {
-  const size_t patched = point->jumps ? TE_JUMP_BYTES : point->planted ? sizeof ud2 : 0;
+  const size_t patched = point->jumps ? jump_bytes(point) : point->planted ? sizeof ud2 : 0;
   for (size_t i = 0; i < patched; i++) {
     const uint64_t offset = point->address + i - address;
     if (offset < size && bytes[offset] == (point->jumps ? point->jump : ud2)[i])
@@ -179,7 +185,14 @@ static bool write_code(uint64_t address, const uint8_t *bytes, size_t size) {
   return opened;
 }
 
+/* A jump just before may end in the byte that is about to change. It is patched again at its next trap. */
+static void take_back_first_byte(const te_point *point) {
+  te_point *before = te_point_at(point->address - (TE_JUMP_BYTES - 1), false);
+  if (before && before->borrows) te_point_clear_jump(before);
+}
+
 void te_point_plant(te_point *point, te_quiet_kind kind) {
+  take_back_first_byte(point);
   if (te_access_read(point->address, point->original, sizeof ud2) &&
       write_code(point->address, ud2, sizeof ud2))
     point->planted = kind;
@@ -190,23 +203,37 @@ void te_point_set_jump(te_point *point, const uint8_t *destination) {
   uint8_t original[TE_JUMP_BYTES];
   if (point->jumps || distance != (int32_t)distance) return;
   if (te_read_code(point->address, original, sizeof original) != sizeof original) return;
+  take_back_first_byte(point);
   memcpy(point->original, original, sizeof original);
   point->jump[0] = JUMP_OPCODE;
   memcpy(point->jump + 1, &distance, sizeof(int32_t));
   point->jumps = write_code(point->address, point->jump, TE_JUMP_BYTES);
 }
 
+void te_point_set_short_jump(te_point *point, const uint8_t *destination) {
+  const uint64_t last = point->address + TE_JUMP_BYTES - 1;
+  uint8_t top;
+  if (point->jumps || point->hemmed_in || last % TE_PAGE < TE_JUMP_BYTES - 1) return;
+  if (!te_access_read(last, &top, 1)) return;
+  const uint8_t *board = te_make_springboard(last + 1, top, destination);
+  point->hemmed_in = !board;
+  if (board) te_point_set_jump(point, board);
+  point->borrows = point->jumps;
+}
+
 void te_point_clear_jump(te_point *point) {
   uint8_t bytes[TE_JUMP_BYTES];
   if (!point->jumps) return;
-  point->jumps = false;
+  const size_t size = jump_bytes(point);
+  point->jumps = point->borrows = false;
+  take_back_first_byte(point);
   /* The memory may have been given up in a way that the runtime does not see, such as brk. */
   if (!te_access_read(point->address, bytes, sizeof bytes)) return;
   te_gdb_correct_code(point->address, bytes, sizeof bytes);
   if (memcmp(bytes, point->jump, sizeof bytes) != 0) return;
   memcpy(bytes, point->original, sizeof bytes);
   if (point->planted) memcpy(bytes, ud2, sizeof ud2);
-  write_code(point->address, bytes, sizeof bytes);
+  write_code(point->address, bytes, size);
 }
 
 void te_pages_expect_threads(void) {

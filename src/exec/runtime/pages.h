@@ -18,6 +18,8 @@ typedef struct te_point {
   bool is_lead;
   te_call_fn *hook; /* runs before the instruction */
   bool jumps;       /* a jump to blocks[0] stands here, over any UD2 */
+  bool borrows;     /* that jump ends in the first byte of the next instruction (springboard.h) */
+  bool hemmed_in;   /* there was no room for its springboard */
   uint8_t original[TE_JUMP_BYTES], jump[TE_JUMP_BYTES];
 } te_point;
 
@@ -54,6 +56,7 @@ size_t te_read_code(uint64_t address, uint8_t *into, size_t size);
 /* Other threads may be running the instruction that these change. Failure leaves it as it was. */
 void te_point_plant(te_point *point, te_quiet_kind kind);
 void te_point_set_jump(te_point *point, const uint8_t *destination);
+void te_point_set_short_jump(te_point *point, const uint8_t *destination); /* over four bytes */
 void te_point_clear_jump(te_point *point);
 
 /* Call before a second thread starts, while that is still cheap. */

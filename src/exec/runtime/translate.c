@@ -125,7 +125,7 @@ te_block *te_translate(uint64_t pc, bool follow) {
   block->pc = pc;
   block->source_size = (uint32_t)(te_item_end(last) - pc);
   block->source = memcpy(te_allocate(block->source_size), plan.source, block->source_size);
-  block->has_room_for_jump = (first->hook ? block->source_size : first->instruction.length) >= TE_JUMP_BYTES;
+  block->room_for_jump = first->hook ? block->source_size : first->instruction.length;
   te_emit_align(&emitter, 16);
   if (follow) te_emit_probe(&emitter, block);
   if (!follow) te_gdb_emit_header(&emitter, pc, te_item_end(last));

@@ -1,5 +1,6 @@
 /* The words and keys of `scan`'s report. */
 #include "exec/scan/listing.h"
+#include "exec/avx512/signs.h"
 #include "report/summary.h"
 #include "text/print.h"
 #include <inttypes.h>
@@ -69,8 +70,9 @@ static uint64_t total_of(family members) {
 }
 
 /* The rule of `exec --avx512 auto`. */
-static bool shown_avx512(const te_survey *survey) {
-  return survey->requests_permission || total_of(tile_family(survey));
+static bool shown_avx512(const te_listing *listing) {
+  const te_survey *survey = listing->survey;
+  return survey->requests_permission || total_of(tile_family(survey)) || te_detects_for_others(listing->path);
 }
 
 static void print_family(FILE *out, const char *label, family members) {
@@ -117,7 +119,7 @@ void te_print_listing(FILE *out, const te_listing *listing) {
   te_print_figure(out, "CPUID", survey->cpuid, "\n");
   fprintf(out, "It %s Linux for tile data, and by default exec %s it AVX-512.\n",
           survey->requests_permission ? "asks" : "does not ask",
-          shown_avx512(survey) ? "shows" : "does not show");
+          shown_avx512(listing) ? "shows" : "does not show");
   if (survey->requests_permission && !total_of(tile_family(survey)))
     fputs("Its tile instructions are generated at run time, or lie in another file.\n", out);
   fputs(te_listing_has_obstacles(listing) ? "These stop the program if it reaches them:\n"
@@ -160,5 +162,5 @@ json_t *te_listing_json(const te_listing *listing) {
                    te_json_text(listing->path), "instructions", family_json(tile_family(survey)), "functions",
                    functions, "avx512", family_json(vector_family(survey)), "cpuid",
                    (json_int_t)survey->cpuid, "requests_permission", survey->requests_permission,
-                   "shown_avx512", shown_avx512(survey), "unsupported", obstacles);
+                   "shown_avx512", shown_avx512(listing), "unsupported", obstacles);
 }

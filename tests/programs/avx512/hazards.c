@@ -192,6 +192,25 @@ static void faults(void) {
   churn(1, 10);
 }
 
+/* Few hosts with AVX-512 have this extension, so there it is emulated on their own registers. 0x3C00 is 1. */
+static void half_precision(void) {
+  uint8_t *pages = mmap(NULL, (size_t)2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  int64_t result[8];
+  guard = pages + PAGE;
+  _mm512_storeu_si512(guard - 32, _mm512_set1_epi16(0x3C00));
+  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = open_guard, .sa_flags = SA_SIGINFO}, NULL);
+  FAULTING("vmulph (%2), %%zmm22, %%zmm12", result);
+  CHECK(ticks == 1 && holds(result, 0, 1));
+  signal(SIGALRM, scribble);
+  setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
+  while (ticks < 100) {
+    __m512i sum = _mm512_setzero_si512();
+    for (int32_t i = 0; i < 1024; i++)
+      __asm__("vaddph %1, %0, %0" : "+v"(sum) : "v"(_mm512_set1_epi16(0x3C00)));
+    CHECK_LANES(sum, 0x6400640064006400, 0);
+  }
+}
+
 /* The dynamic linker calls the emulator while an upper half is in use. */
 static void loads_library(void) {
   __asm__ volatile("vmovdqa64 %0, %%zmm9" : : "v"(counting_from(1)));
@@ -240,10 +259,19 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } cases[] = {CASE(calls),   CASE(distant_writes), CASE(save_and_restore),
-               CASE(signals), CASE(threads),        CASE(forks),
-               CASE(faults),  CASE(missing),        CASE(missing_but_not_reached),
-               CASE(unknown), CASE(loads_library),  CASE(short_instructions)};
+  } cases[] = {CASE(calls),
+               CASE(distant_writes),
+               CASE(save_and_restore),
+               CASE(signals),
+               CASE(threads),
+               CASE(forks),
+               CASE(faults),
+               CASE(missing),
+               CASE(missing_but_not_reached),
+               CASE(unknown),
+               CASE(half_precision),
+               CASE(loads_library),
+               CASE(short_instructions)};
   for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
     if (strcmp(argv[1], cases[i].name) != 0) continue;
     cases[i].run();
