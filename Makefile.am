@@ -25,7 +25,7 @@ BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS)
 TESTS =
 BENCHMARKS =
-EXTRA_DIST = LICENSE README.md docs traces
+EXTRA_DIST = LICENSE README.md build.sh docs traces
 
 # libcore is freestanding; libhosted is the rest of the library; libcommand is shared by the programs.
 noinst_LTLIBRARIES = libcore.la libhosted.la libcommand.la
@@ -49,3 +49,4 @@ include src/launch/local.am
 include src/view/local.am
 include tests/local.am
 include tests/amx.am
+include tests/fuzz/local.am

@@ -24,6 +24,8 @@ AM_CONDITIONAL([X86_64_LINUX], [case $host in x86_64-*-linux*) true ;; *) false 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "x$enable_werror" = xyes], [WERROR=-Werror])
 AC_SUBST([WERROR])
+AC_ARG_ENABLE([fuzzing], [AS_HELP_STRING([--enable-fuzzing], [build the libFuzzer targets; needs CC=clang])])
+AM_CONDITIONAL([FUZZING], [test "x$enable_fuzzing" = xyes])
 
 AC_CACHE_CHECK([for linker version scripts], [te_cv_version_script], [
   te_saved_ldflags=$LDFLAGS

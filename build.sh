@@ -1,0 +1,91 @@
+#!/bin/sh
+# Installs what is missing, builds tileemu in build/, and then runs a sample or the tests.
+set -eu
+
+usage() {
+  cat <<END
+Usage: ./build.sh [COMMAND [configure options]]
+
+  build     build in build/ (the default)
+  demo      build, and run a sample binary trace
+  check     build, and run the tests
+  bench     build, and run the benchmarks
+  packages  install the Debian packages that are named, where they are missing
+
+On Debian and its relatives, missing packages are installed, through sudo unless you are root. Elsewhere, or
+with TILEEMU_INSTALL=no, they are only listed.
+END
+}
+
+REQUIRED="gcc libc6-dev make autoconf automake libtool pkg-config libzstd-dev libjansson-dev"
+# Each of these brings a command or some tests, and is left out where the distribution does not offer it.
+OPTIONAL="libzydis-dev libdw-dev libedit-dev libsdl2-dev libsdl2-ttf-dev libpng-dev fonts-dejavu-core
+  llvm-22-dev clang-22 mlir-22-tools"
+FOR_TESTS="check libmpfr-dev libsimde-dev libdnnl-dev g++ gdb jq python3-numpy xvfb xauth xdotool cmake meson
+  locales man-db"
+
+missing() {
+  for package; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || echo "$package"
+  done
+}
+
+offered() {
+  for package; do
+    if LC_ALL=C apt-cache policy "$package" | grep -q 'Candidate: [0-9]'; then echo "$package"; fi
+  done
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "build.sh: tileemu uses the equivalents of these Debian packages:" "$@"
+    return
+  fi
+  set -- $(missing "$@")
+  [ $# -gt 0 ] || return 0
+  if [ "${TILEEMU_INSTALL:-}" = no ] || ! as_root apt-get update -qq; then
+    echo "build.sh: going on without these packages:" "$@"
+    return
+  fi
+  set -- $(offered "$@")
+  [ $# -gt 0 ] || return 0
+  echo "build.sh: installing" "$@"
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null
+  reconfigure=yes
+}
+
+build() {
+  [ -f configure ] || autoreconf -i
+  mkdir -p build
+  if [ ! -f build/Makefile ] || [ $# -gt 0 ] || [ $reconfigure = yes ]; then
+    (cd build && ../configure -q "$@")
+  fi
+  $MAKE
+}
+
+cd "$(dirname "$0")"
+MAKE="make -s -C build -j$(getconf _NPROCESSORS_ONLN)"
+reconfigure=no
+command=${1:-build}
+[ $# = 0 ] || shift
+
+case $command in
+build | demo) install_packages $REQUIRED $OPTIONAL ;;
+check | bench) install_packages $REQUIRED $OPTIONAL $FOR_TESTS ;;
+packages) install_packages "$@" && exit ;;
+-h | --help) usage && exit ;;
+*) usage >&2 && exit 2 ;;
+esac
+build "$@"
+
+case $command in
+demo)
+  (set -x && build/tileemu asm traces/conformance/amx_gemm.tasm -o build/gemm.bin && build/tileemu run build/gemm.bin)
+  ;;
+check) $MAKE check VERBOSE=1 ;;
+bench) $MAKE bench ;;
+esac

@@ -1,0 +1,64 @@
+/* What the libFuzzer targets share. */
+#include "fuzz/fuzz.h"
+#include "num/backend.h"
+#include "report/summary.h"
+#include "report/suppress.h"
+#include "text/disassembler.h"
+#include "trace/binary.h"
+#include "trace/replay_checker.h"
+#include <stdlib.h>
+
+FILE *fuzz_input(const uint8_t *data, size_t size) {
+  FILE *stream = fmemopen((void *)data, size, "rb");
+  if (!stream) abort();
+  return stream;
+}
+
+FILE *fuzz_sink(void) {
+  static FILE *sink;
+  if (!sink) sink = fopen("/dev/null", "w");
+  return sink;
+}
+
+static void report(te_replay *replay, te_replay_checker *checker) {
+  static te_stats stats;
+  te_replay_end_threads(replay);
+  te_replay_stats(replay, &stats);
+  const te_summary summary = {.settings = replay->settings,
+                              .stats = &stats,
+                              .findings = &checker->findings,
+                              .scene = {te_sites_locator(&replay->sites), &replay->guest}};
+  te_print_summary(fuzz_sink(), &summary);
+  te_json_print(fuzz_sink(), te_summary_json(&summary));
+}
+
+void fuzz_trace(const uint8_t *data, size_t size) {
+  static te_overrides overrides;
+  static te_replay replay;
+  te_error error;
+  te_trace trace;
+  if (overrides.settings.backend == TILEEMU_BACKEND_AUTO) overrides.settings.backend = te_backend_best();
+  if (!te_trace_open_stream(&trace, fuzz_input(data, size), "fuzz", &FUZZ_LIMITS, &error)) return;
+  te_replay_init(&replay, &overrides, &FUZZ_LIMITS, (te_thread_hooks){0});
+  te_replay_checker *checker = te_replay_checker_attach(&replay, 0);
+  te_writer *writer = te_writer_create(fuzz_sink(), "sink", &error);
+  te_disassembler disassembler = {
+      .out = fuzz_sink(), .with_loc = size % 2, .guest.limit = FUZZ_LIMITS.memory};
+  te_record record;
+  for (uint32_t i = 0; i < 3000 && trace.source->next(trace.source, &record, &error) == TE_NEXT_RECORD; i++) {
+    if (!te_writer_put(writer, &record, &error)) {
+      fprintf(stderr, "%s\n", error.message);
+      abort();
+    }
+    if (!te_disassemble(&disassembler, &record, &error)) break;
+    const te_outcome outcome = te_replay_apply(&replay, &record, &error);
+    if (outcome == TE_OUTCOME_ERROR) break;
+    if (outcome != TE_OUTCOME_OK) te_print_outcome(fuzz_sink(), &replay, outcome);
+  }
+  report(&replay, checker);
+  te_disassembler_free(&disassembler);
+  te_writer_destroy(writer);
+  te_replay_free(&replay);
+  te_replay_checker_free(checker);
+  te_trace_close(&trace);
+}

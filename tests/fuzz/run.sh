@@ -1,0 +1,42 @@
+# bash tests/fuzz/run.sh BUILD TARGET [libFuzzer options]
+# Runs a target of a build made with --enable-fuzzing. Its corpus stays in BUILD/fuzz/TARGET, and an input that
+# fails is saved beside that.
+set -euo pipefail
+top=$(cd "$(dirname "$0")/../.." && pwd)
+build=$(cd "$1" && pwd)
+target=$2
+corpus=$build/fuzz/$target
+traces=("$top"/traces/*.tasm "$top"/traces/frozen/*.tasm "$top"/tests/traces/*/*.tasm "$top"/traces/conformance/amx_faults.tasm)
+mkdir -p "$corpus"
+cd "$corpus"
+
+npy() { printf '\x93NUMPY\x01\x00\x76\x00%-117s\n%s' "{'descr': '$1', 'fortran_order': $2, 'shape': ($3), }" "$4"; }
+
+case $target in
+assembler) cp "${traces[@]}" . ;;
+binary)
+  for trace in "${traces[@]}"; do
+    "$build/tileemu" asm "$trace" -o "${trace##*/}.bin"
+    # The first chunk's records, which are one zstd frame after 28 bytes, with 32 bytes after it.
+    tail -c +29 "${trace##*/}.bin" | head -c -32 | zstd -dcf >"${trace##*/}.records"
+  done
+  ;;
+npy)
+  npy '<f4' False '2, 2' 0123456789abcdef >f4
+  npy '>f8' True '1, 2, 1' 0123456789abcdef >f8
+  npy '|u1' True '4, 4' 0123456789abcdef >u1
+  npy '<i2' False '8,' 0123456789abcdef >i2
+  ;;
+x86)
+  printf '\xC4\xE2\x7B\x4B\x4C\x88\x40\xC4\xE2\x62\x5C\xC1\x64\x67\xC4\xE2\x78\x49\x00' >vex
+  printf '\x62\xF3\x7D\x48\x07\xCA\x05\x62\xFA\x7B\x08\x4B\x4C\x08\x40' >evex
+  ;;
+commands)
+  for end in '' ' '; do
+    printf '%s\n' 'break nan' 'watch tmm0[0,1]' 'watch r16' 'watch [c]' continue 'step 3' 'print tmm2 bf16' 'print r8 bf16' \
+      'explain tmm0[1,1]' 'explain r16[1,1]' 'x/4 [a + 2]' 'print c' 'info breakpoints' 'info threads' 'thread 2' \
+      'break 9' 'delete 1' list reverse-continue 'reverse-step 2' "help print$end" >"script${#end}"
+  done
+  ;;
+esac
+"$build/tests/fuzz/$target" -max_len=2048 -timeout=20 -artifact_prefix="$corpus-" "${@:3}" .
