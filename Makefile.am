@@ -1,5 +1,6 @@
 # One non-recursive build. Each part lists its own files in a local.am.
 ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(ZSTD_CFLAGS) $(JANSSON_CFLAGS)
 # Contraction into FMAs would change results.
@@ -25,7 +26,7 @@ BUILT_SOURCES =
 CLEANFILES = $(EXTRA_PROGRAMS)
 TESTS =
 BENCHMARKS =
-EXTRA_DIST = LICENSE README.md build.sh docs traces
+EXTRA_DIST = build.sh traces
 
 # libcore is freestanding; libhosted is the rest of the library; libcommand is shared by the programs.
 noinst_LTLIBRARIES = libcore.la libhosted.la libcommand.la
@@ -47,6 +48,7 @@ include src/exec/gdb/local.am
 include src/exec/avx512/local.am
 include src/launch/local.am
 include src/view/local.am
+include data/local.am
 include tests/local.am
 include tests/amx.am
 include tests/fuzz/local.am

@@ -11,6 +11,7 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
 AC_PROG_CC
 AM_PROG_AS
+: "${AR_FLAGS=cr}"
 AM_PROG_AR
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
@@ -20,6 +21,8 @@ AC_SEARCH_LIBS([fma], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
 
 AM_CONDITIONAL([X86_64_LINUX], [case $host in x86_64-*-linux*) true ;; *) false ;; esac])
+
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "x$enable_werror" = xyes], [WERROR=-Werror])

@@ -61,14 +61,16 @@ tileemu_status te_silicon_step(te_silicon *silicon, te_op op) {
   /* A trace cannot say #NM, which here would mean that the permission has gone. */
   if (status != TILEEMU_OK)
     put(silicon, (te_record){.kind = TE_RECORD_FAULT,
-                             .fault = {status == TILEEMU_FAULT_NM ? TILEEMU_FAULT_UD : status, op.site}});
+                             .fault = {.kind = status == TILEEMU_FAULT_NM ? TILEEMU_FAULT_UD : status,
+                                       .site = op.site}});
   put(silicon, (te_record){.kind = TE_RECORD_OP, .op = op});
   if (status == TILEEMU_OK && te_ops[op.opcode].form == TE_FORM_ROW)
-    put(silicon,
-        (te_record){
-            .kind = TE_RECORD_EXPECT,
-            .data = {
-                TE_SPACE_ZMM, {0, 0, 1, TE_ROW_BYTES}, TILEEMU_U32, silicon->native.zmm.bytes, op.site}});
+    put(silicon, (te_record){.kind = TE_RECORD_EXPECT,
+                             .data = {.space = TE_SPACE_ZMM,
+                                      .where = {0, 0, 1, TE_ROW_BYTES},
+                                      .type = TILEEMU_U32,
+                                      .bytes = silicon->native.zmm.bytes,
+                                      .site = op.site}});
   return status;
 }
 

@@ -243,7 +243,7 @@ te_spot te_spot_at(const te_page *page, double x, double y) {
     }
     return (te_spot){region->area, region->grid, (uint64_t)row, (uint64_t)column};
   }
-  return (te_spot){TE_AREA_NONE};
+  return (te_spot){.area = TE_AREA_NONE};
 }
 
 bool te_on_scrubber(double x, double y) {

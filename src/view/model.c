@@ -114,7 +114,7 @@ static te_spot telling_spot(te_area area, const te_grid *grid, const te_state *b
 
 static te_spot default_spot(const te_view *view) {
   const te_stage *stage = &view->stage;
-  if (!view->written.rows) return (te_spot){TE_AREA_NONE};
+  if (!view->written.rows) return (te_spot){.area = TE_AREA_NONE};
   if (stage->number && stage->number <= view->number && view->written.start == stage->operands.data.start)
     return telling_spot(TE_AREA_C, &stage->operands.data, &stage->inputs, &stage->outputs);
   for (uint32_t i = 0; i < view->card_count; i++)
@@ -208,7 +208,7 @@ void te_view_go(te_view *view, uint64_t number) {
   view->after = machine->state;
   view->written = view->number ? te_operands_of(machine, &view->timeline->op.op).data : (te_grid){0};
   (view->is_xe ? gather_registers : gather_tiles)(view);
-  te_view_focus(view, (te_spot){TE_AREA_NONE});
+  te_view_focus(view, (te_spot){.area = TE_AREA_NONE});
 }
 
 uint64_t te_view_search(const te_view *view, te_search what, bool backward) {

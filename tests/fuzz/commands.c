@@ -40,7 +40,7 @@ static void run_script(const char *text, char *script) {
     if (te_debugger_execute(debugger, line) == TE_QUIT) break;
   }
   te_debugger_destroy(debugger);
-  te_timeline_close(timeline);
+  te_timeline_destroy(timeline);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
