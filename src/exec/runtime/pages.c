@@ -61,12 +61,14 @@ te_page *te_page_at(uint64_t address, bool create) {
 
 te_point *te_point_at(uint64_t address, bool create) {
   te_page *page = te_page_at(address, create);
-  te_point *point = page ? page->points : NULL;
+  const uint32_t byte = address % TE_PAGE / 8, bit = 1U << address % 8;
+  te_point *point = page && (page->has_point[byte] & bit) ? page->points : NULL;
   while (point && point->address != address) point = point->next;
   if (point || !create || !page) return point;
   point = te_allocate(sizeof *point);
   *point = (te_point){.next = page->points, .address = address};
   page->points = point;
+  page->has_point[byte] |= bit;
   return point;
 }
 

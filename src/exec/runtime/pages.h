@@ -26,7 +26,8 @@ typedef struct te_point {
 typedef struct te_page {
   uint64_t address;
   te_point *points;
-  bool known; /* `protection` and `shared` are current */
+  uint8_t has_point[TE_PAGE / 8]; /* a bit for each byte, since most searches find nothing */
+  bool known;                     /* `protection` and `shared` are current */
   bool shared, trusted, guarded;
   uint32_t protection; /* as the program set it */
   uint32_t heat;       /* entries into its code since it last changed */
