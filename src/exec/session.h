@@ -8,6 +8,7 @@
 #include "observe/findings.h"
 #include "observe/stats.h"
 #include "report/message.h"
+#include <pthread.h>
 #include <stdatomic.h>
 
 enum {
@@ -146,6 +147,12 @@ typedef struct te_session {
   uint64_t magic;
   te_session_options options;
   int32_t parent;
+  /* The parent holds this robust mutex, so the kernel marks its first word when the parent dies. Unlike a
+   * process id, that means the same in every PID namespace. */
+  union {
+    pthread_mutex_t mutex;
+    _Atomic uint32_t word;
+  } lifeline;
   _Atomic uint32_t doorbell; /* a futex that wakes the parent */
   _Atomic bool closed;       /* nobody listens any more */
   _Atomic uint32_t signs;

@@ -194,6 +194,26 @@ test_a_process_that_outlives_tileemu_still_runs() {
   [ "$(cat status)" = 0 ] || fail "$(cat late)"
 }
 
+test_killing_tileemu_leaves_no_process_waiting_for_it() {
+  need_feature ZYDIS
+  program faults
+  "$TILEEMU" exec --record trace.bin -- \
+    sh -c '(: >ready; until [ -e go ]; do sleep 0.01; done; ./faults released; ./faults killed; echo $? >status) & wait' &
+  wait_until test -e ready
+  kill -KILL $!
+  wait $! || true
+  : >go
+  wait_until test -s status
+  [ "$(cat status)" = 137 ]
+}
+
+test_a_program_in_its_own_pid_namespace() {
+  unshare -Urpf true || skip "namespaces are not allowed here"
+  program faults
+  CATCH=1 run 0 -- unshare -Urpf ./faults released
+  has err '#UD: tilezero'
+}
+
 test_a_fault_is_explained() {
   need_feature DW
   program faults

@@ -10,6 +10,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static void hold_lifeline(te_session *session) {
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+  pthread_mutex_init(&session->lifeline.mutex, &attributes);
+  pthread_mutexattr_destroy(&attributes);
+  pthread_mutex_lock(&session->lifeline.mutex);
+}
+
+static void close_session(te_session *session) {
+  session->closed = true;
+  pthread_mutex_unlock(&session->lifeline.mutex);
+  shmdt(session);
+}
+
 /* System V memory needs no descriptor, which a program may close, and no file. It is marked for removal at
  * once, so it goes with its last user; Linux lets processes attach until then. */
 static bool create_session(te_parent *parent, te_error *error) {
@@ -25,6 +41,7 @@ static bool create_session(te_parent *parent, te_error *error) {
   session->magic = TE_SESSION_MAGIC;
   session->options = *options;
   session->parent = getpid();
+  hold_lifeline(session);
   parent->session = session;
   return true;
 }
@@ -89,6 +106,6 @@ int te_exec(const te_exec_request *request) {
   te_output_discard(&parent.json);
   te_places_free(parent.places);
   te_map_free(&parent.said);
-  if (parent.session) shmdt(parent.session);
+  if (parent.session) close_session(parent.session);
   return status;
 }

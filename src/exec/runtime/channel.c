@@ -48,7 +48,7 @@ static bool is_alive(int32_t process) {
 }
 
 static bool parent_listens(void) {
-  return !te_runtime.session->closed && is_alive(te_runtime.session->parent);
+  return !te_runtime.session->closed && !(te_runtime.session->lifeline.word & FUTEX_OWNER_DIED);
 }
 
 static void nap(void) {
