@@ -7,6 +7,9 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/auxv.h>
+#if __has_include(<sys/platform/x86.h>)
+#include <sys/platform/x86.h>
+#endif
 
 #define TLS_TUNABLE "glibc.rtld.optional_static_tls="
 
@@ -38,10 +41,36 @@ static void show_signal_stack_size(void) {
   }
 }
 
+/* CPU_FEATURE_ACTIVE reads the dynamic linker's record of CPUID. The C library itself uses none of these
+ * bits. */
+static void show_tile_features(void) {
+#ifdef CPU_FEATURE_ACTIVE
+  static const struct {
+    te_feature feature;
+    uint8_t leaf, word, bit;
+  } bits[] = {{TE_FEATURE_BF16, CPUID_INDEX_7, cpuid_register_index_edx, 22},
+              {TE_FEATURE_TILE, CPUID_INDEX_7, cpuid_register_index_edx, 24},
+              {TE_FEATURE_INT8, CPUID_INDEX_7, cpuid_register_index_edx, 25},
+              {TE_FEATURE_FP16, CPUID_INDEX_7_ECX_1, cpuid_register_index_eax, 21},
+              {TE_FEATURE_COMPLEX, CPUID_INDEX_7_ECX_1, cpuid_register_index_edx, 8}};
+  const te_target *target = &te_targets[te_runtime.options.settings.target];
+  for (size_t i = 0; i < sizeof bits / sizeof *bits; i++) {
+    const struct cpuid_feature *record = __x86_get_cpu_feature_leaf(bits[i].leaf);
+    struct cpuid_feature shown = *record;
+    const uint32_t bit = 1U << bits[i].bit, present = te_target_has(target, bits[i].feature) ? bit : 0;
+    const uint32_t word = bits[i].word, active = te_runtime.options.xcr0_off ? 0 : present;
+    shown.cpuid_array[word] = (shown.cpuid_array[word] & ~bit) | present;
+    shown.active_array[word] = (shown.active_array[word] & ~bit) | active;
+    te_access_write(te_address(record), &shown, sizeof shown);
+  }
+#endif
+}
+
 void te_loader_start(char **argv, char **environment) {
   arguments = argv;
   variables = environment;
   if (!te_runtime.options.xcr0_off) show_signal_stack_size();
+  show_tile_features();
 }
 
 const char *te_loader_program_name(void) {

@@ -4,7 +4,8 @@
 
 #include "exec/runtime/modules.h"
 
-/* Also makes AT_MINSIGSTKSZ and sysconf's signal stack sizes allow for tile state. */
+/* Also makes AT_MINSIGSTKSZ and sysconf's signal stack sizes allow for tile state, and shows AMX in
+ * <sys/platform/x86.h>. */
 void te_loader_start(char **argv, char **environment);
 
 const char *te_loader_program_name(void);

@@ -2,6 +2,7 @@
 #include "cases.h"
 #include <cpuid.h>
 #include <sys/auxv.h>
+#include <sys/platform/x86.h>
 
 enum { TILE_STATE = 3 << 17, LEAST_STACK = 11952 };
 
@@ -36,6 +37,7 @@ static void limits(void) {
   CHECK((cpuid(0xD, 0).a & TILE_STATE) == TILE_STATE && cpuid(0xD, 0).b >= 11008);
   CHECK(config.a == 64 && config.b == 2752 && data.a == 8192 && data.b == 2816);
   CHECK((xcr0() & TILE_STATE) == TILE_STATE);
+  CHECK(CPU_FEATURE_ACTIVE(AMX_TILE) && CPU_FEATURE_ACTIVE(AMX_INT8) && CPU_FEATURE_ACTIVE(AMX_BF16));
   CHECK(getauxval(AT_MINSIGSTKSZ) >= LEAST_STACK && sysconf(_SC_MINSIGSTKSZ) >= LEAST_STACK);
 }
 
@@ -108,6 +110,7 @@ static void falls_back(void) {
   if (!(cpuid(7, 0).d >> 24 & 1)) {
     puts("no AMX in CPUID");
   } else if ((xcr0() & TILE_STATE) != TILE_STATE) {
+    CHECK(!CPU_FEATURE_ACTIVE(AMX_TILE));
     puts("no AMX in XCR0");
   } else if (request_amx() != 0) {
     puts("no permission");
