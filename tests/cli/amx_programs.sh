@@ -4,16 +4,20 @@ PROGRAMS=$TOP_SRCDIR/tests/programs
 FLAGS=(-D_GNU_SOURCE -O2 -g -pthread -mamx-tile -mamx-int8 -mamx-bf16)
 ulimit -c 0
 
+is_clang() { [[ $($CC --version) == *clang* ]]; }
+
 # build OUTPUT SOURCE [FLAG...], with the compiler in CC. SOURCE is relative to tests/programs.
 build() {
   need_feature ZYDIS
   need_feature DW
   # Reading <immintrin.h> is most of a compilation. GCC uses a precompiled one where the flags allow.
-  if [ ! -d "$SCRATCH/include" ] && mkdir "$SCRATCH/include" && ! $CC --version | grep -q clang; then
-    echo '#include <immintrin.h>' >"$SCRATCH/all.h"
-    $CC "${FLAGS[@]}" "$SCRATCH/all.h" -o "$SCRATCH/include/immintrin.h.gch"
+  local header=()
+  is_clang || header=(-include "$SCRATCH/intrinsics.h")
+  if [ -n "${header[*]}" ] && [ ! -f "${header[1]}" ]; then
+    echo '#include <immintrin.h>' >"${header[1]}"
+    $CC "${FLAGS[@]}" "${header[1]}"
   fi
-  $CC "${FLAGS[@]}" -I"$SCRATCH/include" "$PROGRAMS/$2" -o "$1" "${@:3}"
+  $CC "${FLAGS[@]}" "${header[@]}" "$PROGRAMS/$2" -o "$1" "${@:3}"
 }
 
 # line_of SOURCE TEXT: the number of the first line that has the text.

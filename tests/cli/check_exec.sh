@@ -42,12 +42,14 @@ test_tile_use_without_permission() {
 }
 
 test_dropped_stores_to_the_configuration() {
+  need gcc
+  CC=gcc # Clang keeps the stores
   twins dropped_config
   silent -- ./mended
   checked 139 -- ./buggy
   has err "$(at mistakes/dropped_config.c 'faults here'): #GP"
   has err '5a 5a'
-  if ! $CC --version | grep -q clang && [ "$($CC -dumpversion | cut -d. -f1)" -le 13 ]; then has err 'GCC 12'; fi
+  if [ "$($CC -dumpversion | cut -d. -f1)" -le 13 ]; then has err 'GCC 12'; fi
 }
 
 test_another_library_changes_or_releases_the_configuration() {
