@@ -161,6 +161,12 @@ test_threads_forks_and_signals_round_the_heap() {
   heap 0 signals
 }
 
+test_fork_handlers_of_a_library_may_allocate() {
+  build libhandlers.so check/fork_handlers.c -shared -fPIC
+  build heap check/heap.c -Wl,--no-as-needed -L. -lhandlers "-Wl,-rpath,$PWD"
+  checked 1 -- ./heap threads
+}
+
 test_heap_blocks_are_known_in_a_cleared_environment() {
   build buggy mistakes/small_tail.c
   checked 1 -- env -i /bin/sh -c ./buggy

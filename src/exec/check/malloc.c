@@ -55,6 +55,18 @@ static struct {
   uint64_t first, end, bytes;
 } quarantine;
 
+/* The thread that holds the lock across a fork. The fork handlers of other libraries may allocate meanwhile.
+ */
+static _Atomic pthread_t forking;
+
+static void lock(void) {
+  if (!forking || forking != pthread_self()) te_heap_lock(&te_program_heap);
+}
+
+static void unlock(void) {
+  if (!forking) te_heap_unlock(&te_program_heap);
+}
+
 static bool in_glibc(const char *name) {
   Dl_info function, library;
   return dladdr(dlsym(RTLD_NEXT, name), &function) &&
@@ -100,9 +112,9 @@ static size_t padded(size_t size) {
 }
 
 static void add(const te_heap_block *block) {
-  te_heap_lock(&te_program_heap);
+  lock();
   te_heap_add(&te_program_heap, block);
-  te_heap_unlock(&te_program_heap);
+  unlock();
 }
 
 static void *noted(void *memory, size_t size, te_heap_call call) {
@@ -122,12 +134,12 @@ static void *evict(void) {
 
 /* Returns how often the block is to be freed now: a second free must look like one to the allocator. */
 static uint32_t retire(uint64_t address, uint64_t largest_held, te_heap_call call) {
-  te_heap_lock(&te_program_heap);
+  lock();
   while (quarantine.end - quarantine.first == QUARANTINE_BLOCKS || quarantine.bytes > QUARANTINE_BYTES) {
     void *oldest = evict();
-    te_heap_unlock(&te_program_heap);
+    unlock();
     if (wrapping) next.free(oldest);
-    te_heap_lock(&te_program_heap);
+    lock();
   }
   te_heap_block *block = te_heap_at(&te_program_heap, address);
   const uint32_t frees = !block ? 1 : block->freed ? 2 : block->size > largest_held;
@@ -140,16 +152,16 @@ static uint32_t retire(uint64_t address, uint64_t largest_held, te_heap_call cal
     quarantine.addresses[index] = address;
     quarantine.bytes += quarantine.sizes[index] = block->size;
   }
-  te_heap_unlock(&te_program_heap);
+  unlock();
   return frees;
 }
 
 static bool look_up(const void *memory, bool take_out, te_heap_block *copy) {
-  te_heap_lock(&te_program_heap);
+  lock();
   const te_heap_block *block = te_heap_at(&te_program_heap, te_address(memory));
   if (block) *copy = *block;
   if (block && take_out) te_heap_remove(&te_program_heap, te_address(memory));
-  te_heap_unlock(&te_program_heap);
+  unlock();
   return block != NULL;
 }
 
@@ -218,11 +230,13 @@ static void sanitizer_freed(const volatile void *memory) {
 }
 
 static void before_fork(void) {
-  te_heap_lock(&te_program_heap);
+  lock();
+  forking = pthread_self();
 }
 
 static void after_fork(void) {
-  te_heap_unlock(&te_program_heap);
+  forking = 0;
+  unlock();
 }
 
 /* Unless the program has a malloc of its own, the trial block marks the heap as used. */

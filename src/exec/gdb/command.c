@@ -28,7 +28,6 @@ static void print_wrapper(FILE *out, char *const *environment) {
 static void print_words(FILE *out, const te_exec_request *request, const char *script, const char *path,
                         char *const *environment) {
   fprintf(out, "sh%c-c%cexec %s \"$@\"%ctileemu%c", 0, 0, request->gdb, 0, 0);
-  fprintf(out, "-iex%chandle SIGILL nostop noprint pass%c", 0, 0);
   fprintf(out, "-iex%cset $tileemu_process = %d%c", 0, getpid(), 0);
   fprintf(out, "-iex%csource %s%c-iex%c", 0, script, 0, 0);
   print_wrapper(out, environment);

@@ -88,11 +88,17 @@ void te_gdb_expect_death(int32_t number) {
 static bool is_present(const te_footprint *rows, te_access access) {
   te_tile copy;
   struct iovec remote[TE_TILE_ROWS];
-  const struct iovec local = {&copy, (size_t)rows->rows * rows->row_bytes};
+  uint32_t count = 0;
+  for (uint32_t row = 0; row < rows->rows; row++) { /* a row in a page that has been tried is left out */
+    const uint64_t address = te_row_address(rows, row), last_page = te_page_of(address + rows->row_bytes - 1);
+    const uint64_t covered =
+        count ? te_page_of(te_address(remote[count - 1].iov_base) + rows->row_bytes - 1) : 1;
+    if (te_page_of(address) != covered || last_page != covered)
+      remote[count++] = (struct iovec){te_pointer(address), rows->row_bytes};
+  }
+  const struct iovec local = {&copy, (size_t)count * rows->row_bytes};
   const uint64_t self = (uint64_t)TE_SYSTEM(gettid, 0), size = local.iov_len;
-  for (uint32_t row = 0; row < rows->rows; row++)
-    remote[row] = (struct iovec){te_pointer(te_row_address(rows, row)), rows->row_bytes};
-  const uint64_t arguments[6] = {self, te_address(&local), 1, te_address(remote), rows->rows};
+  const uint64_t arguments[6] = {self, te_address(&local), 1, te_address(remote), count};
   return (uint64_t)te_system_call(SYS_process_vm_readv, arguments) == size &&
          (access != TE_ACCESS_WRITE || (uint64_t)te_system_call(SYS_process_vm_writev, arguments) == size);
 }

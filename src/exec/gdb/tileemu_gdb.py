@@ -347,6 +347,7 @@ vnni unpacks B from its pairs or quads into the logical K x N, and /x shows bits
 
 
 def start() -> None:
+    run("handle SIGILL noprint pass")
     runtime = Runtime()
     gdb.events.new_objfile.connect(runtime.on_objfile)
     gdb.events.breakpoint_created.connect(keep_out_of_runtime)
