@@ -61,6 +61,22 @@ END
   done
 }
 
+test_next_passes_over_inlined_functions() {
+  for OPTIMIZE in -O0 -O2; do
+    session inlined <<END
+break inlined
+run
+while !\$_caller_is("main", 0)
+next
+end
+END
+    has out '/* release */'
+    has out ' 12 tile multiplies'
+    lacks out '?? ()'
+    lacks out te_on_signal
+  done
+}
+
 test_a_breakpoint_on_a_tile_instruction_is_hit_once_a_pass() {
   session '' <<END
 break debuggee.c:$(line multiply)

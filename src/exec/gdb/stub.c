@@ -2,6 +2,7 @@
 #include "exec/gdb/stub.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/actions.h"
+#include "exec/runtime/signals.h"
 #include <dlfcn.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -29,18 +30,19 @@ static bool ask(request kind, uint64_t first, uint64_t second, uint64_t third) {
 }
 
 void te_gdb_start(void) {
-  static const uint64_t layout[] = {TE_RUNTIME_STACK,
-                                    offsetof(te_exec_thread, frame.registers),
-                                    offsetof(te_exec_thread, scratch.call),
-                                    offsetof(te_call, pc),
-                                    offsetof(te_call, here),
-                                    offsetof(te_exec_thread, tiles.started),
-                                    offsetof(te_exec_thread, tiles.inherited),
-                                    offsetof(te_exec_thread, machine.state.amx.config.palette),
-                                    offsetof(te_exec_thread, machine.state.amx.config.start_row),
-                                    offsetof(te_exec_thread, machine.state.amx.config.rows),
-                                    offsetof(te_exec_thread, machine.state.amx.config.colsb),
-                                    offsetof(te_exec_thread, machine.state.amx.tiles)};
+  const uint64_t layout[] = {(uint64_t)te_on_signal,
+                             TE_RUNTIME_STACK,
+                             offsetof(te_exec_thread, frame.registers),
+                             offsetof(te_exec_thread, scratch.call),
+                             offsetof(te_call, pc),
+                             offsetof(te_call, here),
+                             offsetof(te_exec_thread, tiles.started),
+                             offsetof(te_exec_thread, tiles.inherited),
+                             offsetof(te_exec_thread, machine.state.amx.config.palette),
+                             offsetof(te_exec_thread, machine.state.amx.config.start_row),
+                             offsetof(te_exec_thread, machine.state.amx.config.rows),
+                             offsetof(te_exec_thread, machine.state.amx.config.colsb),
+                             offsetof(te_exec_thread, machine.state.amx.tiles)};
   if (!te_runtime.options.gdb) return;
   meeting_place = __extension__(__typeof__(meeting_place)) dlsym(RTLD_DEFAULT, "_dl_debug_state");
   if (!ask(LAYOUT, te_address(layout), 0, 0)) meeting_place = NULL;

@@ -14,14 +14,17 @@ import gdb.unwinder
 MAGIC = 0x21756D65656C6974
 HEADER_REACH = 56  # from a block's header to the end of its call of the runtime
 REGISTERS = "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15".split()
+CONTEXT_REGISTERS = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip".split()
+CONTEXT_OFFSET = 40  # of those in a ucontext_t
 TYPES = "u8 s8 u16 s16 u32 s32 u64 s64 f16 bf16 tf32 f32 e5m2 e4m3".split()
 TILES, TILE_ROWS, ROW_BYTES, PAGE = 8, 16, 64, 4096
 PROGRAM = f"/proc/{gdb.parse_and_eval('$tileemu_process')}/exe"
 
 
 class Layout(NamedTuple):
-    """The size of the runtime's stack, which ends at a thread's state, and offsets in that and in a call."""
+    """The runtime's signal handler, the size of its stack, and offsets in a thread's state and in a call."""
 
+    handler: int
     stack_size: int
     registers: int
     call: int
@@ -228,7 +231,11 @@ class Unwinder(gdb.unwinder.Unwinder):
 
     @staticmethod
     def caller(frame: gdb.PendingFrame, layout: Layout) -> dict[str, int] | None:
-        thread = register(frame, "gs_base")
+        # A step through an inlined function enters the handler. As a call, gdb runs it to its return.
+        if register(frame, "rip") == layout.handler:
+            context = read_numbers(register(frame, "rdx") + CONTEXT_OFFSET, f"{len(CONTEXT_REGISTERS)}Q")
+            return dict(zip(CONTEXT_REGISTERS, context))
+        thread = register(frame, "gs_base")  # the runtime's stack ends here
         if not 0 <= thread - register(frame, "rsp") <= layout.stack_size:
             end = end_of_block(register(frame, "rip"))
             return {"rip": end, **{name: register(frame, name) for name in REGISTERS}} if end else None

@@ -26,6 +26,23 @@ __attribute__((noinline)) static void te_step(int steps) {
   BARRIER(c);
 }
 
+__attribute__((always_inline)) static inline void load_both(void) {
+  _tile_loadd(4, a, 64);
+  _tile_loadd(5, b, 64);
+}
+
+__attribute__((always_inline)) static inline void square(void) {
+  load_both();
+  _tile_dpbssd(6, 4, 5);
+}
+
+__attribute__((noinline)) static void inlined(void) {
+  _tile_zero(6);                                 /* before */
+  for (volatile int i = 0; i < 2; i++) square(); /* inlined */
+  _tile_release();                               /* release */
+  BARRIER(c);                                    /* after */
+}
+
 static void *work(void *unused) {
   configure(16);
   te_step(1000);
@@ -81,6 +98,7 @@ int main(int argc, char **argv) {
   configure(16);
   te_step(10);
   if (strcmp(name, "threads") == 0) threads(work);
+  if (strcmp(name, "inlined") == 0) inlined();
   if (strcmp(name, "idle") == 0) threads(idle);
   if (strcmp(name, "guard") == 0 || strcmp(name, "lifted") == 0) page_fault(name[0] == 'l');
   if (strcmp(name, "generated") == 0) generated_code();
