@@ -64,7 +64,7 @@ static void run_kernel_step(worker *own, uint64_t step) {
 }
 
 static bool record(const char *path, const te_settings *settings, te_error *error) {
-  te_recording *recording = te_recording_create(path, settings, (te_locator){NULL, locate}, error);
+  te_recording *recording = te_recording_create(path, settings, (te_locator){.find = locate}, error);
   if (!recording) return false;
   uint8_t config[TE_CONFIG_BYTES] = {1};
   for (uint32_t tile = 0; tile < TE_TILES; tile++) {
