@@ -55,7 +55,7 @@ static void show_tile_features(void) {
               {TE_FEATURE_COMPLEX, CPUID_INDEX_7_ECX_1, cpuid_register_index_edx, 8}};
   const te_target *target = &te_targets[te_runtime.options.settings.target];
   for (size_t i = 0; i < sizeof bits / sizeof *bits; i++) {
-    const struct cpuid_feature *record = __x86_get_cpu_feature_leaf(bits[i].leaf);
+    const struct cpuid_feature *record = __x86_get_cpuid_feature_leaf(bits[i].leaf);
     struct cpuid_feature shown = *record;
     const uint32_t bit = 1U << bits[i].bit, present = te_target_has(target, bits[i].feature) ? bit : 0;
     const uint32_t word = bits[i].word, active = te_runtime.options.xcr0_off ? 0 : present;
