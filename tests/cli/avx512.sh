@@ -20,6 +20,7 @@ check_threads() { hazard 0 threads; }
 check_fork() { hazard 0 forks; }
 check_faults() { hazard 0 faults; }
 check_half_precision() { hazard 0 half_precision; }
+check_backtraces() { hazard 0 backtraces; }
 check_dlopen() { hazard 0 loads_library; }
 check_short_instructions() { hazard 0 short_instructions; }
 
@@ -98,8 +99,15 @@ check_modules_with_signs_see_the_target() {
 }
 
 on_each_host calls_and_lazy_binding distant_writes xsave signals threads fork faults dlopen short_instructions \
-  half_precision exceptions row_moves missing_instructions unknown_instruction gcc_loops clang_loops \
+  backtraces half_precision exceptions row_moves missing_instructions unknown_instruction gcc_loops clang_loops \
   modules_with_signs_see_the_target
+
+# QEMU's SYSCALL does not set RCX, by which the runtime knows a wait.
+test_a_followed_wait_has_its_own_mask() {
+  HOST=avx2
+  need_host $HOST
+  hazard 0 waits
+}
 
 # Each of its 200 rounds would otherwise trap at least twice.
 test_short_instructions_stop_trapping() {

@@ -136,7 +136,7 @@ typedef enum te_host_opcode {
   TE_MXCSR_MOVES = TE_VEX(0, 1, 0, 0xAE)
 } te_host_opcode;
 
-enum { TE_DIGIT_RIGHT = 2, TE_DIGIT_LEFT = 6, TE_DIGIT_LDMXCSR = 2, TE_DIGIT_STMXCSR = 3, TE_DIGIT_CALL = 2 };
+enum { TE_DIGIT_RIGHT = 2, TE_DIGIT_LEFT = 6, TE_DIGIT_LDMXCSR = 2, TE_DIGIT_STMXCSR = 3, TE_DIGIT_JUMP = 4 };
 
 /* The families with a member for each element size. */
 uint32_t te_vpbroadcast(uint32_t element);
@@ -158,7 +158,7 @@ typedef enum te_general_opcode {
   TE_MOV_STORE = 0x89,
   TE_MOV_LOAD = 0x8B,
   TE_LEA = 0x8D,
-  TE_CALL = 0xFF
+  TE_JUMP = 0xFF
 } te_general_opcode;
 void te_general(te_avx512_emitter *emitter, te_general_opcode opcode, uint32_t reg, te_place rm);
 

@@ -40,6 +40,7 @@ typedef struct te_avx512_registers {
   uint64_t k[8];
   uint64_t general[16], flags; /* the program's values during a call to C */
   uint64_t caller;             /* within the emitted code that is calling C, or 0 */
+  uint64_t resume;             /* where that call returns to; its te_vector_op lies just before */
   uint64_t address_register;   /* the program's value of a register that holds an operand's address */
   uint32_t mxcsr[2];           /* the program's, and the one for an embedded rounding mode */
 } te_avx512_registers;

@@ -24,22 +24,23 @@ void te_avx512_settle(te_avx512_emitter *emitter) {
   emitter->zero_uppers = 0;
 }
 
-/* The stub finds the op after the short jump that it returns to. It leaves every register's value in the
- * state as well, so what was borrowed before counts as borrowed afterwards. */
+/* Emitted code leaves RSP alone, so that a signal handler can unwind from anywhere in it. The stub puts every
+ * register's value in the state as well, so what was borrowed before counts as borrowed afterwards. */
 static void call_kernel(te_avx512_emitter *emitter, const te_vector_op *op) {
-  _Static_assert(sizeof *op + 8 < 128, "a short jump must clear the op");
   static const te_address enter = {
       .displacement = offsetof(te_avx512_state, enter), .base = TE_RAX, .index = TE_NO_REGISTER};
   if (emitter->borrowing) move_scratch(emitter, TE_VMOVDQU_LOAD);
   te_general(emitter, TE_MOV_STORE, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
+  TE_PUT(emitter, 0x48, 0x8D, 0x05, 0, 0, 0, 0); /* lea rax, [rip + resume] */
+  uint8_t *resume = emitter->at;
+  te_general(emitter, TE_MOV_STORE, TE_RAX, TE_STATE(registers.resume, 0));
   te_general(emitter, TE_MOV_LOAD, TE_RAX, TE_STATE(self, 0));
-  TE_PUT(emitter, 0x48, 0x8D, 0x64, 0x24, 0x80); /* lea rsp, [rsp - 128] */
-  te_general(emitter, TE_CALL, TE_DIGIT_CALL, (te_place){TE_PLACE_PROGRAM, 0, &enter});
-  const uint32_t padding = -(te_run_address(emitter) + 2) % 8;
-  TE_PUT(emitter, 0xEB, (uint8_t)(padding + sizeof *op));
-  te_put_bytes(emitter, (const uint8_t[8]){0}, padding);
+  te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, (te_place){TE_PLACE_PROGRAM, 0, &enter});
+  te_put_bytes(emitter, (const uint8_t[alignof(te_vector_op)]){0},
+               -te_run_address(emitter) % alignof(te_vector_op));
   te_put_bytes(emitter, op, sizeof *op);
-  TE_PUT(emitter, 0x48, 0x8D, 0xA4, 0x24, 0x80, 0, 0, 0); /* lea rsp, [rsp + 128] */
+  te_land(emitter, resume);
+  te_general(emitter, TE_MOV_LOAD, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
 }
 
 static bool recipe_applies(const te_avx512_emitter *emitter, const te_vector_op *op) {

@@ -1,12 +1,12 @@
 /* The way from emitted code into C: puts the program's registers in the state, and takes them back after.
  *
- * RAX points at the state, which holds the program's RAX already. The stack pointer is 128 bytes below the
- * program's, and the op lies at the first multiple of 8 past the short jump that this returns to. perform.c
- * asserts the offsets. */
+ * RAX points at the state, which holds the program's RAX already. C runs on the program's stack, below
+ * the red zone. perform.c asserts the offsets. */
 #define MASKS 2112
 #define GENERAL 2176
 #define FLAGS 2304
 #define CALLER 2312
+#define RESUME 2320
 
 .macro move_general direction
   .set slot, GENERAL + 8
@@ -63,23 +63,20 @@
 \name:
   move_general save
   \save_vectors
+  mov %rsp, GENERAL + 32(%rax)
+  lea -128(%rsp), %rsp
   pushfq
   pop %rcx
   mov %rcx, FLAGS(%rax)
   cld
-  lea 136(%rsp), %rcx
-  mov %rcx, GENERAL + 32(%rax)
-  mov (%rsp), %rsi
+  mov RESUME(%rax), %rsi
   mov %rsi, CALLER(%rax)
-  add $9, %rsi
-  and $-8, %rsi
   mov %rax, %rdi
   mov %rax, %rbx
-  mov %rsp, %rbp
   and $-16, %rsp
   call te_avx512_perform
-  mov %rbp, %rsp
   mov %rbx, %rax
+  mov GENERAL + 32(%rax), %rsp
   movq $0, CALLER(%rax)
   \load_vectors
   /* POPF is slow, and SAHF covers all that C can have changed but OF and DF. */
@@ -96,8 +93,7 @@
   sahf
   mov %rbx, %rax
   move_general load
-  mov GENERAL(%rax), %rax
-  ret
+  jmp *RESUME(%rax)
   .size \name, . - \name
 .endm
 

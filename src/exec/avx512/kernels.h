@@ -25,7 +25,7 @@ enum {
 };
 
 /* What the entry stubs call, with the program's registers all in the state. */
-void te_avx512_perform(te_avx512_state *state, const te_vector_op *op);
+void te_avx512_perform(te_avx512_state *state, const te_vector_op *past_op);
 void te_avx512_enter_ymm(void);
 void te_avx512_enter_zmm(void);
 

@@ -6,7 +6,8 @@
 _Static_assert(offsetof(te_avx512_state, registers.k) == 2112 &&
                    offsetof(te_avx512_state, registers.general) == 2176 &&
                    offsetof(te_avx512_state, registers.flags) == 2304 &&
-                   offsetof(te_avx512_state, registers.caller) == 2312,
+                   offsetof(te_avx512_state, registers.caller) == 2312 &&
+                   offsetof(te_avx512_state, registers.resume) == 2320,
                "enter.S has these offsets");
 
 enum { PAGE_BYTES = 4096 };
@@ -160,7 +161,8 @@ static void write_destination(te_vector_call *call) {
 }
 
 /* Without a kernel, the op only fills the stage. */
-void te_avx512_perform(te_avx512_state *state, const te_vector_op *op) {
+void te_avx512_perform(te_avx512_state *state, const te_vector_op *past_op) {
+  const te_vector_op *op = past_op - 1;
   te_avx512_registers *registers = &state->registers;
   te_vector_call call;
   _mm256_store_si256((__m256i *)&call.result, _mm256_setzero_si256());

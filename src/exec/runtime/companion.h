@@ -79,6 +79,9 @@ uint64_t te_companion_fault_pc(const te_exec_thread *thread, uint64_t pc);
 /* Gives `context` the registers from before the translated instruction that faulted. */
 void te_companion_recover(te_exec_thread *thread, uint32_t emitted, ucontext_t *context);
 
+/* A handler has sent the thread elsewhere, perhaps from inside a helper. */
+void te_companion_abandon_helper(te_exec_thread *thread);
+
 /* Whether there is anything to save. If not, a handler is followed by te_companion_restore(thread, NULL). */
 bool te_companion_in_use(const te_exec_thread *thread);
 

@@ -30,6 +30,10 @@ void te_companion_recover(te_exec_thread *thread, uint32_t emitted, ucontext_t *
   te_avx512_recover(&thread->companion.avx512, emitted, context);
 }
 
+void te_companion_abandon_helper(te_exec_thread *thread) {
+  registers_of(thread)->caller = 0;
+}
+
 bool te_companion_in_use(const te_exec_thread *thread) {
   (void)thread;
   return te_companion_used;

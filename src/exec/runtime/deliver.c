@@ -5,6 +5,7 @@
 #include "exec/runtime/emitter.h"
 #include "exec/runtime/tile_state.h"
 #include "exec/runtime/waits.h"
+#include <errno.h>
 
 #define DISARMS_ITSELF (1U << 31) /* SS_AUTODISARM */
 
@@ -135,13 +136,21 @@ void te_deliver_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *conte
 /* The handler sees the program's address. Unless it changes that, the thread goes on exactly where it was. */
 static void run_handler_anywhere(te_exec_thread *thread, const delivery *d) {
   const uint64_t host_pc = te_context_pc(d->context);
-  const te_mark *mark = te_find_mark(te_companion_fault_pc(thread, host_pc));
-  if (mark) te_set_context_pc(d->context, mark->pc);
+  const uint64_t caller = te_companion_fault_pc(thread, host_pc);
+  const te_mark *mark = te_find_mark(caller);
+  /* Inside a helper of the companion the stack is the helper's, and an unwinder must be told so. */
+  const uint64_t shown_pc = mark && caller == host_pc ? mark->pc : host_pc;
+  greg_t *registers = d->context->uc_mcontext.gregs;
+  if (registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP]) /* a copy of SYSCALL */
+    registers[REG_RCX] = (greg_t)shown_pc;
+  te_set_context_pc(d->context, shown_pc);
   run_handler(thread, d);
-  if (mark && te_context_pc(d->context) == mark->pc)
+  if (te_context_pc(d->context) == shown_pc) {
     te_set_context_pc(d->context, host_pc);
-  else if (mark && mark->follow)
-    te_enter_gate(te_self(), d->context, &te_indirect_call);
+    return;
+  }
+  te_companion_abandon_helper(te_self());
+  if (mark && mark->follow) te_enter_gate(te_self(), d->context, &te_indirect_call);
 }
 
 void te_deliver_signal(te_exec_thread *thread, siginfo_t *info, ucontext_t *context) {

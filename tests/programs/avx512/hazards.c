@@ -2,6 +2,7 @@
  * silicon too. */
 #include "callee.h"
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -96,7 +97,7 @@ static void scribble(int number) {
   CHECK(holds(first, 0, 0));
   __asm__ volatile(
       ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
-      "vpternlogd $0xFF, %%zmm\\n, %%zmm\\n, %%zmm\\n\n .endr\n vpermw %%zmm1, %%zmm2, %%zmm3\n"
+      "vpternlogd $0xFF, %%zmm\\n, %%zmm\\n, %%zmm\\n\n .endr\n vpsllvw %%zmm1, %%zmm2, %%zmm3\n"
       ".irp n,1,2,3,4,5,6,7\n kxorq %%k\\n, %%k\\n, %%k\\n\n .endr" ::
           : "memory");
   ticks++;
@@ -111,7 +112,7 @@ static void churn(int64_t start, int64_t rounds) {
   for (int64_t i = 0; i < rounds; i++) {
     __asm__("" : "+v"(high), "+v"(low), "+Yk"(odd));
     high = _mm512_mask_add_epi64(high, odd, high, one);
-    low = _mm512_permutexvar_epi64(reversed, low + one);
+    low = _mm512_abs_epi64(_mm512_permutexvar_epi64(reversed, low + one));
     odd = (__mmask8)~odd;
   }
   CHECK_LANES(high, start + rounds / 2, 1);
@@ -122,6 +123,41 @@ static void signals(void) {
   signal(SIGALRM, scribble);
   setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
   while (ticks < 300) churn(3, 2000);
+}
+
+static void sample(int number) {
+  void *frames[16];
+  (void)number;
+  CHECK(backtrace(frames, 16) > 1); // NOLINT(bugprone-signal-handler): as profilers do
+  ticks++;
+}
+
+/* The stack must suit the address that the handler is given, wherever the signal lands. */
+static void backtraces(void) {
+  sample(0);
+  signal(SIGALRM, sample);
+  setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
+  while (ticks < 1000) churn(3, 2000);
+}
+
+static void check_hangup_blocked(int number) {
+  sigset_t set;
+  (void)number;
+  sigprocmask(SIG_BLOCK, NULL, &set);
+  ticks += sigismember(&set, SIGHUP);
+}
+
+static void waits(void) {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, SIGUSR1);
+  sigprocmask(SIG_BLOCK, &set, NULL);
+  signal(SIGUSR1, check_hangup_blocked);
+  raise(SIGUSR1);
+  sigemptyset(&set);
+  sigaddset(&set, SIGHUP);
+  __asm__ volatile("vpternlogd $0xFF, %zmm9, %zmm9, %zmm9"); /* unseen by the compiler, so no VZEROUPPER */
+  CHECK(sigsuspend(&set) == -1 && ticks == 1);
 }
 
 static void *churn_thread(void *argument) {
@@ -181,10 +217,12 @@ static void faults(void) {
   CHECK(ticks == 1 && holds(result, 0, 2));
   FAULTING("vpermq (%2), %%zmm22, %%zmm12", result);
   CHECK(ticks == 2 && holds(result, 0, 1));
+  FAULTING("vpmaxsq (%2), %%zmm22, %%zmm12", result);
+  CHECK(ticks == 3 && holds(result, 0, 1));
   FAULTING("vpgatherqq (%2,%%zmm22,8), %%zmm12%{%%k2%}", result);
-  CHECK(ticks == 3 && holds(result, 0, 1));
+  CHECK(ticks == 4 && holds(result, 0, 1));
   FAULTING("vmovdqu8 (%2), %%zmm12%{%%k2%}", result);
-  CHECK(ticks == 3 && holds(result, 0, 1));
+  CHECK(ticks == 4 && holds(result, 0, 1));
   if (!sigsetjmp(escape, 1)) {
     FAULTING("vmovdqa64 -64(%2), %%zmm12", result);
     CHECK(!"a misaligned load must fault");
@@ -213,7 +251,7 @@ static void half_precision(void) {
 
 /* The dynamic linker calls the emulator while an upper half is in use. */
 static void loads_library(void) {
-  __asm__ volatile("vmovdqa64 %0, %%zmm9" : : "v"(counting_from(1)));
+  __asm__ volatile("vpternlogd $0xFF, %zmm9, %zmm9, %zmm9"); /* unseen by the compiler, so no VZEROUPPER */
   CHECK(dlopen("libm.so.6", RTLD_NOW));
   churn(1, 10);
   distant_writes();
@@ -259,19 +297,11 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } cases[] = {CASE(calls),
-               CASE(distant_writes),
-               CASE(save_and_restore),
-               CASE(signals),
-               CASE(threads),
-               CASE(forks),
-               CASE(faults),
-               CASE(missing),
-               CASE(missing_but_not_reached),
-               CASE(unknown),
-               CASE(half_precision),
-               CASE(loads_library),
-               CASE(short_instructions)};
+  } cases[] = {CASE(calls),          CASE(distant_writes), CASE(save_and_restore),
+               CASE(signals),        CASE(threads),        CASE(forks),
+               CASE(faults),         CASE(missing),        CASE(missing_but_not_reached),
+               CASE(unknown),        CASE(backtraces),     CASE(waits),
+               CASE(half_precision), CASE(loads_library),  CASE(short_instructions)};
   for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
     if (strcmp(argv[1], cases[i].name) != 0) continue;
     cases[i].run();
