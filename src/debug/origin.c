@@ -186,6 +186,18 @@ static uint64_t next_writer(const te_timeline *timeline, uint32_t thread, uint64
   return 0;
 }
 
+/* A tile that is not used again keeps the type that it had, for a watchpoint that is set at the end. */
+static tileemu_type last_type(te_timeline *timeline, const te_machine *machine, uint32_t thread,
+                              uint64_t byte) {
+  te_reading reading = {.type = TILEEMU_U32};
+  const uint64_t done = te_timeline_done(timeline);
+  for (uint64_t number = done; number > 0 && number + LOOK_AHEAD > done; number--)
+    if (te_timeline_instruction(timeline, number)->thread == thread &&
+        take_role(timeline, machine, number, byte, &reading))
+      break;
+  return reading.type;
+}
+
 static void take_buffer_type(te_timeline *timeline, const te_op *op, te_reading *reading) {
   const te_form form = te_ops[op->opcode].form;
   if (form != TE_FORM_LOAD && form != TE_FORM_BLOCK && (form != TE_FORM_LANES || op->lanes.local)) return;
@@ -218,7 +230,10 @@ te_reading te_reading_of(te_timeline *timeline, uint32_t thread, uint64_t byte) 
     if (find_use(timeline, machine, thread, writer, byte, &reading)) return reading;
     writer = next_writer(timeline, thread, byte);
   }
-  if (!writer) return reading;
+  if (!writer) {
+    reading.type = last_type(timeline, machine, thread, byte);
+    return reading;
+  }
   const te_op op = te_timeline_op(timeline, writer);
   const te_grid written = te_operands_of(machine, &op).data;
   if (written.rows || written.space == TE_SPACE_TILE) reading.type = written.type;

@@ -109,6 +109,13 @@ test_watchpoints() {
     'c[0,1] is about to change' 'before #7'
 }
 
+test_a_released_tile_is_watched_in_the_type_that_it_had() {
+  amx
+  echo tilerelease >>amx.tasm
+  debug amx.tasm 'goto end' 'watch tmm0[1,0]' rc rc
+  has out 'about to change from -9 (0xc1100000) to -13.5'
+}
+
 test_a_watchpoint_is_found_far_back() {
   printf '%s\n' '.tilecfg cfg tmm0=1x4 tmm1=1x4' '.buffer m u32 1 = { 9 }' 'ldtilecfg [cfg]' '.for i, 0, 300' 'tilezero tmm1' '.end' \
     'tileloadd tmm0, [m], 4' '.for i, 0, 700' 'tilezero tmm1' '.end' >far.tasm
