@@ -78,12 +78,17 @@ static void *track(void *bytes, uint64_t size) {
   return bytes;
 }
 
-static void *allocate(uint64_t size) {
-  return track(malloc(size), size);
+/* A tile that overruns its block by a little must not wreck the heap before the checker has reported it. */
+static void *allocate_aligned(uint64_t alignment, uint64_t size) {
+  void *bytes = NULL;
+  if (alignment < alignof(max_align_t)) alignment = alignof(max_align_t);
+  if (size > SIZE_MAX - sizeof(te_tile) || posix_memalign(&bytes, alignment, size + sizeof(te_tile)) != 0)
+    return NULL;
+  return track(bytes, size);
 }
 
-static void *allocate_aligned(uint64_t alignment, uint64_t size) {
-  return track(aligned_alloc(alignment, size), size);
+static void *allocate(uint64_t size) {
+  return allocate_aligned(1, size);
 }
 
 static void release(void *bytes) {

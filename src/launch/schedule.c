@@ -220,13 +220,14 @@ static uint32_t lanes_at(const sub_group *group, const te_point *point) {
   return mask;
 }
 
-/* Of lanes that have parted ways, those that need no others can go on, the earliest in the text first. */
+/* Of lanes that have parted ways, those that need no others can go on, the earliest in the text first.
+ * The end stands for none. */
 static const te_point *independent_point(const sub_group *group) {
-  const te_point *earliest = NULL;
+  const te_point *earliest = &end_point;
   for (uint32_t i = 0; i < group->count; i++) {
     const te_point *point = group->lanes[i].point;
     if (point == &pause_point) return point;
-    if (point->scope == TE_SCOPE_ACTIVE_LANES && (!earliest || point->order < earliest->order))
+    if (point->scope == TE_SCOPE_ACTIVE_LANES && (earliest == &end_point || point->order < earliest->order))
       earliest = point;
   }
   return earliest;
@@ -273,7 +274,7 @@ static bool run_sub_group(sub_group *group) {
     group->ready = lanes_at(group, point);
     if (group->ready != group->all) {
       point = independent_point(group);
-      if (!point) return diverge(group->lanes, group->count, TE_DIVERGENT_LANES);
+      if (point == &end_point) return diverge(group->lanes, group->count, TE_DIVERGENT_LANES);
       group->ready = lanes_at(group, point);
     }
     switch (point->scope) {

@@ -21,7 +21,7 @@ static uint64_t element_count(const unranked *array) {
 static uint8_t *element(const unranked *array, tileemu_type type, uint64_t index) {
   const int64_t *extents = array->memref->extents, *strides = extents + array->rank;
   int64_t offset = array->memref->offset;
-  for (int64_t i = array->rank; i-- > 0; index /= (uint64_t)extents[i])
+  for (int64_t i = array->rank; i-- > 0 && extents[i] > 0; index /= (uint64_t)extents[i])
     offset += (int64_t)(index % (uint64_t)extents[i]) * strides[i];
   return array->memref->data + offset * (te_types[type].bits / 8);
 }

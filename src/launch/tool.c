@@ -50,7 +50,7 @@ static bool run_on_files(const char *const *arguments, FILE *input, FILE *output
                          te_error *error) {
   char program[PATH_MAX];
   snprintf(program, sizeof program, "%s/%s", TE_LLVM_BINDIR, arguments[0]);
-  size_t count = 0;
+  size_t count = 1;
   while (arguments[count]) count++;
   /* clang finds its headers from argv[0]. */
   char **argv = memcpy(te_require(malloc((count + 1) * sizeof *argv)), arguments, (count + 1) * sizeof *argv);
