@@ -54,6 +54,33 @@ static void fill_operand(xe_case *made, te_xe_operand operand, te_aim aim, bool 
   }
 }
 
+static uint64_t scaled(tileemu_type type, uint64_t significand, int32_t exponent) {
+  return te_pack(type, (te_real){TE_FINITE, false, exponent, significand}, TE_KEEP_DENORMALS);
+}
+
+/* Leaves one output only its C and two large products that cancel. A sum in doubles loses C's last bit
+ * between the two, and their size sweeps past the point at which it starts to. */
+static void bury_c(xe_case *made, const te_dpas_operands *dpas, uint64_t *random) {
+  const tileemu_type type = dpas->a.type;
+  const uint32_t k = te_dpas_k(type, type), pair = te_random_below(random, TE_DPAS_DEPTH);
+  const uint32_t row = te_random_below(random, dpas->rows), column = te_random_below(random, TE_DPAS_COLUMNS);
+  const te_dpas_product layout = {.b_type = type, .k = k};
+  const uint32_t first = 2 * pair * k / TE_DPAS_COLUMNS, second = first ^ 1;
+  const int32_t exponent = (type == TILEEMU_F16 ? 15 : 28) - (int32_t)te_random_below(random, 12);
+  const uint64_t large = scaled(type, 1, exponent), other = scaled(type, 1, type == TILEEMU_F16 ? 15 : 4);
+  const uint64_t sign = UINT64_C(1) << (te_types[type].bits - 1);
+  const bool in_a = one_in(random, 2);
+  uint8_t *const a = made->registers + A_AT, *const b = made->registers + B_AT;
+  for (uint32_t i = 0; i < k; i++) {
+    const uint64_t factor = in_a ? large : other;
+    te_element_set(type, a, te_dpas_a_index(&layout, row, i), i == first || i == second ? factor : 0);
+  }
+  te_element_set(type, b, te_dpas_b_index(&layout, first, column), in_a ? other : large);
+  te_element_set(type, b, te_dpas_b_index(&layout, second, column), (in_a ? other : large) ^ sign);
+  te_element_set(dpas->c.type, made->registers + C_AT, row * TE_DPAS_COLUMNS + column,
+                 scaled(dpas->c.type, (1 << 23) + 1, -27));
+}
+
 static tileemu_type pick_factor(tileemu_type like, uint64_t *random) {
   static const tileemu_type integers[] = {TILEEMU_S8, TILEEMU_U8, TILEEMU_S4,
                                           TILEEMU_U4, TILEEMU_S2, TILEEMU_U2};
@@ -74,10 +101,12 @@ static void make_dpas(const family *wanted, te_aim aim, uint64_t *random, xe_cas
   dpas.c = (te_xe_operand){C_AT, pick_sum(dpas.a.type, random)};
   dpas.d = (te_xe_operand){C_AT, pick_sum(dpas.a.type, random)};
   if (one_in(random, 2)) dpas.d.offset = TE_GRF_BYTES * te_random_below(random, D_AT / TE_GRF_BYTES + 1);
-  const bool sparse = one_in(random, 2);
+  const bool sparse = one_in(random, 2), buried = !te_is_small_integer(dpas.a.type) && one_in(random, 3);
+  if (buried) aim = TE_AIM_ORDINARY;
   fill_operand(made, dpas.a, aim, sparse, random);
   fill_operand(made, dpas.b, aim, sparse, random);
   fill_operand(made, dpas.c, aim, sparse, random);
+  if (buried) bury_c(made, &dpas, random);
   made->op = (te_op){.opcode = TILEEMU_OP_DPAS, .dpas = dpas};
   made->settings.numerics = wanted->numerics;
   if (one_in(random, 3)) made->settings.flush = te_random_below(random, 2 * TE_FLUSH_F32);
