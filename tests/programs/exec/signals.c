@@ -147,7 +147,7 @@ static void long_jump(void) {
 
 static void interrupt_often(handler_fn *handler) {
   handle(SIGALRM, handler, SA_RESTART);
-  CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL) == 0);
+  CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL) == 0);
 }
 
 static void timer_storm(void) {
