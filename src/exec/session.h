@@ -91,6 +91,7 @@ typedef struct te_counter {
 } te_counter;
 
 /* One thread writes a slot at a time. The next one adds to what is there. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the ends of the ring are kept apart */
 typedef struct te_slot {
   te_stats stats;
   alignas(64) _Atomic uint64_t ring_head; /* bytes ever written, and ever drained */

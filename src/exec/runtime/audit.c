@@ -84,8 +84,8 @@ static const te_module *add_module(const struct link_map *map) {
 }
 
 /* This runs on the program's stack, outside the gate, so its handlers are kept out by the mask. */
-EXPORTED unsigned int la_objopen(struct link_map *map, Lmid_t namespace_id, uintptr_t *cookie) {
-  (void)namespace_id, (void)cookie;
+EXPORTED unsigned int la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie) {
+  (void)lmid, (void)cookie;
   const uint64_t real_mask = te_set_real_mask(~TE_OWNED_MASK);
   te_lock();
   if (map->l_name[0] == '\0') te_gdb_lift_breakpoints(true);

@@ -5,7 +5,7 @@
 #include "exec/runtime/gate.h"
 
 /* It runs with every signal blocked. */
-void te_on_signal(int number, siginfo_t *info, void *context);
+void te_on_signal(int number, siginfo_t *info, void *opaque);
 
 /* Behind the gate: once the call returns, the instruction at `pc` faults, with the registers in the frame. */
 void te_raise_undefined(te_exec_thread *thread, uint64_t pc, bool follow, int32_t code);

@@ -83,6 +83,7 @@ typedef struct te_thread_tiles {
 
 typedef void te_rescue_fn(te_exec_thread *thread);
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): layout.h fixes the offsets */
 struct te_exec_thread {
   te_exec_thread *self;
   void (*entry)(void), (*miss)(void); /* in gate.S */
