@@ -13,7 +13,7 @@ cd "$corpus"
 npy() { printf '\x93NUMPY\x01\x00\x76\x00%-117s\n%s' "{'descr': '$1', 'fortran_order': $2, 'shape': ($3), }" "$4"; }
 
 case $target in
-assembler) cp "${traces[@]}" . ;;
+assembler) for i in "${!traces[@]}"; do cp -f "${traces[i]}" "$i.tasm"; done ;;
 binary)
   for trace in "${traces[@]}"; do
     "$build/tileemu" asm "$trace" -o "${trace##*/}.bin"
@@ -39,4 +39,4 @@ commands)
   done
   ;;
 esac
-"$build/tests/fuzz/$target" -max_len=2048 -timeout=20 -artifact_prefix="$corpus-" "${@:3}" .
+"$build/tests/fuzz/$target" -max_len=2048 -entropic=0 -timeout=20 -artifact_prefix="$corpus-" "${@:3}" .
