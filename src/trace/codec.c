@@ -162,8 +162,7 @@ static void code_fill(te_codec *codec, te_fill_record *fill) {
                    "a fill has no whole elements");
 }
 
-bool te_code_record(te_codec *codec, te_record *record) {
-  if (!codec->writing) memset(record, 0, sizeof *record);
+__attribute__((noinline)) static bool code_any_record(te_codec *codec, te_record *record) {
   record->kind = (te_record_kind)te_code_up_to(codec, record->kind, TE_RECORD_FILL,
                                                "unknown record; a newer tileemu may know it");
   switch (record->kind) {
@@ -196,5 +195,15 @@ bool te_code_record(te_codec *codec, te_record *record) {
   case TE_RECORD_THREAD_END:
     break;
   }
+  return codec->problem == NULL;
+}
+
+/* Nearly every record is an op. Here the compiler knows the direction, and keeps the cursor in a register. */
+__attribute__((flatten)) bool te_code_record(te_codec *restrict codec, te_record *restrict record) {
+  if (codec->writing) return code_any_record(codec, record);
+  memset(record, 0, sizeof *record);
+  if (codec->at == codec->end || *codec->at != TE_RECORD_OP) return code_any_record(codec, record);
+  codec->at++;
+  code_op(codec, &record->op);
   return codec->problem == NULL;
 }
