@@ -65,7 +65,7 @@ static inline uint8_t *map_transfer(const te_machine *machine, const te_event *e
 
 /* The slow way, which stops at a page fault with start_row on the faulting row. Rows with 32-bit addresses
  * can wrap round, so each of those gets a footprint of its own. */
-static bool transfer_by_rows(te_machine *machine, te_event *event) {
+__attribute__((noinline)) static bool transfer_by_rows(te_machine *machine, te_event *event) {
   te_amx_state *state = &machine->state.amx;
   const te_memory *memory = &machine->memory;
   const te_amx_operands *operands = &event->op->amx;
@@ -132,7 +132,18 @@ bool te_amx_store(te_machine *machine, te_event *event) {
   return true;
 }
 
-static inline bool can_multiply(const te_machine *machine, te_event *event) {
+/* Whether can_multiply would say yes, in a third of the instructions. Tiles have rows only once configured.
+ */
+static inline bool plainly_fits(const te_machine *machine, const te_amx_operands *operands) {
+  const uint32_t c = operands->tile, a = operands->a, b = operands->b;
+  if ((c | a | b) >= TE_TILES || c == a || c == b || a == b || machine->gate != TE_AMX_ENABLED) return false;
+  const te_tile_config *config = &machine->state.amx.config;
+  return te_check_multiply_shape(te_shape_of(config, c), te_shape_of(config, a), te_shape_of(config, b)) ==
+             TE_RULE_NONE &&
+         config->rows[c] != 0 && (config->colsb[c] | config->colsb[a]) % 4 == 0;
+}
+
+__attribute__((noinline)) static bool can_multiply(const te_machine *machine, te_event *event) {
   const te_tile_config *config = &machine->state.amx.config;
   const uint32_t c = event->op->amx.tile, a = event->op->amx.a, b = event->op->amx.b;
   if (!is_tile(event, c) || !is_tile(event, a) || !is_tile(event, b)) return false;
@@ -168,7 +179,7 @@ te_amx_product te_amx_product_of(const te_machine *machine, const te_op *op) {
 }
 
 bool te_amx_multiply(te_machine *machine, te_event *event) {
-  if (!can_multiply(machine, event)) return false;
+  if (!plainly_fits(machine, &event->op->amx) && !can_multiply(machine, event)) return false;
   const te_amx_operands *operands = &event->op->amx;
   te_amx_product product = product_of(machine, event->op);
   product.wide_a = &machine->widened[operands->a];

@@ -1,19 +1,8 @@
-/* Footprints, and memory that is simply the host's. */
+/* Memory that is simply the host's. */
 #include "core/memory.h"
 #include <string.h>
 
 enum { NULL_PAGE_BYTES = 4096 };
-
-bool te_footprint_extent(const te_footprint *footprint, uint64_t *lowest, uint64_t *size) {
-  if (footprint->rows == 0 || footprint->row_bytes == 0) return false;
-  const bool descending = footprint->stride < 0;
-  const uint64_t step = descending ? -(uint64_t)footprint->stride : (uint64_t)footprint->stride;
-  uint64_t reach, end;
-  if (__builtin_mul_overflow(step, footprint->rows - 1, &reach)) return false;
-  return !__builtin_sub_overflow(footprint->address, descending ? reach : 0, lowest) &&
-         !__builtin_add_overflow(reach, footprint->row_bytes, size) &&
-         !__builtin_add_overflow(*lowest, *size, &end);
-}
 
 static uint8_t *map_host(void *context, const te_footprint *footprint, te_access access) {
   (void)context;

@@ -35,6 +35,15 @@ static inline uint64_t te_row_address(const te_footprint *footprint, uint32_t ro
 }
 
 /* The lowest address and the span of a footprint. False if it is empty or wraps round 2^64. */
-bool te_footprint_extent(const te_footprint *footprint, uint64_t *lowest, uint64_t *size);
+static inline bool te_footprint_extent(const te_footprint *footprint, uint64_t *lowest, uint64_t *size) {
+  if (footprint->rows == 0 || footprint->row_bytes == 0) return false;
+  const bool descending = footprint->stride < 0;
+  const uint64_t step = descending ? -(uint64_t)footprint->stride : (uint64_t)footprint->stride;
+  uint64_t reach, end;
+  if (__builtin_mul_overflow(step, footprint->rows - 1, &reach)) return false;
+  return !__builtin_sub_overflow(footprint->address, descending ? reach : 0, lowest) &&
+         !__builtin_add_overflow(reach, footprint->row_bytes, size) &&
+         !__builtin_add_overflow(*lowest, *size, &end);
+}
 
 #endif

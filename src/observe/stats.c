@@ -1,7 +1,7 @@
 /* Statistics: counts of what ran. */
 #include "observe/stats.h"
 
-static void count_amx(te_stats *stats, const te_machine *machine, const te_event *event) {
+static inline void count_amx(te_stats *stats, const te_machine *machine, const te_event *event) {
   const te_op *op = event->op;
   if (event->macs)
     stats->tile_cells += event->macs >> (te_types[te_ops[op->opcode].a_type].bits == 8 ? 2 : 1);

@@ -48,7 +48,8 @@ static inline uint8_t code_tile(te_codec *codec, uint8_t tile) {
   return (uint8_t)te_code_up_to(codec, tile, TE_TILES - 1, "a tile number is over 7");
 }
 
-static inline void code_amx(te_codec *codec, te_form form, te_amx_operands *amx) {
+static inline void code_amx(te_codec *codec, uint64_t addresses[TE_TILES], te_form form,
+                            te_amx_operands *amx) {
   if (form != TE_FORM_BARE && form != TE_FORM_CONFIG) amx->tile = code_tile(codec, amx->tile);
   if (form == TE_FORM_MULTIPLY || form == TE_FORM_TWO_TILES) amx->a = code_tile(codec, amx->a);
   if (form == TE_FORM_MULTIPLY) amx->b = code_tile(codec, amx->b);
@@ -59,7 +60,7 @@ static inline void code_amx(te_codec *codec, te_form form, te_amx_operands *amx)
   if (form == TE_FORM_CONFIG) {
     amx->address = te_code_number(codec, amx->address);
   } else if (form == TE_FORM_LOAD || form == TE_FORM_STORE) {
-    amx->address = te_code_delta(codec, amx->address, &codec->tile_address[amx->tile]);
+    amx->address = te_code_delta(codec, amx->address, &addresses[amx->tile]);
     amx->stride = te_code_signed(codec, amx->stride);
   } else {
     return;
@@ -77,7 +78,7 @@ static inline void code_op(te_codec *codec, te_op *op) {
   if (te_opcode_is_xe(op->opcode))
     te_code_xe_operands(codec, op);
   else
-    code_amx(codec, te_ops[opcode].form, &op->amx);
+    code_amx(codec, codec->tile_address, te_ops[opcode].form, &op->amx);
 }
 
 static void code_machine(te_codec *codec, te_machine_record *machine) {
@@ -163,6 +164,7 @@ static void code_fill(te_codec *codec, te_fill_record *fill) {
 }
 
 __attribute__((noinline)) static bool code_any_record(te_codec *codec, te_record *record) {
+  if (!codec->writing) memset(record, 0, sizeof *record);
   record->kind = (te_record_kind)te_code_up_to(codec, record->kind, TE_RECORD_FILL,
                                                "unknown record; a newer tileemu may know it");
   switch (record->kind) {
@@ -198,12 +200,27 @@ __attribute__((noinline)) static bool code_any_record(te_codec *codec, te_record
   return codec->problem == NULL;
 }
 
-/* Nearly every record is an op. Here the compiler knows the direction, and keeps the cursor in a register. */
-__attribute__((flatten)) bool te_code_record(te_codec *restrict codec, te_record *restrict record) {
-  if (codec->writing) return code_any_record(codec, record);
-  memset(record, 0, sizeof *record);
-  if (codec->at == codec->end || *codec->at != TE_RECORD_OP) return code_any_record(codec, record);
-  codec->at++;
-  code_op(codec, &record->op);
-  return codec->problem == NULL;
+/* Nearly every record of a long trace is an AMX op. With the direction known, a private cursor and a constant
+ * form, the compiler keeps all in registers. */
+static inline bool read_amx_op(te_codec *codec, tileemu_opcode opcode, te_form form, te_op *op) {
+  te_codec cursor = {.at = codec->at + 2, .end = codec->end};
+  op->opcode = opcode;
+  op->site = te_code_delta(&cursor, 0, &codec->site);
+  op->amx = (te_amx_operands){0};
+  code_amx(&cursor, codec->tile_address, form, &op->amx);
+  codec->at = cursor.at;
+  codec->problem = cursor.problem;
+  return cursor.problem == NULL;
+}
+
+__attribute__((flatten)) bool te_code_record(te_codec *codec, te_record *record) {
+  if (codec->writing || codec->end - codec->at < 2 || codec->at[0] != TE_RECORD_OP ||
+      codec->at[1] >= TE_OPCODE_LIMIT)
+    return code_any_record(codec, record);
+  const tileemu_opcode opcode = (tileemu_opcode)codec->at[1];
+  const te_form form = te_ops[opcode].form;
+  record->kind = TE_RECORD_OP;
+  if (form == TE_FORM_MULTIPLY) return read_amx_op(codec, opcode, TE_FORM_MULTIPLY, &record->op);
+  if (form == TE_FORM_LOAD) return read_amx_op(codec, opcode, TE_FORM_LOAD, &record->op);
+  return code_any_record(codec, record);
 }

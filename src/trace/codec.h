@@ -19,7 +19,7 @@ typedef struct te_codec {
 } te_codec;
 
 /* Reading fills `record`, which then points into the bytes; writing needs TE_MAX_CODED_BYTES of room. */
-bool te_code_record(te_codec *restrict codec, te_record *restrict record);
+bool te_code_record(te_codec *codec, te_record *record);
 
 void te_code_xe_operands(te_codec *codec, te_op *op);
 

@@ -163,12 +163,28 @@ bool te_guest_write(te_guest *guest, uint64_t address, const void *from, uint32_
   return true;
 }
 
-static uint8_t *map(void *context, const te_footprint *footprint, te_access access) {
-  const te_guest *guest = context;
-  uint64_t lowest, size;
+/* The assembler puts buffers 4 GiB apart, so the address all but names one. */
+static inline uint8_t *find_in_recent_buffer(const te_guest *guest, uint64_t address, uint64_t size) {
+  const uint64_t index = guest->recent[address >> 32 & (TE_RECENT_BUFFERS - 1)];
+  if (index >= guest->buffer_count) return NULL;
+  const te_buffer *buffer = &guest->buffers[index];
+  const uint64_t offset = address - buffer->declared.address;
+  return offset < buffer->size && size <= buffer->size - offset ? buffer->bytes + offset : NULL;
+}
+
+__attribute__((noinline)) static uint8_t *find_whole(te_guest *guest, uint64_t address, uint64_t size) {
+  const te_buffer *buffer = te_guest_buffer_below(guest, address);
   uint8_t *host = NULL;
+  if (buffer) guest->recent[address >> 32 & (TE_RECENT_BUFFERS - 1)] = (uint64_t)(buffer - guest->buffers);
+  return find_piece(guest, address, size, &host) == size ? host : NULL;
+}
+
+static uint8_t *map(void *context, const te_footprint *footprint, te_access access) {
+  te_guest *guest = context;
+  uint64_t lowest, size;
   if (!te_footprint_extent(footprint, &lowest, &size) || meets_hole(guest, lowest, size)) return NULL;
-  if (find_piece(guest, lowest, size, &host) != size || !host) return NULL;
+  uint8_t *host = find_in_recent_buffer(guest, lowest, size);
+  if (!host && !(host = find_whole(guest, lowest, size))) return NULL;
   if (access == TE_ACCESS_WRITE && guest->before_write)
     guest->before_write(guest->before_write_context, footprint);
   return host + (footprint->address - lowest);

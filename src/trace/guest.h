@@ -6,7 +6,7 @@
 #include "trace/error.h"
 #include "trace/map.h"
 
-enum { TE_PAGE_BYTES = 4096, TE_UNDEFINED_BYTE = 0xCD };
+enum { TE_PAGE_BYTES = 4096, TE_UNDEFINED_BYTE = 0xCD, TE_RECENT_BUFFERS = 16 };
 
 typedef struct te_buffer {
   te_buffer_record declared; /* it owns the name */
@@ -24,9 +24,10 @@ typedef struct te_pages {
 typedef struct te_guest {
   te_buffer *buffers; /* by rising address */
   uint64_t buffer_count, buffer_capacity;
-  te_map names;    /* from the hash of a name to its buffer's index plus one */
-  te_pages *pages; /* the current thread's; NULL when a byte outside the buffers faults */
-  bool has_hole;   /* `hole` faults, wherever it lies */
+  uint64_t recent[TE_RECENT_BUFFERS]; /* guesses at a buffer's index, by address */
+  te_map names;                       /* from the hash of a name to its buffer's index plus one */
+  te_pages *pages;                    /* the current thread's; NULL when a byte outside the buffers faults */
+  bool has_hole;                      /* `hole` faults, wherever it lies */
   uint64_t hole;
   uint64_t used, limit;
   bool exhausted; /* a write failed for want of memory, not as a fault */

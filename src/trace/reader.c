@@ -89,12 +89,19 @@ static void locate(const te_source *source, te_error *error) {
                   in->records);
 }
 
-static te_next next(te_source *source, te_record *record, te_error *error) {
-  reader *in = (reader *)source;
+/* TE_NEXT_RECORD once the codec has one. */
+__attribute__((noinline)) static te_next refill(reader *in, te_error *error) {
   while (in->codec.at == in->codec.end) {
     if (in->ended) return TE_NEXT_END;
     if (!next_chunk(in, error)) return TE_NEXT_ERROR;
   }
+  return TE_NEXT_RECORD;
+}
+
+static te_next next(te_source *source, te_record *record, te_error *error) {
+  reader *in = (reader *)source;
+  const te_next found = in->codec.at == in->codec.end ? refill(in, error) : TE_NEXT_RECORD;
+  if (found != TE_NEXT_RECORD) return found;
   in->records++;
   if (te_code_record(&in->codec, record)) return TE_NEXT_RECORD;
   te_error_set(error, "%s", in->codec.problem);

@@ -181,11 +181,23 @@ static te_outcome apply(te_replay *replay, const te_record *record, te_error *er
   return outcome_of(TE_FAIL(error, "unknown record"));
 }
 
-te_outcome te_replay_apply(te_replay *replay, const te_record *record, te_error *error) {
+__attribute__((noinline)) static te_outcome apply_and_tell(te_replay *replay, const te_record *record,
+                                                           te_error *error) {
   const te_outcome outcome = apply(replay, record, error);
   if (replay->watcher.put && outcome != TE_OUTCOME_ERROR)
     replay->watcher.put(replay->watcher.context, record);
   return outcome;
+}
+
+te_outcome te_replay_apply(te_replay *replay, const te_record *record, te_error *error) {
+  te_thread *thread = replay->thread;
+  if (record->kind != TE_RECORD_OP || !thread || thread->expects_fault || replay->comparison.open ||
+      replay->watcher.put)
+    return apply_and_tell(replay, record, error);
+  /* The usual case, with nothing else to see to. */
+  replay->fault_was_expected = false;
+  if (te_step(&thread->machine, &record->op, &replay->event)) return TE_OUTCOME_OK;
+  return te_replay_check_memory(replay, error) ? TE_OUTCOME_FAULT : TE_OUTCOME_ERROR;
 }
 
 bool te_replay_check_end(const te_replay *replay, te_error *error) {
