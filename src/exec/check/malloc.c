@@ -245,6 +245,8 @@ __attribute__((constructor)) static void start(void) {
   pthread_atfork(before_fork, after_fork, after_fork);
   if (__sanitizer_install_malloc_and_free_hooks)
     __sanitizer_install_malloc_and_free_hooks(sanitizer_allocated, sanitizer_freed);
-  void *volatile trial = malloc(1);
-  free(trial);
+  /* Through pointers, since Clang would inline this file's functions though others may take their place. */
+  __typeof__(malloc) *volatile allocate = malloc;
+  __typeof__(free) *volatile release = free;
+  release(allocate(1));
 }
