@@ -119,7 +119,7 @@ static int debug(const te_options *options, const request *wanted) {
   if (!(debugger ? run_commands(debugger, wanted, &error) : TE_FAIL(&error, "out of memory")))
     status = te_complain(&error);
   else if (timeline->broken || timeline->cut_short)
-    status = te_debugger_told_of_error(debugger) ? TE_EXIT_USAGE : te_complain(&timeline->error);
+    status = te_debugger_told_of_error(debugger) ? TE_EXIT_USAGE : (int)te_complain(&timeline->error);
   te_debugger_destroy(debugger);
   te_timeline_destroy(timeline);
   return status;
@@ -129,9 +129,8 @@ int te_command_debug(int argc, char **argv) {
   request wanted = {0};
   te_options options;
   const te_parsed parsed = te_parse_options(&LINE, argc, argv, &wanted, &options);
-  const int status = parsed == TE_PARSED_RUN    ? debug(&options, &wanted)
-                     : parsed == TE_PARSED_HELP ? TE_EXIT_OK
-                                                : TE_EXIT_USAGE;
+  int status = parsed == TE_PARSED_HELP ? TE_EXIT_OK : TE_EXIT_USAGE;
+  if (parsed == TE_PARSED_RUN) status = debug(&options, &wanted);
   free(wanted.scripts.items);
   return status;
 }

@@ -1,5 +1,7 @@
 """gdb's side of `tileemu exec --gdb`: answers the runtime (stub.c), unwinds its code, and adds `tile`."""
 
+# gdb's module exists only inside gdb.
+# mypy: allow-subclassing-any
 from __future__ import annotations
 
 import re
@@ -8,8 +10,8 @@ import struct
 import subprocess
 from typing import Callable, NamedTuple
 
-import gdb
-import gdb.unwinder
+import gdb  # type: ignore[import]
+import gdb.unwinder  # type: ignore[import]
 
 MAGIC = 0x21756D65656C6974
 HEADER_REACH = 56  # from a block's header to the end of its call of the runtime
@@ -53,7 +55,7 @@ def register(frame: gdb.Frame | gdb.PendingFrame, name: str) -> int:
 
 
 def run(command: str) -> str:
-    return gdb.execute(command, to_string=True)
+    return str(gdb.execute(command, to_string=True))
 
 
 def disable_breakpoints(address: int | None) -> list[gdb.Breakpoint]:
@@ -98,7 +100,7 @@ class Redirect(gdb.Breakpoint):
         self.entry = entry
 
     def finish(self) -> None:
-        if self.is_valid() and self.enabled:
+        if self.is_valid():
             self.enabled = False
         enable_breakpoints(self.disabled)
         self.disabled = []
@@ -172,7 +174,8 @@ class Runtime:
 
     def silence(self, name: str) -> None:
         stops, prints = run(f"info signals {name}").splitlines()[-1].split()[1:3]
-        self.silenced.setdefault(name, "stop" if stops == "Yes" else "print" if prints == "Yes" else "noprint")
+        handling = "stop" if stops == "Yes" else "print" if prints == "Yes" else "noprint"
+        self.silenced.setdefault(name, handling)
         run(f"handle {name} noprint")
 
     def silence_death(self, number: int) -> None:
@@ -223,7 +226,7 @@ def end_of_block(host_pc: int) -> int | None:
 
 
 class Unwinder(gdb.unwinder.Unwinder):
-    """Shows translated code, and the runtime behind it, as a function that the emulated instruction called."""
+    """Shows translated code, and the runtime behind it, as a function that the instruction called."""
 
     def __init__(self, runtime: Runtime) -> None:
         super().__init__("tileemu")
@@ -274,8 +277,9 @@ class Tiles:
             places = (layout.inherited, layout.inherited + 1, layout.inherited + 16, layout.inherited + 48)
             self.data = bytes(TILES * TILE_ROWS * ROW_BYTES)
         self.palette, self.start_row = (read_numbers(thread + place, "B")[0] for place in places[:2])
-        colsb, rows = read_numbers(thread + places[2], f"{TILES}H"), read_numbers(thread + places[3], f"{TILES}B")
-        self.shapes = {tile: (rows[tile], colsb[tile]) for tile in range(TILES) if self.palette and rows[tile]}
+        colsb = read_numbers(thread + places[2], f"{TILES}H")
+        rows = read_numbers(thread + places[3], f"{TILES}B")
+        self.shapes = {tile: (rows[tile], colsb[tile]) for tile in range(TILES) if rows[tile]}
 
     def as_trace(self) -> str:
         """A text trace that ends in this state."""
@@ -296,7 +300,7 @@ class TileCommand(gdb.Command):
         super().__init__("tile", gdb.COMMAND_DATA, gdb.COMPLETE_COMMAND, prefix=True)
 
     def invoke(self, argument: str, _from_tty: bool) -> None:
-        raise gdb.GdbError(f"Undefined tile command: \"{argument}\". Try \"tile config\" or \"tile print tmm0 f32\".")
+        raise gdb.GdbError(f'Undefined tile command: "{argument}". Try "help tile".')
 
 
 class ConfigCommand(gdb.Command):

@@ -72,7 +72,7 @@ static void page_fault(bool survive) {
   char *pages = mmap(NULL, 8192, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   guard = pages + 4096;
   mprotect(guard, 4096, PROT_NONE);
-  if (survive) signal(SIGSEGV, lift_guard);
+  if (survive) sigaction(SIGSEGV, &(struct sigaction){.sa_handler = lift_guard}, NULL);
   _tile_loadd(3, guard - 5 * 64L, 64); /* page fault */
 }
 

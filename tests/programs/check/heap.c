@@ -20,8 +20,9 @@ static void configure(void) {
 
 /* Hides from the compiler where a pointer came from. */
 static char *opaque(void *pointer) {
-  __asm__ volatile("" : "+r"(pointer) : : "memory");
-  return pointer;
+  static void *volatile passed;
+  passed = pointer;
+  return passed;
 }
 
 static char *aligned(size_t size) {
@@ -137,7 +138,7 @@ static void remapped(void) {
 static void double_free(void) {
   char *block = malloc(100), *again = opaque(block);
   free(block);
-  free(again);
+  free(again); /* NOLINT(clang-analyzer-unix.Malloc): the mistake under test */
 }
 
 int main(int argc, char **argv) {
