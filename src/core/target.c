@@ -5,13 +5,13 @@
 #define FIRST_AMX (HAS(TILE) | HAS(INT8) | HAS(BF16))
 
 const te_target te_targets[TE_TARGET_COUNT] = {
-    {TILEEMU_SPR, "spr", "Sapphire Rapids", FIRST_AMX},
-    {TILEEMU_EMR, "emr", "Emerald Rapids", FIRST_AMX},
-    {TILEEMU_GNR, "gnr", "Granite Rapids", FIRST_AMX | HAS(FP16)},
-    {TILEEMU_DMR, "dmr", "Diamond Rapids",
-     FIRST_AMX | HAS(FP16) | HAS(COMPLEX) | HAS(FP8) | HAS(MOVRS) | HAS(AVX512)},
-    {TILEEMU_PVC, "pvc", "Ponte Vecchio", HAS(XE)},
-    {TILEEMU_BMG, "bmg", "Battlemage", HAS(XE)},
+    {TILEEMU_SPR, FIRST_AMX, "spr", "Sapphire Rapids"},
+    {TILEEMU_EMR, FIRST_AMX, "emr", "Emerald Rapids"},
+    {TILEEMU_GNR, FIRST_AMX | HAS(FP16), "gnr", "Granite Rapids"},
+    {TILEEMU_DMR, FIRST_AMX | HAS(FP16) | HAS(COMPLEX) | HAS(FP8) | HAS(MOVRS) | HAS(AVX512), "dmr",
+     "Diamond Rapids"},
+    {TILEEMU_PVC, HAS(XE), "pvc", "Ponte Vecchio"},
+    {TILEEMU_BMG, HAS(XE), "bmg", "Battlemage"},
 };
 
 const char *const te_feature_names[TE_FEATURE_COUNT] = {

@@ -25,9 +25,9 @@ typedef enum te_feature {
 
 typedef struct te_target {
   tileemu_target id;
+  uint32_t features; /* a bit for each te_feature */
   const char *name;  /* "spr" */
   const char *title; /* "Sapphire Rapids" */
-  uint32_t features; /* a bit for each te_feature */
 } te_target;
 
 extern const te_target te_targets[TE_TARGET_COUNT];
