@@ -74,5 +74,5 @@ int te_command_asm(int argc, char **argv) {
   const bool done = te_trace_open(&trace, options.operands[0], &options.limits, &error) &&
                     assemble(&trace, &options.overrides, path, &error);
   te_trace_close(&trace);
-  return done ? TE_EXIT_OK : te_complain(&error);
+  return done ? TE_EXIT_OK : (int)te_complain(&error);
 }

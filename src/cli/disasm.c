@@ -75,5 +75,5 @@ int te_command_disasm(int argc, char **argv) {
   te_disassembler_free(&disassembler);
   te_output_discard(&output);
   te_trace_close(&trace);
-  return done ? TE_EXIT_OK : te_complain(&error);
+  return done ? TE_EXIT_OK : (int)te_complain(&error);
 }

@@ -124,7 +124,7 @@ static TE_AVX2 void multiply_in_bands(const te_amx_product *p, const doubles *b,
   te_int128 totals[TE_TILE_ROWS][TE_ROW_DWORDS] = {{0}};
   uint32_t special[TE_TILE_ROWS] = {0};
   doubles band;
-  sums part;
+  sums part = {{{0}}};
   /* What is at least 2^(low + precision - 1) is a multiple of 2^low. */
   float from = 0;
   for (int32_t low = a.low; !__builtin_isnan(from); low += room - a.precision + 1) {

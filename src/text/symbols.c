@@ -43,7 +43,7 @@ bool te_symbols_put(te_symbols *symbols, te_word name, te_symbol symbol) {
     symbols->scoped = own;
   }
   own->symbol = symbol;
-  return true;
+  return true; /* NOLINT(clang-analyzer-unix.Malloc): the map owns it */
 }
 
 void te_symbols_leave(te_symbols *symbols, uint64_t depth) {

@@ -157,6 +157,7 @@ bool te_guest_write(te_guest *guest, uint64_t address, const void *from, uint32_
   for (uint64_t done = 0, piece; done < size; done += piece) {
     uint8_t *host = NULL;
     piece = find_piece(guest, address + done, size - done, &host);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the map owns the page */
     if (!host && !(host = add_page(guest, address + done))) return false;
     memcpy(host, (const uint8_t *)from + done, piece);
   }
