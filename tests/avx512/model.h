@@ -27,10 +27,10 @@ struct model {
   te_vector out;
   const model_row *row;
   const char *name;
+  uint64_t mask;
   uint32_t length, lanes, element, source_element;
   uint32_t b_bytes, out_bytes; /* the sizes of those operands */
   uint32_t immediate;
-  uint64_t mask;
   bool has_immediate, has_a, scalar, to_memory;
   bool from_a;       /* masked-off lanes come from a */
   bool keeps_old;    /* a scalar's other lanes come from the destination */

@@ -5,6 +5,7 @@
 #define SIMDE_NO_INLINE
 #define SIMDE_NO_CHECK_IMMEDIATE_CONSTANT
 #include "avx512/model.h"
+#include <fenv.h>
 #include <simde/hedley.h>
 /* Without this SIMDe reaches for vector builtins, which take only constants for immediates. */
 #undef HEDLEY_HAS_BUILTIN
@@ -83,6 +84,7 @@ static simde__m128i quarter(const te_vector *vector, uint32_t i) {
       (void)a, (void)old, (void)immediate;                                                                   \
       simde_mm_storeu_si128((simde__m128i *)&m->out + i, value);                                             \
     }                                                                                                        \
+    feclearexcept(FE_ALL_EXCEPT); /* Clang shifts vectors by way of a conversion */                          \
   }
 MODELS
 #undef X

@@ -24,7 +24,7 @@ stand_in_for_an_install() {
   export PATH=$PWD/bin:$PATH PKG_CONFIG_PATH=$PWD/pkgconfig
   # A program that links a sanitized library needs the same compiler and flags.
   printf '#!/bin/sh\ncase "$*" in *-ltileemu*) exec %s %s "$@" ;; esac\nexec %s "$@"\n' \
-    "$CC" "${BUILD_CFLAGS:-}" "$(command -v cc || echo "$CC")" >bin/cc.new
+    "$(type -P "$CC" || echo "$CC")" "${BUILD_CFLAGS:-}" "$(command -v cc || echo "$CC")" >bin/cc.new
   install bin/cc.new bin/cc
   cp -r "$TOP_SRCDIR"/{traces,tests} .
   [ ! -d "$TOP_SRCDIR/examples" ] || cp -r "$TOP_SRCDIR/examples" .

@@ -21,7 +21,7 @@ enum { PAGE = 4096 };
 #define CHECK(condition)                                                                                     \
   do {                                                                                                       \
     if (!(condition)) {                                                                                      \
-      fprintf(stderr, "line %d: %s\n", __LINE__, #condition);                                                \
+      (void)!write(2, #condition "\n", sizeof #condition);                                                   \
       _exit(1);                                                                                              \
     }                                                                                                        \
   } while (0)
@@ -198,6 +198,12 @@ static void open_guard(int number, siginfo_t *info, void *context) {
   mprotect(guard, PAGE, PROT_READ | PROT_WRITE);
 }
 
+static void make_guard(void) {
+  uint8_t *pages = mmap(NULL, (size_t)2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  guard = pages + PAGE;
+  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = open_guard, .sa_flags = SA_SIGINFO}, NULL);
+}
+
 /* The instruction reads the last 32 bytes before the guard page and the first 32 in it, and leaves zmm12. */
 #define FAULTING(instruction, result)                                                                        \
   mprotect(guard, PAGE, PROT_NONE);                                                                          \
@@ -208,11 +214,9 @@ static void open_guard(int number, siginfo_t *info, void *context) {
                    : "rax", "xmm12", "xmm22", "k2", "memory")
 
 static void faults(void) {
-  uint8_t *pages = mmap(NULL, (size_t)2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   int64_t result[8];
-  guard = pages + PAGE;
+  make_guard();
   _mm512_storeu_si512(guard - 32, counting_from(0));
-  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = open_guard, .sa_flags = SA_SIGINFO}, NULL);
   FAULTING("vpaddq (%2), %%zmm12, %%zmm12", result);
   CHECK(ticks == 1 && holds(result, 0, 2));
   FAULTING("vpermq (%2), %%zmm22, %%zmm12", result);
@@ -232,11 +236,9 @@ static void faults(void) {
 
 /* Few hosts with AVX-512 have this extension, so there it is emulated on their own registers. 0x3C00 is 1. */
 static void half_precision(void) {
-  uint8_t *pages = mmap(NULL, (size_t)2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   int64_t result[8];
-  guard = pages + PAGE;
+  make_guard();
   _mm512_storeu_si512(guard - 32, _mm512_set1_epi16(0x3C00));
-  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = open_guard, .sa_flags = SA_SIGINFO}, NULL);
   FAULTING("vmulph (%2), %%zmm22, %%zmm12", result);
   CHECK(ticks == 1 && holds(result, 0, 1));
   signal(SIGALRM, scribble);

@@ -7,10 +7,11 @@
 
 enum { COUNT = 1003, TABLE = 256 };
 
-#define TYPES(X)                                                                                             \
-  X(int8_t, s8)                                                                                              \
-  X(uint8_t, u8) X(int16_t, s16) X(uint16_t, u16) X(int32_t, s32) X(uint32_t, u32) X(int64_t, s64)           \
-      X(uint64_t, u64) X(float, f32) X(double, f64)
+/* clang-format off */
+#define TYPES(X) \
+  X(int8_t, s8) X(uint8_t, u8) X(int16_t, s16) X(uint16_t, u16) X(int32_t, s32) X(uint32_t, u32) \
+  X(int64_t, s64) X(uint64_t, u64) X(float, f32) X(double, f64)
+/* clang-format on */
 
 #define MEMBER(type, name) type name[4 * COUNT];
 typedef struct arrays {
@@ -83,7 +84,9 @@ static inline int32_t clamp(int32_t value, int32_t low, int32_t high) {
   __attribute__((noinline)) static void name(arrays *restrict o, const arrays *restrict a,                   \
                                              const arrays *restrict b, int32_t count) {                      \
     (void)b;                                                                                                 \
-    for (int32_t i = 0; i < count; i++) statement;                                                           \
+    for (int32_t i = 0; i < count; i++) {                                                                    \
+      statement;                                                                                             \
+    }                                                                                                        \
   }
 LOOPS(DEFINE)
 
