@@ -2,8 +2,8 @@
 # exec as a command: what passes through it, detection, the report, faults and recordings.
 . "$(dirname "$0")/exec_lib.sh"
 
-# place NAME: the file and line that faults.c marks so.
-place() { echo "faults.c:$(grep -n "line: $1 " "$PROGRAMS/faults.c" | cut -d: -f1)"; }
+# place NAME [FILE]: the file and line that faults.c, or FILE, marks so.
+place() { echo "${2:-faults.c}:$(grep -n "line: $1 " "$PROGRAMS/${2:-faults.c}" | cut -d: -f1)"; }
 
 # wait_until COMMAND...
 wait_until() {
@@ -245,6 +245,29 @@ test_a_fault_without_debug_information_names_module_and_offset() {
   compile faults faults.c -s
   run 132 -- ./faults released
   grep -Eq '/faults\+0x[0-9a-f]+: #UD' err || fail "$(cat err)"
+}
+
+# nested COMPILER FLAG...: builds nested.cc.
+nested() {
+  need_feature DW
+  need "$1"
+  "$@" -mamx-tile "$PROGRAMS/nested.cc" -o nested || skip "$* does not work here"
+}
+
+test_an_intrinsic_is_placed_at_its_call() {
+  for flags in -O0 -O2 '-O2 -gsplit-dwarf'; do
+    nested g++ -g -fopenmp $flags
+    for case in member lambda parallel; do
+      run 132 --permission granted -- ./nested $case
+      grep -q "released at .*$(place $case nested.cc)\$" err || fail "$flags: $(cat err)"
+    done
+  done
+}
+
+test_cxx_symbols_are_demangled() {
+  nested g++ -O0
+  run 132 --permission granted -- ./nested member
+  json report.json '[.functions[].name] == ["kernels::block<3>::run"]'
 }
 
 test_a_fault_is_then_delivered_as_hardware_would() {

@@ -5,6 +5,7 @@
 
 #ifdef HAVE_DW
 
+#include "exec/parent/demangle.h"
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 struct te_debug_info {
   Dwfl *session;
   Dwfl_Module *module;
+  char *demangled; /* the latest name */
 };
 
 te_debug_info *te_debug_info_open(const char *path) {
@@ -29,7 +31,9 @@ te_debug_info *te_debug_info_open(const char *path) {
 }
 
 void te_debug_info_close(te_debug_info *info) {
-  if (info) dwfl_end(info->session);
+  if (!info) return;
+  dwfl_end(info->session);
+  free(info->demangled);
   free(info);
 }
 
@@ -69,15 +73,27 @@ static bool is_intrinsic(const char *function) {
   return strncmp(function, "_tile_", 6) == 0 || strncmp(function, "__tile_", 7) == 0;
 }
 
+/* GCC describes a lambda or an OpenMP region within the function that it is written in, though its code lies
+ * elsewhere. Looking there means reading most of the unit, so it is the second try. */
+typedef enum search { NAMESPACES, EVERYWHERE } search;
+
+static bool looks_within(search where, int tag) {
+  return tag == DW_TAG_namespace ||
+         (where == EVERYWHERE && (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+                                  tag == DW_TAG_structure_type || tag == DW_TAG_class_type));
+}
+
 /* Finds the innermost function round an address that is not an intrinsic. An intrinsic that it has inlined
- * there moves the line to that call. Functions can lie within namespaces and classes, which have no
- * addresses. */
-static bool descend(Dwarf_Die *unit, Dwarf_Die *scope, uint64_t address, te_location *location) {
+ * there moves the line to that call. */
+static bool descend(Dwarf_Die *unit, Dwarf_Die *scope, search where, uint64_t address,
+                    te_location *location) {
   Dwarf_Die child;
   for (int more = dwarf_child(scope, &child); more == 0; more = dwarf_siblingof(&child, &child)) {
     const int tag = dwarf_tag(&child);
-    if (tag == DW_TAG_namespace && descend(unit, &child, address, location)) return true;
-    if (dwarf_haspc(&child, address) <= 0) continue;
+    if (dwarf_haspc(&child, address) <= 0) {
+      if (looks_within(where, tag) && descend(unit, &child, where, address, location)) return true;
+      continue;
+    }
     const char *name =
         tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ? text_of(&child, DW_AT_name) : "";
     if (tag == DW_TAG_inlined_subroutine && is_intrinsic(name)) {
@@ -86,7 +102,7 @@ static bool descend(Dwarf_Die *unit, Dwarf_Die *scope, uint64_t address, te_loca
     }
     const char *outer = location->function;
     if (*name) location->function = name;
-    descend(unit, &child, address, location);
+    descend(unit, &child, where, address, location);
     if (tag == DW_TAG_inlined_subroutine && strstr(location->file, "/include/c++/")) {
       move_to_call(unit, &child, location); /* a std::vector is allocated where it is declared */
       location->function = outer;
@@ -104,11 +120,27 @@ static const char *as_compiled(Dwarf_Die *unit, const char *file) {
   return inside && text_of(unit, DW_AT_name)[0] != '/' ? file + length + 1 : file;
 }
 
+/* With -gsplit-dwarf, the module's unit has only the lines. The rest is in a .dwo file. */
+static Dwarf_Die entries_of(Dwarf_Die *unit) {
+  uint8_t type;
+  Dwarf_Die split;
+  const bool found = dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+                     type == DW_UT_skeleton && split.addr;
+  return found ? split : *unit;
+}
+
+static const char *symbol_at(te_debug_info *info, uint64_t address) {
+  const char *symbol = dwfl_module_addrname(info->module, address);
+  if (!symbol) return "";
+  free(info->demangled);
+  info->demangled = te_demangle(symbol);
+  return info->demangled ? info->demangled : symbol;
+}
+
 te_location te_debug_info_locate(te_debug_info *info, uint64_t address) {
   te_location location = {"", "", 0};
   if (!info) return location;
-  const char *symbol = dwfl_module_addrname(info->module, address);
-  if (symbol) location.function = symbol;
+  location.function = symbol_at(info, address);
   Dwarf_Addr bias = 0;
   Dwarf_Die *unit = unit_at(info, address, &bias);
   if (!unit) return location;
@@ -119,7 +151,9 @@ te_location te_debug_info_locate(te_debug_info *info, uint64_t address) {
     location.file = file;
     location.line = (uint32_t)number;
   }
-  descend(unit, unit, address - bias, &location);
+  Dwarf_Die entries = entries_of(unit);
+  if (!descend(unit, &entries, NAMESPACES, address - bias, &location))
+    descend(unit, &entries, EVERYWHERE, address - bias, &location);
   location.file = as_compiled(unit, location.file);
   return location;
 }
@@ -127,7 +161,9 @@ te_location te_debug_info_locate(te_debug_info *info, uint64_t address) {
 const char *te_debug_info_compiler(te_debug_info *info, uint64_t address) {
   Dwarf_Addr bias = 0;
   Dwarf_Die *unit = info ? unit_at(info, address, &bias) : NULL;
-  return unit ? text_of(unit, DW_AT_producer) : "";
+  if (!unit) return "";
+  Dwarf_Die entries = entries_of(unit);
+  return text_of(&entries, DW_AT_producer);
 }
 
 #else
