@@ -152,11 +152,14 @@ test_require_amx_says_why_nothing_ran() {
     has err "$1"
   }
   why 'never looked for AMX' -- sh -c 'exit 77'
+  why 'status 127' -- sh -c ./missing
   why 'never asked for the permission' -- ./detect features
   why 'took another path' -- ./detect raw_system_call
   why 'only configured' -- ./detect only_configures
   why '--xcr0 off' --xcr0 off -- ./detect falls_back
   why '--permission denied' --permission denied -- ./detect falls_back
+  run 134 --require-amx -- sh -c 'kill -ABRT $$'
+  has err 'died first, of signal 6'
 }
 
 # Each process: ldtilecfg, then twice two loads, tilezero, a multiply and a store.

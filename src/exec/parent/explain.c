@@ -1,8 +1,10 @@
 /* Advice that only `exec` can give: about the compiler, and about a run in which nothing was multiplied. */
+#include "command/process.h"
 #include "exec/parent/parent.h"
 #include "text/print.h"
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 /* GCC 12 tells itself that _tile_loadconfig reads 8 bytes. Without debug information it may be any compiler.
  */
@@ -34,11 +36,14 @@ void te_print_fault_hints(te_parent *parent, const te_fault_report *report) {
     fputs("  an earlier request for the permission failed; check the result of arch_prctl\n", stderr);
 }
 
-void te_print_why_none(const te_parent *parent, const te_stats *stats) {
+void te_print_why_none(const te_parent *parent, const te_stats *stats, int wait_status) {
   const te_session_options *options = &parent->request->session;
   const uint32_t signs = parent->session->signs;
   if (stats->faults) {
     fputs("a tile instruction faulted first", stderr);
+  } else if (WIFSIGNALED(wait_status) && !parent->unemulated[0]) {
+    fprintf(stderr, "the program died first, of signal %d (%s)", WTERMSIG(wait_status),
+            strsignal(WTERMSIG(wait_status)));
   } else if (te_stats_instructions(stats)) {
     fputs("the program only configured, loaded or stored tiles", stderr);
   } else if (options->xcr0_off) {
@@ -50,6 +55,8 @@ void te_print_why_none(const te_parent *parent, const te_stats *stats) {
   } else if (parent->unemulated[0]) {
     te_print_safe(stderr, parent->unemulated);
     fputs(" is static or setuid, and ran without the emulator", stderr);
+  } else if (WEXITSTATUS(wait_status) == TE_EXIT_NOT_FOUND) {
+    fputs("the program ended with status 127, as when a library or a command is not found", stderr);
   } else if (signs & TE_SIGN_ASKED_PERMISSION) {
     fputs("the program was given the permission but took another path; its types or sizes may not suit AMX",
           stderr);

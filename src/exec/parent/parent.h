@@ -48,7 +48,7 @@ bool te_was_announced(const te_parent *parent, const te_finding *finding);
 void te_print_fault_hints(te_parent *parent, const te_fault_report *report);
 
 /* explain.c. The likely reason that no tile multiply ran. */
-void te_print_why_none(const te_parent *parent, const te_stats *stats);
+void te_print_why_none(const te_parent *parent, const te_stats *stats, int wait_status);
 
 /* report.c. Prints the findings and the summary and writes the JSON. Returns the exit status that they call
  * for: 0, 1 or 125. */

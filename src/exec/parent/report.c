@@ -137,7 +137,7 @@ static int report_totals(te_parent *parent, const totals *all, int wait_status) 
     status = TE_EXIT_EMULATOR;
   } else if (request->require_amx && te_stats_tile_multiplies(&all->stats) == 0) {
     fputs("tileemu: --require-amx: no tile multiply ran: ", stderr);
-    te_print_why_none(parent, &all->stats);
+    te_print_why_none(parent, &all->stats, wait_status);
     putc('\n', stderr);
     status = TE_EXIT_EMULATOR;
   }
