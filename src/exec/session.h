@@ -75,6 +75,7 @@ static inline uint64_t te_site_address(te_site site) {
 
 typedef struct te_session_module {
   _Atomic bool ready;
+  uint64_t version; /* tells apart the files that have had this path */
   char path[TE_SESSION_PATH];
 } te_session_module;
 

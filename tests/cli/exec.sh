@@ -182,6 +182,19 @@ test_counts_by_function() {
     [["multiply_and_check", 2, 2], ["load_operands", 0, 6], ["accumulator", 0, 2], ["configure", 0, 1]]'
 }
 
+test_a_program_is_rebuilt_between_its_runs() {
+  need_feature DW
+  program detect
+  program faults
+  for replace in 'cp --remove-destination' cp; do
+    run 132 -- sh -c "cp detect same && ./same falls_back && $replace faults same && ./same released"
+    has err "$(place after-release): #UD"
+    multiplies 3
+  done
+  run 0 -- sh -c 'cp detect same && ./same falls_back && : >same'
+  multiplies 2
+}
+
 test_exec_within_exec() {
   program detect
   run 0 -- "$TILEEMU" exec --target gnr --json inner.json -- ./detect falls_back

@@ -5,10 +5,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct module {
   char *path;
   te_debug_info *info; /* may be NULL */
+  struct stat file;    /* as it was when `info` mapped it */
 } module;
 
 struct te_places {
@@ -35,12 +37,26 @@ void te_places_free(te_places *places) {
   free(places);
 }
 
+/* A file that is removed or replaced stays mapped as it was. One that is written over does not, and reading
+ * past its new end would be SIGBUS. */
+static bool is_overwritten(const module *opened) {
+  const struct stat *then = &opened->file;
+  struct stat now;
+  return stat(opened->path, &now) == 0 && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
+         (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+          now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
+}
+
+static te_debug_info *info_of(const module *owner) {
+  return owner && !is_overwritten(owner) ? owner->info : NULL;
+}
+
 static const module *find_module(te_places *places, uint32_t number) {
   if (number < 1 || number > TE_SESSION_MODULES) return NULL;
   module *found = &places->modules[number - 1];
   if (!found->path) {
     found->path = strndup(places->session->modules[number - 1].path, TE_SESSION_PATH);
-    found->info = found->path ? te_debug_info_open(found->path) : NULL;
+    if (found->path && stat(found->path, &found->file) == 0) found->info = te_debug_info_open(found->path);
   }
   return found->path ? found : NULL;
 }
@@ -52,7 +68,7 @@ void te_places_open(te_places *places, uint32_t module_number) {
 static te_site add_site(te_places *places, te_site site) {
   const module *owner = find_module(places, te_site_module(site));
   const uint64_t address = te_site_address(site);
-  te_location location = te_debug_info_locate(owner ? owner->info : NULL, address);
+  te_location location = te_debug_info_locate(info_of(owner), address);
   char place[TE_SESSION_PATH + 32];
   if (owner)
     snprintf(place, sizeof place, "%s+0x%" PRIx64, owner->path, address);
@@ -87,5 +103,5 @@ const char *te_places_module(te_places *places, te_site site) {
 
 const char *te_places_compiler(te_places *places, te_site site) {
   const module *owner = find_module(places, te_site_module(site));
-  return te_debug_info_compiler(owner ? owner->info : NULL, te_site_address(site));
+  return te_debug_info_compiler(info_of(owner), te_site_address(site));
 }
