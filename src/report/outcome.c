@@ -38,6 +38,10 @@ static void print_element(FILE *out, const te_replay *replay, const te_data_reco
             element % buffer->declared.columns);
 }
 
+static const char *unit_of(tileemu_type type) {
+  return te_types[type].type_class == TE_FLOAT ? " ulp" : "";
+}
+
 static void print_difference(FILE *out, tileemu_type type, const te_difference *difference) {
   char text[4][TE_LITERAL_SIZE];
   fprintf(out, ": got %s (%s), expected %s (%s)", te_literal_number(type, difference->actual, text[0]),
@@ -45,7 +49,8 @@ static void print_difference(FILE *out, tileemu_type type, const te_difference *
           te_literal_number(type, difference->expected, text[2]),
           te_literal_bits(type, difference->expected, text[3]));
   if (!te_is_nan(type, difference->actual) && !te_is_nan(type, difference->expected))
-    fprintf(out, ", %" PRIu64 " ulp apart", te_ulp_distance(type, difference->actual, difference->expected));
+    fprintf(out, ", %" PRIu64 "%s apart", te_ulp_distance(type, difference->actual, difference->expected),
+            unit_of(type));
   putc('\n', out);
 }
 
@@ -55,7 +60,8 @@ static void print_mismatch(FILE *out, const te_scene *scene, const te_replay *re
   te_print_site(out, scene, comparison->first.site);
   fprintf(out, ": expectation failed: %" PRIu64 " of %" PRIu64 " %s elements differ%s", comparison->differing,
           comparison->elements, te_types[type].name, comparison->differing == 1 ? "s" : "");
-  if (comparison->first.ulp) fprintf(out, " by more than %" PRIu64 " ulp", comparison->first.ulp);
+  if (comparison->first.ulp)
+    fprintf(out, " by more than %" PRIu64 "%s", comparison->first.ulp, unit_of(type));
   if (replay->several_threads) fprintf(out, " (thread %" PRIu32 ")", replay->thread_id);
   putc('\n', out);
   for (uint64_t i = 0; i < comparison->differing && i < TE_DIFFERENCES_KEPT; i++) {
@@ -66,7 +72,7 @@ static void print_mismatch(FILE *out, const te_scene *scene, const te_replay *re
   if (comparison->differing <= TE_DIFFERENCES_KEPT) return;
   fprintf(out, "  and %" PRIu64 " more", comparison->differing - TE_DIFFERENCES_KEPT);
   if (comparison->worst_ulp != UINT64_MAX)
-    fprintf(out, "; the worst of all is %" PRIu64 " ulp apart", comparison->worst_ulp);
+    fprintf(out, "; the worst of all is %" PRIu64 "%s apart", comparison->worst_ulp, unit_of(type));
   putc('\n', out);
 }
 

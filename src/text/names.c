@@ -63,10 +63,16 @@ bool te_name_equals(const char *text, size_t length, const char *name) {
   return name[length] == '\0';
 }
 
+/* LLVM and MLIR write a signed integer type as i32. */
+static bool is_alias(const te_vocabulary *vocabulary, const char *text, size_t length, const char *name) {
+  return vocabulary == &te_type_names && length > 1 && name[0] == 's' && lower(text[0]) == 'i' &&
+         te_name_equals(text + 1, length - 1, name + 1);
+}
+
 bool te_name_find(const te_vocabulary *vocabulary, const char *text, size_t length, uint32_t *value) {
   for (uint32_t candidate = 0; candidate < vocabulary->count; candidate++) {
     const char *name = vocabulary->name(candidate);
-    if (!name || !te_name_equals(text, length, name)) continue;
+    if (!name || !(te_name_equals(text, length, name) || is_alias(vocabulary, text, length, name))) continue;
     *value = candidate;
     return true;
   }

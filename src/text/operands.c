@@ -1,5 +1,6 @@
 /* Parses an instruction: the mnemonic, and the operands of each AMX form. */
 #include "text/parser.h"
+#include <string.h>
 
 static bool comma(te_parser *parser) {
   return te_scan_expect(&parser->in, ',');
@@ -57,6 +58,22 @@ static bool operands(te_parser *parser, te_op *op) {
   }
 }
 
+/* NULL for the forms whose mistakes need no such help. */
+static const char *operands_of(te_form form) {
+  switch (form) {
+  case TE_FORM_LOAD:
+    return "tmm0, [address], stride";
+  case TE_FORM_STORE:
+    return "[address], stride, tmm0";
+  case TE_FORM_MULTIPLY:
+    return "the tiles of C, A and B";
+  case TE_FORM_ROW:
+    return "zmm0, tmm0, row";
+  default:
+    return NULL;
+  }
+}
+
 bool te_parse_instruction(te_parser *parser) {
   te_op *op = &parser->statement.record.op;
   uint32_t opcode;
@@ -66,6 +83,9 @@ bool te_parse_instruction(te_parser *parser) {
   if (!te_parser_use_machine(parser, te_opcode_is_xe(op->opcode)) || !te_parser_site(parser, &op->site))
     return false;
   if (operands(parser, op)) return te_parser_emit(parser);
+  const te_error cause = *parser->in.error;
+  const char *form = strncmp(cause.message, "expected ", 9) == 0 ? operands_of(te_ops[opcode].form) : NULL;
+  if (form) te_error_set(parser->in.error, "%s; the operands are %s", cause.message, form);
   te_error_prefix(parser->in.error, "%s: ", te_ops[opcode].mnemonic);
   return false;
 }

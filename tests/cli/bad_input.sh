@@ -19,6 +19,8 @@ test_wrong_text() {
   refused 1 "'a'" 'tileloadd tmm0, [a], 64'
   refused 1 "tile number" 'tilezero tmm8'
   refused 1 "the line ends" 'tdpbssd tmm0, tmm1'
+  refused 2 "the operands are tmm0, [address], stride" '.buffer a u8 4' 'tileloadd tmm0, [a]'
+  refused 2 "the operands are [address], stride, tmm0" '.buffer a u8 4' 'tilestored tmm0, [a], 4'
   refused 1 "3 values" '.buffer a u8 4 = { 1 2 3 }'
   refused 2 "256" '.buffer a u8 2 = { 1' '256 }'
   refused 1 "0x1ffff" '.buffer a bf16 1 = { 0x1ffff }'

@@ -59,6 +59,13 @@ test_a_failed_expectation_shows_numbers_bits_and_ulp() {
   done
 }
 
+test_integers_go_by_i8_too_and_differ_by_plain_numbers() {
+  printf '%s\n' '.buffer a i8 2 = { -3 1 }' '.expect a I8 = { 4 1 }' >t.tasm
+  expect 1 tileemu run t.tasm
+  has err "1 of 2 s8 elements differs"
+  has err "a[0]: got -3 (0xfd), expected 4 (0x04), 7 apart"
+}
+
 test_a_fault_names_the_line_the_rule_and_the_values() {
   sed 's/tmm2=2x8/tmm2=3x8/; s/b bf16 2x4 =.*/b bf16 3x4 = { 0 0 0 0 0 0 0 0/' "$FIRST" >t.tasm
   expect 1 tileemu run t.tasm --dump c=c.raw
