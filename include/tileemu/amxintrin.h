@@ -7,6 +7,7 @@
 #if defined(__x86_64__)
 #include <immintrin.h>
 #endif
+#include <tileemu/amxintrin_permission.h>
 #include <tileemu/amxintrin_runtime.h>
 
 /* As clang's __tile1024i: `col` counts bytes. */

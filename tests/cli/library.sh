@@ -53,6 +53,13 @@ test_the_drop_in_header() {
   expect 0 start ./program finding
   expect 1 env TILEEMU_CHECK=1 ${EMULATOR:-} ./program finding
   has err "intrinsics.c:$(grep -n 'the finding' "$SOURCES/intrinsics.c" | cut -d: -f1): "
+  expect 132 env TILEEMU_CHECK=1 ${EMULATOR:-} ./program finding,fault
+  has err "[overlapping-store]"
+
+  expect 0 env TILEEMU_JSON=report.json ${EMULATOR:-} ./program permission
+  [ "$(cat out)" = passed ]
+  has err "no tile instructions ran"
+  json report.json '.instructions.total == 0'
 }
 
 run_the_trace() {

@@ -55,13 +55,22 @@ static int row_move(void) {
   return _tile_cvtrowd2ps(0, 1)[0] == -10.0F;
 }
 
+/* As a program asks Linux, with another call to show that the rest still reach the kernel. */
+static int permission(void) {
+  unsigned long features = 0;
+  return syscall(SYS_arch_prctl, 0x1023, 18) == 0 && syscall(SYS_arch_prctl, 0x1022, &features) == 0 &&
+         (features >> 17 & 3) == 3 && syscall(SYS_arch_prctl, 0x1023, 17) == -1 &&
+         syscall(SYS_write, 1, "passed on", (size_t)6) == 6;
+}
+
 int main(int argc, char **argv) {
   const char *use = argc == 2 ? argv[1] : "";
   if (strcmp(use, "threads") == 0) return !threads();
   if (strcmp(use, "values") == 0) return !values();
   if (strcmp(use, "row_move") == 0) return !row_move();
+  if (strcmp(use, "permission") == 0) return !permission();
   configure();
-  if (strcmp(use, "fault") == 0) _tile_dpbssd(0, 2, 1);   /* the fault */
-  if (strcmp(use, "finding") == 0) _tile_stored(0, b, 0); /* the finding */
+  if (strstr(use, "finding")) _tile_stored(0, b, 0); /* the finding */
+  if (strstr(use, "fault")) _tile_dpbssd(0, 2, 1);   /* the fault */
   return 0;
 }
