@@ -18,16 +18,14 @@ need_what_it_uses() {
 stand_in_for_an_install() {
   mkdir bin pkgconfig
   printf '#!/bin/sh\nexec "%s" "$@"\n' "$TILEEMU" >bin/tileemu
-  chmod +x bin/tileemu
   printf '%s\n' 'Name: tileemu' 'Description: uninstalled' 'Version: 0' "includedir=$TOP_SRCDIR/include" \
     'Cflags: -I${includedir}' "Libs: -L$TOP_BUILDDIR/.libs -Wl,-rpath,$TOP_BUILDDIR/.libs -ltileemu -pthread" >pkgconfig/tileemu.pc
-  export PATH=$PWD/bin:$PATH PKG_CONFIG_PATH=$PWD/pkgconfig
   # A program that links a sanitized library needs the same compiler and flags.
-  printf '#!/bin/sh\ncase "$*" in *-ltileemu*) exec %s %s "$@" ;; esac\nexec %s "$@"\n' \
-    "$(type -P "$CC" || echo "$CC")" "${BUILD_CFLAGS:-}" "$(command -v cc || echo "$CC")" >bin/cc.new
-  install bin/cc.new bin/cc
+  printf '#!/bin/sh\nPATH="%s"\ncase "$*" in *-ltileemu*) exec %s %s "$@" ;; esac\nexec cc "$@"\n' \
+    "$PATH" "$CC" "${BUILD_CFLAGS:-}" >bin/cc
+  chmod +x bin/*
+  export PATH=$PWD/bin:$PATH PKG_CONFIG_PATH=$PWD/pkgconfig
   cp -r "$TOP_SRCDIR"/{traces,tests} .
-  [ ! -d "$TOP_SRCDIR/examples" ] || cp -r "$TOP_SRCDIR/examples" .
   chmod -R u+w .
 }
 
@@ -45,7 +43,6 @@ shows() {
 
 run_console_blocks() {
   local line command status wanted output
-  # Without -r, read would join continued lines but also eat other backslashes.
   while IFS= read -r -u 3 line; do
     if [[ $line != '$ '* ]]; then
       shows "$line"
