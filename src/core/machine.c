@@ -25,12 +25,13 @@ tileemu_numerics te_numerics_of(const te_settings *settings) {
 static void choose_kernels(te_machine *machine) {
   machine->amx_multiply = te_amx_multiply_reference;
   machine->amx_load = NULL;
+  if (!te_target_has(machine->target, TE_FEATURE_TILE)) return;
 #if defined(__x86_64__)
   if (machine->settings.backend == TILEEMU_BACKEND_AVX2) {
     machine->amx_multiply = te_amx_multiply_avx2;
     machine->amx_load = te_amx_load_avx2;
   } else if (machine->settings.backend == TILEEMU_BACKEND_AVX512) {
-    machine->amx_multiply = te_amx_multiply_avx512;
+    machine->amx_multiply = te_backend_has_fast_bf16() ? te_amx_multiply_avx512_bf16 : te_amx_multiply_avx512;
     machine->amx_load = te_amx_load_avx512;
   }
 #elif defined(__aarch64__)

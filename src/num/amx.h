@@ -52,8 +52,9 @@ uint32_t te_amx_element(const te_amx_product *product, uint32_t row, uint32_t co
 
 typedef void te_amx_multiply_fn(const te_amx_product *product);
 te_amx_multiply_fn te_amx_multiply_reference;
-te_amx_multiply_fn te_amx_multiply_avx2, te_amx_multiply_avx512; /* x86-64 builds only */
-te_amx_multiply_fn te_amx_multiply_neon;                         /* AArch64 builds only */
+te_amx_multiply_fn te_amx_multiply_avx2, te_amx_multiply_avx512,
+    te_amx_multiply_avx512_bf16;         /* x86-64 builds only */
+te_amx_multiply_fn te_amx_multiply_neon; /* AArch64 builds only */
 
 /* Loads a tile of 16 rows of 64 bytes, and may widen it at once. */
 typedef void te_amx_load_fn(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride);

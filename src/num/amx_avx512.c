@@ -18,15 +18,31 @@ typedef enum form {
   FORM_BF16 = TE_FIRST_AVX512_FORM,
   FORM_F16,
   FORM_F16_CONJUGATE,
-  FORM_F16_SWAPPED
+  FORM_F16_SWAPPED,
+  /* For VDPBF16PS, which takes two steps of one chain, the high word's first. A dword then holds the elements
+   * of k + 1 and k. Row r of A is in half[0]; rows k and k + 1 of B are in row k / 2 of both halves. */
+  FORM_DOT_A,
+  FORM_DOT_B
 } form;
 
 INLINE __m512i load(const te_row *row) {
   return _mm512_load_si512(row);
 }
 
-INLINE void widen_row(form wanted, __m512i packed, te_widened *wide, size_t row) {
+/* `previous` is the row before. */
+INLINE void widen_row(form wanted, __m512i packed, __m512i previous, te_widened *wide, size_t row) {
   te_row *first = &wide->half[0].rows[row], *second = &wide->half[1].rows[row];
+  if (wanted == FORM_DOT_A) {
+    const __m128i order = _mm_setr_epi8(4, 5, 0, 1, 6, 7, 2, 3, 12, 13, 8, 9, 14, 15, 10, 11);
+    _mm512_store_si512(first, _mm512_shuffle_epi8(packed, _mm512_broadcast_i32x4(order)));
+    return;
+  }
+  if (wanted == FORM_DOT_B) {
+    if (row % 2 == 0) return;
+    _mm512_store_si512(&wide->half[0].rows[row / 2], _mm512_unpacklo_epi16(packed, previous));
+    _mm512_store_si512(&wide->half[1].rows[row / 2], _mm512_unpackhi_epi16(packed, previous));
+    return;
+  }
   if (wanted == FORM_BF16) {
     _mm512_store_si512(first, _mm512_unpacklo_epi16(_mm512_setzero_si512(), packed));
     _mm512_store_si512(second, _mm512_unpackhi_epi16(_mm512_setzero_si512(), packed));
@@ -42,17 +58,20 @@ INLINE void widen_row(form wanted, __m512i packed, te_widened *wide, size_t row)
 INLINE void widen(const te_tile *tile, te_widened *wide, form wanted) {
   if (wide->form == wanted) return;
   wide->form = wide->last_form = wanted;
-  UNROLL for (size_t row = 0; row < TE_TILE_ROWS; row++) widen_row(wanted, load(&tile->rows[row]), wide, row);
+  UNROLL for (size_t row = 0; row < TE_TILE_ROWS; row++)
+      widen_row(wanted, load(&tile->rows[row]), load(&tile->rows[row & ~(size_t)1]), wide, row);
 }
 
 /* Copies a whole tile, and widens it on the way unless `wanted` is FORM_NONE. `ahead` is prefetched. */
 INLINE void copy_as(form wanted, te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
                     uintptr_t ahead) {
-  _Pragma("GCC unroll 4") for (int64_t row = 0; row < TE_TILE_ROWS; row++) {
+  __m512i previous = _mm512_setzero_si512();
+  UNROLL for (int64_t row = 0; row < TE_TILE_ROWS; row++) {
     __builtin_prefetch((const void *)(ahead + (uintptr_t)(row * stride)));
     const __m512i value = _mm512_loadu_si512(from + row * stride);
     _mm512_store_si512(&tile->rows[row], value);
-    if (wanted != FORM_NONE) widen_row(wanted, value, wide, (size_t)row);
+    if (wanted != FORM_NONE) widen_row(wanted, value, previous, wide, (size_t)row);
+    previous = value;
   }
   wide->form = wanted;
 }
@@ -61,6 +80,10 @@ TE_AVX512 void te_amx_load_avx512(te_tile *tile, te_widened *wide, const uint8_t
   const uintptr_t ahead = te_amx_next_source(wide, from);
   if (wide->last_form == FORM_BF16)
     copy_as(FORM_BF16, tile, wide, from, stride, ahead);
+  else if (wide->last_form == FORM_DOT_A)
+    copy_as(FORM_DOT_A, tile, wide, from, stride, ahead);
+  else if (wide->last_form == FORM_DOT_B)
+    copy_as(FORM_DOT_B, tile, wide, from, stride, ahead);
   else
     copy_as(FORM_NONE, tile, wide, from, stride, ahead);
 }
@@ -80,6 +103,19 @@ INLINE void float_step(const te_tile *a, const te_tile *b, size_t first, size_t 
   }
 }
 
+/* The same for dwords 2 * pair and 2 * pair + 1. */
+INLINE void dot_step(const te_tile *a, const te_tile *b, size_t first, size_t pair,
+                     __m512 sums[BLOCK_ROWS][2]) {
+  const __m512i left = load(&b[0].rows[pair]), right = load(&b[1].rows[pair]);
+  UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) {
+    __m512 factors;
+    __asm__ volatile("vbroadcastsd %3, %2\n vdpbf16ps %4, %2, %0\n vdpbf16ps %5, %2, %1"
+                     : "+v"(sums[r][0]), "+v"(sums[r][1]), "=&v"(factors)
+                     : "m"(*(const uint32_t(*)[2]) & a->rows[first + r].dwords[2 * pair]), "v"(left),
+                       "v"(right));
+  }
+}
+
 /* Stores a new block of C, unless it holds a NaN. */
 INLINE void finish(const te_amx_product *p, uint32_t first, const __m512 results[BLOCK_ROWS]) {
   __mmask16 ordered = 0xFFFF;
@@ -95,12 +131,16 @@ INLINE void finish(const te_amx_product *p, uint32_t first, const __m512 results
   te_amx_store_mending(p, first, BLOCK_ROWS, rows);
 }
 
-INLINE void float_blocks(const te_amx_product *p, bool full) {
+typedef enum steps { FULL_DOTS, FULL_FMAS, SOME_FMAS } steps;
+
+INLINE void float_blocks(const te_amx_product *p, steps kind) {
   const te_tile *a = p->wide_a->half, *b = p->wide_b->half;
   for (uint32_t first = 0; first < p->rows; first += BLOCK_ROWS) {
     __m512 sums[BLOCK_ROWS][2], results[BLOCK_ROWS];
     UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) sums[r][0] = sums[r][1] = _mm512_setzero_ps();
-    if (full) {
+    if (kind == FULL_DOTS) {
+      UNROLL for (size_t pair = 0; pair < TE_ROW_DWORDS / 2; pair++) dot_step(a, b, first, pair, sums);
+    } else if (kind == FULL_FMAS) {
       UNROLL for (size_t k = 0; k < TE_ROW_DWORDS; k++) float_step(a, b, first, k, sums);
     } else {
       for (size_t k = 0; k < p->depth; k++) float_step(a, b, first, k, sums);
@@ -128,9 +168,15 @@ KERNEL two_chains(const te_amx_product *p) {
     widen(p->b, p->wide_b, FORM_F16);
   }
   if (p->depth == TE_ROW_DWORDS)
-    float_blocks(p, true);
+    float_blocks(p, FULL_FMAS);
   else
-    float_blocks(p, false);
+    float_blocks(p, SOME_FMAS);
+}
+
+KERNEL two_chains_of_dots(const te_amx_product *p) {
+  widen(p->a, p->wide_a, FORM_DOT_A);
+  widen(p->b, p->wide_b, FORM_DOT_B);
+  float_blocks(p, FULL_DOTS);
 }
 
 /* Adds four products of bytes to each lane. Of the two factors, only B's has the sign that is named. */
@@ -181,16 +227,26 @@ KERNEL bytes(const te_amx_product *p) {
 }
 
 /* The kernels are not inlined here, so that no arithmetic can move across the MXCSR switch. */
+static inline void flushing(te_amx_multiply_fn *kernel, const te_amx_product *product) {
+  const uint32_t saved = _mm_getcsr();
+  _mm_setcsr(TE_MXCSR_IEEE | TE_MXCSR_FTZ | TE_MXCSR_DAZ);
+  kernel(product);
+  _mm_setcsr(saved);
+}
+
 void te_amx_multiply_avx512(const te_amx_product *product) {
-  if (product->math == TE_MATH_INT8) {
+  if (product->math == TE_MATH_INT8)
     bytes(product);
-  } else if (product->math == TE_MATH_FP8 || product->math == TE_MATH_LLVM) {
+  else if (product->math == TE_MATH_FP8 || product->math == TE_MATH_LLVM)
     te_amx_multiply_avx2(product);
-  } else {
-    const uint32_t saved = _mm_getcsr();
-    _mm_setcsr(TE_MXCSR_IEEE | TE_MXCSR_FTZ | TE_MXCSR_DAZ);
-    two_chains(product);
-    _mm_setcsr(saved);
-  }
+  else
+    flushing(two_chains, product);
+}
+
+void te_amx_multiply_avx512_bf16(const te_amx_product *product) {
+  if (product->math == TE_MATH_PAIRS && product->a_type == TILEEMU_BF16 && product->depth == TE_ROW_DWORDS)
+    flushing(two_chains_of_dots, product);
+  else
+    te_amx_multiply_avx512(product);
 }
 #endif

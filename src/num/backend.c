@@ -21,6 +21,14 @@ tileemu_backend te_backend_best(void) {
              ? TILEEMU_BACKEND_AVX512
              : TILEEMU_BACKEND_AVX2;
 }
+
+bool te_backend_has_fast_bf16(void) {
+  uint32_t eax, ebx, ecx, edx;
+  __cpuid(0, eax, ebx, ecx, edx);
+  if (ebx != signature_AMD_ebx) return false;
+  __cpuid_count(7, 1, eax, ebx, ecx, edx);
+  return has_all(eax, bit_AVX512BF16);
+}
 #elif defined(__aarch64__)
 tileemu_backend te_backend_best(void) {
   return TILEEMU_BACKEND_NEON;

@@ -22,4 +22,9 @@ static inline bool te_backend_has_avx2(tileemu_backend backend) {
 bool te_backend_available(tileemu_backend backend);
 tileemu_backend te_backend_best(void);
 
+#if defined(__x86_64__)
+/* Whether the CPU has a VDPBF16PS that is faster than two FMAs. AMD's have; Intel's is slower. */
+bool te_backend_has_fast_bf16(void);
+#endif
+
 #endif

@@ -71,6 +71,16 @@ static void fill(te_tile *tile, tileemu_type type, uint32_t rows, uint32_t dword
                      te_aimed_element(type, aim, te_types[type].bits == 32, random));
 }
 
+/* Full tiles have code of their own, so they need short sums too: most elements become zeros of their sign.
+ */
+static void thin_out(te_tile *tile, tileemu_type type, uint64_t *random) {
+  uint8_t *bytes = (uint8_t *)tile;
+  for (uint32_t i = 0; i < 8 * sizeof *tile / te_types[type].bits; i++)
+    if (te_random_below(random, 8))
+      te_element_set(type, bytes, i,
+                     te_element_get(type, bytes, i) & UINT64_C(1) << (te_types[type].bits - 1));
+}
+
 void te_make_amx_case(tileemu_opcode opcode, te_aim aim, uint64_t *random, te_amx_case *made) {
   const te_op_info *info = &te_ops[opcode];
   const bool full = te_random_below(random, 8) == 0;
@@ -83,6 +93,7 @@ void te_make_amx_case(tileemu_opcode opcode, te_aim aim, uint64_t *random, te_am
        random);
   fill(&made->a, info->a_type, made->rows, made->depth, aim, random);
   fill(&made->b, info->b_type, made->depth, made->columns, aim, random);
+  if (full && te_random_below(random, 2)) thin_out(&made->a, info->a_type, random);
 }
 
 te_tile_config te_amx_case_config(const te_amx_case *operands) {
