@@ -13,6 +13,7 @@
 typedef struct request {
   uint64_t seed, cases;
   const char *path;
+  const te_target *only; /* NULL for all */
 } request;
 
 static bool set_seed(void *context, const char *value, te_error *error) {
@@ -33,11 +34,10 @@ static bool set_path(void *context, const char *value, te_error *error) {
 static const te_command_line command_line = {
     .name = "selftest",
     .usage = "[options]",
-    .about =
-        "Runs seeded cases through this CPU's fast backends and through the reference. On a CPU with AMX "
-        "it also\n"
-        "runs them on the silicon, probes what the manuals leave open, and saves what the silicon did "
-        "as a trace.",
+    .about = "Runs seeded cases through this CPU's fast backends and through the reference. On a CPU with\n"
+             "AMX it also runs them on the silicon, probes what the manuals leave open, and saves what the\n"
+             "silicon did as a trace. With --target, the backends run only that target's instructions.",
+    .groups = TE_OPTIONS_TARGET,
     .examples = "  tileemu selftest\n"
                 "  tileemu selftest --seed 7 --cases 5000 -o xeon.bin\n",
     .options = (const te_option[]){{"seed", 0, "N", "the seed of the cases (1)", set_seed},
@@ -54,14 +54,11 @@ static bool report_comparison(const char *name, const char *variant, bool agreed
   return agreed;
 }
 
-static bool test_backend(tileemu_backend backend, const request *wanted) {
-  printf("Backend %s against the reference, %" PRIu64 " cases each, seed %" PRIu64 ":\n",
-         te_backend_names.name(backend), wanted->cases, wanted->seed);
-  te_settings settings = {.target = TILEEMU_DMR, .backend = backend};
+static bool test_amx(te_settings settings, const request *wanted) {
   te_error error;
   bool passed = true;
   for (uint32_t id = 0; id < TILEEMU_OP_DPAS; id++)
-    if (te_ops[id].math != TE_MATH_NONE)
+    if (te_ops[id].math != TE_MATH_NONE && te_target_has(&te_targets[settings.target], te_ops[id].feature))
       passed &= report_comparison(
           te_ops[id].mnemonic, "",
           te_compare_amx_backend(&settings, (tileemu_opcode)id, wanted->seed, wanted->cases, &error), &error);
@@ -69,7 +66,19 @@ static bool test_backend(tileemu_backend backend, const request *wanted) {
   passed &= report_comparison(
       "tdpbf16ps", ", llvm numerics",
       te_compare_amx_backend(&settings, TILEEMU_OP_TDPBF16PS, wanted->seed, wanted->cases, &error), &error);
-  return te_compare_xe_backend(backend, wanted->seed, wanted->cases, report_comparison) && passed;
+  return passed;
+}
+
+static bool test_backend(tileemu_backend backend, const request *wanted) {
+  printf("Backend %s against the reference, %" PRIu64 " cases each, seed %" PRIu64 ":\n",
+         te_backend_names.name(backend), wanted->cases, wanted->seed);
+  const te_target *only = wanted->only;
+  bool passed = true;
+  if (!only || te_target_has(only, TE_FEATURE_TILE))
+    passed &= test_amx((te_settings){.target = only ? only->id : TILEEMU_DMR, .backend = backend}, wanted);
+  if (!only || te_target_has(only, TE_FEATURE_XE))
+    passed &= te_compare_xe_backend(backend, wanted->seed, wanted->cases, report_comparison);
+  return passed;
 }
 
 static bool test_backends(const request *wanted) {
@@ -137,6 +146,8 @@ int te_command_selftest(int argc, char **argv) {
   const te_parsed parsed = te_parse_options(&command_line, argc, argv, &wanted, &options);
   if (parsed != TE_PARSED_RUN) return parsed == TE_PARSED_HELP ? TE_EXIT_OK : TE_EXIT_USAGE;
   te_catch_write_errors();
+  if (options.overrides.has_target) wanted.only = &te_targets[options.overrides.settings.target];
+  options.overrides.has_target = false; /* the silicon is compared with its own kind */
   const bool passed = test_backends(&wanted);
   const te_exit status = test_silicon(&options, &wanted);
   return status == TE_EXIT_OK && !passed ? TE_EXIT_FAILED : (int)status;

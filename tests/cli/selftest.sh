@@ -16,6 +16,18 @@ test_without_amx_it_says_what_was_not_run() {
   [ ! -e selftest-silicon.bin ]
 }
 
+test_a_target_narrows_the_backends_cases() {
+  ! has_amx || skip "this CPU has AMX"
+  expect 0 tileemu selftest --cases 2 --target gnr
+  grep -q 'Backends: not run' out && skip "this CPU has only the reference"
+  has out tdpfp16ps
+  lacks out tdpbf8ps
+  lacks out dpas
+  expect 0 tileemu selftest --cases 2 --target bmg
+  has out dpas
+  lacks out tdp
+}
+
 test_this_cpus_amx_agrees() {
   has_amx || skip "this CPU has no AMX"
   local status=0
