@@ -350,6 +350,7 @@ test_a_recording_of_signal_handlers() {
 test_a_recording_of_resumed_loads_and_stores() {
   replays 0 guard_pages load
   replays 0 guard_pages store
+  replays 0 guard_pages pointer
 }
 test_a_recording_of_odd_addresses() { replays 0 registers addressing; }
 

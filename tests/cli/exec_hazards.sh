@@ -65,6 +65,12 @@ test_a_load_resumes_at_its_row() { passes guard_pages load; }
 test_a_store_resumes_at_its_row() { passes guard_pages store; }
 test_the_gaps_between_rows_are_not_touched() { passes guard_pages gaps; }
 test_a_load_resumes_after_sigbus() { passes guard_pages end_of_file; }
+test_a_pointer_load_between_tile_instructions_resumes() {
+  passes guard_pages pointer 8
+  host_has avx2 || return 0
+  run 0 --host avx2 -- ./guard_pages pointer
+  multiplies 8
+}
 
 test_registers_flags_and_the_red_zone_are_kept() { passes registers general 300; }
 test_ymm_registers_are_kept() {

@@ -14,21 +14,38 @@ static bool is_whole_register(const ZydisDecodedOperand *operand) {
          ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_GPR64;
 }
 
+static bool is_flat_memory(const te_instruction *instruction, const ZydisDecodedOperand *operand) {
+  return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && instruction->decoded.address_width == 64 &&
+         operand->mem.segment != ZYDIS_REGISTER_FS && operand->mem.segment != ZYDIS_REGISTER_GS;
+}
+
+static bool is_prefetch(const te_instruction *instruction) {
+  return instruction->decoded.meta.category == ZYDIS_CATEGORY_PREFETCH &&
+         instruction->decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+}
+
 bool te_is_address_step(const te_instruction *instruction) {
   const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
+  if (is_prefetch(instruction)) return is_flat_memory(instruction, to);
   if (te_instruction_is(instruction, ZYDIS_MNEMONIC_LEA))
     return is_whole_register(to) && instruction->decoded.address_width == 64;
   if (!te_instruction_is(instruction, ZYDIS_MNEMONIC_MOV) || to->type != ZYDIS_OPERAND_TYPE_REGISTER)
     return false;
-  return from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? to->size >= 32
-                                                    : is_whole_register(to) && is_whole_register(from);
+  if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) return to->size >= 32;
+  return is_whole_register(to) && (is_whole_register(from) || is_flat_memory(instruction, from));
 }
 
 static void make_address_step(te_tile_step *step, const te_instruction *instruction) {
   const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
   te_x86_instruction *sum = &step->instruction;
-  step->kind = TE_STEP_ADDRESS;
-  step->destination = te_register_number(to->reg.value);
+  if (is_prefetch(instruction)) {
+    step->kind = TE_STEP_PREFETCH;
+    from = to;
+  } else {
+    const bool reads = from->type == ZYDIS_OPERAND_TYPE_MEMORY && from->mem.type == ZYDIS_MEMOP_TYPE_MEM;
+    step->kind = reads ? TE_STEP_POINTER : TE_STEP_ADDRESS;
+    step->destination = te_register_number(to->reg.value);
+  }
   sum->base = sum->index = TE_X86_NO_REGISTER;
   if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
     step->constant = to->size == 32 ? (uint32_t)from->imm.value.u : from->imm.value.u;
@@ -70,12 +87,19 @@ void te_make_tile_step(te_tile_step *step, const te_instruction *instruction, bo
   step->counter = te_channel_counter(step->op.site, te_ops[step->op.opcode].form == TE_FORM_MULTIPLY);
 }
 
-static inline void run_address_step(uint64_t *registers, const te_tile_step *step) {
+static inline uint64_t address_of(const uint64_t *registers, const te_tile_step *step) {
   const te_x86_instruction *sum = &step->instruction;
   uint64_t value = step->constant;
   if (sum->base != TE_X86_NO_REGISTER) value += registers[sum->base];
   if (sum->index != TE_X86_NO_REGISTER) value += registers[sum->index] << sum->scale;
-  registers[step->destination] = value;
+  return value;
+}
+
+/* One access, as the program's is. If it faults, repeat_step leaves the instruction to the host. */
+static inline uint64_t read_pointer(uint64_t address) {
+  uint64_t value;
+  __asm__ volatile("mov (%1), %0" : "=r"(value) : "r"(address) : "memory");
+  return value;
 }
 
 /* The x86-64 ABI keeps FS's base at FS:0. For the program, GS has base 0. */
@@ -117,8 +141,8 @@ __attribute__((cold)) static void raise_invalid(te_exec_thread *thread, te_tile_
   raise_fault(thread, step, &event);
 }
 
-/* A row was not there. Loads and stores can be repeated, and from now on this thread looks before it copies.
- */
+/* A row or a pointer was not there. Loads and stores can be repeated, and from now on this thread looks
+ * before it copies. */
 static void repeat_step(te_exec_thread *thread) {
   if (thread->machine.memory.map == te_untouched_memory.map) thread->machine.memory = te_program_memory;
   thread->resume = te_cache_resume(thread, thread->tiles.step->pc, thread->tiles.step->follow);
@@ -179,7 +203,11 @@ void te_run_tile_batch(te_exec_thread *thread, const te_call *call) {
     } else if (step->kind == TE_STEP_PLAIN_ROWS) {
       if (!perform(thread, step, add_registers(&op, step, registers))) return;
     } else if (step->kind == TE_STEP_ADDRESS) {
-      run_address_step(registers, step);
+      registers[step->destination] = address_of(registers, step);
+    } else if (step->kind == TE_STEP_POINTER) {
+      registers[step->destination] = read_pointer(address_of(registers, step));
+    } else if (step->kind == TE_STEP_PREFETCH) {
+      __builtin_prefetch(te_pointer(address_of(registers, step)), 0, 2);
     } else if (!run_rare_step(thread, step)) {
       return;
     }

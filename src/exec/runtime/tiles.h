@@ -11,8 +11,10 @@ typedef enum te_step_kind {
   TE_STEP_CONFIG,
   TE_STEP_ROW_MOVE,
   TE_STEP_INVALID, /* an encoding that is #UD */
-  TE_STEP_ADDRESS  /* LEA or MOV: a register gets `constant`, plus the base and scaled index of `instruction`
-                    */
+  /* These have an address: `constant`, plus the base and scaled index of `instruction`. */
+  TE_STEP_ADDRESS, /* LEA or MOV: a register gets it */
+  TE_STEP_POINTER, /* MOV: a register gets the 8 bytes there */
+  TE_STEP_PREFETCH
 } te_step_kind;
 
 typedef struct te_tile_step {

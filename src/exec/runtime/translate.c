@@ -52,7 +52,7 @@ static void emit_syscall(te_emitter *emitter, const te_item *item) {
   after_jump[-1] = (uint8_t)(intercept->native - te_address(after_jump));
 }
 
-/* One call runs neighbouring tile instructions, and the address arithmetic between them. */
+/* One call runs neighbouring tile instructions, and the address arithmetic and prefetches between them. */
 static uint32_t batch_length(const te_item *first, const te_item *end) {
   uint32_t length = 1;
   for (const te_item *item = first + 1; item < end && !item->is_label && !item->hook; item++) {

@@ -4,7 +4,7 @@
 
 enum { FAULTING_ROW = 5, CONFIG_AT = 2752, TRAP_PAGE = 14, ERROR_WAS_WRITE = 2 };
 
-extern const uint8_t the_load[], the_store[];
+extern const uint8_t the_load[], the_store[], the_pointer_load[];
 static uint8_t *matrix, *guard;
 static const uint8_t *instruction;
 static volatile sig_atomic_t faults;
@@ -90,4 +90,37 @@ static void end_of_file(void) {
   CHECK(faults == 1 && accumulator() == 0);
 }
 
-MAIN(CASE(load), CASE(store), CASE(gaps), CASE(end_of_file))
+static void open_pointer(int number, siginfo_t *info, void *context) {
+  const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+  CHECK(number == SIGSEGV && info->si_code == SEGV_ACCERR && info->si_addr == guard + 16);
+  CHECK(registers[REG_RIP] == (greg_t)the_pointer_load && registers[REG_RAX] == (greg_t)guard);
+  CHECK(mprotect(guard, PAGE, PROT_READ) == 0);
+  faults++;
+}
+
+/* Between tile instructions, a load of a pointer faults at its own place, and a prefetch never does. */
+__attribute__((noinline)) static void pointer(void) {
+  static uint8_t threes[ROW_BYTES];
+  memset(threes, 3, sizeof threes);
+  guard = map_pages(1, PROT_READ | PROT_WRITE);
+  ((uint8_t **)guard)[2] = threes;
+  handle(SIGSEGV, open_pointer, 0);
+  start_amx();
+  for (volatile int round = 0; round < 4; round++) {
+    if (round % 2 == 0) CHECK(mprotect(guard, PAGE, PROT_NONE) == 0);
+    load_operands(1, 2);
+    __asm__ volatile("tdpbssd %%tmm2, %%tmm1, %%tmm0\n"
+                     "mov (%0), %%rax\n"
+                     "prefetcht1 (%%rax)\n"
+                     "prefetchw (%2)\n"
+                     "the_pointer_load: mov 8(%%rax,%1,8), %%rax\n"
+                     "tileloadd (%%rax,%2), %%tmm2\n"
+                     "tdpbssd %%tmm2, %%tmm1, %%tmm0"
+                     :
+                     : "r"(&guard), "r"(1L), "r"(0L)
+                     : "rax", "memory");
+    CHECK(faults == round / 2 + 1 && accumulator() == ROW_BYTES * (2 + 3));
+  }
+}
+
+MAIN(CASE(load), CASE(store), CASE(gaps), CASE(end_of_file), CASE(pointer))
