@@ -134,6 +134,17 @@ void *te_item_accesses(te_point *point, uint64_t address, uint64_t size) {
   return te_host_pointer(address);
 }
 
+void te_item_copies(te_point *store, uint64_t to, uint64_t to_step, te_point *load, uint64_t from,
+                    uint64_t from_step, uint64_t count, uint64_t size) {
+  uint64_t items = 1;
+  for (uint32_t dimension = 0; dimension < 3; dimension++)
+    items *= te_lane_query(TE_QUERY_LOCAL_SIZE, dimension);
+  for (uint64_t i = te_current_lane()->index; i < count; i += items) {
+    const void *source = te_item_accesses(load, from + i * from_step, size);
+    memmove(te_item_accesses(store, to + i * to_step, size), source, size);
+  }
+}
+
 void te_item_overruns(const te_point *point, uint64_t offset, uint64_t size, uint64_t variable_size) {
   const te_finding finding =
       te_lane_finding(te_current_lane(), TE_FINDING_OUT_OF_BOUNDS, TE_KERNEL_PRIVATE, point->site,

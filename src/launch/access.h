@@ -23,4 +23,8 @@ uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, c
  */
 void te_count_bank_conflicts(te_device *device);
 
+/* The running work-item's share of a copy of `count` elements by its work-group. The steps are in bytes. */
+void te_item_copies(te_point *store, uint64_t to, uint64_t to_step, te_point *load, uint64_t from,
+                    uint64_t from_step, uint64_t count, uint64_t size);
+
 #endif

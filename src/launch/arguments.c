@@ -13,6 +13,7 @@ typedef struct binding {
   const te_parameter *parameter;
   te_argument *argument;
   te_error *error;
+  const char *text;
 } binding;
 
 /* Signed integers go by i32 as well as s32. */
@@ -80,12 +81,23 @@ static bool bind_local(const binding *b, const char *text) {
                             TE_LOCAL_BYTES, layout->bytes);
 }
 
+/* A ushort in a kernel is most often a bf16. */
+static bool refuse_array_type(const binding *b) {
+  const tileemu_type held = b->argument->type, taken = b->parameter->type;
+  const tileemu_type cure =
+      is_float(held) && !is_float(taken) && te_types[taken].bits == 16 ? TILEEMU_BF16 : taken;
+  char advice[sizeof b->error->message] = "";
+  if (b->text[0] == 'i' && is_float(held) && is_float(cure))
+    snprintf(advice, sizeof advice, "; to convert it, write %.*s:%s:%s", (int)strcspn(b->text, ":"), b->text,
+             b->argument->path, te_types[cure].name);
+  return TE_FAIL(b->error, "the array holds %s, and the kernel takes %s%s", te_types[held].name,
+                 te_types[taken].name, advice);
+}
+
 static bool allocate_array(const binding *b) {
   te_argument *argument = b->argument;
   const te_parameter *parameter = b->parameter;
-  if (parameter->typed && !array_suits(argument->type, parameter->type))
-    return TE_FAIL(b->error, "the array holds %s, and the kernel takes %s", te_types[argument->type].name,
-                   te_types[parameter->type].name);
+  if (parameter->typed && !array_suits(argument->type, parameter->type)) return refuse_array_type(b);
   const te_array_shape *shape = &argument->shape;
   uint64_t elements = 1;
   for (uint32_t i = 0; i < shape->rank; i++)
@@ -160,7 +172,8 @@ static bool bind_array(const binding *b, const char *text) {
   return only_in || te_output_open(&argument->output, argument->path, b->error);
 }
 
-static bool bind_one(const binding *b, const char *text) {
+static bool bind_one(const binding *b) {
+  const char *text = b->text;
   switch (b->parameter->kind) {
   case TE_PARAMETER_VALUE:
     if (b->parameter->components <= sizeof b->argument->value / sizeof(uint64_t)) return bind_scalar(b, text);
@@ -198,7 +211,7 @@ bool te_arguments_bind(te_arguments *arguments, te_device *device, const te_kern
     const te_parameter *parameter = &kernel->parameters[i];
     te_error cause;
     arguments->values[i] = arguments->items[i].value;
-    if (!bind_one(&(binding){device, kernel, parameter, &arguments->items[i], &cause}, texts->items[i]))
+    if (!bind_one(&(binding){device, kernel, parameter, &arguments->items[i], &cause, texts->items[i]}))
       return te_kernel_fail(kernel, device, error, "--arg %s does not suit parameter '%s' (%s): %s",
                             texts->items[i], parameter->name, parameter->type_name, cause.message);
   }

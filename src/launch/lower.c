@@ -112,6 +112,7 @@ static bool lower_call(te_ir *ir, LLVMValueRef instruction, void *context) {
                   .instruction = instruction,
                   .name = signature.name,
                   .unsigned_mask = signature.unsigned_mask,
+                  .element_bytes = signature.element_bytes,
                   .count = LLVMGetNumArgOperands(instruction),
                   .result = LLVMTypeOf(instruction),
                   .frame = &state->frame};

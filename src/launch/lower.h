@@ -15,8 +15,8 @@ typedef struct te_call {
   te_ir *ir;
   LLVMBuilderRef builder;
   LLVMValueRef instruction;
-  const char *name; /* without its mangling */
-  uint32_t unsigned_mask;
+  const char *name;                      /* without its mangling */
+  uint32_t unsigned_mask, element_bytes; /* as in te_signature */
   uint32_t count;
   LLVMValueRef arguments[TE_MAX_CALL_ARGUMENTS];
   LLVMTypeRef result;
@@ -46,6 +46,9 @@ static inline bool te_is_pointer(LLVMTypeRef type) {
 
 bool te_is_float(LLVMTypeRef type);
 bool te_call_is(const te_call *call, const char *name, uint32_t count);
+
+/* A number or vector, as integers of the same width. */
+LLVMValueRef te_as_bits(te_call *call, LLVMValueRef value);
 
 /* If `*text` starts with `prefix`, moves past it. */
 bool te_skip(const char **text, const char *prefix);

@@ -48,6 +48,7 @@ static LLVMValueRef lower_barrier(te_call *call) {
     te_scope scope;
   } barriers[] = {{"barrier", TE_SCOPE_WORK_GROUP},
                   {"work_group_barrier", TE_SCOPE_WORK_GROUP},
+                  {"wait_group_events", TE_SCOPE_WORK_GROUP},
                   {"sub_group_barrier", TE_SCOPE_SUB_GROUP},
                   {"intel_work_group_barrier_arrive", TE_SCOPE_SPLIT_ARRIVE},
                   {"intel_work_group_barrier_wait", TE_SCOPE_SPLIT_WAIT}};
@@ -147,7 +148,7 @@ static LLVMValueRef lower_printf(te_call *call) {
 LLVMValueRef te_lower_group(te_call *call) {
   const char *name = call->name;
   if (te_skip(&name, "get_")) return lower_query(call, name);
-  if (strstr(name, "barrier")) return lower_barrier(call);
+  if (strstr(name, "barrier") || te_call_is(call, "wait_group_events", 2)) return lower_barrier(call);
   if (strcmp(name, "printf") == 0) return lower_printf(call);
   if (te_call_is(call, "sub_group_ballot", 1)) return lower_ballot(call);
   if (te_call_is(call, "sub_group_elect", 0)) return lower_elect(call);

@@ -57,6 +57,16 @@ static double modf_of(double x) {
   return copysign(isinf(x) ? 0 : x - trunc(x), x);
 }
 
+static double fract_of(double x) {
+  return x == 0 || isinf(x) ? copysign(0, x) : x - floor(x);
+}
+/* OpenCL wants seven bits of the quotient, and C's remquo promises three. */
+static double quotient_of(double x, double y) {
+  const double divisor = fabs(y), rest = fmod(fabs(x), 128 * divisor);
+  const double quotient = fmod(rint(rest / divisor - remainder(rest, divisor) / divisor), 128);
+  return isnan(quotient) ? 0 : (x < 0) == (y < 0) ? quotient : -quotient;
+}
+
 static double smoothstep_of(double from, double to, double x) {
   const double t = fmin(fmax((x - from) / (to - from), 0), 1);
   return t * t * (3 - 2 * t);
@@ -92,6 +102,8 @@ static const struct {
   bool stores_integer;
 } pairs[] = {{"sincos", LIBM(sin, 1), LIBM(cos, 1), false},
              {"frexp", OWN(frexp, 1), OWN(exponent, 1), true},
+             {"fract", OWN(fract, 1), LIBM(floor, 1), false},
+             {"remquo", LIBM(remainder, 2), OWN(quotient, 2), true},
              {"modf", OWN(modf, 1), LIBM(trunc, 1), false}};
 /* clang-format on */
 
@@ -113,14 +125,49 @@ static LLVMValueRef in_doubles(te_call *call, const function *chosen, LLVMTypeRe
   return result;
 }
 
+/* Adds to the bits of floats. `steps` are truth values, which count as 1 if `outward` and otherwise as -1. */
+static LLVMValueRef step_floats(te_call *call, LLVMValueRef floats, LLVMValueRef steps, bool outward) {
+  LLVMBuilderRef builder = call->builder;
+  LLVMValueRef bits = te_as_bits(call, floats);
+  bits = LLVMBuildAdd(builder, bits, LLVMBuildIntCast2(builder, steps, LLVMTypeOf(bits), !outward, ""), "");
+  return LLVMBuildBitCast(builder, bits, call->result, "");
+}
+
+/* A fraction that has been rounded up to 1 becomes the float before it. */
+static LLVMValueRef below_one(te_call *call, LLVMValueRef value) {
+  LLVMValueRef one = te_ir_splat(call->ir, LLVMConstReal(te_ir_scalar(call->result), 1), call->result);
+  return step_floats(call, value, LLVMBuildFCmp(call->builder, LLVMRealOEQ, value, one, ""), false);
+}
+
+static LLVMValueRef lower_nextafter(te_call *call) {
+  LLVMBuilderRef builder = call->builder;
+  LLVMValueRef from = call->arguments[0], to = call->arguments[1], zero = LLVMConstNull(call->result);
+  if (!te_is_float(call->result) || LLVMTypeOf(from) != call->result || LLVMTypeOf(to) != call->result)
+    return NULL;
+  /* A zero takes the sign of the target. Then the step is outward if the target is further on the same side.
+   */
+  LLVMValueRef signed_zero = te_ir_intrinsic(call->ir, "llvm.copysign", 2, (LLVMValueRef[]){zero, to});
+  from = LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealOEQ, from, zero, ""), signed_zero, from, "");
+  LLVMValueRef size = te_ir_intrinsic(call->ir, "llvm.fabs", 1, &from);
+  LLVMValueRef sign = LLVMBuildXor(builder, te_as_bits(call, from), te_as_bits(call, size), "");
+  LLVMValueRef goal =
+      LLVMBuildBitCast(builder, LLVMBuildXor(builder, te_as_bits(call, to), sign, ""), call->result, "");
+  LLVMValueRef next = step_floats(call, from, LLVMBuildFCmp(builder, LLVMRealOGT, goal, size, ""), true);
+  next = step_floats(call, next, LLVMBuildFCmp(builder, LLVMRealOLT, goal, size, ""), false);
+  return LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealUNO, to, to, ""), to, next, "");
+}
+
 static LLVMValueRef lower_pair(te_call *call) {
-  if (!te_is_float(call->result) || te_call_type(call, 0) != call->result) return NULL;
+  if (!te_is_float(call->result) || te_call_type(call, 0) != call->result ||
+      te_call_type(call, call->count - 2) != call->result)
+    return NULL;
   for (size_t i = 0; i < TE_COUNT(pairs); i++) {
-    if (strcmp(call->name, pairs[i].name) != 0) continue;
+    if (strcmp(call->name, pairs[i].name) != 0 || call->count != pairs[i].returned.count + 1) continue;
     LLVMTypeRef stored =
         pairs[i].stores_integer ? te_ir_shaped_like(call->ir->i32, call->result) : call->result;
-    te_ir_store(call->ir, in_doubles(call, &pairs[i].stored, stored), call->arguments[1]);
-    return in_doubles(call, &pairs[i].returned, call->result);
+    te_ir_store(call->ir, in_doubles(call, &pairs[i].stored, stored), call->arguments[call->count - 1]);
+    LLVMValueRef returned = in_doubles(call, &pairs[i].returned, call->result);
+    return te_call_is(call, "fract", 2) ? below_one(call, returned) : returned;
   }
   return NULL;
 }
@@ -217,7 +264,7 @@ static LLVMValueRef lower_integer(te_call *call) {
 LLVMValueRef te_lower_math(te_call *call) {
   if (call->count == 0 || call->count > 3 || !(te_is_float(call->result) || te_is_integer(call->result)))
     return NULL;
-  if (call->count == 2 && te_is_pointer(te_call_type(call, 1))) return lower_pair(call);
+  if (call->count >= 2 && te_is_pointer(te_call_type(call, call->count - 1))) return lower_pair(call);
   LLVMValueRef *x = call->arguments;
   for (uint32_t i = 0; i < call->count; i++) {
     if (!te_is_float(te_call_type(call, i)) && !te_is_integer(te_call_type(call, i))) return NULL;
@@ -225,6 +272,7 @@ LLVMValueRef te_lower_math(te_call *call) {
   }
   if (!te_skip(&call->name, "native_")) te_skip(&call->name, "half_");
   if (te_call_is(call, "ilogb", 1)) return in_doubles(call, &(function)OWN(ilogb, 1), call->result);
+  if (te_call_is(call, "nextafter", 2)) return lower_nextafter(call);
   if (te_call_is(call, "clamp", 3)) {
     x[1] = by_intrinsic(call, "max", 2, x);
     return by_intrinsic(call, "min", 2, x + 1);

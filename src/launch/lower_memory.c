@@ -1,5 +1,6 @@
-/* The builtins that access memory: vector loads and stores, atomics, fences and prefetches. They become
- * LLVM's own instructions, which are then checked like the kernel's. */
+/* The builtins that access memory: vector loads and stores, atomics, group copies, fences and prefetches.
+ * Most become LLVM's own instructions, which are then checked like the kernel's. */
+#include "launch/access.h"
 #include "launch/lower.h"
 #include <string.h>
 
@@ -95,11 +96,41 @@ static LLVMValueRef lower_atomic(te_call *call, const char *rest) {
   return update(call, name, call->arguments[1]);
 }
 
+static LLVMValueRef access_point(te_call *call, te_item_access kind) {
+  te_point *point = te_device_point(call->ir->device, te_ir_site(call->ir, call->instruction), 0);
+  point->access.kind = kind;
+  return te_ir_address(call->ir, (uintptr_t)point);
+}
+
+/* Each work-item copies its share at once, and wait_group_events is a barrier, so an event holds nothing. */
+static LLVMValueRef lower_group_copy(te_call *call, bool strided) {
+  te_ir *ir = call->ir;
+  LLVMValueRef *x = call->arguments, size = te_ir_integer(ir, ir->i64, call->element_bytes);
+  if (!call->element_bytes || !te_is_pointer(te_call_type(call, 0)) ||
+      !te_is_pointer(te_call_type(call, 1)) || te_call_type(call, 2) != ir->i64 ||
+      (strided && te_call_type(call, 3) != ir->i64))
+    return NULL;
+  const bool to_local = LLVMGetPointerAddressSpace(te_call_type(call, 0)) == TE_ADDRESS_LOCAL;
+  LLVMValueRef global_step = strided ? LLVMBuildMul(call->builder, x[3], size, "") : size;
+  LLVMValueRef arguments[] = {access_point(call, TE_ITEM_STORE),
+                              LLVMBuildPtrToInt(call->builder, x[0], ir->i64, ""),
+                              to_local ? size : global_step,
+                              access_point(call, TE_ITEM_LOAD),
+                              LLVMBuildPtrToInt(call->builder, x[1], ir->i64, ""),
+                              to_local ? global_step : size,
+                              x[2],
+                              size};
+  te_ir_call(ir, (te_host_fn *)te_item_copies, ir->void_type, TE_COUNT(arguments), arguments);
+  return x[call->count - 1];
+}
+
 LLVMValueRef te_lower_memory(te_call *call) {
   static const char *const without_effect[] = {"mem_fence", "read_mem_fence", "write_mem_fence",
                                                "atomic_work_item_fence", "prefetch"};
   for (size_t i = 0; i < TE_COUNT(without_effect) && call->result == call->ir->void_type; i++)
     if (te_call_is(call, without_effect[i], call->count)) return call->instruction;
+  if (te_call_is(call, "async_work_group_copy", 4)) return lower_group_copy(call, false);
+  if (te_call_is(call, "async_work_group_strided_copy", 5)) return lower_group_copy(call, true);
   const char *name = call->name;
   if (te_skip(&name, "intel_sub_group_block_prefetch") && call->result == call->ir->void_type)
     return call->instruction;

@@ -1,7 +1,7 @@
 /* The relational, selecting, geometric and shuffling builtins. */
 #include "launch/lower.h"
 
-static LLVMValueRef as_bits(te_call *call, LLVMValueRef value) {
+LLVMValueRef te_as_bits(te_call *call, LLVMValueRef value) {
   LLVMTypeRef type = LLVMTypeOf(value);
   const uint32_t bits = (uint32_t)LLVMSizeOfTypeInBits(call->ir->layout, te_ir_scalar(type));
   return LLVMBuildBitCast(call->builder, value,
@@ -9,7 +9,7 @@ static LLVMValueRef as_bits(te_call *call, LLVMValueRef value) {
 }
 
 static LLVMValueRef sign_bits(te_call *call, LLVMValueRef value) {
-  value = as_bits(call, value);
+  value = te_as_bits(call, value);
   return LLVMBuildICmp(call->builder, LLVMIntSLT, value, LLVMConstNull(LLVMTypeOf(value)), "");
 }
 
@@ -55,9 +55,9 @@ static LLVMValueRef lower_select(te_call *call) {
 
 static LLVMValueRef lower_bitselect(te_call *call) {
   LLVMBuilderRef builder = call->builder;
-  LLVMValueRef first = as_bits(call, call->arguments[0]), second = as_bits(call, call->arguments[1]);
-  LLVMValueRef changes =
-      LLVMBuildAnd(builder, LLVMBuildXor(builder, first, second, ""), as_bits(call, call->arguments[2]), "");
+  LLVMValueRef first = te_as_bits(call, call->arguments[0]), second = te_as_bits(call, call->arguments[1]);
+  LLVMValueRef changes = LLVMBuildAnd(builder, LLVMBuildXor(builder, first, second, ""),
+                                      te_as_bits(call, call->arguments[2]), "");
   return LLVMBuildBitCast(builder, LLVMBuildXor(builder, first, changes, ""), call->result, "");
 }
 
@@ -86,12 +86,33 @@ static LLVMValueRef sum_of_products(te_ir *ir, LLVMValueRef a, LLVMValueRef b) {
   return sum;
 }
 
+/* In double precision, where the products of floats are exact. A fourth component is zero. */
+static LLVMValueRef lower_cross(te_call *call) {
+  te_ir *ir = call->ir;
+  LLVMBuilderRef builder = call->builder;
+  if (te_ir_components(call->result) < 3 || te_call_type(call, 0) != call->result ||
+      te_call_type(call, 1) != call->result)
+    return NULL;
+  LLVMTypeRef wide = te_ir_shaped_like(ir->f64, call->result);
+  LLVMValueRef a = LLVMBuildFPCast(builder, call->arguments[0], wide, ""),
+               b = LLVMBuildFPCast(builder, call->arguments[1], wide, "");
+  LLVMValueRef result = LLVMConstNull(wide);
+  for (uint32_t i = 0; i < 3; i++) {
+    const uint32_t j = (i + 1) % 3, k = (i + 2) % 3;
+    LLVMValueRef plus = LLVMBuildFMul(builder, te_ir_get(ir, a, j), te_ir_get(ir, b, k), "");
+    LLVMValueRef minus = LLVMBuildFMul(builder, te_ir_get(ir, a, k), te_ir_get(ir, b, j), "");
+    result = te_ir_set(ir, result, i, LLVMBuildFSub(builder, plus, minus, ""));
+  }
+  return LLVMBuildFPCast(builder, result, call->result, "");
+}
+
 /* Lengths are taken in double precision, where the squares of floats neither overflow nor vanish. */
 static LLVMValueRef lower_geometry(te_call *call) {
   te_ir *ir = call->ir;
   LLVMBuilderRef builder = call->builder;
   LLVMValueRef x = call->arguments[0];
   if (te_call_is(call, "dot", 2)) return sum_of_products(ir, x, call->arguments[1]);
+  if (te_call_is(call, "cross", 2)) return lower_cross(call);
   te_skip(&call->name, "fast_");
   const bool normalizes = te_call_is(call, "normalize", 1);
   if (te_call_is(call, "distance", 2))

@@ -65,6 +65,19 @@ static bool read_type(reader *in) {
   return is_unsigned;
 }
 
+/* A vector of three takes the room of four. */
+static uint32_t element_bytes(reader in) {
+  static const char *const letters[] = {"ach", "stD", "ijf",
+                                        "lmd"}; /* by the logarithm of the size; half is Dh */
+  uint32_t components = 1;
+  do
+    if (strncmp(in.at, "Dv", 2) == 0) components = (uint32_t)strtoul(in.at + 2, NULL, 10);
+  while (skip_wrapper(&in));
+  for (uint32_t i = 0; *in.at && components <= 16 && i < sizeof letters / sizeof *letters; i++)
+    if (strchr(letters[i], *in.at)) return (components == 3 ? 4 : components) << i;
+  return 0;
+}
+
 te_signature te_demangle(const char *symbol) {
   te_signature signature = {0};
   if (strncmp(symbol, "_Z", 2) != 0 || !isdigit((unsigned char)symbol[2])) {
@@ -74,6 +87,7 @@ te_signature te_demangle(const char *symbol) {
   reader in = {.at = symbol + 2};
   const size_t length = skip_name(&in);
   snprintf(signature.name, sizeof signature.name, "%.*s", (int)length, in.at - length);
+  signature.element_bytes = element_bytes(in);
   for (uint32_t i = 0; *in.at && i < MAX_PARAMETERS; i++)
     signature.unsigned_mask |= (uint32_t)read_type(&in) << i;
   return signature;

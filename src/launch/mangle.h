@@ -7,6 +7,7 @@
 typedef struct te_signature {
   char name[128];
   uint32_t unsigned_mask; /* bit i: parameter i is, holds or points to unsigned integers */
+  uint32_t element_bytes; /* of the number or vector that the first parameter is or points to; otherwise 0 */
 } te_signature;
 
 /* A name that is not mangled is taken as it is. */

@@ -130,6 +130,12 @@ test_atomic_builtins() {
   is out done
 }
 
+test_group_copies() {
+  builtins copies --global 4,5 --local 4,5
+  is out done
+  json report.json '.launch.local | .stores == 21 + 2 and .bytes_stored == 21 * 4 + 2 * 8'
+}
+
 test_printf() {
   builtins printing --global 1
   is out $'-3 4294967295  1.50 text x 0xff -5000000000 100%\n1,-2,3,4 0.5,2.0 ff,10'

@@ -120,6 +120,8 @@ END
 3 i16:1,2 'count' (short): it takes 1 value
 END
   refused "there is none for 'output'" k.bc --global 16 --arg "${good[0]}"
+  echo 'kernel void k(global ushort *a) {}' >bf16.cl
+  refused "write in:$DATA/a_tf32.npy:bf16" bf16.cl --global 1 --arg "${good[0]}"
   refused "not 5" k.bc --global 16 "${good[@]/#/--arg=}" --arg i32:1
   refused "--global" k.bc "${good[@]/#/--arg=}"
   refused "24 is not a multiple of the --local size 16" k.bc --global 24 "${good[@]/#/--arg=}"

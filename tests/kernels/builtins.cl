@@ -25,6 +25,12 @@ kernel void arithmetic(global int *memory) {
   NEAR(other.y, 0.5403023059f);
   CHECK(all(frexp((float2)(-12 * one, 0), &exponent) == (float2)(-0.75f, 0)) && all(exponent == (int2)(4, 0)));
   CHECK(all(modf((float2)(-2.25f * one, INFINITY), &other) == (float2)(-0.25f, 0)) && all(other == (float2)(-2, INFINITY)));
+  CHECK(all(fract((float2)(-2.25f * one, -1e-20f), &other) == (float2)(0.75f, 0x1.fffffep-1f)) && all(other == (float2)(-3, -1)));
+  CHECK(all(isnan(fract((float2)(NAN, -INFINITY) * one, &other)) == (int2)(-1, 0)) && other.y == -INFINITY);
+  CHECK(all(remquo((float2)(2002, -7) * one, (float2)(4, 2), &exponent) == (float2)(2, 1)) && all(exponent == (int2)(500 % 128, -4)));
+  CHECK(all(nextafter((float4)(1, -1, 0, INFINITY) * one, (float4)(2, 0, -1, 0)) == (float4)(0x1.000002p0f, -0x1.fffffep-1f, -0x1p-149f, FLT_MAX)));
+  CHECK(nextafter((half)one, (half)-2) == 0x1.ffcp-1f && nextafter(one, 1.0f) == 1 && isnan(nextafter(one, NAN)));
+  CHECK(all(cross((float4)(1, 2, 3, 9) * one, (float4)(4, 5, 7, 9)) == (float4)(-1, 5, -3, 0)));
   CHECK(all(ilogb((float4)(0x1p-140f * one, -12, 0, NAN)) == (int4)(-140, 3, FP_ILOGB0, FP_ILOGBNAN)));
   CHECK(maxmag(-3 * one, 2.0f) == -3 && minmag(-3 * one, 2.0f) == 2 && maxmag(-one, 1.0f) == 1);
   CHECK(rint(2.5f * one) == 2 && round(2.5f * one) == 3 && floor(-one / 2) == -1 && ceil(one / 2) == 1);
@@ -131,6 +137,25 @@ kernel void atomics(global int *memory) {
   barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
   CHECK(lowest == 7 && memory[0] == -31 && memory[1] == 32 && memory[2] == -1 && memory[3] == 5 && memory[4] == -2);
   CHECK(as_float(memory[5]) == 16 && memory[6] == -1 && memory[7] == 96);
+  DONE;
+}
+
+// --global 4,5 --local 4,5
+kernel void copies(global int *memory) {
+  const int item = get_local_linear_id();
+  local int column[21];
+  local short3 triples[2];
+  for (int i = item; i < 64; i += 20) memory[i] = i;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  event_t events[2];
+  events[item >> 8] = async_work_group_strided_copy(column, memory + 1, 21, 3, 0);
+  events[1] = async_work_group_copy(triples, (global short3 *)memory, 2, 0);
+  wait_group_events(2, events);
+  CHECK(column[20 - item] == 61 - 3 * item && triples[1].x == 2 && triples[1].z == 3);
+  event_t event = 0;
+  for (int i = 0; i < 2; i++) event = async_work_group_strided_copy(memory + i, column + 10 * i, 10, 2, event);
+  wait_group_events(1, &event);
+  CHECK(memory[19 - item] == 1 + 3 * ((19 - item) / 2 + (19 - item) % 2 * 10) && memory[20] == 20);
   DONE;
 }
 
