@@ -23,6 +23,7 @@ enum {
   TE_SESSION_COUNTERS = 16384,
   TE_SESSION_MESSAGES = 32,
   TE_SESSION_PATH = 1024,
+  TE_SESSION_CALLERS = 12,
   TE_RING_BYTES = 1 << 20,
   TE_SIGNAL_STACK_NEEDED = 11952 /* Linux's signal frame with tile data in it */
 };
@@ -121,7 +122,10 @@ typedef struct te_message {
   te_site site;
   union {
     te_fault_report fault;
-    te_finding finding;
+    struct {
+      te_finding finding;
+      te_site callers[TE_SESSION_CALLERS]; /* that led to finding.related, innermost first, up to a 0 */
+    };
     char text[TE_SESSION_PATH];
   };
 } te_message;

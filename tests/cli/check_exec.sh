@@ -97,6 +97,14 @@ test_an_unrolled_line_is_one_finding() {
   mistake element_stride 1 'stored with stride 16' '(4 times)'
   checked 1 -- sh -c './buggy; ./buggy; true'
   json report.json '[.findings[].count] == [8]'
+  [ "$(grep -c warning: err)" = 1 ]
+  has err '(8 times)'
+}
+
+test_a_finding_is_shown_before_the_program_ends() {
+  build buggy mistakes/small_tail.c
+  checked 1 -- sh -c './buggy; cp err so_far'
+  has so_far "$(at mistakes/small_tail.c finding:): warning: "
 }
 
 test_wasted_work_is_in_the_statistics() {
@@ -175,10 +183,14 @@ test_heap_blocks_are_known_in_a_cleared_environment() {
 
 test_a_vector_is_placed_where_it_was_declared() {
   need g++
-  CC=g++ build buggy check/vector.cc
-  checked 1 -- ./buggy
-  only_finding check/vector.cc
-  has err "$(at check/vector.cc 'allocated here');"
+  local level
+  for level in -O2 -O0; do
+    CC=g++ build buggy check/vector.cc $level
+    checked 1 -- ./buggy
+    only_finding check/vector.cc
+    has err "$(at check/vector.cc 'allocated here');"
+    json report.json ".findings[0].message | contains(\"$(at check/vector.cc 'allocated here');\")"
+  done
 }
 
 test_what_asan_does_not_see() {

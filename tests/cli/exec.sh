@@ -286,6 +286,17 @@ test_cxx_symbols_are_demangled() {
   json report.json '[.functions[].name] == ["kernels::block<3>::run"]'
 }
 
+test_functions_of_one_name_are_counted_apart() {
+  need_feature DW
+  need g++
+  for level in -O0 -O2; do
+    g++ -g $level "$PROGRAMS/namesakes.cc" -o namesakes
+    run 0 --permission granted -- ./namesakes
+    json report.json '[.functions[].instructions] == [8, 3, 2, 1, 1] and ([.functions[].name] | unique | length) == 5'
+    json report.json '[.functions[2, 3].name] == ["second::run", "first::run"]'
+  done
+}
+
 test_a_fault_is_then_delivered_as_hardware_would() {
   program faults
   while read -r case delivered; do

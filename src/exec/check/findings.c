@@ -4,6 +4,7 @@
 #include "exec/check/variables.h"
 #include "report/spills.h"
 #include "report/summary.h"
+#include <inttypes.h>
 #include <stdlib.h>
 
 bool te_prepare_check(const te_exec_request *request, te_session_options *options, te_error *error) {
@@ -34,6 +35,7 @@ static void add_finding(const te_parent *parent, te_findings *findings, te_findi
   if ((uint32_t)finding.code >= TE_FINDING_CODE_COUNT ||
       te_is_suppressed(&parent->request->options.suppressions, &parent->scene, &finding))
     return;
+  finding.related = te_related_site(parent, &finding);
   for (const te_finding *known = findings->items; known < findings->items + findings->count; known++)
     if (known->code == finding.code && on_one_line(&parent->scene, known->site, finding.site))
       finding.site = known->site;
@@ -50,10 +52,23 @@ void te_gather_findings(const te_parent *parent, te_findings *findings) {
   }
 }
 
+/* The messages were printed as they happened, before the counts were known. */
+static void print_counts(const te_parent *parent, const te_findings *findings) {
+  fprintf(stderr, "tileemu: --check: %" PRIu32 " finding%s\n", findings->count,
+          findings->count > 1 ? "s" : "");
+  for (const te_finding *finding = findings->items; finding < findings->items + findings->count; finding++) {
+    fprintf(stderr, "  %s at ", te_finding_names[finding->code]);
+    te_print_site(stderr, &parent->scene, finding->site);
+    if (finding->count > 1) fprintf(stderr, " (%" PRIu64 " times)", finding->count);
+    putc('\n', stderr);
+  }
+}
+
 void te_print_gathered(const te_parent *parent, const te_findings *findings) {
   for (uint32_t i = 0; i < findings->count; i++)
     if (!te_was_announced(parent, &findings->items[i]))
       te_print_finding(stderr, &parent->scene, &findings->items[i]);
+  if (parent->request->options.check && findings->count) print_counts(parent, findings);
   te_print_dropped_findings(stderr, findings);
   if (parent->session->signs & TE_SIGN_HEAP_UNKNOWN)
     fputs("tileemu: a process has an allocator other than glibc's or a sanitizer's, so its tiles were not "

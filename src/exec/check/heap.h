@@ -9,11 +9,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { TE_HEAP_STACK_WORDS = 6 };
+enum { TE_HEAP_STACK_WORDS = 6, TE_HEAP_FRAMES = 12 };
 
-/* The top of the stack at a call: its return address, and words among which the next ones may be. */
+/* The stack at a call. Nothing but the first word is sure to be a return address. */
 typedef struct te_heap_call {
-  uint64_t stack[TE_HEAP_STACK_WORDS];
+  uint64_t stack[TE_HEAP_STACK_WORDS]; /* the top */
+  uint64_t returns[TE_HEAP_FRAMES];    /* of the small frames that frame pointers lead to, up to a 0 */
 } te_heap_call;
 
 typedef struct te_heap_block {

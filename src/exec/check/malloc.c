@@ -26,6 +26,7 @@ __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const volatile void 
 
 enum {
   PAGE = 4096,
+  LARGEST_FRAME = 512, /* of the C++ library's functions, without optimisation */
   QUARANTINE_BLOCKS = 4096,
   QUARANTINE_BYTES = 16 << 20,
   SANITIZER_KEEPS_MAPPED = 64 << 10 /* a larger block's addresses may go to mmap, unseen */
@@ -93,11 +94,35 @@ static bool find_next(void) {
   return true;
 }
 
+/* The kernel reads the word, wakes nobody and moves nobody. */
+static bool is_readable(uint64_t address) {
+  return TE_SYSTEM(futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, 0) != -EFAULT;
+}
+
+/* Optimised code keeps anything at all in the frame pointer's register. */
+static bool is_next_frame(uint64_t frame, uint64_t below) {
+  return frame > below && frame - below <= LARGEST_FRAME && frame % 16 == 0 &&
+         (frame / PAGE == below / PAGE || is_readable(frame));
+}
+
+/* operator new has either left its caller's frame pointer alone, or pushed it. */
+static void follow_frames(const uint64_t *return_address, te_heap_call *call) {
+  uint64_t below = te_address(return_address), frame = return_address[-1];
+  for (uint32_t i = 1; i < TE_HEAP_STACK_WORDS && !is_next_frame(frame, below); i++) frame = call->stack[i];
+  for (uint32_t i = 0; i < TE_HEAP_FRAMES && is_next_frame(frame, below); i++) {
+    const uint64_t *words = te_pointer(frame);
+    call->returns[i] = words[1];
+    below = frame;
+    frame = words[0];
+  }
+}
+
 /* The stack may end with the page. */
 static te_heap_call call_at(const uint64_t *return_address) {
-  te_heap_call call = {{*return_address}};
+  te_heap_call call = {.stack = {*return_address}};
   for (uint32_t i = 1; i < TE_HEAP_STACK_WORDS && te_address(return_address + i) % PAGE; i++)
     call.stack[i] = return_address[i];
+  follow_frames(return_address, &call);
   return call;
 }
 
@@ -226,7 +251,7 @@ static void sanitizer_allocated(const volatile void *memory, size_t size) {
 }
 
 static void sanitizer_freed(const volatile void *memory) {
-  retire(te_address(memory), SANITIZER_KEEPS_MAPPED, (te_heap_call){{0}});
+  retire(te_address(memory), SANITIZER_KEEPS_MAPPED, (te_heap_call){0});
 }
 
 static void before_fork(void) {

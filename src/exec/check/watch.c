@@ -49,14 +49,29 @@ static te_site site_of_call(const te_heap_call *call) {
   return site;
 }
 
-/* Findings wait for the end, where they have their counts, unless someone is there to look at once. */
+/* Only the parent, which reads the debug information, can tell which of these are the C++ library's. */
+static void find_callers(const te_heap_call *call, te_site callers[TE_SESSION_CALLERS]) {
+  te_lock();
+  for (uint32_t i = 0; i < te_at_most(TE_HEAP_FRAMES, TE_SESSION_CALLERS); i++) {
+    if (!call->returns[i] || !te_module_at(call->returns[i]) || !follows_call(call->returns[i])) break;
+    callers[i] = te_site_at(call->returns[i] - 1);
+  }
+  te_unlock();
+}
+
+/* A new finding is sent at once, since the mistake may keep the program from ever ending. */
 static void found(void *context, const te_finding *finding, bool is_new) {
   te_exec_thread *thread = context;
   if (!is_new) return;
   te_findings *findings = &thread->tiles.slot->findings;
   te_finding *kept = &findings->items[(findings->count - 1) % TE_MAX_FINDINGS];
-  if (finding->code == TE_FINDING_OUT_OF_BOUNDS) kept->related = site_of_call(&thread->check.block.call);
-  if (te_runtime.options.gdb) te_channel_send(&(te_message){.kind = TE_MESSAGE_FINDING, .finding = *kept});
+  te_message message = {.kind = TE_MESSAGE_FINDING, .callers = {0}};
+  if (finding->code == TE_FINDING_OUT_OF_BOUNDS) {
+    kept->related = site_of_call(&thread->check.block.call);
+    find_callers(&thread->check.block.call, message.callers);
+  }
+  message.finding = *kept;
+  te_channel_send(&message);
 }
 
 static uint64_t module_of(void *context, te_site site) {

@@ -2,13 +2,18 @@
 #include "exec/parent/debug_info.h"
 #include "config.h"
 #include <stdlib.h>
+#include <string.h>
+
+bool te_is_cxx_header(const char *file) {
+  return strstr(file, "/include/c++/") != NULL;
+}
 
 #ifdef HAVE_DW
 
 #include "exec/parent/demangle.h"
+#include "trace/map.h"
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
-#include <string.h>
 
 struct te_debug_info {
   Dwfl *session;
@@ -83,15 +88,20 @@ static bool looks_within(search where, int tag) {
                                   tag == DW_TAG_structure_type || tag == DW_TAG_class_type));
 }
 
+typedef struct place {
+  te_location location;
+  Dwarf_Die function; /* the entry that gave location.function, or all zero */
+} place;
+
 /* Finds the innermost function round an address that is not an intrinsic. An intrinsic that it has inlined
  * there moves the line to that call. */
-static bool descend(Dwarf_Die *unit, Dwarf_Die *scope, search where, uint64_t address,
-                    te_location *location) {
+static bool descend(Dwarf_Die *unit, Dwarf_Die *scope, search where, uint64_t address, place *found) {
+  te_location *location = &found->location;
   Dwarf_Die child;
   for (int more = dwarf_child(scope, &child); more == 0; more = dwarf_siblingof(&child, &child)) {
     const int tag = dwarf_tag(&child);
     if (dwarf_haspc(&child, address) <= 0) {
-      if (looks_within(where, tag) && descend(unit, &child, where, address, location)) return true;
+      if (looks_within(where, tag) && descend(unit, &child, where, address, found)) return true;
       continue;
     }
     const char *name =
@@ -100,12 +110,16 @@ static bool descend(Dwarf_Die *unit, Dwarf_Die *scope, search where, uint64_t ad
       move_to_call(unit, &child, location);
       return true;
     }
-    const char *outer = location->function;
-    if (*name) location->function = name;
-    descend(unit, &child, where, address, location);
-    if (tag == DW_TAG_inlined_subroutine && strstr(location->file, "/include/c++/")) {
+    const place outer = *found;
+    if (*name) {
+      location->function = name;
+      found->function = child;
+    }
+    descend(unit, &child, where, address, found);
+    if (tag == DW_TAG_inlined_subroutine && te_is_cxx_header(location->file)) {
       move_to_call(unit, &child, location); /* a std::vector is allocated where it is declared */
-      location->function = outer;
+      location->function = outer.location.function;
+      found->function = outer.function;
     }
     return true;
   }
@@ -129,33 +143,58 @@ static Dwarf_Die entries_of(Dwarf_Die *unit) {
   return found ? split : *unit;
 }
 
-static const char *symbol_at(te_debug_info *info, uint64_t address) {
-  const char *symbol = dwfl_module_addrname(info->module, address);
-  if (!symbol) return "";
+static const char *demangled(te_debug_info *info, const char *symbol, const char *otherwise) {
+  char *name = symbol ? te_demangle(symbol) : NULL;
+  if (!name) return otherwise;
   free(info->demangled);
-  info->demangled = te_demangle(symbol);
-  return info->demangled ? info->demangled : symbol;
+  return info->demangled = name;
 }
 
-te_location te_debug_info_locate(te_debug_info *info, uint64_t address) {
-  te_location location = {"", "", 0};
-  if (!info) return location;
-  location.function = symbol_at(info, address);
+static place find_place(te_debug_info *info, uint64_t address) {
+  place found = {.location = {"", "", 0}};
+  if (!info) return found;
+  const char *symbol = dwfl_module_addrname(info->module, address);
+  if (symbol) found.location.function = demangled(info, symbol, symbol);
   Dwarf_Addr bias = 0;
   Dwarf_Die *unit = unit_at(info, address, &bias);
-  if (!unit) return location;
+  if (!unit) return found;
   Dwarf_Line *line = dwarf_getsrc_die(unit, address - bias);
   const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
   int number = 0;
   if (file && dwarf_lineno(line, &number) == 0) {
-    location.file = file;
-    location.line = (uint32_t)number;
+    found.location.file = file;
+    found.location.line = (uint32_t)number;
   }
   Dwarf_Die entries = entries_of(unit);
-  if (!descend(unit, &entries, NAMESPACES, address - bias, &location))
-    descend(unit, &entries, EVERYWHERE, address - bias, &location);
-  location.file = as_compiled(unit, location.file);
-  return location;
+  if (!descend(unit, &entries, NAMESPACES, address - bias, &found))
+    descend(unit, &entries, EVERYWHERE, address - bias, &found);
+  found.location.file = as_compiled(unit, found.location.file);
+  return found;
+}
+
+te_location te_debug_info_locate(te_debug_info *info, uint64_t address) {
+  return find_place(info, address).location;
+}
+
+/* The copies of a header's function in several units are one function. GCC gives a lambda no line, but all
+ * its copies share the entry that has its name. */
+static uint64_t definition_of(place *found) {
+  int line = 0, column = 0;
+  Dwarf_Attribute name;
+  if (dwarf_decl_line(&found->function, &line) != 0)
+    return dwarf_attr_integrate(&found->function, DW_AT_name, &name) ? (uintptr_t)name.valp : 0;
+  dwarf_decl_column(&found->function, &column);
+  const char *slash = strrchr(found->location.file, '/'), *file = slash ? slash + 1 : found->location.file;
+  return te_map_hash_name(file, strlen(file)) + ((uint64_t)line << 32 | (uint32_t)column);
+}
+
+te_function te_debug_info_function(te_debug_info *info, uint64_t address) {
+  place found = find_place(info, address);
+  if (!found.function.addr) return (te_function){found.location.function, 0};
+  const char *symbol = dwarf_tag(&found.function) == DW_TAG_subprogram
+                           ? dwfl_module_addrname(info->module, address)
+                           : text_of(&found.function, DW_AT_linkage_name);
+  return (te_function){demangled(info, symbol, found.location.function), definition_of(&found)};
 }
 
 const char *te_debug_info_compiler(te_debug_info *info, uint64_t address) {
@@ -180,6 +219,11 @@ void te_debug_info_close(te_debug_info *info) {
 te_location te_debug_info_locate(te_debug_info *info, uint64_t address) {
   (void)info, (void)address;
   return (te_location){"", "", 0};
+}
+
+te_function te_debug_info_function(te_debug_info *info, uint64_t address) {
+  (void)info, (void)address;
+  return (te_function){"", 0};
 }
 
 const char *te_debug_info_compiler(te_debug_info *info, uint64_t address) {

@@ -1,5 +1,7 @@
 /* The counts of a session, added up by function. */
 #include "exec/parent/functions.h"
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,12 +14,47 @@ static te_counter total_of(const te_session *session, uint32_t counter) {
   return total;
 }
 
-static te_function_count function_of(te_places *places, uint32_t counter, te_site site) {
-  if (counter == 0) return (te_function_count){.name = "(others)", .module = ""};
-  if (site == 0) return (te_function_count){.name = "(generated code)", .module = ""};
+static te_function function_of(te_places *places, uint32_t counter, te_site site) {
+  if (counter == 0) return (te_function){"(others)", 0};
+  if (site == 0) return (te_function){"(generated code)", 0};
+  const te_function function = te_places_function(places, site);
+  return *function.name ? function : (te_function){"(no symbol)", 0};
+}
+
+/* Finds a counter's function, or adds it. NULL when out of memory. */
+static te_function_count *item_of(te_function_counts *counts, te_places *places, uint32_t counter,
+                                  te_site site) {
+  const char *module = counter ? te_places_module(places, site) : "";
+  const te_function function = function_of(places, counter, site);
+  te_function_count *item = counts->items;
+  bool has_namesake = false;
+  for (; item < counts->items + counts->count; item++) {
+    if (strcmp(item->name, function.name) != 0 || strcmp(item->module, module) != 0) continue;
+    if (item->definition == function.definition) return item;
+    item->has_namesake = has_namesake = true;
+  }
+  *item = (te_function_count){.name = strdup(function.name),
+                              .module = module,
+                              .definition = function.definition,
+                              .first_site = site,
+                              .has_namesake = has_namesake};
+  if (!item->name) return NULL;
+  counts->count++;
+  return item;
+}
+
+/* Lambdas, overloads and static functions are told apart by the line of their first tile instruction. */
+static bool add_place_to_name(te_function_count *item, te_places *places) {
   const te_locator locator = te_places_locator(places);
-  const char *name = locator.find(locator.context, site).function;
-  return (te_function_count){.name = *name ? name : "(no symbol)", .module = te_places_module(places, site)};
+  const te_location place = locator.find(locator.context, item->first_site);
+  const char *slash = strrchr(place.file, '/');
+  char *name = NULL;
+  if (!place.line) return true;
+  if (asprintf(&name, "%s at %s:%" PRIu32, item->name, slash ? slash + 1 : place.file, place.line) < 0)
+    return false;
+  free(item->name);
+  item->name = name;
+  return true;
 }
 
 static int by_name(const te_function_count *a, const te_function_count *b) {
@@ -39,14 +76,19 @@ bool te_count_functions(const te_session *session, te_places *places, te_functio
   for (uint32_t i = 0; i < counters; i++) {
     const te_counter total = total_of(session, i);
     if (total.instructions == 0) continue;
-    const te_function_count function = function_of(places, i, session->counter_keys[i].site);
-    te_function_count *item = counts->items, *const end = item + counts->count;
-    while (item < end && by_name(item, &function) != 0) item++;
-    if (item == end) counts->items[counts->count++] = function;
+    te_function_count *item = item_of(counts, places, i, session->counter_keys[i].site);
+    if (!item) return false;
     item->instructions += total.instructions;
     item->multiplies += session->counter_keys[i].multiplies ? total.instructions : 0;
     item->macs += total.macs;
   }
+  for (uint32_t i = 0; i < counts->count; i++)
+    if (counts->items[i].has_namesake && !add_place_to_name(&counts->items[i], places)) return false;
   qsort(counts->items, counts->count, sizeof *counts->items, by_work);
   return true;
+}
+
+void te_function_counts_free(te_function_counts *counts) {
+  for (uint32_t i = 0; i < counts->count; i++) free(counts->items[i].name);
+  free(counts->items);
 }

@@ -4,18 +4,22 @@
 
 #include "exec/parent/places.h"
 
-/* The names belong to the places. */
 typedef struct te_function_count {
-  const char *name, *module;
+  char *name;
+  const char *module; /* belongs to the places */
+  uint64_t definition;
+  te_site first_site;
+  bool has_namesake;
   uint64_t instructions, multiplies, macs;
 } te_function_count;
 
 typedef struct te_function_counts {
-  te_function_count *items; /* the most multiplies first; the caller frees them */
+  te_function_count *items; /* the most multiplies first */
   uint32_t count;
 } te_function_counts;
 
 /* False when out of memory. */
 bool te_count_functions(const te_session *session, te_places *places, te_function_counts *counts);
+void te_function_counts_free(te_function_counts *counts);
 
 #endif

@@ -17,14 +17,40 @@ static uint64_t count_occurrence(te_parent *parent, uint64_t key) {
   return count;
 }
 
-/* A missing permission is said once for the whole tree. */
-static uint64_t finding_key(const te_finding *finding) {
+/* A finding is said once for its source line, and a missing permission once for the whole tree. */
+static uint64_t finding_key(const te_parent *parent, const te_finding *finding) {
+  if (finding->code == TE_FINDING_NO_PERMISSION) return key_of(TE_MESSAGE_FINDING, finding->code, 0);
+  const te_location place = te_scene_locate(&parent->scene, finding->site);
   return key_of(TE_MESSAGE_FINDING, finding->code,
-                finding->code == TE_FINDING_NO_PERMISSION ? 0 : finding->site);
+                place.line ? te_map_hash_name(place.file, strlen(place.file)) + place.line : finding->site);
+}
+
+static uint64_t related_key(const te_finding *finding) {
+  return key_of(finding->site, finding->related,
+                te_map_hash_name((const char *)finding->values, sizeof finding->values));
+}
+
+te_site te_related_site(const te_parent *parent, const te_finding *finding) {
+  const te_site caller = te_map_get(&parent->callers, related_key(finding)).number;
+  return caller ? caller : finding->related;
+}
+
+static bool is_in_cxx_library(const te_parent *parent, te_site site) {
+  return te_is_cxx_header(te_scene_locate(&parent->scene, site).file);
+}
+
+/* A std::vector is allocated where it is declared, also when nothing has been inlined. */
+static void note_caller(te_parent *parent, const te_message *message) {
+  if (!message->callers[0] || !is_in_cxx_library(parent, message->finding.related)) return;
+  for (uint32_t i = 0; i < TE_SESSION_CALLERS && message->callers[i]; i++) {
+    if (is_in_cxx_library(parent, message->callers[i])) continue;
+    te_map_put(&parent->callers, related_key(&message->finding), (te_map_value){message->callers[i]});
+    return;
+  }
 }
 
 bool te_was_announced(const te_parent *parent, const te_finding *finding) {
-  return te_map_get(&parent->said, finding_key(finding)).number != 0;
+  return te_map_get(&parent->said, finding_key(parent, finding)).number != 0;
 }
 
 static bool is_sound_op(const te_op *op) {
@@ -54,10 +80,14 @@ static void show_fault(te_parent *parent, const te_message *message) {
     fprintf(stderr, "  in process %d, a descendant of the program\n", message->process);
 }
 
-static void show_finding(te_parent *parent, const te_finding *finding) {
-  if ((uint32_t)finding->code >= TE_FINDING_CODE_COUNT) return;
-  if (te_is_suppressed(&parent->request->options.suppressions, &parent->scene, finding)) return;
-  if (count_occurrence(parent, finding_key(finding)) == 1) te_print_finding(stderr, &parent->scene, finding);
+static void show_finding(te_parent *parent, const te_message *message) {
+  te_finding finding = message->finding;
+  if ((uint32_t)finding.code >= TE_FINDING_CODE_COUNT) return;
+  if (te_is_suppressed(&parent->request->options.suppressions, &parent->scene, &finding)) return;
+  note_caller(parent, message);
+  finding.related = te_related_site(parent, &finding);
+  if (count_occurrence(parent, finding_key(parent, &finding)) == 1)
+    te_print_finding(stderr, &parent->scene, &finding);
 }
 
 static void show_fatal(const te_parent *parent, const te_message *message) {
@@ -74,7 +104,7 @@ static void handle(te_parent *parent, te_message *message) {
   if (message->kind == TE_MESSAGE_FAULT) {
     show_fault(parent, message);
   } else if (message->kind == TE_MESSAGE_FINDING) {
-    show_finding(parent, &message->finding);
+    show_finding(parent, message);
   } else if (message->kind == TE_MESSAGE_MODULE) {
     te_places_open(parent->places, te_site_module(message->site));
   } else {

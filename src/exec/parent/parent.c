@@ -106,6 +106,7 @@ int te_exec(const te_exec_request *request) {
   te_output_discard(&parent.json);
   te_places_free(parent.places);
   te_map_free(&parent.said);
+  te_map_free(&parent.callers);
   if (parent.session) close_session(parent.session);
   return status;
 }

@@ -26,6 +26,7 @@ typedef struct te_parent {
   bool damaged_ring;
   pid_t child;
   te_map said;                      /* the faults and findings that have been printed */
+  te_map callers;                   /* from a finding to the program's own call behind its related site */
   char unemulated[TE_SESSION_PATH]; /* the first program in the tree that ran without the runtime */
 } te_parent;
 
@@ -43,6 +44,9 @@ bool te_listen(te_parent *parent);
 
 /* listen.c. Whether a finding was printed while the program ran. */
 bool te_was_announced(const te_parent *parent, const te_finding *finding);
+
+/* listen.c. The finding's related site or, if that lies in the C++ library, the call that led there. */
+te_site te_related_site(const te_parent *parent, const te_finding *finding);
 
 /* explain.c. What the shared explanation of a fault cannot know. */
 void te_print_fault_hints(te_parent *parent, const te_fault_report *report);

@@ -1,6 +1,5 @@
 /* From the sites of a session to files, lines and functions, through libdw where there is one. */
 #include "exec/parent/places.h"
-#include "exec/parent/debug_info.h"
 #include "trace/map.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -99,6 +98,11 @@ te_locator te_places_locator(te_places *places) {
 const char *te_places_module(te_places *places, te_site site) {
   const module *owner = find_module(places, te_site_module(site));
   return owner ? owner->path : "";
+}
+
+te_function te_places_function(te_places *places, te_site site) {
+  const module *owner = find_module(places, te_site_module(site));
+  return te_debug_info_function(info_of(owner), te_site_address(site));
 }
 
 const char *te_places_compiler(te_places *places, te_site site) {

@@ -2,6 +2,7 @@
 #ifndef TE_EXEC_PARENT_PLACES_H
 #define TE_EXEC_PARENT_PLACES_H
 
+#include "exec/parent/debug_info.h"
 #include "exec/session.h"
 
 typedef struct te_places te_places;
@@ -18,6 +19,9 @@ te_locator te_places_locator(te_places *places);
 
 /* The path of a site's module; empty for generated code. */
 const char *te_places_module(te_places *places, te_site site);
+
+/* The name lasts until the next call of a function here. */
+te_function te_places_function(te_places *places, te_site site);
 
 /* The name and version of the compiler, as the debug information has it; otherwise empty. */
 const char *te_places_compiler(te_places *places, te_site site);

@@ -151,6 +151,6 @@ int te_report(te_parent *parent, int wait_status) {
   const bool added = add_up(parent, &all);
   if (!added) fputs("tileemu: out of memory\n", stderr);
   const int status = added ? report_totals(parent, &all, wait_status) : TE_EXIT_EMULATOR;
-  free(all.functions.items);
+  te_function_counts_free(&all.functions);
   return status;
 }
