@@ -12,7 +12,8 @@ build() {
   need_feature DW
   # Reading <immintrin.h> is most of a compilation. GCC uses a precompiled one where the flags allow.
   local header=()
-  is_clang || header=(-include "$SCRATCH/intrinsics.h")
+  # With a sanitizer, GCC 12 accepts it and then crashes.
+  is_clang || [[ $* = *-fsanitize* ]] || header=(-include "$SCRATCH/intrinsics.h")
   if [ -n "${header[*]}" ] && [ ! -f "${header[1]}" ]; then
     echo '#include <immintrin.h>' >"${header[1]}"
     $CC "${FLAGS[@]}" "${header[1]}"

@@ -196,8 +196,9 @@ test_a_vector_is_placed_where_it_was_declared() {
 test_what_asan_does_not_see() {
   local name
   export ASAN_OPTIONS=detect_leaks=0
+  echo 'int main(void) { return 0; }' | $CC -fsanitize=address -x c - || skip "$CC cannot link AddressSanitizer"
   for name in small_tail freed_block; do
-    twins $name -fsanitize=address 2>/dev/null || skip "$CC cannot link AddressSanitizer"
+    twins $name -fsanitize=address
     expect 0 tileemu exec -- ./buggy
     silent -- ./mended
     checked 1 -- ./buggy
