@@ -3,7 +3,8 @@
 
 # primitive MACS ARGUMENT...: the tiles must have done at least the multiply-adds that the problem has.
 primitive() {
-  build onednn $CC -O2 "$PROGRAMS/onednn.c" -ldnnl -lm || skip "oneDNN is not installed"
+  echo '#include <dnnl.h>' | $CC -E - >/dev/null || skip "oneDNN is not installed"
+  build onednn $CC -O2 "$PROGRAMS/onednn.c" -ldnnl -lm
   OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive expect 0 exec_on "$HOST" --permission strict --require-amx \
     --json report.json -- "$SCRATCH/onednn" "${@:2}"
   grep -q '^kernel .*amx' out || fail "not an AMX kernel: $(cat out)"
