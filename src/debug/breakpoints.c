@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A line or function is looked for among this many instructions; in a longer trace it is taken on trust. */
-enum { SEARCHED_INSTRUCTIONS = 1 << 20, MAX_WATCHED_BYTES = 64 << 20 };
+enum { SEARCHED_INSTRUCTIONS = 1 << 20, MAX_WATCHED_BYTES = 64 << 20, MNEMONIC_SIZE = 64 };
 
 static const struct {
   const char *word;
@@ -20,10 +20,31 @@ static bool names_file(const char *given, const char *file) {
          (length == full || file[full - length - 1] == '/');
 }
 
+/* Whether an instruction is written with each of the modifiers, such as ".b16.transform". */
+static bool has_modifiers(te_debugger *debugger, uint64_t number, const char *wanted) {
+  char text[MNEMONIC_SIZE] = "";
+  const te_op op = te_timeline_op(debugger->timeline, number);
+  FILE *out = fmemopen(text, sizeof text - 1, "w");
+  if (!out) return false;
+  te_print_op(out, &op, NULL);
+  fclose(out);
+  text[strcspn(text, " ")] = '\0';
+  while (*wanted++ == '.') {
+    const size_t length = strcspn(wanted, ".");
+    const char *dot = strchr(text, '.');
+    while (dot && (strcspn(dot + 1, ".") != length || strncasecmp(dot + 1, wanted, length) != 0))
+      dot = strchr(dot + 1, '.');
+    if (!dot) return false;
+    wanted += length;
+  }
+  return true;
+}
+
 bool te_breaks_before(te_debugger *debugger, const te_breakpoint *breakpoint, uint64_t number) {
   if (breakpoint->kind == TE_BREAK_COUNT) return number == breakpoint->value;
   if (breakpoint->kind == TE_BREAK_MNEMONIC)
-    return te_timeline_instruction(debugger->timeline, number)->opcode == breakpoint->value;
+    return te_timeline_instruction(debugger->timeline, number)->opcode == breakpoint->value &&
+           (!breakpoint->name || has_modifiers(debugger, number, strchr(breakpoint->name, '.')));
   if (breakpoint->kind != TE_BREAK_LINE && breakpoint->kind != TE_BREAK_FUNCTION) return false;
   const te_location location = te_location_of(debugger, number);
   if (breakpoint->kind == TE_BREAK_FUNCTION) return strcmp(location.function, breakpoint->name) == 0;
@@ -99,16 +120,19 @@ static bool parse_target(te_debugger *debugger, const char **cursor, te_breakpoi
   }
   const te_word word = te_take_word(cursor);
   if (!word.length) return TE_FAIL(error, "break at what? See `help break`");
-  uint32_t opcode;
-  if (te_name_find(&te_mnemonics, word.text, word.length, &opcode)) {
-    breakpoint->kind = TE_BREAK_MNEMONIC;
-    breakpoint->value = opcode;
-    return true;
-  }
   const char *digits = word.text + word.length;
   while (digits > word.text && digits[-1] != ':') digits--;
   if (*digits >= '0' && *digits <= '9') return parse_line(debugger, word, digits, breakpoint, error);
-  return parse_function(debugger, word, breakpoint, error);
+  const char *dot = memchr(word.text, '.', word.length);
+  uint32_t opcode;
+  if (!te_name_find(&te_mnemonics, word.text, dot ? (size_t)(dot - word.text) : word.length, &opcode))
+    return parse_function(debugger, word, breakpoint, error);
+  breakpoint->kind = TE_BREAK_MNEMONIC;
+  breakpoint->value = opcode;
+  if (!dot) return true;
+  breakpoint->name = strndup(word.text, word.length);
+  if (!breakpoint->name) return TE_FAIL(error, "out of memory");
+  return may_be_hit(debugger, breakpoint) || TE_FAIL(error, "the trace has no %.*s", TE_WORD(word));
 }
 
 static bool parse_thread(const char **cursor, te_breakpoint *breakpoint, te_error *error) {
@@ -133,7 +157,8 @@ void te_print_breakpoint(te_debugger *debugger, const te_breakpoint *breakpoint)
                                              : "Breakpoint",
           breakpoint->id);
   if (breakpoint->name) te_print_safe(out, breakpoint->name);
-  if (breakpoint->kind == TE_BREAK_MNEMONIC) fputs(te_ops[breakpoint->value].mnemonic, out);
+  if (breakpoint->kind == TE_BREAK_MNEMONIC && !breakpoint->name)
+    fputs(te_ops[breakpoint->value].mnemonic, out);
   if (breakpoint->kind == TE_BREAK_LINE)
     fprintf(out, "%s%" PRIu64, breakpoint->name ? ":" : "line ", breakpoint->value);
   if (breakpoint->kind == TE_BREAK_COUNT) fprintf(out, "#%" PRIu64, breakpoint->value);

@@ -40,7 +40,7 @@ static const command TABLE[] = {
     {"run", "r ", te_do_run, false, NOTHING, "", "continue from the first instruction", ""},
     {"break", "b br ", te_do_break, false, BREAKS, "WHAT [thread T]", "set a breakpoint",
      "These stop before the instruction:\n"
-     "  break tdpbf16ps     a mnemonic\n"
+     "  break tdpbf16ps     a mnemonic, or one with modifiers, such as load2d.transform\n"
      "  break 41            a source line, or gemm.c:41\n"
      "  break kernel        a function of a recorded program\n"
      "  break count 1000    the 1000th instruction, or #1000\n"

@@ -43,6 +43,8 @@ static void fill_line(const te_guest *guest, const te_explanation *explanation, 
   te_literal_number(explanation->operands.b.type, term->b, out->cells[B]);
   if (isnan(term->product))
     snprintf(out->cells[PRODUCT], CELL_SIZE, "nan");
+  else if (te_types[explanation->operands.a.type].type_class != TE_FLOAT)
+    snprintf(out->cells[PRODUCT], CELL_SIZE, "%" PRId64, (int64_t)term->product);
   else
     snprintf(out->cells[PRODUCT], CELL_SIZE, "%.9g", term->product);
   if (term->has_sum) {

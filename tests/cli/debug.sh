@@ -181,6 +181,16 @@ EOF
   in_order tight 'before #3 dpas' 'r8[3,5] = 4 ' 'r16[5] changed from 0 (0x00000000) to 21 ' ' 3 2 4 8 a+6 b+202' \
     ' 15 2 0 0 a+30 clipped' 'D = 21 (0x41a80000), exact' 'r8 16x16 f16, B of #3' 'c[4] = 14 (0x41600000) was last stored by xe.tasm:12'
   has err 'bmg has no tmm0'
+  debug xe.tasm 'break load2d.trans' 'break load2d.TRANSFORM' 'break dpas.8x1' c c
+  in_order out 'before #2 load2d.b16.transform' 'before #3 dpas'
+  has err 'the trace has no load2d.trans'
+}
+
+test_an_integer_product_has_no_negative_zero() {
+  printf '%s\n' '.target bmg' '.set r0 s8 = { -1 }' 'dpas.8x1 r16:s32, null, r8:s8, r0:s8' >zero.tasm
+  debug zero.tasm c 'explain r16[0]'
+  tr -s ' ' <out >tight
+  has tight ' 0 -1 0 0'
 }
 
 test_a_gather_is_traced_after_its_offsets_have_changed() {
