@@ -34,17 +34,24 @@ const te_region *te_access_region(te_device *device, te_site site, te_item_acces
   return NULL;
 }
 
-uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, const te_region *variable,
-                         uint64_t address, uint64_t size) {
+uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, te_idle_parts idle,
+                         const te_region *variable, uint64_t address, uint64_t size) {
   const uint32_t offset = variable->local_offset + (uint32_t)(address - variable->address);
   if (!device->check) return offset;
-  bool *written = &device->local_written[offset];
-  if (kind != TE_ITEM_STORE && memchr(written, false, size)) {
+  const uint64_t part = idle.mask ? idle.bytes : size;
+  bool reads_unwritten = false;
+  for (uint64_t at = 0; at < size; at += part, idle.mask >>= 1) {
+    bool *written = &device->local_written[offset + at];
+    const bool is_idle = idle.mask & 1;
+    if (kind != TE_ITEM_STORE && !is_idle)
+      reads_unwritten |= idle.padding ? !memchr(written, true, part) : memchr(written, false, part) != NULL;
+    if (kind == TE_ITEM_ATOMIC || (kind == TE_ITEM_STORE && !is_idle)) memset(written, true, part);
+  }
+  if (reads_unwritten) {
     const te_finding finding =
         access_finding(TE_FINDING_UNINITIALIZED, site, kind, variable, true, address, size);
     te_checker_report(&device->checker, &finding);
   }
-  if (kind != TE_ITEM_LOAD) memset(written, true, size);
   return offset;
 }
 
@@ -103,7 +110,8 @@ static void *resolve(te_point *point, uint64_t address, uint64_t size) {
   if (te_local_find(&device->local_layout, address)) {
     log_banks(point, region->local_offset + (uint32_t)(address - region->address), size);
     count(&device->counts.local, kind, size);
-    return device->local + te_access_local(device, point->site, kind, region, address, size);
+    return device->local +
+           te_access_local(device, point->site, kind, point->access.idle, region, address, size);
   }
   if (!point->access.polls) {
     point->access.known_start = region->address;

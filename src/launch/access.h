@@ -16,8 +16,8 @@ const te_region *te_access_region(te_device *device, te_site site, te_item_acces
                                   uint64_t size);
 
 /* Keeps track of which bytes of a local variable hold a value. Returns their offset in local memory. */
-uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, const te_region *variable,
-                         uint64_t address, uint64_t size);
+uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, te_idle_parts idle,
+                         const te_region *variable, uint64_t address, uint64_t size);
 
 /* Call when a sub-group has stopped. The nth access that each lane has made at a point counts as one message.
  */

@@ -2,6 +2,7 @@
 #include "launch/instrument.h"
 #include "launch/access.h"
 #include "launch/guard.h"
+#include "launch/idle.h"
 #include "launch/lower.h"
 #include <string.h>
 
@@ -78,7 +79,7 @@ static void check_private(te_ir *ir, LLVMValueRef instruction, te_item_access ki
 }
 
 static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_item_access kind,
-                         LLVMValueRef size) {
+                         LLVMValueRef size, te_idle_parts idle) {
   LLVMValueRef pointer = LLVMGetOperand(instruction, operand), origin = pointer;
   while (derives_pointer(origin)) origin = LLVMGetOperand(origin, 0);
   if (LLVMIsAAllocaInst(origin)) {
@@ -86,6 +87,7 @@ static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, 
     return;
   }
   te_point *point = access_point(ir, instruction, kind);
+  point->access.idle = idle;
   point->access.polls =
       kind == TE_ITEM_ATOMIC ||
       (LLVMIsALoadInst(instruction) &&
@@ -99,7 +101,8 @@ static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, 
 static void check_value_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_item_access kind,
                                LLVMValueRef value) {
   check_access(ir, instruction, operand, kind,
-               LLVMConstInt(ir->i64, LLVMStoreSizeOfType(ir->layout, LLVMTypeOf(value)), false));
+               LLVMConstInt(ir->i64, LLVMStoreSizeOfType(ir->layout, LLVMTypeOf(value)), false),
+               te_idle_parts_noted(ir, instruction));
   /* MLIR, and kernels that cast pointers, claim alignments that do not hold. A GPU does not mind. */
   if (kind != TE_ITEM_ATOMIC && LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic)
     LLVMSetAlignment(instruction, 1);
@@ -107,8 +110,8 @@ static void check_value_access(te_ir *ir, LLVMValueRef instruction, unsigned ope
 
 static void check_bulk_access(te_ir *ir, LLVMValueRef call, bool has_source) {
   LLVMValueRef size = LLVMBuildIntCast2(ir->builder, LLVMGetOperand(call, 2), ir->i64, false, "");
-  if (has_source) check_access(ir, call, 1, TE_ITEM_LOAD, size);
-  check_access(ir, call, 0, TE_ITEM_STORE, size);
+  if (has_source) check_access(ir, call, 1, TE_ITEM_LOAD, size, (te_idle_parts){.padding = true});
+  check_access(ir, call, 0, TE_ITEM_STORE, size, (te_idle_parts){0});
   for (unsigned parameter = 1; parameter <= 2; parameter++)
     LLVMRemoveCallSiteEnumAttribute(call, parameter,
                                     LLVMGetEnumAttributeKindForName("align", strlen("align")));
@@ -197,5 +200,5 @@ static bool instrument(te_ir *ir, LLVMValueRef instruction, void *check) {
 }
 
 bool te_instrument(te_ir *ir) {
-  return te_ir_visit(ir, instrument, define_check(ir));
+  return te_note_idle_parts(ir) && te_ir_visit(ir, instrument, define_check(ir));
 }

@@ -83,8 +83,16 @@ typedef struct te_bank_log {
   te_point *next; /* another point whose log is not empty */
 } te_bank_log;
 
+/* The components that a load or an atomic reads for nothing, or that a store leaves as they were. */
+typedef struct te_idle_parts {
+  uint32_t bytes; /* of a component */
+  uint32_t mask;
+  bool padding; /* it copies a structure, so any of its bytes but not all may be padding */
+} te_idle_parts;
+
 typedef struct te_access_point {
   te_item_access kind;
+  te_idle_parts idle;
   bool polls;                       /* atomic or volatile, so it may be waiting for another work-item */
   uint64_t known_start, known_size; /* the global buffer that it used last */
   uint64_t known_generation;

@@ -125,7 +125,8 @@ bool te_meet_run(const te_meeting *meeting) {
   }
   te_op op = {.opcode = point->opcode, .site = point->site, .lanes = {.base = address, .mask = 1}};
   op.lanes.local = te_local_find(&device->local_layout, address) != NULL;
-  if (op.lanes.local) op.lanes.base = te_access_local(device, point->site, kind, region, address, bytes);
+  if (op.lanes.local)
+    op.lanes.base = te_access_local(device, point->site, kind, (te_idle_parts){0}, region, address, bytes);
   te_registers_begin(&device->registers);
   const uint32_t offset =
       reads ? te_registers_result(&device->registers, bytes) : put_operand(meeting, data, view_of(data));

@@ -54,6 +54,8 @@ test_surface_rule_is_a_warning() {
 test_unwritten_local_memory() {
   mistake unwritten uninitialized "work-item (0, 0, 0) reads 4 bytes at offset 124 of local 'shared'"
   launch_mistake 0 unwritten --check --disable uninitialized
+  mistake unwritten_component uninitialized "at offset 0 of local 'shared'"
+  mistake unwritten_structure uninitialized "work-item (31, 0, 0) reads 8 bytes"
 }
 
 test_divergent_collectives() {

@@ -58,6 +58,22 @@ kernel void unwritten(global float *data) {
   data[ID] = shared[31 - ID]; // unwritten
 }
 
+kernel void unwritten_component(global float *data) {
+  local float4 shared[32];
+  local int flag;
+  if (ID == 0) atomic_xchg(&flag, 0);
+  shared[ID].x = ID;
+  shared[ID].wz = (float2)(1, 2);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  data[ID] = flag + shared[31 - ID].x + length(WRONG(shared[0].zy, shared[0].zw)); // unwritten_component
+}
+
+kernel void unwritten_structure(global float *data) {
+  local struct { float value; char padded; } from[32], to[32];
+  if (ID < WRONG(31, 32)) from[ID].value = from[ID].padded = 1;
+  to[ID] = from[ID]; // unwritten_structure
+}
+
 kernel void some_lanes(global float *data) {
   if (ID < WRONG(20, 16)) data[ID] = intel_sub_group_bf16_bf16_matrix_mad_k16((short)0, (int8)0, 1.0f); // some_lanes
 }
