@@ -61,8 +61,10 @@ install_packages() {
 build() {
   [ -f configure ] || autoreconf -i
   mkdir -p build
-  if [ ! -f build/Makefile ] || [ $# -gt 0 ] || [ $reconfigure = yes ]; then
+  if [ ! -f build/Makefile ] || [ $# -gt 0 ]; then
     (cd build && ../configure -q "$@")
+  elif [ $reconfigure = yes ]; then
+    (cd build && ./config.status -q --recheck && ./config.status -q)
   fi
   $MAKE
 }
