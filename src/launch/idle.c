@@ -101,9 +101,8 @@ static bool note(te_ir *ir, LLVMValueRef instruction, void *context) {
   }
   LLVMMetadataRef fields[] = {LLVMValueAsMetadata(LLVMConstInt(ir->i32, idle.bytes, false)),
                               LLVMValueAsMetadata(LLVMConstInt(ir->i32, idle.mask, false))};
-  LLVMSetMetadata(
-      instruction, note_kind(ir),
-      LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, fields, TE_COUNT(fields))));
+  LLVMSetMetadata(instruction, note_kind(ir),
+                  LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, fields, 2)));
   return true;
 }
 

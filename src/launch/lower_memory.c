@@ -120,7 +120,7 @@ static LLVMValueRef lower_group_copy(te_call *call, bool strided) {
                               to_local ? global_step : size,
                               x[2],
                               size};
-  te_ir_call(ir, (te_host_fn *)te_item_copies, ir->void_type, TE_COUNT(arguments), arguments);
+  te_ir_call(ir, (te_host_fn *)te_item_copies, ir->void_type, 8, arguments);
   return x[call->count - 1];
 }
 

@@ -183,9 +183,9 @@ test_heap_blocks_are_known_in_a_cleared_environment() {
 
 test_a_vector_is_placed_where_it_was_declared() {
   need g++
-  local level
-  for level in -O2 -O0; do
-    CC=g++ build buggy check/vector.cc $level
+  local flags
+  for flags in -O2 '-O0 -DALIGNMENT=64'; do
+    CC=g++ build buggy check/vector.cc -std=c++17 $flags
     checked 1 -- ./buggy
     only_finding check/vector.cc
     has err "$(at check/vector.cc 'allocated here');"

@@ -100,16 +100,21 @@ static bool is_readable(uint64_t address) {
 }
 
 /* Optimised code keeps anything at all in the frame pointer's register. */
-static bool is_next_frame(uint64_t frame, uint64_t below) {
-  return frame > below && frame - below <= LARGEST_FRAME && frame % 16 == 0 &&
-         (frame / PAGE == below / PAGE || is_readable(frame));
+static bool may_be_next_frame(uint64_t frame, uint64_t below) {
+  return frame > below && frame - below <= LARGEST_FRAME && frame % 16 == 0;
 }
 
-/* operator new has either left its caller's frame pointer alone, or pushed it. */
+/* operator new has either left its caller's frame pointer alone, or pushed it among pointers to outer frames.
+ */
 static void follow_frames(const uint64_t *return_address, te_heap_call *call) {
   uint64_t below = te_address(return_address), frame = return_address[-1];
-  for (uint32_t i = 1; i < TE_HEAP_STACK_WORDS && !is_next_frame(frame, below); i++) frame = call->stack[i];
-  for (uint32_t i = 0; i < TE_HEAP_FRAMES && is_next_frame(frame, below); i++) {
+  const bool pushed = !may_be_next_frame(frame, below);
+  for (uint32_t i = 1; pushed && i < TE_HEAP_STACK_WORDS; i++)
+    if (may_be_next_frame(call->stack[i], below) &&
+        (!may_be_next_frame(frame, below) || call->stack[i] < frame))
+      frame = call->stack[i];
+  for (uint32_t i = 0; i < TE_HEAP_FRAMES && may_be_next_frame(frame, below); i++) {
+    if (frame / PAGE != below / PAGE && !is_readable(frame)) return;
     const uint64_t *words = te_pointer(frame);
     call->returns[i] = words[1];
     below = frame;
