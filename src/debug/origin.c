@@ -156,12 +156,28 @@ static bool take_role(te_timeline *timeline, const te_machine *machine, uint64_t
   return false;
 }
 
+/* The last instruction that is worth looking at after `from`: a record that sets the byte ends its value. */
+static uint64_t horizon(const te_timeline *timeline, uint32_t thread, uint64_t from, uint64_t byte) {
+  const te_setting *settings = timeline->settings.items;
+  uint64_t first = 0;
+  for (uint64_t end = timeline->settings.count; first < end;) {
+    const uint64_t middle = first + (end - first) / 2;
+    if (settings[middle].done < from || te_before(settings[middle].done + 1) <= timeline->moment)
+      first = middle + 1;
+    else
+      end = middle;
+  }
+  for (uint64_t i = first; i < timeline->settings.count && settings[i].done < from + LOOK_AHEAD; i++)
+    if (settings[i].thread == thread && byte - settings[i].start < settings[i].size) return settings[i].done;
+  return from + LOOK_AHEAD;
+}
+
 /* Looks at the uses of what instruction `writer` wrote, until that is overwritten. */
 static bool find_use(te_timeline *timeline, const te_machine *machine, uint32_t thread, uint64_t writer,
                      uint64_t byte, te_reading *reading) {
   const uint64_t done = te_timeline_done(timeline), from = writer > done ? writer : done;
-  for (uint64_t number = from + 1; number <= timeline->instructions.count && number <= from + LOOK_AHEAD;
-       number++) {
+  const uint64_t last = horizon(timeline, thread, from, byte);
+  for (uint64_t number = from + 1; number <= timeline->instructions.count && number <= last; number++) {
     const te_instruction *instruction = te_timeline_instruction(timeline, number);
     if (instruction->thread == thread && take_role(timeline, machine, number, byte, reading)) return true;
     if (writes(instruction, thread, byte)) break;
@@ -242,7 +258,11 @@ te_reading te_reading_of(te_timeline *timeline, uint32_t thread, uint64_t byte) 
   }
   if (!find_use(timeline, machine, thread, writer, byte, &reading)) take_buffer_type(timeline, &op, &reading);
   reading.whole = written;
-  if (te_types[reading.type].bits == te_types[written.type].bits)
+  /* A run of memory has no shape but that of the operand which it fills. */
+  if (written.rows == 1 && written.space != TE_SPACE_TILE && reading.operand.rows &&
+      reading.operand.start == written.start && te_grid_span(&reading.operand) == te_grid_span(&written))
+    reading.whole = reading.operand;
+  else if (te_types[reading.type].bits == te_types[written.type].bits)
     reading.whole.type = reading.type;
   else
     reading.whole = te_grid_stored(written, reading.type);

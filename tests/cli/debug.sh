@@ -186,6 +186,14 @@ EOF
   has err 'the trace has no load2d.trans'
 }
 
+test_registers_take_the_shape_of_their_own_multiply() {
+  printf '%s\n' '.target bmg' '.buffer a f16 128' 'gather.b32.block r0, [a], count=64' '.set r8 u32 = { 1 }' \
+    'dpas.8x8 r16:f32, null, r8:f16, r0:f16' 'prefetch2d.b16 [a] width=64 height=4 pitch=64, 0, 0, 1r16x1c' \
+    '.set r8 u32 = { 2 }' 'dpas.8x8 r16:s32, null, r8:s8, r0:s8' >reuse.tasm
+  debug reuse.tasm step 'info registers' step 'info registers'
+  in_order out '8x16 f16, A of #2' 'before #3' 'f16, B of #2'
+}
+
 test_an_integer_product_has_no_negative_zero() {
   printf '%s\n' '.target bmg' '.set r0 s8 = { -1 }' 'dpas.8x1 r16:s32, null, r8:s8, r0:s8' >zero.tasm
   debug zero.tasm c 'explain r16[0]'
