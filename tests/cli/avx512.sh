@@ -23,6 +23,7 @@ check_half_precision() { hazard 0 half_precision; }
 check_backtraces() { hazard 0 backtraces; }
 check_dlopen() { hazard 0 loads_library; }
 check_short_instructions() { hazard 0 short_instructions; }
+check_code_among_large_mappings() { hazard 0 hemmed_in; }
 
 check_exceptions() {
   need g++
@@ -100,7 +101,7 @@ check_modules_with_signs_see_the_target() {
 
 on_each_host calls_and_lazy_binding distant_writes xsave signals threads fork faults dlopen short_instructions \
   backtraces half_precision exceptions row_moves missing_instructions unknown_instruction gcc_loops clang_loops \
-  modules_with_signs_see_the_target
+  modules_with_signs_see_the_target code_among_large_mappings
 
 # QEMU's SYSCALL does not set RCX, by which the runtime knows a wait.
 test_a_followed_wait_has_its_own_mask() {

@@ -130,6 +130,13 @@ void te_emit_align(te_emitter *emitter, uint32_t alignment) {
   while (te_address(emitter->at) % alignment) TE_EMIT(emitter, INT3);
 }
 
+void te_emit_address_prefixes(te_emitter *emitter, const te_instruction *instruction) {
+  for (uint32_t i = 0; i < instruction->decoded.raw.prefix_count; i++) {
+    const uint8_t prefix = instruction->decoded.raw.prefixes[i].value;
+    if (prefix == 0x64 || prefix == 0x65 || prefix == 0x67) TE_EMIT(emitter, prefix);
+  }
+}
+
 /* The ModRM and SIB bytes of an absolute address, and the address. */
 static void emit_absolute(te_emitter *emitter, uint32_t reg_field, uint32_t offset) {
   TE_EMIT(emitter, (uint8_t)(reg_field << 3 | 4), 0x25);

@@ -16,7 +16,8 @@ struct te_emitter {
 typedef struct te_mark {
   uint64_t pc;
   uint32_t companion; /* for te_companion_recover */
-  uint32_t offset : 31, follow : 1;
+  uint32_t offset : 28, follow : 1;
+  uint32_t borrowed : 3; /* the register that holds a far operand's address, or 0 */
 } te_mark;
 
 /* Finds room near `pc` for that many instructions. What is written counts only after te_emitter_close. */
@@ -26,7 +27,7 @@ void te_emitter_close(const te_emitter *emitter);
 /* Whether all that the emitter may write can reach `address` with 32 bits. */
 bool te_emitter_reaches(const te_emitter *emitter, uint64_t address);
 
-/* At most four for each instruction. The caller may fill in `companion`. */
+/* At most four for each instruction. The caller may fill in `companion` and `borrowed`. */
 te_mark *te_emit_mark(te_emitter *emitter, uint64_t pc, bool follow);
 
 /* NULL if `host_pc` is not in translated code. Safe in a signal handler. */
@@ -41,6 +42,9 @@ void te_emit_64(te_emitter *emitter, uint64_t value);
 
 /* Pads with bytes that must never run. */
 void te_emit_align(te_emitter *emitter, uint32_t alignment);
+
+/* Those of the instruction's prefixes that bear on its operand's address. */
+void te_emit_address_prefixes(te_emitter *emitter, const te_instruction *instruction);
 
 /* Moves between one of the first eight registers and the thread's state. */
 void te_emit_store_gs(te_emitter *emitter, uint32_t offset, te_register from);

@@ -10,7 +10,7 @@
 #define TE_GS_CALL 40
 #define TE_GS_TARGET 48
 #define TE_GS_SPARE_RCX 56
-#define TE_GS_SPARE_RAX 64
+#define TE_GS_SPARE_OTHER 64
 #define TE_GS_RETURN 72
 #define TE_GS_REGISTERS 128
 #define TE_GS_FLAGS 256

@@ -1,6 +1,5 @@
 /* Decides which instructions a block takes in, and what becomes of each. */
 #include "exec/runtime/plan.h"
-#include "exec/runtime/modules.h"
 #include "exec/runtime/pages.h"
 
 /* The most ordinary instructions that are copied in the hope of another one to emulate. It keeps a loop
@@ -29,17 +28,12 @@ static bool is_ordinary(const te_item *item) {
 }
 
 /* Unless the block follows, calls, returns and system calls are left to run where they stand. */
-static bool can_move(const te_item *item, const te_emitter *emitter) {
+static bool can_move(const te_item *item) {
   const te_instruction *instruction = &item->instruction;
   const te_flow flow = instruction->flow;
   if (flow == TE_FLOW_OTHER) return false;
   if (!item->follow && flow != TE_FLOW_NEXT && !is_direct_jump(flow)) return false;
-  if (!item->follow && te_instruction_is(instruction, ZYDIS_MNEMONIC_SYSCALL)) return false;
-  if (!instruction->target || is_direct_jump(flow) || flow == TE_FLOW_CALL) return true;
-  if (te_emitter_reaches(emitter, instruction->target)) return true;
-  if (item->follow)
-    te_fatal(te_site_at(instruction->pc), "this instruction's operand is too far away to translate");
-  return false;
+  return item->follow || !te_instruction_is(instruction, ZYDIS_MNEMONIC_SYSCALL);
 }
 
 static bool read_item(te_item *item, const uint8_t *bytes, size_t size, uint64_t pc, bool follow) {
@@ -68,7 +62,7 @@ static void find_labels(te_plan *plan) {
 }
 
 /* Every instruction of a block starts in one page. */
-void te_make_plan(te_plan *plan, const te_emitter *emitter, uint64_t pc, bool follow) {
+void te_make_plan(te_plan *plan, uint64_t pc, bool follow) {
   const size_t in_page = TE_PAGE - pc % TE_PAGE, wanted = in_page + TE_X86_MAX_LENGTH - 1;
   const size_t size = te_read_code(pc, plan->source, wanted < TE_MAX_SOURCE ? wanted : TE_MAX_SOURCE);
   const te_point *start = te_point_at(pc, false);
@@ -81,7 +75,7 @@ void te_make_plan(te_plan *plan, const te_emitter *emitter, uint64_t pc, bool fo
        i++) {
     te_item *item = &plan->items[i];
     if (!read_item(item, plan->source + at, size - at, pc + at, follow)) break;
-    if (is_ordinary(item) && !can_move(item, emitter)) break;
+    if (is_ordinary(item) && !can_move(item)) break;
     const bool needed = !is_ordinary(item) || follow || item->follow_after || at < displaced;
     if (!needed && allowance == 0) break;
     allowance = needed ? reach : allowance - 1;

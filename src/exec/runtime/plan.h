@@ -31,7 +31,7 @@ typedef struct te_plan {
 } te_plan;
 
 /* The count is 0 if there is nothing to translate. */
-void te_make_plan(te_plan *plan, const te_emitter *emitter, uint64_t pc, bool follow);
+void te_make_plan(te_plan *plan, uint64_t pc, bool follow);
 
 /* The item that a transfer in that mode can go straight to, or NULL. */
 te_item *te_plan_item_at(te_plan *plan, uint64_t pc, bool follow);

@@ -5,7 +5,7 @@
 #include "exec/runtime/access.h"
 #include "exec/runtime/cache.h"
 #include "exec/runtime/deliver.h"
-#include "exec/runtime/emitter.h"
+#include "exec/runtime/far_operand.h"
 #include "exec/runtime/pages.h"
 
 enum { TRAP_UNDEFINED = 6, TRAP_NO_DEVICE = 7, TRAP_PROTECTION = 13, TRAP_PAGE = 14, ERROR_WAS_WRITE = 2 };
@@ -132,6 +132,7 @@ static void on_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *contex
   const te_mark *mark = te_find_mark(te_companion_fault_pc(thread, pc));
   if (mark) {
     te_companion_recover(thread, mark->companion, context);
+    te_far_operand_recover(thread, mark, context);
     te_set_context_pc(context, mark->pc);
     if (te_address(info->si_addr) == pc) info->si_addr = te_pointer(mark->pc);
   }

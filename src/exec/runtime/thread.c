@@ -13,7 +13,7 @@ CHECK_OFFSET(exit, TE_GS_EXIT);
 CHECK_OFFSET(scratch.call, TE_GS_CALL);
 CHECK_OFFSET(scratch.target, TE_GS_TARGET);
 CHECK_OFFSET(scratch.rcx, TE_GS_SPARE_RCX);
-CHECK_OFFSET(scratch.rax, TE_GS_SPARE_RAX);
+CHECK_OFFSET(scratch.other, TE_GS_SPARE_OTHER);
 CHECK_OFFSET(frame.registers, TE_GS_REGISTERS);
 CHECK_OFFSET(frame.flags, TE_GS_FLAGS);
 CHECK_OFFSET(frame.masks, TE_GS_MASKS);

@@ -43,8 +43,8 @@ typedef struct te_frame {
 /* What translated code holds at GS from one host instruction to the next. */
 typedef struct te_scratch {
   const struct te_call *call;
-  uint64_t target; /* of an indirect transfer or a trap */
-  uint64_t rcx, rax;
+  uint64_t target;         /* of an indirect transfer or a trap */
+  uint64_t rcx, other;     /* the program's values of borrowed registers */
   uint64_t return_address; /* for te_companion_return_through */
 } te_scratch;
 

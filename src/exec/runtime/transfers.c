@@ -1,6 +1,7 @@
 /* Host code for jumps, calls and returns. None of it changes a flag, and an access that can fault comes
  * before any register has changed. */
 #include "exec/runtime/transfers.h"
+#include "exec/runtime/far_operand.h"
 
 enum { NOP = 0x90, JUMP = 0xE9, CACHE_LINE = 64, RETURN_WITH_COUNT = 0xC2 };
 
@@ -42,10 +43,7 @@ static void emit_constant(te_emitter *emitter, uint8_t *displacement, uint64_t v
 static void emit_load_target(te_emitter *emitter, const te_instruction *instruction) {
   const ZydisDecodedInstruction *decoded = &instruction->decoded;
   const uint8_t modrm = decoded->raw.modrm.offset;
-  for (uint32_t i = 0; i < decoded->raw.prefix_count; i++) {
-    const uint8_t prefix = decoded->raw.prefixes[i].value;
-    if (prefix == 0x64 || prefix == 0x65 || prefix == 0x67) TE_EMIT(emitter, prefix);
-  }
+  te_emit_address_prefixes(emitter, instruction);
   const uint8_t rex =
       decoded->attributes & ZYDIS_ATTRIB_HAS_REX ? decoded->raw.rex.X << 1 | decoded->raw.rex.B : 0;
   TE_EMIT(emitter, 0x48 | rex, 0x8B, (instruction->bytes[modrm] & 0xC7) | TE_RCX << 3);
@@ -63,11 +61,13 @@ static void emit_lookup(te_emitter *emitter) {
   te_emit_jump_gs(emitter, TE_GS_MISS);
 }
 
-static void emit_indirect(te_emitter *emitter, const te_item *item) {
+static void emit_indirect(te_emitter *emitter, const te_item *item, te_mark *mark) {
   const te_instruction *instruction = &item->instruction;
   te_emit_store_gs(emitter, TE_GS_SPARE_RCX, TE_RCX);
   if (instruction->flow == TE_FLOW_RETURN)
     TE_EMIT(emitter, 0x59); /* pop rcx */
+  else if (instruction->target && !te_emitter_reaches(emitter, instruction->target))
+    te_emit_far_load(emitter, instruction, mark);
   else
     emit_load_target(emitter, instruction);
   te_emit_store_gs(emitter, TE_GS_TARGET, TE_RCX);
@@ -84,7 +84,7 @@ static void emit_indirect(te_emitter *emitter, const te_item *item) {
   if (pushed) emit_constant(emitter, pushed, te_item_end(item));
 }
 
-void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item) {
+void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item, te_mark *mark) {
   const te_instruction *instruction = &item->instruction;
   if (instruction->flow == TE_FLOW_BRANCH) {
     const uint8_t opcode[] = {0x0F, 0x80 | (instruction->decoded.opcode & 0x0F)};
@@ -99,7 +99,7 @@ void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item)
     te_emit_jump(emitter, exits, instruction->target, item->follow_after);
     emit_constant(emitter, pushed, te_item_end(item));
   } else {
-    emit_indirect(emitter, item);
+    emit_indirect(emitter, item, mark);
   }
 }
 
@@ -132,12 +132,12 @@ void te_emit_probe(te_emitter *emitter, te_block *block) {
   block->key = (volatile uint64_t *)emitter->at;
   te_emit_64(emitter, ~block->pc);
   block->probe = emitter->at;
-  te_emit_store_gs(emitter, TE_GS_SPARE_RAX, TE_RAX);
+  te_emit_store_gs(emitter, TE_GS_SPARE_OTHER, TE_RAX);
   TE_EMIT(emitter, 0x48, 0x8B, 0x05, 0, 0, 0, 0); /* mov rax, [rip + key] */
   te_set_displacement(emitter->at - 4, te_address(block->key));
   te_emit_load_gs(emitter, TE_RCX, TE_GS_TARGET);
   TE_EMIT(emitter, 0x48, 0x8D, 0x0C, 0x01); /* lea rcx, [rcx + rax] */
-  te_emit_load_gs(emitter, TE_RAX, TE_GS_SPARE_RAX);
+  te_emit_load_gs(emitter, TE_RAX, TE_GS_SPARE_OTHER);
   TE_EMIT(emitter, 0xE3, 0); /* jrcxz hit */
   uint8_t *missed = emitter->at;
   te_emit_jump_gs(emitter, TE_GS_MISS);

@@ -2,6 +2,7 @@
 #include "exec/runtime/translate.h"
 #include "exec/gdb/stub.h"
 #include "exec/runtime/cpuid.h"
+#include "exec/runtime/far_operand.h"
 #include "exec/runtime/syscalls.h"
 #include "exec/runtime/tiles.h"
 #include "exec/runtime/transfers.h"
@@ -11,15 +12,21 @@ static te_call call_at(const te_item *item, te_call_fn *function) {
   return (te_call){.function = function, .pc = item->instruction.pc, .follow = item->follow};
 }
 
+static void emit_near_copy(te_emitter *emitter, const te_instruction *instruction) {
+  uint8_t *copy = emitter->at;
+  te_emit_bytes(emitter, instruction->bytes, instruction->length);
+  if (!instruction->target) return;
+  const uint32_t displacement = (uint32_t)(instruction->target - te_address(emitter->at));
+  memcpy(copy + instruction->decoded.raw.disp.offset, &displacement, sizeof displacement);
+}
+
 static void emit_copy(te_emitter *emitter, const te_item *item, te_mark *mark) {
   const te_instruction *instruction = &item->instruction;
   mark->companion = te_companion_before_copy(emitter, instruction, item->follow);
-  uint8_t *copy = emitter->at;
-  te_emit_bytes(emitter, instruction->bytes, instruction->length);
-  if (instruction->target) {
-    const uint32_t displacement = (uint32_t)(instruction->target - te_address(emitter->at));
-    memcpy(copy + instruction->decoded.raw.disp.offset, &displacement, sizeof displacement);
-  }
+  if (instruction->target && !te_emitter_reaches(emitter, instruction->target))
+    te_emit_far_copy(emitter, instruction, mark);
+  else
+    emit_near_copy(emitter, instruction);
   te_emit_mark(emitter, te_item_end(item), item->follow_after);
   te_companion_after_copy(emitter, instruction, item->follow);
 }
@@ -92,7 +99,7 @@ static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, c
     emit_copy(emitter, item, mark);
     break;
   case TE_TREAT_TRANSFER:
-    te_emit_transfer(emitter, exits, item);
+    te_emit_transfer(emitter, exits, item, mark);
     break;
   case TE_TREAT_TILE:
     count = batch_length(item, end);
@@ -118,7 +125,7 @@ te_block *te_translate(uint64_t pc, bool follow) {
   static te_plan plan;
   static te_exits exits;
   te_emitter emitter = te_emitter_open(pc, TE_MAX_BLOCK_INSTRUCTIONS + 1);
-  te_make_plan(&plan, &emitter, pc, follow);
+  te_make_plan(&plan, pc, follow);
   if (plan.count == 0) return NULL;
   const te_item *first = plan.items, *last = &plan.items[plan.count - 1];
   te_block *block = te_allocate(sizeof *block);

@@ -292,6 +292,54 @@ static void unknown(void) {
   __asm__ volatile(".byte 0x62, 0xF5, 0x6D, 0x48, 0x58, 0xCB");
 }
 
+/* Three pages to be copied: code, its data, and a guard. Given two addresses, it stores a vector that has
+ * lived through it at the first, and sums at the second. The .byte lines have a needless REX.B and VEX.B. */
+extern const uint8_t far_code[], far_fault[];
+__asm__(".pushsection .rodata\n .balign 4096\n"
+        "far_code: push %rbx\n mov %rdi, %r8\n mov %rsi, %r9\n"
+        "vmovdqu64 .Lcounting(%rip), %zmm1\n"
+        "mov $100, %esi\n mov $200, %edi\n mov $300, %ebx\n mov $3, %edx\n"
+        "add .Lcounting+8(%rip), %rsi\n"
+        "stc\n adcq $5, .Lsum(%rip)\n"
+        "call *.Lpointer(%rip)\n"
+        "far_fault: add .Lguard(%rip), %rdi\n"
+        "mov %rsi, (%r9)\n mov %rdi, 8(%r9)\n"
+        "mulx .Lsum(%rip), %rsi, %rdi\n mov %rsi, 16(%r9)\n mov %rbx, 24(%r9)\n"
+        ".byte 0x49, 0x8B, 0x05\n .long .Lsum - . - 4\n mov %rax, 32(%r9)\n"
+        ".byte 0xC4, 0xC1, 0x7A, 0x7E, 0x15\n .long .Lsum - . - 4\n vmovq %xmm2, 40(%r9)\n"
+        "vmovdqu64 %zmm1, (%r8)\n vzeroupper\n pop %rbx\n ret\n"
+        ".org far_code + 2048\n inc %rbx\n ret\n"
+        ".org far_code + 4096\n .Lpointer: .quad 0\n .Lsum: .quad 10\n"
+        ".Lcounting: .quad 0, 1, 2, 3, 4, 5, 6, 7\n"
+        ".org far_code + 8192\n .Lguard: .quad 7\n .balign 4096\n .popsection");
+
+static void open_far_guard(int number, siginfo_t *info, void *context) {
+  const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+  CHECK(number == SIGSEGV && info->si_addr == guard);
+  CHECK(registers[REG_RIP] == (greg_t)(guard - 2 * PAGE + (far_fault - far_code)));
+  CHECK(registers[REG_RSI] == 101 && registers[REG_RDI] == 200 && registers[REG_RBX] == 301);
+  CHECK(mprotect(guard, PAGE, PROT_READ) == 0);
+  ticks++;
+}
+
+/* Large mappings leave no room for other code within reach of this code's data. */
+static void hemmed_in(void) {
+  const size_t half = (size_t)3 << 30;
+  uint8_t *reserved = mmap(NULL, 2 * half, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  CHECK(reserved != MAP_FAILED);
+  uint8_t *code = reserved + half, *callee = code + 2048;
+  guard = code + 2 * PAGE;
+  CHECK(mprotect(code, 3 * PAGE, PROT_READ | PROT_WRITE) == 0);
+  memcpy(code, far_code, 3 * PAGE);
+  memcpy(code + PAGE, &callee, sizeof callee);
+  CHECK(mprotect(code, PAGE, PROT_READ | PROT_EXEC) == 0 && mprotect(guard, PAGE, PROT_NONE) == 0);
+  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = open_far_guard, .sa_flags = SA_SIGINFO}, NULL);
+  int64_t lanes[8], sums[6];
+  ((void (*)(int64_t *, int64_t *))code)(lanes, sums);
+  CHECK(ticks == 1 && holds(lanes, 0, 1));
+  CHECK(memcmp(sums, (const int64_t[]){101, 207, 48, 301, 16, 16}, sizeof sums) == 0);
+}
+
 #define CASE(name)                                                                                           \
   { #name, name }
 
@@ -303,7 +351,8 @@ int main(int argc, char **argv) {
                CASE(signals),        CASE(threads),        CASE(forks),
                CASE(faults),         CASE(missing),        CASE(missing_but_not_reached),
                CASE(unknown),        CASE(backtraces),     CASE(waits),
-               CASE(half_precision), CASE(loads_library),  CASE(short_instructions)};
+               CASE(half_precision), CASE(loads_library),  CASE(short_instructions),
+               CASE(hemmed_in)};
   for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
     if (strcmp(argv[1], cases[i].name) != 0) continue;
     cases[i].run();
