@@ -1,12 +1,22 @@
 # oneDNN under exec: it must choose its AMX kernels, and get the results that plain C does.
 . "$(dirname "$0")/avx512_lib.sh"
 
+build_onednn() {
+  echo '#include <dnnl.h>' | $CC -dM -E - >macros || skip "oneDNN is not installed"
+  build onednn $CC -O2 "$PROGRAMS/onednn.c" -ldnnl -lm
+}
+
+# run_onednn [OPTION...] -- COMMAND...: on a dirty heap, unless oneDNN 3 needs zeros (see docs/libraries.md).
+run_onednn() {
+  local perturb=1
+  if [[ $* = *'matmul int8'* ]] && ! grep -q 'DNNL_VERSION_MAJOR 2' macros; then perturb=255; fi
+  MALLOC_PERTURB_=$perturb OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive expect 0 exec_on "$HOST" --require-amx "$@"
+}
+
 # primitive MACS ARGUMENT...: the tiles must have done at least the multiply-adds that the problem has.
 primitive() {
-  echo '#include <dnnl.h>' | $CC -E - >/dev/null || skip "oneDNN is not installed"
-  build onednn $CC -O2 "$PROGRAMS/onednn.c" -ldnnl -lm
-  OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive expect 0 exec_on "$HOST" --permission strict --require-amx \
-    --json report.json -- "$SCRATCH/onednn" "${@:2}"
+  build_onednn
+  run_onednn --permission strict --json report.json -- "$SCRATCH/onednn" "${@:2}"
   grep -q '^kernel .*amx' out || fail "not an AMX kernel: $(cat out)"
   has out right
   json report.json ".macs >= $1"
@@ -31,6 +41,18 @@ check_convolution() {
   for type in bf16 int8; do
     convolution $type 35 19 21 gelu
     [ "$HOST" = haswell ] || convolution $type 64 32 14
+  done
+}
+
+test_there_is_no_finding_and_the_recording_replays() {
+  HOST=avx2
+  need_host $HOST
+  build_onednn
+  local problem
+  for problem in 'matmul int8 67 45 131' 'convolution bf16 35 19 9 gelu'; do
+    run_onednn --check --record trace.bin -- "$SCRATCH/onednn" $problem
+    expect 0 tileemu run --check trace.bin --json replay.json
+    json replay.json '.expectations | .failed == 0 and .passed > 0'
   done
 }
 
