@@ -20,7 +20,7 @@ check_threads() { hazard 0 threads; }
 check_fork() { hazard 0 forks; }
 check_faults() { hazard 0 faults; }
 check_half_precision() { hazard 0 half_precision; }
-check_backtraces() { hazard 0 backtraces; }
+check_backtraces() { hazard 0 backtraces && hazard 0 backtraces_in_calls; }
 check_dlopen() { hazard 0 loads_library; }
 check_short_instructions() { hazard 0 short_instructions; }
 check_code_among_large_mappings() { hazard 0 hemmed_in; }

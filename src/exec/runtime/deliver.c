@@ -139,7 +139,8 @@ static void run_handler_anywhere(te_exec_thread *thread, const delivery *d) {
   const uint64_t caller = te_companion_fault_pc(thread, host_pc);
   const te_mark *mark = te_find_mark(caller);
   /* Inside a helper of the companion the stack is the helper's, and an unwinder must be told so. */
-  const uint64_t shown_pc = mark && caller == host_pc ? mark->pc : host_pc;
+  uint64_t shown_pc = host_pc;
+  if (mark && caller == host_pc) shown_pc = mark->pc == TE_MARK_AT_TARGET ? thread->scratch.target : mark->pc;
   greg_t *registers = d->context->uc_mcontext.gregs;
   if (registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP]) /* a copy of SYSCALL */
     registers[REG_RCX] = (greg_t)shown_pc;

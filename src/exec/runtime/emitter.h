@@ -12,6 +12,10 @@ struct te_emitter {
   uint8_t *at; /* code runs where it is written */
 };
 
+/* The `pc` of code that cannot fault, and lies between an indirect transfer and its destination. The stack
+ * is already the destination's, so a handler is shown that address: the target at GS. */
+enum { TE_MARK_AT_TARGET = 0 };
+
 /* Host code from `offset` up to the next mark stands for the instruction at `pc`. */
 typedef struct te_mark {
   uint64_t pc;

@@ -65,21 +65,23 @@ static void emit_indirect(te_emitter *emitter, const te_item *item, te_mark *mar
   const te_instruction *instruction = &item->instruction;
   te_emit_store_gs(emitter, TE_GS_SPARE_RCX, TE_RCX);
   if (instruction->flow == TE_FLOW_RETURN)
-    TE_EMIT(emitter, 0x59); /* pop rcx */
+    TE_EMIT(emitter, 0x48, 0x8B, 0x0C, 0x24); /* mov rcx, [rsp] */
   else if (instruction->target && !te_emitter_reaches(emitter, instruction->target))
     te_emit_far_load(emitter, instruction, mark);
   else
     emit_load_target(emitter, instruction);
   te_emit_store_gs(emitter, TE_GS_TARGET, TE_RCX);
-  if (instruction->decoded.opcode == RETURN_WITH_COUNT) {
-    TE_EMIT(emitter, 0x48, 0x8D, 0xA4, 0x24); /* lea rsp, [rsp + count] */
-    te_emit_32(emitter, (uint16_t)instruction->decoded.raw.imm[0].value.u);
+  if (instruction->flow == TE_FLOW_RETURN) {
+    const bool counts = instruction->decoded.opcode == RETURN_WITH_COUNT;
+    TE_EMIT(emitter, 0x48, 0x8D, 0xA4, 0x24); /* lea rsp, [rsp + 8 + count] */
+    te_emit_32(emitter, 8U + (counts ? (uint16_t)instruction->decoded.raw.imm[0].value.u : 0U));
   }
   uint8_t *pushed = NULL;
   if (instruction->flow == TE_FLOW_INDIRECT_CALL) {
     te_emit_load_gs(emitter, TE_RCX, TE_GS_SPARE_RCX);
     pushed = emit_push(emitter);
   }
+  te_emit_mark(emitter, TE_MARK_AT_TARGET, item->follow_after);
   emit_lookup(emitter);
   if (pushed) emit_constant(emitter, pushed, te_item_end(item));
 }
@@ -128,7 +130,7 @@ void te_emit_exits(te_emitter *emitter, const te_exits *exits, te_plan *plan) {
 }
 
 void te_emit_probe(te_emitter *emitter, te_block *block) {
-  te_emit_mark(emitter, block->pc, true);
+  te_emit_mark(emitter, TE_MARK_AT_TARGET, true); /* which may be another block's address */
   block->key = (volatile uint64_t *)emitter->at;
   te_emit_64(emitter, ~block->pc);
   block->probe = emitter->at;

@@ -140,6 +140,33 @@ static void backtraces(void) {
   while (ticks < 1000) churn(3, 2000);
 }
 
+static void *outer_return;
+
+static void sample_to_the_caller(int number) {
+  void *frames[16];
+  int depth = backtrace(frames, 16); // NOLINT(bugprone-signal-handler): as profilers do
+  (void)number;
+  while (depth > 0 && frames[depth - 1] != outer_return) depth--;
+  CHECK(depth > 0);
+  ticks++;
+}
+
+__attribute__((noinline)) static void leaf(void) {
+  __asm__ volatile("");
+}
+
+/* Most signals land in an indirect call or a return, and every backtrace must get past it. */
+__attribute__((noinline)) static void backtraces_in_calls(void) {
+  void (*volatile callee)(void) = leaf;
+  outer_return = __builtin_return_address(0);
+  sample_to_the_caller(0);
+  signal(SIGALRM, sample_to_the_caller);
+  __asm__ volatile("vpternlogd $0xFF, %%zmm9, %%zmm9, %%zmm9" : : : "xmm9");
+  setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
+  while (ticks < 200) callee();
+  signal(SIGALRM, SIG_IGN);
+}
+
 static void check_hangup_blocked(int number) {
   sigset_t set;
   (void)number;
@@ -347,12 +374,23 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } cases[] = {CASE(calls),          CASE(distant_writes), CASE(save_and_restore),
-               CASE(signals),        CASE(threads),        CASE(forks),
-               CASE(faults),         CASE(missing),        CASE(missing_but_not_reached),
-               CASE(unknown),        CASE(backtraces),     CASE(waits),
-               CASE(half_precision), CASE(loads_library),  CASE(short_instructions),
-               CASE(hemmed_in)};
+  } cases[] = {CASE(calls),
+               CASE(distant_writes),
+               CASE(save_and_restore),
+               CASE(signals),
+               CASE(threads),
+               CASE(forks),
+               CASE(faults),
+               CASE(missing),
+               CASE(missing_but_not_reached),
+               CASE(unknown),
+               CASE(backtraces),
+               CASE(waits),
+               CASE(half_precision),
+               CASE(loads_library),
+               CASE(short_instructions),
+               CASE(hemmed_in),
+               CASE(backtraces_in_calls)};
   for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
     if (strcmp(argv[1], cases[i].name) != 0) continue;
     cases[i].run();
