@@ -26,7 +26,10 @@ FOR_TESTS="check libmpfr-dev libsimde-dev libdnnl-dev g++ gdb jq python3-numpy x
 
 missing() {
   for package; do
-    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || echo "$package"
+    # Another architecture's copy counts only if it is the one that is named.
+    case $package in *:*) wanted=${package#*:} ;; *) wanted=$(dpkg --print-architecture) ;; esac
+    dpkg-query -W -f '${Architecture} ${db:Status-Status}\n' "$package" 2>/dev/null |
+      grep -qxE "($wanted|all) installed" || echo "$package"
   done
 }
 

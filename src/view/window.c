@@ -4,7 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { PLAY_MILLISECONDS = 120 };
+enum { POLL_MILLISECONDS = 8, PLAY_MILLISECONDS = 120 };
 
 typedef struct window {
   SDL_Window *handle;
@@ -176,9 +176,10 @@ static bool run(window *own, te_error *error) {
       continue;
     }
     SDL_Event event;
-    for (int got = SDL_WaitEventTimeout(&event, own->playing ? PLAY_MILLISECONDS / 4 : 1000); got;
-         got = SDL_PollEvent(&event))
-      on_event(own, &event);
+    /* SDL 2.26 ends a wait with an X event from a second connection. If that reaches the server after the
+     * window has closed, Xlib kills the process. */
+    if (!SDL_PollEvent(NULL)) SDL_Delay(POLL_MILLISECONDS);
+    while (SDL_PollEvent(&event)) on_event(own, &event);
     if (own->playing && SDL_GetTicks() - own->last_played >= PLAY_MILLISECONDS) {
       own->last_played = SDL_GetTicks();
       move_by(own, 1, false);

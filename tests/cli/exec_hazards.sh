@@ -86,9 +86,9 @@ test_segments_and_short_addresses() { passes registers addressing; }
 
 # The gate saves as much of the vectors as the host has. Under QEMU the runtime works alone, and counts nothing.
 test_registers_are_kept_on_older_hosts() {
-  need qemu-x86_64
+  need qemu-x86_64-static
   program registers
-  on() { expect 0 qemu-x86_64 -cpu "$1" -E LD_AUDIT="$TOP_BUILDDIR/tileemu-runtime.so" ./registers "$2"; }
+  on() { expect 0 qemu-x86_64-static -cpu "$1" -E LD_AUDIT="$TOP_BUILDDIR/tileemu-runtime.so" ./registers "$2"; }
   on Haswell ymm
   on Haswell general
   on Nehalem general

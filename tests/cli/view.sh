@@ -124,7 +124,7 @@ test_the_window() {
   does 'key End Left Left' 'instruction 64 of'
   does 'key space' 'instruction 66 of'
   xdotool key q
-  wait $viewer
+  wait $viewer || fail "the viewer ended with status $?: $(cat err)"
 }
 
 run_tests "$@"
