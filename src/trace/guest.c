@@ -154,10 +154,10 @@ bool te_guest_write(te_guest *guest, uint64_t address, const void *from, uint32_
   if (!accessible(guest, address, size)) return false;
   if (guest->before_write)
     guest->before_write(guest->before_write_context, &(te_footprint){address, 0, 1, size});
+  /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the map owns each new page */
   for (uint64_t done = 0, piece; done < size; done += piece) {
     uint8_t *host = NULL;
     piece = find_piece(guest, address + done, size - done, &host);
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the map owns the page */
     if (!host && !(host = add_page(guest, address + done))) return false;
     memcpy(host, (const uint8_t *)from + done, piece);
   }
