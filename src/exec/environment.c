@@ -54,6 +54,13 @@ char **te_environment_edit(char *const *environment, const te_variable_edit *edi
   return room;
 }
 
+size_t te_edit_if_missing(char *const *environment, te_variable_edit edit, te_variable_edit *edits) {
+  const char *list = te_environment_get(environment, edit.name);
+  if (list && strstr(list, edit.value)) return 0;
+  *edits = edit;
+  return 1;
+}
+
 bool te_environment_loads_runtime(char *const *environment) {
   const char *list = te_environment_get(environment, "LD_AUDIT");
   return list && strstr(list, TE_RUNTIME_NAME);

@@ -23,6 +23,14 @@ size_t te_environment_size(char *const *environment, const te_variable_edit *edi
 /* Builds the edited environment in `room`. It points to the strings that did not change. */
 char **te_environment_edit(char *const *environment, const te_variable_edit *edits, size_t count, void *room);
 
+/* Writes `edit` to `edits` and returns 1, or returns 0 if the variable has its value already. */
+size_t te_edit_if_missing(char *const *environment, te_variable_edit edit, te_variable_edit *edits);
+
+/* With an auditor loaded, a library's thread-local storage comes from malloc. LeakSanitizer, by itself or
+ * within AddressSanitizer, takes some such blocks for an old glibc's and crashes at exit. It finds them
+ * without that guess. */
+#define TE_LEAK_SANITIZER_EDIT ((te_variable_edit){"LSAN_OPTIONS", "intercept_tls_get_addr=0", true})
+
 /* Whether LD_AUDIT names a runtime, ours or that of another copy of tileemu. */
 bool te_environment_loads_runtime(char *const *environment);
 

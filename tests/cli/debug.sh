@@ -255,8 +255,8 @@ test_at_a_terminal() {
   need_feature EDIT
   amx
   printf '%s\n' '.for i, 0, 1000000000' tilerelease '.end' >long.tasm
-  echo leak:wcsdup >leaks # libedit never frees the names that EL_ADDFN gives it
-  export LSAN_OPTIONS=suppressions=$PWD/leaks
+  echo leak:libedit >leaks # libedit never frees the names that EL_ADDFN gives it
+  export LSAN_OPTIONS=suppressions=$PWD/leaks:fast_unwind_on_malloc=0
   XDG_STATE_HOME=$PWD HOME=$PWD python3 "$TOP_SRCDIR/tests/cli/debug_terminal.py" ${EMULATOR:-} "$TILEEMU"
 }
 

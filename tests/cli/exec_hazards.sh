@@ -115,4 +115,15 @@ test_gcc_address_sanitizer() { sanitized gcc address; }
 test_clang_address_sanitizer() { sanitized clang address; }
 test_gcc_thread_sanitizer() { sanitized gcc thread; }
 
+test_the_leak_check_with_a_librarys_thread_local_storage() {
+  echo '__thread void *slot; void keep(void *block) { slot = block; }' | $CC -shared -fPIC -x c - -o libslot.so
+  printf '%s\n' '#include <stdlib.h>' 'void keep(void *);' \
+    'int main(int argc, char **argv) { for (int i = 0; i < argc * argc; i++) keep(malloc(100)); }' >keeper.c
+  { $CC -fsanitize=address keeper.c "$PWD/libslot.so" -o keeper && ./keeper; } || skip "LeakSanitizer does not work here"
+  run 0 -- ./keeper
+  run 0 -- env -i ./keeper
+  run 1 -- ./keeper leaking
+  has err "detected memory leaks"
+}
+
 run_tests "$@"

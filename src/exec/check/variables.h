@@ -3,19 +3,10 @@
 #define TE_EXEC_CHECK_VARIABLES_H
 
 #include "exec/environment.h"
-#include <string.h>
 
 #define TE_HEAP_LIBRARY "tileemu-heap.so"
 
 enum { TE_HEAP_EDITS = 2 };
-
-static inline size_t te_edit_if_missing(char *const *environment, te_variable_edit edit,
-                                        te_variable_edit *edits) {
-  const char *list = te_environment_get(environment, edit.name);
-  if (list && strstr(list, edit.value)) return 0;
-  *edits = edit;
-  return 1;
-}
 
 /* Writes the edits that `environment` needs, and returns how many. An empty path needs none. GCC's
  * AddressSanitizer must be told to start behind a preloaded library. */

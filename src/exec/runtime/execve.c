@@ -20,8 +20,9 @@ static void *room_for(te_exec_thread *thread, size_t size) {
 
 /* A session that is named already is kept: the program may be another tileemu exec. */
 static char *const *with_runtime(te_exec_thread *thread, char *const *environment) {
-  te_variable_edit edits[TE_HEAP_EDITS + 2];
+  te_variable_edit edits[TE_HEAP_EDITS + 3];
   size_t count = te_heap_edits(environment, te_runtime.options.heap_library, edits);
+  count += te_edit_if_missing(environment, TE_LEAK_SANITIZER_EDIT, edits + count);
   if (!te_environment_loads_runtime(environment))
     edits[count++] = (te_variable_edit){"LD_AUDIT", te_runtime.path, true};
   if (!te_environment_get(environment, TE_SESSION_VARIABLE))
