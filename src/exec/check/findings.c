@@ -6,6 +6,7 @@
 #include "report/summary.h"
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 bool te_prepare_check(const te_exec_request *request, te_session_options *options, te_error *error) {
   if (!options->check) return true;
