@@ -9,6 +9,7 @@ build_hazards() {
 
 hazard() {
   build_hazards
+  if [ "$HOST" = native ] && grep -qw avx512f /proc/cpuinfo; then export REAL_REGISTERS=1; fi
   expect "$1" exec_on "$HOST" -- "$SCRATCH/hazards" "$2"
 }
 

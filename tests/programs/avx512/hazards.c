@@ -90,11 +90,15 @@ static void save_and_restore(void) {
 
 static volatile sig_atomic_t ticks;
 
+/* Emulated registers start a handler as zeros. Real ones may hold what the runtime's memcpy left, as the ABI
+ * allows. */
+static bool real_registers;
+
 static void scribble(int number) {
   int64_t first[8];
   (void)number;
   __asm__ volatile("vmovdqu64 %%zmm17, %0" : "=m"(first));
-  CHECK(holds(first, 0, 0));
+  CHECK(real_registers || holds(first, 0, 0));
   __asm__ volatile(
       ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
       "vpternlogd $0xFF, %%zmm\\n, %%zmm\\n, %%zmm\\n\n .endr\n vpsllvw %%zmm1, %%zmm2, %%zmm3\n"
@@ -391,6 +395,7 @@ int main(int argc, char **argv) {
                CASE(short_instructions),
                CASE(hemmed_in),
                CASE(backtraces_in_calls)};
+  real_registers = getenv("REAL_REGISTERS") != NULL;
   for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
     if (strcmp(argv[1], cases[i].name) != 0) continue;
     cases[i].run();
