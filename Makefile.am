@@ -1,4 +1,4 @@
-# One non-recursive build. Each part lists its own files in a local.am.
+# One non-recursive build. Each top folder lists its own files in a local.am.
 ACLOCAL_AMFLAGS = -I m4
 ARFLAGS = cr
 
@@ -12,43 +12,35 @@ partsdir = $(libdir)/tileemu
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = tileemu.pc
-pkginclude_HEADERS = include/tileemu/types.h
 
-bin_PROGRAMS =
 parts_PROGRAMS =
-parts_LTLIBRARIES =
-dist_parts_DATA =
 lib_LTLIBRARIES =
-check_PROGRAMS =
-check_LTLIBRARIES =
-EXTRA_PROGRAMS =
-BUILT_SOURCES =
-CLEANFILES = $(EXTRA_PROGRAMS)
-TESTS =
-BENCHMARKS =
+CLEANFILES =
 EXTRA_DIST = build.sh traces
 
-# libcore is freestanding; libhosted is the rest of the library; libcommand is shared by the programs.
-noinst_LTLIBRARIES = libcore.la libhosted.la libcommand.la
+# libcore is freestanding, and libhosted is the rest of libtileemu.
+noinst_LTLIBRARIES = libcore.la libhosted.la
 libcore_la_SOURCES =
 libhosted_la_SOURCES =
 libhosted_la_LIBADD = $(ZSTD_LIBS) $(JANSSON_LIBS)
-libcommand_la_SOURCES =
 INTERNAL_LIBS = libcommand.la libhosted.la libcore.la
 
-include src/local.am
+include src/base/local.am
+include src/num/local.am
+include src/core/local.am
+include src/x86/local.am
+include src/observe/local.am
+include src/trace/local.am
+include src/text/local.am
+include src/report/local.am
 include src/api/local.am
-include src/xe.am
-include src/check.am
 include src/debug/local.am
 include src/selftest/local.am
+include src/command/local.am
 include src/exec/local.am
-include src/exec/check/local.am
-include src/exec/gdb/local.am
-include src/exec/avx512/local.am
+include src/kernel/local.am
 include src/launch/local.am
 include src/view/local.am
+include src/cli/local.am
 include data/local.am
 include tests/local.am
-include tests/amx.am
-include tests/fuzz/local.am

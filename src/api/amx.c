@@ -1,5 +1,5 @@
 /* The API: AMX instructions, state and shape rules. */
-#include "core/amx.h"
+#include "core/amx/amx.h"
 #include "api/handle.h"
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef TE_API_HANDLE_H
 #define TE_API_HANDLE_H
 
-#include "observe/checker.h"
+#include "observe/check/checker.h"
 #include "report/message.h"
 #include <tileemu/tileemu.h>
 

@@ -2,7 +2,7 @@
 #include "api/handle.h"
 #include "config.h"
 #include "num/backend.h"
-#include "observe/xe_warnings.h"
+#include "observe/check/xe_warnings.h"
 #include "text/names.h"
 #include <stdlib.h>
 #include <string.h>

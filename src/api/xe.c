@@ -1,5 +1,5 @@
 /* The API: Xe instructions, state and tables. */
-#include "core/xe.h"
+#include "core/xe/xe.h"
 #include "api/handle.h"
 #include "text/names.h"
 #include <string.h>

@@ -1,10 +1,10 @@
 /* tileemu asm: a text trace to a binary one. */
+#include "base/output.h"
 #include "cli/commands.h"
 #include "command/process.h"
 #include "command/progress.h"
 #include "text/open.h"
 #include "trace/binary.h"
-#include "trace/output.h"
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* `tileemu diff`: the first instruction and element at which two traces differ. */
-#include "debug/diff.h"
+#include "debug/timeline/diff.h"
 #include "cli/commands.h"
 #include "command/process.h"
-#include "debug/words.h"
+#include "debug/commands/words.h"
 #include "text/names.h"
 
 static bool set_ulp(void *context, const char *value, te_error *error) {

@@ -1,9 +1,9 @@
 /* tileemu disasm: a trace as text. */
+#include "base/output.h"
 #include "cli/commands.h"
 #include "command/process.h"
 #include "text/disassembler.h"
 #include "text/open.h"
-#include "trace/output.h"
 
 typedef struct request {
   const char *path;

@@ -1,6 +1,6 @@
 /* What `tileemu info` says of an Xe target. */
 #include "cli/info.h"
-#include "core/xe.h"
+#include "core/xe/xe.h"
 #include "text/names.h"
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef TE_CLI_PROMPT_H
 #define TE_CLI_PROMPT_H
 
-#include "debug/debugger.h"
+#include "debug/commands/debugger.h"
 
 /* Reads and runs commands until `quit` or the end of input. The caller's SIGINT handler sets `*interrupted`.
  */

@@ -1,14 +1,14 @@
 /* tileemu run: runs a trace, checks its expectations and reports. */
+#include "base/grow.h"
+#include "base/output.h"
 #include "cli/commands.h"
 #include "command/process.h"
 #include "command/progress.h"
-#include "observe/xe_warnings.h"
+#include "observe/check/xe_warnings.h"
 #include "report/xe_words.h"
 #include "text/npy.h"
 #include "text/open.h"
 #include "text/print.h"
-#include "trace/grow.h"
-#include "trace/output.h"
 #include "trace/replay_checker.h"
 #include <errno.h>
 #include <inttypes.h>

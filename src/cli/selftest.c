@@ -1,4 +1,5 @@
 /* tileemu selftest: the fast backends against the reference, and the emulator against this CPU's own AMX. */
+#include "base/output.h"
 #include "cli/commands.h"
 #include "command/process.h"
 #include "num/backend.h"
@@ -6,7 +7,6 @@
 #include "selftest/silicon.h"
 #include "selftest/xe_backends.h"
 #include "text/print.h"
-#include "trace/output.h"
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Setting a machine up, and the one path that every instruction takes. */
 #include "core/machine.h"
-#include "core/amx.h"
-#include "core/xe.h"
+#include "core/amx/amx.h"
+#include "core/xe/xe.h"
 #include "num/backend.h"
 #include <stddef.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define TE_CORE_OP_H
 
 #include "core/target.h"
-#include "core/xe_op.h"
+#include "core/xe/op.h"
 #include "num/amx.h"
 
 enum { TE_OPCODE_LIMIT = TILEEMU_OP_SUDOTACCSAT + 1 };

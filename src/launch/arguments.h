@@ -2,10 +2,10 @@
 #ifndef TE_LAUNCH_ARGUMENTS_H
 #define TE_LAUNCH_ARGUMENTS_H
 
-#include "launch/kernel.h"
-#include "launch/tool.h"
+#include "base/output.h"
+#include "kernel/compile/kernel.h"
+#include "kernel/source/tool.h"
 #include "text/npy.h"
-#include "trace/output.h"
 
 typedef struct te_argument {
   uint8_t value[16 * sizeof(uint64_t)]; /* what the kernel is passed */

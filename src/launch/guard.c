@@ -1,6 +1,6 @@
 /* Catches the signals of a crash, on a stack of their own since the crash may be a stack overflow. */
 #include "launch/guard.h"
-#include "launch/schedule.h"
+#include "kernel/run/schedule.h"
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef TE_LAUNCH_GUARD_H
 #define TE_LAUNCH_GUARD_H
 
-#include "launch/device.h"
+#include "kernel/run/device.h"
 
 /* A crash is reported with the work-item and the last known line, and stops the device. Guards do not nest.
  */

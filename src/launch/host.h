@@ -2,8 +2,8 @@
 #ifndef TE_LAUNCH_HOST_H
 #define TE_LAUNCH_HOST_H
 
-#include "launch/device.h"
-#include "launch/tool.h"
+#include "kernel/run/device.h"
+#include "kernel/source/tool.h"
 
 /* `libraries` are searched before MLIR's runner libraries. False if the program or one of its kernels cannot
  * be compiled; if it faults or crashes, the device has been stopped. */

@@ -1,7 +1,7 @@
 /* Reports a launch. */
 #include "launch/outcome.h"
 #include "command/process.h"
-#include "launch/tool.h"
+#include "kernel/source/tool.h"
 #include "report/summary.h"
 #include <inttypes.h>
 #include <string.h>

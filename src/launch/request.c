@@ -1,7 +1,7 @@
 /* Reads the options of `tileemu launch`, and checks that they go with the kind of file. */
 #include "launch/request.h"
 #include "command/process.h"
-#include "launch/device.h"
+#include "kernel/run/device.h"
 #include "text/names.h"
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* MLIR's GPU runtime calls. Everything happens at once, so streams and events have nothing to do. */
 #include "launch/runtime.h"
+#include "kernel/compile/kernel.h"
+#include "kernel/source/tool.h"
 #include "launch/guard.h"
-#include "launch/kernel.h"
-#include "launch/tool.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

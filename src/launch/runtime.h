@@ -2,8 +2,8 @@
 #ifndef TE_LAUNCH_RUNTIME_H
 #define TE_LAUNCH_RUNTIME_H
 
-#include "launch/device.h"
-#include "launch/jit.h"
+#include "kernel/compile/jit.h"
+#include "kernel/run/device.h"
 
 /* A ranked memref's descriptor. */
 typedef struct te_memref {

@@ -1,6 +1,6 @@
 /* The recorder: turns what a machine does into records that replay without the program. */
 #include "observe/recorder.h"
-#include "core/amx.h"
+#include "core/amx/amx.h"
 #include <string.h>
 
 /* No instruction moves more than a 2D block of 32 rows. */

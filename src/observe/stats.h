@@ -2,8 +2,8 @@
 #ifndef TE_OBSERVE_STATS_H
 #define TE_OBSERVE_STATS_H
 
-#include "observe/amx_timing.h"
 #include "observe/spills.h"
+#include "observe/timing/amx.h"
 #include "observe/xe_stats.h"
 
 /* It holds no pointer, so it can live in shared memory. All zero is the start. One for each machine. */

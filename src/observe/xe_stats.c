@@ -1,6 +1,6 @@
 /* The statistics of the Xe unit: counts, prefetches that no load used, and a cycle estimate. */
 #include "observe/xe_stats.h"
-#include "core/xe.h"
+#include "core/xe/xe.h"
 #include <string.h>
 
 /* Both have strides of 0 or more, as every Xe footprint does. */

@@ -1,7 +1,7 @@
 /* Says what each of the checker's findings means, and what to do about it. */
 #include "report/check_words.h"
-#include "observe/check_findings.h"
-#include "observe/checker.h"
+#include "observe/check/check_findings.h"
+#include "observe/check/checker.h"
 #include "text/print.h"
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The words for a fault: where, which rule, the values, and what to try. */
-#include "core/amx.h"
+#include "core/amx/amx.h"
 #include "report/message.h"
 #include "report/xe_words.h"
 #include "text/print.h"

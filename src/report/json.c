@@ -1,11 +1,11 @@
 /* The report at the end of a run, as JSON. */
+#include "base/output.h"
 #include "report/amx_figures.h"
 #include "report/spills.h"
 #include "report/summary.h"
 #include "report/xe_words.h"
 #include "text/names.h"
 #include "text/print.h"
-#include "trace/output.h"
 #include <stdlib.h>
 
 enum { REPORT_VERSION = 1 };

@@ -2,7 +2,7 @@
 #ifndef TE_REPORT_KERNEL_WORDS_H
 #define TE_REPORT_KERNEL_WORDS_H
 
-#include "observe/kernel_findings.h"
+#include "observe/check/kernel_findings.h"
 #include "report/finding.h"
 
 te_finding_words te_kernel_memory_words, te_divergence_words;

@@ -2,7 +2,7 @@
 #ifndef TE_REPORT_MESSAGE_H
 #define TE_REPORT_MESSAGE_H
 
-#include "observe/findings.h"
+#include "observe/check/findings.h"
 #include "trace/replay.h"
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* Explains an Xe fault: the rule, and the nearest ops that would be legal. */
-#include "core/xe.h"
+#include "core/xe/xe.h"
 #include "report/xe_words.h"
 #include "text/names.h"
 #include "text/xe_print.h"

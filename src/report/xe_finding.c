@@ -1,6 +1,6 @@
 /* The words of the warnings that every Xe run gives. */
-#include "core/xe_block.h"
-#include "observe/xe_warnings.h"
+#include "core/xe/block.h"
+#include "observe/check/xe_warnings.h"
 #include "report/xe_words.h"
 #include <inttypes.h>
 

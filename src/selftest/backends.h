@@ -2,9 +2,9 @@
 #ifndef TE_SELFTEST_BACKENDS_H
 #define TE_SELFTEST_BACKENDS_H
 
+#include "base/error.h"
 #include "core/machine.h"
 #include "selftest/cases.h"
-#include "trace/error.h"
 
 /* Configures tmm0 to tmm2 as the case's C, A and B, and fills them. */
 void te_load_amx_case(te_machine *machine, const te_amx_case *operands);

@@ -2,8 +2,8 @@
 #ifndef TE_SELFTEST_NATIVE_H
 #define TE_SELFTEST_NATIVE_H
 
+#include "base/error.h"
 #include "core/op.h"
-#include "trace/error.h"
 #include <stddef.h>
 
 /* The arena lies below 4 GiB, between two pages that fault. */

@@ -1,5 +1,5 @@
 /* Probes of the silicon, one for each point that no public source settles. docs/numerics.md lists them. */
-#include "core/amx.h"
+#include "core/amx/amx.h"
 #include "report/message.h"
 #include "selftest/silicon.h"
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Runs ops on the silicon and turns what it did into records. */
 #include "selftest/silicon.h"
-#include "core/amx.h"
+#include "core/amx/amx.h"
 #include "report/message.h"
 #include <string.h>
 

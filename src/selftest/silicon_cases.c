@@ -1,5 +1,5 @@
 /* The seeded cases that are compared with the silicon. */
-#include "core/amx.h"
+#include "core/amx/amx.h"
 #include "num/random.h"
 #include "selftest/silicon.h"
 

@@ -1,6 +1,6 @@
 /* Seeded DPAS and 2D block loads, aimed at where a fast backend leaves one path for another. */
 #include "selftest/xe_backends.h"
-#include "core/xe.h"
+#include "core/xe/xe.h"
 #include "num/random.h"
 #include "text/names.h"
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 /* Parses the directives that hold data: .buffer, .tilecfg, .set, .write and .expect. */
-#include "core/amx.h"
+#include "base/grow.h"
+#include "core/amx/amx.h"
 #include "text/literal.h"
 #include "text/npy.h"
 #include "text/parser.h"
-#include "trace/grow.h"
 #include "trace/guest.h"
 #include <inttypes.h>
 

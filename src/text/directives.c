@@ -1,6 +1,6 @@
 /* Parses the directives that hold no data: settings, names, loops, faults, threads and locations. */
+#include "base/grow.h"
 #include "text/parser.h"
-#include "trace/grow.h"
 #include <inttypes.h>
 
 enum { LONGEST_NAME = 1024 };

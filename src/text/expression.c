@@ -1,7 +1,7 @@
 /* Parses integer expressions, folding what is constant, and binds them to the fields of a record. */
+#include "base/grow.h"
 #include "text/literal.h"
 #include "text/parser.h"
-#include "trace/grow.h"
 #include <inttypes.h>
 
 static bool add_node(te_parser *parser, te_node node, int64_t value, uint32_t *index) {

@@ -2,8 +2,8 @@
 #ifndef TE_TEXT_LITERAL_H
 #define TE_TEXT_LITERAL_H
 
+#include "base/error.h"
 #include "num/real.h"
-#include "trace/error.h"
 #include <stddef.h>
 
 enum { TE_LITERAL_SIZE = 40 };

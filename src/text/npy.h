@@ -2,8 +2,8 @@
 #ifndef TE_TEXT_NPY_H
 #define TE_TEXT_NPY_H
 
+#include "base/error.h"
 #include "num/type.h"
-#include "trace/error.h"
 #include <stdio.h>
 
 enum { TE_MAX_RANK = 32 };

@@ -1,6 +1,6 @@
 /* Parses one statement at a time into the program, and gives each its site. */
 #include "text/parser.h"
-#include "trace/grow.h"
+#include "base/grow.h"
 #include <inttypes.h>
 
 bool te_parser_emit(te_parser *parser) {

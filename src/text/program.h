@@ -3,8 +3,8 @@
 #ifndef TE_TEXT_PROGRAM_H
 #define TE_TEXT_PROGRAM_H
 
+#include "base/error.h"
 #include "observe/record.h"
-#include "trace/error.h"
 
 typedef enum te_node_kind {
   TE_NODE_CONSTANT,

@@ -1,7 +1,7 @@
 /* Reads a text trace line by line, and takes words and punctuation from the current line. */
 #include "text/scanner.h"
+#include "base/grow.h"
 #include "text/literal.h"
-#include "trace/grow.h"
 #include <errno.h>
 #include <inttypes.h>
 

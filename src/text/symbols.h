@@ -2,9 +2,9 @@
 #ifndef TE_TEXT_SYMBOLS_H
 #define TE_TEXT_SYMBOLS_H
 
+#include "base/map.h"
 #include "text/program.h"
 #include "text/scanner.h"
-#include "trace/map.h"
 
 typedef enum te_symbol_kind {
   TE_SYMBOL_NONE,

@@ -2,7 +2,7 @@
 #ifndef TE_TEXT_XE_PRINT_H
 #define TE_TEXT_XE_PRINT_H
 
-#include "core/xe_tables.h"
+#include "core/xe/tables.h"
 #include "text/print.h"
 
 /* What follows the mnemonic: its modifiers and operands. */

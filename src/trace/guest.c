@@ -1,6 +1,6 @@
 /* The memory of a trace: named buffers with exact bounds, and the sparse pages of a recording. */
 #include "trace/guest.h"
-#include "trace/grow.h"
+#include "base/grow.h"
 #include <inttypes.h>
 
 enum { HOST_ALIGNMENT = 64, BUFFER_OVERHEAD = 256 };

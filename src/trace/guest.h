@@ -2,9 +2,9 @@
 #ifndef TE_TRACE_GUEST_H
 #define TE_TRACE_GUEST_H
 
+#include "base/error.h"
+#include "base/map.h"
 #include "observe/record.h"
-#include "trace/error.h"
-#include "trace/map.h"
 
 enum { TE_PAGE_BYTES = 4096, TE_UNDEFINED_BYTE = 0xCD, TE_RECENT_BUFFERS = 16 };
 

@@ -3,9 +3,9 @@
  * It keeps the memory that a replay will have. Bytes are left out only where that copy holds the same, so a
  * store that is not recorded cannot mislead it. */
 #include "trace/recording.h"
+#include "base/output.h"
 #include "trace/binary.h"
 #include "trace/guest.h"
-#include "trace/output.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef TE_TRACE_RECORDING_H
 #define TE_TRACE_RECORDING_H
 
-#include "trace/error.h"
+#include "base/error.h"
 #include "trace/sites.h"
 
 typedef struct te_recording te_recording;

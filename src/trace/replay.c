@@ -1,6 +1,6 @@
 /* Replay: applies records to machines and memory, one at a time. */
 #include "trace/replay.h"
-#include "trace/grow.h"
+#include "base/grow.h"
 #include "trace/replay_data.h"
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef TE_TRACE_REPLAY_CHECKER_H
 #define TE_TRACE_REPLAY_CHECKER_H
 
-#include "observe/checker.h"
+#include "observe/check/checker.h"
 #include "trace/replay.h"
 #include "trace/shadow.h"
 

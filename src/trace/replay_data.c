@@ -1,6 +1,6 @@
 /* The records that set or compare bytes, in memory or in the machine. */
 #include "trace/replay_data.h"
-#include "core/amx.h"
+#include "core/amx/amx.h"
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* A bitmap of undefined bytes, read and written up to 64 at a time. */
 #include "trace/shadow.h"
-#include "observe/checker.h"
+#include "observe/check/checker.h"
 #include <stdlib.h>
 
 static uint64_t initial_mask(const te_shadow *shadow, uint32_t size) {

@@ -1,6 +1,6 @@
 /* Sites, kept as runs of consecutive lines so that a long text trace costs no more than a short one. */
 #include "trace/sites.h"
-#include "trace/grow.h"
+#include "base/grow.h"
 
 struct te_site_run {
   te_site first;

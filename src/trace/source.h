@@ -2,8 +2,8 @@
 #ifndef TE_TRACE_SOURCE_H
 #define TE_TRACE_SOURCE_H
 
+#include "base/error.h"
 #include "observe/record.h"
-#include "trace/error.h"
 
 typedef enum te_next { TE_NEXT_RECORD, TE_NEXT_END, TE_NEXT_ERROR } te_next;
 

@@ -1,6 +1,6 @@
 /* Runs one trace under all four floating-point models of DPAS at once, and measures how far they part. */
 #include "trace/xe_models.h"
-#include "core/xe.h"
+#include "core/xe/xe.h"
 #include <math.h>
 #include <stdlib.h>
 

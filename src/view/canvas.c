@@ -1,6 +1,6 @@
 /* A picture in memory: its shapes, and saving it as a PNG. */
 #include "view/canvas.h"
-#include "trace/output.h"
+#include "base/output.h"
 #include "view/fonts.h"
 #include <math.h>
 #include <png.h>

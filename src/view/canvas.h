@@ -2,7 +2,7 @@
 #ifndef TE_VIEW_CANVAS_H
 #define TE_VIEW_CANVAS_H
 
-#include "trace/error.h"
+#include "base/error.h"
 #include <SDL.h>
 #include <SDL_ttf.h>
 

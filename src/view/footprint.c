@@ -1,6 +1,6 @@
 /* Works out the matrix in memory that a load or store belongs to, and the part of it to show. */
 #include "view/footprint.h"
-#include "core/xe.h"
+#include "core/xe/xe.h"
 
 enum { SHOWN_ROWS = 64, SHOWN_COLUMNS = 64, WIDEST = 256, NEIGHBOURS = 1024, MAX_PITCH = 1 << 30 };
 

@@ -2,7 +2,7 @@
 #ifndef TE_VIEW_FOOTPRINT_H
 #define TE_VIEW_FOOTPRINT_H
 
-#include "debug/origin.h"
+#include "debug/timeline/origin.h"
 
 typedef struct te_cells {
   int64_t row, column, rows, columns;

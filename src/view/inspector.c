@@ -1,5 +1,5 @@
 /* The inspector: the value of the element in focus, the products that made it, and where it came from. */
-#include "debug/place.h"
+#include "debug/commands/place.h"
 #include "text/literal.h"
 #include "view/paint.h"
 #include <inttypes.h>

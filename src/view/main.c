@@ -1,7 +1,7 @@
 /* tileemu-view, the program behind `tileemu view`. It stands apart so that tileemu itself needs no SDL. */
 #include "command/process.h"
-#include "debug/place.h"
-#include "debug/words.h"
+#include "debug/commands/place.h"
+#include "debug/commands/words.h"
 #include "view/window.h"
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 #ifndef TE_VIEW_MODEL_H
 #define TE_VIEW_MODEL_H
 
-#include "debug/explain.h"
-#include "debug/source_text.h"
+#include "debug/timeline/explain.h"
+#include "debug/timeline/source_text.h"
 #include "view/footprint.h"
 
 /* On Xe, the map of the register file takes the place of two cards. */

@@ -1,6 +1,6 @@
 # Builds the peers for this CPU, and times every AMX multiply beside them.
 set -euo pipefail
-. "$TOP_SRCDIR/tests/llvm/scalarize.sh"
+. "$TOP_SRCDIR/tests/core/llvm/scalarize.sh"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 

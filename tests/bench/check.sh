@@ -1,6 +1,6 @@
 #!/bin/bash
 # What --check costs: CPU time with it over CPU time without, the best of five runs each, taken in turns.
-. "$(dirname "$0")/../cli/lib.sh"
+. "$(dirname "$0")/../lib/lib.sh"
 set -e
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -38,7 +38,7 @@ sed 's/^\.buffer c .*/& = undefined/' "$TOP_SRCDIR/traces/conformance/amx_gemm.t
 compare "run amx_gemm.tasm, with C undefined" seconds run "$work/undefined.tasm"
 
 if grep -q '^#define HAVE_ZYDIS 1' "$TOP_BUILDDIR/config.h"; then
-  $CC -O2 -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16 "$TOP_SRCDIR/tests/programs/gemm.c" -o "$work/gemm"
+  $CC -O2 -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16 "$TOP_SRCDIR/tests/exec/programs/gemm.c" -o "$work/gemm"
   for type in bf16 int8; do
     compare "exec gemm $type 1024, one multiply" kernel_seconds exec -- "$work/gemm" $type 1024
   done

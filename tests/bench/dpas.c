@@ -1,6 +1,6 @@
 /* Times whole Xe steps, validation included, against the core's peak of 256 vector multiplies. */
 #include "bench/peak.h"
-#include "core/xe.h"
+#include "core/xe/xe.h"
 #include "num/backend.h"
 #include "observe/stats.h"
 #include <math.h>

@@ -1,6 +1,6 @@
 #!/bin/bash
 # exec: a GEMM's share of the core's peak, the cost of starting, and ordinary code against its native run.
-. "$(dirname "$0")/../cli/exec_lib.sh"
+. "$(dirname "$0")/../exec/lib.sh"
 set -e
 if ! grep -q '^#define HAVE_ZYDIS 1' "$TOP_BUILDDIR/config.h" || ! host_has avx2; then
   echo "skipped: it needs exec, and a host with AVX2"
@@ -14,7 +14,7 @@ export LC_ALL=C
 median() { sort -g | awk '{ values[NR] = $0 } END { print values[int((NR + 1) / 2)] }'; }
 
 echo "gemm.c at N = 1024, the median of 5 runs by share of the 256-bit FMA peak"
-$CC -O2 -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16 "$TOP_SRCDIR/tests/programs/gemm.c" -o gemm
+$CC -O2 -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16 "$TOP_SRCDIR/tests/exec/programs/gemm.c" -o gemm
 for backend in avx512 avx2; do
   tileemu exec --quiet --backend $backend -- true 2>/dev/null || continue
   for type in bf16 int8; do

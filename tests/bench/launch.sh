@@ -1,6 +1,6 @@
 # A 1024^3 bf16 GEMM as an OpenCL C kernel, against the same DPAS and block instructions as a binary trace.
 set -e
-source "$(dirname "${BASH_SOURCE[0]}")/../cli/launch_lib.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../launch/lib.sh"
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 cd "$SCRATCH"

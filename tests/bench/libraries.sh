@@ -1,7 +1,7 @@
 #!/bin/bash
 # Libraries under exec beside their own native speed, in CPU time on one thread: the best of three runs, taken in
 # turns. PYTHON names an interpreter that has PyTorch, if python3 has not.
-. "$(dirname "$0")/../cli/lib.sh"
+. "$(dirname "$0")/../lib/lib.sh"
 set -e -o pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -26,7 +26,7 @@ if ! grep -q '^#define HAVE_ZYDIS 1' "$TOP_BUILDDIR/config.h" || ! grep -qw avx2
   exit
 fi
 
-if $CC -O2 "$TOP_SRCDIR/tests/programs/avx512/onednn.c" -ldnnl -lm -o "$work/onednn" 2>/dev/null; then
+if $CC -O2 "$TOP_SRCDIR/tests/exec/avx512/programs/onednn.c" -ldnnl -lm -o "$work/onednn" 2>/dev/null; then
   for type in bf16 int8; do
     compare "oneDNN 1024^3 $type against f32" "matmul f32" "matmul $type tileemu exec -q --require-amx --"
     grep -qw avx512f /proc/cpuinfo || continue

@@ -1,5 +1,5 @@
 /* Fuzzes the debugger's commands and their completion, on an AMX trace and on an Xe one. */
-#include "debug/debugger.h"
+#include "debug/commands/debugger.h"
 #include "fuzz/fuzz.h"
 #include "num/backend.h"
 #include <stdlib.h>

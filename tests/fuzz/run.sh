@@ -6,7 +6,7 @@ top=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(cd "$1" && pwd)
 target=$2
 corpus=$build/fuzz/$target
-traces=("$top"/traces/*.tasm "$top"/traces/frozen/*.tasm "$top"/tests/traces/*/*.tasm "$top"/traces/conformance/amx_faults.tasm)
+traces=("$top"/traces/*.tasm "$top"/traces/frozen/*.tasm "$top"/tests/check/*/*.tasm "$top"/traces/conformance/amx_faults.tasm)
 mkdir -p "$corpus"
 cd "$corpus"
 

@@ -1,7 +1,7 @@
 /* Chooses between an instruction's recipe and its kernel, and keeps track of what emitted code has borrowed.
  */
 #include "exec/avx512/inline.h"
-#include "exec/avx512/kernels.h"
+#include "exec/avx512/kernels/kernels.h"
 #include "exec/avx512/recipes.h"
 
 static void move_scratch(te_avx512_emitter *emitter, uint32_t opcode) {

@@ -1,5 +1,5 @@
 /* The recipes that make narrower lanes of a whole 512-bit source. */
-#include "exec/avx512/kernels.h"
+#include "exec/avx512/kernels/kernels.h"
 #include "exec/avx512/recipes.h"
 
 /* Packing works within 128 bits, and this puts the four results in order. */

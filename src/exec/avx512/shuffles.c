@@ -1,5 +1,5 @@
 /* The recipes for instructions that move data between the halves. */
-#include "exec/avx512/kernels.h"
+#include "exec/avx512/kernels/kernels.h"
 #include "exec/avx512/recipes.h"
 
 typedef struct quarter {

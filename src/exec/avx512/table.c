@@ -1,5 +1,5 @@
 /* Expands instructions.def into a row for each of Zydis's mnemonics. */
-#include "exec/avx512/kernels.h"
+#include "exec/avx512/kernels/kernels.h"
 #include "exec/avx512/recipes.h"
 
 #define te_recipe_none NULL

@@ -10,8 +10,8 @@ bool te_is_cxx_header(const char *file) {
 
 #ifdef HAVE_DW
 
+#include "base/map.h"
 #include "exec/parent/demangle.h"
-#include "trace/map.h"
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 

@@ -1,6 +1,6 @@
 /* Reads what the runtimes write into the session while the program runs: messages and records. */
 #include "exec/parent/parent.h"
-#include "exec/system.h"
+#include "exec/shared/system.h"
 #include "text/print.h"
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The course of `tileemu exec`, from making the session to the exit status. */
 #include "exec/parent/parent.h"
 #include "command/process.h"
-#include "exec/check/findings.h"
+#include "exec/parent/findings.h"
 #include <errno.h>
 #include <signal.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #ifndef TE_EXEC_PARENT_PARENT_H
 #define TE_EXEC_PARENT_PARENT_H
 
+#include "base/output.h"
 #include "command/options.h"
 #include "exec/parent/places.h"
-#include "trace/output.h"
 #include "trace/recording.h"
 #include <sys/types.h>
 

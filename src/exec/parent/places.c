@@ -1,6 +1,6 @@
 /* From the sites of a session to files, lines and functions, through libdw where there is one. */
 #include "exec/parent/places.h"
-#include "trace/map.h"
+#include "base/map.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

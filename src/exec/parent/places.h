@@ -3,7 +3,7 @@
 #define TE_EXEC_PARENT_PLACES_H
 
 #include "exec/parent/debug_info.h"
-#include "exec/session.h"
+#include "exec/shared/session.h"
 
 typedef struct te_places te_places;
 

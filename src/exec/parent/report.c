@@ -1,6 +1,6 @@
 /* The report on a whole process tree: findings, a short summary, and JSON. */
 #include "command/process.h"
-#include "exec/check/findings.h"
+#include "exec/parent/findings.h"
 #include "exec/parent/functions.h"
 #include "exec/parent/parent.h"
 #include "report/summary.h"

@@ -1,11 +1,11 @@
 /* Starts the program with the runtime in it, and stands in for it until it ends. */
 #include "command/process.h"
-#include "exec/check/variables.h"
-#include "exec/environment.h"
-#include "exec/gdb/command.h"
+#include "exec/parent/gdb.h"
 #include "exec/parent/parent.h"
-#include "exec/program.h"
-#include "exec/system.h"
+#include "exec/shared/environment.h"
+#include "exec/shared/program.h"
+#include "exec/shared/system.h"
+#include "exec/shared/variables.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>

@@ -13,8 +13,8 @@
 #ifndef TE_EXEC_RUNTIME_RUNTIME_H
 #define TE_EXEC_RUNTIME_RUNTIME_H
 
-#include "exec/session.h"
-#include "exec/system.h"
+#include "exec/shared/session.h"
+#include "exec/shared/system.h"
 #include <stddef.h>
 
 enum { TE_PAGE = 4096 };

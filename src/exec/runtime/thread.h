@@ -3,10 +3,10 @@
 #ifndef TE_EXEC_RUNTIME_THREAD_H
 #define TE_EXEC_RUNTIME_THREAD_H
 
-#include "exec/check/watch.h"
-#include "exec/runtime/companion.h"
 #include "exec/runtime/layout.h"
 #include "exec/runtime/runtime.h"
+#include "exec/runtime/tiles/watch.h"
+#include "exec/runtime/translate/companion.h"
 #include <signal.h>
 
 typedef enum te_register {

@@ -1,6 +1,6 @@
 /* Reads the sections, segments, symbols and unwind table of an x86-64 ELF file. */
 #include "exec/scan/image.h"
-#include "trace/grow.h"
+#include "base/grow.h"
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>

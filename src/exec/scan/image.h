@@ -2,7 +2,7 @@
 #ifndef TE_EXEC_SCAN_IMAGE_H
 #define TE_EXEC_SCAN_IMAGE_H
 
-#include "trace/error.h"
+#include "base/error.h"
 #include <stddef.h>
 #include <stdint.h>
 

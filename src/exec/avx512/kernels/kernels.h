@@ -1,0 +1,118 @@
+/* The kernels: instructions written in C, and what they are handed. All of them need AVX2. */
+#ifndef TE_EXEC_AVX512_KERNELS_KERNELS_H
+#define TE_EXEC_AVX512_KERNELS_KERNELS_H
+
+#include "exec/avx512/op.h"
+
+struct te_vector_call {
+  te_vector result; /* zero on entry; for a mask or general destination, its first qword */
+  const te_vector_op *op;
+  const te_vector *first, *last, *old; /* `old` is the destination */
+  uint64_t active;                     /* the lanes that will be written */
+  te_avx512_registers *registers;
+  uint32_t raised; /* MXCSR flags, besides those that the host raises */
+};
+
+enum {
+  TE_MXCSR_INVALID = 1 << 0,
+  TE_MXCSR_DIVIDE = 1 << 2,
+  TE_MXCSR_INEXACT = 1 << 5,
+  TE_MXCSR_DAZ = 1 << 6,
+  TE_MXCSR_MASKS = 0x3F << 7,
+  TE_MXCSR_ROUNDING_SHIFT = 13,
+  TE_MXCSR_ROUNDING = 3 << TE_MXCSR_ROUNDING_SHIFT,
+  TE_MXCSR_FTZ = 1 << 15
+};
+
+/* What the entry stubs call, with the program's registers all in the state. */
+void te_avx512_perform(te_avx512_state *state, const te_vector_op *past_op);
+void te_avx512_enter_ymm(void);
+void te_avx512_enter_zmm(void);
+
+/* Where the memory operand starts; for a gather, without the index. */
+uint64_t te_effective_address(const te_avx512_registers *registers, const te_vector_op *op, int64_t index);
+
+/* The variants. */
+typedef enum te_permute { TE_PERMUTE_ONE, TE_PERMUTE_OVER_INDEX, TE_PERMUTE_OVER_TABLE } te_permute;
+typedef enum te_narrowing { TE_TRUNCATE, TE_SATURATE_SIGNED, TE_SATURATE_UNSIGNED } te_narrowing;
+typedef enum te_aes_round {
+  TE_AES_ENCRYPT,
+  TE_AES_ENCRYPT_LAST,
+  TE_AES_DECRYPT,
+  TE_AES_DECRYPT_LAST
+} te_aes_round;
+typedef enum te_arithmetic {
+  TE_ADD,
+  TE_SUBTRACT,
+  TE_MULTIPLY,
+  TE_QUOTIENT,
+  TE_ROOT,
+  TE_MINIMUM,
+  TE_MAXIMUM
+} te_arithmetic;
+enum { TE_UNSIGNED = 1, TE_TOWARD_ZERO = 2 };
+enum { TE_RIGHT = 1 };
+enum {
+  TE_ORDER_132 = 0,
+  TE_ORDER_213 = 1,
+  TE_ORDER_231 = 2,
+  TE_NEGATE_PRODUCT = 4,
+  TE_SUBTRACT_EVEN = 8,
+  TE_SUBTRACT_ODD = 16
+};
+
+/* rearrange.c */
+te_kernel_fn te_kernel_move, te_kernel_extract, te_kernel_permute, te_kernel_compress, te_kernel_expand,
+    te_kernel_gather, te_kernel_scatter, te_kernel_broadcast_mask, te_kernel_conflict, te_kernel_multishift,
+    te_kernel_shuffle_bits, te_kernel_block_differences;
+
+/* integer.c */
+te_kernel_fn te_kernel_narrow, te_kernel_absolute, te_kernel_minimum, te_kernel_maximum, te_kernel_multiply,
+    te_kernel_shift, te_kernel_shift_signed, te_kernel_rotate, te_kernel_funnel, te_kernel_leading_zeros,
+    te_kernel_population, te_kernel_multiply52, te_kernel_dot_bytes, te_kernel_dot_words,
+    te_kernel_field_multiply, te_kernel_affine, te_kernel_aes, te_kernel_carryless;
+
+/* convert.c */
+te_kernel_fn te_kernel_real_to_real, te_kernel_real_to_integer, te_kernel_integer_to_real, te_kernel_to_half,
+    te_kernel_to_bf16, te_kernel_dot_bf16;
+
+/* floating.c */
+te_kernel_fn te_kernel_round_scaled, te_kernel_reduce, te_kernel_scale, te_kernel_exponent,
+    te_kernel_mantissa, te_kernel_range, te_kernel_fix_up, te_kernel_classify, te_kernel_reciprocal,
+    te_kernel_reciprocal_root;
+
+/* half.c */
+te_kernel_fn te_kernel_half_arithmetic, te_kernel_half_fused, te_kernel_half_compare, te_kernel_half_flags;
+
+static inline uint64_t te_low_bits(uint32_t count) {
+  return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
+static inline uint64_t te_lane(const te_vector *vector, uint32_t element, uint32_t lane) {
+  if (element == 1) return vector->u8[lane];
+  if (element == 2) return vector->u16[lane];
+  return element == 4 ? vector->u32[lane] : vector->u64[lane];
+}
+
+static inline int64_t te_signed_lane(const te_vector *vector, uint32_t element, uint32_t lane) {
+  const uint32_t unused = 64 - 8 * element;
+  return (int64_t)(te_lane(vector, element, lane) << unused) >> unused;
+}
+
+static inline void te_set_lane(te_vector *vector, uint32_t element, uint32_t lane, uint64_t value) {
+  if (element == 1) vector->u8[lane] = (uint8_t)value;
+  if (element == 2) vector->u16[lane] = (uint16_t)value;
+  if (element == 4) vector->u32[lane] = (uint32_t)value;
+  if (element == 8) vector->u64[lane] = value;
+}
+
+static inline void te_set_result(te_vector_call *call, uint32_t lane, uint64_t value) {
+  te_set_lane(&call->result, call->op->row.element, lane, value);
+}
+
+/* Runs its statement for the number of each set bit, lowest first. */
+#define TE_EACH_BIT(bit, bits)                                                                               \
+  for (uint64_t bit##_rest = (bits), bit; bit##_rest && ((bit) = __builtin_ctzll(bit##_rest), true);         \
+       bit##_rest &= bit##_rest - 1)
+
+#endif

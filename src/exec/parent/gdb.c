@@ -1,0 +1,64 @@
+/* The command that starts gdb in the program's place. */
+#include "exec/parent/gdb.h"
+#include "command/process.h"
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SCRIPT "tileemu_gdb.py"
+
+static bool is_inherited(const char *entry) {
+  for (char **own = environ; *own; own++)
+    if (*own == entry) return true;
+  return false;
+}
+
+/* gdb hands its wrapper to a shell. */
+static void print_wrapper(FILE *out, char *const *environment) {
+  fputs("set exec-wrapper env", out);
+  for (; *environment; environment++) {
+    if (is_inherited(*environment)) continue;
+    fputs(" '", out);
+    for (const char *at = *environment; *at; at++) *at == '\'' ? fputs("'\\''", out) : putc(*at, out);
+    putc('\'', out);
+  }
+}
+
+/* Each word ends with a zero byte. gdb's own arguments go before the program's. */
+static void print_words(FILE *out, const te_exec_request *request, const char *script, const char *path,
+                        char *const *environment) {
+  fprintf(out, "sh%c-c%cexec %s \"$@\"%ctileemu%c", 0, 0, request->gdb, 0, 0);
+  fprintf(out, "-iex%cset $tileemu_process = %d%c", 0, getpid(), 0);
+  fprintf(out, "-iex%csource %s%c-iex%c", 0, script, 0, 0);
+  print_wrapper(out, environment);
+  fprintf(out, "%c--args%c%s%c", 0, 0, path, 0);
+  for (char **argument = request->options.operands + 1; *argument; argument++)
+    fprintf(out, "%s%c", *argument, 0);
+}
+
+static char **split(const char *text, size_t size) {
+  size_t count = 0;
+  for (size_t i = 0; i < size; i++) count += text[i] == '\0';
+  char **words = malloc((count + 1) * sizeof *words + size);
+  if (!words) return NULL;
+  char *word = memcpy(words + count + 1, text, size);
+  for (size_t i = 0; i < count; i++, word += strlen(word) + 1) words[i] = word;
+  words[count] = NULL;
+  return words;
+}
+
+char **te_gdb_command(const te_exec_request *request, const char *path, char *const *environment,
+                      te_error *error) {
+  char *script = te_find_part(SCRIPT), *text = NULL, **words = NULL;
+  size_t size = 0;
+  FILE *out = script ? open_memstream(&text, &size) : NULL;
+  if (out) print_words(out, request, script, path, environment);
+  if (out && fclose(out) == 0) words = split(text, size);
+  if (!script)
+    te_error_set(error, "tileemu: cannot find %s, which is part of its installation", SCRIPT);
+  else if (!words)
+    te_error_set(error, "tileemu: out of memory");
+  free(text);
+  free(script);
+  return words;
+}

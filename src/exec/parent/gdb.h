@@ -1,0 +1,12 @@
+/* The parent's side of --gdb: the command that starts gdb in the program's place. */
+#ifndef TE_EXEC_PARENT_GDB_H
+#define TE_EXEC_PARENT_GDB_H
+
+#include "exec/parent/parent.h"
+
+/* The arguments of a shell that runs gdb, in one allocation; NULL on failure. gdb itself is to have this
+ * process's environment, and gives the program at `path` what `environment` adds to that. */
+char **te_gdb_command(const te_exec_request *request, const char *path, char *const *environment,
+                      te_error *error);
+
+#endif

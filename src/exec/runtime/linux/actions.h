@@ -1,0 +1,49 @@
+/* The program's signal actions and mask, as it set them.
+ *
+ * The runtime owns SIGILL, SIGSEGV and SIGBUS: the kernel always has its handler for them, and they are never
+ * really blocked. Any other signal for which the program has a handler goes through the runtime's too. */
+#ifndef TE_EXEC_RUNTIME_LINUX_ACTIONS_H
+#define TE_EXEC_RUNTIME_LINUX_ACTIONS_H
+
+#include "exec/runtime/linux/syscalls.h"
+
+#define TE_SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+#define TE_OWNED_MASK (TE_SIGNAL_BIT(SIGILL) | TE_SIGNAL_BIT(SIGSEGV) | TE_SIGNAL_BIT(SIGBUS))
+
+enum { TE_SIGNAL_COUNT = 64, TE_HANDLER_DEFAULT = 0, TE_HANDLER_IGNORE = 1 };
+
+extern const int32_t te_owned_signals[TE_OWNED_SIGNALS];
+
+/* The kernel's struct sigaction. */
+typedef struct te_action {
+  uint64_t handler, flags, restorer, mask;
+} te_action;
+
+typedef struct te_actions {
+  te_action of[TE_SIGNAL_COUNT + 1]; /* current only where the kernel has the runtime's handler */
+} te_actions;
+
+/* Takes the owned signals over, in the first thread. */
+void te_actions_start(te_exec_thread *thread);
+
+/* In a child whose handlers the kernel has reset. */
+void te_actions_cleared(te_exec_thread *thread);
+
+/* The action for a signal. With `delivering`, SA_RESETHAND takes effect. */
+te_action te_action_for(const te_exec_thread *thread, int32_t number, bool delivering);
+
+/* Sets the kernel's action alone. */
+void te_set_real_action(int32_t number, uint64_t handler);
+
+/* Gives the kernel the runtime's handler again. */
+void te_restore_real_action(const te_exec_thread *thread, int32_t number);
+
+/* Sets the real mask, and returns the one before. */
+uint64_t te_set_real_mask(uint64_t mask);
+
+/* Blocks every signal that the runtime does not own. False, with nothing changed, if one is due already. */
+bool te_hold_signals(te_exec_thread *thread, uint64_t *real_mask);
+
+te_syscall_fn te_syscall_sigaction, te_syscall_sigprocmask, te_syscall_sigpending;
+
+#endif

@@ -1,0 +1,31 @@
+/* The system calls that the runtime takes an interest in. */
+#ifndef TE_EXEC_RUNTIME_LINUX_SYSCALLS_H
+#define TE_EXEC_RUNTIME_LINUX_SYSCALLS_H
+
+#include "exec/runtime/gate.h"
+
+typedef struct te_syscall {
+  te_exec_thread *thread;
+  uint64_t pc, number;
+  uint64_t arguments[6];
+} te_syscall;
+
+/* Two results that no system call has. */
+enum {
+  TE_RESTART = TE_INTERRUPTED, /* a signal is due first, and the call is made again after it */
+  TE_NATIVE = -513             /* the program makes the call itself */
+};
+
+typedef int64_t te_syscall_fn(const te_syscall *call);
+
+bool te_syscall_is_wanted(uint64_t number);
+
+/* By the low byte of a number: zero if no such call is wanted. Needs the lock. */
+const uint8_t *te_syscall_filter(void);
+
+te_call_fn te_handle_syscall;
+
+/* For thread->rescue: leaves the call to the kernel, which will find the bad address too. */
+te_rescue_fn te_rescue_syscall;
+
+#endif

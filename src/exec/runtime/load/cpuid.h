@@ -1,0 +1,26 @@
+/* What CPUID and XGETBV tell the program: the host's answers, with the target's AMX added. A module that
+ * sees the target gets its AVX-512 and model too. */
+#ifndef TE_EXEC_RUNTIME_LOAD_CPUID_H
+#define TE_EXEC_RUNTIME_LOAD_CPUID_H
+
+#include "exec/runtime/gate.h"
+#include "exec/runtime/load/modules.h"
+
+#define TE_XCR0_TILE_CONFIG (UINT64_C(1) << 17)
+#define TE_XCR0_TILE_DATA (UINT64_C(1) << 18)
+#define TE_XCR0_TILES (TE_XCR0_TILE_CONFIG | TE_XCR0_TILE_DATA)
+
+typedef struct te_cpuid_call {
+  te_intercept intercept;
+  const te_module *module; /* that asks */
+} te_cpuid_call;
+
+te_call_fn te_handle_cpuid, te_handle_xgetbv;
+
+/* Sets te_runtime.vectors and .host_has_amx. */
+void te_detect_host(void);
+
+/* XCR0 as a module sees it. `module` may be NULL. */
+uint64_t te_shown_xcr0(const te_module *module);
+
+#endif

@@ -1,0 +1,215 @@
+/* Runs tile instructions on the thread's machine. */
+#include "exec/runtime/tiles/tiles.h"
+#include "exec/runtime/access.h"
+#include "exec/runtime/channel.h"
+#include "exec/runtime/linux/permission.h"
+#include "exec/runtime/linux/signals.h"
+#include "exec/runtime/load/modules.h"
+#include "exec/runtime/tiles/host.h"
+#include "exec/runtime/tiles/state.h"
+#include "exec/runtime/translate/cache.h"
+
+static bool is_whole_register(const ZydisDecodedOperand *operand) {
+  return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+         ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_GPR64;
+}
+
+static bool is_flat_memory(const te_instruction *instruction, const ZydisDecodedOperand *operand) {
+  return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && instruction->decoded.address_width == 64 &&
+         operand->mem.segment != ZYDIS_REGISTER_FS && operand->mem.segment != ZYDIS_REGISTER_GS;
+}
+
+static bool is_prefetch(const te_instruction *instruction) {
+  return instruction->decoded.meta.category == ZYDIS_CATEGORY_PREFETCH &&
+         instruction->decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+}
+
+bool te_is_address_step(const te_instruction *instruction) {
+  const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
+  if (is_prefetch(instruction)) return is_flat_memory(instruction, to);
+  if (te_instruction_is(instruction, ZYDIS_MNEMONIC_LEA))
+    return is_whole_register(to) && instruction->decoded.address_width == 64;
+  if (!te_instruction_is(instruction, ZYDIS_MNEMONIC_MOV) || to->type != ZYDIS_OPERAND_TYPE_REGISTER)
+    return false;
+  if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) return to->size >= 32;
+  return is_whole_register(to) && (is_whole_register(from) || is_flat_memory(instruction, from));
+}
+
+static void make_address_step(te_tile_step *step, const te_instruction *instruction) {
+  const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
+  te_x86_instruction *sum = &step->instruction;
+  if (is_prefetch(instruction)) {
+    step->kind = TE_STEP_PREFETCH;
+    from = to;
+  } else {
+    const bool reads = from->type == ZYDIS_OPERAND_TYPE_MEMORY && from->mem.type == ZYDIS_MEMOP_TYPE_MEM;
+    step->kind = reads ? TE_STEP_POINTER : TE_STEP_ADDRESS;
+    step->destination = te_register_number(to->reg.value);
+  }
+  sum->base = sum->index = TE_X86_NO_REGISTER;
+  if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+    step->constant = to->size == 32 ? (uint32_t)from->imm.value.u : from->imm.value.u;
+  } else if (from->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+    sum->base = te_register_number(from->reg.value);
+  } else if (from->mem.base == ZYDIS_REGISTER_RIP) {
+    step->constant = instruction->target;
+  } else {
+    step->constant = (uint64_t)from->mem.disp.value;
+    sum->base = te_register_number(from->mem.base);
+    sum->index = te_register_number(from->mem.index);
+    sum->scale = instruction->decoded.raw.sib.scale;
+  }
+}
+
+static te_step_kind kind_of(const te_x86_instruction *tile) {
+  if (tile->error != TE_ENCODING_OK || te_x86_uses_apx(tile)) return TE_STEP_INVALID;
+  const te_form form = te_ops[tile->opcode].form;
+  if (form == TE_FORM_ROW) return TE_STEP_ROW_MOVE;
+  if (form == TE_FORM_CONFIG || form == TE_FORM_BARE) return TE_STEP_CONFIG;
+  if (!te_x86_has_memory(form)) return TE_STEP_FIXED;
+  const bool plain = tile->base < TE_REGISTER_COUNT && tile->index < TE_REGISTER_COUNT && !tile->address32 &&
+                     tile->segment == TE_X86_FLAT;
+  return plain ? TE_STEP_PLAIN_ROWS : TE_STEP_RESOLVED;
+}
+
+void te_make_tile_step(te_tile_step *step, const te_instruction *instruction, bool follow) {
+  static const uint64_t no_registers[TE_X86_GPR_COUNT];
+  step->pc = instruction->pc;
+  step->follow = follow;
+  if (!instruction->is_tile) {
+    make_address_step(step, instruction);
+    return;
+  }
+  step->instruction = instruction->tile;
+  step->kind = kind_of(&instruction->tile);
+  te_x86_resolve(&step->instruction, no_registers, step->pc, 0, &step->op);
+  step->op.site = te_site_at(step->pc);
+  step->counter = te_channel_counter(step->op.site, te_ops[step->op.opcode].form == TE_FORM_MULTIPLY);
+}
+
+static inline uint64_t address_of(const uint64_t *registers, const te_tile_step *step) {
+  const te_x86_instruction *sum = &step->instruction;
+  uint64_t value = step->constant;
+  if (sum->base != TE_X86_NO_REGISTER) value += registers[sum->base];
+  if (sum->index != TE_X86_NO_REGISTER) value += registers[sum->index] << sum->scale;
+  return value;
+}
+
+/* One access, as the program's is. If it faults, repeat_step leaves the instruction to the host. */
+static inline uint64_t read_pointer(uint64_t address) {
+  uint64_t value;
+  __asm__ volatile("mov (%1), %0" : "=r"(value) : "r"(address) : "memory");
+  return value;
+}
+
+/* The x86-64 ABI keeps FS's base at FS:0. For the program, GS has base 0. */
+static inline uint64_t segment_base(te_x86_segment segment) {
+  uint64_t base = 0;
+  if (segment == TE_X86_FS) __asm__ volatile("mov %%fs:0, %0" : "=r"(base));
+  return base;
+}
+
+/* A program may fault at one place again and again, as with a guard page that it moves along. */
+static void explain(const te_exec_thread *thread, te_tile_step *step, const te_event *event) {
+  const uint32_t bit = 1U << event->fault.rule;
+  if (__atomic_fetch_or(&step->explained, bit, __ATOMIC_RELAXED) & bit) return;
+  te_message message = {.kind = TE_MESSAGE_FAULT, .fault = te_fault_report_of(&thread->machine, event)};
+  message.fault.thread = thread->number;
+  te_channel_send(&message);
+}
+
+__attribute__((cold)) static void raise_fault(te_exec_thread *thread, te_tile_step *step,
+                                              const te_event *event) {
+  const tileemu_status kind = event->fault.kind;
+  if (thread->tiles.sink.put) te_channel_publish(&thread->tiles);
+  explain(thread, step, event);
+  if (kind == TILEEMU_FAULT_PF)
+    te_raise_access_fault(thread, step->pc, step->follow);
+  else if (kind == TILEEMU_FAULT_GP)
+    te_raise_protection_fault(thread, step->pc, step->follow);
+  else
+    te_raise_undefined(thread, step->pc, step->follow, kind == TILEEMU_FAULT_NM ? ILL_ILLOPC : ILL_ILLOPN);
+}
+
+__attribute__((cold)) static void raise_invalid(te_exec_thread *thread, te_tile_step *step) {
+  if (step->instruction.error == TE_ENCODING_OK)
+    te_fatal(step->op.site,
+             "this tile instruction uses the APX registers r16 to r31, which exec does not provide");
+  const te_event event = {.op = &step->op,
+                          .fault = {TILEEMU_FAULT_UD, TE_RULE_ENCODING, {step->instruction.error}}};
+  thread->tiles.slot->stats.faults++;
+  raise_fault(thread, step, &event);
+}
+
+/* A row or a pointer was not there. Loads and stores can be repeated, and from now on this thread looks
+ * before it copies. */
+static void repeat_step(te_exec_thread *thread) {
+  if (thread->machine.memory.map == te_untouched_memory.map) thread->machine.memory = te_program_memory;
+  thread->resume = te_cache_resume(thread, thread->tiles.step->pc, thread->tiles.step->follow);
+}
+
+__attribute__((always_inline)) static inline bool perform(te_exec_thread *thread, te_tile_step *step,
+                                                          const te_op *op) {
+  te_event event;
+  if (__builtin_expect(thread->machine.gate == TE_AMX_XFD_ARMED, 0)) te_permission_before(thread, op);
+  if (!te_step(&thread->machine, op, &event)) {
+    raise_fault(thread, step, &event);
+    return false;
+  }
+  te_counter *counter = &thread->tiles.slot->counters[step->counter];
+  counter->instructions++;
+  if (step->kind == TE_STEP_FIXED) counter->macs += event.macs;
+  if (thread->tiles.sink.put) te_channel_publish(&thread->tiles);
+  return true;
+}
+
+__attribute__((noinline)) static bool run_rare_step(te_exec_thread *thread, te_tile_step *step) {
+  te_op op;
+  if (step->kind == TE_STEP_INVALID) {
+    raise_invalid(thread, step);
+    return false;
+  }
+  te_x86_resolve(&step->instruction, thread->frame.registers, step->pc,
+                 segment_base(step->instruction.segment), &op);
+  op.site = step->op.site;
+  if (!perform(thread, step, &op)) return false;
+  if (step->kind == TE_STEP_CONFIG && te_runtime.host_has_amx) te_host_tiles_mirror(thread);
+  if (step->kind == TE_STEP_ROW_MOVE)
+    te_companion_set_zmm(thread, op.amx.zmm, &thread->machine.state.zmm[op.amx.zmm]);
+  return true;
+}
+
+/* step->op was resolved with every register zero. */
+static inline const te_op *add_registers(te_op *op, const te_tile_step *step, const uint64_t *registers) {
+  op->opcode = step->op.opcode;
+  op->site = step->op.site;
+  op->amx = step->op.amx;
+  op->amx.address = step->op.amx.address + registers[step->instruction.base];
+  op->amx.stride = (int64_t)(registers[step->instruction.index] << step->instruction.scale);
+  return op;
+}
+
+void te_run_tile_batch(te_exec_thread *thread, const te_call *call) {
+  te_tile_batch *batch = (te_tile_batch *)call;
+  uint64_t *registers = thread->frame.registers;
+  te_op op;
+  if (!thread->tiles.started) te_tiles_start(thread);
+  if (te_runtime.host_has_amx) te_host_tiles_adopt(thread);
+  thread->rescue = repeat_step;
+  for (te_tile_step *step = batch->steps, *const end = step + batch->count; step < end; step++) {
+    thread->tiles.step = step;
+    if (step->kind == TE_STEP_FIXED) {
+      if (!perform(thread, step, &step->op)) return;
+    } else if (step->kind == TE_STEP_PLAIN_ROWS) {
+      if (!perform(thread, step, add_registers(&op, step, registers))) return;
+    } else if (step->kind == TE_STEP_ADDRESS) {
+      registers[step->destination] = address_of(registers, step);
+    } else if (step->kind == TE_STEP_POINTER) {
+      registers[step->destination] = read_pointer(address_of(registers, step));
+    } else if (step->kind == TE_STEP_PREFETCH) {
+      __builtin_prefetch(te_pointer(address_of(registers, step)), 0, 2);
+    } else if (!run_rare_step(thread, step)) {
+      return;
+    }
+  }
+}

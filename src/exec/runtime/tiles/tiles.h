@@ -1,0 +1,44 @@
+/* Runs tile instructions on the thread's machine. */
+#ifndef TE_EXEC_RUNTIME_TILES_TILES_H
+#define TE_EXEC_RUNTIME_TILES_TILES_H
+
+#include "exec/runtime/gate.h"
+
+typedef enum te_step_kind {
+  TE_STEP_FIXED,      /* its op depends on no register */
+  TE_STEP_PLAIN_ROWS, /* a load or store whose operand is a base, an index and a displacement */
+  TE_STEP_RESOLVED,   /* any other load or store */
+  TE_STEP_CONFIG,
+  TE_STEP_ROW_MOVE,
+  TE_STEP_INVALID, /* an encoding that is #UD */
+  /* These have an address: `constant`, plus the base and scaled index of `instruction`. */
+  TE_STEP_ADDRESS, /* LEA or MOV: a register gets it */
+  TE_STEP_POINTER, /* MOV: a register gets the 8 bytes there */
+  TE_STEP_PREFETCH
+} te_step_kind;
+
+typedef struct te_tile_step {
+  te_step_kind kind;
+  uint32_t counter;
+  te_x86_instruction instruction;
+  uint8_t destination;
+  bool follow;
+  uint32_t explained; /* a bit for each te_rule that has been reported here */
+  uint64_t pc, constant;
+  te_op op;
+} te_tile_step;
+
+typedef struct te_tile_batch {
+  te_call call;
+  uint32_t count;
+  te_tile_step steps[];
+} te_tile_batch;
+
+bool te_is_address_step(const te_instruction *instruction);
+
+/* From a tile instruction or an address step. Needs the lock. */
+void te_make_tile_step(te_tile_step *step, const te_instruction *instruction, bool follow);
+
+te_call_fn te_run_tile_batch;
+
+#endif

@@ -1,0 +1,94 @@
+/* The checker inside the runtime. */
+#include "exec/runtime/tiles/watch.h"
+#include "exec/runtime/access.h"
+#include "exec/runtime/channel.h"
+#include <string.h>
+
+static const te_heap *heap;
+static te_config_loads config_loads;
+
+void te_watch_module(const te_module *module) {
+  if (!heap && strcmp(module->path, te_runtime.options.heap_library) == 0)
+    heap = te_pointer(module->bias + ((const Elf64_Ehdr *)te_pointer(module->start))->e_entry);
+}
+
+/* The site is left for `found`, since it takes the lock to find one. */
+static bool find_allocation(void *context, uint64_t address, te_allocation *allocation) {
+  te_heap_block *block = &((te_exec_thread *)context)->check.block;
+  if (!heap || !heap->used) te_channel_sign(TE_SIGN_HEAP_UNKNOWN);
+  if (!heap || !te_heap_find(heap, address, block)) return false;
+  *allocation = (te_allocation){block->freed ? TE_ALLOCATION_FREED : TE_ALLOCATION_HEAP, block->address,
+                                block->size, 0};
+  return true;
+}
+
+static bool allocates_for_others(const te_module *module) {
+  return module->is_system || strstr(module->path, "/libstdc++.so") || strstr(module->path, "/libc++");
+}
+
+/* A direct call, or one through the global offset table. */
+static bool follows_call(uint64_t address) {
+  uint8_t code[6];
+  return te_access_read(address - sizeof code, code, sizeof code) &&
+         (code[1] == 0xE8 || (code[0] == 0xFF && code[1] == 0x15));
+}
+
+/* Looks past operator new and the like, whose frames are a few words, for the code that called them. */
+static te_site site_of_call(const te_heap_call *call) {
+  uint64_t caller = call->stack[0];
+  if (!caller) return 0;
+  te_lock();
+  for (uint32_t i = 0; i < TE_HEAP_STACK_WORDS; i++) {
+    const te_module *module = te_module_at(call->stack[i]);
+    if (!module || allocates_for_others(module) || (i > 0 && !follows_call(call->stack[i]))) continue;
+    caller = call->stack[i];
+    break;
+  }
+  const te_site site = te_site_at(caller - 1);
+  te_unlock();
+  return site;
+}
+
+/* Only the parent, which reads the debug information, can tell which of these are the C++ library's. */
+static void find_callers(const te_heap_call *call, te_site callers[TE_SESSION_CALLERS]) {
+  te_lock();
+  for (uint32_t i = 0; i < te_at_most(TE_HEAP_FRAMES, TE_SESSION_CALLERS); i++) {
+    if (!call->returns[i] || !te_module_at(call->returns[i]) || !follows_call(call->returns[i])) break;
+    callers[i] = te_site_at(call->returns[i] - 1);
+  }
+  te_unlock();
+}
+
+/* A new finding is sent at once, since the mistake may keep the program from ever ending. */
+static void found(void *context, const te_finding *finding, bool is_new) {
+  te_exec_thread *thread = context;
+  if (!is_new) return;
+  te_findings *findings = &thread->tiles.slot->findings;
+  te_finding *kept = &findings->items[(findings->count - 1) % TE_MAX_FINDINGS];
+  te_message message = {.kind = TE_MESSAGE_FINDING, .callers = {0}};
+  if (finding->code == TE_FINDING_OUT_OF_BOUNDS) {
+    kept->related = site_of_call(&thread->check.block.call);
+    find_callers(&thread->check.block.call, message.callers);
+  }
+  message.finding = *kept;
+  te_channel_send(&message);
+}
+
+static uint64_t module_of(void *context, te_site site) {
+  (void)context;
+  return te_site_module(site);
+}
+
+void te_watch_thread(te_exec_thread *thread) {
+  te_checker *checker = &thread->check.checker;
+  memset(checker, 0, sizeof *checker);
+  checker->thread = thread->number;
+  checker->host = (te_check_host){.findings = &thread->tiles.slot->findings,
+                                  .disabled = te_runtime.options.disabled_findings,
+                                  .config_loads = &config_loads,
+                                  .context = thread,
+                                  .found = found,
+                                  .find_allocation = find_allocation,
+                                  .module_of = module_of};
+  te_machine_observe(&thread->machine, te_checker_observer(checker));
+}

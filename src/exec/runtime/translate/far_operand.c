@@ -1,0 +1,59 @@
+/* Re-encodes a RIP-relative operand with a borrowed register as its base. */
+#include "exec/runtime/translate/far_operand.h"
+#include <string.h>
+
+enum { MODRM_REG = 0x38, MODRM_DISPLACEMENT_32 = 0x80, REX_B = 1, VEX_NOT_B = 0x20 };
+
+static bool uses(const te_instruction *instruction, te_register candidate) {
+  for (uint32_t i = 0; i < instruction->decoded.operand_count; i++) {
+    const ZydisDecodedOperand *operand = &instruction->operands[i];
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && te_register_number(operand->reg.value) == candidate)
+      return true;
+  }
+  return false;
+}
+
+/* No instruction with a memory operand uses all three. */
+static te_register borrow(te_emitter *emitter, const te_instruction *instruction, te_mark *mark) {
+  const te_register base = !uses(instruction, TE_RSI) ? TE_RSI : !uses(instruction, TE_RDI) ? TE_RDI : TE_RBX;
+  mark->borrowed = base;
+  te_emit_store_gs(emitter, TE_GS_SPARE_OTHER, base);
+  TE_EMIT(emitter, 0x48, (uint8_t)(0xB8 | base)); /* mov base, target */
+  te_emit_64(emitter, instruction->target);
+  return base;
+}
+
+/* A RIP-relative operand ignores the bit that extends a base register's number, so it may be set. */
+static void clear_base_extension(uint8_t *copy, const ZydisDecodedInstruction *decoded) {
+  if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
+    copy[decoded->raw.evex.offset + 1] |= VEX_NOT_B;
+  else if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_XOP)
+    copy[decoded->raw.xop.offset + 1] |= VEX_NOT_B;
+  else if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX && decoded->raw.vex.size == 3)
+    copy[decoded->raw.vex.offset + 1] |= VEX_NOT_B;
+  else if (decoded->attributes & ZYDIS_ATTRIB_HAS_REX)
+    copy[decoded->raw.rex.offset] &= (uint8_t)~REX_B;
+}
+
+void te_emit_far_copy(te_emitter *emitter, const te_instruction *instruction, te_mark *mark) {
+  const ZydisDecodedInstruction *decoded = &instruction->decoded;
+  const te_register base = borrow(emitter, instruction, mark);
+  uint8_t *copy = emitter->at, *modrm = copy + decoded->raw.modrm.offset;
+  te_emit_bytes(emitter, instruction->bytes, instruction->length);
+  *modrm = (uint8_t)(MODRM_DISPLACEMENT_32 | (*modrm & MODRM_REG) | base);
+  memset(copy + decoded->raw.disp.offset, 0, sizeof(int32_t));
+  clear_base_extension(copy, decoded);
+  te_emit_load_gs(emitter, base, TE_GS_SPARE_OTHER);
+}
+
+void te_emit_far_load(te_emitter *emitter, const te_instruction *instruction, te_mark *mark) {
+  const te_register base = borrow(emitter, instruction, mark);
+  te_emit_address_prefixes(emitter, instruction);
+  TE_EMIT(emitter, 0x48, 0x8B, (uint8_t)(TE_RCX << 3 | base)); /* mov rcx, [base] */
+  te_emit_load_gs(emitter, base, TE_GS_SPARE_OTHER);
+}
+
+void te_far_operand_recover(const te_exec_thread *thread, const te_mark *mark, ucontext_t *context) {
+  static const uint8_t slots[] = {[TE_RBX] = REG_RBX, [TE_RSI] = REG_RSI, [TE_RDI] = REG_RDI};
+  if (mark->borrowed) context->uc_mcontext.gregs[slots[mark->borrowed]] = (greg_t)thread->scratch.other;
+}

@@ -1,0 +1,16 @@
+/* RIP-relative operands that translated code cannot reach, because large mappings have left no room for an
+ * arena near the program's code. A borrowed register holds the address instead. No flag changes. */
+#ifndef TE_EXEC_RUNTIME_TRANSLATE_FAR_OPERAND_H
+#define TE_EXEC_RUNTIME_TRANSLATE_FAR_OPERAND_H
+
+#include "exec/runtime/translate/emitter.h"
+
+/* Both take an instruction with such an operand, and its mark. The first emits the instruction itself, and
+ * the second loads its operand into RCX. */
+void te_emit_far_copy(te_emitter *emitter, const te_instruction *instruction, te_mark *mark);
+void te_emit_far_load(te_emitter *emitter, const te_instruction *instruction, te_mark *mark);
+
+/* After a fault at that mark, gives `context` the program's value of the borrowed register, if any. */
+void te_far_operand_recover(const te_exec_thread *thread, const te_mark *mark, ucontext_t *context);
+
+#endif

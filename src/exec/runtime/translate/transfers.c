@@ -1,0 +1,148 @@
+/* Host code for jumps, calls and returns. None of it changes a flag, and an access that can fault comes
+ * before any register has changed. */
+#include "exec/runtime/translate/transfers.h"
+#include "exec/runtime/translate/far_operand.h"
+
+enum { NOP = 0x90, JUMP = 0xE9, CACHE_LINE = 64, RETURN_WITH_COUNT = 0xC2 };
+
+/* Links are rewritten while other threads run them, so a displacement must lie within one cache line. */
+static void emit_exit(te_emitter *emitter, te_exits *exits, const uint8_t *opcode, uint32_t size,
+                      uint64_t target, bool follow) {
+  while (te_address(emitter->at + size) % CACHE_LINE > CACHE_LINE - 4) TE_EMIT(emitter, NOP);
+  te_emit_bytes(emitter, opcode, size);
+  exits->jumps[exits->count++] = (struct te_exit_jump){emitter->at, target, follow};
+  te_emit_32(emitter, 0);
+}
+
+void te_emit_jump(te_emitter *emitter, te_exits *exits, uint64_t target, bool follow) {
+  emit_exit(emitter, exits, (const uint8_t[]){JUMP}, 1, target, follow);
+}
+
+static void emit_loop(te_emitter *emitter, te_exits *exits, const te_item *item) {
+  te_emit_bytes(emitter, item->instruction.bytes, item->instruction.length - 1U);
+  TE_EMIT(emitter, 2, 0xEB, 0); /* taken, it hops over a short jump past the exit */
+  uint8_t *taken = emitter->at;
+  te_emit_mark(emitter, item->instruction.target, item->follow_after);
+  te_emit_jump(emitter, exits, item->instruction.target, item->follow_after);
+  taken[-1] = (uint8_t)(emitter->at - taken);
+}
+
+/* The address is a constant behind the block's last jump; te_emit_64 puts it there. */
+static uint8_t *emit_push(te_emitter *emitter) {
+  TE_EMIT(emitter, 0xFF, 0x35, 0, 0, 0, 0); /* push [rip + constant] */
+  return emitter->at - 4;
+}
+
+static void emit_constant(te_emitter *emitter, uint8_t *displacement, uint64_t value) {
+  te_emit_align(emitter, sizeof value);
+  te_set_displacement(displacement, te_address(emitter->at));
+  te_emit_64(emitter, value);
+}
+
+/* Re-encodes the operand of an indirect jump or call as `mov rcx, operand`. */
+static void emit_load_target(te_emitter *emitter, const te_instruction *instruction) {
+  const ZydisDecodedInstruction *decoded = &instruction->decoded;
+  const uint8_t modrm = decoded->raw.modrm.offset;
+  te_emit_address_prefixes(emitter, instruction);
+  const uint8_t rex =
+      decoded->attributes & ZYDIS_ATTRIB_HAS_REX ? decoded->raw.rex.X << 1 | decoded->raw.rex.B : 0;
+  TE_EMIT(emitter, 0x48 | rex, 0x8B, (instruction->bytes[modrm] & 0xC7) | TE_RCX << 3);
+  te_emit_bytes(emitter, instruction->bytes + modrm + 1, instruction->length - modrm - 1U);
+  if (instruction->target) te_set_displacement(emitter->at - 4, instruction->target);
+}
+
+/* With RCX saved and the target at GS. */
+static void emit_lookup(te_emitter *emitter) {
+  TE_EMIT(emitter, 0x65, 0x0F, 0xB7, 0x0C, 0x25); /* movzx ecx, word gs:[target] */
+  te_emit_32(emitter, TE_GS_TARGET);
+  TE_EMIT(emitter, 0x65, 0x48, 0x8B, 0x0C, 0xCD); /* mov rcx, gs:[lookup + rcx * 8] */
+  te_emit_32(emitter, offsetof(te_exec_thread, lookup));
+  TE_EMIT(emitter, 0xE3, 2, 0xFF, 0xE1); /* jrcxz miss; jmp rcx */
+  te_emit_jump_gs(emitter, TE_GS_MISS);
+}
+
+static void emit_indirect(te_emitter *emitter, const te_item *item, te_mark *mark) {
+  const te_instruction *instruction = &item->instruction;
+  te_emit_store_gs(emitter, TE_GS_SPARE_RCX, TE_RCX);
+  if (instruction->flow == TE_FLOW_RETURN)
+    TE_EMIT(emitter, 0x48, 0x8B, 0x0C, 0x24); /* mov rcx, [rsp] */
+  else if (instruction->target && !te_emitter_reaches(emitter, instruction->target))
+    te_emit_far_load(emitter, instruction, mark);
+  else
+    emit_load_target(emitter, instruction);
+  te_emit_store_gs(emitter, TE_GS_TARGET, TE_RCX);
+  if (instruction->flow == TE_FLOW_RETURN) {
+    const bool counts = instruction->decoded.opcode == RETURN_WITH_COUNT;
+    TE_EMIT(emitter, 0x48, 0x8D, 0xA4, 0x24); /* lea rsp, [rsp + 8 + count] */
+    te_emit_32(emitter, 8U + (counts ? (uint16_t)instruction->decoded.raw.imm[0].value.u : 0U));
+  }
+  uint8_t *pushed = NULL;
+  if (instruction->flow == TE_FLOW_INDIRECT_CALL) {
+    te_emit_load_gs(emitter, TE_RCX, TE_GS_SPARE_RCX);
+    pushed = emit_push(emitter);
+  }
+  te_emit_mark(emitter, TE_MARK_AT_TARGET, item->follow_after);
+  emit_lookup(emitter);
+  if (pushed) emit_constant(emitter, pushed, te_item_end(item));
+}
+
+void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item, te_mark *mark) {
+  const te_instruction *instruction = &item->instruction;
+  if (instruction->flow == TE_FLOW_BRANCH) {
+    const uint8_t opcode[] = {0x0F, 0x80 | (instruction->decoded.opcode & 0x0F)};
+    emit_exit(emitter, exits, opcode, sizeof opcode, instruction->target, item->follow_after);
+  } else if (instruction->flow == TE_FLOW_LOOP) {
+    emit_loop(emitter, exits, item);
+  } else if (instruction->flow == TE_FLOW_JUMP) {
+    te_emit_jump(emitter, exits, instruction->target, item->follow_after);
+  } else if (instruction->flow == TE_FLOW_CALL) {
+    uint8_t *pushed = emit_push(emitter);
+    te_emit_mark(emitter, instruction->target, item->follow_after);
+    te_emit_jump(emitter, exits, instruction->target, item->follow_after);
+    emit_constant(emitter, pushed, te_item_end(item));
+  } else {
+    emit_indirect(emitter, item, mark);
+  }
+}
+
+static void emit_link(te_emitter *emitter, const struct te_exit_jump *jump) {
+  te_link *link = te_allocate(sizeof *link);
+  link->call = (te_call){.function = te_resolve_link, .pc = jump->target, .follow = jump->follow};
+  link->displacement = jump->displacement;
+  te_emit_align(emitter, sizeof(uint64_t));
+  te_emit_mark(emitter, jump->target, jump->follow);
+  link->stub = emitter->at;
+  TE_EMIT(emitter, 0xFF, 0x25, 2, 0, 0, 0, NOP, NOP); /* jmp [rip + far] */
+  link->far = (volatile uint64_t *)emitter->at;
+  te_emit_64(emitter, te_address(emitter->at + sizeof(uint64_t)));
+  te_emit_call(emitter, &link->call);
+  te_set_displacement(jump->displacement, te_address(link->stub));
+}
+
+void te_emit_exits(te_emitter *emitter, const te_exits *exits, te_plan *plan) {
+  for (const struct te_exit_jump *jump = exits->jumps; jump < exits->jumps + exits->count; jump++) {
+    const te_item *label = te_plan_item_at(plan, jump->target, jump->follow);
+    if (label)
+      te_set_displacement(jump->displacement, te_address(label->host));
+    else
+      emit_link(emitter, jump);
+  }
+}
+
+void te_emit_probe(te_emitter *emitter, te_block *block) {
+  te_emit_mark(emitter, TE_MARK_AT_TARGET, true); /* which may be another block's address */
+  block->key = (volatile uint64_t *)emitter->at;
+  te_emit_64(emitter, ~block->pc);
+  block->probe = emitter->at;
+  te_emit_store_gs(emitter, TE_GS_SPARE_OTHER, TE_RAX);
+  TE_EMIT(emitter, 0x48, 0x8B, 0x05, 0, 0, 0, 0); /* mov rax, [rip + key] */
+  te_set_displacement(emitter->at - 4, te_address(block->key));
+  te_emit_load_gs(emitter, TE_RCX, TE_GS_TARGET);
+  TE_EMIT(emitter, 0x48, 0x8D, 0x0C, 0x01); /* lea rcx, [rcx + rax] */
+  te_emit_load_gs(emitter, TE_RAX, TE_GS_SPARE_OTHER);
+  TE_EMIT(emitter, 0xE3, 0); /* jrcxz hit */
+  uint8_t *missed = emitter->at;
+  te_emit_jump_gs(emitter, TE_GS_MISS);
+  missed[-1] = (uint8_t)(emitter->at - missed);
+  te_emit_load_gs(emitter, TE_RCX, TE_GS_SPARE_RCX);
+}

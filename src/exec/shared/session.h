@@ -1,0 +1,186 @@
+/* A session: the memory that tileemu shares with the runtime in every process of the tree.
+ *
+ * Counts and records are written straight into it, so nothing is lost when a process is killed. The program
+ * can scribble on it too: the parent checks every index and string that it reads from here. */
+#ifndef TE_EXEC_SHARED_SESSION_H
+#define TE_EXEC_SHARED_SESSION_H
+
+#include "observe/check/findings.h"
+#include "observe/stats.h"
+#include "report/message.h"
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+  TE_EXIT_EMULATOR = 125, /* as env(1) uses these three */
+  TE_EXIT_CANNOT_RUN = 126,
+  TE_EXIT_NOT_FOUND = 127
+};
+
+enum {
+  TE_SESSION_SLOTS = 1024,
+  TE_SESSION_MODULES = 1024,
+  TE_SESSION_COUNTERS = 16384,
+  TE_SESSION_MESSAGES = 32,
+  TE_SESSION_PATH = 1024,
+  TE_SESSION_CALLERS = 12,
+  TE_RING_BYTES = 1 << 20,
+  TE_SIGNAL_STACK_NEEDED = 11952 /* Linux's signal frame with tile data in it */
+};
+
+typedef enum te_permission {
+  TE_PERMISSION_WARN,
+  TE_PERMISSION_STRICT,
+  TE_PERMISSION_GRANTED,
+  TE_PERMISSION_DENIED
+} te_permission;
+
+/* Which modules see the target's AVX-512 and model: those that the rule picks, and those that are named. */
+typedef enum te_shown_rule { TE_SHOW_BY_SIGNS, TE_SHOW_ALL, TE_SHOW_NONE } te_shown_rule;
+
+enum { TE_SHOWN_NAMES = 16, TE_SHOWN_NAME_BYTES = 64 };
+
+typedef struct te_shown_modules {
+  te_shown_rule rule;
+  uint32_t name_count;
+  char names[TE_SHOWN_NAMES][TE_SHOWN_NAME_BYTES]; /* each is the start of a file's name */
+} te_shown_modules;
+
+typedef struct te_session_options {
+  te_settings settings; /* with the backend resolved */
+  te_permission permission;
+  te_shown_modules shown;
+  bool avx2_host; /* the host is treated as if it had nothing past AVX2 */
+  bool xcr0_off;
+  bool record, check;
+  bool gdb;                   /* ordinary code runs only where it stands, so that breakpoints in it are hit */
+  uint32_t disabled_findings; /* a bit for each te_finding_code */
+  char heap_library[TE_SESSION_PATH]; /* to be preloaded; empty if heap blocks are not wanted */
+} te_session_options;
+
+/* A site is a module's number, from 1, above an address as its ELF file gives it. Code outside every module
+ * has number 0 and its real address. */
+enum { TE_SITE_MODULE_SHIFT = 48 };
+
+static inline te_site te_site_of(uint32_t module, uint64_t address) {
+  return (uint64_t)module << TE_SITE_MODULE_SHIFT | address;
+}
+
+static inline uint32_t te_site_module(te_site site) {
+  return (uint32_t)(site >> TE_SITE_MODULE_SHIFT);
+}
+
+static inline uint64_t te_site_address(te_site site) {
+  return site & ((UINT64_C(1) << TE_SITE_MODULE_SHIFT) - 1);
+}
+
+typedef struct te_session_module {
+  _Atomic bool ready;
+  uint64_t version; /* tells apart the files that have had this path */
+  char path[TE_SESSION_PATH];
+} te_session_module;
+
+/* What a counter counts. Code outside every module shares site 0, and counter 0 takes all that did not fit.
+ */
+typedef struct te_counter_key {
+  te_site site;
+  _Atomic bool ready;
+  bool multiplies;
+} te_counter_key;
+
+typedef struct te_counter {
+  uint64_t instructions, macs;
+} te_counter;
+
+/* One thread writes a slot at a time. The next one adds to what is there. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the ends of the ring are kept apart */
+typedef struct te_slot {
+  te_stats stats;
+  alignas(64) _Atomic uint64_t ring_head; /* bytes ever written, and ever drained */
+  alignas(64) _Atomic uint64_t ring_tail;
+  te_findings findings;
+  te_counter counters[TE_SESSION_COUNTERS];
+} te_slot;
+
+/* In a ring it is followed by the bytes of a data record. Either may wrap round. */
+typedef struct te_ring_entry {
+  uint32_t stream, data_size;
+  te_record record;
+} te_ring_entry;
+
+typedef enum te_message_kind {
+  TE_MESSAGE_FAULT,
+  TE_MESSAGE_FINDING,
+  TE_MESSAGE_MODULE,     /* `site` names a new module, which the parent should open while it exists */
+  TE_MESSAGE_UNEMULATED, /* the program in `text` is about to be run without the runtime */
+  TE_MESSAGE_FATAL       /* the process exits with 125, for the reason in `text` */
+} te_message_kind;
+
+typedef struct te_message {
+  te_message_kind kind;
+  int32_t process;
+  te_site site;
+  union {
+    te_fault_report fault;
+    struct {
+      te_finding finding;
+      te_site callers[TE_SESSION_CALLERS]; /* that led to finding.related, innermost first, up to a 0 */
+    };
+    char text[TE_SESSION_PATH];
+  };
+} te_message;
+
+typedef enum te_letter_state { TE_LETTER_FREE, TE_LETTER_WRITING, TE_LETTER_POSTED } te_letter_state;
+
+typedef struct te_letter {
+  _Atomic uint32_t state;
+  _Atomic uint32_t answers; /* a futex that the parent raises when it has dealt with the message */
+  te_message message;
+} te_letter;
+
+/* What a program did on its way to a tile multiply, to explain why it ran none. */
+typedef enum te_sign {
+  TE_SIGN_ARRIVED = 1 << 0,
+  TE_SIGN_ASKED_CPUID = 1 << 1,
+  TE_SIGN_ASKED_PERMISSION = 1 << 2,
+  TE_SIGN_REFUSED_PERMISSION = 1 << 3,
+  TE_SIGN_HEAP_UNKNOWN = 1 << 15, /* --check could not see the heap blocks of a process */
+  TE_SIGN_UNCOUNTED = 1 << 4      /* a thread found no free slot */
+} te_sign;
+
+/* With `record`, TE_SESSION_SLOTS rings follow it. */
+typedef struct te_session {
+  uint64_t magic;
+  te_session_options options;
+  int32_t parent;
+  /* The parent holds this robust mutex, so the kernel marks its first word when the parent dies. Unlike a
+   * process id, that means the same in every PID namespace. */
+  union {
+    pthread_mutex_t mutex;
+    _Atomic uint32_t word;
+  } lifeline;
+  _Atomic uint32_t doorbell; /* a futex that wakes the parent */
+  _Atomic bool closed;       /* nobody listens any more */
+  _Atomic uint32_t signs;
+  _Atomic uint32_t matched_names;      /* a bit for each of options.shown.names */
+  _Atomic uint32_t processes, streams; /* that have used the tiles; a stream is a thread */
+  _Atomic uint32_t module_count, counter_count, slot_count;
+  _Atomic int32_t slot_owners[TE_SESSION_SLOTS]; /* thread ids; 0 is free */
+  te_letter letters[TE_SESSION_MESSAGES];
+  te_session_module modules[TE_SESSION_MODULES];
+  te_counter_key counter_keys[TE_SESSION_COUNTERS];
+  te_slot slots[TE_SESSION_SLOTS];
+} te_session;
+
+/* It differs between builds whose layouts differ in size. */
+#define TE_SESSION_MAGIC (UINT64_C(0x74696C6500000000) + sizeof(te_session))
+
+static inline uint8_t *te_session_ring(te_session *session, uint32_t slot) {
+  return (uint8_t *)(session + 1) + (uint64_t)slot * TE_RING_BYTES;
+}
+
+static inline uint32_t te_at_most(uint32_t count, uint32_t limit) {
+  return count < limit ? count : limit;
+}
+
+#endif

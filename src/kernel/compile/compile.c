@@ -1,0 +1,219 @@
+/* Turns a spir64 kernel into a host function, step by step. */
+#include "kernel/compile/instrument.h"
+#include "kernel/compile/kernel.h"
+#include "kernel/compile/lower.h"
+#include <inttypes.h>
+#include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PRIVATE_BYTES = 16 << 20 };
+
+static const char entry_name[] = "te.entry";
+
+/* Inlining makes each call of a collective a point of its own, and shows which accesses are private. Nothing
+ * here merges or drops an access to memory, so counts and findings follow the source. */
+static const char early_passes[] =
+    "always-inline,globaldce,function(scalarize-masked-mem-intrin,sroa<preserve-cfg>,instsimplify)";
+
+/* A kernel is mostly calls of the runtime, so the standard pipelines would cost more than they gain. */
+static const char late_passes[] =
+    "always-inline,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full),sroa,early-cse<memssa>,instcombine<no-verify-"
+    "fixpoint>,simplifycfg,adce)";
+
+static void define_entry(te_ir *ir, const te_kernel *kernel) {
+  LLVMValueRef entry =
+      LLVMAddFunction(ir->module, entry_name, LLVMFunctionType(ir->void_type, &ir->pointer, 1, false));
+  LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, entry, ""));
+  LLVMValueRef *arguments = te_require(calloc(kernel->parameter_count + 1, sizeof(LLVMValueRef)));
+  for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+    LLVMValueRef pointer =
+        te_ir_load(ir, ir->pointer, te_ir_offset(ir, LLVMGetParam(entry, 0), i * sizeof(void *)));
+    arguments[i] = te_ir_load(ir, LLVMTypeOf(LLVMGetParam(kernel->function, i)), pointer);
+  }
+  LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(kernel->function), kernel->function, arguments,
+                 kernel->parameter_count, "");
+  LLVMBuildRetVoid(ir->builder);
+  free(arguments);
+}
+
+/* A function's attributes describe it on the GPU: once it calls the runtime, it is no longer pure. */
+static void make_ordinary(te_ir *ir, LLVMValueRef function, bool inlined) {
+  const unsigned count = LLVMGetAttributeCountAtIndex(function, LLVMAttributeFunctionIndex);
+  LLVMAttributeRef *attributes = te_require(calloc(count + 1, sizeof(LLVMAttributeRef)));
+  LLVMGetAttributesAtIndex(function, LLVMAttributeFunctionIndex, attributes);
+  for (unsigned i = 0; i < count; i++) {
+    unsigned length = 0;
+    const char *key =
+        LLVMIsStringAttribute(attributes[i]) ? LLVMGetStringAttributeKind(attributes[i], &length) : NULL;
+    if (key)
+      LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, key, length);
+    else
+      LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                     LLVMGetEnumAttributeKind(attributes[i]));
+  }
+  free(attributes);
+  LLVMSetFunctionCallConv(function, LLVMCCallConv);
+  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, te_ir_attribute(ir, "nounwind"));
+  if (inlined)
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, te_ir_attribute(ir, "alwaysinline"));
+}
+
+static te_site origin_of(te_ir *ir, LLVMValueRef variable) {
+  te_location place = te_sites_find(&ir->device->sites, te_ir_site(ir, variable));
+  /* clang puts the kernel's name and a dot before that of a variable in it. */
+  const char *name = te_ir_name(variable), *dot = strchr(name, '.');
+  place.function = dot ? dot + 1 : name;
+  return te_device_site(ir->device, place);
+}
+
+static bool place_in_local_memory(te_ir *ir, te_kernel *kernel, LLVMValueRef variable, LLVMTypeRef type) {
+  const uint64_t size = LLVMABISizeOfType(ir->layout, type);
+  const uint64_t address = te_local_add(&kernel->local_layout, size, origin_of(ir, variable));
+  if (!address)
+    return te_kernel_fail(kernel, ir->device, ir->error,
+                          "a local variable of %" PRIu64
+                          " bytes, after %u bytes of others, does not fit in the %u of local memory",
+                          size, kernel->local_layout.bytes, TE_LOCAL_BYTES);
+  LLVMReplaceAllUsesWith(variable,
+                         LLVMConstIntToPtr(LLVMConstInt(ir->i64, address, false), LLVMTypeOf(variable)));
+  return true;
+}
+
+static bool is_local(LLVMValueRef variable) {
+  return LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == TE_ADDRESS_LOCAL;
+}
+
+static bool place_local_variables(te_ir *ir, te_kernel *kernel) {
+  for (LLVMValueRef variable = LLVMGetFirstGlobal(ir->module); variable;
+       variable = LLVMGetNextGlobal(variable)) {
+    if (is_local(variable) && !place_in_local_memory(ir, kernel, variable, LLVMGlobalGetValueType(variable)))
+      return false;
+    if (!is_local(variable) && LLVMIsDeclaration(variable))
+      return te_kernel_fail(kernel, ir->device, ir->error, "it uses the variable '%s', which is not defined",
+                            te_ir_name(variable));
+  }
+  return true;
+}
+
+/* MLIR allocates inside loops, which would use up a fiber's stack. A private variable starts as zero, so that
+ * a kernel that reads it too early does the same on every run. */
+static bool place_variable(te_ir *ir, te_kernel *kernel, LLVMValueRef variable) {
+  LLVMValueRef count = LLVMIsAConstantInt(LLVMGetOperand(variable, 0));
+  if (!count) return te_ir_fail(ir, variable, "a variable of a kernel needs a constant size");
+  LLVMTypeRef type = LLVMGetAllocatedType(variable);
+  if (LLVMConstIntGetZExtValue(count) != 1) type = LLVMArrayType2(type, LLVMConstIntGetZExtValue(count));
+  if (is_local(variable)) {
+    if (!place_in_local_memory(ir, kernel, variable, type)) return false;
+  } else {
+    LLVMValueRef hoisted = te_ir_variable(ir, type, LLVMGetAlignment(variable));
+    LLVMBuildMemSet(ir->builder, hoisted, LLVMConstNull(ir->i8),
+                    LLVMConstInt(ir->i64, LLVMABISizeOfType(ir->layout, type), false), 1);
+    LLVMReplaceAllUsesWith(variable, LLVMBuildPointerCast(ir->builder, hoisted, LLVMTypeOf(variable), ""));
+  }
+  LLVMInstructionEraseFromParent(variable);
+  return true;
+}
+
+static bool drop_hints(te_ir *ir, LLVMValueRef instruction, void *context) {
+  (void)ir, (void)context;
+  const char *name = te_ir_callee(instruction);
+  if (te_skip(&name, "llvm.lifetime.") || te_skip(&name, "llvm.assume"))
+    LLVMInstructionEraseFromParent(instruction);
+  return true;
+}
+
+static bool prepare_instruction(te_ir *ir, LLVMValueRef instruction, void *kernel) {
+  if (LLVMIsAAllocaInst(instruction)) return place_variable(ir, kernel, instruction);
+  if (LLVMIsACallInst(instruction)) LLVMSetInstructionCallConv(instruction, LLVMCCallConv);
+  return true;
+}
+
+static bool add_private_bytes(te_ir *ir, LLVMValueRef instruction, void *context) {
+  te_kernel *kernel = context;
+  if (!LLVMIsAAllocaInst(instruction)) return true;
+  kernel->private_bytes +=
+      LLVMABISizeOfType(ir->layout, LLVMGetAllocatedType(instruction)) + LLVMGetAlignment(instruction);
+  return kernel->private_bytes <= MAX_PRIVATE_BYTES ||
+         te_kernel_fail(kernel, ir->device, ir->error, "its private variables take more than %u bytes",
+                        MAX_PRIVATE_BYTES);
+}
+
+/* Constants and program-scope variables are in the compiled code, and become regions once that has an
+ * address. */
+typedef struct variable_list {
+  te_region *regions;
+  uint32_t count;
+} variable_list;
+
+static const char *variable_symbol(uint32_t index, char out[32]) {
+  snprintf(out, 32, "te.variable.%u", index);
+  return out;
+}
+
+static void export_variables(te_ir *ir, variable_list *list) {
+  for (LLVMValueRef variable = LLVMGetFirstGlobal(ir->module); variable;
+       variable = LLVMGetNextGlobal(variable)) {
+    if (LLVMGetLinkage(variable) == LLVMAppendingLinkage) continue;
+    list->regions = te_require(realloc(list->regions, (list->count + 1) * sizeof *list->regions));
+    list->regions[list->count] =
+        (te_region){.size = LLVMABISizeOfType(ir->layout, LLVMGlobalGetValueType(variable)),
+                    .origin = origin_of(ir, variable),
+                    .owner = TE_REGION_BORROWED};
+    char symbol[32];
+    variable_symbol(list->count++, symbol);
+    LLVMSetValueName2(variable, symbol, strlen(symbol));
+    LLVMSetLinkage(variable, LLVMExternalLinkage);
+    LLVMSetUnnamedAddress(variable, LLVMNoUnnamedAddr);
+    LLVMSetGlobalConstant(variable, false);
+  }
+}
+
+static bool register_variables(te_kernel *kernel, te_device *device, const variable_list *list,
+                               te_error *error) {
+  for (uint32_t i = 0; i < list->count; i++) {
+    char symbol[32];
+    if (!te_jit_find(&kernel->jit, variable_symbol(i, symbol), &list->regions[i].address, error))
+      return false;
+    if (!te_regions_add(&device->regions, list->regions[i])) te_require(NULL);
+  }
+  return true;
+}
+
+static bool rewrite(te_ir *ir, te_kernel *kernel, variable_list *variables) {
+  te_jit *jit = &kernel->jit;
+  if (!te_ir_keep_only(ir, jit, kernel->function)) return false;
+  for (LLVMValueRef function = LLVMGetFirstFunction(ir->module); function;
+       function = LLVMGetNextFunction(function))
+    if (!LLVMGetIntrinsicID(function))
+      make_ordinary(ir, function, function != kernel->function && !LLVMIsDeclaration(function));
+  if (!place_local_variables(ir, kernel) || !te_ir_visit(ir, drop_hints, NULL) ||
+      !te_ir_visit(ir, prepare_instruction, kernel) ||
+      !te_jit_transform(jit, early_passes, false, ir->error) || !te_lower_builtins(ir) ||
+      !te_instrument(ir) || !te_ir_visit(ir, add_private_bytes, kernel))
+    return false;
+  export_variables(ir, variables);
+  LLVMSetCurrentDebugLocation2(ir->builder, NULL);
+  LLVMStripModuleDebugInfo(ir->module);
+  define_entry(ir, kernel);
+  return true;
+}
+
+bool te_kernel_compile(te_kernel *kernel, te_device *device, te_error *error) {
+  variable_list variables = {0};
+  te_ir ir = te_ir_open(&kernel->jit, device, error);
+  ir.function = kernel->name;
+  bool compiled = rewrite(&ir, kernel, &variables);
+  te_ir_close(&ir);
+  /* Under its own name, a kernel called memcpy or exp would be called in their place. */
+  if (compiled) LLVMSetValueName2(kernel->function, "te.kernel", strlen("te.kernel"));
+  kernel->function = NULL;
+  uint64_t entry = 0;
+  compiled = compiled && te_jit_compile(&kernel->jit, late_passes, error) &&
+             te_jit_find(&kernel->jit, entry_name, &entry, error) &&
+             register_variables(kernel, device, &variables, error);
+  kernel->entry = (te_kernel_fn *)(uintptr_t)entry;
+  free(variables.regions);
+  return compiled;
+}

@@ -1,0 +1,204 @@
+/* An access to a private variable is checked in line; any other asks the runtime for its host address. */
+#include "kernel/compile/instrument.h"
+#include "kernel/compile/idle.h"
+#include "kernel/compile/lower.h"
+#include "kernel/run/access.h"
+#include "launch/guard.h"
+#include <string.h>
+
+static const char check_name[] = "te.check_private";
+
+/* It takes whether the access is outside, then the arguments of te_item_overruns. Being inlined later, it
+ * spares this file from splitting blocks. */
+static LLVMValueRef define_check(te_ir *ir) {
+  LLVMTypeRef parameters[] = {ir->i1, ir->pointer, ir->i64, ir->i64, ir->i64};
+  LLVMValueRef function =
+      LLVMAddFunction(ir->module, check_name, LLVMFunctionType(ir->void_type, parameters, 5, false));
+  LLVMSetLinkage(function, LLVMInternalLinkage);
+  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, te_ir_attribute(ir, "alwaysinline"));
+  LLVMBasicBlockRef blocks[3];
+  for (uint32_t i = 0; i < 3; i++) blocks[i] = LLVMAppendBasicBlockInContext(ir->context, function, "");
+  LLVMValueRef arguments[5];
+  LLVMGetParams(function, arguments);
+  LLVMSetCurrentDebugLocation2(ir->builder, NULL);
+  LLVMPositionBuilderAtEnd(ir->builder, blocks[0]);
+  LLVMBuildCondBr(ir->builder, arguments[0], blocks[1], blocks[2]);
+  LLVMPositionBuilderAtEnd(ir->builder, blocks[1]);
+  te_ir_call(ir, (te_host_fn *)te_item_overruns, ir->void_type, 4, arguments + 1);
+  LLVMBuildUnreachable(ir->builder);
+  LLVMPositionBuilderAtEnd(ir->builder, blocks[2]);
+  LLVMBuildRetVoid(ir->builder);
+  return function;
+}
+
+static bool derives_pointer(LLVMValueRef value) {
+  return LLVMIsAGetElementPtrInst(value) || LLVMIsAAddrSpaceCastInst(value);
+}
+
+static LLVMValueRef add_offset_of_indices(te_ir *ir, LLVMValueRef offset, LLVMValueRef step) {
+  LLVMTypeRef type = LLVMGetGEPSourceElementType(step);
+  for (int i = 1; i < LLVMGetNumOperands(step); i++) {
+    LLVMValueRef index = LLVMGetOperand(step, (unsigned)i), distance = NULL;
+    if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+      const unsigned member = (unsigned)LLVMConstIntGetZExtValue(index);
+      distance = LLVMConstInt(ir->i64, LLVMOffsetOfElement(ir->layout, type, member), false);
+      type = LLVMStructGetTypeAtIndex(type, member);
+    } else {
+      if (i > 1) type = LLVMGetElementType(type);
+      distance = LLVMBuildMul(ir->builder, LLVMBuildIntCast2(ir->builder, index, ir->i64, true, ""),
+                              LLVMConstInt(ir->i64, LLVMABISizeOfType(ir->layout, type), false), "");
+    }
+    offset = LLVMBuildAdd(ir->builder, offset, distance, "");
+  }
+  return offset;
+}
+
+static te_point *access_point(te_ir *ir, LLVMValueRef instruction, te_item_access kind) {
+  te_point *point = te_device_point(ir->device, te_ir_site(ir, instruction), 0);
+  point->access.kind = kind;
+  return point;
+}
+
+/* The offset is summed from the indices. Subtracting addresses would keep the variable out of registers. */
+static void check_private(te_ir *ir, LLVMValueRef instruction, te_item_access kind, LLVMValueRef pointer,
+                          LLVMValueRef size) {
+  LLVMBuilderRef builder = ir->builder;
+  LLVMValueRef offset = LLVMConstNull(ir->i64);
+  for (; derives_pointer(pointer); pointer = LLVMGetOperand(pointer, 0))
+    if (LLVMIsAGetElementPtrInst(pointer)) offset = add_offset_of_indices(ir, offset, pointer);
+  LLVMValueRef room =
+      LLVMConstInt(ir->i64, LLVMABISizeOfType(ir->layout, LLVMGetAllocatedType(pointer)), false);
+  LLVMValueRef outside =
+      LLVMBuildOr(builder, LLVMBuildICmp(builder, LLVMIntUGT, size, room, ""),
+                  LLVMBuildICmp(builder, LLVMIntUGT, offset, LLVMBuildSub(builder, room, size, ""), ""), "");
+  if (LLVMIsAConstantInt(outside) && LLVMIsNull(outside)) return;
+  LLVMValueRef check = LLVMGetNamedFunction(ir->module, check_name);
+  LLVMValueRef arguments[] = {outside, te_ir_address(ir, (uintptr_t)access_point(ir, instruction, kind)),
+                              offset, size, room};
+  LLVMBuildCall2(builder, LLVMGlobalGetValueType(check), check, arguments, 5, "");
+}
+
+static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_item_access kind,
+                         LLVMValueRef size, te_idle_parts idle) {
+  LLVMValueRef pointer = LLVMGetOperand(instruction, operand), origin = pointer;
+  while (derives_pointer(origin)) origin = LLVMGetOperand(origin, 0);
+  if (LLVMIsAAllocaInst(origin)) {
+    check_private(ir, instruction, kind, pointer, size);
+    return;
+  }
+  te_point *point = access_point(ir, instruction, kind);
+  point->access.idle = idle;
+  point->access.polls =
+      kind == TE_ITEM_ATOMIC ||
+      (LLVMIsALoadInst(instruction) &&
+       (LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic));
+  LLVMValueRef arguments[] = {te_ir_address(ir, (uintptr_t)point),
+                              LLVMBuildPtrToInt(ir->builder, pointer, ir->i64, ""), size};
+  LLVMSetOperand(instruction, operand,
+                 te_ir_call(ir, (te_host_fn *)te_item_accesses, LLVMTypeOf(pointer), 3, arguments));
+}
+
+static void check_value_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_item_access kind,
+                               LLVMValueRef value) {
+  check_access(ir, instruction, operand, kind,
+               LLVMConstInt(ir->i64, LLVMStoreSizeOfType(ir->layout, LLVMTypeOf(value)), false),
+               te_idle_parts_noted(ir, instruction));
+  /* MLIR, and kernels that cast pointers, claim alignments that do not hold. A GPU does not mind. */
+  if (kind != TE_ITEM_ATOMIC && LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic)
+    LLVMSetAlignment(instruction, 1);
+}
+
+static void check_bulk_access(te_ir *ir, LLVMValueRef call, bool has_source) {
+  LLVMValueRef size = LLVMBuildIntCast2(ir->builder, LLVMGetOperand(call, 2), ir->i64, false, "");
+  if (has_source) check_access(ir, call, 1, TE_ITEM_LOAD, size, (te_idle_parts){.padding = true});
+  check_access(ir, call, 0, TE_ITEM_STORE, size, (te_idle_parts){0});
+  for (unsigned parameter = 1; parameter <= 2; parameter++)
+    LLVMRemoveCallSiteEnumAttribute(call, parameter,
+                                    LLVMGetEnumAttributeKindForName("align", strlen("align")));
+}
+
+static void replace(LLVMValueRef instruction, LLVMValueRef value) {
+  LLVMReplaceAllUsesWith(instruction, value);
+  LLVMInstructionEraseFromParent(instruction);
+}
+
+static void call_trap(te_ir *ir, LLVMValueRef instruction) {
+  LLVMValueRef point =
+      te_ir_address(ir, (uintptr_t)te_device_point(ir->device, te_ir_site(ir, instruction), 0));
+  te_ir_call(ir, (te_host_fn *)te_item_traps, ir->void_type, 1, &point);
+}
+
+static void instrument_intrinsic(te_ir *ir, LLVMValueRef call) {
+  const char *name = te_ir_callee(call);
+  if (te_skip(&name, "llvm.memcpy.") || te_skip(&name, "llvm.memmove.")) {
+    check_bulk_access(ir, call, true);
+  } else if (te_skip(&name, "llvm.memset.")) {
+    check_bulk_access(ir, call, false);
+  } else if (te_skip(&name, "llvm.trap") || te_skip(&name, "llvm.debugtrap")) {
+    call_trap(ir, call);
+  } else if (te_skip(&name, "llvm.fmuladd.")) {
+    /* Left to itself it fuses on some hosts only. */
+    LLVMValueRef operands[] = {LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), LLVMGetOperand(call, 2)};
+    replace(call, te_ir_intrinsic(ir, "llvm.fma", 3, operands));
+  }
+}
+
+/* OpenCL gives a division by zero, or one that overflows, some value and no exception. */
+static void tame_division(te_ir *ir, LLVMValueRef division, bool is_signed) {
+  LLVMBuilderRef builder = ir->builder;
+  LLVMValueRef divisor = LLVMGetOperand(division, 1), traps = LLVMBuildIsNull(builder, divisor, "");
+  LLVMTypeRef type = LLVMTypeOf(divisor);
+  LLVMValueRef one = te_ir_integer(ir, type, 1);
+  if (is_signed) {
+    LLVMValueRef least =
+        LLVMBuildShl(builder, one, te_ir_integer(ir, type, LLVMGetIntTypeWidth(te_ir_scalar(type)) - 1), "");
+    LLVMValueRef overflows =
+        LLVMBuildAnd(builder, LLVMBuildICmp(builder, LLVMIntEQ, LLVMGetOperand(division, 0), least, ""),
+                     LLVMBuildICmp(builder, LLVMIntEQ, divisor, LLVMConstAllOnes(type), ""), "");
+    traps = LLVMBuildOr(builder, traps, overflows, "");
+  }
+  LLVMSetOperand(division, 1, LLVMBuildSelect(builder, traps, one, divisor, ""));
+}
+
+static bool instrument(te_ir *ir, LLVMValueRef instruction, void *check) {
+  if (LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)) == check) return true;
+  const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  switch (opcode) {
+  case LLVMLoad:
+    check_value_access(ir, instruction, 0, TE_ITEM_LOAD, instruction);
+    break;
+  case LLVMStore:
+    check_value_access(ir, instruction, 1, TE_ITEM_STORE, LLVMGetOperand(instruction, 0));
+    break;
+  case LLVMAtomicRMW:
+  case LLVMAtomicCmpXchg:
+    check_value_access(ir, instruction, 0, TE_ITEM_ATOMIC, LLVMGetOperand(instruction, 1));
+    break;
+  case LLVMCall:
+    instrument_intrinsic(ir, instruction);
+    break;
+  case LLVMUnreachable:
+    call_trap(ir, instruction);
+    break;
+  case LLVMSDiv:
+  case LLVMSRem:
+    tame_division(ir, instruction, true);
+    break;
+  case LLVMUDiv:
+  case LLVMURem:
+    tame_division(ir, instruction, false);
+    break;
+  case LLVMFPToSI:
+  case LLVMFPToUI:
+    replace(instruction, te_convert_to_integer(ir, LLVMGetOperand(instruction, 0), LLVMTypeOf(instruction),
+                                               opcode == LLVMFPToSI));
+    break;
+  default:
+    break;
+  }
+  return true;
+}
+
+bool te_instrument(te_ir *ir) {
+  return te_note_idle_parts(ir) && te_ir_visit(ir, instrument, define_check(ir));
+}

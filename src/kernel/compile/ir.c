@@ -1,0 +1,236 @@
+/* Small tools for building and walking LLVM IR. */
+#include "kernel/compile/ir.h"
+#include <limits.h>
+#include <llvm-c/DebugInfo.h>
+#include <stdarg.h>
+#include <string.h>
+
+te_ir te_ir_open(te_jit *jit, te_device *device, te_error *error) {
+  LLVMContextRef context = jit->context;
+  te_jit_retarget(jit);
+  return (te_ir){.device = device,
+                 .path = jit->path,
+                 .error = error,
+                 .context = context,
+                 .module = jit->module,
+                 .layout = LLVMGetModuleDataLayout(jit->module),
+                 .builder = LLVMCreateBuilderInContext(context),
+                 .void_type = LLVMVoidTypeInContext(context),
+                 .i1 = LLVMInt1TypeInContext(context),
+                 .i8 = LLVMInt8TypeInContext(context),
+                 .i32 = LLVMInt32TypeInContext(context),
+                 .i64 = LLVMInt64TypeInContext(context),
+                 .f32 = LLVMFloatTypeInContext(context),
+                 .f64 = LLVMDoubleTypeInContext(context),
+                 .pointer = LLVMPointerTypeInContext(context, 0)};
+}
+
+void te_ir_close(te_ir *ir) {
+  LLVMDisposeBuilder(ir->builder);
+}
+
+bool te_ir_visit(te_ir *ir, te_visit_fn *visit, void *context) {
+  for (LLVMValueRef function = LLVMGetFirstFunction(ir->module); function;
+       function = LLVMGetNextFunction(function))
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+      for (LLVMValueRef instruction = LLVMGetFirstInstruction(block), next = NULL; instruction;
+           instruction = next) {
+        next = LLVMGetNextInstruction(instruction);
+        LLVMPositionBuilderBefore(ir->builder, instruction);
+        LLVMSetCurrentDebugLocation2(ir->builder, LLVMInstructionGetDebugLoc(instruction));
+        if (!visit(ir, instruction, context)) return false;
+      }
+  return true;
+}
+
+const char *te_ir_name(LLVMValueRef value) {
+  size_t length = 0;
+  return LLVMGetValueName2(value, &length);
+}
+
+const char *te_ir_callee(LLVMValueRef instruction) {
+  LLVMValueRef callee =
+      LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+  return callee ? te_ir_name(callee) : "";
+}
+
+/* An instruction that the compiler made up borrows the line of the next one that has a line. */
+static LLVMValueRef located(LLVMValueRef value) {
+  if (!LLVMIsAInstruction(value)) return value;
+  for (LLVMValueRef next = value; next; next = LLVMGetNextInstruction(next))
+    if (LLVMGetDebugLocLine(next)) return next;
+  return LLVMGetBasicBlockParent(LLVMGetInstructionParent(value));
+}
+
+te_site te_ir_site(te_ir *ir, LLVMValueRef value) {
+  LLVMValueRef holder =
+      LLVMIsAInstruction(value) ? LLVMGetBasicBlockParent(LLVMGetInstructionParent(value)) : value;
+  te_location location = {.file = ir->path, .function = ir->function ? ir->function : te_ir_name(holder)};
+  value = located(value);
+  location.line = LLVMGetDebugLocLine(value);
+  unsigned file_length = 0, folder_length = 0;
+  const char *file = LLVMGetDebugLocFilename(value, &file_length),
+             *folder = LLVMGetDebugLocDirectory(value, &folder_length);
+  char path[PATH_MAX];
+  if (location.line && file_length) {
+    if (!folder_length || file[0] == '/' || (folder_length == 1 && folder[0] == '.'))
+      snprintf(path, sizeof path, "%.*s", (int)file_length, file);
+    else
+      snprintf(path, sizeof path, "%.*s/%.*s", (int)folder_length, folder, (int)file_length, file);
+    location.file = path;
+  }
+  return te_device_site(ir->device, location);
+}
+
+bool te_ir_fail(te_ir *ir, LLVMValueRef value, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(ir->error->message, sizeof ir->error->message, format, arguments);
+  va_end(arguments);
+  const te_location place = te_sites_find(&ir->device->sites, te_ir_site(ir, value));
+  te_error_prefix(ir->error, "%s%s%.0u: ", place.file, place.line ? ":" : "", place.line);
+  return false;
+}
+
+LLVMValueRef te_ir_address(const te_ir *ir, uintptr_t address) {
+  return LLVMConstIntToPtr(LLVMConstInt(ir->i64, address, false), ir->pointer);
+}
+
+LLVMAttributeRef te_ir_attribute(const te_ir *ir, const char *name) {
+  return LLVMCreateEnumAttribute(ir->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), 0);
+}
+
+enum { MAX_ARGUMENTS = 16 };
+
+LLVMValueRef te_ir_call(te_ir *ir, te_host_fn *function, LLVMTypeRef result, uint32_t count,
+                        LLVMValueRef *arguments) {
+  LLVMTypeRef types[MAX_ARGUMENTS];
+  for (uint32_t i = 0; i < count; i++) types[i] = LLVMTypeOf(arguments[i]);
+  LLVMValueRef call = LLVMBuildCall2(ir->builder, LLVMFunctionType(result, types, count, false),
+                                     te_ir_address(ir, (uintptr_t)function), arguments, count, "");
+  LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, te_ir_attribute(ir, "nounwind"));
+  return call;
+}
+
+LLVMValueRef te_ir_intrinsic(te_ir *ir, const char *name, uint32_t count, LLVMValueRef *arguments) {
+  LLVMTypeRef type = LLVMTypeOf(arguments[0]);
+  LLVMValueRef function =
+      LLVMGetIntrinsicDeclaration(ir->module, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
+  return LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(function), function, arguments, count, "");
+}
+
+LLVMValueRef te_ir_variable(te_ir *ir, LLVMTypeRef type, uint32_t alignment) {
+  LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(LLVMGetInsertBlock(ir->builder)));
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(ir->context);
+  LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
+  LLVMValueRef variable = LLVMBuildAlloca(builder, type, "");
+  LLVMSetAlignment(variable, alignment);
+  LLVMDisposeBuilder(builder);
+  return variable;
+}
+
+LLVMValueRef te_ir_offset(te_ir *ir, LLVMValueRef pointer, uint64_t offset) {
+  LLVMValueRef index = LLVMConstInt(ir->i64, offset, false);
+  return LLVMBuildGEP2(ir->builder, ir->i8, pointer, &index, 1, "");
+}
+
+LLVMValueRef te_ir_load(te_ir *ir, LLVMTypeRef type, LLVMValueRef pointer) {
+  LLVMValueRef load = LLVMBuildLoad2(ir->builder, type, pointer, "");
+  LLVMSetAlignment(load, 1);
+  return load;
+}
+
+LLVMValueRef te_ir_store(te_ir *ir, LLVMValueRef value, LLVMValueRef pointer) {
+  LLVMValueRef store = LLVMBuildStore(ir->builder, value, pointer);
+  LLVMSetAlignment(store, 1);
+  return store;
+}
+
+static bool is_vector(LLVMTypeRef type) {
+  return LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+}
+
+uint32_t te_ir_components(LLVMTypeRef type) {
+  return is_vector(type) ? LLVMGetVectorSize(type) : 1;
+}
+
+LLVMTypeRef te_ir_scalar(LLVMTypeRef type) {
+  return is_vector(type) ? LLVMGetElementType(type) : type;
+}
+
+LLVMTypeRef te_ir_shaped_like(LLVMTypeRef scalar, LLVMTypeRef model) {
+  return is_vector(model) ? LLVMVectorType(scalar, LLVMGetVectorSize(model)) : scalar;
+}
+
+LLVMValueRef te_ir_get(te_ir *ir, LLVMValueRef vector, uint32_t index) {
+  if (!is_vector(LLVMTypeOf(vector))) return vector;
+  return LLVMBuildExtractElement(ir->builder, vector, LLVMConstInt(ir->i32, index, false), "");
+}
+
+LLVMValueRef te_ir_set(te_ir *ir, LLVMValueRef vector, uint32_t index, LLVMValueRef component) {
+  if (!is_vector(LLVMTypeOf(vector))) return component;
+  return LLVMBuildInsertElement(ir->builder, vector, component, LLVMConstInt(ir->i32, index, false), "");
+}
+
+LLVMValueRef te_ir_splat(te_ir *ir, LLVMValueRef value, LLVMTypeRef model) {
+  if (is_vector(LLVMTypeOf(value))) return value;
+  LLVMValueRef vector = LLVMGetPoison(te_ir_shaped_like(LLVMTypeOf(value), model));
+  for (uint32_t i = 0; i < te_ir_components(model); i++) vector = te_ir_set(ir, vector, i, value);
+  return vector;
+}
+
+LLVMValueRef te_ir_integer(te_ir *ir, LLVMTypeRef type, int64_t value) {
+  LLVMValueRef wide = LLVMConstInt(ir->i64, (uint64_t)value, true);
+  return te_ir_splat(ir, LLVMBuildIntCast2(ir->builder, wide, te_ir_scalar(type), true, ""), type);
+}
+
+bool te_ir_element_type(LLVMTypeRef type, bool is_signed, tileemu_type *element) {
+  static const tileemu_type integers[][2] = {{TILEEMU_U8, TILEEMU_S8},
+                                             {TILEEMU_U16, TILEEMU_S16},
+                                             {TILEEMU_U32, TILEEMU_S32},
+                                             {TILEEMU_U64, TILEEMU_S64}};
+  type = te_ir_scalar(type);
+  switch (LLVMGetTypeKind(type)) {
+  case LLVMHalfTypeKind:
+    *element = TILEEMU_F16;
+    return true;
+  case LLVMBFloatTypeKind:
+    *element = TILEEMU_BF16;
+    return true;
+  case LLVMFloatTypeKind:
+    *element = TILEEMU_F32;
+    return true;
+  case LLVMDoubleTypeKind:
+    *element = TILEEMU_F64;
+    return true;
+  case LLVMPointerTypeKind:
+    *element = TILEEMU_U64;
+    return true;
+  case LLVMIntegerTypeKind:
+    for (uint32_t i = 0; i < 4; i++)
+      if (LLVMGetIntTypeWidth(type) == 8U << i) {
+        *element = integers[i][is_signed];
+        return true;
+      }
+    return false;
+  default:
+    return false;
+  }
+}
+
+static void make_internal(LLVMValueRef global) {
+  if (LLVMIsDeclaration(global) || LLVMGetLinkage(global) == LLVMAppendingLinkage) return;
+  LLVMSetVisibility(global, LLVMDefaultVisibility);
+  LLVMSetLinkage(global, LLVMInternalLinkage);
+}
+
+bool te_ir_keep_only(te_ir *ir, te_jit *jit, LLVMValueRef kept) {
+  for (LLVMValueRef function = LLVMGetFirstFunction(ir->module); function;
+       function = LLVMGetNextFunction(function))
+    if (function != kept) make_internal(function);
+  for (LLVMValueRef variable = LLVMGetFirstGlobal(ir->module); variable;
+       variable = LLVMGetNextGlobal(variable))
+    make_internal(variable);
+  return te_jit_transform(jit, "globaldce", false, ir->error);
+}

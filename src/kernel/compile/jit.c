@@ -1,0 +1,160 @@
+/* Drives LLVM through its C API. */
+#include "kernel/compile/jit.h"
+#include "command/options.h"
+#include "num/real.h"
+#include <llvm-c/Analysis.h>
+#include <llvm-c/ErrorHandling.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool succeeded(const te_jit *jit, LLVMErrorRef failure, te_error *error) {
+  if (!failure) return true;
+  char *message = LLVMGetErrorMessage(failure);
+  te_error_set(error, "%s: %s", jit->path, message);
+  LLVMDisposeErrorMessage(message);
+  return false;
+}
+
+static void on_fatal_error(const char *reason) {
+  fprintf(stderr, "tileemu launch: LLVM cannot compile this for the host: %s\n", reason);
+  exit(TE_EXIT_USAGE);
+}
+
+static bool create_host_machine(te_jit *jit, te_error *error) {
+  LLVMInstallFatalErrorHandler(on_fatal_error);
+  if (LLVMInitializeNativeTarget() || LLVMInitializeNativeAsmPrinter())
+    return TE_FAIL(error, "%s: this LLVM cannot generate code for the host", jit->path);
+  char *triple = LLVMGetDefaultTargetTriple(), *cpu = LLVMGetHostCPUName(),
+       *features = LLVMGetHostCPUFeatures();
+  char *message = NULL;
+  LLVMTargetRef target = NULL;
+  if (LLVMGetTargetFromTriple(triple, &target, &message))
+    te_error_set(error, "%s: %s", jit->path, message);
+  else
+    jit->machine = LLVMCreateTargetMachine(target, triple, cpu, features, LLVMCodeGenLevelLess, LLVMRelocPIC,
+                                           LLVMCodeModelSmall);
+  char *const texts[] = {triple, cpu, features, message};
+  for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) LLVMDisposeMessage(texts[i]);
+  return jit->machine != NULL;
+}
+
+/* Takes LLVM's message, which may be NULL, and keeps it without its last newline. */
+static void keep_message(char *message, te_error *error) {
+  size_t length = message ? strlen(message) : 0;
+  while (length > 0 && message[length - 1] == '\n') length--;
+  if (length > 0) te_error_set(error, "%.*s", (int)length, message);
+  LLVMDisposeMessage(message);
+}
+
+static bool verify(const te_jit *jit, const char *what, te_error *error) {
+  char *message = NULL;
+  const bool broken = LLVMVerifyModule(jit->module, LLVMReturnStatusAction, &message);
+  keep_message(message, error);
+  if (broken) te_error_prefix(error, "%s: %s: ", jit->path, what);
+  return !broken;
+}
+
+bool te_jit_read(te_jit *jit, const char *path, const void *bytes, size_t size, te_error *error) {
+  *jit = (te_jit){.path = path, .context = LLVMContextCreate()};
+  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes, size, path);
+  char *message = NULL;
+  const bool unreadable = LLVMParseIRInContext2(jit->context, buffer, &jit->module, &message);
+  LLVMDisposeMemoryBuffer(buffer);
+  keep_message(message, error);
+  return !unreadable && verify(jit, "invalid LLVM IR", error) && create_host_machine(jit, error);
+}
+
+void te_jit_retarget(te_jit *jit) {
+  char *triple = LLVMGetTargetMachineTriple(jit->machine);
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(jit->machine);
+  LLVMSetTarget(jit->module, triple);
+  LLVMSetModuleDataLayout(jit->module, layout);
+  LLVMDisposeTargetData(layout);
+  LLVMDisposeMessage(triple);
+}
+
+bool te_jit_transform(te_jit *jit, const char *passes, bool for_host, te_error *error) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMErrorRef failure = LLVMRunPasses(jit->module, passes, for_host ? jit->machine : NULL, options);
+  LLVMDisposePassBuilderOptions(options);
+  return succeeded(jit, failure, error);
+}
+
+/* LLVM calls these to convert 16-bit floats, and older C libraries lack them. Such a float travels in the low
+ * bits of the register that a float would take. */
+static float in_register(uint64_t bits) {
+  float value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+static uint64_t from_double(tileemu_type type, double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return te_convert(type, TILEEMU_F64, bits);
+}
+
+static float double_to_bf16(double value) {
+  return in_register(from_double(TILEEMU_BF16, value));
+}
+
+static float float_to_bf16(float value) {
+  return double_to_bf16(value);
+}
+
+static float double_to_f16(double value) {
+  return in_register(from_double(TILEEMU_F16, value));
+}
+
+static bool define_conversions(te_jit *jit, te_error *error) {
+  static const te_symbol symbols[] = {{"__truncsfbf2", (te_host_fn *)float_to_bf16},
+                                      {"__truncdfbf2", (te_host_fn *)double_to_bf16},
+                                      {"__truncdfhf2", (te_host_fn *)double_to_f16}};
+  enum { COUNT = sizeof symbols / sizeof *symbols };
+  LLVMOrcCSymbolMapPair pairs[COUNT];
+  for (size_t i = 0; i < COUNT; i++)
+    pairs[i] =
+        (LLVMOrcCSymbolMapPair){LLVMOrcLLJITMangleAndIntern(jit->engine, symbols[i].name),
+                                {(uintptr_t)symbols[i].function,
+                                 {LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0}}};
+  return succeeded(
+      jit,
+      LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit->engine), LLVMOrcAbsoluteSymbols(pairs, COUNT)),
+      error);
+}
+
+bool te_jit_compile(te_jit *jit, const char *passes, te_error *error) {
+  if (!verify(jit, "a builtin is declared with types that it does not have", error) ||
+      !te_jit_transform(jit, passes, true, error))
+    return false;
+  char *message = NULL;
+  LLVMMemoryBufferRef object = NULL;
+  if (LLVMTargetMachineEmitToMemoryBuffer(jit->machine, jit->module, LLVMObjectFile, &message, &object)) {
+    keep_message(message, error);
+    te_error_prefix(error, "%s: ", jit->path);
+    return false;
+  }
+  LLVMDisposeModule(jit->module);
+  jit->module = NULL;
+  if (!succeeded(jit, LLVMOrcCreateLLJIT(&jit->engine, NULL), error) || !define_conversions(jit, error)) {
+    LLVMDisposeMemoryBuffer(object);
+    return false;
+  }
+  return succeeded(
+      jit, LLVMOrcLLJITAddObjectFile(jit->engine, LLVMOrcLLJITGetMainJITDylib(jit->engine), object), error);
+}
+
+bool te_jit_find(te_jit *jit, const char *name, uint64_t *address, te_error *error) {
+  return succeeded(jit, LLVMOrcLLJITLookup(jit->engine, address, name), error);
+}
+
+void te_jit_free(te_jit *jit) {
+  if (jit->engine) LLVMConsumeError(LLVMOrcDisposeLLJIT(jit->engine));
+  if (jit->module) LLVMDisposeModule(jit->module);
+  if (jit->machine) LLVMDisposeTargetMachine(jit->machine);
+  if (jit->context) LLVMContextDispose(jit->context);
+  *jit = (te_jit){0};
+}

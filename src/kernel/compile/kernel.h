@@ -1,0 +1,55 @@
+/* A kernel: one function of a spir64 module, compiled for the host. */
+#ifndef TE_KERNEL_COMPILE_KERNEL_H
+#define TE_KERNEL_COMPILE_KERNEL_H
+
+#include "kernel/compile/jit.h"
+#include "kernel/run/schedule.h"
+
+typedef enum te_parameter_kind {
+  TE_PARAMETER_VALUE,
+  TE_PARAMETER_BUFFER,
+  TE_PARAMETER_LOCAL,
+  TE_PARAMETER_OTHER /* an image, a sampler or a structure */
+} te_parameter_kind;
+
+typedef struct te_parameter {
+  te_parameter_kind kind;
+  char name[64], type_name[64];
+  bool read_only;
+  bool typed;        /* `type` and `components` are known */
+  tileemu_type type; /* of the value, or of what the pointer points to */
+  uint32_t components;
+  uint64_t local_bytes; /* of an MLIR work-group attribution */
+} te_parameter;
+
+/* All zero is empty. */
+typedef struct te_kernel {
+  te_jit jit;
+  LLVMValueRef function; /* until it is compiled */
+  char *name;
+  te_site site;
+  te_parameter *parameters;
+  uint32_t parameter_count;
+  uint32_t required_local[3];   /* zero if any will do */
+  te_local_layout local_layout; /* of its own variables */
+  uint64_t private_bytes;
+  te_kernel_fn *entry;
+} te_kernel;
+
+/* Finds a kernel in bitcode or IR text, and describes it. `name` may be NULL if there is only one. After a
+ * failure, here or below, the caller still frees the kernel. */
+bool te_kernel_open(te_kernel *kernel, te_device *device, const char *path, const void *bytes, size_t size,
+                    const char *name, te_error *error);
+
+bool te_kernel_compile(te_kernel *kernel, te_device *device, te_error *error);
+
+/* Whether the kernel and the device can take these work-groups. */
+bool te_kernel_accepts(const te_kernel *kernel, const te_device *device, const uint64_t local[3],
+                       te_error *error);
+
+/* Sets the error, with the kernel's place, and returns false. */
+__attribute__((format(printf, 4, 5))) bool te_kernel_fail(const te_kernel *kernel, const te_device *device,
+                                                          te_error *error, const char *format, ...);
+void te_kernel_free(te_kernel *kernel);
+
+#endif

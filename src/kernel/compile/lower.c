@@ -1,0 +1,136 @@
+/* Finds the calls of builtins, offers each to the families in turn, and passes collectives their operands.
+ * Vectors never cross into C in registers, where every host has its own rules: they go through a frame. */
+#include "kernel/compile/lower.h"
+#include "kernel/compile/mangle.h"
+#include "kernel/run/schedule.h"
+#include <ctype.h>
+#include <string.h>
+
+enum { FRAME_BYTES = 1024, RESULT_ALIGNMENT = 32 };
+
+bool te_is_float(LLVMTypeRef type) {
+  tileemu_type element = TILEEMU_U8;
+  return te_ir_element_type(type, false, &element) && te_types[element].type_class == TE_FLOAT;
+}
+
+bool te_call_is(const te_call *call, const char *name, uint32_t count) {
+  return call->count == count && strcmp(call->name, name) == 0;
+}
+
+bool te_skip(const char **text, const char *prefix) {
+  const size_t length = strlen(prefix);
+  if (strncmp(*text, prefix, length) != 0) return false;
+  *text += length;
+  return true;
+}
+
+bool te_skip_number(const char **text, uint32_t *number) {
+  if (!isdigit((unsigned char)**text)) return false;
+  *number = 0;
+  for (uint32_t digits = 0; digits < 4 && isdigit((unsigned char)**text); digits++)
+    *number = *number * 10 + (uint32_t)(*(*text)++ - '0');
+  return true;
+}
+
+static bool lay_out(LLVMTypeRef type, bool is_signed, uint32_t *offset, te_slot *slot) {
+  if (!te_ir_element_type(type, is_signed, &slot->type) || te_ir_components(type) > FRAME_BYTES) return false;
+  slot->offset = *offset;
+  slot->components = te_ir_components(type);
+  slot->bytes = slot->components * te_types[slot->type].bits / 8;
+  *offset += slot->bytes;
+  return *offset <= FRAME_BYTES;
+}
+
+te_point *te_call_point(te_call *call) {
+  te_point *point = te_device_point(call->ir->device, te_ir_site(call->ir, call->instruction), call->count);
+  uint32_t offset = 0;
+  for (uint32_t i = 0; i < call->count; i++)
+    if (!lay_out(te_call_type(call, i), te_call_signed(call, i), &offset, &point->operands[i])) return NULL;
+  offset = (offset + RESULT_ALIGNMENT - 1) / RESULT_ALIGNMENT * RESULT_ALIGNMENT;
+  return call->result == call->ir->void_type || lay_out(call->result, true, &offset, &point->result) ? point
+                                                                                                     : NULL;
+}
+
+LLVMValueRef te_call_hook(te_call *call, const te_point *point, te_host_fn *hook, LLVMTypeRef hook_result) {
+  te_ir *ir = call->ir;
+  if (!*call->frame) *call->frame = te_ir_variable(ir, LLVMArrayType2(ir->i8, FRAME_BYTES), 64);
+  for (uint32_t i = 0; i < point->operand_count; i++)
+    te_ir_store(ir, call->arguments[i], te_ir_offset(ir, *call->frame, point->operands[i].offset));
+  return te_ir_call(ir, hook, hook_result, 2,
+                    (LLVMValueRef[]){te_ir_address(ir, (uintptr_t)point), *call->frame});
+}
+
+LLVMValueRef te_call_meet(te_call *call, te_point *point, te_scope scope, te_collective_fn *execute) {
+  te_ir *ir = call->ir;
+  point->scope = scope;
+  point->execute = execute;
+  LLVMValueRef wait = te_call_hook(call, point, (te_host_fn *)te_lane_meet, ir->void_type);
+  if (call->result == ir->void_type) return wait;
+  return te_ir_load(ir, call->result, te_ir_offset(ir, *call->frame, point->result.offset));
+}
+
+typedef struct lowering {
+  LLVMValueRef function, frame;
+  LLVMValueRef first_missing;
+  char missing[768]; /* quoted names */
+} lowering;
+
+static void note_missing(lowering *state, LLVMValueRef instruction, const char *name) {
+  char quoted[sizeof(te_signature) + 4];
+  snprintf(quoted, sizeof quoted, "'%s'", name);
+  if (strstr(state->missing, quoted)) return;
+  const size_t used = strlen(state->missing);
+  snprintf(state->missing + used, sizeof state->missing - used, "%s%s", used ? ", " : "", quoted);
+  if (!state->first_missing) state->first_missing = instruction;
+}
+
+static LLVMValueRef lower(te_call *call) {
+  static te_lower_fn *const families[] = {te_lower_xe,     te_lower_group,  te_lower_conversion,
+                                          te_lower_memory, te_lower_vector, te_lower_math};
+  if (call->count > TE_MAX_CALL_ARGUMENTS) return NULL;
+  for (uint32_t i = 0; i < call->count; i++) call->arguments[i] = LLVMGetOperand(call->instruction, i);
+  te_skip(&call->name, "__spirv_ocl_");
+  for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
+    te_call attempt = *call;
+    LLVMValueRef value = families[i](&attempt);
+    if (value) return call->result == call->ir->void_type || LLVMTypeOf(value) == call->result ? value : NULL;
+  }
+  return NULL;
+}
+
+static bool lower_call(te_ir *ir, LLVMValueRef instruction, void *context) {
+  lowering *state = context;
+  LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
+  if (LLVMIsAInlineAsm(callee)) return te_ir_fail(ir, instruction, "inline assembly cannot be run");
+  if (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee) || LLVMGetIntrinsicID(callee)) return true;
+  LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+  if (function != state->function) state->frame = NULL;
+  state->function = function;
+  const te_signature signature = te_demangle(te_ir_name(callee));
+  te_call call = {.ir = ir,
+                  .builder = ir->builder,
+                  .instruction = instruction,
+                  .name = signature.name,
+                  .unsigned_mask = signature.unsigned_mask,
+                  .element_bytes = signature.element_bytes,
+                  .count = LLVMGetNumArgOperands(instruction),
+                  .result = LLVMTypeOf(instruction),
+                  .frame = &state->frame};
+  LLVMValueRef value = lower(&call);
+  if (!value) {
+    note_missing(state, instruction, signature.name);
+    return true;
+  }
+  if (call.result != ir->void_type) LLVMReplaceAllUsesWith(instruction, value);
+  LLVMInstructionEraseFromParent(instruction);
+  return true;
+}
+
+bool te_lower_builtins(te_ir *ir) {
+  lowering state = {0};
+  if (!te_ir_visit(ir, lower_call, &state)) return false;
+  return !state.first_missing ||
+         te_ir_fail(ir, state.first_missing,
+                    "the kernel calls %s, which neither it nor tileemu defines for these types",
+                    state.missing);
+}

@@ -1,0 +1,83 @@
+/* Replaces each call of an OpenCL builtin by host code, or by a call of the runtime. */
+#ifndef TE_KERNEL_COMPILE_LOWER_H
+#define TE_KERNEL_COMPILE_LOWER_H
+
+#include "kernel/compile/ir.h"
+
+/* Fails, naming them, if the kernel calls functions that nobody defines. */
+bool te_lower_builtins(te_ir *ir);
+
+/* The rest is shared by the files that lower one family of builtins each. */
+
+enum { TE_MAX_CALL_ARGUMENTS = 64 };
+
+typedef struct te_call {
+  te_ir *ir;
+  LLVMBuilderRef builder;
+  LLVMValueRef instruction;
+  const char *name;                      /* without its mangling */
+  uint32_t unsigned_mask, element_bytes; /* as in te_signature */
+  uint32_t count;
+  LLVMValueRef arguments[TE_MAX_CALL_ARGUMENTS];
+  LLVMTypeRef result;
+  LLVMValueRef *frame; /* the calling function's, made when first needed */
+} te_call;
+
+/* Builds the call's value, which is any value if it is void. NULL if the call is not of this family, or has
+ * other types than the builtin. */
+typedef LLVMValueRef te_lower_fn(te_call *call);
+te_lower_fn te_lower_xe, te_lower_group, te_lower_math, te_lower_vector, te_lower_conversion, te_lower_memory;
+
+static inline bool te_call_signed(const te_call *call, uint32_t argument) {
+  return argument >= 32 || !(call->unsigned_mask >> argument & 1);
+}
+
+static inline LLVMTypeRef te_call_type(const te_call *call, uint32_t argument) {
+  return LLVMTypeOf(call->arguments[argument]);
+}
+
+static inline bool te_is_integer(LLVMTypeRef type) {
+  return LLVMGetTypeKind(te_ir_scalar(type)) == LLVMIntegerTypeKind;
+}
+
+static inline bool te_is_pointer(LLVMTypeRef type) {
+  return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
+}
+
+bool te_is_float(LLVMTypeRef type);
+bool te_call_is(const te_call *call, const char *name, uint32_t count);
+
+/* A number or vector, as integers of the same width. */
+LLVMValueRef te_as_bits(te_call *call, LLVMValueRef value);
+
+/* If `*text` starts with `prefix`, moves past it. */
+bool te_skip(const char **text, const char *prefix);
+
+/* The same for a decimal number of up to four digits. */
+bool te_skip_number(const char **text, uint32_t *number);
+
+/* A point whose operands are the call's arguments and whose result is the call's. NULL if one is not made of
+ * numbers, or they do not fit in a frame. */
+te_point *te_call_point(te_call *call);
+
+/* Stores the operands and calls `hook` with the point and the frame. Returns what `hook` does. */
+LLVMValueRef te_call_hook(te_call *call, const te_point *point, te_host_fn *hook, LLVMTypeRef hook_result);
+
+/* Waits at the point, and returns its result. */
+LLVMValueRef te_call_meet(te_call *call, te_point *point, te_scope scope, te_collective_fn *execute);
+
+typedef enum te_rounding { TE_ROUND_EVEN, TE_ROUND_ZERO, TE_ROUND_UP, TE_ROUND_DOWN } te_rounding;
+
+/* The end of a name, such as "_rtz". An empty one leaves `rounding` as it is. */
+bool te_parse_rounding(const char *suffix, te_rounding *rounding);
+
+LLVMValueRef te_convert_to_float(te_ir *ir, LLVMValueRef value, bool is_signed, LLVMTypeRef result,
+                                 te_rounding rounding);
+
+/* Toward zero. It always saturates and a NaN gives 0, so that no host shows through. */
+LLVMValueRef te_convert_to_integer(te_ir *ir, LLVMValueRef value, LLVMTypeRef result, bool is_signed);
+
+/* Clamps a signed integer that is at least two bits wider than `result`. */
+LLVMValueRef te_saturate(te_ir *ir, LLVMValueRef wide, LLVMTypeRef result, bool is_signed);
+
+#endif

@@ -1,0 +1,149 @@
+/* The builtins that are Xe instructions. Their shapes and types are read from their names, so the machine,
+ * under the user's rules, is the only judge of what is legal. */
+#include "kernel/compile/lower.h"
+#include "kernel/run/collectives.h"
+#include "text/names.h"
+
+static bool parse_block(const char *name, te_block_form *form) {
+  te_block_shape *shape = &form->shape;
+  *shape = (te_block_shape){0};
+  if (te_skip(&name, "read_"))
+    form->opcode = TILEEMU_OP_LOAD2D;
+  else if (te_skip(&name, "write_"))
+    form->opcode = TILEEMU_OP_STORE2D;
+  else if (te_skip(&name, "prefetch_"))
+    form->opcode = TILEEMU_OP_PREFETCH2D;
+  else
+    return false;
+  shape->transform = te_skip(&name, "transform_");
+  shape->transpose = te_skip(&name, "transpose_");
+  return te_skip_number(&name, &shape->element_bits) && te_skip(&name, "b_") &&
+         te_skip_number(&name, &shape->height) && te_skip(&name, "r") &&
+         te_skip_number(&name, &shape->width) && te_skip(&name, "x") &&
+         te_skip_number(&name, &shape->count) && strcmp(name, "c") == 0;
+}
+
+static bool has_block_arguments(const te_call *call, bool has_values) {
+  LLVMTypeRef i32 = call->ir->i32;
+  return call->count == 5U + has_values && call->result == call->ir->void_type &&
+         te_is_pointer(te_call_type(call, 0)) && te_call_type(call, 1) == i32 &&
+         te_call_type(call, 2) == i32 && te_call_type(call, 3) == i32 &&
+         te_call_type(call, 4) == LLVMVectorType(i32, 2) &&
+         (!has_values || te_is_pointer(te_call_type(call, 5)));
+}
+
+/* The values go through the kernel's pointer by an ordinary access, which is then checked like any other. */
+static LLVMValueRef lower_block(te_call *call, const char *name) {
+  te_ir *ir = call->ir;
+  const te_settings *settings = &ir->device->machine.settings;
+  te_block_form form;
+  if (!parse_block(name, &form) || !has_block_arguments(call, form.opcode != TILEEMU_OP_PREFETCH2D))
+    return NULL;
+  te_lane_view view = {0};
+  LLVMValueRef values = call->arguments[5];
+  call->count = 5;
+  if (form.opcode != TILEEMU_OP_PREFETCH2D &&
+      te_block_legal(settings->target, settings->rules, form.opcode, &form.shape)) {
+    view = te_block_lane_view(&form.shape);
+    LLVMTypeRef type =
+        LLVMVectorType(LLVMIntTypeInContext(ir->context, 8 * view.unit_bytes), view.units * form.shape.count);
+    if (form.opcode == TILEEMU_OP_LOAD2D)
+      call->result = type;
+    else
+      call->arguments[call->count++] = te_ir_load(ir, type, values);
+  }
+  te_point *point = te_call_point(call);
+  if (!point) return NULL;
+  point->block.form = form;
+  point->block.view = view;
+  LLVMValueRef result = te_call_meet(call, point, TE_SCOPE_FULL_SUB_GROUP, te_meet_block);
+  return point->result.bytes ? te_ir_store(ir, result, values) : result;
+}
+
+static bool parse_factor(const char **name, tileemu_type *type) {
+  char word[8] = {0};
+  const size_t length = strcspn(*name, "_");
+  if (length >= sizeof word || (*name)[length] != '_') return false;
+  memcpy(word, *name, length);
+  if (word[0] == 'i') word[0] = 's';
+  uint32_t value = 0;
+  if (!te_name_find(&te_type_names, word, length, &value)) return false;
+  *type = (tileemu_type)value;
+  *name += length + 1;
+  return true;
+}
+
+/* OpenCL has no bf16 type, and carries such sums in shorts. */
+static tileemu_type sum_type(const te_slot *slot) {
+  if (slot->type == TILEEMU_S16 || slot->type == TILEEMU_U16) return TILEEMU_BF16;
+  return slot->type == TILEEMU_U32 ? TILEEMU_S32 : slot->type;
+}
+
+static LLVMValueRef lower_multiply(te_call *call, const char *name) {
+  te_dpas_form form;
+  uint32_t k = 0;
+  if (!parse_factor(&name, &form.a) || !parse_factor(&name, &form.b) || !te_skip(&name, "matrix_mad_k") ||
+      !te_skip_number(&name, &k) || *name || call->count != 3 || k != te_dpas_k(form.b, form.a))
+    return NULL;
+  te_point *point = te_call_point(call);
+  if (!point) return NULL;
+  form.rows = point->result.components;
+  form.c = sum_type(&point->operands[2]);
+  form.d = sum_type(&point->result);
+  const uint32_t a_bits = form.rows * k * te_types[form.a].bits,
+                 a_given = point->operands[0].bytes * 8 * TE_SUBGROUP_SIZE;
+  if (form.rows > TE_DPAS_MAX_ROWS || point->operands[2].components != form.rows || a_given < a_bits ||
+      a_given > 2 * a_bits || point->operands[1].bytes * 8 != k * te_types[form.b].bits)
+    return NULL;
+  point->dpas = form;
+  return te_call_meet(call, point, TE_SCOPE_FULL_SUB_GROUP, te_meet_dpas);
+}
+
+enum { MAX_RUN_BYTES = 128 }; /* for each lane */
+
+static LLVMValueRef lower_run(te_call *call, tileemu_opcode opcode) {
+  const bool reads = opcode == TILEEMU_OP_GATHER;
+  if (call->count != (reads ? 1 : 2) || !te_is_pointer(te_call_type(call, 0))) return NULL;
+  te_point *point = te_call_point(call);
+  if (!point) return NULL;
+  const uint32_t bytes = reads ? point->result.bytes : point->operands[1].bytes;
+  if (bytes == 0 || bytes > MAX_RUN_BYTES) return NULL;
+  point->opcode = opcode;
+  return te_call_meet(call, point, TE_SCOPE_FULL_SUB_GROUP, te_meet_run);
+}
+
+static LLVMValueRef lower_dot(te_call *call, const char *name) {
+  const bool saturates = te_skip(&name, "_acc_sat"), packed = te_skip(&name, "_4x8packed_");
+  LLVMTypeRef i32 = call->ir->i32, factor = packed ? i32 : LLVMVectorType(call->ir->i8, 4);
+  if (call->count != 2U + saturates || te_call_type(call, 0) != factor || te_call_type(call, 1) != factor ||
+      call->result != i32 || (saturates && te_call_type(call, 2) != i32) ||
+      (packed ? strspn(name, "su") != 2 : *name != 0))
+    return NULL;
+  const bool a_signed = packed ? name[0] == 's' : te_call_signed(call, 0);
+  const bool b_signed = packed ? name[1] == 's' : te_call_signed(call, 1);
+  /* SUDot takes the signed factor first. */
+  if (!a_signed && b_signed) {
+    LLVMValueRef first = call->arguments[0];
+    call->arguments[0] = call->arguments[1];
+    call->arguments[1] = first;
+  }
+  const bool any_signed = a_signed || b_signed, both_signed = a_signed && b_signed;
+  call->unsigned_mask = both_signed ? 0 : any_signed ? 2 : 7;
+  te_point *point = te_call_point(call);
+  static const tileemu_opcode opcodes[2][3] = {
+      {TILEEMU_OP_UDOT, TILEEMU_OP_SUDOT, TILEEMU_OP_SDOT},
+      {TILEEMU_OP_UDOTACCSAT, TILEEMU_OP_SUDOTACCSAT, TILEEMU_OP_SDOTACCSAT}};
+  point->opcode = opcodes[saturates][a_signed + b_signed];
+  point->result.type = any_signed ? TILEEMU_S32 : TILEEMU_U32;
+  return te_call_meet(call, point, TE_SCOPE_ACTIVE_LANES, te_meet_dot);
+}
+
+LLVMValueRef te_lower_xe(te_call *call) {
+  const char *name = call->name;
+  if (te_skip(&name, "dot")) return lower_dot(call, name);
+  if (!te_skip(&name, "intel_sub_group_")) return NULL;
+  if (te_skip(&name, "2d_block_")) return lower_block(call, name);
+  if (te_skip(&name, "block_read")) return lower_run(call, TILEEMU_OP_GATHER);
+  if (te_skip(&name, "block_write")) return lower_run(call, TILEEMU_OP_SCATTER);
+  return lower_multiply(call, name);
+}

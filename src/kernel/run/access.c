@@ -1,0 +1,162 @@
+/* Checks and counts each ordinary memory access of a work-item. */
+#include "kernel/run/access.h"
+#include "core/xe/xe.h"
+#include "kernel/run/schedule.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  LOG_LENGTH = 256, /* a lane that is this far ahead waits for the others */
+  WIDEST_MESSAGE = 128
+};
+
+static te_finding access_finding(te_finding_code code, te_site site, te_item_access kind,
+                                 const te_region *region, bool local, uint64_t address, uint64_t size) {
+  const uint32_t variant = !region ? TE_KERNEL_WILD : local ? TE_KERNEL_LOCAL : TE_KERNEL_GLOBAL;
+  const uint64_t values[4] = {kind, size, region ? address - region->address : address,
+                              region ? region->size : 0};
+  te_finding finding = te_lane_finding(te_current_lane(), code, variant, site, values);
+  finding.related = region ? region->origin : 0;
+  return finding;
+}
+
+const te_region *te_access_region(te_device *device, te_site site, te_item_access kind, uint64_t address,
+                                  uint64_t size) {
+  const te_region *variable = te_local_find(&device->local_layout, address);
+  const te_region *region = variable ? variable : te_regions_nearest(&device->regions, address);
+  if (region && te_region_holds(region, address, size)) return region;
+  const te_finding finding =
+      access_finding(TE_FINDING_OUT_OF_BOUNDS, site, kind, region, variable, address, size);
+  if (device->check && region && size <= TE_PAGE_BYTES)
+    te_checker_report(&device->checker, &finding);
+  else
+    te_device_stop(device, &finding);
+  return NULL;
+}
+
+uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, te_idle_parts idle,
+                         const te_region *variable, uint64_t address, uint64_t size) {
+  const uint32_t offset = variable->local_offset + (uint32_t)(address - variable->address);
+  if (!device->check) return offset;
+  const uint64_t part = idle.mask ? idle.bytes : size;
+  bool reads_unwritten = false;
+  for (uint64_t at = 0; at < size; at += part, idle.mask >>= 1) {
+    bool *written = &device->local_written[offset + at];
+    const bool is_idle = idle.mask & 1;
+    if (kind != TE_ITEM_STORE && !is_idle)
+      reads_unwritten |= idle.padding ? !memchr(written, true, part) : memchr(written, false, part) != NULL;
+    if (kind == TE_ITEM_ATOMIC || (kind == TE_ITEM_STORE && !is_idle)) memset(written, true, part);
+  }
+  if (reads_unwritten) {
+    const te_finding finding =
+        access_finding(TE_FINDING_UNINITIALIZED, site, kind, variable, true, address, size);
+    te_checker_report(&device->checker, &finding);
+  }
+  return offset;
+}
+
+static void log_banks(te_point *point, uint32_t offset, uint64_t size) {
+  te_bank_log *log = &point->banks;
+  const uint32_t lane = te_current_lane()->index % TE_SUBGROUP_SIZE;
+  if (log->counts[lane] == LOG_LENGTH) te_lane_pause(point->site);
+  if (!log->offsets) log->offsets = te_require(malloc(LOG_LENGTH * sizeof *log->offsets));
+  if (!log->bytes) {
+    log->bytes = size < WIDEST_MESSAGE ? (uint32_t)size : WIDEST_MESSAGE;
+    log->next = point->device->bank_logs;
+    point->device->bank_logs = point;
+  }
+  log->offsets[log->counts[lane]++][lane] = offset;
+}
+
+static uint64_t conflicts_in(const te_bank_log *log, uint32_t banks) {
+  uint64_t conflicts = 0;
+  for (uint32_t turn = 0;; turn++) {
+    uint64_t offsets[TE_SUBGROUP_SIZE];
+    uint32_t count = 0;
+    for (uint32_t lane = 0; lane < TE_SUBGROUP_SIZE; lane++)
+      if (log->counts[lane] > turn) offsets[count++] = log->offsets[turn][lane];
+    if (count < 2) return conflicts;
+    conflicts += te_bank_conflicts(offsets, count, log->bytes, banks);
+  }
+}
+
+void te_count_bank_conflicts(te_device *device) {
+  const uint32_t banks = te_xe_target_of(device->machine.settings.target)->local_banks;
+  te_map *by_site = &device->counts.conflicts_by_site;
+  while (device->bank_logs) {
+    te_point *point = device->bank_logs;
+    const uint64_t conflicts = conflicts_in(&point->banks, banks);
+    device->bank_logs = point->banks.next;
+    point->banks = (te_bank_log){.offsets = point->banks.offsets};
+    if (!conflicts) continue;
+    device->counts.bank_conflicts += conflicts;
+    const te_map_value total = {.number = te_map_get(by_site, point->site).number + conflicts};
+    if (!te_map_put(by_site, point->site, total)) te_require(NULL);
+  }
+}
+
+static void count(te_traffic *traffic, te_item_access kind, uint64_t size) {
+  traffic->accesses[kind]++;
+  traffic->bytes[kind] += size;
+}
+
+static void *resolve(te_point *point, uint64_t address, uint64_t size) {
+  static alignas(64) uint8_t nowhere[TE_PAGE_BYTES];
+  te_device *device = point->device;
+  const te_item_access kind = point->access.kind;
+  const te_region *region = te_access_region(device, point->site, kind, address, size);
+  if (device->stopped) te_lane_abort();
+  if (!region) return memset(nowhere, 0, size);
+  if (te_local_find(&device->local_layout, address)) {
+    log_banks(point, region->local_offset + (uint32_t)(address - region->address), size);
+    count(&device->counts.local, kind, size);
+    return device->local +
+           te_access_local(device, point->site, kind, point->access.idle, region, address, size);
+  }
+  if (!point->access.polls) {
+    point->access.known_start = region->address;
+    point->access.known_size = region->size;
+    point->access.known_generation = device->regions.generation;
+  }
+  count(&device->counts.global, kind, size);
+  return te_host_pointer(address);
+}
+
+static __attribute__((noinline)) void *access_slowly(te_point *point, uint64_t address, uint64_t size) {
+  if (size == 0 || te_lane_owns(address, size)) return te_host_pointer(address);
+  if (point->access.polls) te_lane_poll(point->site);
+  void *bytes = resolve(point, address, size);
+  if (point->access.polls) te_lane_polled(bytes, size);
+  return bytes;
+}
+
+void *te_item_accesses(te_point *point, uint64_t address, uint64_t size) {
+  te_device *device = point->device;
+  const te_access_point *access = &point->access;
+  const uint64_t offset = address - access->known_start;
+  device->current_site = point->site;
+  if (offset >= access->known_size || size > access->known_size - offset ||
+      access->known_generation != device->regions.generation)
+    return access_slowly(point, address, size);
+  count(&device->counts.global, access->kind, size);
+  return te_host_pointer(address);
+}
+
+void te_item_copies(te_point *store, uint64_t to, uint64_t to_step, te_point *load, uint64_t from,
+                    uint64_t from_step, uint64_t count, uint64_t size) {
+  uint64_t items = 1;
+  for (uint32_t dimension = 0; dimension < 3; dimension++)
+    items *= te_lane_query(TE_QUERY_LOCAL_SIZE, dimension);
+  for (uint64_t i = te_current_lane()->index; i < count; i += items) {
+    const void *source = te_item_accesses(load, from + i * from_step, size);
+    memmove(te_item_accesses(store, to + i * to_step, size), source, size);
+  }
+}
+
+void te_item_overruns(const te_point *point, uint64_t offset, uint64_t size, uint64_t variable_size) {
+  const te_finding finding =
+      te_lane_finding(te_current_lane(), TE_FINDING_OUT_OF_BOUNDS, TE_KERNEL_PRIVATE, point->site,
+                      (uint64_t[4]){point->access.kind, size, offset, variable_size});
+  te_device_stop(point->device, &finding);
+  te_lane_abort();
+}

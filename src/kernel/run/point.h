@@ -1,0 +1,128 @@
+/* A point: a place where compiled code calls the runtime, with all that was known about it when compiling. */
+#ifndef TE_KERNEL_RUN_POINT_H
+#define TE_KERNEL_RUN_POINT_H
+
+#include "core/xe/block.h"
+#include "kernel/run/fiber.h"
+#include "observe/check/kernel_findings.h"
+
+#define TE_COUNT(array) (sizeof(array) / sizeof *(array))
+
+typedef struct te_device te_device;
+typedef struct te_point te_point;
+
+/* A work-item. */
+typedef struct te_lane {
+  te_fiber fiber;
+  const te_point *point; /* where it has stopped */
+  uint8_t *frame;        /* the operands and the result of that call, on its own stack */
+  struct te_lane *next;  /* who runs when it stops */
+  uint8_t *stack;
+  uint32_t index; /* in its work-group */
+  uint32_t local_id[3];
+  uint32_t polls;
+  te_site paused_at;
+} te_lane;
+
+/* Who must have stopped at a point before any of them goes on. */
+typedef enum te_scope {
+  TE_SCOPE_SUB_GROUP,
+  TE_SCOPE_FULL_SUB_GROUP, /* which must have all 16 lanes */
+  TE_SCOPE_ACTIVE_LANES,   /* whichever lanes of the sub-group come this way */
+  TE_SCOPE_WORK_GROUP,
+  TE_SCOPE_SPLIT_ARRIVE,
+  TE_SCOPE_SPLIT_WAIT,
+  TE_SCOPE_PAUSE, /* nobody: the lane lets the others run */
+  TE_SCOPE_END
+} te_scope;
+
+/* A sub-group or a work-group at one point. Under TE_SCOPE_ACTIVE_LANES some of `lanes` may be elsewhere. */
+typedef struct te_meeting {
+  te_device *device;
+  const te_point *point;
+  const te_lane *lanes;
+  uint32_t count;
+} te_meeting;
+
+/* Reads the lanes' operands and writes their results. False stops the kernel. */
+typedef bool te_collective_fn(const te_meeting *meeting);
+
+/* A value in a lane's frame. The operands lie one after another, with no padding. */
+typedef struct te_slot {
+  uint32_t offset, bytes;
+  uint32_t components;
+  tileemu_type type; /* of a component; a pointer is u64 */
+} te_slot;
+
+typedef enum te_shuffle {
+  TE_SHUFFLE_INDEX,
+  TE_SHUFFLE_XOR,
+  TE_SHUFFLE_UP,
+  TE_SHUFFLE_DOWN,
+  TE_SHUFFLE_ROTATE,
+  TE_SHUFFLE_FIRST
+} te_shuffle;
+
+typedef enum te_combiner {
+  TE_COMBINE_ADD,
+  TE_COMBINE_MUL,
+  TE_COMBINE_MIN,
+  TE_COMBINE_MAX,
+  TE_COMBINE_AND,
+  TE_COMBINE_OR,
+  TE_COMBINE_XOR
+} te_combiner;
+
+typedef enum te_scan { TE_SCAN_NONE, TE_SCAN_INCLUSIVE, TE_SCAN_EXCLUSIVE } te_scan;
+
+/* The local memory offsets that each lane has used at one point since its sub-group last met. */
+typedef struct te_bank_log {
+  uint32_t (*offsets)[TE_SUBGROUP_SIZE];
+  uint16_t counts[TE_SUBGROUP_SIZE];
+  uint32_t bytes; /* of one access; 0 while the log is empty */
+  te_point *next; /* another point whose log is not empty */
+} te_bank_log;
+
+/* The components that a load or an atomic reads for nothing, or that a store leaves as they were. */
+typedef struct te_idle_parts {
+  uint32_t bytes; /* of a component */
+  uint32_t mask;
+  bool padding; /* it copies a structure, so any of its bytes but not all may be padding */
+} te_idle_parts;
+
+typedef struct te_access_point {
+  te_item_access kind;
+  te_idle_parts idle;
+  bool polls;                       /* atomic or volatile, so it may be waiting for another work-item */
+  uint64_t known_start, known_size; /* the global buffer that it used last */
+  uint64_t known_generation;
+} te_access_point;
+
+struct te_point {
+  te_device *device;
+  te_point *older;
+  te_site site;
+  uint32_t order; /* rises through the kernel's text */
+  te_scope scope;
+  te_collective_fn *execute; /* NULL if there is only waiting to do */
+  union {
+    te_access_point access;
+    te_dpas_form dpas;
+    struct {
+      te_block_form form;
+      te_lane_view view;
+    } block;
+    tileemu_opcode opcode;
+    te_shuffle shuffle;
+    struct {
+      te_combiner combiner;
+      te_scan scan;
+    } reduction;
+  };
+  te_bank_log banks;
+  te_slot result;
+  uint32_t operand_count;
+  te_slot operands[];
+};
+
+#endif

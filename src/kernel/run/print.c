@@ -1,0 +1,85 @@
+/* OpenCL's printf. Each component goes to the host's printf as its widest type. */
+#include "kernel/run/print.h"
+#include "kernel/run/device.h"
+#include <string.h>
+
+enum { MAX_FLAGS = 16 };
+
+/* NULL unless a whole string lies in a region. */
+static const char *string_at(const te_device *device, const te_slot *slot, const uint8_t *frame) {
+  if (slot->type != TILEEMU_U64) return NULL;
+  const uint64_t address = te_element_get(TILEEMU_U64, frame + slot->offset, 0);
+  const te_region *region = te_regions_nearest(&device->regions, address);
+  if (!region || !te_region_holds(region, address, 1)) return NULL;
+  const char *text = te_host_pointer(address);
+  return memchr(text, 0, region->address + region->size - address) ? text : NULL;
+}
+
+typedef struct conversion {
+  char flags[MAX_FLAGS + 1]; /* with the width and the precision */
+  uint32_t bits;             /* what `hh` or `h` narrows an integer to, or 64 */
+  char letter;
+} conversion;
+
+/* `at` follows the percent sign. Returns the end of the conversion, or NULL. */
+static const char *parse_conversion(const char *at, conversion *parsed) {
+  const char *start = at;
+  at += strspn(at, "-+ #0");
+  at += strspn(at, "0123456789");
+  if (*at == '.') at += 1 + strspn(at + 1, "0123456789");
+  if (at - start > MAX_FLAGS) return NULL;
+  *parsed = (conversion){.bits = 64};
+  memcpy(parsed->flags, start, (size_t)(at - start));
+  if (*at == 'v') at += 1 + strspn(at + 1, "0123456789");
+  if (at[0] == 'h' && at[1] != 'l') parsed->bits = at[1] == 'h' ? 8 : 16;
+  at += strspn(at, "hlz");
+  parsed->letter = *at;
+  return *at && strchr("diouxXcfFeEgGaAsp", *at) ? at + 1 : NULL;
+}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* parse_conversion has vetted every character */
+
+static void print_component(const conversion *parsed, tileemu_type type, uint64_t bits) {
+  char format[MAX_FLAGS + 8];
+  const char letter = parsed->letter;
+  const bool is_integer = strchr("diouxX", letter) != NULL;
+  snprintf(format, sizeof format, "%%%s%s%c", parsed->flags, is_integer ? "ll" : "", letter);
+  const uint32_t unused = 64 - (parsed->bits < te_types[type].bits ? parsed->bits : te_types[type].bits);
+  if (letter == 'd' || letter == 'i')
+    printf(format, (long long)(bits << unused) >> unused);
+  else if (is_integer)
+    printf(format, (unsigned long long)(bits << unused >> unused));
+  else if (letter == 'c')
+    printf(format, (int)(uint8_t)bits);
+  else if (letter == 'p' || letter == 's')
+    printf(format, te_host_pointer(bits));
+  else
+    printf(format, te_to_double(type, bits));
+}
+
+#pragma GCC diagnostic pop
+
+int32_t te_item_prints(const te_point *point, const uint8_t *frame) {
+  const char *at = string_at(point->device, &point->operands[0], frame);
+  const te_slot *slot = point->operands, *last = &point->operands[point->operand_count - 1];
+  while (at && *at) {
+    if (at[0] != '%' || at[1] == '%') {
+      putchar(*at);
+      at += *at == '%' ? 2 : 1;
+      continue;
+    }
+    conversion parsed;
+    const char *end = parse_conversion(at + 1, &parsed);
+    if (!end || slot++ == last || (parsed.letter == 's' && !string_at(point->device, slot, frame))) {
+      fputs(at, stdout);
+      return -1;
+    }
+    for (uint32_t i = 0; i < slot->components; i++) {
+      if (i > 0) putchar(',');
+      print_component(&parsed, slot->type, te_element_get(slot->type, frame + slot->offset, i));
+    }
+    at = end;
+  }
+  return at ? 0 : -1;
+}

@@ -1,0 +1,11 @@
+/* OpenCL's printf, vectors included. */
+#ifndef TE_KERNEL_RUN_PRINT_H
+#define TE_KERNEL_RUN_PRINT_H
+
+#include "kernel/run/point.h"
+
+/* Prints on standard output. The format is the point's first operand. Returns 0, or -1 if the format does not
+ * suit the arguments; it is then printed as it stands from there on. */
+int32_t te_item_prints(const te_point *point, const uint8_t *frame);
+
+#endif

@@ -1,0 +1,36 @@
+/* Moves operands between the lanes of a sub-group and the Xe register file.
+ *
+ * A kernel has no registers yet, so they are handed out in rotation. An operand whose bytes are still there,
+ * from the op that made it, is used where it lies. A recording thus reads like compiled code, and the
+ * debugger can follow a value back to its load. */
+#ifndef TE_KERNEL_RUN_REGISTERS_H
+#define TE_KERNEL_RUN_REGISTERS_H
+
+#include "kernel/run/point.h"
+
+enum { TE_REGISTER_HINT_BITS = 12, TE_MAX_PINNED = 3 };
+
+/* All zero is the start. */
+typedef struct te_registers {
+  uint32_t next;
+  uint8_t hints[1 << TE_REGISTER_HINT_BITS]; /* from a hash of some bytes to a register that had them */
+  uint32_t pinned_count;
+  struct {
+    uint32_t first, end;
+  } pinned[TE_MAX_PINNED]; /* the operands of the op that is being put together */
+} te_registers;
+
+/* Starts an op. The next two return a byte offset, at the start of a register, and keep clear of its
+ * operands. */
+void te_registers_begin(te_registers *registers);
+uint32_t te_registers_operand(te_device *device, const uint8_t *bytes, uint32_t size);
+uint32_t te_registers_result(te_registers *registers, uint32_t size);
+
+/* Makes the registers of a result known to te_registers_operand. */
+void te_registers_publish(te_device *device, uint32_t offset, uint32_t size);
+
+/* Unit i of lane l, at `offset` in its frame, is unit 16 * i + l of the image. */
+void te_lanes_to_image(const te_lane *lanes, uint32_t offset, te_lane_view view, uint8_t *image);
+void te_image_to_lanes(const te_lane *lanes, uint32_t offset, te_lane_view view, const uint8_t *image);
+
+#endif

@@ -1,0 +1,25 @@
+/* Runs LLVM's AMX intrinsics, whose tiles are values, on the machine's eight registers. */
+#ifndef TE_KERNEL_RUN_TILES_H
+#define TE_KERNEL_RUN_TILES_H
+
+#include "kernel/compile/ir.h"
+
+/* A tile value, wherever the program keeps it. Copies share the id, and 0 is no value. */
+typedef struct te_tile_value {
+  uint64_t id;
+  uint8_t bytes[TE_TILE_ROWS][TE_ROW_BYTES];
+} te_tile_value;
+
+/* Replaces every tile by a te_tile_value, and every intrinsic by a call of one of the three below. */
+bool te_lower_tiles(te_ir *ir, te_jit *jit);
+
+/* Each is one op, that of the point. A fault leaves the guarded program. */
+void te_program_makes_tile(const te_point *point, te_tile_value *result, uint64_t rows, uint64_t colsb,
+                           uint64_t address, int64_t stride);
+void te_program_stores_tile(const te_point *point, uint64_t rows, uint64_t colsb, uint64_t address,
+                            int64_t stride, const te_tile_value *value);
+void te_program_multiplies_tiles(const te_point *point, te_tile_value *result, uint64_t rows, uint64_t colsb,
+                                 uint64_t depth_bytes, const te_tile_value *c, const te_tile_value *a,
+                                 const te_tile_value *b);
+
+#endif

@@ -1,0 +1,13 @@
+/* MLIR to LLVM IR, by MLIR's own tools. Each GPU module ends up inside it as spir64 bitcode. */
+#ifndef TE_KERNEL_SOURCE_MLIR_H
+#define TE_KERNEL_SOURCE_MLIR_H
+
+#include "kernel/source/mlir_text.h"
+
+/* Parses and surveys a file. The caller frees the program's text, after a failure too. */
+bool te_read_mlir(const char *path, te_mlir *program, te_error *error);
+
+/* Leaves LLVM IR in the program's text. */
+bool te_compile_mlir(const char *path, te_mlir *program, te_error *error);
+
+#endif

@@ -1,0 +1,190 @@
+/* Follows data into, between and out of the tiles. */
+#include "observe/check/parts.h"
+#include <string.h>
+
+static te_tile_state *tile_state(te_checker *checker, uint32_t tile) {
+  return &checker->state.amx.tiles[tile];
+}
+
+static void mark_defined(te_tile_state *tile) {
+  if (tile->any_undefined) memset(tile->undefined, 0, sizeof tile->undefined);
+  tile->any_undefined = false;
+}
+
+static te_tile_state *overwrite(te_checker *checker, uint32_t number, const te_op *op) {
+  te_tile_state *tile = tile_state(checker, number);
+  if (tile->result.unread) te_check_result_destroyed(checker, &tile->result, number, op);
+  tile->unwritten = tile->loaded = false;
+  return tile;
+}
+
+static void check_reset(te_checker *checker, const te_op *op) {
+  bool reported = false; /* one instruction is one occurrence, however many tiles it clears */
+  for (uint32_t number = 0; number < TE_TILES; number++) {
+    te_result_state *result = &tile_state(checker, number)->result;
+    if (reported) result->unread = false;
+    reported |= te_result_is_needed(result);
+    te_tile_state *tile = overwrite(checker, number, op);
+    mark_defined(tile);
+    tile->unwritten = true;
+  }
+}
+
+/* The whole tile's rows, whichever of them this step reached. */
+static void check_tile_bounds(te_checker *checker, const te_machine *machine, const te_op *op,
+                              te_access access) {
+  const te_tile_config *config = &machine->state.amx.config;
+  const te_footprint rows = {op->amx.address, op->amx.stride, config->rows[op->amx.tile],
+                             config->colsb[op->amx.tile]};
+  if (!op->amx.address32) te_check_bounds(checker, op->site, &rows, access);
+}
+
+static void move_undefined(te_checker *checker, te_tile_state *tile, const te_event *event,
+                           te_access access) {
+  const te_check_host *host = &checker->host;
+  uint32_t row = event->first_row;
+  for (uint32_t i = 0; i < event->footprint_count; i++) {
+    const te_footprint *footprint = &event->footprints[i];
+    for (uint32_t j = 0; j < footprint->rows; j++, row++) {
+      const uint64_t address = te_row_address(footprint, j);
+      if (access == TE_ACCESS_WRITE) {
+        host->set_undefined(host->context, false, address, footprint->row_bytes, tile->undefined[row]);
+      } else {
+        tile->undefined[row] = host->get_undefined(host->context, false, address, footprint->row_bytes);
+        tile->any_undefined |= tile->undefined[row] != 0;
+      }
+    }
+  }
+}
+
+static void report_stride(te_checker *checker, te_finding_code code, const te_op *op,
+                          const te_tile_store *store) {
+  te_checker_report(checker, &(te_finding){.code = code,
+                                           .site = op->site,
+                                           .related = store->site,
+                                           .values = {op->amx.tile, (uint64_t)store->where.stride,
+                                                      store->where.row_bytes, store->where.address}});
+}
+
+static void check_load(te_checker *checker, const te_machine *machine, const te_event *event) {
+  const te_op *op = event->op;
+  te_tile_state *tile = overwrite(checker, op->amx.tile, op);
+  tile->loaded = !op->amx.address32;
+  tile->address = op->amx.address;
+  tile->stride = op->amx.stride;
+  tile->load_site = op->site;
+  if (event->first_row == 0) {
+    mark_defined(tile);
+    check_tile_bounds(checker, machine, op, TE_ACCESS_READ);
+  }
+  if (checker->host.tracks_memory) move_undefined(checker, tile, event, TE_ACCESS_READ);
+
+  /* A stride of 0 is the usual way to broadcast a bias. It is wrong only for what was a whole tile. */
+  if (op->amx.stride != 0 || event->fault.kind != TILEEMU_OK) return;
+  const te_tile_store *store = te_find_store(&checker->state.amx.stores, machine, op);
+  if (store && store->where.rows > 1 && store->where.stride != 0)
+    report_stride(checker, TE_FINDING_ZERO_STRIDE, op, store);
+}
+
+static void check_store(te_checker *checker, const te_machine *machine, const te_event *event) {
+  const te_op *op = event->op;
+  te_tile_state *tile = tile_state(checker, op->amx.tile);
+  te_result_read(&tile->result);
+  if (event->first_row == 0) check_tile_bounds(checker, machine, op, TE_ACCESS_WRITE);
+  if (checker->host.tracks_memory) move_undefined(checker, tile, event, TE_ACCESS_WRITE);
+  if (event->fault.kind != TILEEMU_OK) return;
+
+  te_remember_store(&checker->state.amx.stores, machine, op);
+  const te_tile_config *config = &machine->state.amx.config;
+  const uint16_t colsb = config->colsb[op->amx.tile];
+  if (config->rows[op->amx.tile] > 1 && op->amx.stride < colsb && op->amx.stride > -colsb)
+    report_stride(checker, TE_FINDING_OVERLAPPING_STORE, op,
+                  &(te_tile_store){.where = {op->amx.address, op->amx.stride, 0, colsb}});
+}
+
+static te_site trace_byte(const te_check_product *product, char operand, uint32_t byte, te_finding *finding) {
+  const te_amx_operands *tiles = &product->op->amx;
+  const uint32_t number = operand == 'A' ? tiles->a : operand == 'B' ? tiles->b : tiles->tile;
+  const te_tile_state *tile = tile_state(product->checker, number);
+  finding->values[TE_ELEMENT_REGISTER] = number;
+  if (!tile->loaded) return 0;
+  finding->values[TE_ELEMENT_ADDRESS] =
+      tile->address + (uint64_t)tile->stride * (byte / TE_ROW_BYTES) + byte % TE_ROW_BYTES;
+  return tile->load_site;
+}
+
+static te_check_operand operand_of(te_checker *checker, const te_machine *machine, uint32_t number,
+                                   tileemu_type type) {
+  const te_tile_state *tile = tile_state(checker, number);
+  return (te_check_operand){type, (const uint8_t *)&machine->state.amx.tiles[number],
+                            tile->any_undefined ? tile->undefined : NULL, 0};
+}
+
+/* An accumulator may rely on the configuration's zeroing; a factor of all zeros is of no use to anyone. */
+static void read_factor(te_checker *checker, const te_machine *machine, const te_op *op, char operand,
+                        uint32_t number) {
+  te_tile_state *tile = tile_state(checker, number);
+  te_result_read(&tile->result);
+  if (tile->unwritten)
+    te_checker_report(checker, &(te_finding){.code = TE_FINDING_UNINITIALIZED,
+                                             .variant = TE_UNINITIALIZED_TILE,
+                                             .site = op->site,
+                                             .related = machine->state.amx.config_site,
+                                             .values = {(uint64_t)operand, number}});
+}
+
+static void check_multiply(te_checker *checker, const te_machine *machine, const te_op *op) {
+  const te_op_info *info = &te_ops[op->opcode];
+  const te_tile_config *config = &machine->state.amx.config;
+  const tileemu_type c_type = info->math == TE_MATH_INT8 ? TILEEMU_S32 : TILEEMU_F32;
+  const uint32_t factor_shift = te_types[info->a_type].bits / 16U; /* from bytes to elements */
+  read_factor(checker, machine, op, 'A', op->amx.a);
+  read_factor(checker, machine, op, 'B', op->amx.b);
+  te_check_product_values(&(te_check_product){.site = op->site,
+                                              .rows = config->rows[op->amx.tile],
+                                              .columns = config->colsb[op->amx.tile] / 4U,
+                                              .depth = (uint32_t)config->colsb[op->amx.a] >> factor_shift,
+                                              .a_pitch = (uint32_t)TE_ROW_BYTES >> factor_shift,
+                                              .crossed = info->math == TE_MATH_COMPLEX_IMAGINARY,
+                                              .a = operand_of(checker, machine, op->amx.a, info->a_type),
+                                              .b = operand_of(checker, machine, op->amx.b, info->b_type),
+                                              .c = operand_of(checker, machine, op->amx.tile, c_type),
+                                              .d_type = c_type,
+                                              .d = (const uint8_t *)&machine->state.amx.tiles[op->amx.tile],
+                                              .near_unsigned_limit = false,
+                                              .trace = trace_byte,
+                                              .checker = checker,
+                                              .machine = machine,
+                                              .op = op});
+  te_tile_state *c = tile_state(checker, op->amx.tile);
+  mark_defined(c); /* the cause has been reported; its consequences need not be */
+  c->unwritten = c->loaded = false;
+  c->result.unread = true;
+  c->result.site = op->site;
+}
+
+void te_check_amx(te_checker *checker, const te_machine *machine, const te_event *event) {
+  const te_op *op = event->op;
+  const te_form form = te_ops[op->opcode].form;
+  const bool moves_rows = form == TE_FORM_LOAD || form == TE_FORM_STORE;
+  if (event->fault.kind != TILEEMU_OK && !(moves_rows && event->fault.kind == TILEEMU_FAULT_PF)) return;
+  switch (form) {
+  case TE_FORM_LOAD:
+    check_load(checker, machine, event);
+    break;
+  case TE_FORM_STORE:
+    check_store(checker, machine, event);
+    break;
+  case TE_FORM_MULTIPLY:
+    check_multiply(checker, machine, op);
+    break;
+  case TE_FORM_TILE:
+    mark_defined(overwrite(checker, op->amx.tile, op));
+    break;
+  case TE_FORM_ROW:
+    te_result_read(&tile_state(checker, op->amx.tile)->result);
+    break;
+  default:
+    if (op->opcode != TILEEMU_OP_STTILECFG) check_reset(checker, op);
+  }
+}

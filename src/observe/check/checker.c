@@ -1,0 +1,90 @@
+/* The checker's entry points, and the checks that AMX and Xe share. */
+#include "observe/check/parts.h"
+#include <string.h>
+
+void te_checker_report(te_checker *checker, const te_finding *finding) {
+  const te_check_host *host = &checker->host;
+  if (!te_check_wants(checker, finding->code)) return;
+  const bool is_new = te_findings_add(host->findings, finding);
+  if (host->found) host->found(host->context, finding, is_new);
+}
+
+static bool holds_row(const te_allocation *allocation, const te_footprint *footprint, uint32_t row) {
+  const uint64_t offset = te_row_address(footprint, row) - allocation->address;
+  return allocation->kind != TE_ALLOCATION_FREED && offset <= allocation->size &&
+         footprint->row_bytes <= allocation->size - offset;
+}
+
+void te_check_bounds_from(te_checker *checker, te_site site, uint64_t base, const te_footprint *footprint,
+                          te_access access) {
+  const te_check_host *host = &checker->host;
+  te_allocation allocation;
+  if (footprint->rows == 0 || !host->find_allocation || !te_check_wants(checker, TE_FINDING_OUT_OF_BOUNDS) ||
+      !host->find_allocation(host->context, base, &allocation))
+    return;
+  /* Unless the stride is so large that the rows wrap round, the first and last enclose the rest. */
+  if (footprint->stride == (int32_t)footprint->stride && holds_row(&allocation, footprint, 0) &&
+      holds_row(&allocation, footprint, footprint->rows - 1))
+    return;
+  for (uint32_t row = 0; row < footprint->rows; row++) {
+    if (holds_row(&allocation, footprint, row)) continue;
+    te_checker_report(checker,
+                      &(te_finding){.code = TE_FINDING_OUT_OF_BOUNDS,
+                                    .variant = allocation.kind,
+                                    .site = site,
+                                    .related = allocation.site,
+                                    .values = {row, te_row_address(footprint, row), footprint->row_bytes,
+                                               access, allocation.address, allocation.size}});
+    return;
+  }
+}
+
+void te_check_bounds(te_checker *checker, te_site site, const te_footprint *footprint, te_access access) {
+  te_check_bounds_from(checker, site, footprint->address, footprint, access);
+}
+
+void te_check_result_destroyed(te_checker *checker, te_result_state *result, uint32_t holder,
+                               const te_op *op) {
+  if (te_result_is_needed(result))
+    te_checker_report(checker, &(te_finding){.code = TE_FINDING_LOST_RESULT,
+                                             .site = op->site,
+                                             .related = result->site,
+                                             .values = {holder, op->opcode}});
+  result->unread = false;
+}
+
+static void before_step(void *context, const te_machine *machine, const te_op *op) {
+  if (op->opcode == TILEEMU_OP_DPAS) te_check_xe_before(context, machine, op);
+}
+
+static void after_step(void *context, const te_machine *machine, const te_event *event) {
+  if (te_opcode_is_xe(event->op->opcode)) {
+    te_check_xe(context, machine, event);
+  } else {
+    te_check_config(context, machine, event);
+    te_check_amx(context, machine, event);
+  }
+}
+
+te_observer te_checker_observer(te_checker *checker) {
+  return (te_observer){.context = checker, .before = before_step, .after = after_step};
+}
+
+static bool within_registers(te_space space, uint64_t address, uint64_t size) {
+  const uint64_t file = (uint64_t)TE_GRF_MAX * TE_GRF_BYTES;
+  return space == TE_SPACE_REGISTERS && address <= file && size <= file - address;
+}
+
+void te_checker_wrote(te_checker *checker, te_space space, uint64_t address, uint64_t size) {
+  te_amx_check_state *amx = &checker->state.amx;
+  if (space == TE_SPACE_CONFIG) memset(amx, 0, sizeof *amx);
+  if (space == TE_SPACE_TILE && address < TE_TILES) memset(&amx->tiles[address], 0, sizeof amx->tiles[0]);
+  if (within_registers(space, address, size))
+    te_check_registers_set(checker, (uint32_t)address, (uint32_t)size);
+}
+
+void te_checker_read(te_checker *checker, te_space space, uint64_t address, uint64_t size) {
+  if (space == TE_SPACE_TILE && address < TE_TILES) te_result_read(&checker->state.amx.tiles[address].result);
+  if (within_registers(space, address, size))
+    te_check_registers_read(checker, (uint32_t)address, (uint32_t)size);
+}

@@ -1,0 +1,28 @@
+/* The AMX cycle estimate: a scoreboard over Intel's published throughputs and latencies. */
+#ifndef TE_OBSERVE_TIMING_AMX_H
+#define TE_OBSERVE_TIMING_AMX_H
+
+#include "core/machine.h"
+
+typedef enum te_amx_unit {
+  TE_UNIT_MULTIPLY,
+  TE_UNIT_LOAD,
+  TE_UNIT_STORE,
+  TE_UNIT_CONFIG,
+  TE_UNIT_COUNT
+} te_amx_unit;
+
+/* All in core cycles from the start. */
+typedef struct te_amx_timing {
+  uint64_t end;
+  uint64_t busy[TE_UNIT_COUNT], free_at[TE_UNIT_COUNT];
+  uint64_t ready[TE_TILES];       /* when any instruction can read the tile */
+  uint64_t accumulable[TE_TILES]; /* when a multiply can use it as C, which is sooner after a multiply */
+} te_amx_timing;
+
+void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, const te_op *op);
+
+/* The unit that is busy longest, or TE_UNIT_COUNT if all mostly wait on each other's results. */
+te_amx_unit te_amx_bottleneck(const te_amx_timing *timing);
+
+#endif

@@ -1,0 +1,127 @@
+/* Every backend of this host against the reference, and against results from silicon. */
+#include "lib/harness.h"
+#include "num/backend.h"
+#include "selftest/backends.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FIRST = TILEEMU_OP_TDPBSSD, MULTIPLIES = TILEEMU_OP_TDPHF8PS - FIRST + 1 };
+
+static te_machine machines[2];
+static tileemu_backend backends[TE_BACKEND_COUNT]; /* the reference first */
+static uint32_t backend_count;
+
+START_TEST(fast_paths_have_the_reference_bits) {
+  const tileemu_opcode opcode = _i < MULTIPLIES ? (tileemu_opcode)(FIRST + _i) : TILEEMU_OP_TDPBF16PS;
+  te_settings settings = {.target = TILEEMU_DMR};
+  if (_i == MULTIPLIES) settings.numerics = TILEEMU_NUMERICS_LLVM;
+  for (uint32_t i = 1; i < backend_count; i++) {
+    te_error error;
+    settings.backend = backends[i];
+    ck_assert_msg(te_compare_amx_backend(&settings, opcode, 2026 + i, 400, &error), "%s", error.message);
+  }
+}
+END_TEST
+
+static te_op random_op(uint64_t *seed, const uint8_t *memory, tileemu_opcode *multiply) {
+  te_op op = {.amx = {.tile = (uint8_t)test_below(seed, 4), .a = (uint8_t)test_below(seed, 4)}};
+  op.amx.b = (uint8_t)test_below(seed, 4);
+  op.amx.address = (uintptr_t)memory + 2048 + 2 * test_below(seed, 64);
+  op.amx.stride = 2 * ((int64_t)test_below(seed, 120) - 60);
+  const uint32_t roll = test_below(seed, 40);
+  if (roll < 3)
+    *multiply = roll ? (tileemu_opcode)(FIRST + test_below(seed, MULTIPLIES)) : TILEEMU_OP_TDPBF16PS;
+  op.opcode = roll < 16 ? TILEEMU_OP_TILELOADD : roll < 18 ? TILEEMU_OP_TILEZERO : *multiply;
+  return op;
+}
+
+/* A load guesses how its tile will be used, and a multiply keeps what it widened. */
+START_TEST(no_sequence_finds_a_stale_widened_tile) {
+  static uint16_t memory[2304];
+  uint64_t seed = (uint64_t)_i;
+  for (size_t i = 0; i < sizeof memory / sizeof *memory; i++)
+    memory[i] = (uint16_t)(test_random(&seed) & 0xBBBB); /* finite in every type */
+  const te_amx_case full = {.rows = 16, .columns = 16, .depth = 16};
+  for (uint32_t backend = 1; backend < backend_count; backend++) {
+    for (uint32_t m = 0; m < 2; m++) {
+      const te_settings settings = {TILEEMU_DMR,
+                                    backends[m ? 0 : backend],
+                                    _i ? TILEEMU_NUMERICS_LLVM : TILEEMU_NUMERICS_SILICON,
+                                    TILEEMU_RULES_UARCH,
+                                    0,
+                                    0};
+      te_machine_init(&machines[m], &settings, &te_host_memory);
+      te_load_amx_case(&machines[m], &full);
+      machines[m].state.amx.config.rows[3] = TE_TILE_ROWS;
+      machines[m].state.amx.config.colsb[3] = TE_ROW_BYTES;
+    }
+    tileemu_opcode multiply = TILEEMU_OP_TDPBF16PS;
+    for (uint32_t step = 0; step < 1500; step++) {
+      const te_op op = random_op(&seed, (const uint8_t *)memory, &multiply);
+      te_error error;
+      ck_assert_msg(te_step_both(&machines[0], &machines[1], &op, step, &error), "step %u: %s", step,
+                    error.message);
+    }
+  }
+}
+END_TEST
+
+static uint32_t first_result(tileemu_backend backend, const te_amx_case *operands) {
+  te_event event;
+  te_machine_init(machines, &(te_settings){.backend = backend}, &te_host_memory);
+  te_load_amx_case(machines, operands);
+  ck_assert(te_step(machines, &(te_op){.opcode = TILEEMU_OP_TDPBF16PS, .amx = {.a = 1, .b = 2}}, &event));
+  return machines->state.amx.tiles[0].rows[0].dwords[0];
+}
+
+/* A line is: name, K, C before, the 2K values of A, those of B, C after. */
+static void check_vector(char *line) {
+  char *at = line + strcspn(line, "\t");
+  te_amx_case operands = {.rows = 1, .columns = 1, .depth = (uint32_t)strtoul(at, &at, 10)};
+  ck_assert(operands.depth >= 1 && operands.depth <= TE_ROW_DWORDS);
+  operands.c.rows[0].dwords[0] = (uint32_t)strtoul(at, &at, 16);
+  for (uint32_t t = 0; t < 2 * operands.depth; t++)
+    operands.a.rows[0].words[t] = (uint16_t)strtoul(at, &at, 16);
+  for (uint32_t t = 0; t < 2 * operands.depth; t++)
+    operands.b.rows[t / 2].words[t % 2] = (uint16_t)strtoul(at, &at, 16);
+  const uint32_t expected = (uint32_t)strtoul(at, &at, 16);
+  ck_assert_msg(*at == '\n' || *at == '\0', "%.40s: the line has more fields", line);
+  for (uint32_t i = 0; i < backend_count; i++) {
+    const uint32_t got = first_result(backends[i], &operands);
+    if (got != expected)
+      ck_abort_msg("%.40s: %08x, not %08x, on backend %d", line, got, expected, backends[i]);
+  }
+}
+
+START_TEST(silicon_vectors_match) {
+  static const struct {
+    const char *name;
+    uint32_t lines;
+  } files[] = {{"bf16_recorded_emr.tsv", 23}, {"bf16_replayed_emr.tsv", 2848}};
+  char line[4096];
+  snprintf(line, sizeof line, "%s/%s", getenv("TILEEMU_VECTORS"), files[_i].name);
+  FILE *stream = fopen(line, "r");
+  ck_assert_msg(stream && fgets(line, sizeof line, stream), "cannot read %s", line);
+  uint32_t count = 0;
+  for (; fgets(line, sizeof line, stream); count++) check_vector(line);
+  fclose(stream);
+  ck_assert_uint_eq(count, files[_i].lines);
+}
+END_TEST
+
+void test_suite(TCase *tests) {
+  for (uint32_t backend = TILEEMU_BACKEND_REFERENCE; backend < TE_BACKEND_COUNT; backend++)
+    if (te_backend_available((tileemu_backend)backend)) backends[backend_count++] = (tileemu_backend)backend;
+  if (backend_count > 1) {
+    tcase_add_loop_test(tests, fast_paths_have_the_reference_bits, 0, MULTIPLIES + 1);
+    tcase_add_loop_test(tests, no_sequence_finds_a_stale_widened_tile, 0, 2);
+  } else {
+    test_skip("fast paths", "this CPU has only the reference");
+  }
+  if (te_backend_best() == TILEEMU_BACKEND_AVX2)
+    test_skip("the avx512 backend", "this CPU has no AVX-512 VNNI");
+  if (getenv("TILEEMU_VECTORS"))
+    tcase_add_loop_test(tests, silicon_vectors_match, 0, 2);
+  else
+    test_skip("silicon vectors", "TILEEMU_VECTORS names no folder");
+}
