@@ -1,10 +1,10 @@
 /* A hash table from 64-bit keys to non-zero 64-bit values or pointers: open addressing, at most half full. */
 #include "base/map.h"
+#include "base/hash.h"
 #include <stdlib.h>
 
 static te_map_slot *slot_for(const te_map *map, uint64_t key) {
-  uint64_t hash = (key ^ key >> 32) * UINT64_C(0x9E3779B97F4A7C15);
-  for (hash ^= hash >> 32;; hash++) {
+  for (uint64_t hash = te_hash(key >> 32, key);; hash++) {
     te_map_slot *slot = &map->slots[hash & (map->capacity - 1)];
     if (!slot->value.number || slot->key == key) return slot;
   }
@@ -36,11 +36,4 @@ bool te_map_put(te_map *map, uint64_t key, te_map_value value) {
 void te_map_free(te_map *map) {
   free(map->slots);
   *map = (te_map){0};
-}
-
-/* FNV-1a. */
-uint64_t te_map_hash_name(const char *name, uint64_t length) {
-  uint64_t hash = UINT64_C(0xCBF29CE484222325);
-  for (uint64_t i = 0; i < length; i++) hash = (hash ^ (uint8_t)name[i]) * UINT64_C(0x100000001B3);
-  return hash;
 }

@@ -28,7 +28,4 @@ te_map_value te_map_get(const te_map *map, uint64_t key);
 bool te_map_put(te_map *map, uint64_t key, te_map_value value);
 void te_map_free(te_map *map);
 
-/* A key for a name. Different names can share one. */
-uint64_t te_map_hash_name(const char *name, uint64_t length);
-
 #endif

@@ -1,14 +1,13 @@
 /* Memory that is simply the host's. */
 #include "core/memory.h"
+#include "base/page.h"
 #include <string.h>
-
-enum { NULL_PAGE_BYTES = 4096 };
 
 static uint8_t *map_host(void *context, const te_footprint *footprint, te_access access) {
   (void)context;
   (void)access;
   uint64_t lowest, size;
-  if (!te_footprint_extent(footprint, &lowest, &size) || lowest < NULL_PAGE_BYTES) return NULL;
+  if (!te_footprint_extent(footprint, &lowest, &size) || lowest < TE_PAGE_BYTES) return NULL;
   return (uint8_t *)(uintptr_t)footprint->address;
 }
 

@@ -1,5 +1,6 @@
 /* The names that a text trace defines. */
 #include "text/symbols.h"
+#include "base/hash.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +13,7 @@ typedef struct te_symbol_entry {
 
 /* The entry of that name, or NULL and the key under which it would go. */
 static entry *look_up(const te_symbols *symbols, te_word name, uint64_t *key) {
-  for (*key = te_map_hash_name(name.text, name.length);; ++*key) {
+  for (*key = te_hash_bytes(0, name.text, name.length);; ++*key) {
     entry *found = te_map_get(&symbols->map, *key).pointer;
     if (!found || (found->length == name.length && memcmp(found->name, name.text, name.length) == 0))
       return found;

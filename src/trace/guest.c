@@ -1,6 +1,7 @@
 /* The memory of a trace: named buffers with exact bounds, and the sparse pages of a recording. */
 #include "trace/guest.h"
 #include "base/grow.h"
+#include "base/hash.h"
 #include <inttypes.h>
 
 enum { HOST_ALIGNMENT = 64, BUFFER_OVERHEAD = 256 };
@@ -25,7 +26,7 @@ bool te_guest_charge(te_guest *guest, uint64_t bytes, te_error *error) {
 
 /* The buffer of that name, or NULL and the key under which it would go. */
 static const te_buffer *look_up(const te_guest *guest, const char *name, uint64_t *key) {
-  for (*key = te_map_hash_name(name, strlen(name));; ++*key) {
+  for (*key = te_hash_bytes(0, name, strlen(name));; ++*key) {
     const uint64_t number = te_map_get(&guest->names, *key).number;
     if (number == 0) return NULL;
     if (strcmp(guest->buffers[number - 1].declared.name, name) == 0) return &guest->buffers[number - 1];

@@ -4,9 +4,10 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "base/page.h"
 #include "observe/record.h"
 
-enum { TE_PAGE_BYTES = 4096, TE_UNDEFINED_BYTE = 0xCD, TE_RECENT_BUFFERS = 16 };
+enum { TE_UNDEFINED_BYTE = 0xCD, TE_RECENT_BUFFERS = 16 };
 
 typedef struct te_buffer {
   te_buffer_record declared; /* it owns the name */

@@ -1,5 +1,6 @@
 /* A module's symbols and DWARF. */
 #include "exec/parent/debug_info.h"
+#include "base/hash.h"
 #include "config.h"
 #include <stdlib.h>
 #include <string.h>
@@ -185,7 +186,7 @@ static uint64_t definition_of(place *found) {
     return dwarf_attr_integrate(&found->function, DW_AT_name, &name) ? (uintptr_t)name.valp : 0;
   dwarf_decl_column(&found->function, &column);
   const char *slash = strrchr(found->location.file, '/'), *file = slash ? slash + 1 : found->location.file;
-  return te_map_hash_name(file, strlen(file)) + ((uint64_t)line << 32 | (uint32_t)column);
+  return te_hash_bytes(0, file, strlen(file)) + ((uint64_t)line << 32 | (uint32_t)column);
 }
 
 te_function te_debug_info_function(te_debug_info *info, uint64_t address) {

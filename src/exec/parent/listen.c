@@ -1,4 +1,5 @@
 /* Reads what the runtimes write into the session while the program runs: messages and records. */
+#include "base/hash.h"
 #include "exec/parent/parent.h"
 #include "exec/shared/system.h"
 #include "text/print.h"
@@ -8,7 +9,7 @@ enum { FAULTS_SHOWN = 20, FAULT_COUNT_KEY = 0 };
 
 static uint64_t key_of(uint64_t kind, uint64_t code, te_site site) {
   const uint64_t words[] = {kind, code, site};
-  return te_map_hash_name((const char *)words, sizeof words) | 1;
+  return te_hash_bytes(0, (const char *)words, sizeof words) | 1;
 }
 
 static uint64_t count_occurrence(te_parent *parent, uint64_t key) {
@@ -22,12 +23,12 @@ static uint64_t finding_key(const te_parent *parent, const te_finding *finding) 
   if (finding->code == TE_FINDING_NO_PERMISSION) return key_of(TE_MESSAGE_FINDING, finding->code, 0);
   const te_location place = te_scene_locate(&parent->scene, finding->site);
   return key_of(TE_MESSAGE_FINDING, finding->code,
-                place.line ? te_map_hash_name(place.file, strlen(place.file)) + place.line : finding->site);
+                place.line ? te_hash_bytes(0, place.file, strlen(place.file)) + place.line : finding->site);
 }
 
 static uint64_t related_key(const te_finding *finding) {
   return key_of(finding->site, finding->related,
-                te_map_hash_name((const char *)finding->values, sizeof finding->values));
+                te_hash_bytes(0, (const char *)finding->values, sizeof finding->values));
 }
 
 te_site te_related_site(const te_parent *parent, const te_finding *finding) {

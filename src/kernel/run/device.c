@@ -1,5 +1,6 @@
 /* Sets the device up, and passes on what happens to its observers. */
 #include "kernel/run/device.h"
+#include "base/hash.h"
 #include "kernel/run/schedule.h"
 #include "observe/check/xe_warnings.h"
 #include "observe/recorder.h"
@@ -83,8 +84,8 @@ void te_device_destroy(te_device *device) {
 
 /* Inlining makes many copies of a line. They share a site, and so a finding. */
 te_site te_device_site(te_device *device, te_location location) {
-  const uint64_t key = te_map_hash_name(location.file, strlen(location.file)) * 31 +
-                       te_map_hash_name(location.function, strlen(location.function)) + location.line;
+  const uint64_t key = te_hash_bytes(0, location.file, strlen(location.file)) * 31 +
+                       te_hash_bytes(0, location.function, strlen(location.function)) + location.line;
   te_site site = te_map_get(&device->sites_by_place, key).number;
   const te_location known = te_sites_find(&device->sites, site);
   if (site && known.line == location.line && strcmp(known.file, location.file) == 0 &&
