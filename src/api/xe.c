@@ -110,9 +110,7 @@ tileemu_status tileemu_xe_check(tileemu_machine *machine, const tileemu_xe_op *o
   te_op own;
   if (!machine || !convert(op, &own)) return TILEEMU_ERROR_ARGUMENT;
   const te_settings *settings = &machine->machine.settings;
-  const te_fault fault =
-      is_xe(machine) ? te_xe_validate(settings, &own)
-                     : (te_fault){TILEEMU_FAULT_UD, TE_RULE_FEATURE, {TE_FEATURE_XE, settings->target}};
+  const te_fault fault = te_xe_validate(settings, &own);
   own.site = machine->site;
   if (fault.kind != TILEEMU_OK)
     machine->fault = (te_fault_report){.op = own, .fault = fault, .settings = *settings};

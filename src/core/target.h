@@ -1,40 +1,112 @@
-/* The machines that can be emulated, as data. */
+/* The machines that can be emulated, as data: the rows of targets.def. */
 #ifndef TE_CORE_TARGET_H
 #define TE_CORE_TARGET_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <tileemu/types.h>
-
-enum { TE_TARGET_COUNT = TILEEMU_BMG + 1 };
+#include "num/dpas.h"
 
 typedef enum te_feature {
-  TE_FEATURE_TILE,
-  TE_FEATURE_INT8,
-  TE_FEATURE_BF16,
-  TE_FEATURE_FP16,
-  TE_FEATURE_COMPLEX,
-  TE_FEATURE_FP8,
-  TE_FEATURE_MOVRS,
-  TE_FEATURE_AVX512,
-  TE_FEATURE_TF32,      /* withdrawn */
-  TE_FEATURE_TRANSPOSE, /* withdrawn */
-  TE_FEATURE_XE,
+#define TE_FEATURE(NAME, name) TE_FEATURE_##NAME,
+#include "core/targets.def"
   TE_FEATURE_COUNT
 } te_feature;
 
+/* The rows are numbered only to be counted, and to index tables. A target's id is its tileemu_target. */
+enum {
+#define TE_AMX_TARGET(ID, ...) TE_AMX_ROW_##ID,
+#include "core/targets.def"
+  TE_AMX_TARGET_COUNT
+};
+
+enum {
+#define TE_XE_TARGET(ID, ...) TE_XE_ROW_##ID,
+#include "core/targets.def"
+  TE_XE_TARGET_COUNT
+};
+
+enum {
+#define TE_DPAS_TYPES(NAME, ...) TE_DPAS_ROW_##NAME,
+#include "core/targets.def"
+  TE_DPAS_TYPES_COUNT
+};
+
+/* A union is as large as its largest member. */
+union te_local_memories {
+#define TE_XE_TARGET(ID, name, title, local_kib, ...) char of_##ID[1024 * (local_kib)];
+#include "core/targets.def"
+};
+
+enum {
+  TE_TARGET_COUNT = TE_AMX_TARGET_COUNT + TE_XE_TARGET_COUNT,
+  TE_MAX_LOCAL_BYTES = sizeof(union te_local_memories) /* of any target */
+};
+
+/* What a front end emulates when its user names no target. */
+#define TE_DEFAULT_AMX_TARGET TILEEMU_SPR
+#define TE_DEFAULT_XE_TARGET TILEEMU_BMG
+
+typedef enum te_family { TE_FAMILY_AMX, TE_FAMILY_XE } te_family;
+
+/* Types that DPAS takes together, as sets of tileemu_type: those of A and B, and those of C and D. */
+typedef struct te_dpas_types {
+  uint32_t factors, sums;
+} te_dpas_types;
+
+/* Times are in cycles of one vector engine. */
+typedef struct te_xe_target {
+  tileemu_target id;
+  uint32_t vector_engines, matrix_engines;           /* in an Xe-core */
+  uint32_t engine_registers;                         /* shared by the threads of a vector engine */
+  uint32_t local_bytes, local_banks;                 /* a bank is one dword wide */
+  uint32_t dpas_types;                               /* a set of rows of te_dpas_type_rows */
+  uint32_t pitch_multiple, transpose_pitch_multiple; /* what the hardware needs; Khronos asks for 16 */
+  uint32_t transform_bytes[2]; /* the widest row of a transformed block of 8- and 16-bit elements */
+  bool keeps_bf16_denormals;   /* and tf32 ones */
+  bool zeroes_block_tail;      /* the rest of the register, after a block smaller than one */
+  bool full_dpas_aligns_a;     /* A of an 8-row DPAS starts on a register */
+  uint32_t dpas_cycles_per_row, dpas_latency[TE_DPAS_MAX_ROWS];
+  uint32_t load_latency, local_latency[2], alu_latency; /* local: up to 16 lanes, and more */
+} te_xe_target;
+
 typedef struct te_target {
   tileemu_target id;
-  uint32_t features; /* a bit for each te_feature */
+  te_family family;
   const char *name;  /* "spr" */
   const char *title; /* "Sapphire Rapids" */
+  uint32_t features; /* a set of te_feature */
+  uint32_t numerics; /* a set of tileemu_numerics: the models that it can run under */
+  tileemu_numerics default_numerics;
+  const te_xe_target *xe; /* NULL for an AMX target */
 } te_target;
 
-extern const te_target te_targets[TE_TARGET_COUNT];
+extern const te_target te_targets[TE_TARGET_COUNT]; /* by id */
+extern const te_xe_target te_xe_targets[TE_XE_TARGET_COUNT];
+extern const te_dpas_types te_dpas_type_rows[TE_DPAS_TYPES_COUNT];
 extern const char *const te_feature_names[TE_FEATURE_COUNT];
 
 static inline bool te_target_has(const te_target *target, te_feature feature) {
-  return (target->features >> feature & 1) != 0;
+  return te_set_has(target->features, feature);
 }
+
+/* Every target takes TILEEMU_NUMERICS_DEFAULT. */
+static inline bool te_target_takes(const te_target *target, tileemu_numerics numerics) {
+  return numerics == TILEEMU_NUMERICS_DEFAULT || te_set_has(target->numerics, numerics);
+}
+
+/* Whether any number, trusted or not, is the id of a target of this family. */
+static inline bool te_is_target_of(te_family family, uint64_t id) {
+  return id < TE_TARGET_COUNT && te_targets[id].family == family;
+}
+
+static inline const te_xe_target *te_xe_target_of(tileemu_target target) {
+  return te_targets[target].xe;
+}
+
+/* The size of its shared local memory: 0 for an AMX target. */
+static inline uint32_t te_local_bytes(const te_target *target) {
+  return target->xe ? target->xe->local_bytes : 0;
+}
+
+/* The set of types that C and D can have with these factors: empty if the target does not multiply them. */
+uint32_t te_dpas_sums(const te_xe_target *target, tileemu_type b, tileemu_type a);
 
 #endif

@@ -12,6 +12,11 @@ enum {
   TE_DPAS_WIDE_BITS = 29 /* what the `wide` model keeps between stages */
 };
 
+/* The set of models of floating-point summation. */
+#define TE_DPAS_NUMERICS                                                                                     \
+  (TE_MEMBER(TILEEMU_NUMERICS_EXACT) | TE_MEMBER(TILEEMU_NUMERICS_CHAIN) |                                   \
+   TE_MEMBER(TILEEMU_NUMERICS_STAGE) | TE_MEMBER(TILEEMU_NUMERICS_WIDE))
+
 /* D (rows x 16) = C + A (rows x k) * B (k x 16), in their register layouts and of legal types. */
 typedef struct te_dpas_product {
   tileemu_type d_type, c_type, b_type, a_type;

@@ -2,8 +2,7 @@
 #ifndef TE_NUM_TYPE_H
 #define TE_NUM_TYPE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "num/set.h"
 #include <tileemu/types.h>
 
 enum { TE_TYPE_COUNT = TILEEMU_F64 + 1 };

@@ -17,54 +17,27 @@ static bool aligned(te_xe_operand operand, uint32_t multiple, char letter, te_fa
   return false;
 }
 
-/* Notes an operand of `groups` groups of elements, which starts on a multiple of a group's size. */
-static bool take(te_xe_operand operand, uint32_t elements, uint32_t groups, char letter,
-                 te_register_range *range, te_fault *fault) {
-  *range = (te_register_range){operand.offset, groups * bytes_of(operand, elements)};
+static bool aligned_to_elements(te_xe_operand operand, uint32_t elements, char letter, te_fault *fault) {
   return aligned(operand, bytes_of(operand, elements), letter, fault);
 }
 
-/* A register number too large for the range stays outside every file. */
-static bool take_data(bool loads, uint32_t reg, uint32_t size, te_register_use *use) {
-  const uint32_t most = UINT32_MAX / TE_GRF_BYTES;
-  *(loads ? &use->written : &use->read[0]) =
-      (te_register_range){(reg < most ? reg : most) * TE_GRF_BYTES, size};
-  return true;
-}
-
-static bool check_dpas(const te_xe_target *target, const te_dpas_operands *dpas, te_register_use *use,
-                       te_fault *fault) {
-  const uint32_t k = te_dpas_k(dpas->b.type, dpas->a.type), rows = dpas->rows;
-  const bool types_suit = k && te_dpas_accumulates(dpas->a.type, dpas->d.type) &&
-                          (dpas->null_c || te_dpas_accumulates(dpas->a.type, dpas->c.type));
-  use->read[1] = (te_register_range){dpas->b.offset, bytes_of(dpas->b, k * TE_DPAS_COLUMNS)};
+static bool check_dpas(const te_xe_target *target, const te_dpas_operands *dpas, te_fault *fault) {
+  const uint32_t sums = te_dpas_sums(target, dpas->b.type, dpas->a.type), rows = dpas->rows;
   return require(dpas->depth == TE_DPAS_DEPTH && rows - 1 < TE_DPAS_MAX_ROWS, TE_XE_DPAS_SHAPE, fault) &&
-         require(types_suit, TE_XE_DPAS_TYPES, fault) &&
-         take(dpas->d, TE_DPAS_COLUMNS, rows, 'D', &use->written, fault) &&
-         (dpas->null_c || take(dpas->c, TE_DPAS_COLUMNS, rows, 'C', &use->read[0], fault)) &&
+         require(te_set_has(sums, dpas->d.type) && (dpas->null_c || te_set_has(sums, dpas->c.type)),
+                 TE_XE_DPAS_TYPES, fault) &&
+         aligned_to_elements(dpas->d, TE_DPAS_COLUMNS, 'D', fault) &&
+         (dpas->null_c || aligned_to_elements(dpas->c, TE_DPAS_COLUMNS, 'C', fault)) &&
          aligned(dpas->b, TE_GRF_BYTES, 'B', fault) &&
          (!target->full_dpas_aligns_a || rows < TE_DPAS_MAX_ROWS ||
           aligned(dpas->a, TE_GRF_BYTES, 'A', fault)) &&
-         take(dpas->a, k, rows, 'A', &use->read[2], fault);
+         aligned_to_elements(dpas->a, te_dpas_k(dpas->b.type, dpas->a.type), 'A', fault);
 }
 
-static bool check_block(const te_settings *settings, const te_op *op, te_register_use *use, te_fault *fault) {
-  const te_block_shape *shape = &op->block.shape;
-  return require(te_block_legal(settings->target, settings->rules, op->opcode, shape), TE_XE_BLOCK_SHAPE,
-                 fault) &&
-         (op->opcode == TILEEMU_OP_PREFETCH2D || take_data(op->opcode == TILEEMU_OP_LOAD2D, op->block.reg,
-                                                           shape->count * te_block_stride(shape), use));
-}
-
-static bool check_lanes(tileemu_rules rules, const te_op *op, te_register_use *use, te_fault *fault) {
-  const te_lanes_operands *lanes = &op->lanes;
+static bool check_lanes(tileemu_rules rules, const te_lanes_operands *lanes, te_fault *fault) {
   if (!require(te_lanes_legal(rules, &lanes->shape), TE_XE_LANES_SHAPE, fault)) return false;
-  const te_lanes_layout layout = te_lanes_layout_of(&lanes->shape);
-  take_data(op->opcode == TILEEMU_OP_GATHER, lanes->reg,
-            (lanes->shape.count - 1) * layout.element_stride + lanes->shape.lanes * layout.lane_stride, use);
   if (lanes->shape.block) return true;
   const te_type_info *type = &te_types[lanes->offsets.type];
-  use->read[1] = (te_register_range){lanes->offsets.offset, bytes_of(lanes->offsets, lanes->shape.lanes)};
   return require(type->type_class != TE_FLOAT && type->bits >= 16, TE_XE_OFFSET_TYPE, fault) &&
          aligned(lanes->offsets, TE_GRF_BYTES, 'O', fault);
 }
@@ -76,15 +49,12 @@ static bool layout_legal(const te_matrix_layout *layout) {
   return layout->rows % layout->block_rows == 0 && layout->columns % layout->block_columns == 0;
 }
 
-static bool check_matrix(const te_op *op, te_register_use *use, te_fault *fault) {
-  const te_matrix_operands *matrix = &op->matrix;
+static bool check_matrix(const te_matrix_operands *matrix, te_fault *fault) {
   const uint64_t elements = (uint64_t)matrix->height * matrix->width;
   return require(layout_legal(&matrix->layout), TE_XE_MATRIX_LAYOUT, fault) &&
          require(te_is_element_width(matrix->element_bits) && elements - 1 < TE_MAX_TILE_ELEMENTS,
                  TE_XE_MATRIX_TILE, fault) &&
-         require(te_matrix_blocks(matrix) <= TE_MAX_FOOTPRINTS, TE_XE_MATRIX_BLOCKS, fault) &&
-         take_data(op->opcode == TILEEMU_OP_LOAD_MATRIX, matrix->reg,
-                   (uint32_t)elements * matrix->element_bits / 8, use);
+         require(te_matrix_blocks(matrix) <= TE_MAX_FOOTPRINTS, TE_XE_MATRIX_BLOCKS, fault);
 }
 
 te_dot_form te_dot_form_of(const te_op *op) {
@@ -93,31 +63,85 @@ te_dot_form te_dot_form_of(const te_op *op) {
                        dot->c.type, dot->components, dot->packed};
 }
 
-static bool check_dot(const te_op *op, te_register_use *use, te_fault *fault) {
+static bool check_dot(const te_op *op, te_fault *fault) {
   const te_dot_operands *dot = &op->dot;
   const te_dot_form form = te_dot_form_of(op);
-  const uint32_t components = dot->lanes * dot->components;
   return require(te_dot_check(&form) == TE_DOT_VALID, TE_XE_DOT_FORM, fault) &&
          require(dot->lanes - 1 < TE_MAX_LANES, TE_XE_DOT_LANES, fault) &&
-         take(dot->d, 1, dot->lanes, 'D', &use->written, fault) &&
-         take(dot->a, 1, components, 'A', &use->read[2], fault) &&
-         take(dot->b, 1, components, 'B', &use->read[1], fault) &&
-         (!te_dot_saturates(op->opcode) || take(dot->c, 1, dot->lanes, 'C', &use->read[0], fault));
+         aligned_to_elements(dot->d, 1, 'D', fault) && aligned_to_elements(dot->a, 1, 'A', fault) &&
+         aligned_to_elements(dot->b, 1, 'B', fault) &&
+         (!te_dot_saturates(op->opcode) || aligned_to_elements(dot->c, 1, 'C', fault));
 }
 
-static bool check_form(const te_settings *settings, const te_op *op, te_register_use *use, te_fault *fault) {
+static bool check_form(const te_settings *settings, const te_op *op, te_fault *fault) {
+  switch (te_ops[op->opcode].form) {
+  case TE_FORM_DPAS:
+    return check_dpas(te_xe_target_of(settings->target), &op->dpas, fault);
+  case TE_FORM_BLOCK:
+    return require(te_block_legal(settings->target, settings->rules, op->opcode, &op->block.shape),
+                   TE_XE_BLOCK_SHAPE, fault);
+  case TE_FORM_LANES:
+    return check_lanes(settings->rules, &op->lanes, fault);
+  case TE_FORM_MATRIX:
+    return check_matrix(&op->matrix, fault);
+  default:
+    return check_dot(op, fault);
+  }
+}
+
+static te_register_range range_of(te_xe_operand operand, uint32_t elements) {
+  return (te_register_range){operand.offset, bytes_of(operand, elements)};
+}
+
+/* What a load writes or a store reads. A register number too large for a range stays outside every file. */
+static void use_data(bool loads, uint32_t reg, uint32_t size, te_register_use *use) {
+  const uint32_t most = UINT32_MAX / TE_GRF_BYTES;
+  *(loads ? &use->written : &use->read[0]) =
+      (te_register_range){(reg < most ? reg : most) * TE_GRF_BYTES, size};
+}
+
+static void use_dpas(const te_dpas_operands *dpas, te_register_use *use) {
+  const uint32_t k = te_dpas_k(dpas->b.type, dpas->a.type);
+  use->written = range_of(dpas->d, dpas->rows * TE_DPAS_COLUMNS);
+  if (!dpas->null_c) use->read[0] = range_of(dpas->c, dpas->rows * TE_DPAS_COLUMNS);
+  use->read[1] = range_of(dpas->b, k * TE_DPAS_COLUMNS);
+  use->read[2] = range_of(dpas->a, dpas->rows * k);
+}
+
+static void use_lanes(bool loads, const te_lanes_operands *lanes, te_register_use *use) {
+  const te_lanes_layout layout = te_lanes_layout_of(&lanes->shape);
+  use_data(loads, lanes->reg,
+           (lanes->shape.count - 1) * layout.element_stride + lanes->shape.lanes * layout.lane_stride, use);
+  if (!lanes->shape.block) use->read[1] = range_of(lanes->offsets, lanes->shape.lanes);
+}
+
+static void use_dot(bool accumulates, const te_dot_operands *dot, te_register_use *use) {
+  use->written = range_of(dot->d, dot->lanes);
+  if (accumulates) use->read[0] = range_of(dot->c, dot->lanes);
+  use->read[1] = range_of(dot->b, dot->lanes * dot->components);
+  use->read[2] = range_of(dot->a, dot->lanes * dot->components);
+}
+
+static void use_form(const te_op *op, te_register_use *use) {
   *use = (te_register_use){0};
   switch (te_ops[op->opcode].form) {
   case TE_FORM_DPAS:
-    return check_dpas(te_xe_target_of(settings->target), &op->dpas, use, fault);
+    use_dpas(&op->dpas, use);
+    break;
   case TE_FORM_BLOCK:
-    return check_block(settings, op, use, fault);
+    if (op->opcode != TILEEMU_OP_PREFETCH2D)
+      use_data(op->opcode == TILEEMU_OP_LOAD2D, op->block.reg,
+               op->block.shape.count * te_block_stride(&op->block.shape), use);
+    break;
   case TE_FORM_LANES:
-    return check_lanes(settings->rules, op, use, fault);
+    use_lanes(op->opcode == TILEEMU_OP_GATHER, &op->lanes, use);
+    break;
   case TE_FORM_MATRIX:
-    return check_matrix(op, use, fault);
+    use_data(op->opcode == TILEEMU_OP_LOAD_MATRIX, op->matrix.reg,
+             op->matrix.height * op->matrix.width * op->matrix.element_bits / 8, use);
+    break;
   default:
-    return check_dot(op, use, fault);
+    use_dot(te_dot_saturates(op->opcode), &op->dot, use);
   }
 }
 
@@ -129,12 +153,15 @@ static bool inside(const te_register_range *range, uint32_t registers, te_fault 
 
 static bool check(const te_settings *settings, const te_op *op, te_register_use *use, te_fault *fault) {
   const uint32_t registers = settings->registers;
-  return check_form(settings, op, use, fault) && inside(&use->written, registers, fault) &&
-         inside(&use->read[0], registers, fault) && inside(&use->read[1], registers, fault) &&
-         inside(&use->read[2], registers, fault);
+  if (!check_form(settings, op, fault)) return false;
+  use_form(op, use);
+  return inside(&use->written, registers, fault) && inside(&use->read[0], registers, fault) &&
+         inside(&use->read[1], registers, fault) && inside(&use->read[2], registers, fault);
 }
 
 te_fault te_xe_validate(const te_settings *settings, const te_op *op) {
+  if (!te_is_target_of(TE_FAMILY_XE, settings->target))
+    return (te_fault){TILEEMU_FAULT_UD, TE_RULE_FEATURE, {TE_FEATURE_XE, settings->target}};
   te_register_use use;
   te_fault fault = {TILEEMU_OK, TE_RULE_NONE, {0}};
   check(settings, op, &use, &fault);
@@ -142,13 +169,8 @@ te_fault te_xe_validate(const te_settings *settings, const te_op *op) {
 }
 
 te_register_use te_xe_register_use(const te_op *op) {
-  /* The checks find the ranges; these settings take whatever any others do. */
-  const bool block = te_ops[op->opcode].form == TE_FORM_BLOCK;
-  const te_settings laxest = {.target = block ? TILEEMU_BMG : TILEEMU_PVC,
-                              .rules = block ? TILEEMU_RULES_HW : TILEEMU_RULES_UARCH};
   te_register_use use;
-  te_fault fault;
-  check_form(&laxest, op, &use, &fault);
+  use_form(op, &use);
   return use;
 }
 

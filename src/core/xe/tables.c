@@ -1,30 +1,7 @@
-/* The Xe targets as data, and which shapes and types they take. */
+/* The shapes that the Xe instructions take, under each set of rules. */
 #include "core/xe/tables.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
-/* Sizes and rates are oneDNN's; limits and latencies are those of Intel's graphics compiler. The bank count
- * is the optimization guide's, which calls it device-dependent. */
-#define EVERY_XE_TARGET                                                                                      \
-  .vector_engines = 8, .matrix_engines = 8, .engine_registers = 1024, .local_bytes = 128 * 1024,             \
-  .local_banks = 16, .load_latency = 45, .local_latency = {28, 45}, .alu_latency = 10
-
-const te_xe_target te_pvc = {EVERY_XE_TARGET,
-                             .pitch_multiple = 8,
-                             .transpose_pitch_multiple = 4,
-                             .transform_bytes = {16, 32},
-                             .dpas_cycles_per_row = 1,
-                             .dpas_latency = {22, 23, 24, 25, 26, 27, 28, 29}};
-
-const te_xe_target te_bmg = {EVERY_XE_TARGET,
-                             .pitch_multiple = 16,
-                             .transpose_pitch_multiple = 16,
-                             .transform_bytes = {64, 64},
-                             .keeps_bf16_denormals = true,
-                             .zeroes_block_tail = true,
-                             .full_dpas_aligns_a = true,
-                             .dpas_cycles_per_row = 2,
-                             .dpas_latency = {22, 23, 33, 33, 33, 33, 33, 33}};
 
 #define ONLY(n) (UINT64_C(1) << ((n)-1))
 #define POWERS (ONLY(1) | ONLY(2) | ONLY(4) | ONLY(8) | ONLY(16) | ONLY(32) | ONLY(64))

@@ -1,29 +1,8 @@
-/* The Xe targets as data, and which shapes and types they take. */
+/* The shapes that the Xe instructions take, under each set of rules. */
 #ifndef TE_CORE_XE_TABLES_H
 #define TE_CORE_XE_TABLES_H
 
 #include "core/op.h"
-#include "num/dpas.h"
-
-/* Times are in cycles of one vector engine. */
-typedef struct te_xe_target {
-  uint32_t vector_engines, matrix_engines;           /* in an Xe-core */
-  uint32_t engine_registers;                         /* shared by the threads of a vector engine */
-  uint32_t local_bytes, local_banks;                 /* a bank is one dword wide */
-  uint32_t pitch_multiple, transpose_pitch_multiple; /* what the hardware needs; Khronos asks for 16 */
-  uint32_t transform_bytes[2]; /* the widest row of a transformed block of 8- and 16-bit elements */
-  bool keeps_bf16_denormals;   /* and tf32 ones */
-  bool zeroes_block_tail;      /* the rest of the register, after a block smaller than one */
-  bool full_dpas_aligns_a;     /* A of an 8-row DPAS starts on a register */
-  uint32_t dpas_cycles_per_row, dpas_latency[TE_DPAS_MAX_ROWS];
-  uint32_t load_latency, local_latency[2], alu_latency; /* local: up to 16 lanes, and more */
-} te_xe_target;
-
-extern const te_xe_target te_pvc, te_bmg;
-
-static inline const te_xe_target *te_xe_target_of(tileemu_target target) {
-  return target == TILEEMU_PVC ? &te_pvc : &te_bmg;
-}
 
 static inline bool te_is_element_width(uint32_t bits) {
   return bits == 8 || bits == 16 || bits == 32 || bits == 64;

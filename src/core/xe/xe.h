@@ -29,7 +29,7 @@ static inline te_fault te_xe_illegal(te_xe_rule rule, uint64_t first, uint64_t s
   return (te_fault){TILEEMU_FAULT_ILLEGAL, TE_RULE_XE, {rule, first, second, third}};
 }
 
-/* The `illegal` fault that an Xe op would raise, if any, on an Xe machine with these resolved settings. */
+/* The fault, if any, that keeps an Xe op from starting on a machine with these resolved settings. */
 te_fault te_xe_validate(const te_settings *settings, const te_op *op);
 
 /* The rest of this file takes only ops that te_xe_validate accepts. */
