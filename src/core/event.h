@@ -57,6 +57,7 @@ typedef struct te_event {
   te_access access;
   bool local; /* the footprints are offsets into shared local memory */
   uint32_t footprint_count;
+  te_amx_use amx; /* after a fault it is empty, unless a page fault stopped a tile load or store part way */
   te_footprint footprints[TE_MAX_FOOTPRINTS]; /* what was really accessed: clipped, or up to a fault */
   uint8_t config[TE_CONFIG_BYTES];            /* what LDTILECFG read, valid or not, or STTILECFG wrote */
   te_xe_effects xe;                           /* Xe instructions only */

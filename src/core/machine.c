@@ -6,11 +6,6 @@
 #include <stddef.h>
 #include <string.h>
 
-static te_execute_fn *const functions[TE_OPCODE_LIMIT] = {
-#define TE_OP(NAME, mnemonic, form, feature, function, ...) [TILEEMU_OP_##NAME] = (function),
-#include "core/ops.def"
-};
-
 bool te_numerics_suit(tileemu_numerics numerics, tileemu_target target) {
   return numerics == TILEEMU_NUMERICS_DEFAULT ||
          (numerics >= TILEEMU_NUMERICS_EXACT) == te_target_has(&te_targets[target], TE_FEATURE_XE);
@@ -66,11 +61,31 @@ void te_machine_state_changed(te_machine *machine) {
   for (uint32_t tile = 0; tile < TE_TILES; tile++) machine->widened[tile].form = 0;
 }
 
-static bool execute(te_machine *machine, te_event *event) {
-  const tileemu_opcode opcode = event->op->opcode;
-  const te_feature feature = te_ops[opcode].feature;
-  if (te_target_has(machine->target, feature)) return functions[opcode](machine, event);
-  return te_raise(event, (te_fault){TILEEMU_FAULT_UD, TE_RULE_FEATURE, {feature, machine->target->id}});
+/* Each row of ops.def gets its own copy of this, in which all but the machine and the event is constant. */
+__attribute__((always_inline)) static inline bool execute_row(te_machine *machine, te_event *event,
+                                                              te_form form, te_op_action action,
+                                                              te_feature feature, te_execute_fn *function) {
+  if (!function || !te_target_has(machine->target, feature))
+    return te_raise(event, (te_fault){TILEEMU_FAULT_UD, TE_RULE_FEATURE, {feature, machine->target->id}});
+  if (te_forms[form].scheme != TE_SCHEME_NONE) event->amx = te_form_use(form, action, &event->op->amx);
+  return function(machine, event);
+}
+
+#define TE_OP(NAME, mnemonic, form, action, feature, function, ...)                                          \
+  static bool execute_##NAME(te_machine *machine, te_event *event) {                                         \
+    return execute_row(machine, event, TE_FORM_##form, TE_ACTION_##action, TE_FEATURE_##feature, function);  \
+  }
+#include "core/ops.def"
+
+static te_execute_fn *const functions[TE_OPCODE_LIMIT] = {
+#define TE_OP(NAME, ...) [TILEEMU_OP_##NAME] = execute_##NAME,
+#include "core/ops.def"
+};
+
+__attribute__((cold)) static void forget_unused_registers(te_event *event) {
+  if (event->fault.rule != TE_RULE_MEMORY ||
+      !te_form_has(te_ops[event->op->opcode].form, TE_AMX_OPERAND_STRIDED))
+    event->amx = (te_amx_use){0};
 }
 
 bool te_step(te_machine *machine, const te_op *op, te_event *event) {
@@ -79,7 +94,8 @@ bool te_step(te_machine *machine, const te_op *op, te_event *event) {
     if (observer->before) observer->before(observer->context, machine, op);
   memset(event, 0, offsetof(te_event, footprints));
   event->op = op;
-  const bool completed = execute(machine, event);
+  const bool completed = functions[op->opcode](machine, event);
+  if (!completed) forget_unused_registers(event);
   for (const te_observer *observer = observers; observer < end; observer++)
     observer->after(observer->context, machine, event);
   return completed;

@@ -5,7 +5,7 @@
 #include "core/event.h"
 #include "num/dpas.h"
 
-enum { TE_ZMM_COUNT = 32, TE_MAX_OBSERVERS = 6 };
+enum { TE_MAX_OBSERVERS = 6 };
 
 /* The Xe denormal modes. Each bit flushes one class to zero; the default keeps all that the target can. */
 typedef enum te_flush { TE_FLUSH_F16 = 1, TE_FLUSH_BF16_TF32 = 2, TE_FLUSH_F32 = 4 } te_flush;
@@ -35,7 +35,7 @@ typedef struct te_amx_state {
 /* All that instructions change. It holds no pointer, so a copy is a snapshot. */
 typedef struct te_state {
   te_amx_state amx;
-  te_row zmm[TE_ZMM_COUNT]; /* written by the row moves */
+  te_row zmm[TE_ZMM_COUNT];
   alignas(64) uint8_t grf[TE_GRF_MAX * TE_GRF_BYTES];
 } te_state;
 

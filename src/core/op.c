@@ -2,9 +2,25 @@
 #include "core/op.h"
 
 const te_op_info te_ops[TE_OPCODE_LIMIT] = {
-#define TE_OP(NAME, mnemonic, form, feature, function, map, prefix, byte, imm_prefix, imm_byte, math, A, B)  \
-  [TILEEMU_OP_##NAME] = {                                                                                    \
-      mnemonic, TE_FORM_##form, TE_FEATURE_##feature, TE_PREFIX_##prefix, TE_PREFIX_##imm_prefix, map, byte, \
-      imm_byte, TE_MATH_##math, TILEEMU_##A,          TILEEMU_##B},
+#define TE_OP(NAME, text, FORM, ACTION, FEATURE, function, is_xe, MAP, PREFIX, BYTE, IMM_PREFIX, IMM_BYTE,   \
+              MATH, RESULT, A, B)                                                                            \
+  [TILEEMU_OP_##NAME] = {text,                                                                               \
+                         TE_FORM_##FORM,                                                                     \
+                         TE_ACTION_##ACTION,                                                                 \
+                         TE_FEATURE_##FEATURE,                                                               \
+                         TE_PREFIX_##PREFIX,                                                                 \
+                         TE_PREFIX_##IMM_PREFIX,                                                             \
+                         MAP,                                                                                \
+                         BYTE,                                                                               \
+                         IMM_BYTE,                                                                           \
+                         is_xe,                                                                              \
+                         TE_MATH_##MATH,                                                                     \
+                         TILEEMU_##RESULT,                                                                   \
+                         TILEEMU_##A,                                                                        \
+                         TILEEMU_##B},
 #include "core/ops.def"
 };
+
+te_amx_use te_amx_use_of(const te_op *op) {
+  return te_form_use(te_ops[op->opcode].form, te_ops[op->opcode].action, &op->amx);
+}

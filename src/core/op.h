@@ -2,38 +2,27 @@
 #ifndef TE_CORE_OP_H
 #define TE_CORE_OP_H
 
+#include "core/form.h"
 #include "core/target.h"
 #include "core/xe/op.h"
 #include "num/amx.h"
 
-enum { TE_OPCODE_LIMIT = TILEEMU_OP_SUDOTACCSAT + 1 };
+/* A union is as large as its largest member, so this one measures the highest id. */
+union te_opcode_ruler {
+#define TE_OP(NAME, ...) char up_to_##NAME[TILEEMU_OP_##NAME + 1];
+#include "core/ops.def"
+};
+
+enum { TE_OPCODE_LIMIT = sizeof(union te_opcode_ruler), TE_ZMM_COUNT = 32 };
 
 /* Where an op came from: a key that only its front end can turn into a file and line. 0 is unknown. */
 typedef uint64_t te_site;
-
-/* Parsing, printing and encoding are written once for each form. */
-typedef enum te_form {
-  TE_FORM_BARE,      /* no operand */
-  TE_FORM_CONFIG,    /* address */
-  TE_FORM_TILE,      /* tile */
-  TE_FORM_LOAD,      /* tile, address, stride */
-  TE_FORM_STORE,     /* address, stride, tile */
-  TE_FORM_MULTIPLY,  /* tile, a, b */
-  TE_FORM_TWO_TILES, /* tile, a */
-  TE_FORM_ROW,       /* zmm, tile, row */
-  TE_FORM_DPAS,      /* this and all below are Xe forms */
-  TE_FORM_BLOCK,
-  TE_FORM_LANES,
-  TE_FORM_MATRIX,
-  TE_FORM_DOT
-} te_form;
 
 typedef struct te_amx_operands {
   uint64_t address;
   int64_t stride;
   uint64_t segment_base; /* with address32 only: added after each row's address wraps at 2^32 */
-  uint8_t tile, a, b;
-  uint8_t zmm, row;
+  TE_AMX_NUMBERS;
   bool address32;
 } te_amx_operands;
 
@@ -52,15 +41,30 @@ typedef struct te_op {
 
 typedef enum te_prefix { TE_PREFIX_NP, TE_PREFIX_66, TE_PREFIX_F3, TE_PREFIX_F2 } te_prefix;
 
+typedef enum te_op_action {
+  TE_ACTION_CONFIGURE, /* which zeroes every tile */
+  TE_ACTION_STORE_CONFIG,
+  TE_ACTION_ZERO,
+  TE_ACTION_LOAD,
+  TE_ACTION_STORE,
+  TE_ACTION_PREFETCH,
+  TE_ACTION_MULTIPLY,
+  TE_ACTION_MOVE, /* between registers, perhaps converting */
+  TE_ACTION_DOT,
+  TE_ACTION_COUNT
+} te_op_action;
+
 /* A row of ops.def. `mnemonic` is NULL for an id that no instruction has. */
 typedef struct te_op_info {
   const char *mnemonic;
   te_form form;
+  te_op_action action;
   te_feature feature;
   te_prefix prefix, imm_prefix;
   uint8_t map, byte, imm_byte;
+  bool xe;
   te_amx_math math;
-  tileemu_type a_type, b_type;
+  tileemu_type result_type, a_type, b_type;
 } te_op_info;
 
 extern const te_op_info te_ops[TE_OPCODE_LIMIT];
@@ -70,7 +74,45 @@ static inline bool te_opcode_valid(uint64_t id) {
 }
 
 static inline bool te_opcode_is_xe(tileemu_opcode opcode) {
-  return opcode >= TILEEMU_OP_DPAS;
+  return te_ops[opcode].xe;
+}
+
+static inline te_op_action te_action_of(tileemu_opcode opcode) {
+  return te_ops[opcode].action;
+}
+
+/* The tiles and zmm registers of an AMX op, a bit for each. An accumulator is both read and written. */
+typedef struct te_amx_use {
+  uint32_t zmm_read, zmm_written;
+  uint8_t tiles_read, tiles_written;
+} te_amx_use;
+
+/* With a constant form and action, this is a shift for each register. */
+__attribute__((always_inline)) static inline te_amx_use te_form_use(te_form form, te_op_action action,
+                                                                    const te_amx_operands *amx) {
+  te_amx_use use = {.tiles_written = action == TE_ACTION_CONFIGURE ? (1U << TE_TILES) - 1 : 0};
+  TE_EACH_OPERAND(operand, form) {
+    if (operand->kind == TE_AMX_OPERAND_TILE) {
+      const uint8_t bit = (uint8_t)(1U << amx->numbers[operand->field] % 32);
+      if (operand->use & TE_USE_READ) use.tiles_read |= bit;
+      if (operand->use & TE_USE_WRITE) use.tiles_written |= bit;
+    } else if (operand->kind == TE_AMX_OPERAND_ZMM) {
+      const uint32_t bit = 1U << amx->numbers[operand->field] % TE_ZMM_COUNT;
+      if (operand->use & TE_USE_READ) use.zmm_read |= bit;
+      if (operand->use & TE_USE_WRITE) use.zmm_written |= bit;
+    }
+  }
+  return use;
+}
+
+/* What the op will use if it completes. An Xe op uses none of these: see te_xe_register_use. */
+te_amx_use te_amx_use_of(const te_op *op);
+
+/* Removes the lowest register from a mask that is not empty, and returns its number. */
+static inline uint32_t te_take_register(uint32_t *mask) {
+  const uint32_t number = (uint32_t)__builtin_ctz(*mask);
+  *mask &= *mask - 1;
+  return number;
 }
 
 #endif

@@ -25,12 +25,11 @@ static bool read_rows(const te_memory *memory, bool local, const te_footprint *w
  */
 static bool capture(const te_machine *machine, const te_event *event, uint32_t index, uint8_t *into) {
   const te_footprint *where = &event->footprints[index];
-  const te_form form = te_ops[event->op->opcode].form;
   const bool overlaps =
       where->rows > 1 && where->stride < where->row_bytes && where->stride > -(int64_t)where->row_bytes;
-  if (form == TE_FORM_CONFIG)
+  if (te_form_has(te_ops[event->op->opcode].form, TE_AMX_OPERAND_ADDRESS))
     memcpy(into, event->config, TE_CONFIG_BYTES);
-  else if (form == TE_FORM_LOAD || (form == TE_FORM_STORE && !overlaps && event->footprint_count == 1))
+  else if (event->amx.tiles_written || (event->amx.tiles_read && !overlaps && event->footprint_count == 1))
     pack_rows(&machine->state.amx.tiles[event->op->amx.tile].rows[event->first_row + index], where, into);
   else
     return read_rows(&machine->memory, event->local, where, into);
@@ -54,12 +53,25 @@ static void put_data(const te_record_sink *sink, te_record_kind kind, const te_m
   }
 }
 
-static void record_step(void *context, const te_machine *machine, const te_event *event) {
-  const te_record_sink *sink = context;
+/* Ordinary instructions fill the zmm registers, and a replay has none of those. No form both reads and writes
+ * a zmm register, so the inputs are still there after the step. */
+static void put_zmm_inputs(const te_record_sink *sink, const te_machine *machine, const te_event *event) {
+  for (uint32_t left = event->amx.zmm_read; left;) {
+    const uint32_t zmm = te_take_register(&left);
+    const te_data_record data = {.space = TE_SPACE_ZMM,
+                                 .where = {zmm * sizeof(te_row), 0, 1, sizeof(te_row)},
+                                 .type = TILEEMU_U32,
+                                 .bytes = machine->state.zmm[zmm].bytes};
+    sink->put(sink->context, &(te_record){.kind = TE_RECORD_WRITE, .data = data});
+  }
+}
+
+void te_record_step(const te_record_sink *sink, const te_machine *machine, const te_event *event) {
   const te_fault *fault = &event->fault;
   /* These come from the operating system, which a replay does not have, and they change nothing. */
   if (fault->rule == TE_RULE_XFD || fault->rule == TE_RULE_XCR0) return;
   if (event->access == TE_ACCESS_READ) put_data(sink, TE_RECORD_WRITE, machine, event);
+  put_zmm_inputs(sink, machine, event);
   if (fault->kind != TILEEMU_OK) {
     te_record record = {.kind = TE_RECORD_FAULT, .fault = {.kind = fault->kind, .site = event->op->site}};
     if (fault->rule == TE_RULE_MEMORY) {
@@ -72,6 +84,10 @@ static void record_step(void *context, const te_machine *machine, const te_event
   }
   sink->put(sink->context, &(te_record){.kind = TE_RECORD_OP, .op = *event->op});
   if (event->access == TE_ACCESS_WRITE) put_data(sink, TE_RECORD_EXPECT, machine, event);
+}
+
+static void record_step(void *context, const te_machine *machine, const te_event *event) {
+  te_record_step(context, machine, event);
 }
 
 te_observer te_recorder_observer(te_record_sink *sink) {

@@ -4,8 +4,11 @@
 
 #include "observe/record.h"
 
-/* For each step the sink gets a WRITE of what a load saw, a FAULT if there was one, the OP, and an EXPECT of
- * what a store left. Sites are the ops' own keys. The sink must outlive the observer. */
+/* The sink gets a WRITE of what a load saw and of each zmm input, a FAULT if there was one, the OP, and an
+ * EXPECT of what a store left. Sites are the ops' own keys. */
+void te_record_step(const te_record_sink *sink, const te_machine *machine, const te_event *event);
+
+/* The sink must outlive the observer. */
 te_observer te_recorder_observer(te_record_sink *sink);
 
 /* Records AMX state that was set without an instruction: by a signal, its return, fork or XRSTOR. */

@@ -10,8 +10,7 @@ static inline void count_amx(te_stats *stats, const te_machine *machine, const t
   te_amx_timing_step(&stats->amx_timing, &machine->state.amx.config, op);
 }
 
-static void count(void *context, const te_machine *machine, const te_event *event) {
-  te_stats *stats = context;
+void te_stats_step(te_stats *stats, const te_machine *machine, const te_event *event) {
   /* A load that faults and resumes moves each row once, so its first part counts too. */
   if (event->access == TE_ACCESS_READ) stats->bytes_loaded += event->bytes;
   if (event->access == TE_ACCESS_WRITE) stats->bytes_stored += event->bytes;
@@ -25,6 +24,10 @@ static void count(void *context, const te_machine *machine, const te_event *even
     te_xe_stats_step(&stats->xe, event);
   else
     count_amx(stats, machine, event);
+}
+
+static void count(void *context, const te_machine *machine, const te_event *event) {
+  te_stats_step(context, machine, event);
 }
 
 te_observer te_stats_observer(te_stats *stats) {
@@ -46,6 +49,14 @@ void te_stats_add(te_stats *total, const te_stats *part) {
     total->amx_timing.busy[unit] += part->amx_timing.busy[unit];
 }
 
+void te_stats_map_sites(te_stats *stats, te_site (*map)(void *context, te_site), void *context) {
+  te_spills *spills = &stats->spills;
+  for (uint32_t i = 0; i < spills->site_count && i < TE_SPILL_SITES; i++) {
+    spills->sites[i].store = map(context, spills->sites[i].store);
+    spills->sites[i].load = map(context, spills->sites[i].load);
+  }
+}
+
 uint64_t te_stats_instructions(const te_stats *stats) {
   uint64_t total = 0;
   for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++) total += stats->by_opcode[id];
@@ -55,6 +66,6 @@ uint64_t te_stats_instructions(const te_stats *stats) {
 uint64_t te_stats_tile_multiplies(const te_stats *stats) {
   uint64_t total = 0;
   for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++)
-    if (te_ops[id].form == TE_FORM_MULTIPLY) total += stats->by_opcode[id];
+    if (te_ops[id].action == TE_ACTION_MULTIPLY && !te_ops[id].xe) total += stats->by_opcode[id];
   return total;
 }

@@ -182,7 +182,7 @@ static void paint_bucket(te_page *page, const te_bucket *bucket, te_box box, boo
   for (uint32_t action = TE_ACTION_COUNT; action-- > 0;) {
     const double height = TE_SCRUBBER_BOX.height * bucket->actions[action] / (double)total;
     te_fill(&page->canvas, (te_box){box.x, box.y, box.width, height},
-            te_mix(TE_BACKGROUND, te_action_colour((te_action)action), is_past ? 0.9 : 0.35));
+            te_mix(TE_BACKGROUND, te_action_colour((te_op_action)action), is_past ? 0.9 : 0.35));
     box.y += height;
   }
 }

@@ -14,12 +14,13 @@ static const te_machine *machine_at(te_view *view, te_moment moment) {
   return te_timeline_contents(view->timeline, view->thread).machine;
 }
 
-static te_action action_at(const te_view *view, uint64_t number) {
+static te_op_action action_at(const te_view *view, uint64_t number) {
   return te_action_of(te_timeline_instruction(view->timeline, number)->opcode);
 }
 
 static bool touches_memory(const te_view *view, uint64_t number) {
-  const te_action action = number ? action_at(view, number) : TE_ACTION_OTHER;
+  if (!number) return false;
+  const te_op_action action = action_at(view, number);
   return action == TE_ACTION_LOAD || action == TE_ACTION_STORE || action == TE_ACTION_PREFETCH;
 }
 
@@ -237,7 +238,7 @@ te_view *te_view_create(te_timeline *timeline) {
   for (uint64_t number = 1; number <= view->count; number++) {
     const te_instruction *instruction = te_timeline_instruction(timeline, number);
     te_bucket *bucket = &view->buckets[(number - 1) * view->bucket_count / view->count];
-    bucket->actions[action_at(view, number)]++;
+    bucket->actions[te_action_shown(action_at(view, number))]++;
     bucket->marks |= instruction->marks;
     bucket->thread = instruction->thread;
   }

@@ -38,6 +38,12 @@ typedef struct te_neighbours {
   double values[TE_MAX_TERMS];
 } te_neighbours;
 
+/* Some actions share another's colour, and its band in the overview. */
+static inline te_op_action te_action_shown(te_op_action action) {
+  if (action == TE_ACTION_STORE_CONFIG) return TE_ACTION_CONFIGURE;
+  return action == TE_ACTION_DOT ? TE_ACTION_MOVE : action;
+}
+
 typedef struct te_bucket {
   uint32_t actions[TE_ACTION_COUNT];
   uint32_t marks, thread;

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <math.h>
 
-te_colour te_action_colour(te_action action) {
+te_colour te_action_colour(te_op_action action) {
   static const te_colour COLOURS[TE_ACTION_COUNT] = {
       [TE_ACTION_CONFIGURE] = 0x8592AD, [TE_ACTION_ZERO] = 0x55617A,     [TE_ACTION_LOAD] = 0x3FA9F5,
       [TE_ACTION_STORE] = 0x3DD6B0,     [TE_ACTION_PREFETCH] = 0x2C6390, [TE_ACTION_MULTIPLY] = 0xF5A83F,
-      [TE_ACTION_OTHER] = 0xB79CFF};
-  return COLOURS[action];
+      [TE_ACTION_MOVE] = 0xB79CFF};
+  return COLOURS[te_action_shown(action)];
 }
 
 te_colour te_role_colour(char role) {

@@ -25,7 +25,7 @@ static const te_box TE_LIST_BOX = {24, 96, 352, 652}, TE_CARDS_BOX = {388, 96, 1
                     TE_STAGE_BOX = {388, 280, 720, 468}, TE_MEMORY_BOX = {1120, 280, 456, 468},
                     TE_BANNER_BOX = {24, 760, 1552, 48}, TE_SCRUBBER_BOX = {24, 828, 1552, 30};
 
-te_colour te_action_colour(te_action action);
+te_colour te_action_colour(te_op_action action);
 te_colour te_role_colour(char role);
 
 /* A panel with its title, and a pen that stands after that. */

@@ -70,7 +70,7 @@ START_TEST(results_are_explained_and_loads_traced) {
   te_timeline *timeline = test_sample(SAMPLES[_i].name, SAMPLES[_i].numerics);
   uint64_t seed = 1, checked = 0;
   for (uint64_t number = 1; te_timeline_seek(timeline, te_after(number)); number++) {
-    const te_action action = te_action_of(timeline->op.op.opcode);
+    const te_op_action action = te_action_of(timeline->op.op.opcode);
     if ((action != TE_ACTION_MULTIPLY && action != TE_ACTION_LOAD) ||
         te_timeline_instruction(timeline, number)->marks & TE_MARK_FAULT)
       continue;

@@ -104,7 +104,7 @@ static bool frames_agree(const te_effect effects[2], FILE *out) {
 static te_grid typed_grid(te_timeline *timeline, uint64_t number, const te_effect *effect,
                           const te_diff_options *options) {
   const te_instruction instruction = *te_timeline_instruction(timeline, number);
-  const te_action action = te_action_of(instruction.opcode);
+  const te_op_action action = te_action_of(instruction.opcode);
   if (action != TE_ACTION_LOAD && action != TE_ACTION_STORE && instruction.opcode != TILEEMU_OP_TILEMOVROW)
     return effect->data;
   const te_reading reading = te_reading_of(timeline, instruction.thread, effect->data.start);
@@ -149,7 +149,7 @@ static void print_values(te_timeline *const timelines[2], const uint64_t numbers
   for (uint32_t side = 0; side < 2; side++) {
     fputs(side ? "\n    second: " : "\n    first:  ", out);
     te_print_value(out, grid->type, found->bits[side]);
-    const te_action action = te_action_of(te_timeline_instruction(timelines[side], numbers[side])->opcode);
+    const te_op_action action = te_action_of(te_timeline_instruction(timelines[side], numbers[side])->opcode);
     if (action != TE_ACTION_LOAD && action != TE_ACTION_STORE) continue;
     char text[TE_ORIGIN_TEXT_SIZE];
     const te_origin origin =

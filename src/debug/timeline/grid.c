@@ -131,32 +131,6 @@ bool te_contents_get(const te_contents *contents, const te_grid *grid, uint64_t 
   return true;
 }
 
-te_action te_action_of(tileemu_opcode opcode) {
-  switch (te_ops[opcode].form) {
-  case TE_FORM_BARE:
-  case TE_FORM_CONFIG:
-    return TE_ACTION_CONFIGURE;
-  case TE_FORM_TILE:
-    return TE_ACTION_ZERO;
-  case TE_FORM_LOAD:
-    return TE_ACTION_LOAD;
-  case TE_FORM_STORE:
-    return TE_ACTION_STORE;
-  case TE_FORM_MULTIPLY:
-  case TE_FORM_DPAS:
-    return TE_ACTION_MULTIPLY;
-  case TE_FORM_BLOCK:
-  case TE_FORM_LANES:
-  case TE_FORM_MATRIX:
-    if (opcode == TILEEMU_OP_PREFETCH2D) return TE_ACTION_PREFETCH;
-    return opcode == TILEEMU_OP_STORE2D || opcode == TILEEMU_OP_SCATTER || opcode == TILEEMU_OP_STORE_MATRIX
-               ? TE_ACTION_STORE
-               : TE_ACTION_LOAD;
-  default:
-    return TE_ACTION_OTHER;
-  }
-}
-
 tileemu_type te_unsigned_type(uint32_t bits) {
   return bits == 8 ? TILEEMU_U8 : bits == 16 ? TILEEMU_U16 : bits == 32 ? TILEEMU_U32 : TILEEMU_U64;
 }

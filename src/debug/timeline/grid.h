@@ -70,19 +70,6 @@ bool te_contents_copy(const te_contents *contents, te_space space, uint64_t star
 bool te_contents_get(const te_contents *contents, const te_grid *grid, uint64_t row, uint64_t column,
                      uint64_t *bits);
 
-typedef enum te_action {
-  TE_ACTION_CONFIGURE,
-  TE_ACTION_ZERO,
-  TE_ACTION_LOAD,
-  TE_ACTION_STORE,
-  TE_ACTION_PREFETCH,
-  TE_ACTION_MULTIPLY,
-  TE_ACTION_OTHER, /* row moves and dot products */
-  TE_ACTION_COUNT
-} te_action;
-
-te_action te_action_of(tileemu_opcode opcode);
-
 /* An operand that an op lacks, or that lies outside the machine, is empty. Data that is only moved has an
  * unsigned type. */
 typedef struct te_operands {

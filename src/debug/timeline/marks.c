@@ -1,7 +1,5 @@
 /* What the timeline notes about each record, the first time that it is applied. */
 #include "debug/timeline/marks.h"
-#include "core/amx/amx.h"
-#include "core/xe/xe.h"
 #include "observe/check/xe_warnings.h"
 #include "text/literal.h"
 #include <inttypes.h>
@@ -127,28 +125,25 @@ static bool note_outcome(te_timeline *timeline, te_outcome outcome, bool faulted
 }
 
 /* A load that faults has written its first rows; one that resumes leaves them alone. */
-static te_register_range written_by(const te_machine *machine, const te_event *event) {
-  const te_op *op = event->op;
-  const te_action action = te_action_of(op->opcode);
-  const bool partly = event->fault.kind == TILEEMU_FAULT_PF && te_ops[op->opcode].form == TE_FORM_LOAD;
-  if ((event->fault.kind != TILEEMU_OK && !partly) || action == TE_ACTION_STORE ||
-      op->opcode == TILEEMU_OP_STTILECFG)
-    return (te_register_range){0, 0};
-  if (action == TE_ACTION_CONFIGURE) return (te_register_range){TE_TILES_OFFSET, TE_TILES * sizeof(te_tile)};
-  if (te_opcode_is_xe(op->opcode)) {
-    const te_register_range range = te_xe_register_use(op).written;
-    return (te_register_range){TE_GRF_OFFSET + range.offset, range.size};
+static te_register_range written_range(const te_event *event) {
+  const uint32_t tiles = event->amx.tiles_written, zmm = event->amx.zmm_written;
+  if (tiles) {
+    const uint32_t kept = event->first_row * TE_ROW_BYTES;
+    return (te_register_range){TE_TILES_OFFSET + (uint32_t)__builtin_ctz(tiles) * sizeof(te_tile) + kept,
+                               (uint32_t)__builtin_popcount(tiles) * sizeof(te_tile) - kept};
   }
-  const uint32_t start = (uint32_t)te_operands_of(machine, op).data.start;
-  if (te_ops[op->opcode].form == TE_FORM_ROW) return (te_register_range){start, sizeof(te_row)};
-  const uint32_t kept = action == TE_ACTION_LOAD ? event->first_row * TE_ROW_BYTES : 0;
-  return (te_register_range){start + kept, sizeof(te_tile) - kept};
+  if (zmm)
+    return (te_register_range){TE_ZMM_OFFSET + (uint32_t)__builtin_ctz(zmm) * sizeof(te_row), sizeof(te_row)};
+  if (!te_opcode_is_xe(event->op->opcode) || event->fault.kind != TILEEMU_OK)
+    return (te_register_range){0, 0};
+  const te_register_range range = event->xe.registers.written;
+  return (te_register_range){range.size ? TE_GRF_OFFSET + range.offset : 0, range.size};
 }
 
 static bool note_op(te_timeline *timeline, te_outcome outcome) {
   const te_machine *machine = &timeline->replay.thread->machine;
   const te_event *event = &timeline->replay.event;
-  const te_register_range written = written_by(machine, event);
+  const te_register_range written = written_range(event);
   te_instruction *instruction = &timeline->instructions.items[te_timeline_done(timeline) - 1];
   instruction->written_start = (uint16_t)written.offset;
   instruction->written_size = (uint16_t)written.size;
