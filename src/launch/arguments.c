@@ -1,6 +1,6 @@
 /* Reads each --arg, and refuses one that does not suit its parameter. */
 #include "launch/arguments.h"
-#include "kernel/compile/lower.h"
+#include "kernel/lower/lower.h"
 #include "text/literal.h"
 #include "text/names.h"
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #define TE_LAUNCH_ARGUMENTS_H
 
 #include "base/output.h"
-#include "kernel/compile/kernel.h"
+#include "kernel/compile/compile.h"
 #include "kernel/source/tool.h"
 #include "text/npy.h"
 

@@ -1,10 +1,10 @@
 /* tileemu-launch, the program behind `tileemu launch`. It is apart so that the others do not load LLVM. */
 #include "command/process.h"
-#include "kernel/source/mlir.h"
 #include "kernel/source/opencl.h"
 #include "launch/arguments.h"
 #include "launch/guard.h"
-#include "launch/host.h"
+#include "launch/mlir/host.h"
+#include "launch/mlir/passes.h"
 #include "launch/outcome.h"
 #include "launch/request.h"
 #include "text/names.h"

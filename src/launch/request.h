@@ -3,7 +3,7 @@
 #define TE_LAUNCH_REQUEST_H
 
 #include "command/options.h"
-#include "kernel/source/mlir_text.h"
+#include "launch/mlir/text.h"
 
 typedef enum te_language { TE_LANGUAGE_OPENCL, TE_LANGUAGE_LLVM, TE_LANGUAGE_MLIR } te_language;
 

@@ -1,7 +1,7 @@
 /* Turns a spir64 kernel into a host function, step by step. */
+#include "kernel/compile/compile.h"
 #include "kernel/compile/instrument.h"
-#include "kernel/compile/kernel.h"
-#include "kernel/compile/lower.h"
+#include "kernel/lower/lower.h"
 #include <inttypes.h>
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* An access to a private variable is checked in line; any other asks the runtime for its host address. */
 #include "kernel/compile/instrument.h"
 #include "kernel/compile/idle.h"
-#include "kernel/compile/lower.h"
+#include "kernel/lower/lower.h"
 #include "kernel/run/access.h"
 #include "launch/guard.h"
 #include <string.h>

@@ -3,7 +3,7 @@
 #define TE_KERNEL_RUN_DEVICE_H
 
 #include "command/options.h"
-#include "kernel/run/point.h"
+#include "kernel/run/call_site.h"
 #include "kernel/run/regions.h"
 #include "kernel/run/registers.h"
 #include "observe/check/checker.h"

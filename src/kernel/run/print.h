@@ -2,7 +2,7 @@
 #ifndef TE_KERNEL_RUN_PRINT_H
 #define TE_KERNEL_RUN_PRINT_H
 
-#include "kernel/run/point.h"
+#include "kernel/run/call_site.h"
 
 /* Prints on standard output. The format is the point's first operand. Returns 0, or -1 if the format does not
  * suit the arguments; it is then printed as it stands from there on. */

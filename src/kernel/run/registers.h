@@ -6,7 +6,7 @@
 #ifndef TE_KERNEL_RUN_REGISTERS_H
 #define TE_KERNEL_RUN_REGISTERS_H
 
-#include "kernel/run/point.h"
+#include "kernel/run/call_site.h"
 
 enum { TE_REGISTER_HINT_BITS = 12, TE_MAX_PINNED = 3 };
 

@@ -2,7 +2,7 @@
  *
  * Those for kernels follow --gpu-lower-to-xevm-pipeline, which has no room for keeping line numbers. They add
  * xegpu-optimize-block-loads, without which a transposed 16-bit operand is refused. */
-#include "kernel/source/mlir.h"
+#include "launch/mlir/passes.h"
 #include <stdlib.h>
 
 #define PIPELINE(passes) "--pass-pipeline=builtin.module(" passes ")"

@@ -1,6 +1,6 @@
 /* The builtins that access memory: vector loads and stores, atomics, group copies, fences and prefetches.
  * Most become LLVM's own instructions, which are then checked like the kernel's. */
-#include "kernel/compile/lower.h"
+#include "kernel/lower/lower.h"
 #include "kernel/run/access.h"
 #include <string.h>
 

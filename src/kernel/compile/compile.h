@@ -1,6 +1,6 @@
 /* A kernel: one function of a spir64 module, compiled for the host. */
-#ifndef TE_KERNEL_COMPILE_KERNEL_H
-#define TE_KERNEL_COMPILE_KERNEL_H
+#ifndef TE_KERNEL_COMPILE_COMPILE_H
+#define TE_KERNEL_COMPILE_COMPILE_H
 
 #include "kernel/compile/jit.h"
 #include "kernel/run/schedule.h"

@@ -1,7 +1,7 @@
 /* Finds the calls of builtins, offers each to the families in turn, and passes collectives their operands.
  * Vectors never cross into C in registers, where every host has its own rules: they go through a frame. */
-#include "kernel/compile/lower.h"
-#include "kernel/compile/mangle.h"
+#include "kernel/lower/lower.h"
+#include "kernel/lower/mangle.h"
 #include "kernel/run/schedule.h"
 #include <ctype.h>
 #include <string.h>

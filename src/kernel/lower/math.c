@@ -1,6 +1,6 @@
 /* The math, common and integer builtins. What is not exact is computed in double precision and rounded once
  * more, whatever its prefix, so the results hardly depend on the host. */
-#include "kernel/compile/lower.h"
+#include "kernel/lower/lower.h"
 #include <math.h>
 #include <string.h>
 

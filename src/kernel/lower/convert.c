@@ -1,5 +1,5 @@
 /* The conversion builtins, with saturation and the four rounding modes; and Intel's for bf16 and tf32. */
-#include "kernel/compile/lower.h"
+#include "kernel/lower/lower.h"
 #include <string.h>
 
 bool te_parse_rounding(const char *suffix, te_rounding *rounding) {

@@ -1,5 +1,5 @@
 /* Reads the part of the Itanium C++ ABI's mangling that OpenCL's overloads use. */
-#include "kernel/compile/mangle.h"
+#include "kernel/lower/mangle.h"
 #include <ctype.h>
 #include <stdbool.h>
 #include <stdio.h>

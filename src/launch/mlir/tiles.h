@@ -1,6 +1,6 @@
 /* Runs LLVM's AMX intrinsics, whose tiles are values, on the machine's eight registers. */
-#ifndef TE_KERNEL_RUN_TILES_H
-#define TE_KERNEL_RUN_TILES_H
+#ifndef TE_LAUNCH_MLIR_TILES_H
+#define TE_LAUNCH_MLIR_TILES_H
 
 #include "kernel/compile/ir.h"
 

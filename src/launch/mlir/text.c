@@ -1,5 +1,5 @@
 /* Goes through generic MLIR line by line. */
-#include "kernel/source/mlir_text.h"
+#include "launch/mlir/text.h"
 #include "kernel/run/device.h"
 #include <ctype.h>
 #include <stdlib.h>

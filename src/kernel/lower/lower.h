@@ -1,6 +1,6 @@
 /* Replaces each call of an OpenCL builtin by host code, or by a call of the runtime. */
-#ifndef TE_KERNEL_COMPILE_LOWER_H
-#define TE_KERNEL_COMPILE_LOWER_H
+#ifndef TE_KERNEL_LOWER_LOWER_H
+#define TE_KERNEL_LOWER_LOWER_H
 
 #include "kernel/compile/ir.h"
 

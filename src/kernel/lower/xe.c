@@ -1,6 +1,6 @@
 /* The builtins that are Xe instructions. Their shapes and types are read from their names, so the machine,
  * under the user's rules, is the only judge of what is legal. */
-#include "kernel/compile/lower.h"
+#include "kernel/lower/lower.h"
 #include "kernel/run/collectives.h"
 #include "text/names.h"
 

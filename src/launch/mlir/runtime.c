@@ -1,6 +1,6 @@
 /* MLIR's GPU runtime calls. Everything happens at once, so streams and events have nothing to do. */
-#include "launch/runtime.h"
-#include "kernel/compile/kernel.h"
+#include "launch/mlir/runtime.h"
+#include "kernel/compile/compile.h"
 #include "kernel/source/tool.h"
 #include "launch/guard.h"
 #include <inttypes.h>

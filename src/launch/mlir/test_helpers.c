@@ -1,5 +1,5 @@
 /* Fills, multiplies and compares memrefs, under the names that the tests of intel/mlir-extensions call. */
-#include "launch/runtime.h"
+#include "launch/mlir/runtime.h"
 #include "num/random.h"
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* A point: a place where compiled code calls the runtime, with all that was known about it when compiling. */
-#ifndef TE_KERNEL_RUN_POINT_H
-#define TE_KERNEL_RUN_POINT_H
+#ifndef TE_KERNEL_RUN_CALL_SITE_H
+#define TE_KERNEL_RUN_CALL_SITE_H
 
 #include "core/xe/block.h"
 #include "kernel/run/fiber.h"

@@ -1,6 +1,6 @@
 /* The functions that the host half of an MLIR program finds in tileemu. */
-#ifndef TE_LAUNCH_RUNTIME_H
-#define TE_LAUNCH_RUNTIME_H
+#ifndef TE_LAUNCH_MLIR_RUNTIME_H
+#define TE_LAUNCH_MLIR_RUNTIME_H
 
 #include "kernel/compile/jit.h"
 #include "kernel/run/device.h"

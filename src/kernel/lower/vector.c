@@ -1,5 +1,5 @@
 /* The relational, selecting, geometric and shuffling builtins. */
-#include "kernel/compile/lower.h"
+#include "kernel/lower/lower.h"
 
 LLVMValueRef te_as_bits(te_call *call, LLVMValueRef value) {
   LLVMTypeRef type = LLVMTypeOf(value);

@@ -1,6 +1,6 @@
 /* Finds a kernel in a module, and reads its parameters and attributes. */
-#include "kernel/compile/kernel.h"
-#include "kernel/compile/lower.h"
+#include "kernel/compile/compile.h"
+#include "kernel/lower/lower.h"
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Runs the host half of an MLIR program. */
-#ifndef TE_LAUNCH_HOST_H
-#define TE_LAUNCH_HOST_H
+#ifndef TE_LAUNCH_MLIR_HOST_H
+#define TE_LAUNCH_MLIR_HOST_H
 
 #include "kernel/run/device.h"
 #include "kernel/source/tool.h"

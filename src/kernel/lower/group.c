@@ -1,6 +1,6 @@
 /* The builtins about work-items and their groups: ids, barriers, shuffles, reductions and votes; and printf.
  */
-#include "kernel/compile/lower.h"
+#include "kernel/lower/lower.h"
 #include "kernel/run/collectives.h"
 #include "kernel/run/print.h"
 #include "kernel/run/schedule.h"

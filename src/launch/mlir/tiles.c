@@ -1,7 +1,7 @@
 /* Gives tile values registers as the program runs. A compiler would also emit LDTILECFG and spill; here the
  * configuration and an evicted value are set from outside, so that only the program's operations are counted.
  */
-#include "kernel/run/tiles.h"
+#include "launch/mlir/tiles.h"
 #include "core/amx/amx.h"
 #include "launch/guard.h"
 #include <string.h>

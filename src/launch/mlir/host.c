@@ -1,9 +1,9 @@
 /* Links the host half of an MLIR program to the runtime and to libraries, and calls its entry. */
-#include "launch/host.h"
-#include "kernel/compile/lower.h"
-#include "kernel/run/tiles.h"
+#include "launch/mlir/host.h"
+#include "kernel/lower/lower.h"
 #include "launch/guard.h"
-#include "launch/runtime.h"
+#include "launch/mlir/runtime.h"
+#include "launch/mlir/tiles.h"
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <llvm-c/DebugInfo.h>

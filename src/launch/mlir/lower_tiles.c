@@ -1,7 +1,7 @@
 /* Rewrites the x86_amx type away: each tile value becomes a variable, and its intrinsics calls of the
  * runtime. */
-#include "kernel/compile/lower.h"
-#include "kernel/run/tiles.h"
+#include "kernel/lower/lower.h"
+#include "launch/mlir/tiles.h"
 #include "text/names.h"
 #include <stdlib.h>
 #include <string.h>

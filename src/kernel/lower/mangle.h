@@ -1,6 +1,6 @@
 /* What the mangled name of an OpenCL builtin says that its IR types do not. */
-#ifndef TE_KERNEL_COMPILE_MANGLE_H
-#define TE_KERNEL_COMPILE_MANGLE_H
+#ifndef TE_KERNEL_LOWER_MANGLE_H
+#define TE_KERNEL_LOWER_MANGLE_H
 
 #include <stdint.h>
 

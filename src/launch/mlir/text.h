@@ -1,8 +1,8 @@
 /* Reads and annotates MLIR in its generic form, printed with local scope and locations. That has one
  * operation on each line, with all its types, and neither comments nor aliases. Debian ships no C API for
  * MLIR. */
-#ifndef TE_KERNEL_SOURCE_MLIR_TEXT_H
-#define TE_KERNEL_SOURCE_MLIR_TEXT_H
+#ifndef TE_LAUNCH_MLIR_TEXT_H
+#define TE_LAUNCH_MLIR_TEXT_H
 
 #include "kernel/source/tool.h"
 
