@@ -30,9 +30,9 @@ static void report(te_device *device, const char *what, const char *how) {
   device->stopped = true;
 }
 
-void te_item_traps(const te_point *point) {
-  point->device->current_site = point->site;
-  report(point->device, "crashed: ", "it ran into a trap, or into code marked unreachable");
+void te_item_traps(const te_call_site *call_site) {
+  call_site->device->current_site = call_site->site;
+  report(call_site->device, "crashed: ", "it ran into a trap, or into code marked unreachable");
   te_lane_abort();
 }
 

@@ -12,6 +12,6 @@ void te_guard(te_device *device, void (*body)(void *context), void *context);
 _Noreturn void te_guard_leave(void);
 
 /* Compiled code calls this where it traps or cannot be. It does not return. */
-void te_item_traps(const te_point *point);
+void te_item_traps(const te_call_site *call_site);
 
 #endif

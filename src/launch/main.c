@@ -38,7 +38,7 @@ static te_sizes local_sizes(const te_request *request, const te_kernel *kernel) 
 }
 
 static bool find_range(const te_request *request, const te_device *device, const te_kernel *kernel,
-                       te_range *range, te_error *error) {
+                       te_nd_range *range, te_error *error) {
   const te_sizes global = request->global, local = local_sizes(request, kernel);
   if (!global.dimensions)
     return te_kernel_fail(kernel, device, error, "say how many work-items to run with --global X[,Y[,Z]]");

@@ -11,8 +11,8 @@ enum { MAX_PRIVATE_BYTES = 16 << 20 };
 
 static const char entry_name[] = "te.entry";
 
-/* Inlining makes each call of a collective a point of its own, and shows which accesses are private. Nothing
- * here merges or drops an access to memory, so counts and findings follow the source. */
+/* Inlining makes each call of a collective a call site of its own, and shows which accesses are private.
+ * Nothing here merges or drops an access to memory, so counts and findings follow the source. */
 static const char early_passes[] =
     "always-inline,globaldce,function(scalarize-masked-mem-intrin,sroa<preserve-cfg>,instsimplify)";
 
@@ -143,7 +143,7 @@ static bool add_private_bytes(te_ir *ir, LLVMValueRef instruction, void *context
 /* Constants and program-scope variables are in the compiled code, and become regions once that has an
  * address. */
 typedef struct variable_list {
-  te_region *regions;
+  te_memory_region *regions;
   uint32_t count;
 } variable_list;
 
@@ -158,9 +158,9 @@ static void export_variables(te_ir *ir, variable_list *list) {
     if (LLVMGetLinkage(variable) == LLVMAppendingLinkage) continue;
     list->regions = te_require(realloc(list->regions, (list->count + 1) * sizeof *list->regions));
     list->regions[list->count] =
-        (te_region){.size = LLVMABISizeOfType(ir->layout, LLVMGlobalGetValueType(variable)),
-                    .origin = origin_of(ir, variable),
-                    .owner = TE_REGION_BORROWED};
+        (te_memory_region){.size = LLVMABISizeOfType(ir->layout, LLVMGlobalGetValueType(variable)),
+                           .origin = origin_of(ir, variable),
+                           .owner = TE_REGION_BORROWED};
     char symbol[32];
     variable_symbol(list->count++, symbol);
     LLVMSetValueName2(variable, symbol, strlen(symbol));
@@ -213,7 +213,7 @@ bool te_kernel_compile(te_kernel *kernel, te_device *device, te_error *error) {
   compiled = compiled && te_jit_compile(&kernel->jit, late_passes, error) &&
              te_jit_find(&kernel->jit, entry_name, &entry, error) &&
              register_variables(kernel, device, &variables, error);
-  kernel->entry = (te_kernel_fn *)(uintptr_t)entry;
+  kernel->entry = (te_entry_fn *)(uintptr_t)entry;
   free(variables.regions);
   return compiled;
 }

@@ -33,7 +33,7 @@ typedef struct te_kernel {
   uint32_t required_local[3];   /* zero if any will do */
   te_local_layout local_layout; /* of its own variables */
   uint64_t private_bytes;
-  te_kernel_fn *entry;
+  te_entry_fn *entry;
 } te_kernel;
 
 /* Finds a kernel in bitcode or IR text, and describes it. `name` may be NULL if there is only one. After a

@@ -53,10 +53,10 @@ static LLVMValueRef add_offset_of_indices(te_ir *ir, LLVMValueRef offset, LLVMVa
   return offset;
 }
 
-static te_point *access_point(te_ir *ir, LLVMValueRef instruction, te_item_access kind) {
-  te_point *point = te_device_point(ir->device, te_ir_site(ir, instruction), 0);
-  point->access.kind = kind;
-  return point;
+static te_call_site *access_point(te_ir *ir, LLVMValueRef instruction, te_item_access kind) {
+  te_call_site *call_site = te_device_point(ir->device, te_ir_site(ir, instruction), 0);
+  call_site->access.kind = kind;
+  return call_site;
 }
 
 /* The offset is summed from the indices. Subtracting addresses would keep the variable out of registers. */
@@ -86,13 +86,13 @@ static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, 
     check_private(ir, instruction, kind, pointer, size);
     return;
   }
-  te_point *point = access_point(ir, instruction, kind);
-  point->access.idle = idle;
-  point->access.polls =
+  te_call_site *call_site = access_point(ir, instruction, kind);
+  call_site->access.idle = idle;
+  call_site->access.polls =
       kind == TE_ITEM_ATOMIC ||
       (LLVMIsALoadInst(instruction) &&
        (LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic));
-  LLVMValueRef arguments[] = {te_ir_address(ir, (uintptr_t)point),
+  LLVMValueRef arguments[] = {te_ir_address(ir, (uintptr_t)call_site),
                               LLVMBuildPtrToInt(ir->builder, pointer, ir->i64, ""), size};
   LLVMSetOperand(instruction, operand,
                  te_ir_call(ir, (te_host_fn *)te_item_accesses, LLVMTypeOf(pointer), 3, arguments));
@@ -123,9 +123,9 @@ static void replace(LLVMValueRef instruction, LLVMValueRef value) {
 }
 
 static void call_trap(te_ir *ir, LLVMValueRef instruction) {
-  LLVMValueRef point =
+  LLVMValueRef call_site =
       te_ir_address(ir, (uintptr_t)te_device_point(ir->device, te_ir_site(ir, instruction), 0));
-  te_ir_call(ir, (te_host_fn *)te_item_traps, ir->void_type, 1, &point);
+  te_ir_call(ir, (te_host_fn *)te_item_traps, ir->void_type, 1, &call_site);
 }
 
 static void instrument_intrinsic(te_ir *ir, LLVMValueRef call) {

@@ -110,9 +110,9 @@ static float double_to_f16(double value) {
 }
 
 static bool define_conversions(te_jit *jit, te_error *error) {
-  static const te_symbol symbols[] = {{"__truncsfbf2", (te_host_fn *)float_to_bf16},
-                                      {"__truncdfbf2", (te_host_fn *)double_to_bf16},
-                                      {"__truncdfhf2", (te_host_fn *)double_to_f16}};
+  static const te_host_symbol symbols[] = {{"__truncsfbf2", (te_host_fn *)float_to_bf16},
+                                           {"__truncdfbf2", (te_host_fn *)double_to_bf16},
+                                           {"__truncdfhf2", (te_host_fn *)double_to_f16}};
   enum { COUNT = sizeof symbols / sizeof *symbols };
   LLVMOrcCSymbolMapPair pairs[COUNT];
   for (size_t i = 0; i < COUNT; i++)

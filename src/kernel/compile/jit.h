@@ -8,10 +8,10 @@
 
 typedef void te_host_fn(void);
 
-typedef struct te_symbol {
+typedef struct te_host_symbol {
   const char *name;
   te_host_fn *function;
-} te_symbol;
+} te_host_symbol;
 
 /* One module on its way to being code. All zero is empty. */
 typedef struct te_jit {

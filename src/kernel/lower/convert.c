@@ -71,14 +71,15 @@ LLVMValueRef te_saturate(te_ir *ir, LLVMValueRef wide, LLVMTypeRef result, bool 
   return LLVMBuildTrunc(builder, wide, result, "");
 }
 
-static LLVMValueRef integer_to_integer(te_call *call, bool to_signed, bool saturates) {
+static LLVMValueRef integer_to_integer(te_builtin *call, bool to_signed, bool saturates) {
   LLVMValueRef value = call->arguments[0];
-  if (!saturates) return LLVMBuildIntCast2(call->builder, value, call->result, te_call_signed(call, 0), "");
+  if (!saturates)
+    return LLVMBuildIntCast2(call->builder, value, call->result, te_builtin_signed(call, 0), "");
   const uint32_t from = LLVMGetIntTypeWidth(te_ir_scalar(LLVMTypeOf(value))),
                  to = LLVMGetIntTypeWidth(te_ir_scalar(call->result));
   LLVMTypeRef wide =
       te_ir_shaped_like(LLVMIntTypeInContext(call->ir->context, 2 * (from > to ? from : to)), call->result);
-  return te_saturate(call->ir, LLVMBuildIntCast2(call->builder, value, wide, te_call_signed(call, 0), ""),
+  return te_saturate(call->ir, LLVMBuildIntCast2(call->builder, value, wide, te_builtin_signed(call, 0), ""),
                      call->result, to_signed);
 }
 
@@ -89,7 +90,7 @@ LLVMValueRef te_convert_to_integer(te_ir *ir, LLVMValueRef value, LLVMTypeRef re
   return LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(function), function, &value, 1, "");
 }
 
-static LLVMValueRef lower_convert(te_call *call, const char *name) {
+static LLVMValueRef lower_convert(te_builtin *call, const char *name) {
   static const char *const roundings[] = {[TE_ROUND_EVEN] = "llvm.roundeven",
                                           [TE_ROUND_ZERO] = "llvm.trunc",
                                           [TE_ROUND_UP] = "llvm.ceil",
@@ -100,13 +101,14 @@ static LLVMValueRef lower_convert(te_call *call, const char *name) {
   te_rounding rounding = to_float ? TE_ROUND_EVEN : TE_ROUND_ZERO;
   if (!te_parse_rounding(name, &rounding)) return NULL;
   if (to_float)
-    return te_convert_to_float(call->ir, call->arguments[0], te_call_signed(call, 0), call->result, rounding);
-  if (te_is_integer(te_call_type(call, 0))) return integer_to_integer(call, to_signed, saturates);
+    return te_convert_to_float(call->ir, call->arguments[0], te_builtin_signed(call, 0), call->result,
+                               rounding);
+  if (te_is_integer(te_builtin_type(call, 0))) return integer_to_integer(call, to_signed, saturates);
   return te_convert_to_integer(call->ir, te_ir_intrinsic(call->ir, roundings[rounding], 1, call->arguments),
                                call->result, to_signed);
 }
 
-static LLVMValueRef lower_intel(te_call *call, const char *name) {
+static LLVMValueRef lower_intel(te_builtin *call, const char *name) {
   te_ir *ir = call->ir;
   LLVMValueRef value = call->arguments[0];
   LLVMTypeRef from = te_ir_scalar(LLVMTypeOf(value)), to = te_ir_scalar(call->result),
@@ -122,12 +124,12 @@ static LLVMValueRef lower_intel(te_call *call, const char *name) {
   return LLVMBuildBitCast(call->builder, value, call->result, "");
 }
 
-LLVMValueRef te_lower_conversion(te_call *call) {
+LLVMValueRef te_lower_conversion(te_builtin *call) {
   const char *name = call->name;
-  if (call->count != 1 || te_ir_components(call->result) != te_ir_components(te_call_type(call, 0)))
+  if (call->count != 1 || te_ir_components(call->result) != te_ir_components(te_builtin_type(call, 0)))
     return NULL;
   if (te_skip(&name, "intel_convert_")) return lower_intel(call, name);
   const bool numbers = (te_is_float(call->result) || te_is_integer(call->result)) &&
-                       (te_is_float(te_call_type(call, 0)) || te_is_integer(te_call_type(call, 0)));
+                       (te_is_float(te_builtin_type(call, 0)) || te_is_integer(te_builtin_type(call, 0)));
   return numbers && te_skip(&name, "convert_") ? lower_convert(call, name) : NULL;
 }

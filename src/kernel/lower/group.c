@@ -5,7 +5,7 @@
 #include "kernel/run/print.h"
 #include "kernel/run/schedule.h"
 
-static LLVMValueRef lower_query(te_call *call, const char *name) {
+static LLVMValueRef lower_query(te_builtin *call, const char *name) {
   static const struct {
     const char *name;
     te_query query;
@@ -27,7 +27,7 @@ static LLVMValueRef lower_query(te_call *call, const char *name) {
                  {"num_sub_groups", TE_QUERY_SUB_GROUP_COUNT},
                  {"enqueued_num_sub_groups", TE_QUERY_SUB_GROUP_COUNT}};
   te_ir *ir = call->ir;
-  if (call->count > 1 || !te_is_integer(call->result) || (call->count && te_call_type(call, 0) != ir->i32))
+  if (call->count > 1 || !te_is_integer(call->result) || (call->count && te_builtin_type(call, 0) != ir->i32))
     return NULL;
   for (size_t i = 0; i < TE_COUNT(queries); i++) {
     if (strcmp(name, queries[i].name) != 0) continue;
@@ -42,7 +42,7 @@ static LLVMValueRef lower_query(te_call *call, const char *name) {
   return NULL;
 }
 
-static LLVMValueRef lower_barrier(te_call *call) {
+static LLVMValueRef lower_barrier(te_builtin *call) {
   static const struct {
     const char *name;
     te_scope scope;
@@ -55,39 +55,40 @@ static LLVMValueRef lower_barrier(te_call *call) {
   for (size_t i = 0; i < TE_COUNT(barriers) && call->result == call->ir->void_type; i++)
     if (strcmp(call->name, barriers[i].name) == 0) {
       call->count = 0;
-      return te_call_meet(call, te_call_point(call), barriers[i].scope, NULL);
+      return te_builtin_wait(call, te_builtin_call_site(call), barriers[i].scope, NULL);
     }
   return NULL;
 }
 
-static LLVMValueRef lower_shuffle(te_call *call, const char *name) {
+static LLVMValueRef lower_shuffle(te_builtin *call, const char *name) {
   static const char *const names[] = {[TE_SHUFFLE_INDEX] = "shuffle", [TE_SHUFFLE_XOR] = "shuffle_xor",
                                       [TE_SHUFFLE_UP] = "shuffle_up", [TE_SHUFFLE_DOWN] = "shuffle_down",
                                       [TE_SHUFFLE_ROTATE] = "rotate", [TE_SHUFFLE_FIRST] = "broadcast_first"};
-  if (call->count > 3 || (call->count == 3 && te_call_type(call, 1) != call->result)) return NULL;
+  if (call->count > 3 || (call->count == 3 && te_builtin_type(call, 1) != call->result)) return NULL;
   for (size_t i = 0; i < TE_COUNT(names); i++) {
-    te_point *point = strcmp(name, names[i]) == 0 ? te_call_point(call) : NULL;
-    if (!point) continue;
-    point->shuffle = (te_shuffle)i;
-    return te_call_meet(call, point, TE_SCOPE_ACTIVE_LANES, te_meet_shuffle);
+    te_call_site *call_site = strcmp(name, names[i]) == 0 ? te_builtin_call_site(call) : NULL;
+    if (!call_site) continue;
+    call_site->shuffle = (te_shuffle)i;
+    return te_builtin_wait(call, call_site, TE_SCOPE_ACTIVE_LANES, te_run_shuffle);
   }
   return NULL;
 }
 
-static LLVMValueRef reduce(te_call *call, te_scope scope, te_combiner combiner, te_scan scan) {
-  te_point *point = call->count <= 2 && te_ir_components(call->result) == 1 ? te_call_point(call) : NULL;
-  if (!point) return NULL;
-  point->reduction.combiner = combiner;
-  point->reduction.scan = scan;
-  return te_call_meet(call, point, scope, te_meet_reduction);
+static LLVMValueRef reduce(te_builtin *call, te_scope scope, te_combiner combiner, te_scan scan) {
+  te_call_site *call_site =
+      call->count <= 2 && te_ir_components(call->result) == 1 ? te_builtin_call_site(call) : NULL;
+  if (!call_site) return NULL;
+  call_site->reduction.combiner = combiner;
+  call_site->reduction.scan = scan;
+  return te_builtin_wait(call, call_site, scope, te_run_reduction);
 }
 
-static void make_truth_value(te_call *call) {
+static void make_truth_value(te_builtin *call) {
   LLVMValueRef is_true = LLVMBuildIsNotNull(call->builder, call->arguments[0], "");
   call->arguments[0] = LLVMBuildZExt(call->builder, is_true, call->result, "");
 }
 
-static LLVMValueRef lower_reduction(te_call *call, const char *name, te_scope scope) {
+static LLVMValueRef lower_reduction(te_builtin *call, const char *name, te_scope scope) {
   static const char *const combiners[] = {
       [TE_COMBINE_ADD] = "add", [TE_COMBINE_MUL] = "mul", [TE_COMBINE_MIN] = "min", [TE_COMBINE_MAX] = "max",
       [TE_COMBINE_AND] = "and", [TE_COMBINE_OR] = "or",   [TE_COMBINE_XOR] = "xor"};
@@ -108,27 +109,28 @@ static LLVMValueRef lower_reduction(te_call *call, const char *name, te_scope sc
   return NULL;
 }
 
-static LLVMValueRef lower_exchange(te_call *call, const char *name, te_scope scope) {
-  if (call->count == 0 || call->count > 4 || te_call_type(call, 0) != call->result) return NULL;
+static LLVMValueRef lower_exchange(te_builtin *call, const char *name, te_scope scope) {
+  if (call->count == 0 || call->count > 4 || te_builtin_type(call, 0) != call->result) return NULL;
   if (scope == TE_SCOPE_SUB_GROUP && te_skip(&name, "clustered_"))
     return lower_reduction(call, name, TE_SCOPE_ACTIVE_LANES);
   if (scope == TE_SCOPE_SUB_GROUP && te_skip(&name, "non_uniform_")) scope = TE_SCOPE_ACTIVE_LANES;
   if (strcmp(name, "broadcast") == 0) {
     if (scope == TE_SCOPE_ACTIVE_LANES) return lower_shuffle(call, "shuffle");
-    te_point *point = te_call_point(call);
-    return point ? te_call_meet(call, point, scope, te_meet_broadcast) : NULL;
+    te_call_site *call_site = te_builtin_call_site(call);
+    return call_site ? te_builtin_wait(call, call_site, scope, te_run_broadcast) : NULL;
   }
   LLVMValueRef reduced = lower_reduction(call, name, scope);
   return reduced || scope == TE_SCOPE_WORK_GROUP ? reduced : lower_shuffle(call, name);
 }
 
-static LLVMValueRef lower_ballot(te_call *call) {
-  te_point *point = call->result == LLVMVectorType(call->ir->i32, 4) ? te_call_point(call) : NULL;
-  return point ? te_call_meet(call, point, TE_SCOPE_ACTIVE_LANES, te_meet_ballot) : NULL;
+static LLVMValueRef lower_ballot(te_builtin *call) {
+  te_call_site *call_site =
+      call->result == LLVMVectorType(call->ir->i32, 4) ? te_builtin_call_site(call) : NULL;
+  return call_site ? te_builtin_wait(call, call_site, TE_SCOPE_ACTIVE_LANES, te_run_ballot) : NULL;
 }
 
 /* One lane is elected: the first that is there. */
-static LLVMValueRef lower_elect(te_call *call) {
+static LLVMValueRef lower_elect(te_builtin *call) {
   if (call->result != call->ir->i32) return NULL;
   LLVMValueRef lane = lower_query(call, "sub_group_local_id");
   call->arguments[call->count++] = lane;
@@ -137,21 +139,21 @@ static LLVMValueRef lower_elect(te_call *call) {
   return LLVMBuildZExt(call->builder, is_first, call->result, "");
 }
 
-static LLVMValueRef lower_printf(te_call *call) {
+static LLVMValueRef lower_printf(te_builtin *call) {
   for (uint32_t i = 1; i < call->count; i++)
-    if (te_call_type(call, i) == call->ir->i1)
+    if (te_builtin_type(call, i) == call->ir->i1)
       call->arguments[i] = LLVMBuildZExt(call->builder, call->arguments[i], call->ir->i32, "");
-  const te_point *point = call->count > 0 ? te_call_point(call) : NULL;
-  return point ? te_call_hook(call, point, (te_host_fn *)te_item_prints, call->ir->i32) : NULL;
+  const te_call_site *call_site = call->count > 0 ? te_builtin_call_site(call) : NULL;
+  return call_site ? te_builtin_hook(call, call_site, (te_host_fn *)te_item_prints, call->ir->i32) : NULL;
 }
 
-LLVMValueRef te_lower_group(te_call *call) {
+LLVMValueRef te_lower_group(te_builtin *call) {
   const char *name = call->name;
   if (te_skip(&name, "get_")) return lower_query(call, name);
-  if (strstr(name, "barrier") || te_call_is(call, "wait_group_events", 2)) return lower_barrier(call);
+  if (strstr(name, "barrier") || te_builtin_is(call, "wait_group_events", 2)) return lower_barrier(call);
   if (strcmp(name, "printf") == 0) return lower_printf(call);
-  if (te_call_is(call, "sub_group_ballot", 1)) return lower_ballot(call);
-  if (te_call_is(call, "sub_group_elect", 0)) return lower_elect(call);
+  if (te_builtin_is(call, "sub_group_ballot", 1)) return lower_ballot(call);
+  if (te_builtin_is(call, "sub_group_elect", 0)) return lower_elect(call);
   if (te_skip(&name, "work_group_")) return lower_exchange(call, name, TE_SCOPE_WORK_GROUP);
   te_skip(&name, "intel_");
   return te_skip(&name, "sub_group_") ? lower_exchange(call, name, TE_SCOPE_SUB_GROUP) : NULL;

@@ -13,7 +13,7 @@ bool te_is_float(LLVMTypeRef type) {
   return te_ir_element_type(type, false, &element) && te_types[element].type_class == TE_FLOAT;
 }
 
-bool te_call_is(const te_call *call, const char *name, uint32_t count) {
+bool te_builtin_is(const te_builtin *call, const char *name, uint32_t count) {
   return call->count == count && strcmp(call->name, name) == 0;
 }
 
@@ -32,7 +32,7 @@ bool te_skip_number(const char **text, uint32_t *number) {
   return true;
 }
 
-static bool lay_out(LLVMTypeRef type, bool is_signed, uint32_t *offset, te_slot *slot) {
+static bool lay_out(LLVMTypeRef type, bool is_signed, uint32_t *offset, te_frame_slot *slot) {
   if (!te_ir_element_type(type, is_signed, &slot->type) || te_ir_components(type) > FRAME_BYTES) return false;
   slot->offset = *offset;
   slot->components = te_ir_components(type);
@@ -41,32 +41,37 @@ static bool lay_out(LLVMTypeRef type, bool is_signed, uint32_t *offset, te_slot 
   return *offset <= FRAME_BYTES;
 }
 
-te_point *te_call_point(te_call *call) {
-  te_point *point = te_device_point(call->ir->device, te_ir_site(call->ir, call->instruction), call->count);
+te_call_site *te_builtin_call_site(te_builtin *call) {
+  te_call_site *call_site =
+      te_device_point(call->ir->device, te_ir_site(call->ir, call->instruction), call->count);
   uint32_t offset = 0;
   for (uint32_t i = 0; i < call->count; i++)
-    if (!lay_out(te_call_type(call, i), te_call_signed(call, i), &offset, &point->operands[i])) return NULL;
+    if (!lay_out(te_builtin_type(call, i), te_builtin_signed(call, i), &offset, &call_site->operands[i]))
+      return NULL;
   offset = (offset + RESULT_ALIGNMENT - 1) / RESULT_ALIGNMENT * RESULT_ALIGNMENT;
-  return call->result == call->ir->void_type || lay_out(call->result, true, &offset, &point->result) ? point
-                                                                                                     : NULL;
+  return call->result == call->ir->void_type || lay_out(call->result, true, &offset, &call_site->result)
+             ? call_site
+             : NULL;
 }
 
-LLVMValueRef te_call_hook(te_call *call, const te_point *point, te_host_fn *hook, LLVMTypeRef hook_result) {
+LLVMValueRef te_builtin_hook(te_builtin *call, const te_call_site *call_site, te_host_fn *hook,
+                             LLVMTypeRef hook_result) {
   te_ir *ir = call->ir;
   if (!*call->frame) *call->frame = te_ir_variable(ir, LLVMArrayType2(ir->i8, FRAME_BYTES), 64);
-  for (uint32_t i = 0; i < point->operand_count; i++)
-    te_ir_store(ir, call->arguments[i], te_ir_offset(ir, *call->frame, point->operands[i].offset));
+  for (uint32_t i = 0; i < call_site->operand_count; i++)
+    te_ir_store(ir, call->arguments[i], te_ir_offset(ir, *call->frame, call_site->operands[i].offset));
   return te_ir_call(ir, hook, hook_result, 2,
-                    (LLVMValueRef[]){te_ir_address(ir, (uintptr_t)point), *call->frame});
+                    (LLVMValueRef[]){te_ir_address(ir, (uintptr_t)call_site), *call->frame});
 }
 
-LLVMValueRef te_call_meet(te_call *call, te_point *point, te_scope scope, te_collective_fn *execute) {
+LLVMValueRef te_builtin_wait(te_builtin *call, te_call_site *call_site, te_scope scope,
+                             te_collective_fn *execute) {
   te_ir *ir = call->ir;
-  point->scope = scope;
-  point->execute = execute;
-  LLVMValueRef wait = te_call_hook(call, point, (te_host_fn *)te_lane_meet, ir->void_type);
+  call_site->scope = scope;
+  call_site->execute = execute;
+  LLVMValueRef wait = te_builtin_hook(call, call_site, (te_host_fn *)te_lane_wait, ir->void_type);
   if (call->result == ir->void_type) return wait;
-  return te_ir_load(ir, call->result, te_ir_offset(ir, *call->frame, point->result.offset));
+  return te_ir_load(ir, call->result, te_ir_offset(ir, *call->frame, call_site->result.offset));
 }
 
 typedef struct lowering {
@@ -84,14 +89,14 @@ static void note_missing(lowering *state, LLVMValueRef instruction, const char *
   if (!state->first_missing) state->first_missing = instruction;
 }
 
-static LLVMValueRef lower(te_call *call) {
+static LLVMValueRef lower(te_builtin *call) {
   static te_lower_fn *const families[] = {te_lower_xe,     te_lower_group,  te_lower_conversion,
                                           te_lower_memory, te_lower_vector, te_lower_math};
   if (call->count > TE_MAX_CALL_ARGUMENTS) return NULL;
   for (uint32_t i = 0; i < call->count; i++) call->arguments[i] = LLVMGetOperand(call->instruction, i);
   te_skip(&call->name, "__spirv_ocl_");
   for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
-    te_call attempt = *call;
+    te_builtin attempt = *call;
     LLVMValueRef value = families[i](&attempt);
     if (value) return call->result == call->ir->void_type || LLVMTypeOf(value) == call->result ? value : NULL;
   }
@@ -106,16 +111,16 @@ static bool lower_call(te_ir *ir, LLVMValueRef instruction, void *context) {
   LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
   if (function != state->function) state->frame = NULL;
   state->function = function;
-  const te_signature signature = te_demangle(te_ir_name(callee));
-  te_call call = {.ir = ir,
-                  .builder = ir->builder,
-                  .instruction = instruction,
-                  .name = signature.name,
-                  .unsigned_mask = signature.unsigned_mask,
-                  .element_bytes = signature.element_bytes,
-                  .count = LLVMGetNumArgOperands(instruction),
-                  .result = LLVMTypeOf(instruction),
-                  .frame = &state->frame};
+  const te_signature signature = te_demangle_builtin(te_ir_name(callee));
+  te_builtin call = {.ir = ir,
+                     .builder = ir->builder,
+                     .instruction = instruction,
+                     .name = signature.name,
+                     .unsigned_mask = signature.unsigned_mask,
+                     .element_bytes = signature.element_bytes,
+                     .count = LLVMGetNumArgOperands(instruction),
+                     .result = LLVMTypeOf(instruction),
+                     .frame = &state->frame};
   LLVMValueRef value = lower(&call);
   if (!value) {
     note_missing(state, instruction, signature.name);

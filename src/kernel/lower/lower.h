@@ -11,7 +11,7 @@ bool te_lower_builtins(te_ir *ir);
 
 enum { TE_MAX_CALL_ARGUMENTS = 64 };
 
-typedef struct te_call {
+typedef struct te_builtin {
   te_ir *ir;
   LLVMBuilderRef builder;
   LLVMValueRef instruction;
@@ -21,18 +21,18 @@ typedef struct te_call {
   LLVMValueRef arguments[TE_MAX_CALL_ARGUMENTS];
   LLVMTypeRef result;
   LLVMValueRef *frame; /* the calling function's, made when first needed */
-} te_call;
+} te_builtin;
 
 /* Builds the call's value, which is any value if it is void. NULL if the call is not of this family, or has
  * other types than the builtin. */
-typedef LLVMValueRef te_lower_fn(te_call *call);
+typedef LLVMValueRef te_lower_fn(te_builtin *call);
 te_lower_fn te_lower_xe, te_lower_group, te_lower_math, te_lower_vector, te_lower_conversion, te_lower_memory;
 
-static inline bool te_call_signed(const te_call *call, uint32_t argument) {
+static inline bool te_builtin_signed(const te_builtin *call, uint32_t argument) {
   return argument >= 32 || !(call->unsigned_mask >> argument & 1);
 }
 
-static inline LLVMTypeRef te_call_type(const te_call *call, uint32_t argument) {
+static inline LLVMTypeRef te_builtin_type(const te_builtin *call, uint32_t argument) {
   return LLVMTypeOf(call->arguments[argument]);
 }
 
@@ -45,10 +45,10 @@ static inline bool te_is_pointer(LLVMTypeRef type) {
 }
 
 bool te_is_float(LLVMTypeRef type);
-bool te_call_is(const te_call *call, const char *name, uint32_t count);
+bool te_builtin_is(const te_builtin *call, const char *name, uint32_t count);
 
 /* A number or vector, as integers of the same width. */
-LLVMValueRef te_as_bits(te_call *call, LLVMValueRef value);
+LLVMValueRef te_as_bits(te_builtin *call, LLVMValueRef value);
 
 /* If `*text` starts with `prefix`, moves past it. */
 bool te_skip(const char **text, const char *prefix);
@@ -56,15 +56,17 @@ bool te_skip(const char **text, const char *prefix);
 /* The same for a decimal number of up to four digits. */
 bool te_skip_number(const char **text, uint32_t *number);
 
-/* A point whose operands are the call's arguments and whose result is the call's. NULL if one is not made of
- * numbers, or they do not fit in a frame. */
-te_point *te_call_point(te_call *call);
+/* A call site whose operands are the call's arguments and whose result is the call's. NULL if one is not made
+ * of numbers, or they do not fit in a frame. */
+te_call_site *te_builtin_call_site(te_builtin *call);
 
-/* Stores the operands and calls `hook` with the point and the frame. Returns what `hook` does. */
-LLVMValueRef te_call_hook(te_call *call, const te_point *point, te_host_fn *hook, LLVMTypeRef hook_result);
+/* Stores the operands and calls `hook` with the call site and the frame. Returns what `hook` does. */
+LLVMValueRef te_builtin_hook(te_builtin *call, const te_call_site *call_site, te_host_fn *hook,
+                             LLVMTypeRef hook_result);
 
-/* Waits at the point, and returns its result. */
-LLVMValueRef te_call_meet(te_call *call, te_point *point, te_scope scope, te_collective_fn *execute);
+/* Waits at the call site, and returns its result. */
+LLVMValueRef te_builtin_wait(te_builtin *call, te_call_site *call_site, te_scope scope,
+                             te_collective_fn *execute);
 
 typedef enum te_rounding { TE_ROUND_EVEN, TE_ROUND_ZERO, TE_ROUND_UP, TE_ROUND_DOWN } te_rounding;
 

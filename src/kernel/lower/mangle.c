@@ -78,7 +78,7 @@ static uint32_t element_bytes(reader in) {
   return 0;
 }
 
-te_signature te_demangle(const char *symbol) {
+te_signature te_demangle_builtin(const char *symbol) {
   te_signature signature = {0};
   if (strncmp(symbol, "_Z", 2) != 0 || !isdigit((unsigned char)symbol[2])) {
     snprintf(signature.name, sizeof signature.name, "%s", symbol);

@@ -11,6 +11,6 @@ typedef struct te_signature {
 } te_signature;
 
 /* A name that is not mangled is taken as it is. */
-te_signature te_demangle(const char *symbol);
+te_signature te_demangle_builtin(const char *symbol);
 
 #endif

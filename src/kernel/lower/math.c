@@ -107,7 +107,7 @@ static const struct {
              {"modf", OWN(modf, 1), LIBM(trunc, 1), false}};
 /* clang-format on */
 
-static LLVMValueRef in_doubles(te_call *call, const function *chosen, LLVMTypeRef type) {
+static LLVMValueRef in_doubles(te_builtin *call, const function *chosen, LLVMTypeRef type) {
   te_ir *ir = call->ir;
   LLVMValueRef result = LLVMGetPoison(type);
   for (uint32_t component = 0; component < te_ir_components(type); component++) {
@@ -126,7 +126,7 @@ static LLVMValueRef in_doubles(te_call *call, const function *chosen, LLVMTypeRe
 }
 
 /* Adds to the bits of floats. `steps` are truth values, which count as 1 if `outward` and otherwise as -1. */
-static LLVMValueRef step_floats(te_call *call, LLVMValueRef floats, LLVMValueRef steps, bool outward) {
+static LLVMValueRef step_floats(te_builtin *call, LLVMValueRef floats, LLVMValueRef steps, bool outward) {
   LLVMBuilderRef builder = call->builder;
   LLVMValueRef bits = te_as_bits(call, floats);
   bits = LLVMBuildAdd(builder, bits, LLVMBuildIntCast2(builder, steps, LLVMTypeOf(bits), !outward, ""), "");
@@ -134,12 +134,12 @@ static LLVMValueRef step_floats(te_call *call, LLVMValueRef floats, LLVMValueRef
 }
 
 /* A fraction that has been rounded up to 1 becomes the float before it. */
-static LLVMValueRef below_one(te_call *call, LLVMValueRef value) {
+static LLVMValueRef below_one(te_builtin *call, LLVMValueRef value) {
   LLVMValueRef one = te_ir_splat(call->ir, LLVMConstReal(te_ir_scalar(call->result), 1), call->result);
   return step_floats(call, value, LLVMBuildFCmp(call->builder, LLVMRealOEQ, value, one, ""), false);
 }
 
-static LLVMValueRef lower_nextafter(te_call *call) {
+static LLVMValueRef lower_nextafter(te_builtin *call) {
   LLVMBuilderRef builder = call->builder;
   LLVMValueRef from = call->arguments[0], to = call->arguments[1], zero = LLVMConstNull(call->result);
   if (!te_is_float(call->result) || LLVMTypeOf(from) != call->result || LLVMTypeOf(to) != call->result)
@@ -157,9 +157,9 @@ static LLVMValueRef lower_nextafter(te_call *call) {
   return LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealUNO, to, to, ""), to, next, "");
 }
 
-static LLVMValueRef lower_pair(te_call *call) {
-  if (!te_is_float(call->result) || te_call_type(call, 0) != call->result ||
-      te_call_type(call, call->count - 2) != call->result)
+static LLVMValueRef lower_pair(te_builtin *call) {
+  if (!te_is_float(call->result) || te_builtin_type(call, 0) != call->result ||
+      te_builtin_type(call, call->count - 2) != call->result)
     return NULL;
   for (size_t i = 0; i < TE_COUNT(pairs); i++) {
     if (strcmp(call->name, pairs[i].name) != 0 || call->count != pairs[i].returned.count + 1) continue;
@@ -167,13 +167,13 @@ static LLVMValueRef lower_pair(te_call *call) {
         pairs[i].stores_integer ? te_ir_shaped_like(call->ir->i32, call->result) : call->result;
     te_ir_store(call->ir, in_doubles(call, &pairs[i].stored, stored), call->arguments[call->count - 1]);
     LLVMValueRef returned = in_doubles(call, &pairs[i].returned, call->result);
-    return te_call_is(call, "fract", 2) ? below_one(call, returned) : returned;
+    return te_builtin_is(call, "fract", 2) ? below_one(call, returned) : returned;
   }
   return NULL;
 }
 
 /* MLIR calls what LLVM has no intrinsic for by its name in C, which for floats ends in an f. */
-static bool names(const te_call *call, const function *row) {
+static bool names(const te_builtin *call, const function *row) {
   const char *rest = call->name;
   return call->count == row->count && te_skip(&rest, row->name) &&
          (!*rest || (call->result == call->ir->f32 && strcmp(rest, "f") == 0));
@@ -205,43 +205,44 @@ static const intrinsic intrinsics[] = {{"ceil", 1, "llvm.ceil", NULL, NULL},
                                        {"popcount", 1, NULL, "llvm.ctpop", "llvm.ctpop"},
                                        {"bit_reverse", 1, NULL, "llvm.bitreverse", "llvm.bitreverse"}};
 
-static LLVMValueRef by_intrinsic(te_call *call, const char *name, uint32_t count, LLVMValueRef *arguments) {
+static LLVMValueRef by_intrinsic(te_builtin *call, const char *name, uint32_t count,
+                                 LLVMValueRef *arguments) {
   for (const intrinsic *row = intrinsics; row < intrinsics + TE_COUNT(intrinsics); row++) {
     if (row->count != count || strcmp(row->name, name) != 0) continue;
-    const char *chosen = te_is_float(call->result) ? row->floats
-                         : te_call_signed(call, 0) ? row->signed_integers
-                                                   : row->unsigned_integers;
+    const char *chosen = te_is_float(call->result)    ? row->floats
+                         : te_builtin_signed(call, 0) ? row->signed_integers
+                                                      : row->unsigned_integers;
     return chosen ? te_ir_intrinsic(call->ir, chosen, count, arguments) : NULL;
   }
   return NULL;
 }
 
 /* The integer builtins that are exact in twice the width, with room for a sign and a carry. */
-static LLVMValueRef in_wide_integers(te_call *call) {
+static LLVMValueRef in_wide_integers(te_builtin *call) {
   te_ir *ir = call->ir;
   LLVMBuilderRef builder = call->builder;
   const uint32_t bits = LLVMGetIntTypeWidth(te_ir_scalar(call->result));
   LLVMTypeRef type = te_ir_shaped_like(LLVMIntTypeInContext(ir->context, 2 * bits + 2), call->result);
   LLVMValueRef x[3] = {0}, one = te_ir_integer(ir, type, 1), width = te_ir_integer(ir, type, bits);
   for (uint32_t i = 0; i < call->count; i++)
-    x[i] = LLVMBuildIntCast2(builder, call->arguments[i], type, te_call_signed(call, i), "");
+    x[i] = LLVMBuildIntCast2(builder, call->arguments[i], type, te_builtin_signed(call, i), "");
   const bool adds = call->count == 3;
   LLVMValueRef wide = NULL;
-  if (te_call_is(call, "hadd", 2) || te_call_is(call, "rhadd", 2)) {
+  if (te_builtin_is(call, "hadd", 2) || te_builtin_is(call, "rhadd", 2)) {
     wide = LLVMBuildAdd(builder, x[0], x[1], "");
     wide =
         LLVMBuildAShr(builder, call->name[0] == 'r' ? LLVMBuildAdd(builder, wide, one, "") : wide, one, "");
-  } else if (te_call_is(call, "mul24", 2) || te_call_is(call, "mad24", 3)) {
+  } else if (te_builtin_is(call, "mul24", 2) || te_builtin_is(call, "mad24", 3)) {
     wide = LLVMBuildMul(builder, x[0], x[1], "");
-  } else if (te_call_is(call, "mul_hi", 2) || te_call_is(call, "mad_hi", 3)) {
+  } else if (te_builtin_is(call, "mul_hi", 2) || te_builtin_is(call, "mad_hi", 3)) {
     wide = LLVMBuildAShr(builder, LLVMBuildMul(builder, x[0], x[1], ""), width, "");
-  } else if (te_call_is(call, "mad_sat", 3)) {
+  } else if (te_builtin_is(call, "mad_sat", 3)) {
     wide = LLVMBuildAdd(builder, LLVMBuildMul(builder, x[0], x[1], ""), x[2], "");
-    return te_saturate(ir, wide, call->result, te_call_signed(call, 0));
-  } else if (te_call_is(call, "abs", 1) || te_call_is(call, "abs_diff", 2)) {
+    return te_saturate(ir, wide, call->result, te_builtin_signed(call, 0));
+  } else if (te_builtin_is(call, "abs", 1) || te_builtin_is(call, "abs_diff", 2)) {
     wide = call->count == 2 ? LLVMBuildSub(builder, x[0], x[1], "") : x[0];
     wide = te_ir_intrinsic(ir, "llvm.abs", 2, (LLVMValueRef[]){wide, LLVMConstNull(ir->i1)});
-  } else if (te_call_is(call, "upsample", 2)) {
+  } else if (te_builtin_is(call, "upsample", 2)) {
     wide = LLVMBuildOr(builder, LLVMBuildShl(builder, x[0], te_ir_integer(ir, type, bits / 2), ""), x[1], "");
   } else {
     return NULL;
@@ -249,31 +250,31 @@ static LLVMValueRef in_wide_integers(te_call *call) {
   return LLVMBuildTrunc(builder, adds ? LLVMBuildAdd(builder, wide, x[2], "") : wide, call->result, "");
 }
 
-static LLVMValueRef lower_integer(te_call *call) {
+static LLVMValueRef lower_integer(te_builtin *call) {
   LLVMValueRef *x = call->arguments;
   for (uint32_t i = 0; i < call->count; i++)
-    if (!te_is_integer(te_call_type(call, i))) return NULL;
-  if (te_call_is(call, "rotate", 2))
+    if (!te_is_integer(te_builtin_type(call, i))) return NULL;
+  if (te_builtin_is(call, "rotate", 2))
     return te_ir_intrinsic(call->ir, "llvm.fshl", 3, (LLVMValueRef[]){x[0], x[0], x[1]});
-  if (te_call_is(call, "clz", 1) || te_call_is(call, "ctz", 1))
+  if (te_builtin_is(call, "clz", 1) || te_builtin_is(call, "ctz", 1))
     return te_ir_intrinsic(call->ir, call->name[1] == 'l' ? "llvm.ctlz" : "llvm.cttz", 2,
                            (LLVMValueRef[]){x[0], LLVMConstNull(call->ir->i1)});
   return in_wide_integers(call);
 }
 
-LLVMValueRef te_lower_math(te_call *call) {
+LLVMValueRef te_lower_math(te_builtin *call) {
   if (call->count == 0 || call->count > 3 || !(te_is_float(call->result) || te_is_integer(call->result)))
     return NULL;
-  if (call->count >= 2 && te_is_pointer(te_call_type(call, call->count - 1))) return lower_pair(call);
+  if (call->count >= 2 && te_is_pointer(te_builtin_type(call, call->count - 1))) return lower_pair(call);
   LLVMValueRef *x = call->arguments;
   for (uint32_t i = 0; i < call->count; i++) {
-    if (!te_is_float(te_call_type(call, i)) && !te_is_integer(te_call_type(call, i))) return NULL;
+    if (!te_is_float(te_builtin_type(call, i)) && !te_is_integer(te_builtin_type(call, i))) return NULL;
     x[i] = te_ir_splat(call->ir, x[i], call->result);
   }
   if (!te_skip(&call->name, "native_")) te_skip(&call->name, "half_");
-  if (te_call_is(call, "ilogb", 1)) return in_doubles(call, &(function)OWN(ilogb, 1), call->result);
-  if (te_call_is(call, "nextafter", 2)) return lower_nextafter(call);
-  if (te_call_is(call, "clamp", 3)) {
+  if (te_builtin_is(call, "ilogb", 1)) return in_doubles(call, &(function)OWN(ilogb, 1), call->result);
+  if (te_builtin_is(call, "nextafter", 2)) return lower_nextafter(call);
+  if (te_builtin_is(call, "clamp", 3)) {
     x[1] = by_intrinsic(call, "max", 2, x);
     return by_intrinsic(call, "min", 2, x + 1);
   }

@@ -4,7 +4,7 @@
 #include "kernel/run/access.h"
 #include <string.h>
 
-static LLVMValueRef lower_vector_access(te_call *call, const char *name, bool stores) {
+static LLVMValueRef lower_vector_access(te_builtin *call, const char *name, bool stores) {
   te_ir *ir = call->ir;
   const bool padded = te_skip(&name, "a"), of_halves = te_skip(&name, "_half");
   te_rounding rounding = TE_ROUND_EVEN;
@@ -12,7 +12,7 @@ static LLVMValueRef lower_vector_access(te_call *call, const char *name, bool st
   te_skip_number(&name, &count);
   if (call->count != 2U + stores || !te_parse_rounding(name, &rounding)) return NULL;
   LLVMValueRef index = call->arguments[stores], pointer = call->arguments[stores + 1];
-  LLVMTypeRef type = stores ? te_call_type(call, 0) : call->result;
+  LLVMTypeRef type = stores ? te_builtin_type(call, 0) : call->result;
   if (LLVMTypeOf(index) != ir->i64 || !te_is_pointer(LLVMTypeOf(pointer)) ||
       te_ir_components(type) != count || !(te_is_float(type) || (te_is_integer(type) && !of_halves)))
     return NULL;
@@ -26,7 +26,7 @@ static LLVMValueRef lower_vector_access(te_call *call, const char *name, bool st
 }
 
 /* One work-item runs at a time, so no access needs an order. */
-static LLVMValueRef update(te_call *call, const char *name, LLVMValueRef value) {
+static LLVMValueRef update(te_builtin *call, const char *name, LLVMValueRef value) {
   static const struct {
     const char *name;
     LLVMAtomicRMWBinOp floats, signed_integers, unsigned_integers;
@@ -42,7 +42,7 @@ static LLVMValueRef update(te_call *call, const char *name, LLVMValueRef value) 
   for (size_t i = 0; i < TE_COUNT(updates); i++) {
     if (strcmp(name, updates[i].name) != 0) continue;
     const LLVMAtomicRMWBinOp operation = te_is_float(LLVMTypeOf(value)) ? updates[i].floats
-                                         : te_call_signed(call, 0)      ? updates[i].signed_integers
+                                         : te_builtin_signed(call, 0)   ? updates[i].signed_integers
                                                                         : updates[i].unsigned_integers;
     return LLVMBuildAtomicRMW(call->builder, operation, call->arguments[0], value,
                               LLVMAtomicOrderingMonotonic, false);
@@ -51,7 +51,7 @@ static LLVMValueRef update(te_call *call, const char *name, LLVMValueRef value) 
 }
 
 /* Returns the old bits and whether they were the expected ones. */
-static LLVMValueRef compare_and_swap(te_call *call, LLVMValueRef expected) {
+static LLVMValueRef compare_and_swap(te_builtin *call, LLVMValueRef expected) {
   LLVMTypeRef bits = LLVMIntTypeInContext(
       call->ir->context, (uint32_t)LLVMSizeOfTypeInBits(call->ir->layout, LLVMTypeOf(expected)));
   return LLVMBuildAtomicCmpXchg(call->builder, call->arguments[0],
@@ -60,17 +60,17 @@ static LLVMValueRef compare_and_swap(te_call *call, LLVMValueRef expected) {
                                 LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, false);
 }
 
-static LLVMValueRef lower_compare_exchange(te_call *call) {
-  if (call->count < 3 || !te_is_pointer(te_call_type(call, 1))) return NULL;
+static LLVMValueRef lower_compare_exchange(te_builtin *call) {
+  if (call->count < 3 || !te_is_pointer(te_builtin_type(call, 1))) return NULL;
   LLVMValueRef outcome =
-      compare_and_swap(call, te_ir_load(call->ir, te_call_type(call, 2), call->arguments[1]));
+      compare_and_swap(call, te_ir_load(call->ir, te_builtin_type(call, 2), call->arguments[1]));
   te_ir_store(call->ir, LLVMBuildExtractValue(call->builder, outcome, 0, ""), call->arguments[1]);
   return LLVMBuildExtractValue(call->builder, outcome, 1, "");
 }
 
-static LLVMValueRef lower_atomic(te_call *call, const char *rest) {
+static LLVMValueRef lower_atomic(te_builtin *call, const char *rest) {
   te_ir *ir = call->ir;
-  if (call->count == 0 || !te_is_pointer(te_call_type(call, 0))) return NULL;
+  if (call->count == 0 || !te_is_pointer(te_builtin_type(call, 0))) return NULL;
   te_skip(&rest, "fetch_");
   const char *suffix = strstr(rest, "_explicit");
   char name[32];
@@ -96,21 +96,21 @@ static LLVMValueRef lower_atomic(te_call *call, const char *rest) {
   return update(call, name, call->arguments[1]);
 }
 
-static LLVMValueRef access_point(te_call *call, te_item_access kind) {
-  te_point *point = te_device_point(call->ir->device, te_ir_site(call->ir, call->instruction), 0);
-  point->access.kind = kind;
-  return te_ir_address(call->ir, (uintptr_t)point);
+static LLVMValueRef access_point(te_builtin *call, te_item_access kind) {
+  te_call_site *call_site = te_device_point(call->ir->device, te_ir_site(call->ir, call->instruction), 0);
+  call_site->access.kind = kind;
+  return te_ir_address(call->ir, (uintptr_t)call_site);
 }
 
 /* Each work-item copies its share at once, and wait_group_events is a barrier, so an event holds nothing. */
-static LLVMValueRef lower_group_copy(te_call *call, bool strided) {
+static LLVMValueRef lower_group_copy(te_builtin *call, bool strided) {
   te_ir *ir = call->ir;
   LLVMValueRef *x = call->arguments, size = te_ir_integer(ir, ir->i64, call->element_bytes);
-  if (!call->element_bytes || !te_is_pointer(te_call_type(call, 0)) ||
-      !te_is_pointer(te_call_type(call, 1)) || te_call_type(call, 2) != ir->i64 ||
-      (strided && te_call_type(call, 3) != ir->i64))
+  if (!call->element_bytes || !te_is_pointer(te_builtin_type(call, 0)) ||
+      !te_is_pointer(te_builtin_type(call, 1)) || te_builtin_type(call, 2) != ir->i64 ||
+      (strided && te_builtin_type(call, 3) != ir->i64))
     return NULL;
-  const bool to_local = LLVMGetPointerAddressSpace(te_call_type(call, 0)) == TE_ADDRESS_LOCAL;
+  const bool to_local = LLVMGetPointerAddressSpace(te_builtin_type(call, 0)) == TE_ADDRESS_LOCAL;
   LLVMValueRef global_step = strided ? LLVMBuildMul(call->builder, x[3], size, "") : size;
   LLVMValueRef arguments[] = {access_point(call, TE_ITEM_STORE),
                               LLVMBuildPtrToInt(call->builder, x[0], ir->i64, ""),
@@ -124,13 +124,13 @@ static LLVMValueRef lower_group_copy(te_call *call, bool strided) {
   return x[call->count - 1];
 }
 
-LLVMValueRef te_lower_memory(te_call *call) {
+LLVMValueRef te_lower_memory(te_builtin *call) {
   static const char *const without_effect[] = {"mem_fence", "read_mem_fence", "write_mem_fence",
                                                "atomic_work_item_fence", "prefetch"};
   for (size_t i = 0; i < TE_COUNT(without_effect) && call->result == call->ir->void_type; i++)
-    if (te_call_is(call, without_effect[i], call->count)) return call->instruction;
-  if (te_call_is(call, "async_work_group_copy", 4)) return lower_group_copy(call, false);
-  if (te_call_is(call, "async_work_group_strided_copy", 5)) return lower_group_copy(call, true);
+    if (te_builtin_is(call, without_effect[i], call->count)) return call->instruction;
+  if (te_builtin_is(call, "async_work_group_copy", 4)) return lower_group_copy(call, false);
+  if (te_builtin_is(call, "async_work_group_strided_copy", 5)) return lower_group_copy(call, true);
   const char *name = call->name;
   if (te_skip(&name, "intel_sub_group_block_prefetch") && call->result == call->ir->void_type)
     return call->instruction;

@@ -23,17 +23,17 @@ static bool parse_block(const char *name, te_block_form *form) {
          te_skip_number(&name, &shape->count) && strcmp(name, "c") == 0;
 }
 
-static bool has_block_arguments(const te_call *call, bool has_values) {
+static bool has_block_arguments(const te_builtin *call, bool has_values) {
   LLVMTypeRef i32 = call->ir->i32;
   return call->count == 5U + has_values && call->result == call->ir->void_type &&
-         te_is_pointer(te_call_type(call, 0)) && te_call_type(call, 1) == i32 &&
-         te_call_type(call, 2) == i32 && te_call_type(call, 3) == i32 &&
-         te_call_type(call, 4) == LLVMVectorType(i32, 2) &&
-         (!has_values || te_is_pointer(te_call_type(call, 5)));
+         te_is_pointer(te_builtin_type(call, 0)) && te_builtin_type(call, 1) == i32 &&
+         te_builtin_type(call, 2) == i32 && te_builtin_type(call, 3) == i32 &&
+         te_builtin_type(call, 4) == LLVMVectorType(i32, 2) &&
+         (!has_values || te_is_pointer(te_builtin_type(call, 5)));
 }
 
 /* The values go through the kernel's pointer by an ordinary access, which is then checked like any other. */
-static LLVMValueRef lower_block(te_call *call, const char *name) {
+static LLVMValueRef lower_block(te_builtin *call, const char *name) {
   te_ir *ir = call->ir;
   const te_settings *settings = &ir->device->machine.settings;
   te_block_form form;
@@ -52,12 +52,12 @@ static LLVMValueRef lower_block(te_call *call, const char *name) {
     else
       call->arguments[call->count++] = te_ir_load(ir, type, values);
   }
-  te_point *point = te_call_point(call);
-  if (!point) return NULL;
-  point->block.form = form;
-  point->block.view = view;
-  LLVMValueRef result = te_call_meet(call, point, TE_SCOPE_FULL_SUB_GROUP, te_meet_block);
-  return point->result.bytes ? te_ir_store(ir, result, values) : result;
+  te_call_site *call_site = te_builtin_call_site(call);
+  if (!call_site) return NULL;
+  call_site->block.form = form;
+  call_site->block.view = view;
+  LLVMValueRef result = te_builtin_wait(call, call_site, TE_SCOPE_FULL_SUB_GROUP, te_run_block_2d);
+  return call_site->result.bytes ? te_ir_store(ir, result, values) : result;
 }
 
 static bool parse_factor(const char **name, tileemu_type *type) {
@@ -74,53 +74,53 @@ static bool parse_factor(const char **name, tileemu_type *type) {
 }
 
 /* OpenCL has no bf16 type, and carries such sums in shorts. */
-static tileemu_type sum_type(const te_slot *slot) {
+static tileemu_type sum_type(const te_frame_slot *slot) {
   if (slot->type == TILEEMU_S16 || slot->type == TILEEMU_U16) return TILEEMU_BF16;
   return slot->type == TILEEMU_U32 ? TILEEMU_S32 : slot->type;
 }
 
-static LLVMValueRef lower_multiply(te_call *call, const char *name) {
+static LLVMValueRef lower_multiply(te_builtin *call, const char *name) {
   te_dpas_form form;
   uint32_t k = 0;
   if (!parse_factor(&name, &form.a) || !parse_factor(&name, &form.b) || !te_skip(&name, "matrix_mad_k") ||
       !te_skip_number(&name, &k) || *name || call->count != 3 || k != te_dpas_k(form.b, form.a))
     return NULL;
-  te_point *point = te_call_point(call);
-  if (!point) return NULL;
-  form.rows = point->result.components;
-  form.c = sum_type(&point->operands[2]);
-  form.d = sum_type(&point->result);
+  te_call_site *call_site = te_builtin_call_site(call);
+  if (!call_site) return NULL;
+  form.rows = call_site->result.components;
+  form.c = sum_type(&call_site->operands[2]);
+  form.d = sum_type(&call_site->result);
   const uint32_t a_bits = form.rows * k * te_types[form.a].bits,
-                 a_given = point->operands[0].bytes * 8 * TE_SUBGROUP_SIZE;
-  if (form.rows > TE_DPAS_MAX_ROWS || point->operands[2].components != form.rows || a_given < a_bits ||
-      a_given > 2 * a_bits || point->operands[1].bytes * 8 != k * te_types[form.b].bits)
+                 a_given = call_site->operands[0].bytes * 8 * TE_SUBGROUP_SIZE;
+  if (form.rows > TE_DPAS_MAX_ROWS || call_site->operands[2].components != form.rows || a_given < a_bits ||
+      a_given > 2 * a_bits || call_site->operands[1].bytes * 8 != k * te_types[form.b].bits)
     return NULL;
-  point->dpas = form;
-  return te_call_meet(call, point, TE_SCOPE_FULL_SUB_GROUP, te_meet_dpas);
+  call_site->dpas = form;
+  return te_builtin_wait(call, call_site, TE_SCOPE_FULL_SUB_GROUP, te_run_dpas);
 }
 
 enum { MAX_RUN_BYTES = 128 }; /* for each lane */
 
-static LLVMValueRef lower_run(te_call *call, tileemu_opcode opcode) {
+static LLVMValueRef lower_block_1d(te_builtin *call, tileemu_opcode opcode) {
   const bool reads = opcode == TILEEMU_OP_GATHER;
-  if (call->count != (reads ? 1 : 2) || !te_is_pointer(te_call_type(call, 0))) return NULL;
-  te_point *point = te_call_point(call);
-  if (!point) return NULL;
-  const uint32_t bytes = reads ? point->result.bytes : point->operands[1].bytes;
+  if (call->count != (reads ? 1 : 2) || !te_is_pointer(te_builtin_type(call, 0))) return NULL;
+  te_call_site *call_site = te_builtin_call_site(call);
+  if (!call_site) return NULL;
+  const uint32_t bytes = reads ? call_site->result.bytes : call_site->operands[1].bytes;
   if (bytes == 0 || bytes > MAX_RUN_BYTES) return NULL;
-  point->opcode = opcode;
-  return te_call_meet(call, point, TE_SCOPE_FULL_SUB_GROUP, te_meet_run);
+  call_site->opcode = opcode;
+  return te_builtin_wait(call, call_site, TE_SCOPE_FULL_SUB_GROUP, te_run_block_1d);
 }
 
-static LLVMValueRef lower_dot(te_call *call, const char *name) {
+static LLVMValueRef lower_dot(te_builtin *call, const char *name) {
   const bool saturates = te_skip(&name, "_acc_sat"), packed = te_skip(&name, "_4x8packed_");
   LLVMTypeRef i32 = call->ir->i32, factor = packed ? i32 : LLVMVectorType(call->ir->i8, 4);
-  if (call->count != 2U + saturates || te_call_type(call, 0) != factor || te_call_type(call, 1) != factor ||
-      call->result != i32 || (saturates && te_call_type(call, 2) != i32) ||
-      (packed ? strspn(name, "su") != 2 : *name != 0))
+  if (call->count != 2U + saturates || te_builtin_type(call, 0) != factor ||
+      te_builtin_type(call, 1) != factor || call->result != i32 ||
+      (saturates && te_builtin_type(call, 2) != i32) || (packed ? strspn(name, "su") != 2 : *name != 0))
     return NULL;
-  const bool a_signed = packed ? name[0] == 's' : te_call_signed(call, 0);
-  const bool b_signed = packed ? name[1] == 's' : te_call_signed(call, 1);
+  const bool a_signed = packed ? name[0] == 's' : te_builtin_signed(call, 0);
+  const bool b_signed = packed ? name[1] == 's' : te_builtin_signed(call, 1);
   /* SUDot takes the signed factor first. */
   if (!a_signed && b_signed) {
     LLVMValueRef first = call->arguments[0];
@@ -129,21 +129,21 @@ static LLVMValueRef lower_dot(te_call *call, const char *name) {
   }
   const bool any_signed = a_signed || b_signed, both_signed = a_signed && b_signed;
   call->unsigned_mask = both_signed ? 0 : any_signed ? 2 : 7;
-  te_point *point = te_call_point(call);
+  te_call_site *call_site = te_builtin_call_site(call);
   static const tileemu_opcode opcodes[2][3] = {
       {TILEEMU_OP_UDOT, TILEEMU_OP_SUDOT, TILEEMU_OP_SDOT},
       {TILEEMU_OP_UDOTACCSAT, TILEEMU_OP_SUDOTACCSAT, TILEEMU_OP_SDOTACCSAT}};
-  point->opcode = opcodes[saturates][a_signed + b_signed];
-  point->result.type = any_signed ? TILEEMU_S32 : TILEEMU_U32;
-  return te_call_meet(call, point, TE_SCOPE_ACTIVE_LANES, te_meet_dot);
+  call_site->opcode = opcodes[saturates][a_signed + b_signed];
+  call_site->result.type = any_signed ? TILEEMU_S32 : TILEEMU_U32;
+  return te_builtin_wait(call, call_site, TE_SCOPE_ACTIVE_LANES, te_run_dot);
 }
 
-LLVMValueRef te_lower_xe(te_call *call) {
+LLVMValueRef te_lower_xe(te_builtin *call) {
   const char *name = call->name;
   if (te_skip(&name, "dot")) return lower_dot(call, name);
   if (!te_skip(&name, "intel_sub_group_")) return NULL;
   if (te_skip(&name, "2d_block_")) return lower_block(call, name);
-  if (te_skip(&name, "block_read")) return lower_run(call, TILEEMU_OP_GATHER);
-  if (te_skip(&name, "block_write")) return lower_run(call, TILEEMU_OP_SCATTER);
+  if (te_skip(&name, "block_read")) return lower_block_1d(call, TILEEMU_OP_GATHER);
+  if (te_skip(&name, "block_write")) return lower_block_1d(call, TILEEMU_OP_SCATTER);
   return lower_multiply(call, name);
 }

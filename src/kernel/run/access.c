@@ -11,7 +11,8 @@ enum {
 };
 
 static te_finding access_finding(te_finding_code code, te_site site, te_item_access kind,
-                                 const te_region *region, bool local, uint64_t address, uint64_t size) {
+                                 const te_memory_region *region, bool local, uint64_t address,
+                                 uint64_t size) {
   const uint32_t variant = !region ? TE_KERNEL_WILD : local ? TE_KERNEL_LOCAL : TE_KERNEL_GLOBAL;
   const uint64_t values[4] = {kind, size, region ? address - region->address : address,
                               region ? region->size : 0};
@@ -20,10 +21,10 @@ static te_finding access_finding(te_finding_code code, te_site site, te_item_acc
   return finding;
 }
 
-const te_region *te_access_region(te_device *device, te_site site, te_item_access kind, uint64_t address,
-                                  uint64_t size) {
-  const te_region *variable = te_local_find(&device->local_layout, address);
-  const te_region *region = variable ? variable : te_regions_nearest(&device->regions, address);
+const te_memory_region *te_access_region(te_device *device, te_site site, te_item_access kind,
+                                         uint64_t address, uint64_t size) {
+  const te_memory_region *variable = te_local_find(&device->local_layout, address);
+  const te_memory_region *region = variable ? variable : te_regions_nearest(&device->regions, address);
   if (region && te_region_holds(region, address, size)) return region;
   const te_finding finding =
       access_finding(TE_FINDING_OUT_OF_BOUNDS, site, kind, region, variable, address, size);
@@ -35,7 +36,7 @@ const te_region *te_access_region(te_device *device, te_site site, te_item_acces
 }
 
 uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, te_idle_parts idle,
-                         const te_region *variable, uint64_t address, uint64_t size) {
+                         const te_memory_region *variable, uint64_t address, uint64_t size) {
   const uint32_t offset = variable->local_offset + (uint32_t)(address - variable->address);
   if (!device->check) return offset;
   const uint64_t part = idle.mask ? idle.bytes : size;
@@ -55,15 +56,15 @@ uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, t
   return offset;
 }
 
-static void log_banks(te_point *point, uint32_t offset, uint64_t size) {
-  te_bank_log *log = &point->banks;
+static void log_banks(te_call_site *call_site, uint32_t offset, uint64_t size) {
+  te_bank_log *log = &call_site->banks;
   const uint32_t lane = te_current_lane()->index % TE_SUBGROUP_SIZE;
-  if (log->counts[lane] == LOG_LENGTH) te_lane_pause(point->site);
+  if (log->counts[lane] == LOG_LENGTH) te_lane_pause(call_site->site);
   if (!log->offsets) log->offsets = te_require(malloc(LOG_LENGTH * sizeof *log->offsets));
   if (!log->bytes) {
     log->bytes = size < WIDEST_MESSAGE ? (uint32_t)size : WIDEST_MESSAGE;
-    log->next = point->device->bank_logs;
-    point->device->bank_logs = point;
+    log->next = call_site->device->bank_logs;
+    call_site->device->bank_logs = call_site;
   }
   log->offsets[log->counts[lane]++][lane] = offset;
 }
@@ -84,14 +85,14 @@ void te_count_bank_conflicts(te_device *device) {
   const uint32_t banks = te_xe_target_of(device->machine.settings.target)->local_banks;
   te_map *by_site = &device->counts.conflicts_by_site;
   while (device->bank_logs) {
-    te_point *point = device->bank_logs;
-    const uint64_t conflicts = conflicts_in(&point->banks, banks);
-    device->bank_logs = point->banks.next;
-    point->banks = (te_bank_log){.offsets = point->banks.offsets};
+    te_call_site *call_site = device->bank_logs;
+    const uint64_t conflicts = conflicts_in(&call_site->banks, banks);
+    device->bank_logs = call_site->banks.next;
+    call_site->banks = (te_bank_log){.offsets = call_site->banks.offsets};
     if (!conflicts) continue;
     device->counts.bank_conflicts += conflicts;
-    const te_map_value total = {.number = te_map_get(by_site, point->site).number + conflicts};
-    if (!te_map_put(by_site, point->site, total)) te_require(NULL);
+    const te_map_value total = {.number = te_map_get(by_site, call_site->site).number + conflicts};
+    if (!te_map_put(by_site, call_site->site, total)) te_require(NULL);
   }
 }
 
@@ -100,49 +101,50 @@ static void count(te_traffic *traffic, te_item_access kind, uint64_t size) {
   traffic->bytes[kind] += size;
 }
 
-static void *resolve(te_point *point, uint64_t address, uint64_t size) {
+static void *resolve(te_call_site *call_site, uint64_t address, uint64_t size) {
   static alignas(64) uint8_t nowhere[TE_PAGE_BYTES];
-  te_device *device = point->device;
-  const te_item_access kind = point->access.kind;
-  const te_region *region = te_access_region(device, point->site, kind, address, size);
+  te_device *device = call_site->device;
+  const te_item_access kind = call_site->access.kind;
+  const te_memory_region *region = te_access_region(device, call_site->site, kind, address, size);
   if (device->stopped) te_lane_abort();
   if (!region) return memset(nowhere, 0, size);
   if (te_local_find(&device->local_layout, address)) {
-    log_banks(point, region->local_offset + (uint32_t)(address - region->address), size);
+    log_banks(call_site, region->local_offset + (uint32_t)(address - region->address), size);
     count(&device->counts.local, kind, size);
     return device->local +
-           te_access_local(device, point->site, kind, point->access.idle, region, address, size);
+           te_access_local(device, call_site->site, kind, call_site->access.idle, region, address, size);
   }
-  if (!point->access.polls) {
-    point->access.known_start = region->address;
-    point->access.known_size = region->size;
-    point->access.known_generation = device->regions.generation;
+  if (!call_site->access.polls) {
+    call_site->access.known_start = region->address;
+    call_site->access.known_size = region->size;
+    call_site->access.known_generation = device->regions.generation;
   }
   count(&device->counts.global, kind, size);
   return te_host_pointer(address);
 }
 
-static __attribute__((noinline)) void *access_slowly(te_point *point, uint64_t address, uint64_t size) {
+static __attribute__((noinline)) void *access_slowly(te_call_site *call_site, uint64_t address,
+                                                     uint64_t size) {
   if (size == 0 || te_lane_owns(address, size)) return te_host_pointer(address);
-  if (point->access.polls) te_lane_poll(point->site);
-  void *bytes = resolve(point, address, size);
-  if (point->access.polls) te_lane_polled(bytes, size);
+  if (call_site->access.polls) te_lane_poll(call_site->site);
+  void *bytes = resolve(call_site, address, size);
+  if (call_site->access.polls) te_lane_polled(bytes, size);
   return bytes;
 }
 
-void *te_item_accesses(te_point *point, uint64_t address, uint64_t size) {
-  te_device *device = point->device;
-  const te_access_point *access = &point->access;
+void *te_item_accesses(te_call_site *call_site, uint64_t address, uint64_t size) {
+  te_device *device = call_site->device;
+  const te_access_form *access = &call_site->access;
   const uint64_t offset = address - access->known_start;
-  device->current_site = point->site;
+  device->current_site = call_site->site;
   if (offset >= access->known_size || size > access->known_size - offset ||
       access->known_generation != device->regions.generation)
-    return access_slowly(point, address, size);
+    return access_slowly(call_site, address, size);
   count(&device->counts.global, access->kind, size);
   return te_host_pointer(address);
 }
 
-void te_item_copies(te_point *store, uint64_t to, uint64_t to_step, te_point *load, uint64_t from,
+void te_item_copies(te_call_site *store, uint64_t to, uint64_t to_step, te_call_site *load, uint64_t from,
                     uint64_t from_step, uint64_t count, uint64_t size) {
   uint64_t items = 1;
   for (uint32_t dimension = 0; dimension < 3; dimension++)
@@ -153,10 +155,10 @@ void te_item_copies(te_point *store, uint64_t to, uint64_t to_step, te_point *lo
   }
 }
 
-void te_item_overruns(const te_point *point, uint64_t offset, uint64_t size, uint64_t variable_size) {
+void te_item_overruns(const te_call_site *call_site, uint64_t offset, uint64_t size, uint64_t variable_size) {
   const te_finding finding =
-      te_lane_finding(te_current_lane(), TE_FINDING_OUT_OF_BOUNDS, TE_KERNEL_PRIVATE, point->site,
-                      (uint64_t[4]){point->access.kind, size, offset, variable_size});
-  te_device_stop(point->device, &finding);
+      te_lane_finding(te_current_lane(), TE_FINDING_OUT_OF_BOUNDS, TE_KERNEL_PRIVATE, call_site->site,
+                      (uint64_t[4]){call_site->access.kind, size, offset, variable_size});
+  te_device_stop(call_site->device, &finding);
   te_lane_abort();
 }

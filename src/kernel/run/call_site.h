@@ -1,4 +1,5 @@
-/* A point: a place where compiled code calls the runtime, with all that was known about it when compiling. */
+/* A call site: a place where compiled code calls the runtime, with all that was known about it when
+ * compiling. */
 #ifndef TE_KERNEL_RUN_CALL_SITE_H
 #define TE_KERNEL_RUN_CALL_SITE_H
 
@@ -9,22 +10,22 @@
 #define TE_COUNT(array) (sizeof(array) / sizeof *(array))
 
 typedef struct te_device te_device;
-typedef struct te_point te_point;
+typedef struct te_call_site te_call_site;
 
 /* A work-item. */
-typedef struct te_lane {
+typedef struct te_work_item {
   te_fiber fiber;
-  const te_point *point; /* where it has stopped */
-  uint8_t *frame;        /* the operands and the result of that call, on its own stack */
-  struct te_lane *next;  /* who runs when it stops */
+  const te_call_site *call_site; /* where it has stopped */
+  uint8_t *frame;                /* the operands and the result of that call, on its own stack */
+  struct te_work_item *next;     /* who runs when it stops */
   uint8_t *stack;
   uint32_t index; /* in its work-group */
   uint32_t local_id[3];
   uint32_t polls;
   te_site paused_at;
-} te_lane;
+} te_work_item;
 
-/* Who must have stopped at a point before any of them goes on. */
+/* Who must have stopped at a call site before any of them goes on. */
 typedef enum te_scope {
   TE_SCOPE_SUB_GROUP,
   TE_SCOPE_FULL_SUB_GROUP, /* which must have all 16 lanes */
@@ -36,23 +37,24 @@ typedef enum te_scope {
   TE_SCOPE_END
 } te_scope;
 
-/* A sub-group or a work-group at one point. Under TE_SCOPE_ACTIVE_LANES some of `lanes` may be elsewhere. */
-typedef struct te_meeting {
+/* A sub-group or a work-group at one call site. Under TE_SCOPE_ACTIVE_LANES some of `lanes` may be elsewhere.
+ */
+typedef struct te_collective {
   te_device *device;
-  const te_point *point;
-  const te_lane *lanes;
+  const te_call_site *call_site;
+  const te_work_item *lanes;
   uint32_t count;
-} te_meeting;
+} te_collective;
 
 /* Reads the lanes' operands and writes their results. False stops the kernel. */
-typedef bool te_collective_fn(const te_meeting *meeting);
+typedef bool te_collective_fn(const te_collective *collective);
 
 /* A value in a lane's frame. The operands lie one after another, with no padding. */
-typedef struct te_slot {
+typedef struct te_frame_slot {
   uint32_t offset, bytes;
   uint32_t components;
   tileemu_type type; /* of a component; a pointer is u64 */
-} te_slot;
+} te_frame_slot;
 
 typedef enum te_shuffle {
   TE_SHUFFLE_INDEX,
@@ -75,12 +77,12 @@ typedef enum te_combiner {
 
 typedef enum te_scan { TE_SCAN_NONE, TE_SCAN_INCLUSIVE, TE_SCAN_EXCLUSIVE } te_scan;
 
-/* The local memory offsets that each lane has used at one point since its sub-group last met. */
+/* The local memory offsets that each lane has used at one call site since its sub-group last met. */
 typedef struct te_bank_log {
   uint32_t (*offsets)[TE_SUBGROUP_SIZE];
   uint16_t counts[TE_SUBGROUP_SIZE];
-  uint32_t bytes; /* of one access; 0 while the log is empty */
-  te_point *next; /* another point whose log is not empty */
+  uint32_t bytes;     /* of one access; 0 while the log is empty */
+  te_call_site *next; /* another point whose log is not empty */
 } te_bank_log;
 
 /* The components that a load or an atomic reads for nothing, or that a store leaves as they were. */
@@ -90,23 +92,23 @@ typedef struct te_idle_parts {
   bool padding; /* it copies a structure, so any of its bytes but not all may be padding */
 } te_idle_parts;
 
-typedef struct te_access_point {
+typedef struct te_access_form {
   te_item_access kind;
   te_idle_parts idle;
   bool polls;                       /* atomic or volatile, so it may be waiting for another work-item */
   uint64_t known_start, known_size; /* the global buffer that it used last */
   uint64_t known_generation;
-} te_access_point;
+} te_access_form;
 
-struct te_point {
+struct te_call_site {
   te_device *device;
-  te_point *older;
+  te_call_site *older;
   te_site site;
   uint32_t order; /* rises through the kernel's text */
   te_scope scope;
   te_collective_fn *execute; /* NULL if there is only waiting to do */
   union {
-    te_access_point access;
+    te_access_form access;
     te_dpas_form dpas;
     struct {
       te_block_form form;
@@ -120,9 +122,9 @@ struct te_point {
     } reduction;
   };
   te_bank_log banks;
-  te_slot result;
+  te_frame_slot result;
   uint32_t operand_count;
-  te_slot operands[];
+  te_frame_slot operands[];
 };
 
 #endif

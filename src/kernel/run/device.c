@@ -20,7 +20,7 @@ static void record(void *context, const te_record *item) {
 
 static bool find_allocation(void *context, uint64_t address, te_allocation *allocation) {
   const te_device *device = context;
-  const te_region *region = te_regions_nearest(&device->regions, address);
+  const te_memory_region *region = te_regions_nearest(&device->regions, address);
   if (!region) return false;
   const bool is_buffer = region->owner == TE_REGION_MAPPED;
   if (!is_buffer && !te_region_holds(region, address, 0)) return false;
@@ -69,10 +69,10 @@ te_device *te_device_create(const te_settings *settings, const te_options *optio
 void te_device_destroy(te_device *device) {
   if (device->recording) te_recording_discard(device->recording);
   while (device->points) {
-    te_point *point = device->points;
-    device->points = point->older;
-    free(point->banks.offsets);
-    free(point);
+    te_call_site *call_site = device->points;
+    device->points = call_site->older;
+    free(call_site->banks.offsets);
+    free(call_site);
   }
   te_regions_free(&device->regions);
   te_guest_free(&device->names);
@@ -100,15 +100,15 @@ te_scene te_device_scene(te_device *device) {
   return (te_scene){.locator = te_sites_locator(&device->sites), .guest = &device->names};
 }
 
-te_point *te_device_point(te_device *device, te_site site, uint32_t operand_count) {
-  te_point *point = te_require(calloc(1, sizeof *point + operand_count * sizeof(te_slot)));
-  point->device = device;
-  point->older = device->points;
-  point->site = site;
-  point->order = point->older ? point->older->order + 1 : 0;
-  point->operand_count = operand_count;
-  device->points = point;
-  return point;
+te_call_site *te_device_point(te_device *device, te_site site, uint32_t operand_count) {
+  te_call_site *call_site = te_require(calloc(1, sizeof *call_site + operand_count * sizeof(te_frame_slot)));
+  call_site->device = device;
+  call_site->older = device->points;
+  call_site->site = site;
+  call_site->order = call_site->older ? call_site->older->order + 1 : 0;
+  call_site->operand_count = operand_count;
+  device->points = call_site;
+  return call_site;
 }
 
 void *te_device_buffer(te_device *device, te_buffer_record declared, te_location origin) {

@@ -56,11 +56,11 @@ struct te_device {
 
   te_sites sites;
   te_map sites_by_place;
-  te_point *points;     /* the newest */
-  te_point *bank_logs;  /* the points whose logs are not empty */
-  te_site current_site; /* the last that the program is known to have passed */
-  bool stopped;         /* by a fault, a crash or a finding that the program cannot survive */
-  te_finding cause;     /* that finding, if its count is not 0 */
+  te_call_site *points;    /* the newest */
+  te_call_site *bank_logs; /* the points whose logs are not empty */
+  te_site current_site;    /* the last that the program is known to have passed */
+  bool stopped;            /* by a fault, a crash or a finding that the program cannot survive */
+  te_finding cause;        /* that finding, if its count is not 0 */
 };
 
 /* The host half of an AMX program shares its memory with the machine; Xe kernels see only the regions. */
@@ -74,7 +74,7 @@ te_site te_device_site(te_device *device, te_location location);
 te_scene te_device_scene(te_device *device);
 
 /* A zeroed point that lasts as long as the device. */
-te_point *te_device_point(te_device *device, te_site site, uint32_t operand_count);
+te_call_site *te_device_point(te_device *device, te_site site, uint32_t operand_count);
 
 /* A device buffer of the declared name, type and shape, or NULL. `origin` is where it was asked for. */
 void *te_device_buffer(te_device *device, te_buffer_record declared, te_location origin);

@@ -4,46 +4,46 @@
 #include "kernel/run/schedule.h"
 #include <math.h>
 
-static te_finding divergence(const te_meeting *meeting, const te_lane *lane, te_divergence variant,
+static te_finding divergence(const te_collective *collective, const te_work_item *lane, te_divergence variant,
                              uint64_t value) {
-  return te_lane_finding(lane, TE_FINDING_DIVERGENT_COLLECTIVE, variant, meeting->point->site,
+  return te_lane_finding(lane, TE_FINDING_DIVERGENT_COLLECTIVE, variant, collective->call_site->site,
                          (uint64_t[4]){value});
 }
 
-void te_expect_uniform(const te_meeting *meeting, uint32_t first, uint32_t count) {
-  const te_lane *lanes = meeting->lanes;
+void te_expect_uniform(const te_collective *collective, uint32_t first, uint32_t count) {
+  const te_work_item *lanes = collective->lanes;
   for (uint32_t operand = first; operand < first + count; operand++) {
-    const te_slot *slot = &meeting->point->operands[operand];
+    const te_frame_slot *slot = &collective->call_site->operands[operand];
     const uint64_t expected = te_lane_scalar(lanes, slot);
-    for (uint32_t i = 1; i < meeting->count; i++) {
+    for (uint32_t i = 1; i < collective->count; i++) {
       if (te_lane_scalar(&lanes[i], slot) == expected) continue;
-      const te_finding finding = divergence(meeting, &lanes[i], TE_DIVERGENT_ARGUMENT, operand + 1);
-      te_findings_add(&meeting->device->findings, &finding);
+      const te_finding finding = divergence(collective, &lanes[i], TE_DIVERGENT_ARGUMENT, operand + 1);
+      te_findings_add(&collective->device->findings, &finding);
       return;
     }
   }
 }
 
-static bool takes_part(const te_meeting *meeting, uint32_t index) {
-  return meeting->lanes[index].point == meeting->point;
+static bool takes_part(const te_collective *collective, uint32_t index) {
+  return collective->lanes[index].call_site == collective->call_site;
 }
 
-static uint32_t first_taking_part(const te_meeting *meeting) {
+static uint32_t first_taking_part(const te_collective *collective) {
   uint32_t first = 0;
-  while (!takes_part(meeting, first)) first++;
+  while (!takes_part(collective, first)) first++;
   return first;
 }
 
-static void deliver(const te_meeting *meeting, uint32_t to, const void *value) {
-  const te_slot *result = &meeting->point->result;
-  memcpy(meeting->lanes[to].frame + result->offset, value, result->bytes);
+static void deliver(const te_collective *collective, uint32_t to, const void *value) {
+  const te_frame_slot *result = &collective->call_site->result;
+  memcpy(collective->lanes[to].frame + result->offset, value, result->bytes);
 }
 
-static uint32_t shuffle_source(const te_meeting *meeting, uint32_t lane) {
-  const te_point *point = meeting->point;
+static uint32_t shuffle_source(const te_collective *collective, uint32_t lane) {
+  const te_call_site *call_site = collective->call_site;
   const uint32_t given =
-      (uint32_t)te_lane_scalar(&meeting->lanes[lane], &point->operands[point->operand_count - 1]);
-  switch (point->shuffle) {
+      (uint32_t)te_lane_scalar(&collective->lanes[lane], &call_site->operands[call_site->operand_count - 1]);
+  switch (call_site->shuffle) {
   case TE_SHUFFLE_INDEX:
     return given;
   case TE_SHUFFLE_XOR:
@@ -57,46 +57,47 @@ static uint32_t shuffle_source(const te_meeting *meeting, uint32_t lane) {
   case TE_SHUFFLE_FIRST:
     break;
   }
-  return first_taking_part(meeting);
+  return first_taking_part(collective);
 }
 
-bool te_meet_shuffle(const te_meeting *meeting) {
-  const te_point *point = meeting->point;
-  meeting->device->counts.exchanges++;
-  for (uint32_t lane = 0; lane < meeting->count; lane++) {
-    if (!takes_part(meeting, lane)) continue;
-    uint32_t source = shuffle_source(meeting, lane), operand = 0;
+bool te_run_shuffle(const te_collective *collective) {
+  const te_call_site *call_site = collective->call_site;
+  collective->device->counts.exchanges++;
+  for (uint32_t lane = 0; lane < collective->count; lane++) {
+    if (!takes_part(collective, lane)) continue;
+    uint32_t source = shuffle_source(collective, lane), operand = 0;
     /* Intel's shuffles up and down take two values, as if from two sub-groups side by side. */
-    if (point->operand_count == 3) {
-      if (point->shuffle == TE_SHUFFLE_UP) source += TE_SUBGROUP_SIZE;
+    if (call_site->operand_count == 3) {
+      if (call_site->shuffle == TE_SHUFFLE_UP) source += TE_SUBGROUP_SIZE;
       operand = source >= TE_SUBGROUP_SIZE;
       source -= operand * TE_SUBGROUP_SIZE;
     }
     /* The value from beyond the sub-group is undefined, but scans ask for it and then ignore it. */
-    if (source >= meeting->count) source = lane;
-    if (!takes_part(meeting, source)) {
-      const te_finding finding = divergence(meeting, &meeting->lanes[lane], TE_DIVERGENT_SOURCE, source);
-      return te_device_stop(meeting->device, &finding);
+    if (source >= collective->count) source = lane;
+    if (!takes_part(collective, source)) {
+      const te_finding finding =
+          divergence(collective, &collective->lanes[lane], TE_DIVERGENT_SOURCE, source);
+      return te_device_stop(collective->device, &finding);
     }
-    deliver(meeting, lane, meeting->lanes[source].frame + point->operands[operand].offset);
+    deliver(collective, lane, collective->lanes[source].frame + call_site->operands[operand].offset);
   }
   return true;
 }
 
-bool te_meet_broadcast(const te_meeting *meeting) {
-  const te_point *point = meeting->point;
-  meeting->device->counts.exchanges++;
-  te_expect_uniform(meeting, 1, point->operand_count - 1);
+bool te_run_broadcast(const te_collective *collective) {
+  const te_call_site *call_site = collective->call_site;
+  collective->device->counts.exchanges++;
+  te_expect_uniform(collective, 1, call_site->operand_count - 1);
   uint64_t id[3] = {0};
-  for (uint32_t i = 1; i < point->operand_count; i++)
-    id[i - 1] = te_lane_scalar(meeting->lanes, &point->operands[i]);
-  const te_lane *source = &meeting->lanes[id[0] < meeting->count ? id[0] : 0];
-  if (point->scope == TE_SCOPE_WORK_GROUP)
-    for (const te_lane *lane = meeting->lanes; lane < meeting->lanes + meeting->count; lane++)
+  for (uint32_t i = 1; i < call_site->operand_count; i++)
+    id[i - 1] = te_lane_scalar(collective->lanes, &call_site->operands[i]);
+  const te_work_item *source = &collective->lanes[id[0] < collective->count ? id[0] : 0];
+  if (call_site->scope == TE_SCOPE_WORK_GROUP)
+    for (const te_work_item *lane = collective->lanes; lane < collective->lanes + collective->count; lane++)
       if (lane->local_id[0] == id[0] && lane->local_id[1] == id[1] && lane->local_id[2] == id[2])
         source = lane;
-  for (uint32_t i = 0; i < meeting->count; i++)
-    deliver(meeting, i, source->frame + point->operands[0].offset);
+  for (uint32_t i = 0; i < collective->count; i++)
+    deliver(collective, i, source->frame + call_site->operands[0].offset);
   return true;
 }
 
@@ -176,44 +177,45 @@ static uint64_t identity(te_combiner combiner, tileemu_type type) {
 }
 
 /* OpenCL leaves the order open. This one is by rising id. */
-static void reduce(const te_meeting *meeting, uint32_t from, uint32_t to) {
-  const te_point *point = meeting->point;
-  const te_slot *operand = &point->operands[0];
-  const te_scan scan = point->reduction.scan;
-  uint64_t total = identity(point->reduction.combiner, operand->type);
+static void reduce(const te_collective *collective, uint32_t from, uint32_t to) {
+  const te_call_site *call_site = collective->call_site;
+  const te_frame_slot *operand = &call_site->operands[0];
+  const te_scan scan = call_site->reduction.scan;
+  uint64_t total = identity(call_site->reduction.combiner, operand->type);
   bool first = true;
   for (uint32_t i = from; i < to; i++) {
-    if (!takes_part(meeting, i)) continue;
-    const uint64_t value = te_lane_scalar(&meeting->lanes[i], operand);
-    if (scan == TE_SCAN_EXCLUSIVE) deliver(meeting, i, &total);
-    total = first ? value : combine(point->reduction.combiner, operand->type, total, value);
+    if (!takes_part(collective, i)) continue;
+    const uint64_t value = te_lane_scalar(&collective->lanes[i], operand);
+    if (scan == TE_SCAN_EXCLUSIVE) deliver(collective, i, &total);
+    total = first ? value : combine(call_site->reduction.combiner, operand->type, total, value);
     first = false;
-    if (scan == TE_SCAN_INCLUSIVE) deliver(meeting, i, &total);
+    if (scan == TE_SCAN_INCLUSIVE) deliver(collective, i, &total);
   }
   for (uint32_t i = from; scan == TE_SCAN_NONE && i < to; i++)
-    if (takes_part(meeting, i)) deliver(meeting, i, &total);
+    if (takes_part(collective, i)) deliver(collective, i, &total);
 }
 
 /* A second operand is the size of a cluster. OpenCL leaves one that is 0 or too large undefined. */
-bool te_meet_reduction(const te_meeting *meeting) {
-  const uint32_t count = meeting->count;
+bool te_run_reduction(const te_collective *collective) {
+  const uint32_t count = collective->count;
   uint64_t size = count;
-  if (meeting->point->operand_count == 2)
-    size = te_lane_scalar(&meeting->lanes[first_taking_part(meeting)], &meeting->point->operands[1]);
+  if (collective->call_site->operand_count == 2)
+    size = te_lane_scalar(&collective->lanes[first_taking_part(collective)],
+                          &collective->call_site->operands[1]);
   const uint32_t cluster = size == 0 || size > count ? count : (uint32_t)size;
-  meeting->device->counts.exchanges++;
+  collective->device->counts.exchanges++;
   for (uint32_t from = 0; from < count; from += cluster)
-    reduce(meeting, from, count - from < cluster ? count : from + cluster);
+    reduce(collective, from, count - from < cluster ? count : from + cluster);
   return true;
 }
 
-bool te_meet_ballot(const te_meeting *meeting) {
+bool te_run_ballot(const te_collective *collective) {
   uint32_t ballot[4] = {0};
-  meeting->device->counts.exchanges++;
-  for (uint32_t i = 0; i < meeting->count; i++)
-    if (takes_part(meeting, i) && te_lane_scalar(&meeting->lanes[i], meeting->point->operands))
+  collective->device->counts.exchanges++;
+  for (uint32_t i = 0; i < collective->count; i++)
+    if (takes_part(collective, i) && te_lane_scalar(&collective->lanes[i], collective->call_site->operands))
       ballot[0] |= 1U << i;
-  for (uint32_t i = 0; i < meeting->count; i++)
-    if (takes_part(meeting, i)) deliver(meeting, i, ballot);
+  for (uint32_t i = 0; i < collective->count; i++)
+    if (takes_part(collective, i)) deliver(collective, i, ballot);
   return true;
 }

@@ -1,12 +1,13 @@
 /* The frames of a fiber that is not running: its first one, and a hash of them all. */
 #include "kernel/run/fiber.h"
+#include "base/hash.h"
 #include <string.h>
 
 /* A stack has a sanitizer's red zones between its variables. */
 __attribute__((no_sanitize_address)) static uint64_t digest_of(const void *from, const void *end) {
   typedef uint64_t __attribute__((may_alias)) word;
   uint64_t digest = 0;
-  for (const word *at = from; at < (const word *)end; at++) digest = te_digest_add(digest, *at);
+  for (const word *at = from; at < (const word *)end; at++) digest = te_hash(digest, *at);
   return digest;
 }
 
@@ -24,7 +25,7 @@ void te_fiber_switch(te_fiber *from, te_fiber *to) {
 }
 
 uint64_t te_fiber_digest(const te_fiber *fiber, const uint8_t *stack, size_t size) {
-  return te_digest_add(digest_of(fiber, fiber + 1), digest_of(stack, stack + size));
+  return te_hash(digest_of(fiber, fiber + 1), digest_of(stack, stack + size));
 }
 
 #else

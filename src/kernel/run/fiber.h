@@ -24,12 +24,6 @@ void te_fiber_init(te_fiber *fiber, uint8_t *stack, size_t size, void (*start)(v
 /* Suspends the caller in `from`, and resumes `to`. */
 void te_fiber_switch(te_fiber *from, te_fiber *to);
 
-/* Folds a word into a running hash. */
-static inline uint64_t te_digest_add(uint64_t digest, uint64_t word) {
-  digest = (digest ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-  return digest ^ digest >> 32;
-}
-
 /* A hash of all that a suspended fiber will go on from. `stack` and `size` cover its stack. */
 uint64_t te_fiber_digest(const te_fiber *fiber, const uint8_t *stack, size_t size);
 

@@ -6,10 +6,10 @@
 enum { MAX_FLAGS = 16 };
 
 /* NULL unless a whole string lies in a region. */
-static const char *string_at(const te_device *device, const te_slot *slot, const uint8_t *frame) {
+static const char *string_at(const te_device *device, const te_frame_slot *slot, const uint8_t *frame) {
   if (slot->type != TILEEMU_U64) return NULL;
   const uint64_t address = te_element_get(TILEEMU_U64, frame + slot->offset, 0);
-  const te_region *region = te_regions_nearest(&device->regions, address);
+  const te_memory_region *region = te_regions_nearest(&device->regions, address);
   if (!region || !te_region_holds(region, address, 1)) return NULL;
   const char *text = te_host_pointer(address);
   return memchr(text, 0, region->address + region->size - address) ? text : NULL;
@@ -60,9 +60,9 @@ static void print_component(const conversion *parsed, tileemu_type type, uint64_
 
 #pragma GCC diagnostic pop
 
-int32_t te_item_prints(const te_point *point, const uint8_t *frame) {
-  const char *at = string_at(point->device, &point->operands[0], frame);
-  const te_slot *slot = point->operands, *last = &point->operands[point->operand_count - 1];
+int32_t te_item_prints(const te_call_site *call_site, const uint8_t *frame) {
+  const char *at = string_at(call_site->device, &call_site->operands[0], frame);
+  const te_frame_slot *slot = call_site->operands, *last = &call_site->operands[call_site->operand_count - 1];
   while (at && *at) {
     if (at[0] != '%' || at[1] == '%') {
       putchar(*at);
@@ -71,7 +71,7 @@ int32_t te_item_prints(const te_point *point, const uint8_t *frame) {
     }
     conversion parsed;
     const char *end = parse_conversion(at + 1, &parsed);
-    if (!end || slot++ == last || (parsed.letter == 's' && !string_at(point->device, slot, frame))) {
+    if (!end || slot++ == last || (parsed.letter == 's' && !string_at(call_site->device, slot, frame))) {
       fputs(at, stdout);
       return -1;
     }

@@ -23,10 +23,10 @@ static uint32_t count_at_or_below(const te_regions *regions, uint64_t address) {
   return low;
 }
 
-bool te_regions_add(te_regions *regions, te_region region) {
+bool te_regions_add(te_regions *regions, te_memory_region region) {
   if (regions->count == regions->capacity) {
     const uint32_t capacity = regions->capacity ? 2 * regions->capacity : 16;
-    te_region *items = realloc(regions->items, capacity * sizeof *items);
+    te_memory_region *items = realloc(regions->items, capacity * sizeof *items);
     if (!items) return false;
     regions->items = items;
     regions->capacity = capacity;
@@ -37,7 +37,7 @@ bool te_regions_add(te_regions *regions, te_region region) {
   return true;
 }
 
-static void release(const te_region *region) {
+static void release(const te_memory_region *region) {
   if (region->owner == TE_REGION_MAPPED) munmap(te_host_pointer(region->address), region->size + 1);
   if (region->owner == TE_REGION_HEAP) free(te_host_pointer(region->address));
 }
@@ -50,7 +50,7 @@ void *te_regions_map(te_regions *regions, uint64_t size, te_site origin) {
   if (bytes == MAP_FAILED) return NULL;
   const uint64_t gap = regions->mapped_count++ < WIDELY_SPACED_BUFFERS ? WIDE_GAP : NARROW_GAP;
   regions->next_address += (size / gap + 2) * gap;
-  const te_region region = {
+  const te_memory_region region = {
       .address = (uintptr_t)bytes, .size = size, .origin = origin, .owner = TE_REGION_MAPPED};
   if (te_regions_add(regions, region)) return bytes;
   release(&region);
@@ -60,19 +60,19 @@ void *te_regions_map(te_regions *regions, uint64_t size, te_site origin) {
 bool te_regions_release(te_regions *regions, uint64_t address) {
   const uint32_t after = count_at_or_below(regions, address);
   if (after == 0 || regions->items[after - 1].address != address) return false;
-  te_region *region = &regions->items[after - 1];
+  te_memory_region *region = &regions->items[after - 1];
   release(region);
   regions->generation++;
   memmove(region, region + 1, (regions->count-- - after) * sizeof *region);
   return true;
 }
 
-const te_region *te_regions_nearest(const te_regions *regions, uint64_t address) {
+const te_memory_region *te_regions_nearest(const te_regions *regions, uint64_t address) {
   const uint32_t after = count_at_or_below(regions, address);
-  const te_region *nearest = NULL;
+  const te_memory_region *nearest = NULL;
   uint64_t least = WIDE_GAP;
   for (uint32_t i = after ? after - 1 : 0; i <= after && i < regions->count; i++) {
-    const te_region *region = &regions->items[i];
+    const te_memory_region *region = &regions->items[i];
     if (address - region->address < region->size) return region;
     const uint64_t distance =
         i < after ? address - region->address - region->size : region->address - address;
@@ -123,12 +123,12 @@ uint64_t te_local_add(te_local_layout *layout, uint64_t size, te_site origin) {
   const uint32_t offset = (layout->bytes + TE_GRF_BYTES - 1) / TE_GRF_BYTES * TE_GRF_BYTES;
   if (layout->count == TE_MAX_LOCAL_VARIABLES || size > TE_LOCAL_BYTES - offset) return 0;
   const uint64_t window = TE_LOCAL_WINDOWS + (uint64_t)layout->count * TE_LOCAL_WINDOW_BYTES;
-  te_region *variable = &layout->variables[layout->count++];
-  *variable = (te_region){.address = window + TE_LOCAL_WINDOW_BYTES / 2,
-                          .size = size,
-                          .origin = origin,
-                          .owner = TE_REGION_BORROWED,
-                          .local_offset = offset};
+  te_memory_region *variable = &layout->variables[layout->count++];
+  *variable = (te_memory_region){.address = window + TE_LOCAL_WINDOW_BYTES / 2,
+                                 .size = size,
+                                 .origin = origin,
+                                 .owner = TE_REGION_BORROWED,
+                                 .local_offset = offset};
   layout->bytes = offset + (uint32_t)size;
   return variable->address;
 }

@@ -12,17 +12,17 @@ typedef enum te_region_owner {
   TE_REGION_BORROWED
 } te_region_owner;
 
-typedef struct te_region {
+typedef struct te_memory_region {
   uint64_t address, size;
   te_site origin; /* see TE_KERNEL_GLOBAL */
   te_region_owner owner;
   uint32_t local_offset; /* local variables only */
-} te_region;
+} te_memory_region;
 
 /* Global memory. Addresses are the host's own, since the host half of a program shares them. All zero is
  * empty. */
 typedef struct te_regions {
-  te_region *items; /* by rising address */
+  te_memory_region *items; /* by rising address */
   uint32_t count, capacity;
   uint64_t mapped_count, next_address;
   uint64_t generation; /* rises when a region is freed */
@@ -32,13 +32,13 @@ static inline void *te_host_pointer(uint64_t address) {
   return (void *)(uintptr_t)address;
 }
 
-static inline bool te_region_holds(const te_region *region, uint64_t address, uint64_t size) {
+static inline bool te_region_holds(const te_memory_region *region, uint64_t address, uint64_t size) {
   const uint64_t offset = address - region->address;
   return offset <= region->size && size <= region->size - offset;
 }
 
 /* False when out of memory. */
-bool te_regions_add(te_regions *regions, te_region region);
+bool te_regions_add(te_regions *regions, te_memory_region region);
 
 /* A zeroed buffer, far from all others so that a stray index does not land in one. NULL when out of memory.
  */
@@ -48,7 +48,7 @@ void *te_regions_map(te_regions *regions, uint64_t size, te_site origin);
 bool te_regions_release(te_regions *regions, uint64_t address);
 
 /* The region that holds `address`, else the one that it is probably meant for, else NULL. */
-const te_region *te_regions_nearest(const te_regions *regions, uint64_t address);
+const te_memory_region *te_regions_nearest(const te_regions *regions, uint64_t address);
 
 /* The regions as the core sees them, without local memory. */
 te_memory te_regions_memory(te_regions *regions);
@@ -59,7 +59,7 @@ void te_regions_free(te_regions *regions);
 enum { TE_LOCAL_WINDOWS = 0x40000000, TE_LOCAL_WINDOW_BYTES = 1 << 22, TE_MAX_LOCAL_VARIABLES = 255 };
 
 typedef struct te_local_layout {
-  te_region variables[TE_MAX_LOCAL_VARIABLES];
+  te_memory_region variables[TE_MAX_LOCAL_VARIABLES];
   uint32_t count, bytes;
 } te_local_layout;
 
@@ -67,7 +67,7 @@ typedef struct te_local_layout {
 uint64_t te_local_add(te_local_layout *layout, uint64_t size, te_site origin);
 
 /* The variable whose window holds `address`, or NULL. */
-static inline const te_region *te_local_find(const te_local_layout *layout, uint64_t address) {
+static inline const te_memory_region *te_local_find(const te_local_layout *layout, uint64_t address) {
   const uint64_t window = (address - TE_LOCAL_WINDOWS) / TE_LOCAL_WINDOW_BYTES;
   return window < layout->count ? &layout->variables[window] : NULL;
 }

@@ -81,7 +81,7 @@ INLINE void transpose_square(words *rows, uint32_t side) {
   }
 }
 
-INLINE void move_squares(const te_lane *lanes, uint32_t offset, uint32_t unit_bytes, uint32_t units,
+INLINE void move_squares(const te_work_item *lanes, uint32_t offset, uint32_t unit_bytes, uint32_t units,
                          uint8_t *image, bool to_image) {
   const uint32_t side = sizeof(words) / unit_bytes;
   for (size_t unit = 0; unit < units; unit += side) {
@@ -100,7 +100,7 @@ INLINE void move_squares(const te_lane *lanes, uint32_t offset, uint32_t unit_by
   }
 }
 
-INLINE void move_units(const te_lane *lanes, uint32_t offset, uint32_t unit_bytes, uint32_t units,
+INLINE void move_units(const te_work_item *lanes, uint32_t offset, uint32_t unit_bytes, uint32_t units,
                        uint8_t *image, bool to_image) {
   for (size_t unit = 0; unit < units; unit++)
     for (size_t lane = 0; lane < TE_SUBGROUP_SIZE; lane++) {
@@ -111,7 +111,8 @@ INLINE void move_units(const te_lane *lanes, uint32_t offset, uint32_t unit_byte
 }
 
 /* Each call has a constant size of unit, for the compiler's sake. */
-INLINE void move(const te_lane *lanes, uint32_t offset, te_lane_view view, uint8_t *image, bool to_image) {
+INLINE void move(const te_work_item *lanes, uint32_t offset, te_lane_view view, uint8_t *image,
+                 bool to_image) {
   const bool whole_squares = view.unit_bytes * view.units % sizeof(words) == 0;
   if (view.unit_bytes == 4 && whole_squares)
     move_squares(lanes, offset, 4, view.units, image, to_image);
@@ -125,10 +126,10 @@ INLINE void move(const te_lane *lanes, uint32_t offset, te_lane_view view, uint8
     move_units(lanes, offset, view.unit_bytes, view.units, image, to_image);
 }
 
-void te_lanes_to_image(const te_lane *lanes, uint32_t offset, te_lane_view view, uint8_t *image) {
+void te_lanes_to_image(const te_work_item *lanes, uint32_t offset, te_lane_view view, uint8_t *image) {
   move(lanes, offset, view, image, true);
 }
 
-void te_image_to_lanes(const te_lane *lanes, uint32_t offset, te_lane_view view, const uint8_t *image) {
+void te_image_to_lanes(const te_work_item *lanes, uint32_t offset, te_lane_view view, const uint8_t *image) {
   move(lanes, offset, view, (uint8_t *)image, false);
 }

@@ -30,7 +30,7 @@ uint32_t te_registers_result(te_registers *registers, uint32_t size);
 void te_registers_publish(te_device *device, uint32_t offset, uint32_t size);
 
 /* Unit i of lane l, at `offset` in its frame, is unit 16 * i + l of the image. */
-void te_lanes_to_image(const te_lane *lanes, uint32_t offset, te_lane_view view, uint8_t *image);
-void te_image_to_lanes(const te_lane *lanes, uint32_t offset, te_lane_view view, const uint8_t *image);
+void te_lanes_to_image(const te_work_item *lanes, uint32_t offset, te_lane_view view, uint8_t *image);
+void te_image_to_lanes(const te_work_item *lanes, uint32_t offset, te_lane_view view, const uint8_t *image);
 
 #endif

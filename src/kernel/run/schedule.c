@@ -1,6 +1,7 @@
 /* The order of a kernel: work-groups one by one, x first; in each, a sub-group runs until it must wait; in
  * that, each lane runs to the next collective and hands over to its neighbour. */
 #include "kernel/run/schedule.h"
+#include "base/hash.h"
 #include "kernel/run/access.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@ enum {
 };
 
 typedef struct sub_group {
-  te_lane *lanes;
+  te_work_item *lanes;
   uint32_t count, all; /* lanes, as a number and as a mask */
   uint32_t ready;      /* the lanes that can run */
   uint32_t chained;    /* the lanes that `next` links */
@@ -32,8 +33,8 @@ typedef struct spin_watch {
 
 /* Compiled code passes no context to the runtime, so the running kernel is this file's state. */
 static struct {
-  te_lane *current;
-  te_lane scheduler;
+  te_work_item *current;
+  te_work_item scheduler;
   te_device *device;
   te_job job;
   sub_group *active;
@@ -43,14 +44,14 @@ static struct {
   uint8_t *mapped[MAX_SUB_GROUPS], *spare[MAX_SUB_GROUPS];
   uint32_t mapped_count, spare_count;
   sub_group sub_groups[MAX_SUB_GROUPS];
-  te_lane lanes[TE_MAX_WORK_GROUP];
+  te_work_item lanes[TE_MAX_WORK_GROUP];
 } run;
 
-static const te_point pause_point = {.scope = TE_SCOPE_PAUSE}, end_point = {.scope = TE_SCOPE_END};
+static const te_call_site pause_call = {.scope = TE_SCOPE_PAUSE}, end_call = {.scope = TE_SCOPE_END};
 
-void te_lane_meet(const te_point *point, uint8_t *frame) {
-  te_lane *lane = run.current;
-  lane->point = point;
+void te_lane_wait(const te_call_site *call_site, uint8_t *frame) {
+  te_work_item *lane = run.current;
+  lane->call_site = call_site;
   lane->frame = frame;
   run.current = lane->next;
   te_fiber_switch(&lane->fiber, &lane->next->fiber);
@@ -58,7 +59,7 @@ void te_lane_meet(const te_point *point, uint8_t *frame) {
 
 void te_lane_pause(te_site site) {
   run.current->paused_at = site;
-  te_lane_meet(&pause_point, NULL);
+  te_lane_wait(&pause_call, NULL);
 }
 
 void te_lane_poll(te_site site) {
@@ -68,32 +69,32 @@ void te_lane_poll(te_site site) {
 }
 
 void te_lane_polled(const uint8_t *bytes, uint64_t size) {
-  uint64_t digest = te_digest_add(run.spin.polled, (uintptr_t)bytes);
-  for (uint64_t i = 0; i < size; i++) digest = te_digest_add(digest, bytes[i]);
+  uint64_t digest = te_hash(run.spin.polled, (uintptr_t)bytes);
+  for (uint64_t i = 0; i < size; i++) digest = te_hash(digest, bytes[i]);
   run.spin.polled = digest;
 }
 
 void te_lane_abort(void) {
   run.current->next = &run.scheduler;
-  te_lane_meet(&end_point, NULL);
+  te_lane_wait(&end_call, NULL);
 }
 
 static void work_item(void) {
   run.job.entry(run.job.arguments);
-  te_lane_meet(&end_point, NULL);
+  te_lane_wait(&end_call, NULL);
 }
 
 bool te_lane_owns(uint64_t address, uint64_t size) {
-  const te_region stack = {.address = (uintptr_t)run.current->stack, .size = run.stack_bytes};
+  const te_memory_region stack = {.address = (uintptr_t)run.current->stack, .size = run.stack_bytes};
   return te_region_holds(&stack, address, size);
 }
 
-const te_lane *te_current_lane(void) {
+const te_work_item *te_current_lane(void) {
   if (!run.active) return NULL;
   return run.current == &run.scheduler ? run.active->lanes : run.current;
 }
 
-static uint64_t global_id(const te_lane *lane, uint32_t dimension) {
+static uint64_t global_id(const te_work_item *lane, uint32_t dimension) {
   return (uint64_t)run.group_id[dimension] * run.job.range.local[dimension] + lane->local_id[dimension];
 }
 
@@ -102,8 +103,8 @@ static uint64_t global_size(uint32_t dimension) {
 }
 
 uint64_t te_lane_query(te_query query, uint32_t dimension) {
-  const te_lane *lane = run.current;
-  const te_range *range = &run.job.range;
+  const te_work_item *lane = run.current;
+  const te_nd_range *range = &run.job.range;
   if (dimension > 2) return query >= TE_QUERY_GLOBAL_SIZE && query <= TE_QUERY_GROUP_COUNT;
   switch (query) {
   case TE_QUERY_GLOBAL_ID:
@@ -140,7 +141,7 @@ uint64_t te_lane_query(te_query query, uint32_t dimension) {
   return 0;
 }
 
-te_finding te_lane_finding(const te_lane *lane, te_finding_code code, uint32_t variant, te_site site,
+te_finding te_lane_finding(const te_work_item *lane, te_finding_code code, uint32_t variant, te_site site,
                            const uint64_t own[4]) {
   te_finding finding = {.code = code, .variant = variant, .site = site};
   finding.values[TE_KERNEL_VALUE_X_Y] = global_id(lane, 0) | global_id(lane, 1) << 32;
@@ -151,7 +152,7 @@ te_finding te_lane_finding(const te_lane *lane, te_finding_code code, uint32_t v
 
 void te_print_sub_group(FILE *out) {
   if (!run.active) return;
-  const te_lane *first = run.active->lanes;
+  const te_work_item *first = run.active->lanes;
   fprintf(out,
           "  in sub-group %u of work-group (%u, %u, %u), from work-item (%" PRIu64 ", %" PRIu64 ", %" PRIu64
           ") on\n",
@@ -160,7 +161,7 @@ void te_print_sub_group(FILE *out) {
 }
 
 void te_print_work_item(FILE *out) {
-  const te_lane *lane = te_current_lane();
+  const te_work_item *lane = te_current_lane();
   if (!lane) return;
   fprintf(out, "  in work-item (%" PRIu64 ", %" PRIu64 ", %" PRIu64 "), of work-group (%u, %u, %u)\n",
           global_id(lane, 0), global_id(lane, 1), global_id(lane, 2), run.group_id[0], run.group_id[1],
@@ -192,7 +193,7 @@ void te_schedule_abandon(void) {
 static void start(sub_group *group) {
   group->stacks = take_stacks();
   for (uint32_t i = 0; i < group->count; i++) {
-    te_lane *lane = &group->lanes[i];
+    te_work_item *lane = &group->lanes[i];
     lane->stack = group->stacks + i * stack_spacing() + GUARD_BYTES;
     lane->polls = 0;
     te_fiber_init(&lane->fiber, lane->stack, run.stack_bytes - i * STACK_STAGGER, work_item);
@@ -201,7 +202,7 @@ static void start(sub_group *group) {
 
 static void run_ready_lanes(sub_group *group) {
   if (group->chained != group->ready) {
-    te_lane *next = &run.scheduler;
+    te_work_item *next = &run.scheduler;
     for (uint32_t i = group->count; i-- > 0;)
       if (group->ready >> i & 1) {
         group->lanes[i].next = next;
@@ -214,53 +215,56 @@ static void run_ready_lanes(sub_group *group) {
   if (run.device->bank_logs) te_count_bank_conflicts(run.device);
 }
 
-static uint32_t lanes_at(const sub_group *group, const te_point *point) {
+static uint32_t lanes_at(const sub_group *group, const te_call_site *call_site) {
   uint32_t mask = 0;
-  for (uint32_t i = 0; i < group->count; i++) mask |= (uint32_t)(group->lanes[i].point == point) << i;
+  for (uint32_t i = 0; i < group->count; i++) mask |= (uint32_t)(group->lanes[i].call_site == call_site) << i;
   return mask;
 }
 
 /* Of lanes that have parted ways, those that need no others can go on, the earliest in the text first.
  * The end stands for none. */
-static const te_point *independent_point(const sub_group *group) {
-  const te_point *earliest = &end_point;
+static const te_call_site *independent_call(const sub_group *group) {
+  const te_call_site *earliest = &end_call;
   for (uint32_t i = 0; i < group->count; i++) {
-    const te_point *point = group->lanes[i].point;
-    if (point == &pause_point) return point;
-    if (point->scope == TE_SCOPE_ACTIVE_LANES && (earliest == &end_point || point->order < earliest->order))
-      earliest = point;
+    const te_call_site *call_site = group->lanes[i].call_site;
+    if (call_site == &pause_call) return call_site;
+    if (call_site->scope == TE_SCOPE_ACTIVE_LANES &&
+        (earliest == &end_call || call_site->order < earliest->order))
+      earliest = call_site;
   }
   return earliest;
 }
 
-/* The lanes are not all at one point. The earliest that is waited at is the one that some have missed. */
-static bool diverge(const te_lane *lanes, uint32_t count, te_divergence variant) {
-  const te_point *point = lanes[0].point;
+/* The lanes are not all at one call site. The earliest that is waited at is the one that some have missed. */
+static bool diverge(const te_work_item *lanes, uint32_t count, te_divergence variant) {
+  const te_call_site *call_site = lanes[0].call_site;
   for (uint32_t i = 1; i < count; i++)
-    if (point == &end_point || (lanes[i].point != &end_point && lanes[i].point->order < point->order))
-      point = lanes[i].point;
-  const te_lane *absent = lanes;
+    if (call_site == &end_call ||
+        (lanes[i].call_site != &end_call && lanes[i].call_site->order < call_site->order))
+      call_site = lanes[i].call_site;
+  const te_work_item *absent = lanes;
   uint64_t present = 0;
   for (uint32_t i = count; i-- > 0;) {
-    present += lanes[i].point == point;
-    if (lanes[i].point != point) absent = &lanes[i];
+    present += lanes[i].call_site == call_site;
+    if (lanes[i].call_site != call_site) absent = &lanes[i];
   }
-  te_finding finding = te_lane_finding(absent, TE_FINDING_DIVERGENT_COLLECTIVE, variant, point->site,
+  te_finding finding = te_lane_finding(absent, TE_FINDING_DIVERGENT_COLLECTIVE, variant, call_site->site,
                                        (uint64_t[4]){present, count});
-  finding.related = absent->point->site;
+  finding.related = absent->call_site->site;
   return te_device_stop(run.device, &finding);
 }
 
-static bool stop(const te_lane *lane, te_divergence variant, const te_point *point, uint64_t value) {
+static bool stop(const te_work_item *lane, te_divergence variant, const te_call_site *call_site,
+                 uint64_t value) {
   const te_finding finding =
-      te_lane_finding(lane, TE_FINDING_DIVERGENT_COLLECTIVE, variant, point->site, (uint64_t[4]){value});
+      te_lane_finding(lane, TE_FINDING_DIVERGENT_COLLECTIVE, variant, call_site->site, (uint64_t[4]){value});
   return te_device_stop(run.device, &finding);
 }
 
-static bool execute(const te_point *point, const te_lane *lanes, uint32_t count) {
-  if (point->scope == TE_SCOPE_FULL_SUB_GROUP && count < TE_SUBGROUP_SIZE)
-    return stop(lanes, TE_DIVERGENT_SHORT, point, count);
-  return !point->execute || point->execute(&(te_meeting){run.device, point, lanes, count});
+static bool execute(const te_call_site *call_site, const te_work_item *lanes, uint32_t count) {
+  if (call_site->scope == TE_SCOPE_FULL_SUB_GROUP && count < TE_SUBGROUP_SIZE)
+    return stop(lanes, TE_DIVERGENT_SHORT, call_site, count);
+  return !call_site->execute || call_site->execute(&(te_collective){run.device, call_site, lanes, count});
 }
 
 /* Runs a sub-group until it ends, pauses or waits for others. */
@@ -270,14 +274,14 @@ static bool run_sub_group(sub_group *group) {
   for (;;) {
     run_ready_lanes(group);
     if (run.device->stopped) return false;
-    const te_point *point = group->lanes[0].point;
-    group->ready = lanes_at(group, point);
+    const te_call_site *call_site = group->lanes[0].call_site;
+    group->ready = lanes_at(group, call_site);
     if (group->ready != group->all) {
-      point = independent_point(group);
-      if (point == &end_point) return diverge(group->lanes, group->count, TE_DIVERGENT_LANES);
-      group->ready = lanes_at(group, point);
+      call_site = independent_call(group);
+      if (call_site == &end_call) return diverge(group->lanes, group->count, TE_DIVERGENT_LANES);
+      group->ready = lanes_at(group, call_site);
     }
-    switch (point->scope) {
+    switch (call_site->scope) {
     case TE_SCOPE_PAUSE:
       return true;
     case TE_SCOPE_END:
@@ -293,7 +297,7 @@ static bool run_sub_group(sub_group *group) {
       group->arrivals++;
       break;
     default:
-      if (!execute(point, group->lanes, group->count)) return false;
+      if (!execute(call_site, group->lanes, group->count)) return false;
     }
   }
 }
@@ -310,7 +314,8 @@ static bool pass_split_barrier(void) {
   const uint64_t arrivals = last_to_arrive()->arrivals;
   bool released = false;
   for (sub_group *group = run.sub_groups; arrivals && group < run.sub_groups + run.sub_group_count; group++)
-    if (!group->ready && group->lanes->point->scope == TE_SCOPE_SPLIT_WAIT && group->arrivals == arrivals) {
+    if (!group->ready && group->lanes->call_site->scope == TE_SCOPE_SPLIT_WAIT &&
+        group->arrivals == arrivals) {
       group->ready = group->all;
       run.device->counts.barriers += group == run.sub_groups;
       released = true;
@@ -320,18 +325,18 @@ static bool pass_split_barrier(void) {
 
 /* No sub-group can run, and not all have ended. */
 static bool pass_barrier(void) {
-  const te_point *point = run.lanes[0].point;
+  const te_call_site *call_site = run.lanes[0].call_site;
   bool together = true;
   for (uint32_t i = 0; i < run.sub_group_count; i++) {
-    const te_point *other = run.sub_groups[i].lanes->point;
+    const te_call_site *other = run.sub_groups[i].lanes->call_site;
     if (other->scope == TE_SCOPE_SPLIT_WAIT)
       return stop(last_to_arrive()->lanes, TE_DIVERGENT_SPLIT_BARRIER, other, 0);
-    together &= other == point;
+    together &= other == call_site;
   }
   if (!together) return diverge(run.lanes, run.item_count, TE_DIVERGENT_WORK_GROUP);
   for (uint32_t i = 0; i < run.sub_group_count; i++) run.sub_groups[i].ready = run.sub_groups[i].all;
-  run.device->counts.barriers += !point->execute;
-  return execute(point, run.lanes, run.item_count);
+  run.device->counts.barriers += !call_site->execute;
+  return execute(call_site, run.lanes, run.item_count);
 }
 
 /* True once a round has stored nothing, polled what the last one did, and left every lane as it found it. */
@@ -340,19 +345,19 @@ static bool round_repeats(void) {
   spin_watch *spin = &run.spin;
   const uint64_t progress = device->counts.global.accesses[TE_ITEM_STORE] + device->counts.barriers +
                             device->counts.local.accesses[TE_ITEM_STORE] + device->stats.bytes_stored;
-  const uint64_t memory = te_digest_add(spin->polled, progress);
+  const uint64_t memory = te_hash(spin->polled, progress);
   uint64_t lanes = 0;
   for (uint32_t i = 0; memory == spin->last_memory && i < run.item_count; i++)
     if (run.sub_groups[i / TE_SUBGROUP_SIZE].stacks)
-      lanes = te_digest_add(lanes, te_fiber_digest(&run.lanes[i].fiber, run.lanes[i].stack, run.stack_bytes));
+      lanes = te_hash(lanes, te_fiber_digest(&run.lanes[i].fiber, run.lanes[i].stack, run.stack_bytes));
   const bool repeats = lanes && lanes == spin->last_lanes;
   *spin = (spin_watch){.last_memory = memory, .last_lanes = lanes};
   return repeats;
 }
 
 static bool stop_spinning(void) {
-  const te_lane *lane = run.lanes;
-  while (lane->point != &pause_point) lane++;
+  const te_work_item *lane = run.lanes;
+  while (lane->call_site != &pause_call) lane++;
   const te_finding finding = te_lane_finding(lane, TE_FINDING_DIVERGENT_COLLECTIVE, TE_DIVERGENT_SPIN,
                                              lane->paused_at, (uint64_t[4]){0});
   return te_device_stop(run.device, &finding);
@@ -387,8 +392,8 @@ static void lay_out_work_group(const uint32_t local[3]) {
   run.item_count = local[0] * local[1] * local[2];
   run.sub_group_count = (run.item_count + TE_SUBGROUP_SIZE - 1) / TE_SUBGROUP_SIZE;
   for (uint32_t i = 0; i < run.item_count; i++)
-    run.lanes[i] =
-        (te_lane){.index = i, .local_id = {i % local[0], i / local[0] % local[1], i / local[0] / local[1]}};
+    run.lanes[i] = (te_work_item){
+        .index = i, .local_id = {i % local[0], i / local[0] % local[1], i / local[0] / local[1]}};
   for (uint32_t i = 0; i < run.sub_group_count; i++) {
     const uint32_t left = run.item_count - i * TE_SUBGROUP_SIZE;
     const uint32_t count = left < TE_SUBGROUP_SIZE ? left : TE_SUBGROUP_SIZE;

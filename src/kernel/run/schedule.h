@@ -6,19 +6,19 @@
 
 enum { TE_MAX_WORK_GROUP = 1024 };
 
-typedef struct te_range {
+typedef struct te_nd_range {
   uint32_t dimensions;
   uint32_t groups[3], local[3]; /* each product fits in 32 bits */
-} te_range;
+} te_nd_range;
 
 /* `arguments[i]` points at the value of parameter i. */
-typedef void te_kernel_fn(void *const *arguments);
+typedef void te_entry_fn(void *const *arguments);
 
 typedef struct te_job {
-  te_kernel_fn *entry;
+  te_entry_fn *entry;
   void *const *arguments;
   uint64_t private_bytes; /* of variables in one work-item */
-  te_range range;
+  te_nd_range range;
 } te_job;
 
 /* Uses the device's local layout. False if the kernel was stopped. */
@@ -28,10 +28,10 @@ bool te_schedule(te_device *device, const te_job *job);
 void te_schedule_abandon(void);
 
 /* The work-item that is running; between turns, the first of the sub-group. NULL outside a kernel. */
-const te_lane *te_current_lane(void);
+const te_work_item *te_current_lane(void);
 
 /* A finding about a work-item of the current work-group. `own` has the four values of its variant. */
-te_finding te_lane_finding(const te_lane *lane, te_finding_code code, uint32_t variant, te_site site,
+te_finding te_lane_finding(const te_work_item *lane, te_finding_code code, uint32_t variant, te_site site,
                            const uint64_t own[4]);
 
 /* A line that says who is running, to follow a message; nothing outside a kernel. */
@@ -41,7 +41,7 @@ void te_print_work_item(FILE *out);
 /* The rest is for a running work-item. */
 
 /* Waits at a collective, whose operands are in `frame`. */
-void te_lane_meet(const te_point *point, uint8_t *frame);
+void te_lane_wait(const te_call_site *call_site, uint8_t *frame);
 
 /* Lets the other lanes and sub-groups catch up. */
 void te_lane_pause(te_site site);

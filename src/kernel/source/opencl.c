@@ -59,7 +59,7 @@ static void declare_multiplies(FILE *out) {
   }
 }
 
-static void declare_runs(FILE *out) {
+static void declare_blocks_1d(FILE *out) {
   static const struct {
     const char *suffix, *type;
     uint32_t most;
@@ -150,7 +150,7 @@ static te_blob builtin_header(void) {
     fprintf(out, "#ifndef cl_intel_%s\n#define cl_intel_%s 1\n#endif\n", extensions[i], extensions[i]);
   declare_blocks(out);
   declare_multiplies(out);
-  declare_runs(out);
+  declare_blocks_1d(out);
   declare_exchanges(out);
   declare_split_barrier(out, "arrive");
   declare_split_barrier(out, "wait");

@@ -23,7 +23,7 @@ static bool load_libraries(const te_words *libraries, te_error *error) {
   return true;
 }
 
-static uintptr_t find_in(const te_symbol *symbols, const char *name) {
+static uintptr_t find_in(const te_host_symbol *symbols, const char *name) {
   while (symbols->name && strcmp(symbols->name, name) != 0) symbols++;
   return (uintptr_t)symbols->function;
 }

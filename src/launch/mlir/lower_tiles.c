@@ -49,9 +49,9 @@ static bool lower_intrinsic(te_ir *ir, lowering *state, LLVMValueRef call) {
                      : form == TE_FORM_MULTIPLY                   ? (te_host_fn *)te_program_multiplies_tiles
                                                                   : NULL;
   if (!hook) return false;
-  te_point *point = te_device_point(ir->device, te_ir_site(ir, call), 0);
-  point->opcode = opcode;
-  LLVMValueRef arguments[8] = {te_ir_address(ir, (uintptr_t)point)};
+  te_call_site *call_site = te_device_point(ir->device, te_ir_site(ir, call), 0);
+  call_site->opcode = opcode;
+  LLVMValueRef arguments[8] = {te_ir_address(ir, (uintptr_t)call_site)};
   uint32_t count = 1;
   if (form != TE_FORM_STORE) arguments[count++] = variable_of(ir, state, call);
   for (uint32_t i = 0; i < LLVMGetNumArgOperands(call); i++) {

@@ -70,10 +70,10 @@ static void *track(void *bytes, uint64_t size) {
   te_device *device = runtime.device;
   te_location origin = te_sites_find(&device->sites, device->current_site);
   origin.function = "";
-  const te_region region = {.address = (uintptr_t)bytes,
-                            .size = size,
-                            .origin = te_device_site(device, origin),
-                            .owner = TE_REGION_HEAP};
+  const te_memory_region region = {.address = (uintptr_t)bytes,
+                                   .size = size,
+                                   .origin = te_device_site(device, origin),
+                                   .owner = TE_REGION_HEAP};
   if (bytes && !te_regions_add(&device->regions, region)) te_require(NULL);
   return bytes;
 }
@@ -112,7 +112,7 @@ static void release_on_device(void *bytes) {
 }
 
 static void check_on_device(const void *bytes, uint64_t size) {
-  const te_region *region = te_regions_nearest(&runtime.device->regions, (uintptr_t)bytes);
+  const te_memory_region *region = te_regions_nearest(&runtime.device->regions, (uintptr_t)bytes);
   if (region && region->owner == TE_REGION_MAPPED && !te_region_holds(region, (uintptr_t)bytes, size))
     stop("the copy or fill runs outside its device buffer");
 }
@@ -141,11 +141,12 @@ static void register_memref(int64_t rank, const te_memref *memref, uint64_t elem
   te_device *device = runtime.device;
   uint64_t last = 0;
   for (int64_t i = 0; i < rank; i++) last += (uint64_t)((memref->extents[i] - 1) * memref->extents[rank + i]);
-  const te_region region = {.address = (uintptr_t)memref->data + (uint64_t)memref->offset * element_bytes,
-                            .size = (last + 1) * element_bytes,
-                            .origin = device->current_site,
-                            .owner = TE_REGION_BORROWED};
-  const te_region *known = te_regions_nearest(&device->regions, region.address);
+  const te_memory_region region = {.address =
+                                       (uintptr_t)memref->data + (uint64_t)memref->offset * element_bytes,
+                                   .size = (last + 1) * element_bytes,
+                                   .origin = device->current_site,
+                                   .owner = TE_REGION_BORROWED};
+  const te_memory_region *known = te_regions_nearest(&device->regions, region.address);
   if (!(known && te_region_holds(known, region.address, 1)) && !te_regions_add(&device->regions, region))
     te_require(NULL);
 }
@@ -224,27 +225,27 @@ static void do_nothing(void) {}
 #define SYMBOL(name, function)                                                                               \
   { name, (te_host_fn *)(function) }
 
-const te_symbol te_runtime_symbols[] = {SYMBOL("malloc", allocate),
-                                        SYMBOL("aligned_alloc", allocate_aligned),
-                                        SYMBOL("free", release),
-                                        SYMBOL("mgpuMemAlloc", allocate_on_device),
-                                        SYMBOL("mgpuMemFree", release_on_device),
-                                        SYMBOL("mgpuMemcpy", copy),
-                                        SYMBOL("mgpuMemset16", fill_16),
-                                        SYMBOL("mgpuMemset32", fill_32),
-                                        SYMBOL("mgpuMemHostRegisterMemRef", register_memref),
-                                        SYMBOL("mgpuMemHostUnregisterMemRef", do_nothing),
-                                        SYMBOL("mgpuModuleLoad", load_module),
-                                        SYMBOL("mgpuModuleUnload", do_nothing),
-                                        SYMBOL("mgpuModuleGetFunction", find_kernel),
-                                        SYMBOL("mgpuLaunchKernel", launch),
-                                        SYMBOL("mgpuSetDefaultDevice", do_nothing),
-                                        SYMBOL("mgpuStreamCreate", make_handle),
-                                        SYMBOL("mgpuStreamDestroy", do_nothing),
-                                        SYMBOL("mgpuStreamSynchronize", do_nothing),
-                                        SYMBOL("mgpuStreamWaitEvent", do_nothing),
-                                        SYMBOL("mgpuEventCreate", make_handle),
-                                        SYMBOL("mgpuEventDestroy", do_nothing),
-                                        SYMBOL("mgpuEventRecord", do_nothing),
-                                        SYMBOL("mgpuEventSynchronize", do_nothing),
-                                        {NULL, NULL}};
+const te_host_symbol te_runtime_symbols[] = {SYMBOL("malloc", allocate),
+                                             SYMBOL("aligned_alloc", allocate_aligned),
+                                             SYMBOL("free", release),
+                                             SYMBOL("mgpuMemAlloc", allocate_on_device),
+                                             SYMBOL("mgpuMemFree", release_on_device),
+                                             SYMBOL("mgpuMemcpy", copy),
+                                             SYMBOL("mgpuMemset16", fill_16),
+                                             SYMBOL("mgpuMemset32", fill_32),
+                                             SYMBOL("mgpuMemHostRegisterMemRef", register_memref),
+                                             SYMBOL("mgpuMemHostUnregisterMemRef", do_nothing),
+                                             SYMBOL("mgpuModuleLoad", load_module),
+                                             SYMBOL("mgpuModuleUnload", do_nothing),
+                                             SYMBOL("mgpuModuleGetFunction", find_kernel),
+                                             SYMBOL("mgpuLaunchKernel", launch),
+                                             SYMBOL("mgpuSetDefaultDevice", do_nothing),
+                                             SYMBOL("mgpuStreamCreate", make_handle),
+                                             SYMBOL("mgpuStreamDestroy", do_nothing),
+                                             SYMBOL("mgpuStreamSynchronize", do_nothing),
+                                             SYMBOL("mgpuStreamWaitEvent", do_nothing),
+                                             SYMBOL("mgpuEventCreate", make_handle),
+                                             SYMBOL("mgpuEventDestroy", do_nothing),
+                                             SYMBOL("mgpuEventRecord", do_nothing),
+                                             SYMBOL("mgpuEventSynchronize", do_nothing),
+                                             {NULL, NULL}};

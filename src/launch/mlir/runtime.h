@@ -13,10 +13,10 @@ typedef struct te_memref {
 } te_memref;
 
 /* MLIR's GPU calls, and the allocator. Both lists end in a NULL name. */
-extern const te_symbol te_runtime_symbols[];
+extern const te_host_symbol te_runtime_symbols[];
 
 /* Stand-ins for the helpers that Intel's MLIR tests take from a library of their own. */
-extern const te_symbol te_test_helper_symbols[];
+extern const te_host_symbol te_test_helper_symbols[];
 
 /* Those functions are given no context, so this sets it. They must be called under te_guard. */
 void te_runtime_start(te_device *device, const char *path, te_error *error);

@@ -154,10 +154,10 @@ GEMM(BF16, F32)
       SYMBOL("allclose" #TYPE, all_close_##TYPE), SYMBOL("printAllclose" #TYPE, print_all_close_##TYPE),     \
       SYMBOL("printMaxError" #TYPE, print_max_error_##TYPE)
 
-const te_symbol te_test_helper_symbols[] = {SYMBOLS(F16),
-                                            SYMBOLS(BF16),
-                                            SYMBOLS(F32),
-                                            SYMBOL("gemmF16F16F32", gemm_F16_F32),
-                                            SYMBOL("gemmF16F16F16", gemm_F16_F16),
-                                            SYMBOL("gemmBF16BF16F32", gemm_BF16_F32),
-                                            {NULL, NULL}};
+const te_host_symbol te_test_helper_symbols[] = {SYMBOLS(F16),
+                                                 SYMBOLS(BF16),
+                                                 SYMBOLS(F32),
+                                                 SYMBOL("gemmF16F16F32", gemm_F16_F32),
+                                                 SYMBOL("gemmF16F16F16", gemm_F16_F16),
+                                                 SYMBOL("gemmBF16BF16F32", gemm_BF16_F32),
+                                                 {NULL, NULL}};

@@ -67,8 +67,9 @@ static uint8_t register_of(te_device *device, const te_tile_value *value, te_til
   return (uint8_t)tile;
 }
 
-static void step(const te_point *point, te_amx_operands operands) {
-  if (!te_device_step(point->device, &(te_op){.opcode = point->opcode, .site = point->site, .amx = operands}))
+static void step(const te_call_site *call_site, te_amx_operands operands) {
+  if (!te_device_step(call_site->device,
+                      &(te_op){.opcode = call_site->opcode, .site = call_site->site, .amx = operands}))
     te_guard_leave();
 }
 
@@ -78,27 +79,27 @@ static void name_result(te_device *device, uint32_t tile, bool unstored, te_tile
   memcpy(result->bytes, &device->machine.state.amx.tiles[tile], sizeof result->bytes);
 }
 
-void te_program_makes_tile(const te_point *point, te_tile_value *result, uint64_t rows, uint64_t colsb,
-                           uint64_t address, int64_t stride) {
-  const uint8_t tile = take_register(point->device, (te_tile_shape){rows, colsb}, 0);
-  step(point, (te_amx_operands){.tile = tile, .address = address, .stride = stride});
-  name_result(point->device, tile, false, result);
+void te_program_makes_tile(const te_call_site *call_site, te_tile_value *result, uint64_t rows,
+                           uint64_t colsb, uint64_t address, int64_t stride) {
+  const uint8_t tile = take_register(call_site->device, (te_tile_shape){rows, colsb}, 0);
+  step(call_site, (te_amx_operands){.tile = tile, .address = address, .stride = stride});
+  name_result(call_site->device, tile, false, result);
 }
 
-void te_program_stores_tile(const te_point *point, uint64_t rows, uint64_t colsb, uint64_t address,
+void te_program_stores_tile(const te_call_site *call_site, uint64_t rows, uint64_t colsb, uint64_t address,
                             int64_t stride, const te_tile_value *value) {
-  const uint8_t tile = register_of(point->device, value, (te_tile_shape){rows, colsb}, 0);
-  step(point, (te_amx_operands){.tile = tile, .address = address, .stride = stride});
-  point->device->tiles.uses[tile].unstored = false;
+  const uint8_t tile = register_of(call_site->device, value, (te_tile_shape){rows, colsb}, 0);
+  step(call_site, (te_amx_operands){.tile = tile, .address = address, .stride = stride});
+  call_site->device->tiles.uses[tile].unstored = false;
 }
 
-void te_program_multiplies_tiles(const te_point *point, te_tile_value *result, uint64_t rows, uint64_t colsb,
-                                 uint64_t depth_bytes, const te_tile_value *c, const te_tile_value *a,
-                                 const te_tile_value *b) {
-  te_device *device = point->device;
+void te_program_multiplies_tiles(const te_call_site *call_site, te_tile_value *result, uint64_t rows,
+                                 uint64_t colsb, uint64_t depth_bytes, const te_tile_value *c,
+                                 const te_tile_value *a, const te_tile_value *b) {
+  te_device *device = call_site->device;
   te_amx_operands operands = {.a = register_of(device, a, (te_tile_shape){rows, depth_bytes}, 0)};
   operands.b = register_of(device, b, (te_tile_shape){depth_bytes / 4, colsb}, 1U << operands.a);
   operands.tile = register_of(device, c, (te_tile_shape){rows, colsb}, 1U << operands.a | 1U << operands.b);
-  step(point, operands);
+  step(call_site, operands);
   name_result(device, operands.tile, true, result);
 }

@@ -13,13 +13,13 @@ typedef struct te_tile_value {
 /* Replaces every tile by a te_tile_value, and every intrinsic by a call of one of the three below. */
 bool te_lower_tiles(te_ir *ir, te_jit *jit);
 
-/* Each is one op, that of the point. A fault leaves the guarded program. */
-void te_program_makes_tile(const te_point *point, te_tile_value *result, uint64_t rows, uint64_t colsb,
-                           uint64_t address, int64_t stride);
-void te_program_stores_tile(const te_point *point, uint64_t rows, uint64_t colsb, uint64_t address,
+/* Each is one op, that of the call site. A fault leaves the guarded program. */
+void te_program_makes_tile(const te_call_site *call_site, te_tile_value *result, uint64_t rows,
+                           uint64_t colsb, uint64_t address, int64_t stride);
+void te_program_stores_tile(const te_call_site *call_site, uint64_t rows, uint64_t colsb, uint64_t address,
                             int64_t stride, const te_tile_value *value);
-void te_program_multiplies_tiles(const te_point *point, te_tile_value *result, uint64_t rows, uint64_t colsb,
-                                 uint64_t depth_bytes, const te_tile_value *c, const te_tile_value *a,
-                                 const te_tile_value *b);
+void te_program_multiplies_tiles(const te_call_site *call_site, te_tile_value *result, uint64_t rows,
+                                 uint64_t colsb, uint64_t depth_bytes, const te_tile_value *c,
+                                 const te_tile_value *a, const te_tile_value *b);
 
 #endif
