@@ -22,7 +22,11 @@ build() {
 }
 
 # line_of SOURCE TEXT: the number of the first line that has the text.
-line_of() { grep -nF -m1 -- "$2" "$PROGRAMS/$1" | cut -d: -f1; }
+line_of() {
+  local found
+  found=$(grep -nF -m1 -- "$2" "$PROGRAMS/$1") || fail_from_substitution "$1 has no line with '$2'"
+  echo "${found%%:*}"
+}
 
 # at SOURCE TEXT: that line, as FILE:LINE without the folder.
 at() { echo "${1##*/}:$(line_of "$@")"; }
