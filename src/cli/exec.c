@@ -33,7 +33,7 @@ static bool set_xcr0(void *context, const char *value, te_error *error) {
 
 static bool add_shown(te_shown_modules *shown, const char *item, size_t length, te_error *error) {
   static const char *const rules[] = {
-      [TE_SHOW_BY_SIGNS] = "auto", [TE_SHOW_ALL] = "all", [TE_SHOW_NONE] = "none"};
+      [TE_SHOW_AUTO] = "auto", [TE_SHOW_ALL] = "all", [TE_SHOW_NONE] = "none"};
   for (uint32_t rule = 0; rule < sizeof rules / sizeof *rules; rule++) {
     if (strlen(rules[rule]) != length || strncmp(item, rules[rule], length) != 0) continue;
     shown->rule = (te_shown_rule)rule;

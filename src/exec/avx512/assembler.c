@@ -29,11 +29,11 @@ static void put_dword(te_avx512_emitter *emitter, int64_t value) {
   te_put_bytes(emitter, &low, sizeof low);
 }
 
-static void put_prefixes(te_avx512_emitter *emitter, te_place place) {
-  if (place.kind == TE_PLACE_STATE) put_byte(emitter, emitter->segment);
-  if (place.kind != TE_PLACE_PROGRAM) return;
-  if (place.address->thread_local) put_byte(emitter, TE_AVX512_FS);
-  if (place.address->address32) put_byte(emitter, 0x67);
+static void put_prefixes(te_avx512_emitter *emitter, te_rm rm) {
+  if (rm.kind == TE_RM_STATE) put_byte(emitter, emitter->segment);
+  if (rm.kind != TE_RM_PROGRAM) return;
+  if (rm.address->thread_local) put_byte(emitter, TE_AVX512_FS);
+  if (rm.address->address32) put_byte(emitter, 0x67);
 }
 
 static uint32_t high_bit(uint32_t number) {
@@ -41,15 +41,15 @@ static uint32_t high_bit(uint32_t number) {
 }
 
 /* R, X and B, in the order of both REX and VEX. */
-static uint32_t extension_bits(uint32_t reg, te_place rm) {
+static uint32_t extension_bits(uint32_t reg, te_rm rm) {
   const uint32_t r = high_bit(reg) << 2;
-  if (rm.kind == TE_PLACE_REGISTER) return r | high_bit((uint32_t)rm.offset);
-  if (rm.kind == TE_PLACE_STATE) return r;
+  if (rm.kind == TE_RM_REGISTER) return r | high_bit((uint32_t)rm.offset);
+  if (rm.kind == TE_RM_STATE) return r;
   return r | high_bit(rm.address->index) << 1 | high_bit(rm.address->base);
 }
 
-static void put_address(te_avx512_emitter *emitter, uint32_t reg, const te_address *address, int64_t offset,
-                        uint32_t bytes_after) {
+static void put_address(te_avx512_emitter *emitter, uint32_t reg, const te_vector_address *address,
+                        int64_t offset, uint32_t bytes_after) {
   const int64_t displacement = address->displacement + offset;
   if (address->relative) {
     put_byte(emitter, reg << 3 | 5);
@@ -68,16 +68,17 @@ static void put_address(te_avx512_emitter *emitter, uint32_t reg, const te_addre
     put_dword(emitter, displacement);
 }
 
-static void put_modrm(te_avx512_emitter *emitter, uint32_t reg, te_place rm, uint32_t bytes_after) {
-  const te_address state = {.displacement = emitter->offset, .base = TE_NO_REGISTER, .index = TE_NO_REGISTER};
-  if (rm.kind == TE_PLACE_REGISTER)
+static void put_modrm(te_avx512_emitter *emitter, uint32_t reg, te_rm rm, uint32_t bytes_after) {
+  const te_vector_address state = {
+      .displacement = emitter->offset, .base = TE_NO_REGISTER, .index = TE_NO_REGISTER};
+  if (rm.kind == TE_RM_REGISTER)
     put_byte(emitter, 0xC0 | (reg & 7) << 3 | (rm.offset & 7));
   else
-    put_address(emitter, reg & 7, rm.kind == TE_PLACE_STATE ? &state : rm.address, rm.offset, bytes_after);
+    put_address(emitter, reg & 7, rm.kind == TE_RM_STATE ? &state : rm.address, rm.offset, bytes_after);
 }
 
 static void put_vex(te_avx512_emitter *emitter, uint32_t opcode, uint32_t width, uint32_t reg, uint32_t vvvv,
-                    te_place rm, uint32_t bytes_after) {
+                    te_rm rm, uint32_t bytes_after) {
   const uint32_t prefix = opcode >> 8 & 3, map = opcode >> 10 & 7, w = opcode >> 13;
   put_prefixes(emitter, rm);
   put_byte(emitter, 0xC4);
@@ -88,17 +89,17 @@ static void put_vex(te_avx512_emitter *emitter, uint32_t opcode, uint32_t width,
 }
 
 void te_vex(te_avx512_emitter *emitter, uint32_t opcode, uint32_t width, uint32_t reg, uint32_t vvvv,
-            te_place rm) {
+            te_rm rm) {
   put_vex(emitter, opcode, width, reg, vvvv, rm, 0);
 }
 
 void te_vex_immediate(te_avx512_emitter *emitter, uint32_t opcode, uint32_t width, uint32_t reg,
-                      uint32_t vvvv, te_place rm, uint32_t immediate) {
+                      uint32_t vvvv, te_rm rm, uint32_t immediate) {
   put_vex(emitter, opcode, width, reg, vvvv, rm, 1);
   put_byte(emitter, immediate);
 }
 
-static void put_wide(te_avx512_emitter *emitter, uint32_t opcode, uint32_t reg, te_place rm,
+static void put_wide(te_avx512_emitter *emitter, uint32_t opcode, uint32_t reg, te_rm rm,
                      uint32_t bytes_after) {
   put_prefixes(emitter, rm);
   put_byte(emitter, 0x48 | extension_bits(reg, rm));
@@ -106,12 +107,12 @@ static void put_wide(te_avx512_emitter *emitter, uint32_t opcode, uint32_t reg, 
   put_modrm(emitter, reg, rm, bytes_after);
 }
 
-void te_general(te_avx512_emitter *emitter, te_general_opcode opcode, uint32_t reg, te_place rm) {
+void te_general(te_avx512_emitter *emitter, te_general_opcode opcode, uint32_t reg, te_rm rm) {
   put_wide(emitter, opcode, reg, rm, 0);
 }
 
-void te_store_zero_qword(te_avx512_emitter *emitter, te_place place) {
-  put_wide(emitter, 0xC7, 0, place, 4);
+void te_store_zero_qword(te_avx512_emitter *emitter, te_rm rm) {
+  put_wide(emitter, 0xC7, 0, rm, 4);
   put_dword(emitter, 0);
 }
 

@@ -14,7 +14,7 @@ enum { TE_YMM_MASK = 11, TE_YMM_B, TE_YMM_A, TE_YMM_HIGH, TE_YMM_LOW, TE_FIRST_S
 enum { TE_BORROWED_SCRATCH = 1, TE_BORROWED_GENERAL_SHIFT = 1 };
 
 /* The rows of te_avx512_state.constants. */
-typedef enum te_constant {
+typedef enum te_constant_row {
   TE_CONSTANT_BYTE_BITS, /* lane i holds the bit of a mask byte or word that governs it */
   TE_CONSTANT_WORD_BITS,
   TE_CONSTANT_DWORD_BITS,
@@ -30,7 +30,7 @@ typedef enum te_constant {
   TE_CONSTANT_QWORD_STARTS,
   TE_CONSTANT_QWORD_OFFSETS,
   TE_CONSTANT_PATTERNS /* the first te_pattern */
-} te_constant;
+} te_constant_row;
 
 /* The rows that repeat one dword. */
 typedef enum te_pattern {
@@ -53,38 +53,38 @@ typedef enum te_pattern {
 
 _Static_assert(TE_CONSTANT_PATTERNS + TE_PATTERN_COUNT == TE_AVX512_CONSTANT_COUNT, "the state has each row");
 
-typedef enum te_place_kind { TE_PLACE_REGISTER, TE_PLACE_STATE, TE_PLACE_PROGRAM } te_place_kind;
+typedef enum te_rm_kind { TE_RM_REGISTER, TE_RM_STATE, TE_RM_PROGRAM } te_rm_kind;
 
 /* What the ModRM.rm field can name. */
-typedef struct te_place {
-  te_place_kind kind;
+typedef struct te_rm {
+  te_rm_kind kind;
   int32_t offset; /* a register's number, or bytes from the state or from `address` */
-  const te_address *address;
-} te_place;
+  const te_vector_address *address;
+} te_rm;
 
-static inline te_place te_register(uint32_t number) {
-  return (te_place){TE_PLACE_REGISTER, (int32_t)number, NULL};
+static inline te_rm te_register_rm(uint32_t number) {
+  return (te_rm){TE_RM_REGISTER, (int32_t)number, NULL};
 }
 
-static inline te_place te_in_state(size_t offset) {
-  return (te_place){TE_PLACE_STATE, (int32_t)offset, NULL};
+static inline te_rm te_in_state(size_t offset) {
+  return (te_rm){TE_RM_STATE, (int32_t)offset, NULL};
 }
 
 #define TE_STATE(member, bytes_in) te_in_state(offsetof(te_avx512_state, member) + (bytes_in))
 
-static inline te_place te_constant_place(te_constant constant, uint32_t offset) {
+static inline te_rm te_constant_rm(te_constant_row constant, uint32_t offset) {
   return TE_STATE(constants, (size_t)constant * 32 + offset);
 }
 
-static inline te_place te_pattern_place(te_pattern pattern) {
-  return te_constant_place(TE_CONSTANT_PATTERNS, 32 * pattern);
+static inline te_rm te_pattern_rm(te_pattern pattern) {
+  return te_constant_rm(TE_CONSTANT_PATTERNS, 32 * pattern);
 }
 
-static inline te_place te_mask_place(uint32_t number, uint32_t offset) {
+static inline te_rm te_mask_rm(uint32_t number, uint32_t offset) {
   return TE_STATE(registers.k, (size_t)number * 8 + offset);
 }
 
-static inline te_place te_home_place(uint32_t zmm, uint32_t offset) {
+static inline te_rm te_home_rm(uint32_t zmm, uint32_t offset) {
   return TE_STATE(registers.zmm, (size_t)zmm * 64 + offset);
 }
 
@@ -149,9 +149,9 @@ void te_put_bytes(te_avx512_emitter *emitter, const void *bytes, size_t count);
 
 /* A VEX instruction on `width` bytes, 16 or 32. An unused `vvvv` is 0. */
 void te_vex(te_avx512_emitter *emitter, uint32_t opcode, uint32_t width, uint32_t reg, uint32_t vvvv,
-            te_place rm);
+            te_rm rm);
 void te_vex_immediate(te_avx512_emitter *emitter, uint32_t opcode, uint32_t width, uint32_t reg,
-                      uint32_t vvvv, te_place rm, uint32_t immediate);
+                      uint32_t vvvv, te_rm rm, uint32_t immediate);
 
 /* A one-byte opcode on 64-bit general registers. */
 typedef enum te_general_opcode {
@@ -160,9 +160,9 @@ typedef enum te_general_opcode {
   TE_LEA = 0x8D,
   TE_JUMP = 0xFF
 } te_general_opcode;
-void te_general(te_avx512_emitter *emitter, te_general_opcode opcode, uint32_t reg, te_place rm);
+void te_general(te_avx512_emitter *emitter, te_general_opcode opcode, uint32_t reg, te_rm rm);
 
-void te_store_zero_qword(te_avx512_emitter *emitter, te_place place);
+void te_store_zero_qword(te_avx512_emitter *emitter, te_rm place);
 void te_load_immediate(te_avx512_emitter *emitter, uint32_t reg, uint64_t value);
 
 /* A forward jump, and its landing at the current position. */

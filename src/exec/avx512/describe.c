@@ -45,14 +45,14 @@ static uint8_t number_of(ZydisRegister reg) {
   return (uint8_t)ZydisRegisterGetId(reg);
 }
 
-static te_address address_of(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperandMem *memory,
-                             uint64_t pc) {
-  te_address address = {.displacement = memory->disp.value,
-                        .base = number_of(memory->base),
-                        .index = number_of(memory->index),
-                        .shift = memory->scale ? (uint8_t)__builtin_ctz(memory->scale) : 0,
-                        .address32 = instruction->address_width == 32,
-                        .thread_local = memory->segment == ZYDIS_REGISTER_FS};
+static te_vector_address address_of(const ZydisDecodedInstruction *instruction,
+                                    const ZydisDecodedOperandMem *memory, uint64_t pc) {
+  te_vector_address address = {.displacement = memory->disp.value,
+                               .base = number_of(memory->base),
+                               .index = number_of(memory->index),
+                               .shift = memory->scale ? (uint8_t)__builtin_ctz(memory->scale) : 0,
+                               .address32 = instruction->address_width == 32,
+                               .thread_local = memory->segment == ZYDIS_REGISTER_FS};
   if (memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP) {
     const uint64_t target = pc + instruction->length + (uint64_t)memory->disp.value;
     address.displacement = (int64_t)(address.address32 ? (uint32_t)target : target);
@@ -63,19 +63,17 @@ static te_address address_of(const ZydisDecodedInstruction *instruction, const Z
   return address;
 }
 
-static te_operand operand_of(const ZydisDecodedOperand *operand) {
-  te_operand result = {
-      .kind = TE_OPERAND_MEMORY, .field = TE_FIELD_RM, .bytes = (uint8_t)(operand->size / 8)};
+static te_vector_operand operand_of(const ZydisDecodedOperand *operand) {
+  te_vector_operand result = {
+      .kind = TE_IN_MEMORY, .field = TE_VEX_RM, .bytes = (uint8_t)(operand->size / 8)};
   if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) return result;
   const ZydisRegisterClass class = ZydisRegisterGetClass(operand->reg.value);
   const bool general = class == ZYDIS_REGCLASS_GPR32 || class == ZYDIS_REGCLASS_GPR64;
-  result.kind = general                        ? TE_OPERAND_GENERAL
-                : class == ZYDIS_REGCLASS_MASK ? TE_OPERAND_MASK
-                                               : TE_OPERAND_VECTOR;
+  result.kind = general ? TE_IN_GENERAL : class == ZYDIS_REGCLASS_MASK ? TE_IN_MASK : TE_IN_VECTOR;
   result.number = number_of(operand->reg.value);
   result.bytes = (uint8_t)(ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value) / 8);
-  if (operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG) result.field = TE_FIELD_REG;
-  if (operand->encoding == ZYDIS_OPERAND_ENCODING_NDSNDD) result.field = TE_FIELD_VVVV;
+  if (operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG) result.field = TE_VEX_REG;
+  if (operand->encoding == ZYDIS_OPERAND_ENCODING_NDSNDD) result.field = TE_VEX_VVVV;
   return result;
 }
 
@@ -120,7 +118,7 @@ static void describe_evex(const ZydisDecodedInstruction *instruction, te_vector_
   op->opcode = (uint16_t)TE_VEX(evex->pp, evex->mmm, w, instruction->opcode);
   op->digit = instruction->raw.modrm.reg;
   op->mask = evex->aaa;
-  op->zeroing = evex->z || op->destination.kind == TE_OPERAND_MASK;
+  op->zeroing = evex->z || op->destination.kind == TE_IN_MASK;
   op->broadcast = evex->b && memory;
   op->suppress_exceptions = evex->b && !memory;
   if (rounding != ZYDIS_ROUNDING_MODE_INVALID) op->rounding = (uint8_t)(rounding - ZYDIS_ROUNDING_MODE_RN);

@@ -1,12 +1,12 @@
-/* Chooses between an instruction's recipe and its kernel, and keeps track of what emitted code has borrowed.
+/* Chooses between an instruction's recipe and its helper, and keeps track of what emitted code has borrowed.
  */
+#include "exec/avx512/helpers/helpers.h"
 #include "exec/avx512/inline.h"
-#include "exec/avx512/kernels/kernels.h"
 #include "exec/avx512/recipes.h"
 
 static void move_scratch(te_avx512_emitter *emitter, uint32_t opcode) {
   for (uint32_t ymm = TE_FIRST_SCRATCH; ymm < 16; ymm++)
-    te_vex(emitter, opcode, 32, ymm, 0, te_home_place(ymm, 0));
+    te_vex(emitter, opcode, 32, ymm, 0, te_home_rm(ymm, 0));
 }
 
 static void borrow(te_avx512_emitter *emitter) {
@@ -26,8 +26,8 @@ void te_avx512_settle(te_avx512_emitter *emitter) {
 
 /* Emitted code leaves RSP alone, so that a signal handler can unwind from anywhere in it. The stub puts every
  * register's value in the state as well, so what was borrowed before counts as borrowed afterwards. */
-static void call_kernel(te_avx512_emitter *emitter, const te_vector_op *op) {
-  static const te_address enter = {
+static void call_helper(te_avx512_emitter *emitter, const te_vector_op *op) {
+  static const te_vector_address enter = {
       .displacement = offsetof(te_avx512_state, enter), .base = TE_RAX, .index = TE_NO_REGISTER};
   if (emitter->borrowing) move_scratch(emitter, TE_VMOVDQU_LOAD);
   te_general(emitter, TE_MOV_STORE, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
@@ -35,7 +35,7 @@ static void call_kernel(te_avx512_emitter *emitter, const te_vector_op *op) {
   uint8_t *resume = emitter->at;
   te_general(emitter, TE_MOV_STORE, TE_RAX, TE_STATE(registers.resume, 0));
   te_general(emitter, TE_MOV_LOAD, TE_RAX, TE_STATE(self, 0));
-  te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, (te_place){TE_PLACE_PROGRAM, 0, &enter});
+  te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, (te_rm){TE_RM_PROGRAM, 0, &enter});
   te_put_bytes(emitter, (const uint8_t[alignof(te_vector_op)]){0},
                -te_run_address(emitter) % alignof(te_vector_op));
   te_put_bytes(emitter, op, sizeof *op);
@@ -48,7 +48,7 @@ static bool recipe_applies(const te_avx512_emitter *emitter, const te_vector_op 
   if (!row->recipe || emitter->host.zmm) return false;
   if ((row->traits & TE_IF_NIBBLE) && op->immediate >= 16) return false;
   if ((row->traits & TE_IF_WIDEST) && op->length != 64) return false;
-  return !(op->mask && (row->traits & TE_FLOAT) && row->element != row->source_element);
+  return !(op->mask && (row->traits & TE_FLOATING) && row->element != row->source_element);
 }
 
 /* The tests before a recipe, each of which jumps away if it fails. They use RCX, and change no flag. */
@@ -78,7 +78,7 @@ static void restore_rcx(te_avx512_emitter *emitter) {
 
 /* Without `all`, one active lane is enough. */
 static void require_active(te_avx512_emitter *emitter, guards *list, const te_vector_op *op, bool all) {
-  te_general(emitter, TE_MOV_LOAD, TE_RCX, te_mask_place(op->mask, 0));
+  te_general(emitter, TE_MOV_LOAD, TE_RCX, te_mask_rm(op->mask, 0));
   if (all) TE_PUT(emitter, 0x48, 0xF7, 0xD1); /* not rcx */
   keep_low_bits(emitter, op->lanes);
   require_rcx(emitter, list, all);
@@ -86,7 +86,7 @@ static void require_active(te_avx512_emitter *emitter, guards *list, const te_ve
 
 static void load_address(te_avx512_emitter *emitter, const guards *list, const te_vector_op *op) {
   if (list->count) restore_rcx(emitter);
-  te_general(emitter, TE_LEA, TE_RCX, (te_place){TE_PLACE_PROGRAM, 0, &op->address});
+  te_general(emitter, TE_LEA, TE_RCX, (te_rm){TE_RM_PROGRAM, 0, &op->address});
 }
 
 static void require_aligned(te_avx512_emitter *emitter, guards *list, const te_vector_op *op) {
@@ -109,9 +109,9 @@ static void require_one_page(te_avx512_emitter *emitter, guards *list, const te_
 /* C reads the active lanes of the memory operand into the stage, and the recipe takes them from there. */
 static void emit_through_stage(te_avx512_emitter *emitter, const te_vector_op *op) {
   te_vector_op staged = *op;
-  staged.row.kernel = NULL;
-  call_kernel(emitter, &staged);
-  staged.last.kind = TE_OPERAND_VECTOR;
+  staged.row.helper = NULL;
+  call_helper(emitter, &staged);
+  staged.last.kind = TE_IN_VECTOR;
   staged.last.number = TE_AVX512_STAGE;
   te_emit_inline(emitter, &staged);
 }
@@ -151,21 +151,21 @@ static void emit_guarded(te_avx512_emitter *emitter, const te_vector_op *op) {
   for (uint32_t i = 0; i < list.count; i++) te_land(emitter, list.jumps[i]);
   restore_rcx(emitter);
   emitter->zero_uppers = zero_uppers;
-  if (op->row.kernel)
-    call_kernel(emitter, op);
+  if (op->row.helper)
+    call_helper(emitter, op);
   else
     emit_through_stage(emitter, op);
   te_land(emitter, done);
 }
 
-static bool address_encodable(const te_avx512_emitter *emitter, const te_address *address) {
+static bool address_encodable(const te_avx512_emitter *emitter, const te_vector_address *address) {
   const int64_t distance = address->displacement - (address->relative ? (int64_t)te_run_address(emitter) : 0);
   return distance > INT32_MIN + TE_AVX512_MAX_CODE && distance < INT32_MAX - TE_AVX512_MAX_CODE;
 }
 
 static bool names_general(const te_vector_op *op, uint32_t reg) {
-  return (op->destination.kind == TE_OPERAND_GENERAL && op->destination.number == reg) ||
-         (op->last.kind == TE_OPERAND_GENERAL && op->last.number == reg);
+  return (op->destination.kind == TE_IN_GENERAL && op->destination.number == reg) ||
+         (op->last.kind == TE_IN_GENERAL && op->last.number == reg);
 }
 
 /* Returns the register that now holds the address. */
@@ -175,9 +175,9 @@ static uint32_t borrow_for_address(te_avx512_emitter *emitter, te_vector_op *op)
   if (op->address.relative)
     te_load_immediate(emitter, reg, (uint64_t)op->address.displacement);
   else
-    te_general(emitter, TE_LEA, reg, (te_place){TE_PLACE_PROGRAM, 0, &op->address});
-  op->address =
-      (te_address){.base = (uint8_t)reg, .index = TE_NO_REGISTER, .thread_local = op->address.thread_local};
+    te_general(emitter, TE_LEA, reg, (te_rm){TE_RM_PROGRAM, 0, &op->address});
+  op->address = (te_vector_address){
+      .base = (uint8_t)reg, .index = TE_NO_REGISTER, .thread_local = op->address.thread_local};
   return reg;
 }
 
@@ -192,10 +192,10 @@ static uint32_t emit_recipe(te_avx512_emitter *emitter, te_vector_op *op) {
 
 static uint32_t emit_op(te_avx512_emitter *emitter, te_vector_op *op) {
   const uint32_t zmm = op->destination.number;
-  if (op->destination.kind == TE_OPERAND_VECTOR && te_result_bytes(op) == 64)
+  if (op->destination.kind == TE_IN_VECTOR && te_result_bytes(op) == 64)
     emitter->zero_uppers &= ~(UINT32_C(1) << zmm);
   if (recipe_applies(emitter, op)) return emit_recipe(emitter, op);
-  call_kernel(emitter, op);
+  call_helper(emitter, op);
   return 0;
 }
 
@@ -242,10 +242,10 @@ uint32_t te_avx512_before_native(te_avx512_emitter *emitter, const ZydisDecodedI
 
 /* The low half of ymm0 is all that is left of it, so it can stand in for zero for a moment. */
 static void clear_all_uppers(te_avx512_emitter *emitter) {
-  te_vex(emitter, TE_VMOVDQU_STORE, 16, 0, 0, te_home_place(0, 0));
-  te_vex(emitter, TE_VPXOR, 16, 0, 0, te_register(0));
-  for (uint32_t zmm = 0; zmm < 16; zmm++) te_vex(emitter, TE_VMOVDQU_STORE, 32, 0, 0, te_home_place(zmm, 32));
-  te_vex(emitter, TE_VMOVDQU_LOAD, 16, 0, 0, te_home_place(0, 0));
+  te_vex(emitter, TE_VMOVDQU_STORE, 16, 0, 0, te_home_rm(0, 0));
+  te_vex(emitter, TE_VPXOR, 16, 0, 0, te_register_rm(0));
+  for (uint32_t zmm = 0; zmm < 16; zmm++) te_vex(emitter, TE_VMOVDQU_STORE, 32, 0, 0, te_home_rm(zmm, 32));
+  te_vex(emitter, TE_VMOVDQU_LOAD, 16, 0, 0, te_home_rm(0, 0));
   emitter->zero_uppers |= 0xFFFF;
 }
 

@@ -7,17 +7,16 @@ void te_clear_upper(te_avx512_emitter *emitter, uint32_t zmm) {
   if (emitter->zero_uppers >> zmm & 1) return;
   emitter->zero_uppers |= UINT32_C(1) << zmm;
   if (emitter->borrowing) {
-    te_vex(emitter, TE_VPXOR, 16, TE_YMM_A, TE_YMM_A, te_register(TE_YMM_A));
-    te_vex(emitter, TE_VMOVDQU_STORE, 32, TE_YMM_A, 0, te_home_place(zmm, 32));
+    te_vex(emitter, TE_VPXOR, 16, TE_YMM_A, TE_YMM_A, te_register_rm(TE_YMM_A));
+    te_vex(emitter, TE_VMOVDQU_STORE, 32, TE_YMM_A, 0, te_home_rm(zmm, 32));
     return;
   }
-  for (uint32_t offset = 32; offset < 64; offset += 8)
-    te_store_zero_qword(emitter, te_home_place(zmm, offset));
+  for (uint32_t offset = 32; offset < 64; offset += 8) te_store_zero_qword(emitter, te_home_rm(zmm, offset));
 }
 
 static void apply_to_mxcsr(te_avx512_emitter *emitter, uint32_t opcode, uint32_t constant) {
-  te_vex(emitter, TE_VMOVD_LOAD, 16, TE_YMM_B, 0, te_constant_place(TE_CONSTANT_MXCSR, 4 * constant));
-  te_vex(emitter, opcode, 16, TE_YMM_A, TE_YMM_A, te_register(TE_YMM_B));
+  te_vex(emitter, TE_VMOVD_LOAD, 16, TE_YMM_B, 0, te_constant_rm(TE_CONSTANT_MXCSR, 4 * constant));
+  te_vex(emitter, opcode, 16, TE_YMM_A, TE_YMM_A, te_register_rm(TE_YMM_B));
 }
 
 static void enter_embedded_mode(te_avx512_emitter *emitter, const te_vector_op *op) {
@@ -36,35 +35,35 @@ static void enter_embedded_mode(te_avx512_emitter *emitter, const te_vector_op *
 static void expand_write_mask(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half) {
   te_expand_mask(emitter, op->mask, op->row.element, half, TE_YMM_MASK);
   if (op->row.traits & TE_SCALAR) /* the lanes that are carried over are not masked */
-    te_vex_immediate(emitter, TE_VPBLENDD, 16, TE_YMM_MASK, TE_YMM_MASK,
-                     te_constant_place(TE_CONSTANT_ONES, 0), op->row.element == 4 ? 0xE : 0xC);
+    te_vex_immediate(emitter, TE_VPBLENDD, 16, TE_YMM_MASK, TE_YMM_MASK, te_constant_rm(TE_CONSTANT_ONES, 0),
+                     op->row.element == 4 ? 0xE : 0xC);
 }
 
 static void compute_half(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
-  const bool mask_first = op->row.traits & TE_FLOAT;
+  const bool mask_first = op->row.traits & TE_FLOATING;
   if (op->mask && mask_first) expand_write_mask(emitter, op, half);
   op->row.recipe(emitter, op, half, target);
   if (!op->mask || te_writes_memory(op)) return;
   if (!mask_first) expand_write_mask(emitter, op, half);
   if (op->zeroing) {
-    te_vex(emitter, TE_VPAND, 32, target, target, te_register(TE_YMM_MASK));
+    te_vex(emitter, TE_VPAND, 32, target, target, te_register_rm(TE_YMM_MASK));
     return;
   }
-  const te_operand kept = op->row.traits & TE_BLEND ? op->first : op->destination;
+  const te_vector_operand kept = op->row.traits & TE_BLEND ? op->first : op->destination;
   const uint32_t old = te_in_register(emitter, te_locate(emitter, op, kept, half * 32), 32, TE_YMM_A);
-  te_vex_immediate(emitter, TE_VPBLENDVB, 32, target, old, te_register(target), TE_YMM_MASK << 4);
+  te_vex_immediate(emitter, TE_VPBLENDVB, 32, target, old, te_register_rm(target), TE_YMM_MASK << 4);
 }
 
 static void write_vector(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
   const uint32_t zmm = op->destination.number;
   if (zmm < TE_FIRST_SCRATCH) {
-    te_vex(emitter, TE_VMOVDQA_LOAD, bytes == 16 ? 16 : 32, zmm, 0, te_register(TE_YMM_LOW));
+    te_vex(emitter, TE_VMOVDQA_LOAD, bytes == 16 ? 16 : 32, zmm, 0, te_register_rm(TE_YMM_LOW));
   } else {
-    if (bytes == 16) te_vex(emitter, TE_VMOVDQA_LOAD, 16, TE_YMM_LOW, 0, te_register(TE_YMM_LOW));
-    te_vex(emitter, TE_VMOVDQU_STORE, 32, TE_YMM_LOW, 0, te_home_place(zmm, 0));
+    if (bytes == 16) te_vex(emitter, TE_VMOVDQA_LOAD, 16, TE_YMM_LOW, 0, te_register_rm(TE_YMM_LOW));
+    te_vex(emitter, TE_VMOVDQU_STORE, 32, TE_YMM_LOW, 0, te_home_rm(zmm, 0));
   }
   if (bytes == 64)
-    te_vex(emitter, TE_VMOVDQU_STORE, 32, TE_YMM_HIGH, 0, te_home_place(zmm, 32));
+    te_vex(emitter, TE_VMOVDQU_STORE, 32, TE_YMM_HIGH, 0, te_home_rm(zmm, 32));
   else
     te_clear_upper(emitter, zmm);
 }
@@ -87,32 +86,32 @@ static void write_memory(te_avx512_emitter *emitter, const te_vector_op *op, uin
 static void collect_signs(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t ymm, uint32_t reg) {
   const uint32_t element = op->row.element, width = te_width(op);
   if (op->row.traits & TE_SCALAR)
-    te_vex_immediate(emitter, TE_VPBLENDD, 16, ymm, ymm, te_constant_place(TE_CONSTANT_ZERO, 0),
+    te_vex_immediate(emitter, TE_VPBLENDD, 16, ymm, ymm, te_constant_rm(TE_CONSTANT_ZERO, 0),
                      element == 4 ? 0xE : 0xC);
   if (element == 2) {
-    te_vex(emitter, TE_VPACKSSWB, width, ymm, ymm, te_constant_place(TE_CONSTANT_ZERO, 0));
-    te_vex_immediate(emitter, TE_VPERMQ, 32, ymm, 0, te_register(ymm), 0xD8);
+    te_vex(emitter, TE_VPACKSSWB, width, ymm, ymm, te_constant_rm(TE_CONSTANT_ZERO, 0));
+    te_vex_immediate(emitter, TE_VPERMQ, 32, ymm, 0, te_register_rm(ymm), 0xD8);
   }
   te_vex(emitter,
          element == 8   ? TE_VMOVMSKPD
          : element == 4 ? TE_VMOVMSKPS
                         : TE_VPMOVMSKB,
-         width, reg, 0, te_register(ymm));
+         width, reg, 0, te_register_rm(ymm));
 }
 
 static void write_mask(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
   te_general(emitter, TE_MOV_STORE, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
   collect_signs(emitter, op, TE_YMM_LOW, TE_RAX);
-  te_vex(emitter, TE_VMOVQ_LOAD, 16, TE_YMM_LOW, 0, te_register(TE_RAX));
+  te_vex(emitter, TE_VMOVQ_LOAD, 16, TE_YMM_LOW, 0, te_register_rm(TE_RAX));
   if (bytes == 64) {
     collect_signs(emitter, op, TE_YMM_HIGH, TE_RAX);
-    te_vex(emitter, TE_VMOVQ_LOAD, 16, TE_YMM_A, 0, te_register(TE_RAX));
-    te_vex_immediate(emitter, TE_QWORD_SHIFTS, 16, TE_DIGIT_LEFT, TE_YMM_A, te_register(TE_YMM_A),
+    te_vex(emitter, TE_VMOVQ_LOAD, 16, TE_YMM_A, 0, te_register_rm(TE_RAX));
+    te_vex_immediate(emitter, TE_QWORD_SHIFTS, 16, TE_DIGIT_LEFT, TE_YMM_A, te_register_rm(TE_YMM_A),
                      op->lanes / 2);
-    te_vex(emitter, TE_VPOR, 16, TE_YMM_LOW, TE_YMM_LOW, te_register(TE_YMM_A));
+    te_vex(emitter, TE_VPOR, 16, TE_YMM_LOW, TE_YMM_LOW, te_register_rm(TE_YMM_A));
   }
   te_general(emitter, TE_MOV_LOAD, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
-  te_vex(emitter, TE_VMOVQ_STORE, 16, TE_YMM_LOW, 0, te_mask_place(op->destination.number, 0));
+  te_vex(emitter, TE_VMOVQ_STORE, 16, TE_YMM_LOW, 0, te_mask_rm(op->destination.number, 0));
 }
 
 /* Both halves are computed before either is written, so a fault finds the registers unchanged. */
@@ -124,8 +123,8 @@ void te_emit_inline(te_avx512_emitter *emitter, const te_vector_op *op) {
   if (op->suppress_exceptions)
     te_vex(emitter, TE_MXCSR_MOVES, 16, TE_DIGIT_LDMXCSR, 0, TE_STATE(registers.mxcsr, 0));
   if (op->row.recipe == te_recipe_mask) return;
-  if (op->destination.kind == TE_OPERAND_VECTOR) write_vector(emitter, op, bytes);
-  if (op->destination.kind == TE_OPERAND_MASK) write_mask(emitter, op, bytes);
+  if (op->destination.kind == TE_IN_VECTOR) write_vector(emitter, op, bytes);
+  if (op->destination.kind == TE_IN_MASK) write_mask(emitter, op, bytes);
   if (te_writes_memory(op) && op->mask)
     write_active_lanes(emitter, op, bytes);
   else if (te_writes_memory(op) && op->row.recipe != te_recipe_host)

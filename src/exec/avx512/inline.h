@@ -4,7 +4,8 @@
 
 #include "exec/avx512/op.h"
 
-/* A memory operand is accessed whole, so under a mask it must be TE_WHOLE and the instruction not TE_FLOAT.
+/* A memory operand is accessed whole, so under a mask it must be TE_WHOLE and the instruction not
+ * TE_FLOATING.
  */
 void te_emit_inline(te_avx512_emitter *emitter, const te_vector_op *op);
 

@@ -2,7 +2,7 @@
 #include "exec/avx512/recipes.h"
 
 static void shift(te_avx512_emitter *emitter, uint32_t digit, uint32_t reg, uint32_t bits) {
-  if (bits) te_vex_immediate(emitter, TE_QWORD_SHIFTS, 16, digit, reg, te_register(reg), bits);
+  if (bits) te_vex_immediate(emitter, TE_QWORD_SHIFTS, 16, digit, reg, te_register_rm(reg), bits);
 }
 
 static void keep_low_bytes(te_avx512_emitter *emitter, uint32_t reg, uint32_t bytes) {
@@ -11,29 +11,30 @@ static void keep_low_bytes(te_avx512_emitter *emitter, uint32_t reg, uint32_t by
 }
 
 /* Only the low qword of the register means anything afterwards. */
-static void load(te_avx512_emitter *emitter, const te_vector_op *op, te_operand operand, uint32_t reg) {
-  const uint32_t opcode = operand.kind == TE_OPERAND_MEMORY ? te_vpbroadcast(op->row.element) : TE_VMOVQ_LOAD;
+static void load(te_avx512_emitter *emitter, const te_vector_op *op, te_vector_operand operand,
+                 uint32_t reg) {
+  const uint32_t opcode = operand.kind == TE_IN_MEMORY ? te_vpbroadcast(op->row.element) : TE_VMOVQ_LOAD;
   te_vex(emitter, opcode, 16, reg, 0, te_locate(emitter, op, operand, 0));
 }
 
 static void store(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t reg) {
-  const te_place place = te_locate(emitter, op, op->destination, 0);
+  const te_rm rm = te_locate(emitter, op, op->destination, 0);
   const uint32_t bytes = te_writes_memory(op) ? op->row.element : 8;
   keep_low_bytes(emitter, reg, op->row.element);
   if (bytes <= 2)
-    te_vex_immediate(emitter, bytes == 1 ? TE_VPEXTRB : TE_VPEXTRW, 16, reg, 0, place, 0);
+    te_vex_immediate(emitter, bytes == 1 ? TE_VPEXTRB : TE_VPEXTRW, 16, reg, 0, rm, 0);
   else
-    te_vex(emitter, bytes == 4 ? TE_VMOVD_STORE : TE_VMOVQ_STORE, 16, reg, 0, place);
+    te_vex(emitter, bytes == 4 ? TE_VMOVD_STORE : TE_VMOVQ_STORE, 16, reg, 0, rm);
 }
 
 /* VPTEST sets ZF and CF as KTEST does, and as KORTEST does when it is given all ones. */
 static void test(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t last) {
   if (op->row.variant == TE_MASK_OR_TEST) {
-    te_vex(emitter, TE_VPOR, 16, TE_YMM_A, TE_YMM_A, te_register(last));
-    te_vex(emitter, TE_VMOVQ_LOAD, 16, last, 0, te_constant_place(TE_CONSTANT_ONES, 0));
+    te_vex(emitter, TE_VPOR, 16, TE_YMM_A, TE_YMM_A, te_register_rm(last));
+    te_vex(emitter, TE_VMOVQ_LOAD, 16, last, 0, te_constant_rm(TE_CONSTANT_ONES, 0));
   }
   keep_low_bytes(emitter, last, op->row.element);
-  te_vex(emitter, TE_VPTEST, 16, TE_YMM_A, 0, te_register(last));
+  te_vex(emitter, TE_VPTEST, 16, TE_YMM_A, 0, te_register_rm(last));
 }
 
 void te_recipe_mask(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
@@ -45,7 +46,7 @@ void te_recipe_mask(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t
   const uint32_t bytes = op->row.element;
   (void)half;
   load(emitter, op, op->last, target);
-  if (op->first.kind != TE_OPERAND_NONE) load(emitter, op, op->first, TE_YMM_A);
+  if (op->first.kind != TE_IN_NONE) load(emitter, op, op->first, TE_YMM_A);
   if (op->row.traits & TE_FLAGS_ONLY) {
     test(emitter, op, target);
     return;
@@ -54,9 +55,9 @@ void te_recipe_mask(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t
     keep_low_bytes(emitter, target, bytes / 2);
     shift(emitter, TE_DIGIT_LEFT, TE_YMM_A, 4 * bytes);
   }
-  if (combine[operation]) te_vex(emitter, combine[operation], 16, target, TE_YMM_A, te_register(target));
+  if (combine[operation]) te_vex(emitter, combine[operation], 16, target, TE_YMM_A, te_register_rm(target));
   if (operation == TE_MASK_XNOR || operation == TE_MASK_NOT)
-    te_vex(emitter, TE_VPXOR, 16, target, target, te_constant_place(TE_CONSTANT_ONES, 0));
+    te_vex(emitter, TE_VPXOR, 16, target, target, te_constant_rm(TE_CONSTANT_ONES, 0));
   if (operation == TE_MASK_LEFT) shift(emitter, TE_DIGIT_LEFT, target, op->immediate);
   if (operation == TE_MASK_RIGHT) {
     keep_low_bytes(emitter, target, bytes);

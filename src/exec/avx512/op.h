@@ -25,31 +25,31 @@ typedef enum te_extension {
   TE_EXTENSION_XEON_PHI = 1 << 14
 } te_extension;
 
-typedef enum te_operand_kind {
-  TE_OPERAND_NONE,
-  TE_OPERAND_VECTOR,
-  TE_OPERAND_MASK,
-  TE_OPERAND_GENERAL,
-  TE_OPERAND_MEMORY
-} te_operand_kind;
+typedef enum te_vector_operand_kind {
+  TE_IN_NONE,
+  TE_IN_VECTOR,
+  TE_IN_MASK,
+  TE_IN_GENERAL,
+  TE_IN_MEMORY
+} te_vector_operand_kind;
 
 /* The field of the encoding that names an operand. */
-typedef enum te_field { TE_FIELD_REG, TE_FIELD_VVVV, TE_FIELD_RM } te_field;
+typedef enum te_vex_field { TE_VEX_REG, TE_VEX_VVVV, TE_VEX_RM } te_vex_field;
 
-typedef struct te_operand {
-  uint8_t kind, field; /* te_operand_kind, te_field */
+typedef struct te_vector_operand {
+  uint8_t kind, field; /* te_vector_operand_kind, te_vex_field */
   uint8_t number, bytes;
-} te_operand;
+} te_vector_operand;
 
-typedef struct te_address {
+typedef struct te_vector_address {
   int64_t displacement; /* the whole address if `relative` */
   uint8_t base, index;  /* or TE_NO_REGISTER; a gather's index is a vector register */
   uint8_t shift;
   bool relative, address32, thread_local;
-} te_address;
+} te_vector_address;
 
 typedef enum te_trait {
-  TE_FLOAT = 1 << 0,      /* can raise MXCSR flags, which a masked-off lane must not */
+  TE_FLOATING = 1 << 0,   /* can raise MXCSR flags, which a masked-off lane must not */
   TE_SCALAR = 1 << 1,     /* one lane; the rest of the 128 bits is carried over */
   TE_RESIZE = 1 << 2,     /* as many lanes in as out, so the wider element decides how many */
   TE_WHOLE = 1 << 3,      /* reads all of its memory operand whatever the mask */
@@ -74,23 +74,23 @@ typedef struct te_vector_call te_vector_call;
 /* A recipe emits AVX2 code that leaves one 256-bit half of the unmasked result in ymm `target`. */
 typedef void te_recipe_fn(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target);
 
-/* A kernel computes the whole unmasked result in C. */
-typedef void te_kernel_fn(te_vector_call *call);
+/* A helper computes the whole unmasked result in C. */
+typedef void te_helper_fn(te_vector_call *call);
 
 typedef struct te_vector_row {
   te_recipe_fn *recipe; /* preferred where it applies */
-  te_kernel_fn *kernel;
+  te_helper_fn *helper;
   uint32_t traits;                 /* te_trait bits */
   uint8_t element, source_element; /* in bytes; `element` is what one mask bit governs */
-  uint8_t variant;                 /* for a recipe or kernel that serves several instructions */
+  uint8_t variant;                 /* for a recipe or helper that serves several instructions */
 } te_vector_row;
 
 /* Emitted code carries a copy of this for each call to C. */
 struct te_vector_op {
   te_vector_row row;
-  te_address address;
-  te_operand destination, first, last; /* with one source, `first` is none */
-  uint8_t length;                      /* the vector length in bytes */
+  te_vector_address address;
+  te_vector_operand destination, first, last; /* with one source, `first` is none */
+  uint8_t length;                             /* the vector length in bytes */
   uint8_t lanes;
   uint8_t mask; /* 0 is none */
   uint8_t immediate;
@@ -120,11 +120,11 @@ static inline uint32_t te_result_bytes(const te_vector_op *op) {
 }
 
 static inline bool te_reads_memory(const te_vector_op *op) {
-  return op->last.kind == TE_OPERAND_MEMORY;
+  return op->last.kind == TE_IN_MEMORY;
 }
 
 static inline bool te_writes_memory(const te_vector_op *op) {
-  return op->destination.kind == TE_OPERAND_MEMORY;
+  return op->destination.kind == TE_IN_MEMORY;
 }
 
 #endif

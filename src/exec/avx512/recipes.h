@@ -1,5 +1,5 @@
 /* The recipes, and what they build on. A recipe may use its target, TE_YMM_A and TE_YMM_B, and unless the
- * instruction is TE_FLOAT also TE_YMM_MASK. It must leave TE_YMM_LOW alone while it does the high half. */
+ * instruction is TE_FLOATING also TE_YMM_MASK. It must leave TE_YMM_LOW alone while it does the high half. */
 #ifndef TE_EXEC_AVX512_RECIPES_H
 #define TE_EXEC_AVX512_RECIPES_H
 
@@ -40,17 +40,18 @@ static inline uint32_t te_width(const te_vector_op *op) {
 }
 
 /* Where an operand's bytes are from `offset` on. It may emit a store to get them there. */
-te_place te_locate(te_avx512_emitter *emitter, const te_vector_op *op, te_operand operand, uint32_t offset);
+te_rm te_locate(te_avx512_emitter *emitter, const te_vector_op *op, te_vector_operand operand,
+                uint32_t offset);
 
 /* Where all of a vector or memory operand is, in one piece. It may emit a store likewise. */
-te_place te_in_memory(te_avx512_emitter *emitter, const te_vector_op *op, te_operand operand);
+te_rm te_in_memory(te_avx512_emitter *emitter, const te_vector_op *op, te_vector_operand operand);
 
 /* As te_locate for a source, with an embedded broadcast done in `temporary`. */
-te_place te_source(te_avx512_emitter *emitter, const te_vector_op *op, te_operand operand, uint32_t offset,
-                   uint32_t temporary);
+te_rm te_source_rm(te_avx512_emitter *emitter, const te_vector_op *op, te_vector_operand operand,
+                   uint32_t offset, uint32_t temporary);
 
 /* The register that holds `place`: its own, or `temporary`. */
-uint32_t te_in_register(te_avx512_emitter *emitter, te_place place, uint32_t width, uint32_t temporary);
+uint32_t te_in_register(te_avx512_emitter *emitter, te_rm place, uint32_t width, uint32_t temporary);
 
 /* Sets each lane of `target` that mask register `mask` selects in that half, and clears the others. */
 void te_expand_mask(te_avx512_emitter *emitter, uint32_t mask, uint32_t element, uint32_t half,

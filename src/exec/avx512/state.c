@@ -1,6 +1,6 @@
 /* Finds what the host has, sets a thread's state up, and takes it apart again after a fault. */
 #include "exec/avx512/assembler.h"
-#include "exec/avx512/kernels/kernels.h"
+#include "exec/avx512/helpers/helpers.h"
 #include <cpuid.h>
 #include <string.h>
 

@@ -1,12 +1,12 @@
 /* Expands instructions.def into a row for each of Zydis's mnemonics. */
-#include "exec/avx512/kernels/kernels.h"
+#include "exec/avx512/helpers/helpers.h"
 #include "exec/avx512/recipes.h"
 
 #define te_recipe_none NULL
-#define te_kernel_none NULL
-#define TE_VECTOR_ROW(NAME, recipe, kernel, element, source_element, traits, variant)                        \
+#define te_helper_none NULL
+#define TE_VECTOR_ROW(NAME, recipe, helper, element, source_element, traits, variant)                        \
   [ZYDIS_MNEMONIC_##                                                                                         \
-      NAME] = {te_recipe_##recipe, te_kernel_##kernel, traits, element, source_element, variant},
+      NAME] = {te_recipe_##recipe, te_helper_##helper, traits, element, source_element, variant},
 
 static const te_vector_row rows[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 #include "exec/avx512/instructions.def"

@@ -56,7 +56,7 @@ static uint64_t target_of(const ZydisDecodedInstruction *decoded, uint64_t next)
   return rip_relative ? next + (uint64_t)decoded->raw.disp.value : 0;
 }
 
-bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_instruction *instruction) {
+bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_code_instruction *instruction) {
   instruction->pc = pc;
   instruction->bytes = bytes;
   instruction->target = 0;

@@ -18,7 +18,7 @@ typedef enum te_flow {
   TE_FLOW_OTHER /* far transfers and transactions, which cannot be moved */
 } te_flow;
 
-typedef struct te_instruction {
+typedef struct te_code_instruction {
   uint64_t pc;
   const uint8_t *bytes;
   uint8_t length;
@@ -28,15 +28,15 @@ typedef struct te_instruction {
   te_x86_instruction tile;         /* if is_tile; its `error` may be set */
   ZydisDecodedInstruction decoded; /* otherwise */
   ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-} te_instruction;
+} te_code_instruction;
 
 /* False if the bytes are no instruction, or end too early. */
-bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_instruction *instruction);
+bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_code_instruction *instruction);
 
 /* The same but faster, for the length alone. 0 is failure. */
 uint32_t te_instruction_length(const uint8_t *bytes, size_t size);
 
-static inline bool te_instruction_is(const te_instruction *instruction, ZydisMnemonic mnemonic) {
+static inline bool te_instruction_is(const te_code_instruction *instruction, ZydisMnemonic mnemonic) {
   return !instruction->is_tile && instruction->decoded.mnemonic == mnemonic;
 }
 

@@ -19,9 +19,9 @@ enum {
 
 /* A disassembly in progress, kept from one match to the next. */
 typedef struct sweep {
-  const te_search *search;
+  const te_code_search *search;
   const uint8_t *origin, *at;
-  const uint8_t *recent[TE_LEAD_REACH]; /* a ring of the instructions before `at` */
+  const uint8_t *recent[TE_DETOUR_REACH]; /* a ring of the instructions before `at` */
   uint32_t count;
   uint32_t constants[REGISTER_COUNT]; /* the last one moved to each register */
   uint32_t has_constant;              /* a bit for each register */
@@ -47,13 +47,13 @@ static bool reach(sweep *state, const uint8_t *origin, const uint8_t *address) {
   while (state->at && state->at < address) {
     const uint32_t length = te_instruction_length(state->at, (size_t)(state->search->end - state->at));
     note_constant(state, state->at, length);
-    state->recent[state->count++ % TE_LEAD_REACH] = state->at;
+    state->recent[state->count++ % TE_DETOUR_REACH] = state->at;
     state->at = length ? state->at + length : NULL;
   }
   return state->at == address;
 }
 
-static bool writes_register(const te_instruction *instruction, uint8_t number) {
+static bool writes_register(const te_code_instruction *instruction, uint8_t number) {
   for (uint32_t i = 0; !instruction->is_tile && i < instruction->decoded.operand_count; i++) {
     const ZydisDecodedOperand *operand = &instruction->operands[i];
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
@@ -66,13 +66,13 @@ static bool writes_register(const te_instruction *instruction, uint8_t number) {
 
 /* What the straight code before a site says about EAX there. */
 typedef struct approach {
-  const uint8_t *lead;
+  const uint8_t *detour;
   uint8_t source; /* the register that the value is being traced through; none once it is known or lost */
   bool written, known;
   uint64_t value;
 } approach;
 
-static void trace_value(approach *way, const te_instruction *instruction) {
+static void trace_value(approach *way, const te_code_instruction *instruction) {
   if (way->source == TE_X86_NO_REGISTER || !writes_register(instruction, way->source)) return;
   const ZydisDecodedOperand *from = &instruction->operands[1];
   const bool moves = te_instruction_is(instruction, ZYDIS_MNEMONIC_MOV);
@@ -87,18 +87,18 @@ static void trace_value(approach *way, const te_instruction *instruction) {
 
 static approach look_back(const sweep *state) {
   approach way = {.source = RAX};
-  te_instruction instruction;
-  for (uint32_t back = 1; back <= state->count && back < TE_LEAD_REACH; back++) {
-    const uint8_t *at = state->recent[(state->count - back) % TE_LEAD_REACH];
+  te_code_instruction instruction;
+  for (uint32_t back = 1; back <= state->count && back < TE_DETOUR_REACH; back++) {
+    const uint8_t *at = state->recent[(state->count - back) % TE_DETOUR_REACH];
     if (!te_decode_instruction(at, (size_t)(state->search->end - at), 0, &instruction)) break;
     if (instruction.flow != TE_FLOW_NEXT && instruction.flow != TE_FLOW_BRANCH) break;
     if (te_instruction_is(&instruction, ZYDIS_MNEMONIC_SYSCALL)) break;
     /* Padding comes before a label, so a jump there would be passed by. */
-    if (!way.lead && instruction.length >= TE_JUMP_BYTES &&
+    if (!way.detour && instruction.length >= TE_JUMP_BYTES &&
         !te_instruction_is(&instruction, ZYDIS_MNEMONIC_NOP))
-      way.lead = at;
+      way.detour = at;
     trace_value(&way, &instruction);
-    if (way.lead && way.source == TE_X86_NO_REGISTER) break;
+    if (way.detour && way.source == TE_X86_NO_REGISTER) break;
   }
   /* Compilers keep the number of a call in a loop in another register. */
   if (way.source != TE_X86_NO_REGISTER && way.source != RAX && (state->has_constant >> way.source & 1)) {
@@ -108,13 +108,13 @@ static approach look_back(const sweep *state) {
   return way;
 }
 
-static bool moves_wanted_number(const te_search *search, const uint8_t *bytes) {
+static bool moves_wanted_number(const te_code_search *search, const uint8_t *bytes) {
   const uint32_t number = read_uint32(bytes + 1);
   return (bytes[0] & 0xF8) == MOVE_IMMEDIATE && search->wants_syscall(number);
 }
 
 /* Spares the disassembly for most matches of SYSCALL. */
-static bool may_be_wanted(const te_search *search, const uint8_t *origin, const uint8_t *address) {
+static bool may_be_wanted(const te_code_search *search, const uint8_t *origin, const uint8_t *address) {
   if (address - origin >= 6 && address[-5] == MOVE_IMMEDIATE && address[-6] != 0x41)
     return moves_wanted_number(search, address - 5);
   if (search->end - search->start <= SMALL_SEGMENT || address - origin <= SMALL_FUNCTION) return true;
@@ -123,8 +123,8 @@ static bool may_be_wanted(const te_search *search, const uint8_t *origin, const 
   return false;
 }
 
-static void confirm(sweep *state, te_quiet_kind kind, const uint8_t *address) {
-  const te_search *search = state->search;
+static void confirm(sweep *state, te_sensitive_kind kind, const uint8_t *address) {
+  const te_code_search *search = state->search;
   if (!(search->kinds >> kind & 1)) return;
   te_function_range function;
   if (!te_function_below(search->frames, address, &function) || function.start < search->start)
@@ -133,30 +133,30 @@ static void confirm(sweep *state, te_quiet_kind kind, const uint8_t *address) {
   const bool described = address < function.end || (address == function.end && function.start < function.end);
   const uint8_t *origin = described ? function.start : function.end;
   if (origin < search->start || (!described && address - origin > LONGEST_GAP)) return;
-  if (kind == TE_QUIET_SYSCALL && !may_be_wanted(search, origin, address)) return;
+  if (kind == TE_SENSITIVE_SYSCALL && !may_be_wanted(search, origin, address)) return;
   if (!reach(state, origin, address)) return;
-  te_quiet_site site = {.kind = kind, .address = address};
-  if (kind == TE_QUIET_SYSCALL) {
+  te_sensitive site = {.kind = kind, .address = address};
+  if (kind == TE_SENSITIVE_SYSCALL) {
     const approach way = look_back(state);
     /* Outside the functions there may be data, so more evidence is needed. */
     if (way.known ? !search->wants_syscall(way.value) : !described) return;
     site.number_known = way.known;
-    site.lead = way.lead;
-  } else if (kind == TE_QUIET_CPUID && !described && !look_back(state).written) {
+    site.detour = way.detour;
+  } else if (kind == TE_SENSITIVE_CPUID && !described && !look_back(state).written) {
     return;
   }
   search->found(search->context, &site);
 }
 
 static void examine(sweep *state, const uint8_t *at) {
-  const te_search *search = state->search;
-  if (at[0] == 0x0F && at[1] == 0xA2) confirm(state, TE_QUIET_CPUID, at);
-  if (at[0] == 0x0F && at[1] == 0x05) confirm(state, TE_QUIET_SYSCALL, at);
+  const te_code_search *search = state->search;
+  if (at[0] == 0x0F && at[1] == 0xA2) confirm(state, TE_SENSITIVE_CPUID, at);
+  if (at[0] == 0x0F && at[1] == 0x05) confirm(state, TE_SENSITIVE_SYSCALL, at);
   if (at[0] == 0x0F && at[1] == 0x01 && at + 2 < search->end && at[2] == 0xD0)
-    confirm(state, TE_QUIET_XGETBV, at);
+    confirm(state, TE_SENSITIVE_XGETBV, at);
   if ((at[0] & 0xFE) == 0x78 && at[1] == 0x49 && at - search->start >= 2 && at[-2] == 0xC4 &&
       (at[-1] & 0x1F) == 2)
-    confirm(state, TE_QUIET_TILE_CONFIG, at - 2);
+    confirm(state, TE_SENSITIVE_TILE_CONFIG, at - 2);
 }
 
 static inline __m128i equals(__m128i bytes, uint8_t value) {
@@ -175,9 +175,9 @@ static inline uint32_t matches(const uint8_t *at, bool tile_config) {
   return (uint32_t)_mm_movemask_epi8(found);
 }
 
-void te_search_code(const te_search *search) {
+void te_search_code(const te_code_search *search) {
   sweep state = {.search = search};
-  const bool tile_config = search->kinds >> TE_QUIET_TILE_CONFIG & 1;
+  const bool tile_config = search->kinds >> TE_SENSITIVE_TILE_CONFIG & 1;
   const uint8_t *at = search->start;
   for (const uint8_t *const end = search->end; end - at > 32; at += 32)
     for (uint32_t bits = matches(at, tile_config) | matches(at + 16, tile_config) << 16; bits;

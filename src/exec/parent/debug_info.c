@@ -145,7 +145,7 @@ static Dwarf_Die entries_of(Dwarf_Die *unit) {
 }
 
 static const char *demangled(te_debug_info *info, const char *symbol, const char *otherwise) {
-  char *name = symbol ? te_demangle(symbol) : NULL;
+  char *name = symbol ? te_demangle_cxx(symbol) : NULL;
   if (!name) return otherwise;
   free(info->demangled);
   return info->demangled = name;

@@ -30,7 +30,7 @@ static void cut_parameters(char *name) {
   }
 }
 
-char *te_demangle(const char *symbol) {
+char *te_demangle_cxx(const char *symbol) {
   demangler *demangle = strncmp(symbol, "_Z", 2) == 0 ? find_demangler() : NULL;
   char *name = demangle ? demangle(symbol, NULL, NULL, NULL) : NULL;
   if (name) cut_parameters(name);

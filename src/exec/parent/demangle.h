@@ -4,6 +4,6 @@
 
 /* The function's qualified name without its parameters, to be freed. NULL if the symbol is not a C++ one, or
  * if no C++ library is installed. */
-char *te_demangle(const char *symbol);
+char *te_demangle_cxx(const char *symbol);
 
 #endif

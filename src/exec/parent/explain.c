@@ -9,7 +9,7 @@
 /* GCC 12 tells itself that _tile_loadconfig reads 8 bytes. Without debug information it may be any compiler.
  */
 static bool may_drop_config_stores(te_parent *parent, te_site site) {
-  const char *compiler = te_places_compiler(parent->places, site), *version = strchr(compiler, ' ');
+  const char *compiler = te_symbolizer_compiler(parent->symbolizer, site), *version = strchr(compiler, ' ');
   if (te_site_module(site) == 0) return false;
   if (!*compiler) return true;
   version = version && strncmp(compiler, "GNU C", 5) == 0 ? strchr(version + 1, ' ') : NULL;
@@ -32,13 +32,13 @@ void te_print_fault_hints(te_parent *parent, const te_fault_report *report) {
           "  optimizer drops the stores to the other 56; put __asm__ volatile(\"\" : : \"r\"(&config) : "
           "\"memory\") before it\n",
           stderr);
-  if (rule == TE_RULE_XFD && (parent->session->signs & TE_SIGN_REFUSED_PERMISSION))
+  if (rule == TE_RULE_XFD && (parent->session->flags & TE_SESSION_REFUSED_PERMISSION))
     fputs("  an earlier request for the permission failed; check the result of arch_prctl\n", stderr);
 }
 
 void te_print_why_none(const te_parent *parent, const te_stats *stats, int wait_status) {
   const te_session_options *options = &parent->request->session;
-  const uint32_t signs = parent->session->signs;
+  const uint32_t flags = parent->session->flags;
   if (stats->faults) {
     fputs("a tile instruction faulted first", stderr);
   } else if (WIFSIGNALED(wait_status) && !parent->unemulated[0]) {
@@ -48,7 +48,7 @@ void te_print_why_none(const te_parent *parent, const te_stats *stats, int wait_
     fputs("the program only configured, loaded or stored tiles", stderr);
   } else if (options->xcr0_off) {
     fputs("--xcr0 off showed AMX as disabled", stderr);
-  } else if (signs & TE_SIGN_REFUSED_PERMISSION) {
+  } else if (flags & TE_SESSION_REFUSED_PERMISSION) {
     fputs(options->permission == TE_PERMISSION_DENIED ? "--permission denied refused the program's request"
                                                       : "the program's request for permission failed",
           stderr);
@@ -57,10 +57,10 @@ void te_print_why_none(const te_parent *parent, const te_stats *stats, int wait_
     fputs(" is static or setuid, and ran without the emulator", stderr);
   } else if (WEXITSTATUS(wait_status) == TE_EXIT_NOT_FOUND) {
     fputs("the program ended with status 127, as when a library or a command is not found", stderr);
-  } else if (signs & TE_SIGN_ASKED_PERMISSION) {
+  } else if (flags & TE_SESSION_ASKED_PERMISSION) {
     fputs("the program was given the permission but took another path; its types or sizes may not suit AMX",
           stderr);
-  } else if (signs & TE_SIGN_ASKED_CPUID) {
+  } else if (flags & TE_SESSION_ASKED_CPUID) {
     fputs("the program read CPUID but never asked for the permission; it may be built without AMX, or want "
           "AVX-512 too, which --avx512 all shows to every module",
           stderr);

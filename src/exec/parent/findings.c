@@ -71,7 +71,7 @@ void te_print_gathered(const te_parent *parent, const te_findings *findings) {
       te_print_finding(stderr, &parent->scene, &findings->items[i]);
   if (parent->request->options.check && findings->count) print_counts(parent, findings);
   te_print_dropped_findings(stderr, findings);
-  if (parent->session->signs & TE_SIGN_HEAP_UNKNOWN)
+  if (parent->session->flags & TE_SESSION_HEAP_UNKNOWN)
     fputs("tileemu: a process has an allocator other than glibc's or a sanitizer's, so its tiles were not "
           "checked against heap blocks\n",
           stderr);

@@ -14,18 +14,18 @@ static te_counter total_of(const te_session *session, uint32_t counter) {
   return total;
 }
 
-static te_function function_of(te_places *places, uint32_t counter, te_site site) {
+static te_function function_of(te_symbolizer *symbolizer, uint32_t counter, te_site site) {
   if (counter == 0) return (te_function){"(others)", 0};
   if (site == 0) return (te_function){"(generated code)", 0};
-  const te_function function = te_places_function(places, site);
+  const te_function function = te_symbolizer_function(symbolizer, site);
   return *function.name ? function : (te_function){"(no symbol)", 0};
 }
 
 /* Finds a counter's function, or adds it. NULL when out of memory. */
-static te_function_count *item_of(te_function_counts *counts, te_places *places, uint32_t counter,
+static te_function_count *item_of(te_function_counts *counts, te_symbolizer *symbolizer, uint32_t counter,
                                   te_site site) {
-  const char *module = counter ? te_places_module(places, site) : "";
-  const te_function function = function_of(places, counter, site);
+  const char *module = counter ? te_symbolizer_module(symbolizer, site) : "";
+  const te_function function = function_of(symbolizer, counter, site);
   te_function_count *item = counts->items;
   bool has_namesake = false;
   for (; item < counts->items + counts->count; item++) {
@@ -44,8 +44,8 @@ static te_function_count *item_of(te_function_counts *counts, te_places *places,
 }
 
 /* Lambdas, overloads and static functions are told apart by the line of their first tile instruction. */
-static bool add_place_to_name(te_function_count *item, te_places *places) {
-  const te_locator locator = te_places_locator(places);
+static bool add_place_to_name(te_function_count *item, te_symbolizer *symbolizer) {
+  const te_locator locator = te_symbolizer_locator(symbolizer);
   const te_location place = locator.find(locator.context, item->first_site);
   const char *slash = strrchr(place.file, '/');
   char *name = NULL;
@@ -69,21 +69,21 @@ static int by_work(const void *left, const void *right) {
   return by_name(a, b);
 }
 
-bool te_count_functions(const te_session *session, te_places *places, te_function_counts *counts) {
+bool te_count_functions(const te_session *session, te_symbolizer *symbolizer, te_function_counts *counts) {
   const uint32_t counters = te_at_most(session->counter_count, TE_SESSION_COUNTERS - 1) + 1;
   *counts = (te_function_counts){calloc(counters, sizeof(te_function_count)), 0};
   if (!counts->items) return false;
   for (uint32_t i = 0; i < counters; i++) {
     const te_counter total = total_of(session, i);
     if (total.instructions == 0) continue;
-    te_function_count *item = item_of(counts, places, i, session->counter_keys[i].site);
+    te_function_count *item = item_of(counts, symbolizer, i, session->counter_keys[i].site);
     if (!item) return false;
     item->instructions += total.instructions;
     item->multiplies += session->counter_keys[i].multiplies ? total.instructions : 0;
     item->macs += total.macs;
   }
   for (uint32_t i = 0; i < counts->count; i++)
-    if (counts->items[i].has_namesake && !add_place_to_name(&counts->items[i], places)) return false;
+    if (counts->items[i].has_namesake && !add_place_to_name(&counts->items[i], symbolizer)) return false;
   qsort(counts->items, counts->count, sizeof *counts->items, by_work);
   return true;
 }

@@ -2,11 +2,11 @@
 #ifndef TE_EXEC_PARENT_FUNCTIONS_H
 #define TE_EXEC_PARENT_FUNCTIONS_H
 
-#include "exec/parent/places.h"
+#include "exec/parent/symbolizer.h"
 
 typedef struct te_function_count {
   char *name;
-  const char *module; /* belongs to the places */
+  const char *module; /* belongs to the symbolizer */
   uint64_t definition;
   te_site first_site;
   bool has_namesake;
@@ -19,7 +19,7 @@ typedef struct te_function_counts {
 } te_function_counts;
 
 /* False when out of memory. */
-bool te_count_functions(const te_session *session, te_places *places, te_function_counts *counts);
+bool te_count_functions(const te_session *session, te_symbolizer *symbolizer, te_function_counts *counts);
 void te_function_counts_free(te_function_counts *counts);
 
 #endif

@@ -107,7 +107,7 @@ static void handle(te_parent *parent, te_message *message) {
   } else if (message->kind == TE_MESSAGE_FINDING) {
     show_finding(parent, message);
   } else if (message->kind == TE_MESSAGE_MODULE) {
-    te_places_open(parent->places, te_site_module(message->site));
+    te_symbolizer_open(parent->symbolizer, te_site_module(message->site));
   } else {
     message->text[sizeof message->text - 1] = '\0';
     if (message->kind == TE_MESSAGE_FATAL) show_fatal(parent, message);
@@ -116,15 +116,15 @@ static void handle(te_parent *parent, te_message *message) {
   }
 }
 
-static bool read_letters(te_parent *parent) {
+static bool read_mailboxes(te_parent *parent) {
   bool any = false;
-  for (uint32_t i = 0; i < TE_SESSION_MESSAGES; i++) {
-    te_letter *letter = &parent->session->letters[i];
-    if (letter->state != TE_LETTER_POSTED) continue;
-    te_message message = letter->message;
+  for (uint32_t i = 0; i < TE_SESSION_MAILBOXES; i++) {
+    te_mailbox *mailbox = &parent->session->mailboxes[i];
+    if (mailbox->state != TE_MAILBOX_POSTED) continue;
+    te_message message = mailbox->message;
     handle(parent, &message);
-    te_futex_raise(&letter->answers);
-    letter->state = TE_LETTER_FREE;
+    te_futex_raise(&mailbox->answers);
+    mailbox->state = TE_MAILBOX_FREE;
     any = true;
   }
   return any;
@@ -146,7 +146,7 @@ static bool is_sound_entry(const te_ring_entry *entry, size_t most_data) {
 }
 
 static bool drain(te_parent *parent, uint32_t index) {
-  te_slot *slot = &parent->session->slots[index];
+  te_thread_slot *slot = &parent->session->slots[index];
   const uint8_t *ring = te_session_ring(parent->session, index);
   const uint64_t head = slot->ring_head, start = slot->ring_tail;
   uint8_t data[2 * sizeof(te_tile)];
@@ -165,7 +165,7 @@ static bool drain(te_parent *parent, uint32_t index) {
 }
 
 bool te_listen(te_parent *parent) {
-  bool any = read_letters(parent);
+  bool any = read_mailboxes(parent);
   for (uint32_t i = 0; parent->recording && i < te_at_most(parent->session->slot_count, TE_SESSION_SLOTS);
        i++)
     any |= drain(parent, i);

@@ -50,9 +50,9 @@ static bool prepare(te_parent *parent, te_error *error) {
   const te_exec_request *request = parent->request;
   if (!create_session(parent, error) || !te_prepare_check(request, &parent->session->options, error))
     return false;
-  parent->places = te_places_create(parent->session);
-  if (!parent->places) return TE_FAIL(error, "tileemu: out of memory");
-  parent->scene.locator = te_places_locator(parent->places);
+  parent->symbolizer = te_symbolizer_create(parent->session);
+  if (!parent->symbolizer) return TE_FAIL(error, "tileemu: out of memory");
+  parent->scene.locator = te_symbolizer_locator(parent->symbolizer);
   if (request->options.json && !te_output_open(&parent->json, request->options.json, error)) return false;
   if (!request->options.record) return true;
   parent->recording =
@@ -64,7 +64,7 @@ static bool finish_recording(te_parent *parent, te_error *error) {
   te_recording *recording = parent->recording;
   parent->recording = NULL;
   if (!recording || !te_recording_finish(recording, error)) return !recording;
-  if (!parent->damaged_ring && !(parent->session->signs & TE_SIGN_UNCOUNTED)) return true;
+  if (!parent->damaged_ring && !(parent->session->flags & TE_SESSION_UNCOUNTED)) return true;
   return TE_FAIL(error, "%s: the recording is incomplete: %s", parent->request->options.record,
                  parent->damaged_ring ? "the program overwrote its buffer"
                                       : "too many threads used the tiles at once");
@@ -104,7 +104,7 @@ int te_exec(const te_exec_request *request) {
     te_complain(&error);
   if (parent.recording) te_recording_discard(parent.recording);
   te_output_discard(&parent.json);
-  te_places_free(parent.places);
+  te_symbolizer_free(parent.symbolizer);
   te_map_free(&parent.said);
   te_map_free(&parent.callers);
   if (parent.session) close_session(parent.session);

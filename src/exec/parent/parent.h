@@ -4,7 +4,7 @@
 
 #include "base/output.h"
 #include "command/options.h"
-#include "exec/parent/places.h"
+#include "exec/parent/symbolizer.h"
 #include "trace/recording.h"
 #include <sys/types.h>
 
@@ -19,7 +19,7 @@ typedef struct te_parent {
   const te_exec_request *request;
   te_session *session;
   int32_t segment; /* the session's System V id */
-  te_places *places;
+  te_symbolizer *symbolizer;
   te_scene scene;
   te_recording *recording; /* or NULL */
   te_output json;          /* opened first, so that a bad path does not cost a run */

@@ -23,7 +23,7 @@ static bool add_up(const te_parent *parent, totals *all) {
   for (uint32_t i = 0; i < te_at_most(session->slot_count, TE_SESSION_SLOTS); i++)
     te_stats_add(&all->stats, &session->slots[i].stats);
   te_gather_findings(parent, &all->findings);
-  return te_count_functions(session, parent->places, &all->functions);
+  return te_count_functions(session, parent->symbolizer, &all->functions);
 }
 
 static void print_count(uint64_t count, const char *one, const char *many) {
@@ -72,7 +72,7 @@ static void print_unmatched_names(const te_parent *parent) {
 
 static void print_gaps(const te_parent *parent, int wait_status) {
   print_unmatched_names(parent);
-  if (parent->session->signs & TE_SIGN_UNCOUNTED)
+  if (parent->session->flags & TE_SESSION_UNCOUNTED)
     fprintf(stderr,
             "tileemu: more than %d threads used the tiles at once; the others ran, but are not counted\n",
             TE_SESSION_SLOTS);
@@ -113,7 +113,7 @@ static bool save_json(te_parent *parent, const totals *all, int wait_status, te_
 
 /* A program that the dynamic linker could not start, or that was killed first, has said enough. */
 static bool check_arrival(const te_parent *parent, int wait_status) {
-  if (parent->session->signs & TE_SIGN_ARRIVED || parent->request->gdb) return true;
+  if (parent->session->flags & TE_SESSION_ARRIVED || parent->request->gdb) return true;
   if (WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) != SIGILL
                                : WEXITSTATUS(wait_status) == TE_EXIT_NOT_FOUND)
     return true;

@@ -23,7 +23,7 @@ static uint8_t *map_rows(void *context, const te_footprint *rows, te_access acce
   (void)context;
   const uint64_t last = rows->row_bytes - 1, stride = (uint64_t)rows->stride;
   bool present;
-  if (stride < TE_PAGE / TE_TILE_ROWS) {
+  if (stride < TE_PAGE_BYTES / TE_TILE_ROWS) {
     const uint64_t span = stride * (rows->rows - 1) + last;
     present = access == TE_ACCESS_WRITE ? te_touch_for_write(rows->address, span, 0, 1)
                                         : te_touch_for_read(rows->address, span, 0, 1);

@@ -40,8 +40,8 @@ void te_channel_open(const char *name) {
   te_runtime.options = session->options;
 }
 
-void te_channel_sign(te_sign sign) {
-  if (!(te_runtime.session->signs & sign)) atomic_fetch_or(&te_runtime.session->signs, sign);
+void te_channel_flag(te_session_flag flag) {
+  if (!(te_runtime.session->flags & flag)) atomic_fetch_or(&te_runtime.session->flags, flag);
 }
 
 static bool is_alive(int32_t process) {
@@ -57,28 +57,28 @@ static void nap(void) {
   te_futex_wait(&never, 0, 1);
 }
 
-static te_letter *take_letter(void) {
+static te_mailbox *take_mailbox(void) {
   for (; parent_listens(); nap()) {
-    for (uint32_t i = 0; i < TE_SESSION_MESSAGES; i++) {
-      te_letter *letter = &te_runtime.session->letters[i];
-      uint32_t expected = TE_LETTER_FREE;
-      if (atomic_compare_exchange_strong(&letter->state, &expected, TE_LETTER_WRITING)) return letter;
+    for (uint32_t i = 0; i < TE_SESSION_MAILBOXES; i++) {
+      te_mailbox *mailbox = &te_runtime.session->mailboxes[i];
+      uint32_t expected = TE_MAILBOX_FREE;
+      if (atomic_compare_exchange_strong(&mailbox->state, &expected, TE_MAILBOX_WRITING)) return mailbox;
     }
   }
   return NULL;
 }
 
 bool te_channel_send(te_message *message) {
-  te_letter *letter = te_runtime.session ? take_letter() : NULL;
-  if (!letter) return false;
+  te_mailbox *mailbox = te_runtime.session ? take_mailbox() : NULL;
+  if (!mailbox) return false;
   message->process = (int32_t)TE_SYSTEM(getpid, 0);
-  letter->message = *message;
-  const uint32_t answers = letter->answers;
-  letter->state = TE_LETTER_POSTED;
+  mailbox->message = *message;
+  const uint32_t answers = mailbox->answers;
+  mailbox->state = TE_MAILBOX_POSTED;
   te_futex_raise(&te_runtime.session->doorbell);
-  while (letter->answers == answers) {
+  while (mailbox->answers == answers) {
     if (!parent_listens()) return false;
-    te_futex_wait(&letter->answers, answers, PATIENCE_MILLISECONDS);
+    te_futex_wait(&mailbox->answers, answers, PATIENCE_MILLISECONDS);
   }
   return true;
 }
@@ -197,8 +197,8 @@ void te_channel_claim(te_thread_tiles *tiles) {
   if (tiles->slot) return;
   tiles->slot_index = find_slot(false);
   if (tiles->slot_index == NO_SLOT) {
-    te_channel_sign(TE_SIGN_UNCOUNTED);
-    tiles->slot = te_map_pages(sizeof(te_slot));
+    te_channel_flag(TE_SESSION_UNCOUNTED);
+    tiles->slot = te_map_pages(sizeof(te_thread_slot));
     return;
   }
   if (!atomic_exchange(&process_counted, true)) session->processes++;
@@ -215,7 +215,7 @@ void te_channel_release(te_thread_tiles *tiles) {
     te_channel_publish(tiles);
   }
   if (tiles->slot_index == NO_SLOT)
-    TE_SYSTEM(munmap, te_address(tiles->slot), sizeof(te_slot));
+    TE_SYSTEM(munmap, te_address(tiles->slot), sizeof(te_thread_slot));
   else
     te_runtime.session->slot_owners[tiles->slot_index] = 0;
   tiles->slot = NULL;

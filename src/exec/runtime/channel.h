@@ -8,7 +8,7 @@
  * it still runs. `name` may be NULL. */
 void te_channel_open(const char *name);
 
-void te_channel_sign(te_sign sign);
+void te_channel_flag(te_session_flag flag);
 
 /* Returns when the parent has dealt with it. False if nobody listens. */
 bool te_channel_send(te_message *message);

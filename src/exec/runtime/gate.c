@@ -10,7 +10,7 @@ static inline te_vector_width leave(te_exec_thread *thread) {
   return te_runtime.vectors;
 }
 
-te_vector_width te_gate_call(te_exec_thread *thread, const te_call *call) {
+te_vector_width te_gate_run_call(te_exec_thread *thread, const te_gate_call *call) {
   thread->resume = call->next;
   thread->rescue = NULL;
   call->function(thread, call);

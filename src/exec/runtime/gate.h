@@ -1,6 +1,6 @@
 /* The gate: how translated code calls the runtime.
  *
- * Translated code stores the address of a te_call at GS and jumps to the gate. That saves the program's
+ * Translated code stores the address of a te_gate_call at GS and jumps to the gate. That saves the program's
  * registers in thread->frame, runs the call's function on the thread's runtime stack, loads the registers
  * back and goes to thread->resume. The program's stack, red zone included, is never touched. */
 #ifndef TE_EXEC_RUNTIME_GATE_H
@@ -8,14 +8,14 @@
 
 #include "exec/runtime/thread.h"
 
-typedef struct te_call te_call;
+typedef struct te_gate_call te_gate_call;
 
 /* It may change thread->frame, and thread->resume, which starts as call->next. */
-typedef void te_call_fn(te_exec_thread *thread, const te_call *call);
+typedef void te_gate_fn(te_exec_thread *thread, const te_gate_call *call);
 
 /* The first member of a larger structure, where a function needs more. */
-struct te_call {
-  te_call_fn *function;
+struct te_gate_call {
+  te_gate_fn *function;
   uint64_t pc;   /* of the program's instruction */
   bool follow;   /* see cache.h */
   uint64_t here; /* host addresses: of the call itself, to start it over; */
@@ -24,11 +24,11 @@ struct te_call {
 
 /* A call that stands for one instruction, which it may leave to the host after all. */
 typedef struct te_intercept {
-  te_call call;
+  te_gate_call call;
   uint64_t native; /* the host address of a copy of the instruction, which runs on to call.next */
 } te_intercept;
 
-static inline void te_run_natively(te_exec_thread *thread, const te_call *call) {
+static inline void te_run_natively(te_exec_thread *thread, const te_gate_call *call) {
   thread->resume = ((const te_intercept *)call)->native;
 }
 
@@ -51,7 +51,7 @@ int64_t te_gate_system_call(uint64_t number, const uint64_t arguments[6], const 
 void te_gate_unless_pending(void), te_gate_called(void), te_gate_interrupted(void);
 
 /* Called from gate.S. Each returns the width of the vectors to load. */
-te_vector_width te_gate_call(te_exec_thread *thread, const te_call *call);
+te_vector_width te_gate_run_call(te_exec_thread *thread, const te_gate_call *call);
 te_vector_width te_gate_run_rescue(te_exec_thread *thread);
 te_vector_width te_gate_run_child(te_exec_thread *thread, uint64_t new_stack);
 

@@ -34,8 +34,8 @@ void te_gdb_start(void) {
                              TE_RUNTIME_STACK,
                              offsetof(te_exec_thread, frame.registers),
                              offsetof(te_exec_thread, scratch.call),
-                             offsetof(te_call, pc),
-                             offsetof(te_call, here),
+                             offsetof(te_gate_call, pc),
+                             offsetof(te_gate_call, here),
                              offsetof(te_exec_thread, tiles.started),
                              offsetof(te_exec_thread, tiles.inherited),
                              offsetof(te_exec_thread, machine.state.amx.config.palette),
@@ -70,7 +70,7 @@ void te_gdb_emit_header(te_emitter *emitter, uint64_t pc, uint64_t end) {
   if (!meeting_place) return;
   te_emit_64(emitter, MAGIC);
   te_emit_64(emitter, end);
-  te_emit_mark(emitter, pc, false);
+  te_map_pc(emitter, pc, false);
   TE_EMIT(emitter, NOP);
 }
 

@@ -13,11 +13,10 @@
 #ifndef TE_EXEC_RUNTIME_RUNTIME_H
 #define TE_EXEC_RUNTIME_RUNTIME_H
 
+#include "base/page.h"
 #include "exec/shared/session.h"
 #include "exec/shared/system.h"
 #include <stddef.h>
-
-enum { TE_PAGE = 4096 };
 
 /* The widest vector registers that the host has. */
 typedef enum te_vector_width { TE_VECTORS_XMM, TE_VECTORS_YMM, TE_VECTORS_ZMM } te_vector_width;
@@ -45,7 +44,7 @@ void *te_allocate(size_t size);
 const char *te_keep_text(const char *text);
 
 static inline uint64_t te_page_of(uint64_t address) {
-  return address & ~(uint64_t)(TE_PAGE - 1);
+  return address & ~(uint64_t)(TE_PAGE_BYTES - 1);
 }
 
 /* Has the parent print the reason, after the place of `site` unless that is 0, and exits with 125. */

@@ -100,7 +100,7 @@ label te_gate_enter_ymm
   shl $32, %rsi
   or %rax, %rsi
   mov %rbx, %rdi
-  call te_gate_call
+  call te_gate_run_call
 .Lleave:
   cmp $1, %eax
   jb .Lleave_xmm

@@ -42,7 +42,7 @@ typedef struct te_frame {
 
 /* What translated code holds at GS from one host instruction to the next. */
 typedef struct te_scratch {
-  const struct te_call *call;
+  const struct te_gate_call *call;
   uint64_t target;         /* of an indirect transfer or a trap */
   uint64_t rcx, other;     /* the program's values of borrowed registers */
   uint64_t return_address; /* for te_companion_return_through */
@@ -55,7 +55,7 @@ typedef struct te_signal_fault {
 } te_signal_fault;
 
 typedef struct te_thread_signals {
-  struct te_actions *actions;
+  struct te_sigactions *actions;
   uint64_t blocked; /* of the signals that the runtime owns, which are never really blocked */
   uint64_t held;    /* those of them that were sent and must wait */
   siginfo_t held_info[TE_OWNED_SIGNALS];
@@ -73,7 +73,7 @@ typedef struct te_thread_signals {
 typedef struct te_thread_tiles {
   bool started;
   uint32_t slot_index, stream;
-  te_slot *slot;
+  te_thread_slot *slot;
   uint64_t ring_head; /* ahead of the slot's while the records of a step are being written */
   te_record_sink sink;
   const struct te_tile_step *step;    /* the one in progress */
@@ -95,10 +95,10 @@ struct te_exec_thread {
   te_rescue_fn *rescue; /* takes over if memory vanishes under the present call; may be NULL */
   te_exec_thread *next;
   _Atomic uint32_t in_use;
-  uint32_t number;                  /* from 1, in the order in which the process made its threads */
-  uint64_t clone_flags, first_mask; /* what it was made with */
-  struct te_actions *own_actions;   /* for a process that shares its parent's memory, but not its handlers */
-  void *room;                       /* for building an environment */
+  uint32_t number;                   /* from 1, in the order in which the process made its threads */
+  uint64_t clone_flags, first_mask;  /* what it was made with */
+  struct te_sigactions *own_actions; /* for a process that shares its parent's memory, but not its handlers */
+  void *room;                        /* for building an environment */
   size_t room_size;
   te_thread_signals signals;
   te_thread_tiles tiles;

@@ -1,6 +1,6 @@
 /* The words and keys of `scan`'s report. */
 #include "exec/scan/listing.h"
-#include "exec/avx512/signs.h"
+#include "exec/code/heuristics.h"
 #include "report/summary.h"
 #include "text/print.h"
 #include <inttypes.h>

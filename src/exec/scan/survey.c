@@ -1,7 +1,7 @@
 /* Disassembles a file's code from each function's start to the next. */
 #include "exec/scan/survey.h"
 #include "base/grow.h"
-#include "exec/avx512/signs.h"
+#include "exec/code/heuristics.h"
 #include "x86/encoding.h"
 
 typedef struct sweep {

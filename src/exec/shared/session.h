@@ -21,7 +21,7 @@ enum {
   TE_SESSION_SLOTS = 1024,
   TE_SESSION_MODULES = 1024,
   TE_SESSION_COUNTERS = 16384,
-  TE_SESSION_MESSAGES = 32,
+  TE_SESSION_MAILBOXES = 32,
   TE_SESSION_PATH = 1024,
   TE_SESSION_CALLERS = 12,
   TE_RING_BYTES = 1 << 20,
@@ -36,7 +36,7 @@ typedef enum te_permission {
 } te_permission;
 
 /* Which modules see the target's AVX-512 and model: those that the rule picks, and those that are named. */
-typedef enum te_shown_rule { TE_SHOW_BY_SIGNS, TE_SHOW_ALL, TE_SHOW_NONE } te_shown_rule;
+typedef enum te_shown_rule { TE_SHOW_AUTO, TE_SHOW_ALL, TE_SHOW_NONE } te_shown_rule;
 
 enum { TE_SHOWN_NAMES = 16, TE_SHOWN_NAME_BYTES = 64 };
 
@@ -94,13 +94,13 @@ typedef struct te_counter {
 
 /* One thread writes a slot at a time. The next one adds to what is there. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the ends of the ring are kept apart */
-typedef struct te_slot {
+typedef struct te_thread_slot {
   te_stats stats;
   alignas(64) _Atomic uint64_t ring_head; /* bytes ever written, and ever drained */
   alignas(64) _Atomic uint64_t ring_tail;
   te_findings findings;
   te_counter counters[TE_SESSION_COUNTERS];
-} te_slot;
+} te_thread_slot;
 
 /* In a ring it is followed by the bytes of a data record. Either may wrap round. */
 typedef struct te_ring_entry {
@@ -130,23 +130,23 @@ typedef struct te_message {
   };
 } te_message;
 
-typedef enum te_letter_state { TE_LETTER_FREE, TE_LETTER_WRITING, TE_LETTER_POSTED } te_letter_state;
+typedef enum te_mailbox_state { TE_MAILBOX_FREE, TE_MAILBOX_WRITING, TE_MAILBOX_POSTED } te_mailbox_state;
 
-typedef struct te_letter {
+typedef struct te_mailbox {
   _Atomic uint32_t state;
   _Atomic uint32_t answers; /* a futex that the parent raises when it has dealt with the message */
   te_message message;
-} te_letter;
+} te_mailbox;
 
 /* What a program did on its way to a tile multiply, to explain why it ran none. */
-typedef enum te_sign {
-  TE_SIGN_ARRIVED = 1 << 0,
-  TE_SIGN_ASKED_CPUID = 1 << 1,
-  TE_SIGN_ASKED_PERMISSION = 1 << 2,
-  TE_SIGN_REFUSED_PERMISSION = 1 << 3,
-  TE_SIGN_HEAP_UNKNOWN = 1 << 15, /* --check could not see the heap blocks of a process */
-  TE_SIGN_UNCOUNTED = 1 << 4      /* a thread found no free slot */
-} te_sign;
+typedef enum te_session_flag {
+  TE_SESSION_ARRIVED = 1 << 0,
+  TE_SESSION_ASKED_CPUID = 1 << 1,
+  TE_SESSION_ASKED_PERMISSION = 1 << 2,
+  TE_SESSION_REFUSED_PERMISSION = 1 << 3,
+  TE_SESSION_HEAP_UNKNOWN = 1 << 15, /* --check could not see the heap blocks of a process */
+  TE_SESSION_UNCOUNTED = 1 << 4      /* a thread found no free slot */
+} te_session_flag;
 
 /* With `record`, TE_SESSION_SLOTS rings follow it. */
 typedef struct te_session {
@@ -161,15 +161,15 @@ typedef struct te_session {
   } lifeline;
   _Atomic uint32_t doorbell; /* a futex that wakes the parent */
   _Atomic bool closed;       /* nobody listens any more */
-  _Atomic uint32_t signs;
+  _Atomic uint32_t flags;
   _Atomic uint32_t matched_names;      /* a bit for each of options.shown.names */
   _Atomic uint32_t processes, streams; /* that have used the tiles; a stream is a thread */
   _Atomic uint32_t module_count, counter_count, slot_count;
   _Atomic int32_t slot_owners[TE_SESSION_SLOTS]; /* thread ids; 0 is free */
-  te_letter letters[TE_SESSION_MESSAGES];
+  te_mailbox mailboxes[TE_SESSION_MAILBOXES];
   te_session_module modules[TE_SESSION_MODULES];
   te_counter_key counter_keys[TE_SESSION_COUNTERS];
-  te_slot slots[TE_SESSION_SLOTS];
+  te_thread_slot slots[TE_SESSION_SLOTS];
 } te_session;
 
 /* It differs between builds whose layouts differ in size. */

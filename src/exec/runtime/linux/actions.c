@@ -10,26 +10,26 @@ enum { HAS_RESTORER = 0x04000000 };
 
 const int32_t te_owned_signals[TE_OWNED_SIGNALS] = {SIGILL, SIGSEGV, SIGBUS};
 
-static int64_t kernel_action(int32_t number, const te_action *action, te_action *old) {
+static int64_t kernel_action(int32_t number, const te_sigaction *action, te_sigaction *old) {
   return TE_SYSTEM(rt_sigaction, (uint64_t)number, te_address(action), te_address(old), sizeof(uint64_t));
 }
 
-static int64_t install(int32_t number, const te_action *wanted) {
+static int64_t install(int32_t number, const te_sigaction *wanted) {
   const bool handles = wanted->handler > TE_HANDLER_IGNORE;
   if (!handles && !(TE_SIGNAL_BIT(number) & TE_OWNED_MASK)) return kernel_action(number, wanted, NULL);
   const uint64_t kept =
       handles ? wanted->flags & (SA_ONSTACK | SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT) : SA_RESTART;
   /* Debuggers know a signal frame by the C library's restorer. */
   const bool has_restorer = handles && (wanted->flags & HAS_RESTORER);
-  const te_action real = {.handler = (uint64_t)te_on_signal,
-                          .flags = kept | SA_SIGINFO | HAS_RESTORER,
-                          .restorer = has_restorer ? wanted->restorer : (uint64_t)te_gate_restorer,
-                          .mask = UINT64_MAX};
+  const te_sigaction real = {.handler = (uint64_t)te_on_signal,
+                             .flags = kept | SA_SIGINFO | HAS_RESTORER,
+                             .restorer = has_restorer ? wanted->restorer : (uint64_t)te_gate_restorer,
+                             .mask = UINT64_MAX};
   return kernel_action(number, &real, NULL);
 }
 
 void te_set_real_action(int32_t number, uint64_t handler) {
-  kernel_action(number, &(te_action){.handler = handler}, NULL);
+  kernel_action(number, &(te_sigaction){.handler = handler}, NULL);
 }
 
 void te_restore_real_action(const te_exec_thread *thread, int32_t number) {
@@ -51,7 +51,7 @@ bool te_hold_signals(te_exec_thread *thread, uint64_t *real_mask) {
 }
 
 void te_actions_start(te_exec_thread *thread) {
-  static te_actions actions;
+  static te_sigactions actions;
   thread->signals.actions = &actions;
   for (uint32_t i = 0; i < TE_OWNED_SIGNALS; i++) {
     kernel_action(te_owned_signals[i], NULL, &actions.of[te_owned_signals[i]]);
@@ -64,17 +64,17 @@ void te_actions_start(te_exec_thread *thread) {
 
 void te_actions_cleared(te_exec_thread *thread) {
   for (uint32_t i = 0; i < TE_OWNED_SIGNALS; i++) {
-    te_action *action = &thread->signals.actions->of[te_owned_signals[i]];
-    *action =
-        (te_action){.handler = action->handler == TE_HANDLER_IGNORE ? TE_HANDLER_IGNORE : TE_HANDLER_DEFAULT};
+    te_sigaction *action = &thread->signals.actions->of[te_owned_signals[i]];
+    *action = (te_sigaction){.handler = action->handler == TE_HANDLER_IGNORE ? TE_HANDLER_IGNORE
+                                                                             : TE_HANDLER_DEFAULT};
     install(te_owned_signals[i], action);
   }
 }
 
-te_action te_action_for(const te_exec_thread *thread, int32_t number, bool delivering) {
+te_sigaction te_sigaction_for(const te_exec_thread *thread, int32_t number, bool delivering) {
   te_lock();
-  te_action *action = &thread->signals.actions->of[number];
-  const te_action found = *action;
+  te_sigaction *action = &thread->signals.actions->of[number];
+  const te_sigaction found = *action;
   if (delivering && (found.flags & SA_RESETHAND) && found.handler > TE_HANDLER_IGNORE) {
     action->handler = TE_HANDLER_DEFAULT;
     install(number, action);
@@ -86,11 +86,11 @@ te_action te_action_for(const te_exec_thread *thread, int32_t number, bool deliv
 int64_t te_syscall_sigaction(const te_syscall *call) {
   const int32_t number = (int32_t)call->arguments[0];
   const uint64_t new_address = call->arguments[1], old_address = call->arguments[2];
-  te_action wanted = {0}, old = {0};
+  te_sigaction wanted = {0}, old = {0};
   if (number < 1 || number > TE_SIGNAL_COUNT || call->arguments[3] != sizeof(uint64_t)) return TE_NATIVE;
   if (new_address && !te_access_read(new_address, &wanted, sizeof wanted)) return -EFAULT;
   wanted.mask &= ~UNBLOCKABLE;
-  te_action *shadow = &call->thread->signals.actions->of[number];
+  te_sigaction *shadow = &call->thread->signals.actions->of[number];
   te_lock();
   int64_t result = old_address ? kernel_action(number, NULL, &old) : 0;
   if (old.handler == (uint64_t)te_on_signal) old = *shadow;

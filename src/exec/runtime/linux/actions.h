@@ -15,13 +15,13 @@ enum { TE_SIGNAL_COUNT = 64, TE_HANDLER_DEFAULT = 0, TE_HANDLER_IGNORE = 1 };
 extern const int32_t te_owned_signals[TE_OWNED_SIGNALS];
 
 /* The kernel's struct sigaction. */
-typedef struct te_action {
+typedef struct te_sigaction {
   uint64_t handler, flags, restorer, mask;
-} te_action;
+} te_sigaction;
 
-typedef struct te_actions {
-  te_action of[TE_SIGNAL_COUNT + 1]; /* current only where the kernel has the runtime's handler */
-} te_actions;
+typedef struct te_sigactions {
+  te_sigaction of[TE_SIGNAL_COUNT + 1]; /* current only where the kernel has the runtime's handler */
+} te_sigactions;
 
 /* Takes the owned signals over, in the first thread. */
 void te_actions_start(te_exec_thread *thread);
@@ -30,7 +30,7 @@ void te_actions_start(te_exec_thread *thread);
 void te_actions_cleared(te_exec_thread *thread);
 
 /* The action for a signal. With `delivering`, SA_RESETHAND takes effect. */
-te_action te_action_for(const te_exec_thread *thread, int32_t number, bool delivering);
+te_sigaction te_sigaction_for(const te_exec_thread *thread, int32_t number, bool delivering);
 
 /* Sets the kernel's action alone. */
 void te_set_real_action(int32_t number, uint64_t handler);

@@ -25,7 +25,7 @@ static void inherit_signals(te_exec_thread *child, const te_exec_thread *parent,
   child->signals.blocked = parent->signals.blocked;
   child->signals.actions = parent->signals.actions;
   if ((flags & CLONE_VM) && !(flags & CLONE_SIGHAND)) {
-    if (!child->own_actions) child->own_actions = te_allocate(sizeof(te_actions));
+    if (!child->own_actions) child->own_actions = te_allocate(sizeof(te_sigactions));
     *child->own_actions = *parent->signals.actions;
     child->signals.actions = child->own_actions;
   }

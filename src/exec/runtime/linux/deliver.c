@@ -10,7 +10,7 @@
 #define DISARMS_ITSELF (1U << 31) /* SS_AUTODISARM */
 
 typedef struct delivery {
-  te_action action;
+  te_sigaction action;
   siginfo_t *info;
   ucontext_t *context;
 } delivery;
@@ -52,7 +52,7 @@ void te_release_held(te_exec_thread *thread) {
   }
 }
 
-void te_enter_gate(te_exec_thread *thread, ucontext_t *context, const te_call *call) {
+void te_enter_gate(te_exec_thread *thread, ucontext_t *context, const te_gate_call *call) {
   thread->scratch.call = call;
   thread->scratch.target = te_context_pc(context);
   te_set_context_pc(context, (uint64_t)thread->entry);
@@ -68,7 +68,7 @@ static bool interrupted_alternate_stack(const ucontext_t *context) {
 
 bool te_on_right_stack(const te_exec_thread *thread, int32_t number, const ucontext_t *context) {
   if (context->uc_stack.ss_size == 0 || interrupted_alternate_stack(context)) return true;
-  const bool wanted = te_action_for(thread, number, false).flags & SA_ONSTACK;
+  const bool wanted = te_sigaction_for(thread, number, false).flags & SA_ONSTACK;
   return wanted == on_alternate_stack(context, te_address(context));
 }
 
@@ -124,7 +124,7 @@ static void run_handler(te_exec_thread *thread, const delivery *d) {
 }
 
 void te_deliver_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *context, bool follow) {
-  const delivery d = {te_action_for(thread, info->si_signo, true), info, context};
+  const delivery d = {te_sigaction_for(thread, info->si_signo, true), info, context};
   if (d.action.handler <= TE_HANDLER_IGNORE || (thread->signals.blocked & TE_SIGNAL_BIT(info->si_signo))) {
     te_die_of(info, context);
     return;
@@ -137,10 +137,11 @@ void te_deliver_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *conte
 static void run_handler_anywhere(te_exec_thread *thread, const delivery *d) {
   const uint64_t host_pc = te_context_pc(d->context);
   const uint64_t caller = te_companion_fault_pc(thread, host_pc);
-  const te_mark *mark = te_find_mark(caller);
+  const te_pc_map_entry *origin = te_look_up_pc(caller);
   /* Inside a helper of the companion the stack is the helper's, and an unwinder must be told so. */
   uint64_t shown_pc = host_pc;
-  if (mark && caller == host_pc) shown_pc = mark->pc == TE_MARK_AT_TARGET ? thread->scratch.target : mark->pc;
+  if (origin && caller == host_pc)
+    shown_pc = origin->pc == TE_PC_AT_TARGET ? thread->scratch.target : origin->pc;
   greg_t *registers = d->context->uc_mcontext.gregs;
   if (registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP]) /* a copy of SYSCALL */
     registers[REG_RCX] = (greg_t)shown_pc;
@@ -151,7 +152,7 @@ static void run_handler_anywhere(te_exec_thread *thread, const delivery *d) {
     return;
   }
   te_companion_abandon_helper(te_self());
-  if (mark && mark->follow) te_enter_gate(te_self(), d->context, &te_indirect_call);
+  if (origin && origin->follow) te_enter_gate(te_self(), d->context, &te_indirect_call);
 }
 
 void te_deliver_signal(te_exec_thread *thread, siginfo_t *info, ucontext_t *context) {
@@ -160,7 +161,7 @@ void te_deliver_signal(te_exec_thread *thread, siginfo_t *info, ucontext_t *cont
     te_hold_signal(thread, info);
     return;
   }
-  const delivery d = {te_action_for(thread, info->si_signo, true), info, context};
+  const delivery d = {te_sigaction_for(thread, info->si_signo, true), info, context};
   if (d.action.handler > TE_HANDLER_IGNORE)
     run_handler_anywhere(thread, &d);
   else if (!(bit & TE_OWNED_MASK))

@@ -18,7 +18,7 @@ static inline void te_set_context_pc(ucontext_t *context, uint64_t pc) {
 }
 
 /* Makes the context go through the gate, with its present address in thread->scratch.target. */
-void te_enter_gate(te_exec_thread *thread, ucontext_t *context, const te_call *call);
+void te_enter_gate(te_exec_thread *thread, ucontext_t *context, const te_gate_call *call);
 
 /* The context is at the program's instruction that faulted, and `follow` is the mode there. */
 void te_deliver_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *context, bool follow);

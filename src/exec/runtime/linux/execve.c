@@ -33,7 +33,7 @@ static char *const *with_runtime(te_exec_thread *thread, char *const *environmen
 }
 
 static bool is_ignored(const te_exec_thread *thread, int32_t number) {
-  return te_action_for(thread, number, false).handler == TE_HANDLER_IGNORE;
+  return te_sigaction_for(thread, number, false).handler == TE_HANDLER_IGNORE;
 }
 
 /* The new program must find the owned signals blocked or ignored as this one had them. */

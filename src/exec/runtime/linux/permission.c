@@ -75,7 +75,7 @@ int64_t te_syscall_arch_prctl(const te_syscall *call) {
     return write_mask(call, is_permitted() ? 0 : TE_XCR0_TILE_DATA);
   case REQUEST_PERMISSION: {
     const int64_t result = request(call->thread, call->arguments[1]);
-    te_channel_sign(result == 0 ? TE_SIGN_ASKED_PERMISSION : TE_SIGN_REFUSED_PERMISSION);
+    te_channel_flag(result == 0 ? TE_SESSION_ASKED_PERMISSION : TE_SESSION_REFUSED_PERMISSION);
     return result;
   }
   case ARCH_SET_GS:

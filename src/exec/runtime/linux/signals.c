@@ -129,17 +129,17 @@ static void on_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *contex
     on_runtime_fault(thread, info, context);
     return;
   }
-  const te_mark *mark = te_find_mark(te_companion_fault_pc(thread, pc));
-  if (mark) {
-    te_companion_recover(thread, mark->companion, context);
-    te_far_operand_recover(thread, mark, context);
-    te_set_context_pc(context, mark->pc);
-    if (te_address(info->si_addr) == pc) info->si_addr = te_pointer(mark->pc);
+  const te_pc_map_entry *origin = te_look_up_pc(te_companion_fault_pc(thread, pc));
+  if (origin) {
+    te_companion_recover(thread, origin->companion, context);
+    te_far_operand_recover(thread, origin, context);
+    te_set_context_pc(context, origin->pc);
+    if (te_address(info->si_addr) == pc) info->si_addr = te_pointer(origin->pc);
   }
-  if (info->si_signo == SIGILL && !mark)
+  if (info->si_signo == SIGILL && !origin)
     te_enter_gate(thread, context, &te_trap_call);
   else
-    te_deliver_fault(thread, info, context, mark && mark->follow);
+    te_deliver_fault(thread, info, context, origin && origin->follow);
 }
 
 /* QEMU 7 enters a handler with a misaligned stack. */

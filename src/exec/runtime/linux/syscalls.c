@@ -13,7 +13,7 @@
 #endif
 
 static uint64_t end_of(uint64_t start, uint64_t size) {
-  return te_page_of(start + size + TE_PAGE - 1);
+  return te_page_of(start + size + TE_PAGE_BYTES - 1);
 }
 
 static void forget(uint64_t start, uint64_t size) {
@@ -87,7 +87,7 @@ void te_rescue_syscall(te_exec_thread *thread) {
   te_run_natively(thread, thread->scratch.call);
 }
 
-void te_handle_syscall(te_exec_thread *thread, const te_call *call) {
+void te_handle_syscall(te_exec_thread *thread, const te_gate_call *call) {
   uint64_t *r = thread->frame.registers;
   const te_syscall syscall = {thread,
                               call->pc,

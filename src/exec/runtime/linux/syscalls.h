@@ -23,7 +23,7 @@ bool te_syscall_is_wanted(uint64_t number);
 /* By the low byte of a number: zero if no such call is wanted. Needs the lock. */
 const uint8_t *te_syscall_filter(void);
 
-te_call_fn te_handle_syscall;
+te_gate_fn te_handle_syscall;
 
 /* For thread->rescue: leaves the call to the kernel, which will find the bad address too. */
 te_rescue_fn te_rescue_syscall;

@@ -26,7 +26,7 @@ const uint64_t *te_interrupted_wait_mask(const ucontext_t *context) {
   const greg_t *registers = context->uc_mcontext.gregs;
   if (registers[REG_RAX] != -EINTR || registers[REG_RCX] != registers[REG_RIP]) return NULL;
   const uint64_t call = (uint64_t)registers[REG_RIP] - SYSCALL_BYTES;
-  for (uint64_t back = MOVE_BYTES; back <= LOOK_BACK && back <= call % TE_PAGE; back++) {
+  for (uint64_t back = MOVE_BYTES; back <= LOOK_BACK && back <= call % TE_PAGE_BYTES; back++) {
     const uint8_t *move = te_pointer(call - back);
     uint32_t number;
     memcpy(&number, move + 1, sizeof number);

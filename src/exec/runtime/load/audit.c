@@ -33,7 +33,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
   te_actions_start(thread);
   te_gdb_start();
   te_loader_start(argv, environment);
-  te_channel_sign(TE_SIGN_ARRIVED);
+  te_channel_flag(TE_SESSION_ARRIVED);
 }
 
 EXPORTED unsigned int la_version(unsigned int version) {
@@ -51,7 +51,7 @@ static const Elf64_Ehdr *find_header(const struct link_map *map) {
   char magic[SELFMAG];
   if (map->l_addr && te_access_read(map->l_addr, magic, SELFMAG) && memcmp(magic, ELFMAG, SELFMAG) == 0)
     return te_pointer(map->l_addr);
-  for (uint64_t page = te_page_of(te_address(map->l_ld)); page > map->l_addr; page -= TE_PAGE)
+  for (uint64_t page = te_page_of(te_address(map->l_ld)); page > map->l_addr; page -= TE_PAGE_BYTES)
     if (te_access_read(page, magic, SELFMAG) && memcmp(magic, ELFMAG, SELFMAG) == 0) return te_pointer(page);
   return NULL;
 }

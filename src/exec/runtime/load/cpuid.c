@@ -34,8 +34,8 @@ static uint32_t host_highest_leaf;
 static uint64_t host_xcr0;
 
 /* Intel's CPUs answer a leaf beyond their highest with the highest one's data. */
-static te_answer ask_host(uint32_t leaf, uint32_t subleaf) {
-  te_answer a = {{0}};
+static te_cpuid_result ask_host(uint32_t leaf, uint32_t subleaf) {
+  te_cpuid_result a = {{0}};
   if (leaf <= host_highest_leaf || leaf >= FIRST_OTHER_RANGE)
     __cpuid_count(leaf, subleaf, a.word[TE_EAX], a.word[TE_EBX], a.word[TE_ECX], a.word[TE_EDX]);
   return a;
@@ -66,7 +66,7 @@ static void raise_to(uint32_t *value, uint32_t least) {
   if (*value < least) *value = least;
 }
 
-static void describe_xsave(te_answer *a, uint32_t subleaf) {
+static void describe_xsave(te_cpuid_result *a, uint32_t subleaf) {
   const bool enabled = !te_runtime.options.xcr0_off;
   const uint32_t tile_bytes = TE_XSAVE_BYTES - TE_XSAVE_TILE_CONFIG;
   if (subleaf == 0) {
@@ -77,25 +77,25 @@ static void describe_xsave(te_answer *a, uint32_t subleaf) {
     a->word[TE_EAX] |= XSAVE_HAS_XFD;
     if (enabled && !te_runtime.host_has_amx) a->word[TE_EBX] = (a->word[TE_EBX] + 63) / 64 * 64 + tile_bytes;
   } else if (subleaf == 17) {
-    *a = (te_answer){{TE_CONFIG_BYTES, TE_XSAVE_TILE_CONFIG, 2, 0}};
+    *a = (te_cpuid_result){{TE_CONFIG_BYTES, TE_XSAVE_TILE_CONFIG, 2, 0}};
   } else if (subleaf == 18) {
-    *a = (te_answer){{tile_bytes - TE_CONFIG_BYTES, TE_XSAVE_TILE_CONFIG + TE_CONFIG_BYTES, 6, 0}};
+    *a = (te_cpuid_result){{tile_bytes - TE_CONFIG_BYTES, TE_XSAVE_TILE_CONFIG + TE_CONFIG_BYTES, 6, 0}};
   }
 }
 
-static te_answer describe_tiles(uint32_t subleaf) {
+static te_cpuid_result describe_tiles(uint32_t subleaf) {
   const uint32_t tile = sizeof(te_tile);
-  if (subleaf == 0) return (te_answer){{1}};
+  if (subleaf == 0) return (te_cpuid_result){{1}};
   return subleaf == 1
-             ? (te_answer){{tile << 16 | TE_TILES * tile, TE_TILES << 16 | TE_ROW_BYTES, TE_TILE_ROWS}}
-             : (te_answer){{0}};
+             ? (te_cpuid_result){{tile << 16 | TE_TILES * tile, TE_TILES << 16 | TE_ROW_BYTES, TE_TILE_ROWS}}
+             : (te_cpuid_result){{0}};
 }
 
-static te_answer shown_cpuid(const te_module *module, uint32_t leaf, uint32_t subleaf) {
+static te_cpuid_result shown_cpuid(const te_module *module, uint32_t leaf, uint32_t subleaf) {
   const te_target *target = &te_targets[te_runtime.options.settings.target];
   /* The second subleaf of the multiplier's leaf came with FP8. */
   const bool lists_multiplies = te_target_has(target, TE_FEATURE_FP8);
-  te_answer a = ask_host(leaf, subleaf);
+  te_cpuid_result a = ask_host(leaf, subleaf);
   if (te_runtime.options.avx2_host) te_hide_past_avx2(&a, leaf, subleaf);
   if (module && module->sees_target) te_show_target(&a, leaf, subleaf, target->id);
   if (leaf == 0) raise_to(&a.word[TE_EAX], LEAF_HIGHEST);
@@ -103,7 +103,8 @@ static te_answer shown_cpuid(const te_module *module, uint32_t leaf, uint32_t su
   if (leaf == LEAF_XSAVE) describe_xsave(&a, subleaf);
   if (leaf == LEAF_TILES) a = describe_tiles(subleaf);
   if (leaf == LEAF_MULTIPLIER) {
-    a = subleaf == 0 ? (te_answer){{lists_multiplies, TE_ROW_BYTES << 8 | TE_TILE_ROWS}} : (te_answer){{0}};
+    a = subleaf == 0 ? (te_cpuid_result){{lists_multiplies, TE_ROW_BYTES << 8 | TE_TILE_ROWS}}
+                     : (te_cpuid_result){{0}};
     if (!lists_multiplies) return a;
   }
   for (size_t i = 0; i < sizeof feature_bits / sizeof *feature_bits; i++) {
@@ -115,11 +116,12 @@ static te_answer shown_cpuid(const te_module *module, uint32_t leaf, uint32_t su
   return a;
 }
 
-void te_handle_cpuid(te_exec_thread *thread, const te_call *call) {
+void te_handle_cpuid(te_exec_thread *thread, const te_gate_call *call) {
   uint64_t *registers = thread->frame.registers;
   const uint32_t leaf = (uint32_t)registers[TE_RAX];
-  const te_answer a = shown_cpuid(((const te_cpuid_call *)call)->module, leaf, (uint32_t)registers[TE_RCX]);
-  if (leaf == LEAF_FEATURES) te_channel_sign(TE_SIGN_ASKED_CPUID);
+  const te_cpuid_result a =
+      shown_cpuid(((const te_cpuid_call *)call)->module, leaf, (uint32_t)registers[TE_RCX]);
+  if (leaf == LEAF_FEATURES) te_channel_flag(TE_SESSION_ASKED_CPUID);
   registers[TE_RAX] = a.word[TE_EAX];
   registers[TE_RBX] = a.word[TE_EBX];
   registers[TE_RCX] = a.word[TE_ECX];
@@ -127,7 +129,7 @@ void te_handle_cpuid(te_exec_thread *thread, const te_call *call) {
 }
 
 /* Register 1 says which state is in use. It may call state used that is not. */
-void te_handle_xgetbv(te_exec_thread *thread, const te_call *call) {
+void te_handle_xgetbv(te_exec_thread *thread, const te_gate_call *call) {
   enum { HAS_XGETBV_1 = 1 << 2 };
   uint64_t *registers = thread->frame.registers;
   const uint32_t number = (uint32_t)registers[TE_RCX];

@@ -15,7 +15,7 @@ typedef struct te_cpuid_call {
   const te_module *module; /* that asks */
 } te_cpuid_call;
 
-te_call_fn te_handle_cpuid, te_handle_xgetbv;
+te_gate_fn te_handle_cpuid, te_handle_xgetbv;
 
 /* Sets te_runtime.vectors and .host_has_amx. */
 void te_detect_host(void);

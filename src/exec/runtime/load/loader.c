@@ -36,7 +36,7 @@ static void show_signal_stack_size(void) {
     entry->a_un.a_val = needed;
     /* Its copy, which sysconf reads, follows the page size. */
     for (uint32_t i = 0; _rtld_global_ro && i < SETTINGS_SEARCHED; i++)
-      if (_rtld_global_ro[i] == TE_PAGE && _rtld_global_ro[i + 1] == host)
+      if (_rtld_global_ro[i] == TE_PAGE_BYTES && _rtld_global_ro[i + 1] == host)
         te_access_write(te_address(&_rtld_global_ro[i + 1]), &needed, sizeof needed);
   }
 }

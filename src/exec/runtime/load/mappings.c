@@ -21,7 +21,7 @@ static void parse_line(const char *line, te_mapping *mapping) {
 static bool find_in(const char *path, uint64_t address, te_mapping *mapping) {
   const int64_t file = TE_SYSTEM(open, te_address(path), O_RDONLY | O_CLOEXEC);
   if (file < 0) return false;
-  char chunk[TE_PAGE] = "", line[LINE_START_BYTES + 8] = "";
+  char chunk[TE_PAGE_BYTES] = "", line[LINE_START_BYTES + 8] = "";
   uint32_t length = 0;
   *mapping = (te_mapping){0};
   while (mapping->end <= address) {

@@ -37,7 +37,7 @@ static const Elf64_Phdr *code_overlapping(const te_module *module, uint64_t star
 
 bool te_module_protection(uint64_t address, uint32_t *protection) {
   const te_module *module = te_module_at(address);
-  const Elf64_Phdr *segment = module ? code_overlapping(module, address, address + TE_PAGE) : NULL;
+  const Elf64_Phdr *segment = module ? code_overlapping(module, address, address + TE_PAGE_BYTES) : NULL;
   if (!segment || module->reprotected) return false;
   *protection = PROT_READ | PROT_EXEC | (segment->p_flags & PF_W ? PROT_WRITE : 0);
   return true;
@@ -76,44 +76,45 @@ te_site te_find_site(uint64_t address) {
 /* The search reads the code as it was, so nothing is planted until it has ended. */
 typedef struct found_site {
   struct found_site *next;
-  te_quiet_site site;
+  te_sensitive site;
 } found_site;
 
-static void keep_site(void *context, const te_quiet_site *site) {
+static void keep_site(void *context, const te_sensitive *site) {
   found_site **list = context, *found = te_allocate(sizeof *found);
   *found = (found_site){*list, *site};
   *list = found;
 }
 
 static bool asks_for_cpu(const found_site *list) {
-  while (list && list->site.kind != TE_QUIET_CPUID && list->site.kind != TE_QUIET_XGETBV) list = list->next;
+  while (list && list->site.kind != TE_SENSITIVE_CPUID && list->site.kind != TE_SENSITIVE_XGETBV)
+    list = list->next;
   return list;
 }
 
 static void intercept(te_module *module, const Elf64_Phdr *segment) {
   const Elf64_Phdr *frames = te_module_segment(module, PT_GNU_EH_FRAME);
   const uint8_t *start = te_pointer(module->bias + segment->p_vaddr);
-  uint32_t kinds = 1U << TE_QUIET_SYSCALL;
-  if (!module->is_system) kinds |= 1U << TE_QUIET_CPUID | 1U << TE_QUIET_XGETBV;
-  if (te_runtime.host_has_amx) kinds |= 1U << TE_QUIET_TILE_CONFIG;
+  uint32_t kinds = 1U << TE_SENSITIVE_SYSCALL;
+  if (!module->is_system) kinds |= 1U << TE_SENSITIVE_CPUID | 1U << TE_SENSITIVE_XGETBV;
+  if (te_runtime.host_has_amx) kinds |= 1U << TE_SENSITIVE_TILE_CONFIG;
   found_site *list = NULL;
-  te_search_code(&(te_search){.start = start,
-                              .end = start + segment->p_filesz,
-                              .frames = frames ? te_pointer(module->bias + frames->p_vaddr) : NULL,
-                              .kinds = kinds,
-                              .wants_syscall = te_syscall_is_wanted,
-                              .context = &list,
-                              .found = keep_site});
+  te_search_code(&(te_code_search){.start = start,
+                                   .end = start + segment->p_filesz,
+                                   .frames = frames ? te_pointer(module->bias + frames->p_vaddr) : NULL,
+                                   .kinds = kinds,
+                                   .wants_syscall = te_syscall_is_wanted,
+                                   .context = &list,
+                                   .found = keep_site});
   if (asks_for_cpu(list) && te_should_see_target(module)) module->sees_target = true;
   for (const found_site *found = list; found; found = found->next) {
-    const te_quiet_site *site = &found->site;
-    /* The C library's calls of unknown number are syscall(), which has a lead, and some of no interest. */
+    const te_sensitive *site = &found->site;
+    /* The C library's calls of unknown number are syscall(), which has a detour, and some of no interest. */
     const bool needless =
-        module->is_system && site->kind == TE_QUIET_SYSCALL && !site->number_known && !site->lead;
-    if (!needless) te_cache_plant(te_address(site->address), site->kind, te_address(site->lead));
+        module->is_system && site->kind == TE_SENSITIVE_SYSCALL && !site->number_known && !site->detour;
+    if (!needless) te_cache_plant(te_address(site->address), site->kind, te_address(site->detour));
   }
   for (const found_site *found = list; found; found = found->next)
-    if (found->site.lead) te_cache_shortcut(te_address(found->site.lead));
+    if (found->site.detour) te_cache_detour(te_address(found->site.detour));
 }
 
 static bool is_system(const char *name) {

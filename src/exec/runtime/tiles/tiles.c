@@ -14,17 +14,17 @@ static bool is_whole_register(const ZydisDecodedOperand *operand) {
          ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_GPR64;
 }
 
-static bool is_flat_memory(const te_instruction *instruction, const ZydisDecodedOperand *operand) {
+static bool is_flat_memory(const te_code_instruction *instruction, const ZydisDecodedOperand *operand) {
   return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && instruction->decoded.address_width == 64 &&
          operand->mem.segment != ZYDIS_REGISTER_FS && operand->mem.segment != ZYDIS_REGISTER_GS;
 }
 
-static bool is_prefetch(const te_instruction *instruction) {
+static bool is_prefetch(const te_code_instruction *instruction) {
   return instruction->decoded.meta.category == ZYDIS_CATEGORY_PREFETCH &&
          instruction->decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
 }
 
-bool te_is_address_step(const te_instruction *instruction) {
+bool te_is_address_step(const te_code_instruction *instruction) {
   const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
   if (is_prefetch(instruction)) return is_flat_memory(instruction, to);
   if (te_instruction_is(instruction, ZYDIS_MNEMONIC_LEA))
@@ -35,7 +35,7 @@ bool te_is_address_step(const te_instruction *instruction) {
   return is_whole_register(to) && (is_whole_register(from) || is_flat_memory(instruction, from));
 }
 
-static void make_address_step(te_tile_step *step, const te_instruction *instruction) {
+static void make_address_step(te_tile_step *step, const te_code_instruction *instruction) {
   const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
   te_x86_instruction *sum = &step->instruction;
   if (is_prefetch(instruction)) {
@@ -72,7 +72,7 @@ static te_step_kind kind_of(const te_x86_instruction *tile) {
   return plain ? TE_STEP_PLAIN_ROWS : TE_STEP_RESOLVED;
 }
 
-void te_make_tile_step(te_tile_step *step, const te_instruction *instruction, bool follow) {
+void te_make_tile_step(te_tile_step *step, const te_code_instruction *instruction, bool follow) {
   static const uint64_t no_registers[TE_X86_GPR_COUNT];
   step->pc = instruction->pc;
   step->follow = follow;
@@ -189,7 +189,7 @@ static inline const te_op *add_registers(te_op *op, const te_tile_step *step, co
   return op;
 }
 
-void te_run_tile_batch(te_exec_thread *thread, const te_call *call) {
+void te_run_tile_batch(te_exec_thread *thread, const te_gate_call *call) {
   te_tile_batch *batch = (te_tile_batch *)call;
   uint64_t *registers = thread->frame.registers;
   te_op op;

@@ -29,16 +29,16 @@ typedef struct te_tile_step {
 } te_tile_step;
 
 typedef struct te_tile_batch {
-  te_call call;
+  te_gate_call call;
   uint32_t count;
   te_tile_step steps[];
 } te_tile_batch;
 
-bool te_is_address_step(const te_instruction *instruction);
+bool te_is_address_step(const te_code_instruction *instruction);
 
 /* From a tile instruction or an address step. Needs the lock. */
-void te_make_tile_step(te_tile_step *step, const te_instruction *instruction, bool follow);
+void te_make_tile_step(te_tile_step *step, const te_code_instruction *instruction, bool follow);
 
-te_call_fn te_run_tile_batch;
+te_gate_fn te_run_tile_batch;
 
 #endif

@@ -15,7 +15,7 @@ void te_watch_module(const te_module *module) {
 /* The site is left for `found`, since it takes the lock to find one. */
 static bool find_allocation(void *context, uint64_t address, te_allocation *allocation) {
   te_heap_block *block = &((te_exec_thread *)context)->check.block;
-  if (!heap || !heap->used) te_channel_sign(TE_SIGN_HEAP_UNKNOWN);
+  if (!heap || !heap->used) te_channel_flag(TE_SESSION_HEAP_UNKNOWN);
   if (!heap || !te_heap_find(heap, address, block)) return false;
   *allocation = (te_allocation){block->freed ? TE_ALLOCATION_FREED : TE_ALLOCATION_HEAP, block->address,
                                 block->size, 0};

@@ -24,14 +24,15 @@ static void set_live(te_block *block, bool live) {
 }
 
 static bool warm_pages(const te_block *block, uint64_t stack_pointer) {
-  te_page *first = te_page_at(block->pc, true), *last = te_page_at(block->pc + block->source_size - 1, true);
+  te_code_page *first = te_page_at(block->pc, true),
+               *last = te_page_at(block->pc + block->source_size - 1, true);
   const bool trusted = te_page_warm(first, stack_pointer);
   return (last == first || te_page_warm(last, stack_pointer)) && trusted;
 }
 
 /* NULL if the code there is best run natively. The source is compared after its pages have been guarded. */
 static te_block *find_block(uint64_t pc, bool follow, uint64_t stack_pointer) {
-  te_point *point = te_point_at(pc, false);
+  te_patch_point *point = te_patch_point_at(pc, false);
   te_block *block = point ? point->blocks[follow] : NULL;
   if (block && block->live) return block;
   for (bool fresh = false;; fresh = true) {
@@ -42,7 +43,7 @@ static te_block *find_block(uint64_t pc, bool follow, uint64_t stack_pointer) {
     }
     if (fresh) return block;
     block = te_translate(pc, follow);
-    if (block || point) te_point_at(pc, true)->blocks[follow] = block;
+    if (block || point) te_patch_point_at(pc, true)->blocks[follow] = block;
   }
 }
 
@@ -55,57 +56,57 @@ static te_block *find_for(const te_exec_thread *thread, uint64_t pc, bool follow
 
 static bool patch(const te_block *block) {
   if (!block || !block->live || block->room_for_jump < TE_JUMP_BYTES - 1) return false;
-  te_point *point = te_point_at(block->pc, true);
+  te_patch_point *point = te_patch_point_at(block->pc, true);
   if (block->room_for_jump >= TE_JUMP_BYTES)
-    te_point_set_jump(point, block->entry);
+    te_patch_jump(point, block->entry);
   else if (!point->hook)
-    te_point_set_short_jump(point, block->entry);
+    te_patch_short_jump(point, block->entry);
   return point->jumps;
 }
 
-void te_cache_plant(uint64_t address, te_quiet_kind kind, uint64_t lead) {
-  te_point *point = te_point_at(address, true);
-  point->lead = lead;
-  te_point_plant(point, kind);
+void te_cache_plant(uint64_t address, te_sensitive_kind kind, uint64_t detour) {
+  te_patch_point *point = te_patch_point_at(address, true);
+  point->detour = detour;
+  te_patch_trap(point, kind);
 }
 
-void te_cache_shortcut(uint64_t address) {
-  te_point_at(address, true)->is_lead = true;
+void te_cache_detour(uint64_t address) {
+  te_patch_point_at(address, true)->is_detour = true;
   patch(find_block(address, false, 0));
 }
 
-bool te_cache_hook(uint64_t address, te_call_fn *hook) {
-  te_point *point = te_point_at(address, true);
-  te_point_clear_jump(point);
+bool te_cache_hook(uint64_t address, te_gate_fn *hook) {
+  te_patch_point *point = te_patch_point_at(address, true);
+  te_unpatch_jump(point);
   point->hook = hook;
   point->blocks[false] = NULL;
   return patch(find_block(address, false, 0));
 }
 
 bool te_cache_overlaps(uint64_t start, uint64_t end) {
-  const te_page *page = te_page_from(te_page_of(start));
+  const te_code_page *page = te_page_from(te_page_of(start));
   return page && page->address < end;
 }
 
 /* A block that starts in the page before may end in this one. */
-static void withdraw_page(te_page *page, bool still_mapped) {
-  const te_page *const pages[] = {te_page_at(page->address - TE_PAGE, false), page};
+static void withdraw_page(te_code_page *page, bool still_mapped) {
+  const te_code_page *const pages[] = {te_page_at(page->address - TE_PAGE_BYTES, false), page};
   for (uint32_t i = 0; i < 2; i++) {
-    for (te_point *point = pages[i] ? pages[i]->points : NULL; point; point = point->next) {
+    for (te_patch_point *point = pages[i] ? pages[i]->points : NULL; point; point = point->next) {
       for (uint32_t follow = 0; follow < 2; follow++) {
         te_block *block = point->blocks[follow];
         if (!block || block->pc + block->source_size <= page->address) continue;
         set_live(block, false);
-        if (!follow && (still_mapped || pages[i] != page)) te_point_clear_jump(point);
+        if (!follow && (still_mapped || pages[i] != page)) te_unpatch_jump(point);
       }
     }
   }
-  if (!still_mapped) *page = (te_page){.address = page->address};
+  if (!still_mapped) *page = (te_code_page){.address = page->address};
   te_page_distrust(page);
 }
 
 static void withdraw_range(uint64_t start, uint64_t end, bool still_mapped) {
-  for (te_page *page = te_page_from(te_page_of(start)); page && page->address < end;
+  for (te_code_page *page = te_page_from(te_page_of(start)); page && page->address < end;
        page = te_page_from(page->address + 1))
     withdraw_page(page, still_mapped);
 }
@@ -120,7 +121,7 @@ void te_cache_forget(uint64_t start, uint64_t end) {
 
 bool te_cache_unguard(uint64_t address) {
   te_lock();
-  te_page *page = te_page_at(address, false);
+  te_code_page *page = te_page_at(address, false);
   const bool guarded = page && page->guarded;
   if (guarded) withdraw_page(page, true);
   te_unlock();
@@ -135,21 +136,21 @@ uint64_t te_cache_resume(const te_exec_thread *thread, uint64_t pc, bool follow)
   return block ? te_address(block->entry) : pc;
 }
 
-static void enter_at_trap(te_exec_thread *thread, const te_call *call) {
+static void enter_at_trap(te_exec_thread *thread, const te_gate_call *call) {
   (void)call;
   const uint64_t pc = thread->scratch.target;
   te_lock();
   const te_block *block = find_for(thread, pc, false);
-  const te_point *point = te_point_at(pc, false);
+  const te_patch_point *point = te_patch_point_at(pc, false);
   if (!block) te_companion_untranslated(pc);
   patch(block);
-  if (point && point->lead) te_cache_shortcut(point->lead);
+  if (point && point->detour) te_cache_detour(point->detour);
   te_unlock();
   thread->resume = block ? te_gdb_way_to(pc, te_address(block->entry)) : pc;
   if (!block && !te_signal_worth_retrying(thread, pc)) te_raise_undefined(thread, pc, false, ILL_ILLOPN);
 }
 
-static void enter_indirectly(te_exec_thread *thread, const te_call *call) {
+static void enter_indirectly(te_exec_thread *thread, const te_gate_call *call) {
   (void)call;
   const uint64_t pc = thread->scratch.target;
   te_lock();
@@ -159,9 +160,10 @@ static void enter_indirectly(te_exec_thread *thread, const te_call *call) {
   thread->resume = block ? te_address(block->entry) : pc;
 }
 
-const te_call te_trap_call = {.function = enter_at_trap}, te_indirect_call = {.function = enter_indirectly};
+const te_gate_call te_trap_call = {.function = enter_at_trap},
+                   te_indirect_call = {.function = enter_indirectly};
 
-void te_resolve_link(te_exec_thread *thread, const te_call *call) {
+void te_resolve_link(te_exec_thread *thread, const te_gate_call *call) {
   te_link *link = (te_link *)call;
   te_lock();
   te_block *block = te_runtime.options.gdb && !call->follow ? NULL : find_for(thread, call->pc, call->follow);

@@ -16,7 +16,7 @@
 
 /* An exit from a block to a known address, call.pc. It leads to the runtime until it has been resolved. */
 typedef struct te_link {
-  te_call call;
+  te_gate_call call;
   uint8_t *displacement; /* of the block's jump, which first leads to `stub` */
   uint8_t *stub;         /* jumps through `far` */
   volatile uint64_t *far;
@@ -37,15 +37,15 @@ typedef struct te_block {
 
 /* These need the lock. */
 
-/* Replaces the instruction with UD2. `lead` is as in te_quiet_site. */
-void te_cache_plant(uint64_t address, te_quiet_kind kind, uint64_t lead);
+/* Replaces the instruction with UD2. `detour` is as in te_sensitive. */
+void te_cache_plant(uint64_t address, te_sensitive_kind kind, uint64_t detour);
 
-/* Translates from a lead and patches a jump there, so that its system call does not trap. */
-void te_cache_shortcut(uint64_t address);
+/* Translates from a detour and patches a jump there, so that its system call does not trap. */
+void te_cache_detour(uint64_t address);
 
 /* Has `hook` called each time before the function at `address` starts. Only for a module that has just been
  * mapped, since the patch may cover several instructions. False if the function is too short. */
-bool te_cache_hook(uint64_t address, te_call_fn *hook);
+bool te_cache_hook(uint64_t address, te_gate_fn *hook);
 
 /* Whether the runtime knows of code in these pages. */
 bool te_cache_overlaps(uint64_t start, uint64_t end);
@@ -63,8 +63,8 @@ bool te_cache_unguard(uint64_t address);
 uint64_t te_cache_resume(const te_exec_thread *thread, uint64_t pc, bool follow);
 
 /* Each finds its address in thread->scratch.target: of a SIGILL, or of an indirect transfer in a block. */
-extern const te_call te_trap_call, te_indirect_call;
+extern const te_gate_call te_trap_call, te_indirect_call;
 
-te_call_fn te_resolve_link;
+te_gate_fn te_resolve_link;
 
 #endif

@@ -1,5 +1,5 @@
 /* The companion's part in translation: which instructions it takes, and when blocks must follow. */
-#include "exec/avx512/signs.h"
+#include "exec/code/heuristics.h"
 #include "exec/runtime/load/modules.h"
 #include "exec/runtime/translate/emitter.h"
 #include "exec/runtime/translate/pages.h"
@@ -26,26 +26,26 @@ static bool emulates_registers(void) {
   return te_companion_host.usable && !te_companion_host.zmm;
 }
 
-static te_avx512_claim claim_of(const te_instruction *instruction) {
+static te_avx512_claim claim_of(const te_code_instruction *instruction) {
   return te_avx512_classify(&te_companion_host, &instruction->decoded, instruction->operands);
 }
 
-bool te_companion_claims(const te_instruction *instruction, bool follow) {
+bool te_companion_claims(const te_code_instruction *instruction, bool follow) {
   (void)follow;
   return claim_of(instruction) != TE_AVX512_NOT_OURS;
 }
 
-static bool is_one_of(const te_instruction *instruction, const ZydisMnemonic *mnemonics) {
+static bool is_one_of(const te_code_instruction *instruction, const ZydisMnemonic *mnemonics) {
   while (*mnemonics && !te_instruction_is(instruction, *mnemonics)) mnemonics++;
   return *mnemonics;
 }
 
-static bool zeroes_uppers(const te_instruction *instruction) {
+static bool zeroes_uppers(const te_code_instruction *instruction) {
   return is_one_of(instruction,
                    (const ZydisMnemonic[]){ZYDIS_MNEMONIC_VZEROUPPER, ZYDIS_MNEMONIC_VZEROALL, 0});
 }
 
-static bool saves_registers(const te_instruction *instruction) {
+static bool saves_registers(const te_code_instruction *instruction) {
   static const ZydisMnemonic saves[] = {ZYDIS_MNEMONIC_XSAVE,
                                         ZYDIS_MNEMONIC_XSAVE64,
                                         ZYDIS_MNEMONIC_XSAVEC,
@@ -56,15 +56,15 @@ static bool saves_registers(const te_instruction *instruction) {
   return emulates_registers() && is_one_of(instruction, saves);
 }
 
-static bool restores_registers(const te_instruction *instruction) {
+static bool restores_registers(const te_code_instruction *instruction) {
   return is_one_of(instruction, (const ZydisMnemonic[]){ZYDIS_MNEMONIC_XRSTOR, ZYDIS_MNEMONIC_XRSTOR64, 0});
 }
 
-static bool is_row_move(const te_instruction *instruction) {
+static bool is_row_move(const te_code_instruction *instruction) {
   return instruction->is_tile && te_ops[instruction->tile.opcode].form == TE_FORM_ROW;
 }
 
-bool te_companion_follows(const te_instruction *instruction, bool follow) {
+bool te_companion_follows(const te_code_instruction *instruction, bool follow) {
   if (te_runtime.options.avx2_host) return true;
   if (!emulates_registers()) return false;
   if (follow) return !zeroes_uppers(instruction);
@@ -84,9 +84,9 @@ void te_companion_settle(te_emitter *emitter) {
   emitter->at = vectors.at;
 }
 
-static void *emit_call(te_emitter *emitter, te_call_fn *function, uint64_t pc, size_t size) {
-  te_call *call = te_allocate(size);
-  *call = (te_call){.function = function, .pc = pc, .follow = true};
+static void *emit_call(te_emitter *emitter, te_gate_fn *function, uint64_t pc, size_t size) {
+  te_gate_call *call = te_allocate(size);
+  *call = (te_gate_call){.function = function, .pc = pc, .follow = true};
   te_companion_settle(emitter);
   te_emit_call(emitter, call);
   return call;
@@ -113,11 +113,11 @@ static _Noreturn void stop_at(uint64_t pc, const char *name, const char *reason)
 }
 
 typedef struct refusal {
-  te_call call;
+  te_gate_call call;
   ZydisMnemonic mnemonic;
 } refusal;
 
-static void refuse(te_exec_thread *thread, const te_call *call) {
+static void refuse(te_exec_thread *thread, const te_gate_call *call) {
   (void)thread;
   te_lock();
   stop_at(call->pc, ZydisMnemonicGetString(((const refusal *)call)->mnemonic),
@@ -125,7 +125,7 @@ static void refuse(te_exec_thread *thread, const te_call *call) {
                                    : "cannot be emulated on this host: that takes AVX2, FMA and F16C");
 }
 
-uint32_t te_companion_emit(te_emitter *emitter, const te_instruction *instruction, bool follow) {
+uint32_t te_companion_emit(te_emitter *emitter, const te_code_instruction *instruction, bool follow) {
   if (claim_of(instruction) == TE_AVX512_UNSUPPORTED) {
     refusal *call = emit_call(emitter, refuse, instruction->pc, sizeof *call);
     call->mnemonic = instruction->decoded.mnemonic;
@@ -139,28 +139,29 @@ uint32_t te_companion_emit(te_emitter *emitter, const te_instruction *instructio
 }
 
 typedef struct area_call {
-  te_call call;
+  te_gate_call call;
   uint64_t displacement;
   uint8_t base, index, scale;
 } area_call;
 
 /* It only names a record, so a segment's base can be left out. */
-static uint64_t area_of(const te_exec_thread *thread, const te_call *call) {
+static uint64_t area_of(const te_exec_thread *thread, const te_gate_call *call) {
   const area_call *area = (const area_call *)call;
   const uint64_t *registers = thread->frame.registers;
   return area->displacement + (area->base == TE_X86_NO_REGISTER ? 0 : registers[area->base]) +
          (area->index == TE_X86_NO_REGISTER ? 0 : registers[area->index] * area->scale);
 }
 
-static void save_area(te_exec_thread *thread, const te_call *call) {
+static void save_area(te_exec_thread *thread, const te_gate_call *call) {
   te_companion_xsave(thread, area_of(thread, call));
 }
 
-static void restore_area(te_exec_thread *thread, const te_call *call) {
+static void restore_area(te_exec_thread *thread, const te_gate_call *call) {
   te_companion_xrstor(thread, area_of(thread, call), (uint32_t)thread->frame.registers[TE_RAX]);
 }
 
-static void emit_area_call(te_emitter *emitter, const te_instruction *instruction, te_call_fn *function) {
+static void emit_area_call(te_emitter *emitter, const te_code_instruction *instruction,
+                           te_gate_fn *function) {
   const ZydisDecodedOperandMem *memory = &instruction->operands[0].mem;
   area_call *call = emit_call(emitter, function, instruction->pc + instruction->length, sizeof *call);
   call->displacement = instruction->target ? instruction->target : (uint64_t)memory->disp.value;
@@ -169,7 +170,7 @@ static void emit_area_call(te_emitter *emitter, const te_instruction *instructio
   call->scale = memory->scale;
 }
 
-uint32_t te_companion_before_copy(te_emitter *emitter, const te_instruction *instruction, bool follow) {
+uint32_t te_companion_before_copy(te_emitter *emitter, const te_code_instruction *instruction, bool follow) {
   const uint32_t borrowed =
       te_avx512_before_native(resume(emitter, follow), &instruction->decoded, instruction->operands);
   emitter->at = vectors.at;
@@ -191,7 +192,7 @@ static void emit_stay_if_unrestored(te_emitter *emitter, uint64_t next) {
   te_emit_load_gs(emitter, TE_RCX, TE_GS_SPARE_RCX);
 }
 
-void te_companion_after_copy(te_emitter *emitter, const te_instruction *instruction, bool follow) {
+void te_companion_after_copy(te_emitter *emitter, const te_code_instruction *instruction, bool follow) {
   if (!emulates_registers()) return;
   const bool follow_after = te_companion_follows(instruction, follow);
   if (follow_after && saves_registers(instruction)) emit_area_call(emitter, instruction, save_area);
@@ -225,7 +226,7 @@ void te_companion_untranslated(uint64_t pc) {
   const bool had_uppers = emulates_registers() && clear_uppers(&te_self()->companion.avx512.registers);
   if (!te_companion_can_follow(pc)) return;
   uint8_t bytes[TE_X86_MAX_LENGTH];
-  te_instruction instruction;
+  te_code_instruction instruction;
   const size_t size = te_read_code(pc, bytes, sizeof bytes);
   if (te_decode_instruction(bytes, size, pc, &instruction)) {
     if (had_uppers && instruction.flow == TE_FLOW_OTHER)

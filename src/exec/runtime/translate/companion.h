@@ -47,20 +47,20 @@ void te_companion_inherit(te_exec_thread *child, const te_exec_thread *parent);
 
 /* The rest of this group runs under the lock, while a block is translated. `follow` is the mode before the
  * instruction: see cache.h. No tile instruction is offered to te_companion_claims. */
-bool te_companion_claims(const te_instruction *instruction, bool follow);
+bool te_companion_claims(const te_code_instruction *instruction, bool follow);
 
 /* The mode after any instruction. */
-bool te_companion_follows(const te_instruction *instruction, bool follow);
+bool te_companion_follows(const te_code_instruction *instruction, bool follow);
 
 /* Comes before every jump, call through the gate and place where a jump can land, and so ends every block. */
 void te_companion_settle(te_emitter *emitter);
 
 /* Emits a claimed instruction, in at most TE_MAX_EMITTED bytes. The result is for te_companion_recover. */
-uint32_t te_companion_emit(te_emitter *emitter, const te_instruction *instruction, bool follow);
+uint32_t te_companion_emit(te_emitter *emitter, const te_code_instruction *instruction, bool follow);
 
 /* These two surround the copy of an ordinary instruction that does not branch. The result is as above. */
-uint32_t te_companion_before_copy(te_emitter *emitter, const te_instruction *instruction, bool follow);
-void te_companion_after_copy(te_emitter *emitter, const te_instruction *instruction, bool follow);
+uint32_t te_companion_before_copy(te_emitter *emitter, const te_code_instruction *instruction, bool follow);
+void te_companion_after_copy(te_emitter *emitter, const te_code_instruction *instruction, bool follow);
 
 /* The runtime's own code is never translated: it would wait for the lock that it holds. */
 bool te_companion_can_follow(uint64_t pc);

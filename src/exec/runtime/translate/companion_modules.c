@@ -1,7 +1,7 @@
 /* Applies --avx512 to a module, and looks for its signs of using AMX. */
 #include "exec/runtime/translate/companion_modules.h"
-#include "exec/avx512/signs.h"
 #include "exec/code/frames.h"
+#include "exec/code/heuristics.h"
 #include "exec/runtime/translate/companion.h"
 #include <string.h>
 
@@ -19,12 +19,13 @@ static bool starts_instruction(const uint8_t *frames, const uint8_t *start, cons
   return at == address;
 }
 
-static bool shows_signs(const te_module *module, const Elf64_Phdr *segment) {
+static bool uses_amx(const te_module *module, const Elf64_Phdr *segment) {
   const Elf64_Phdr *table = te_module_segment(module, PT_GNU_EH_FRAME);
   const uint8_t *frames = table ? te_pointer(module->bias + table->p_vaddr) : NULL;
   const uint8_t *code = te_pointer(module->bias + segment->p_vaddr);
   const size_t size = segment->p_filesz;
-  for (size_t at = te_next_sign(code, size, 0); at < size; at = te_next_sign(code, size, at + 1)) {
+  for (size_t at = te_next_amx_candidate(code, size, 0); at < size;
+       at = te_next_amx_candidate(code, size, at + 1)) {
     te_x86_instruction tile;
     if (te_requests_permission_at(code, size, at)) return true;
     if (te_x86_decode(code + at, size - at, &tile) == TILEEMU_OK &&
@@ -50,8 +51,8 @@ bool te_should_see_target(const te_module *module) {
   const te_shown_rule rule = te_runtime.options.shown.rule;
   if (!te_companion_host.usable) return false;
   if (is_named(module) || rule == TE_SHOW_ALL) return true;
-  if (rule == TE_SHOW_BY_SIGNS && te_detects_for_others(module->path)) return true;
-  for (uint32_t i = 0; rule == TE_SHOW_BY_SIGNS && i < module->segment_count; i++)
-    if (te_is_code(&module->segments[i]) && shows_signs(module, &module->segments[i])) return true;
+  if (rule == TE_SHOW_AUTO && te_detects_for_others(module->path)) return true;
+  for (uint32_t i = 0; rule == TE_SHOW_AUTO && i < module->segment_count; i++)
+    if (te_is_code(&module->segments[i]) && uses_amx(module, &module->segments[i])) return true;
   return false;
 }

@@ -5,20 +5,20 @@
 
 enum {
   ARENA_BYTES = 2 << 20,
-  ARENA_MARKS = ARENA_BYTES / 8,
-  MARKS_PER_INSTRUCTION = 4,
+  MAP_ENTRIES = ARENA_BYTES / 8,
+  ENTRIES_PER_INSTRUCTION = 4,
   NEAR = 1 << 30, /* which leaves as much again for the way from code to its data */
   LOWEST_ADDRESS = 1 << 20,
   INT3 = 0xCC,
   GS_PREFIX = 0x65
 };
 
-/* Arenas and marks are only ever added, so a signal handler reads them without the lock. */
+/* Arenas and their entries are only ever added, so a signal handler reads them without the lock. */
 typedef struct te_arena {
   struct te_arena *next;
   uint8_t *start, *free;
-  te_mark *marks;
-  _Atomic uint32_t mark_count;
+  te_pc_map_entry *pc_map;
+  _Atomic uint32_t pc_map_count;
 } te_arena;
 
 static te_arena *_Atomic arenas;
@@ -56,7 +56,7 @@ static uint8_t *map_near(uint64_t pc) {
 
 static bool has_room(const te_arena *arena, uint32_t instructions) {
   return (size_t)(arena->start + ARENA_BYTES - arena->free) >= (size_t)instructions * TE_MAX_EMITTED &&
-         ARENA_MARKS - arena->mark_count >= instructions * MARKS_PER_INSTRUCTION;
+         MAP_ENTRIES - arena->pc_map_count >= instructions * ENTRIES_PER_INSTRUCTION;
 }
 
 static te_arena *find_arena(uint64_t pc, uint32_t instructions, bool anywhere) {
@@ -67,7 +67,7 @@ static te_arena *find_arena(uint64_t pc, uint32_t instructions, bool anywhere) {
   te_arena *arena = te_allocate(sizeof *arena);
   arena->next = arenas;
   arena->start = arena->free = start;
-  arena->marks = te_map_pages(ARENA_MARKS * sizeof(te_mark));
+  arena->pc_map = te_map_pages(MAP_ENTRIES * sizeof(te_pc_map_entry));
   arenas = arena;
   return arena;
 }
@@ -90,27 +90,27 @@ bool te_emitter_reaches(const te_emitter *emitter, uint64_t address) {
   return distance <= INT32_MAX && distance >= (int64_t)INT32_MIN + ARENA_BYTES;
 }
 
-te_mark *te_emit_mark(te_emitter *emitter, uint64_t pc, bool follow) {
+te_pc_map_entry *te_map_pc(te_emitter *emitter, uint64_t pc, bool follow) {
   te_arena *arena = emitter->arena;
-  te_mark *mark = &arena->marks[arena->mark_count];
-  *mark = (te_mark){.pc = pc, .offset = (uint32_t)(emitter->at - arena->start), .follow = follow};
-  arena->mark_count++;
-  return mark;
+  te_pc_map_entry *origin = &arena->pc_map[arena->pc_map_count];
+  *origin = (te_pc_map_entry){.pc = pc, .offset = (uint32_t)(emitter->at - arena->start), .follow = follow};
+  arena->pc_map_count++;
+  return origin;
 }
 
-const te_mark *te_find_mark(uint64_t host_pc) {
+const te_pc_map_entry *te_look_up_pc(uint64_t host_pc) {
   const te_arena *arena = arenas;
   while (arena && host_pc - te_address(arena->start) >= ARENA_BYTES) arena = arena->next;
   if (!arena) return NULL;
-  uint32_t low = 0, high = arena->mark_count;
+  uint32_t low = 0, high = arena->pc_map_count;
   while (low < high) {
     const uint32_t middle = (low + high) / 2;
-    if (arena->marks[middle].offset <= host_pc - te_address(arena->start))
+    if (arena->pc_map[middle].offset <= host_pc - te_address(arena->start))
       low = middle + 1;
     else
       high = middle;
   }
-  return low ? &arena->marks[low - 1] : NULL;
+  return low ? &arena->pc_map[low - 1] : NULL;
 }
 
 void te_emit_bytes(te_emitter *emitter, const void *bytes, size_t size) {
@@ -130,7 +130,7 @@ void te_emit_align(te_emitter *emitter, uint32_t alignment) {
   while (te_address(emitter->at) % alignment) TE_EMIT(emitter, INT3);
 }
 
-void te_emit_address_prefixes(te_emitter *emitter, const te_instruction *instruction) {
+void te_emit_address_prefixes(te_emitter *emitter, const te_code_instruction *instruction) {
   for (uint32_t i = 0; i < instruction->decoded.raw.prefix_count; i++) {
     const uint8_t prefix = instruction->decoded.raw.prefixes[i].value;
     if (prefix == 0x64 || prefix == 0x65 || prefix == 0x67) TE_EMIT(emitter, prefix);
@@ -158,7 +158,7 @@ void te_emit_jump_gs(te_emitter *emitter, uint32_t offset) {
   emit_absolute(emitter, 4, offset);
 }
 
-void te_emit_call(te_emitter *emitter, te_call *call) {
+void te_emit_call(te_emitter *emitter, te_gate_call *call) {
   call->here = te_address(emitter->at);
   for (uint32_t half = 0; half < 2; half++) {
     TE_EMIT(emitter, GS_PREFIX, 0xC7); /* mov dword gs:[offset], immediate */

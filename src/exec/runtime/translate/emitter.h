@@ -1,4 +1,4 @@
-/* Writes host code into arenas that lie within reach of the program's code. All but te_find_mark needs the
+/* Writes host code into arenas that lie within reach of the program's code. All but te_look_up_pc needs the
  * lock. */
 #ifndef TE_EXEC_RUNTIME_TRANSLATE_EMITTER_H
 #define TE_EXEC_RUNTIME_TRANSLATE_EMITTER_H
@@ -14,15 +14,15 @@ struct te_emitter {
 
 /* The `pc` of code that cannot fault, and lies between an indirect transfer and its destination. The stack
  * is already the destination's, so a handler is shown that address: the target at GS. */
-enum { TE_MARK_AT_TARGET = 0 };
+enum { TE_PC_AT_TARGET = 0 };
 
-/* Host code from `offset` up to the next mark stands for the instruction at `pc`. */
-typedef struct te_mark {
+/* Host code from `offset` up to the next entry stands for the instruction at `pc`. */
+typedef struct te_pc_map_entry {
   uint64_t pc;
   uint32_t companion; /* for te_companion_recover */
   uint32_t offset : 28, follow : 1;
   uint32_t borrowed : 3; /* the register that holds a far operand's address, or 0 */
-} te_mark;
+} te_pc_map_entry;
 
 /* Finds room near `pc` for that many instructions. What is written counts only after te_emitter_close. */
 te_emitter te_emitter_open(uint64_t pc, uint32_t instructions);
@@ -32,10 +32,10 @@ void te_emitter_close(const te_emitter *emitter);
 bool te_emitter_reaches(const te_emitter *emitter, uint64_t address);
 
 /* At most four for each instruction. The caller may fill in `companion` and `borrowed`. */
-te_mark *te_emit_mark(te_emitter *emitter, uint64_t pc, bool follow);
+te_pc_map_entry *te_map_pc(te_emitter *emitter, uint64_t pc, bool follow);
 
 /* NULL if `host_pc` is not in translated code. Safe in a signal handler. */
-const te_mark *te_find_mark(uint64_t host_pc);
+const te_pc_map_entry *te_look_up_pc(uint64_t host_pc);
 
 void te_emit_bytes(te_emitter *emitter, const void *bytes, size_t size);
 void te_emit_32(te_emitter *emitter, uint32_t value);
@@ -48,7 +48,7 @@ void te_emit_64(te_emitter *emitter, uint64_t value);
 void te_emit_align(te_emitter *emitter, uint32_t alignment);
 
 /* Those of the instruction's prefixes that bear on its operand's address. */
-void te_emit_address_prefixes(te_emitter *emitter, const te_instruction *instruction);
+void te_emit_address_prefixes(te_emitter *emitter, const te_code_instruction *instruction);
 
 /* Moves between one of the first eight registers and the thread's state. */
 void te_emit_store_gs(te_emitter *emitter, uint32_t offset, te_register from);
@@ -56,7 +56,7 @@ void te_emit_load_gs(te_emitter *emitter, te_register to, uint32_t offset);
 void te_emit_jump_gs(te_emitter *emitter, uint32_t offset);
 
 /* A call through the gate. It sets call->here and call->next. The call must live as long as the code. */
-void te_emit_call(te_emitter *emitter, te_call *call);
+void te_emit_call(te_emitter *emitter, te_gate_call *call);
 
 /* Points the 32-bit displacement that ends an instruction at `target`, in one store. */
 void te_set_displacement(uint8_t *displacement, uint64_t target);

@@ -4,7 +4,7 @@
 
 enum { MODRM_REG = 0x38, MODRM_DISPLACEMENT_32 = 0x80, REX_B = 1, VEX_NOT_B = 0x20 };
 
-static bool uses(const te_instruction *instruction, te_register candidate) {
+static bool uses(const te_code_instruction *instruction, te_register candidate) {
   for (uint32_t i = 0; i < instruction->decoded.operand_count; i++) {
     const ZydisDecodedOperand *operand = &instruction->operands[i];
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && te_register_number(operand->reg.value) == candidate)
@@ -14,9 +14,10 @@ static bool uses(const te_instruction *instruction, te_register candidate) {
 }
 
 /* No instruction with a memory operand uses all three. */
-static te_register borrow(te_emitter *emitter, const te_instruction *instruction, te_mark *mark) {
+static te_register borrow(te_emitter *emitter, const te_code_instruction *instruction,
+                          te_pc_map_entry *origin) {
   const te_register base = !uses(instruction, TE_RSI) ? TE_RSI : !uses(instruction, TE_RDI) ? TE_RDI : TE_RBX;
-  mark->borrowed = base;
+  origin->borrowed = base;
   te_emit_store_gs(emitter, TE_GS_SPARE_OTHER, base);
   TE_EMIT(emitter, 0x48, (uint8_t)(0xB8 | base)); /* mov base, target */
   te_emit_64(emitter, instruction->target);
@@ -35,9 +36,9 @@ static void clear_base_extension(uint8_t *copy, const ZydisDecodedInstruction *d
     copy[decoded->raw.rex.offset] &= (uint8_t)~REX_B;
 }
 
-void te_emit_far_copy(te_emitter *emitter, const te_instruction *instruction, te_mark *mark) {
+void te_emit_far_copy(te_emitter *emitter, const te_code_instruction *instruction, te_pc_map_entry *origin) {
   const ZydisDecodedInstruction *decoded = &instruction->decoded;
-  const te_register base = borrow(emitter, instruction, mark);
+  const te_register base = borrow(emitter, instruction, origin);
   uint8_t *copy = emitter->at, *modrm = copy + decoded->raw.modrm.offset;
   te_emit_bytes(emitter, instruction->bytes, instruction->length);
   *modrm = (uint8_t)(MODRM_DISPLACEMENT_32 | (*modrm & MODRM_REG) | base);
@@ -46,14 +47,15 @@ void te_emit_far_copy(te_emitter *emitter, const te_instruction *instruction, te
   te_emit_load_gs(emitter, base, TE_GS_SPARE_OTHER);
 }
 
-void te_emit_far_load(te_emitter *emitter, const te_instruction *instruction, te_mark *mark) {
-  const te_register base = borrow(emitter, instruction, mark);
+void te_emit_far_load(te_emitter *emitter, const te_code_instruction *instruction, te_pc_map_entry *origin) {
+  const te_register base = borrow(emitter, instruction, origin);
   te_emit_address_prefixes(emitter, instruction);
   TE_EMIT(emitter, 0x48, 0x8B, (uint8_t)(TE_RCX << 3 | base)); /* mov rcx, [base] */
   te_emit_load_gs(emitter, base, TE_GS_SPARE_OTHER);
 }
 
-void te_far_operand_recover(const te_exec_thread *thread, const te_mark *mark, ucontext_t *context) {
+void te_far_operand_recover(const te_exec_thread *thread, const te_pc_map_entry *origin,
+                            ucontext_t *context) {
   static const uint8_t slots[] = {[TE_RBX] = REG_RBX, [TE_RSI] = REG_RSI, [TE_RDI] = REG_RDI};
-  if (mark->borrowed) context->uc_mcontext.gregs[slots[mark->borrowed]] = (greg_t)thread->scratch.other;
+  if (origin->borrowed) context->uc_mcontext.gregs[slots[origin->borrowed]] = (greg_t)thread->scratch.other;
 }

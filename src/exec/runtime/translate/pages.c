@@ -4,7 +4,7 @@
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/load/mappings.h"
 #include "exec/runtime/load/modules.h"
-#include "exec/runtime/translate/springboard.h"
+#include "exec/runtime/translate/trampoline.h"
 #include <linux/membarrier.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -22,7 +22,7 @@ static const uint8_t ud2[2] = {0x0F, 0x0B};
 
 _Atomic uint64_t te_code_epoch;
 _Atomic bool te_pages_were_guarded;
-static te_page **pages; /* by rising address */
+static te_code_page **pages; /* by rising address */
 static size_t page_count, page_capacity;
 static bool has_threads;
 
@@ -38,42 +38,42 @@ static size_t index_from(uint64_t address) {
   return low;
 }
 
-te_page *te_page_from(uint64_t address) {
+te_code_page *te_page_from(uint64_t address) {
   const size_t index = index_from(address);
   return index < page_count ? pages[index] : NULL;
 }
 
-te_page *te_page_at(uint64_t address, bool create) {
+te_code_page *te_page_at(uint64_t address, bool create) {
   const size_t index = index_from(te_page_of(address));
   if (index < page_count && pages[index]->address == te_page_of(address)) return pages[index];
   if (!create) return NULL;
   if (page_count == page_capacity) {
     page_capacity = page_capacity * 2 + 128;
-    te_page **larger = te_allocate(page_capacity * sizeof(te_page *));
-    if (pages) memcpy(larger, pages, page_count * sizeof(te_page *));
+    te_code_page **larger = te_allocate(page_capacity * sizeof(te_code_page *));
+    if (pages) memcpy(larger, pages, page_count * sizeof(te_code_page *));
     pages = larger;
   }
-  memmove(pages + index + 1, pages + index, (page_count++ - index) * sizeof(te_page *));
-  pages[index] = te_allocate(sizeof(te_page));
+  memmove(pages + index + 1, pages + index, (page_count++ - index) * sizeof(te_code_page *));
+  pages[index] = te_allocate(sizeof(te_code_page));
   pages[index]->address = te_page_of(address);
   return pages[index];
 }
 
-te_point *te_point_at(uint64_t address, bool create) {
-  te_page *page = te_page_at(address, create);
-  const uint32_t byte = address % TE_PAGE / 8, bit = 1U << address % 8;
-  te_point *point = page && (page->has_point[byte] & bit) ? page->points : NULL;
+te_patch_point *te_patch_point_at(uint64_t address, bool create) {
+  te_code_page *page = te_page_at(address, create);
+  const uint32_t byte = address % TE_PAGE_BYTES / 8, bit = 1U << address % 8;
+  te_patch_point *point = page && (page->has_point[byte] & bit) ? page->points : NULL;
   while (point && point->address != address) point = point->next;
   if (point || !create || !page) return point;
   point = te_allocate(sizeof *point);
-  *point = (te_point){.next = page->points, .address = address};
+  *point = (te_patch_point){.next = page->points, .address = address};
   page->points = point;
   page->has_point[byte] |= bit;
   return point;
 }
 
 /* A page that cannot be looked up counts as shared, which is never patched. */
-static void learn(te_page *page) {
+static void learn(te_code_page *page) {
   if (page->known) return;
   te_mapping mapping = {0};
   if (!te_module_protection(page->address, &mapping.protection) && !te_find_mapping(page->address, &mapping))
@@ -83,15 +83,15 @@ static void learn(te_page *page) {
   page->known = true;
 }
 
-static bool protect(const te_page *page, uint32_t protection) {
-  return TE_SYSTEM(mprotect, page->address, TE_PAGE, protection) == 0;
+static bool protect(const te_code_page *page, uint32_t protection) {
+  return TE_SYSTEM(mprotect, page->address, TE_PAGE_BYTES, protection) == 0;
 }
 
-static bool restore_protection(const te_page *page) {
+static bool restore_protection(const te_code_page *page) {
   return protect(page, page->guarded ? page->protection & ~(uint32_t)PROT_WRITE : page->protection);
 }
 
-bool te_page_warm(te_page *page, uint64_t stack_pointer) {
+bool te_page_warm(te_code_page *page, uint64_t stack_pointer) {
   if (page->trusted || (page->known && page->shared)) return page->trusted;
   uint32_t protection = 0;
   const bool as_loaded = te_module_protection(page->address, &protection) && !(protection & PROT_WRITE);
@@ -109,7 +109,7 @@ bool te_page_warm(te_page *page, uint64_t stack_pointer) {
   return page->trusted = true;
 }
 
-void te_page_distrust(te_page *page) {
+void te_page_distrust(te_code_page *page) {
   if (page->guarded) protect(page, page->protection);
   page->changes += page->trusted;
   page->known = page->trusted = page->guarded = false;
@@ -118,11 +118,11 @@ void te_page_distrust(te_page *page) {
 }
 
 /* Those that are the point's own. */
-static size_t jump_bytes(const te_point *point) {
+static size_t jump_bytes(const te_patch_point *point) {
   return point->borrows ? TE_JUMP_BYTES - 1 : TE_JUMP_BYTES;
 }
 
-static void undo_patch(const te_point *point, uint64_t address, uint8_t *bytes, size_t size) {
+static void undo_patch(const te_patch_point *point, uint64_t address, uint8_t *bytes, size_t size) {
   const size_t patched = point->jumps ? jump_bytes(point) : point->planted ? sizeof ud2 : 0;
   for (size_t i = 0; i < patched; i++) {
     const uint64_t offset = point->address + i - address;
@@ -134,7 +134,7 @@ static void undo_patch(const te_point *point, uint64_t address, uint8_t *bytes, 
 size_t te_read_code(uint64_t address, uint8_t *into, size_t size) {
   size_t done = 0;
   while (done < size) {
-    const size_t in_page = TE_PAGE - (address + done) % TE_PAGE,
+    const size_t in_page = TE_PAGE_BYTES - (address + done) % TE_PAGE_BYTES,
                  part = size - done < in_page ? size - done : in_page;
     if (!te_access_read(address + done, into + done, part)) break;
     done += part;
@@ -142,7 +142,7 @@ size_t te_read_code(uint64_t address, uint8_t *into, size_t size) {
   te_gdb_correct_code(address, into, done);
   for (size_t i = index_from(te_page_of(address - TE_JUMP_BYTES));
        i < page_count && pages[i]->address < address + done; i++)
-    for (const te_point *point = pages[i]->points; point; point = point->next)
+    for (const te_patch_point *point = pages[i]->points; point; point = point->next)
       undo_patch(point, address, into, done);
   return done;
 }
@@ -170,13 +170,13 @@ static void store_code(uint64_t address, const uint8_t *bytes, size_t size) {
   code[0] = bytes[0];
 }
 
-static bool open_page(te_page *page) {
+static bool open_page(te_code_page *page) {
   learn(page);
   return !page->shared && protect(page, page->protection | PROT_READ | PROT_WRITE);
 }
 
 static bool write_code(uint64_t address, const uint8_t *bytes, size_t size) {
-  te_page *first = te_page_at(address, true), *last = te_page_at(address + size - 1, true);
+  te_code_page *first = te_page_at(address, true), *last = te_page_at(address + size - 1, true);
   if (te_gdb_write_code(address, bytes, size)) return true;
   if (!open_page(first)) return false;
   const bool opened = last == first || open_page(last);
@@ -188,19 +188,19 @@ static bool write_code(uint64_t address, const uint8_t *bytes, size_t size) {
 }
 
 /* A jump just before may end in the byte that is about to change. It is patched again at its next trap. */
-static void take_back_first_byte(const te_point *point) {
-  te_point *before = te_point_at(point->address - (TE_JUMP_BYTES - 1), false);
-  if (before && before->borrows) te_point_clear_jump(before);
+static void take_back_first_byte(const te_patch_point *point) {
+  te_patch_point *before = te_patch_point_at(point->address - (TE_JUMP_BYTES - 1), false);
+  if (before && before->borrows) te_unpatch_jump(before);
 }
 
-void te_point_plant(te_point *point, te_quiet_kind kind) {
+void te_patch_trap(te_patch_point *point, te_sensitive_kind kind) {
   take_back_first_byte(point);
   if (te_access_read(point->address, point->original, sizeof ud2) &&
       write_code(point->address, ud2, sizeof ud2))
     point->planted = kind;
 }
 
-void te_point_set_jump(te_point *point, const uint8_t *destination) {
+void te_patch_jump(te_patch_point *point, const uint8_t *destination) {
   const int64_t distance = (int64_t)(te_address(destination) - (point->address + TE_JUMP_BYTES));
   uint8_t original[TE_JUMP_BYTES];
   if (point->jumps || distance != (int32_t)distance) return;
@@ -212,18 +212,18 @@ void te_point_set_jump(te_point *point, const uint8_t *destination) {
   point->jumps = write_code(point->address, point->jump, TE_JUMP_BYTES);
 }
 
-void te_point_set_short_jump(te_point *point, const uint8_t *destination) {
+void te_patch_short_jump(te_patch_point *point, const uint8_t *destination) {
   const uint64_t last = point->address + TE_JUMP_BYTES - 1;
   uint8_t top;
-  if (point->jumps || point->hemmed_in || last % TE_PAGE < TE_JUMP_BYTES - 1) return;
+  if (point->jumps || point->hemmed_in || last % TE_PAGE_BYTES < TE_JUMP_BYTES - 1) return;
   if (!te_access_read(last, &top, 1)) return;
-  const uint8_t *board = te_make_springboard(last + 1, top, destination);
-  point->hemmed_in = !board;
-  if (board) te_point_set_jump(point, board);
+  const uint8_t *trampoline = te_make_trampoline(last + 1, top, destination);
+  point->hemmed_in = !trampoline;
+  if (trampoline) te_patch_jump(point, trampoline);
   point->borrows = point->jumps;
 }
 
-void te_point_clear_jump(te_point *point) {
+void te_unpatch_jump(te_patch_point *point) {
   uint8_t bytes[TE_JUMP_BYTES];
   if (!point->jumps) return;
   const size_t size = jump_bytes(point);

@@ -10,13 +10,14 @@ static bool is_direct_jump(te_flow flow) {
   return flow == TE_FLOW_BRANCH || flow == TE_FLOW_LOOP || flow == TE_FLOW_JUMP;
 }
 
-static te_treatment treatment_of(const te_instruction *instruction, te_quiet_kind planted, bool follow) {
+static te_treatment treatment_of(const te_code_instruction *instruction, te_sensitive_kind planted,
+                                 bool follow) {
   if (instruction->is_tile) return TE_TREAT_TILE;
-  if (planted == TE_QUIET_CPUID && te_instruction_is(instruction, ZYDIS_MNEMONIC_CPUID))
+  if (planted == TE_SENSITIVE_CPUID && te_instruction_is(instruction, ZYDIS_MNEMONIC_CPUID))
     return TE_TREAT_CPUID;
-  if (planted == TE_QUIET_XGETBV && te_instruction_is(instruction, ZYDIS_MNEMONIC_XGETBV))
+  if (planted == TE_SENSITIVE_XGETBV && te_instruction_is(instruction, ZYDIS_MNEMONIC_XGETBV))
     return TE_TREAT_XGETBV;
-  if (planted == TE_QUIET_SYSCALL && te_instruction_is(instruction, ZYDIS_MNEMONIC_SYSCALL))
+  if (planted == TE_SENSITIVE_SYSCALL && te_instruction_is(instruction, ZYDIS_MNEMONIC_SYSCALL))
     return TE_TREAT_SYSCALL;
   if (te_companion_claims(instruction, follow)) return TE_TREAT_COMPANION;
   return instruction->flow == TE_FLOW_NEXT || instruction->flow == TE_FLOW_TRAP ? TE_TREAT_COPY
@@ -29,7 +30,7 @@ static bool is_ordinary(const te_item *item) {
 
 /* Unless the block follows, calls, returns and system calls are left to run where they stand. */
 static bool can_move(const te_item *item) {
-  const te_instruction *instruction = &item->instruction;
+  const te_code_instruction *instruction = &item->instruction;
   const te_flow flow = instruction->flow;
   if (flow == TE_FLOW_OTHER) return false;
   if (!item->follow && flow != TE_FLOW_NEXT && !is_direct_jump(flow)) return false;
@@ -38,8 +39,8 @@ static bool can_move(const te_item *item) {
 
 static bool read_item(te_item *item, const uint8_t *bytes, size_t size, uint64_t pc, bool follow) {
   if (!te_decode_instruction(bytes, size, pc, &item->instruction)) return false;
-  const te_point *point = te_point_at(pc, false);
-  item->treatment = treatment_of(&item->instruction, point ? point->planted : TE_QUIET_NONE, follow);
+  const te_patch_point *point = te_patch_point_at(pc, false);
+  item->treatment = treatment_of(&item->instruction, point ? point->planted : TE_SENSITIVE_NONE, follow);
   item->follow = follow;
   item->follow_after = te_companion_follows(&item->instruction, follow);
   item->is_label = false;
@@ -63,12 +64,12 @@ static void find_labels(te_plan *plan) {
 
 /* Every instruction of a block starts in one page. */
 void te_make_plan(te_plan *plan, uint64_t pc, bool follow) {
-  const size_t in_page = TE_PAGE - pc % TE_PAGE, wanted = in_page + TE_X86_MAX_LENGTH - 1;
+  const size_t in_page = TE_PAGE_BYTES - pc % TE_PAGE_BYTES, wanted = in_page + TE_X86_MAX_LENGTH - 1;
   const size_t size = te_read_code(pc, plan->source, wanted < TE_MAX_SOURCE ? wanted : TE_MAX_SOURCE);
-  const te_point *start = te_point_at(pc, false);
+  const te_patch_point *start = te_patch_point_at(pc, false);
   const uint32_t reach = te_runtime.options.gdb ? 0 : REACH;
   const size_t displaced = start && start->hook ? TE_JUMP_BYTES : 0;
-  uint32_t allowance = start && start->is_lead ? TE_LEAD_REACH : reach;
+  uint32_t allowance = start && start->is_detour ? TE_DETOUR_REACH : reach;
   bool computes = false;
   plan->count = 0;
   for (size_t i = 0, at = 0; i < TE_MAX_BLOCK_INSTRUCTIONS && (at < in_page || at < displaced) && at < size;

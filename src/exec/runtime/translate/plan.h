@@ -16,11 +16,11 @@ typedef enum te_treatment {
 } te_treatment;
 
 typedef struct te_item {
-  te_instruction instruction;
+  te_code_instruction instruction;
   te_treatment treatment;
   bool follow, follow_after;
   bool is_label; /* a transfer in this block leads here */
-  te_call_fn *hook;
+  te_gate_fn *hook;
   const uint8_t *host; /* where its code was put */
 } te_item;
 

@@ -22,7 +22,7 @@ static void emit_loop(te_emitter *emitter, te_exits *exits, const te_item *item)
   te_emit_bytes(emitter, item->instruction.bytes, item->instruction.length - 1U);
   TE_EMIT(emitter, 2, 0xEB, 0); /* taken, it hops over a short jump past the exit */
   uint8_t *taken = emitter->at;
-  te_emit_mark(emitter, item->instruction.target, item->follow_after);
+  te_map_pc(emitter, item->instruction.target, item->follow_after);
   te_emit_jump(emitter, exits, item->instruction.target, item->follow_after);
   taken[-1] = (uint8_t)(emitter->at - taken);
 }
@@ -40,7 +40,7 @@ static void emit_constant(te_emitter *emitter, uint8_t *displacement, uint64_t v
 }
 
 /* Re-encodes the operand of an indirect jump or call as `mov rcx, operand`. */
-static void emit_load_target(te_emitter *emitter, const te_instruction *instruction) {
+static void emit_load_target(te_emitter *emitter, const te_code_instruction *instruction) {
   const ZydisDecodedInstruction *decoded = &instruction->decoded;
   const uint8_t modrm = decoded->raw.modrm.offset;
   te_emit_address_prefixes(emitter, instruction);
@@ -61,13 +61,13 @@ static void emit_lookup(te_emitter *emitter) {
   te_emit_jump_gs(emitter, TE_GS_MISS);
 }
 
-static void emit_indirect(te_emitter *emitter, const te_item *item, te_mark *mark) {
-  const te_instruction *instruction = &item->instruction;
+static void emit_indirect(te_emitter *emitter, const te_item *item, te_pc_map_entry *origin) {
+  const te_code_instruction *instruction = &item->instruction;
   te_emit_store_gs(emitter, TE_GS_SPARE_RCX, TE_RCX);
   if (instruction->flow == TE_FLOW_RETURN)
     TE_EMIT(emitter, 0x48, 0x8B, 0x0C, 0x24); /* mov rcx, [rsp] */
   else if (instruction->target && !te_emitter_reaches(emitter, instruction->target))
-    te_emit_far_load(emitter, instruction, mark);
+    te_emit_far_load(emitter, instruction, origin);
   else
     emit_load_target(emitter, instruction);
   te_emit_store_gs(emitter, TE_GS_TARGET, TE_RCX);
@@ -81,13 +81,13 @@ static void emit_indirect(te_emitter *emitter, const te_item *item, te_mark *mar
     te_emit_load_gs(emitter, TE_RCX, TE_GS_SPARE_RCX);
     pushed = emit_push(emitter);
   }
-  te_emit_mark(emitter, TE_MARK_AT_TARGET, item->follow_after);
+  te_map_pc(emitter, TE_PC_AT_TARGET, item->follow_after);
   emit_lookup(emitter);
   if (pushed) emit_constant(emitter, pushed, te_item_end(item));
 }
 
-void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item, te_mark *mark) {
-  const te_instruction *instruction = &item->instruction;
+void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item, te_pc_map_entry *origin) {
+  const te_code_instruction *instruction = &item->instruction;
   if (instruction->flow == TE_FLOW_BRANCH) {
     const uint8_t opcode[] = {0x0F, 0x80 | (instruction->decoded.opcode & 0x0F)};
     emit_exit(emitter, exits, opcode, sizeof opcode, instruction->target, item->follow_after);
@@ -97,20 +97,20 @@ void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item,
     te_emit_jump(emitter, exits, instruction->target, item->follow_after);
   } else if (instruction->flow == TE_FLOW_CALL) {
     uint8_t *pushed = emit_push(emitter);
-    te_emit_mark(emitter, instruction->target, item->follow_after);
+    te_map_pc(emitter, instruction->target, item->follow_after);
     te_emit_jump(emitter, exits, instruction->target, item->follow_after);
     emit_constant(emitter, pushed, te_item_end(item));
   } else {
-    emit_indirect(emitter, item, mark);
+    emit_indirect(emitter, item, origin);
   }
 }
 
 static void emit_link(te_emitter *emitter, const struct te_exit_jump *jump) {
   te_link *link = te_allocate(sizeof *link);
-  link->call = (te_call){.function = te_resolve_link, .pc = jump->target, .follow = jump->follow};
+  link->call = (te_gate_call){.function = te_resolve_link, .pc = jump->target, .follow = jump->follow};
   link->displacement = jump->displacement;
   te_emit_align(emitter, sizeof(uint64_t));
-  te_emit_mark(emitter, jump->target, jump->follow);
+  te_map_pc(emitter, jump->target, jump->follow);
   link->stub = emitter->at;
   TE_EMIT(emitter, 0xFF, 0x25, 2, 0, 0, 0, NOP, NOP); /* jmp [rip + far] */
   link->far = (volatile uint64_t *)emitter->at;
@@ -130,7 +130,7 @@ void te_emit_exits(te_emitter *emitter, const te_exits *exits, te_plan *plan) {
 }
 
 void te_emit_probe(te_emitter *emitter, te_block *block) {
-  te_emit_mark(emitter, TE_MARK_AT_TARGET, true); /* which may be another block's address */
+  te_map_pc(emitter, TE_PC_AT_TARGET, true); /* which may be another block's address */
   block->key = (volatile uint64_t *)emitter->at;
   te_emit_64(emitter, ~block->pc);
   block->probe = emitter->at;

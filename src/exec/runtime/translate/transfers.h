@@ -15,7 +15,7 @@ typedef struct te_exits {
   } jumps[TE_MAX_BLOCK_INSTRUCTIONS + 1];
 } te_exits;
 
-void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item, te_mark *mark);
+void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item, te_pc_map_entry *origin);
 void te_emit_jump(te_emitter *emitter, te_exits *exits, uint64_t target, bool follow);
 void te_emit_exits(te_emitter *emitter, const te_exits *exits, te_plan *plan);
 

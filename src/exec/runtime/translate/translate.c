@@ -8,11 +8,11 @@
 #include "exec/runtime/translate/transfers.h"
 #include <string.h>
 
-static te_call call_at(const te_item *item, te_call_fn *function) {
-  return (te_call){.function = function, .pc = item->instruction.pc, .follow = item->follow};
+static te_gate_call call_at(const te_item *item, te_gate_fn *function) {
+  return (te_gate_call){.function = function, .pc = item->instruction.pc, .follow = item->follow};
 }
 
-static void emit_near_copy(te_emitter *emitter, const te_instruction *instruction) {
+static void emit_near_copy(te_emitter *emitter, const te_code_instruction *instruction) {
   uint8_t *copy = emitter->at;
   te_emit_bytes(emitter, instruction->bytes, instruction->length);
   if (!instruction->target) return;
@@ -20,14 +20,14 @@ static void emit_near_copy(te_emitter *emitter, const te_instruction *instructio
   memcpy(copy + instruction->decoded.raw.disp.offset, &displacement, sizeof displacement);
 }
 
-static void emit_copy(te_emitter *emitter, const te_item *item, te_mark *mark) {
-  const te_instruction *instruction = &item->instruction;
-  mark->companion = te_companion_before_copy(emitter, instruction, item->follow);
+static void emit_copy(te_emitter *emitter, const te_item *item, te_pc_map_entry *origin) {
+  const te_code_instruction *instruction = &item->instruction;
+  origin->companion = te_companion_before_copy(emitter, instruction, item->follow);
   if (instruction->target && !te_emitter_reaches(emitter, instruction->target))
-    te_emit_far_copy(emitter, instruction, mark);
+    te_emit_far_copy(emitter, instruction, origin);
   else
     emit_near_copy(emitter, instruction);
-  te_emit_mark(emitter, te_item_end(item), item->follow_after);
+  te_map_pc(emitter, te_item_end(item), item->follow_after);
   te_companion_after_copy(emitter, instruction, item->follow);
 }
 
@@ -38,7 +38,7 @@ static void emit_intercept(te_emitter *emitter, const te_item *item, te_intercep
   intercept->call.next = te_address(emitter->at);
 }
 
-static void emit_identification(te_emitter *emitter, const te_item *item, te_call_fn *function) {
+static void emit_identification(te_emitter *emitter, const te_item *item, te_gate_fn *function) {
   te_cpuid_call *call = te_allocate(sizeof *call);
   call->intercept.call = call_at(item, function);
   call->module = te_module_at(item->instruction.pc);
@@ -81,14 +81,14 @@ static void emit_batch(te_emitter *emitter, const te_item *first, uint32_t count
 }
 
 static void emit_hook(te_emitter *emitter, const te_item *item) {
-  te_call *call = te_allocate(sizeof *call);
+  te_gate_call *call = te_allocate(sizeof *call);
   *call = call_at(item, item->hook);
   te_emit_call(emitter, call);
 }
 
 /* Returns how many items it has dealt with. */
 static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, const te_item *end) {
-  te_mark *mark = te_emit_mark(emitter, item->instruction.pc, item->follow);
+  te_pc_map_entry *origin = te_map_pc(emitter, item->instruction.pc, item->follow);
   const bool inline_code = item->treatment == TE_TREAT_COPY || item->treatment == TE_TREAT_COMPANION;
   uint32_t count = 1;
   if (!inline_code || item->is_label || item->hook) te_companion_settle(emitter);
@@ -96,10 +96,10 @@ static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, c
   if (item->hook) emit_hook(emitter, item);
   switch (item->treatment) {
   case TE_TREAT_COPY:
-    emit_copy(emitter, item, mark);
+    emit_copy(emitter, item, origin);
     break;
   case TE_TREAT_TRANSFER:
-    te_emit_transfer(emitter, exits, item, mark);
+    te_emit_transfer(emitter, exits, item, origin);
     break;
   case TE_TREAT_TILE:
     count = batch_length(item, end);
@@ -115,7 +115,7 @@ static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, c
     emit_syscall(emitter, item);
     break;
   case TE_TREAT_COMPANION:
-    mark->companion = te_companion_emit(emitter, &item->instruction, item->follow);
+    origin->companion = te_companion_emit(emitter, &item->instruction, item->follow);
     break;
   }
   return count;
@@ -140,7 +140,7 @@ te_block *te_translate(uint64_t pc, bool follow) {
   exits.count = 0;
   for (uint32_t i = 0; i < plan.count;) i += emit_item(&emitter, &exits, &plan.items[i], last + 1);
   if (te_falls_through(last->instruction.flow)) {
-    te_emit_mark(&emitter, te_item_end(last), last->follow_after);
+    te_map_pc(&emitter, te_item_end(last), last->follow_after);
     te_companion_settle(&emitter);
     te_emit_jump(&emitter, &exits, te_item_end(last), last->follow_after);
   }

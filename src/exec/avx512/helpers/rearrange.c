@@ -1,18 +1,18 @@
-/* The kernels that move lanes and bits around. */
-#include "exec/avx512/kernels/kernels.h"
+/* The helpers that move lanes and bits around. */
+#include "exec/avx512/helpers/helpers.h"
 #include <immintrin.h>
 #include <string.h>
 
-void te_kernel_move(te_vector_call *call) {
+void te_helper_move(te_vector_call *call) {
   const te_vector_op *op = call->op;
   if (op->row.traits & TE_SCALAR)
-    te_set_result(call, 0, te_lane(call->last, op->row.element, 0));
+    te_set_result(call, 0, te_get_lane(call->last, op->row.element, 0));
   else
     for (uint32_t i = 0; i < op->length / 16U; i++)
       _mm_store_si128((__m128i *)&call->result + i, _mm_load_si128((const __m128i *)call->last + i));
 }
 
-void te_kernel_extract(te_vector_call *call) {
+void te_helper_extract(te_vector_call *call) {
   const uint32_t bytes = call->op->destination.bytes;
   memcpy(&call->result, call->last->u8 + call->op->immediate * bytes % call->op->length, bytes);
 }
@@ -42,7 +42,7 @@ static __m256i look_up(const te_vector *table, uint32_t bytes, uint32_t start, _
   return found;
 }
 
-void te_kernel_permute(te_vector_call *call) {
+void te_helper_permute(te_vector_call *call) {
   const te_vector_op *op = call->op;
   const uint32_t length = op->length;
   const bool two = op->row.variant != TE_PERMUTE_ONE, over_index = op->row.variant == TE_PERMUTE_OVER_INDEX;
@@ -57,15 +57,17 @@ void te_kernel_permute(te_vector_call *call) {
   }
 }
 
-void te_kernel_compress(te_vector_call *call) {
+void te_helper_compress(te_vector_call *call) {
   uint32_t count = 0;
-  TE_EACH_BIT(i, call->active) te_set_result(call, count++, te_lane(call->last, call->op->row.element, i));
-  call->active = te_low_bits(count);
+  TE_EACH_BIT(i, call->active)
+  te_set_result(call, count++, te_get_lane(call->last, call->op->row.element, i));
+  call->active = te_ones(count);
 }
 
-void te_kernel_expand(te_vector_call *call) {
+void te_helper_expand(te_vector_call *call) {
   uint32_t count = 0;
-  TE_EACH_BIT(i, call->active) te_set_result(call, i, te_lane(call->last, call->op->row.element, count++));
+  TE_EACH_BIT(i, call->active)
+  te_set_result(call, i, te_get_lane(call->last, call->op->row.element, count++));
 }
 
 /* The source element is the size of an index. */
@@ -89,7 +91,7 @@ static void copy_element(void *to, const void *from, uint32_t element) {
     memcpy(to, from, 8);
 }
 
-void te_kernel_gather(te_vector_call *call) {
+void te_helper_gather(te_vector_call *call) {
   const te_vector_op *op = call->op;
   const uint32_t element = op->row.element, bytes = te_result_bytes(op);
   uint8_t *destination = call->registers->zmm[op->destination.number].u8;
@@ -101,7 +103,7 @@ void te_kernel_gather(te_vector_call *call) {
   call->registers->k[op->mask] = 0;
 }
 
-void te_kernel_scatter(te_vector_call *call) {
+void te_helper_scatter(te_vector_call *call) {
   const uint32_t element = call->op->row.element;
   TE_EACH_BIT(i, call->active) {
     copy_element(indexed_address(call, i), call->last->u8 + i * element, element);
@@ -110,21 +112,22 @@ void te_kernel_scatter(te_vector_call *call) {
   call->registers->k[call->op->mask] = 0;
 }
 
-void te_kernel_broadcast_mask(te_vector_call *call) {
-  TE_EACH_BIT(i, call->active) te_set_result(call, i, te_lane(call->last, call->op->row.source_element, 0));
+void te_helper_broadcast_mask(te_vector_call *call) {
+  TE_EACH_BIT(i, call->active)
+  te_set_result(call, i, te_get_lane(call->last, call->op->row.source_element, 0));
 }
 
-void te_kernel_conflict(te_vector_call *call) {
+void te_helper_conflict(te_vector_call *call) {
   const uint32_t element = call->op->row.element;
   TE_EACH_BIT(i, call->active) {
     uint64_t equal = 0;
     for (uint32_t j = 0; j < i; j++)
-      equal |= (uint64_t)(te_lane(call->last, element, j) == te_lane(call->last, element, i)) << j;
+      equal |= (uint64_t)(te_get_lane(call->last, element, j) == te_get_lane(call->last, element, i)) << j;
     te_set_result(call, i, equal);
   }
 }
 
-void te_kernel_multishift(te_vector_call *call) {
+void te_helper_multishift(te_vector_call *call) {
   TE_EACH_BIT(i, call->active) {
     const uint64_t data = call->last->u64[i / 8];
     const uint32_t start = call->first->u8[i] % 64;
@@ -132,12 +135,12 @@ void te_kernel_multishift(te_vector_call *call) {
   }
 }
 
-void te_kernel_shuffle_bits(te_vector_call *call) {
+void te_helper_shuffle_bits(te_vector_call *call) {
   TE_EACH_BIT(i, call->active)
   call->result.u64[0] |= (call->first->u64[i / 8] >> call->last->u8[i] % 64 & 1) << i;
 }
 
-void te_kernel_block_differences(te_vector_call *call) {
+void te_helper_block_differences(te_vector_call *call) {
   te_vector shuffled = {0};
   for (uint32_t i = 0; i < call->op->length / 4U; i++)
     shuffled.u32[i] = call->last->u32[i / 4 * 4 + (call->op->immediate >> i % 4 * 2 & 3)];

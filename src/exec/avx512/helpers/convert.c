@@ -1,5 +1,5 @@
-/* The kernels that convert between number formats. */
-#include "exec/avx512/kernels/real.h"
+/* The helpers that convert between number formats. */
+#include "exec/avx512/helpers/real.h"
 
 double te_widen(te_format format, uint64_t bits) {
   if (format.bytes == 8) return te_double_of(bits);
@@ -12,7 +12,7 @@ double te_widen(te_format format, uint64_t bits) {
  * anything. */
 static float round_to_odd(double value) {
   const te_format format = te_format_of(8);
-  const uint64_t bits = te_double_bits(value), lost = te_low_bits(29);
+  const uint64_t bits = te_double_bits(value), lost = te_ones(29);
   const uint64_t tiny = te_double_bits(0x1p-100), huge = te_double_bits(0x1p100);
   uint64_t magnitude = bits & ~format.sign;
   if (magnitude && magnitude < format.exponent) {
@@ -46,7 +46,7 @@ double te_round_whole(double value, uint32_t mode) {
   }
 }
 
-void te_kernel_real_to_real(te_vector_call *call) {
+void te_helper_real_to_real(te_vector_call *call) {
   const te_format from = te_format_of(call->op->row.source_element), to = te_format_of(call->op->row.element);
   TE_EACH_BIT(i, call->active)
   te_set_result(call, i, te_round_to(to, te_widen(from, te_real_lane(call->last, from, i))));
@@ -54,8 +54,8 @@ void te_kernel_real_to_real(te_vector_call *call) {
 
 /* What does not fit becomes all ones if unsigned, and the most negative integer if not. */
 static uint64_t to_integer(te_vector_call *call, te_format format, uint64_t bits, uint32_t bytes) {
-  const bool is_unsigned = call->op->row.variant & TE_UNSIGNED;
-  if (!te_is_nan(format, bits)) {
+  const bool is_unsigned = call->op->row.variant & TE_AS_UNSIGNED;
+  if (!te_lane_is_nan(format, bits)) {
     const double value = te_widen(format, bits);
     const double whole = te_round_whole(value, call->op->row.variant & TE_TOWARD_ZERO ? 3 : 4);
     const double limit = te_power_of_two((int32_t)(8 * bytes) - !is_unsigned);
@@ -71,7 +71,7 @@ static uint64_t to_integer(te_vector_call *call, te_format format, uint64_t bits
   return is_unsigned ? UINT64_MAX : UINT64_C(1) << (8 * bytes - 1);
 }
 
-void te_kernel_real_to_integer(te_vector_call *call) {
+void te_helper_real_to_integer(te_vector_call *call) {
   const te_vector_op *op = call->op;
   const te_format format = te_format_of(op->row.source_element);
   const uint32_t bytes = op->row.traits & TE_SCALAR ? op->destination.bytes : op->row.element;
@@ -93,14 +93,15 @@ static uint64_t from_unsigned(te_format format, uint64_t value) {
          (format.bytes == 2 ? 0 : format.fraction + 1);
 }
 
-void te_kernel_integer_to_real(te_vector_call *call) {
+void te_helper_integer_to_real(te_vector_call *call) {
   const te_vector_op *op = call->op;
   const te_format format = te_format_of(op->row.element);
   const uint32_t bytes = op->row.traits & TE_SCALAR ? op->last.bytes : op->row.source_element;
   TE_EACH_BIT(i, call->active) {
     te_set_result(call, i,
-                  op->row.variant & TE_UNSIGNED ? from_unsigned(format, te_lane(call->last, bytes, i))
-                                                : from_signed(format, te_signed_lane(call->last, bytes, i)));
+                  op->row.variant & TE_AS_UNSIGNED
+                      ? from_unsigned(format, te_get_lane(call->last, bytes, i))
+                      : from_signed(format, te_signed_lane(call->last, bytes, i)));
   }
 }
 
@@ -126,7 +127,7 @@ static __m128i to_halves(__m256 singles, uint32_t mode) {
   }
 }
 
-void te_kernel_to_half(te_vector_call *call) {
+void te_helper_to_half(te_vector_call *call) {
   const uint32_t mode = call->op->has_immediate ? call->op->immediate & 7 : 4;
   const __m128i low = to_halves(_mm256_castsi256_ps(active_dwords(call, call->last, 0)), mode);
   const __m128i high = to_halves(_mm256_castsi256_ps(active_dwords(call, call->last, 1)), mode);
@@ -155,15 +156,15 @@ static void put_bf16(uint8_t *to, const te_vector *source, uint32_t length) {
   if (length == 16) _mm_storel_epi64((__m128i *)to, _mm256_castsi256_si128(words));
 }
 
-void te_kernel_to_bf16(te_vector_call *call) {
+void te_helper_to_bf16(te_vector_call *call) {
   const uint32_t length = call->op->length;
   put_bf16(call->result.u8, call->last, length);
-  if (call->op->first.kind != TE_OPERAND_NONE) put_bf16(call->result.u8 + length / 2, call->first, length);
+  if (call->op->first.kind != TE_IN_NONE) put_bf16(call->result.u8 + length / 2, call->first, length);
 }
 
 /* The odd pair goes first, each step is fused, and MXCSR is neither read nor changed. The form of the FMA is
  * spelled out because it decides which NaN wins. */
-void te_kernel_dot_bf16(te_vector_call *call) {
+void te_helper_dot_bf16(te_vector_call *call) {
   const uint32_t saved = _mm_getcsr();
   const __m256i high = _mm256_set1_epi32((int32_t)0xFFFF0000);
   _mm_setcsr((saved & 0x3F) | TE_MXCSR_MASKS | TE_MXCSR_DAZ | TE_MXCSR_FTZ);

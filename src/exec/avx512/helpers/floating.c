@@ -1,5 +1,5 @@
-/* The kernels that take floating-point numbers apart and put them together. */
-#include "exec/avx512/kernels/real.h"
+/* The helpers that take floating-point numbers apart and put them together. */
+#include "exec/avx512/helpers/real.h"
 
 typedef uint64_t lane_fn(te_vector_call *call, te_format format, uint32_t lane);
 
@@ -40,7 +40,7 @@ enum { SUPPRESS_INEXACT = 8 };
 
 static uint64_t round_scaled(te_vector_call *call, te_format format, uint32_t lane) {
   const uint64_t bits = te_real_lane(call->last, format, lane);
-  if (te_is_nan(format, bits)) return te_pass_nan(call, format, bits);
+  if (te_lane_is_nan(format, bits)) return te_pass_nan(call, format, bits);
   const uint64_t rounded = te_round_to(format, round_fraction(call, te_widen(format, bits)));
   if (rounded != bits && !(call->op->immediate & SUPPRESS_INEXACT)) call->raised |= TE_MXCSR_INEXACT;
   return rounded;
@@ -48,7 +48,7 @@ static uint64_t round_scaled(te_vector_call *call, te_format format, uint32_t la
 
 static uint64_t reduce(te_vector_call *call, te_format format, uint32_t lane) {
   const uint64_t bits = te_real_lane(call->last, format, lane);
-  if (te_is_nan(format, bits)) return te_pass_nan(call, format, bits);
+  if (te_lane_is_nan(format, bits)) return te_pass_nan(call, format, bits);
   if (te_is_infinite(format, bits)) return 0;
   const double value = te_widen(format, bits);
   return te_round_to(format, value - round_fraction(call, value));
@@ -64,7 +64,7 @@ static void quietly(te_vector_call *call, lane_fn *compute, uint32_t mode, uint3
 }
 
 /* The subtraction rounds in the immediate's mode too. */
-void te_kernel_reduce(te_vector_call *call) {
+void te_helper_reduce(te_vector_call *call) {
   const uint32_t immediate = call->op->immediate;
   uint32_t mode = _mm_getcsr();
   if (!(immediate & 4))
@@ -88,12 +88,12 @@ static uint64_t scale(te_vector_call *call, te_format format, uint32_t lane) {
                  power = te_real_lane(call->last, format, lane);
   const bool down = power & format.sign;
   if (te_is_signaling(format, power)) call->raised |= TE_MXCSR_INVALID;
-  if (te_is_nan(format, value)) { /* an infinite power overrides a quiet NaN */
+  if (te_lane_is_nan(format, value)) { /* an infinite power overrides a quiet NaN */
     if (te_is_signaling(format, value) || !te_is_infinite(format, power))
       return te_pass_nan(call, format, value);
     return down ? 0 : format.exponent;
   }
-  if (te_is_nan(format, power)) return te_pass_nan(call, format, power);
+  if (te_lane_is_nan(format, power)) return te_pass_nan(call, format, power);
   if (te_is_infinite(format, power)) {
     if (down ? te_is_infinite(format, value) : te_is_zero(format, value)) return invalid(call, format);
     return (value & format.sign) | (down ? 0 : format.exponent);
@@ -118,7 +118,7 @@ static bool scale_ordinary_singles(te_vector_call *call, uint32_t half) {
   return true;
 }
 
-void te_kernel_scale(te_vector_call *call) {
+void te_helper_scale(te_vector_call *call) {
   const bool sixteen_singles = call->op->row.element == 4 && call->op->lanes == 16;
   if (sixteen_singles && scale_ordinary_singles(call, 0) && scale_ordinary_singles(call, 1)) return;
   each_lane(call, scale);
@@ -126,7 +126,7 @@ void te_kernel_scale(te_vector_call *call) {
 
 static uint64_t get_exponent(te_vector_call *call, te_format format, uint32_t lane) {
   const uint64_t bits = te_real_lane(call->last, format, lane);
-  if (te_is_nan(format, bits)) return te_pass_nan(call, format, bits);
+  if (te_lane_is_nan(format, bits)) return te_pass_nan(call, format, bits);
   if (te_is_infinite(format, bits)) return format.exponent;
   if (te_is_zero(format, bits)) return format.sign | format.exponent;
   int32_t exponent;
@@ -139,7 +139,7 @@ static uint64_t get_mantissa(te_vector_call *call, te_format format, uint32_t la
   const uint32_t control = call->op->immediate, interval = control & 3;
   const uint64_t bits = te_real_lane(call->last, format, lane);
   const uint64_t sign = control & POSITIVE ? 0 : bits & format.sign;
-  if (te_is_nan(format, bits)) return te_pass_nan(call, format, bits);
+  if (te_lane_is_nan(format, bits)) return te_pass_nan(call, format, bits);
   if (te_is_zero(format, bits)) return sign | te_round_to(format, 1);
   if ((bits & format.sign) && (control & NEGATIVE_IS_INVALID)) return invalid(call, format);
   if (te_is_infinite(format, bits)) return sign | te_round_to(format, 1);
@@ -164,9 +164,9 @@ static uint64_t range(te_vector_call *call, te_format format, uint32_t lane) {
   const uint64_t a_size = a & ~format.sign, b_size = b & ~format.sign;
   const bool less = (control & BY_MAGNITUDE) && a_size != b_size ? a_size < b_size
                                                                  : order_of(format, a) < order_of(format, b);
-  const uint64_t chosen = te_is_nan(format, b)                                 ? a
-                          : te_is_nan(format, a) || less == (control & LARGER) ? b
-                                                                               : a;
+  const uint64_t chosen = te_lane_is_nan(format, b)                                 ? a
+                          : te_lane_is_nan(format, a) || less == (control & LARGER) ? b
+                                                                                    : a;
   const uint64_t signs[] = {a & format.sign, chosen & format.sign, 0, format.sign};
   return (chosen & ~format.sign) | signs[control >> 2 & 3];
 }
@@ -183,7 +183,7 @@ typedef enum token {
 } token;
 
 static token token_of(te_format format, uint64_t bits) {
-  if (te_is_nan(format, bits)) return bits & format.quiet ? QUIET_NAN : SIGNALING_NAN;
+  if (te_lane_is_nan(format, bits)) return bits & format.quiet ? QUIET_NAN : SIGNALING_NAN;
   if (te_is_zero(format, bits)) return ZERO;
   if (bits == te_round_to(format, 1)) return ONE;
   if (te_is_infinite(format, bits)) return bits & format.sign ? MINUS_INFINITY : PLUS_INFINITY;
@@ -197,7 +197,7 @@ static uint64_t fix_up(te_vector_call *call, te_format format, uint32_t lane) {
   const uint64_t bits = te_real_lane(call->first, format, lane), control = call->op->immediate;
   const uint64_t half_pi = format.bytes == 4 ? 0x3FC90FDB : 0x3FF921FB54442D18;
   const token kind = token_of(format, bits);
-  const uint64_t responses[] = {te_lane(call->old, format.bytes, lane),
+  const uint64_t responses[] = {te_get_lane(call->old, format.bytes, lane),
                                 bits,
                                 bits | format.exponent | format.quiet,
                                 te_default_nan(format),
@@ -215,19 +215,19 @@ static uint64_t fix_up(te_vector_call *call, te_format format, uint32_t lane) {
                                 format.sign | (format.exponent - 1)};
   if (control & reports_invalid[kind]) call->raised |= TE_MXCSR_INVALID;
   if ((kind == ZERO && (control & 1)) || (kind == ONE && (control & 4))) call->raised |= TE_MXCSR_DIVIDE;
-  return responses[te_lane(call->last, format.bytes, lane) >> 4 * kind & 15];
+  return responses[te_get_lane(call->last, format.bytes, lane) >> 4 * kind & 15];
 }
 
 /* The bits of VFPCLASS's immediate that a value answers to. */
 static uint32_t classes_of(te_format format, uint64_t bits) {
   const bool negative = bits & format.sign;
-  if (te_is_nan(format, bits)) return bits & format.quiet ? 0x01 : 0x80;
+  if (te_lane_is_nan(format, bits)) return bits & format.quiet ? 0x01 : 0x80;
   if (te_is_zero(format, bits)) return negative ? 0x04 : 0x02;
   if (te_is_infinite(format, bits)) return negative ? 0x10 : 0x08;
   return (bits & format.exponent ? 0 : 0x20) | (negative ? 0x40 : 0);
 }
 
-void te_kernel_classify(te_vector_call *call) {
+void te_helper_classify(te_vector_call *call) {
   const te_format format = te_format_of(call->op->row.element);
   TE_EACH_BIT(i, call->active) {
     const bool matches = classes_of(format, te_real_lane(call->last, format, i)) & call->op->immediate;
@@ -246,30 +246,30 @@ static uint64_t reciprocal_root(te_vector_call *call, te_format format, uint32_t
   return te_round_to(format, 1 / _mm_cvtsd_f64(_mm_sqrt_sd(value, value)));
 }
 
-void te_kernel_reciprocal(te_vector_call *call) {
+void te_helper_reciprocal(te_vector_call *call) {
   quietly(call, reciprocal, _mm_getcsr() & ~(uint32_t)TE_MXCSR_ROUNDING, 0);
 }
 
-void te_kernel_reciprocal_root(te_vector_call *call) {
+void te_helper_reciprocal_root(te_vector_call *call) {
   quietly(call, reciprocal_root, _mm_getcsr() & ~(uint32_t)TE_MXCSR_ROUNDING, 0);
 }
 
-void te_kernel_round_scaled(te_vector_call *call) {
+void te_helper_round_scaled(te_vector_call *call) {
   each_lane(call, round_scaled);
 }
 
-void te_kernel_exponent(te_vector_call *call) {
+void te_helper_exponent(te_vector_call *call) {
   each_lane(call, get_exponent);
 }
 
-void te_kernel_mantissa(te_vector_call *call) {
+void te_helper_mantissa(te_vector_call *call) {
   each_lane(call, get_mantissa);
 }
 
-void te_kernel_range(te_vector_call *call) {
+void te_helper_range(te_vector_call *call) {
   each_lane(call, range);
 }
 
-void te_kernel_fix_up(te_vector_call *call) {
+void te_helper_fix_up(te_vector_call *call) {
   each_lane(call, fix_up);
 }

@@ -1,6 +1,6 @@
 /* Judgements about raw machine code that `exec` and `scan` must make alike. */
-#ifndef TE_EXEC_AVX512_SIGNS_H
-#define TE_EXEC_AVX512_SIGNS_H
+#ifndef TE_EXEC_CODE_HEURISTICS_H
+#define TE_EXEC_CODE_HEURISTICS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,7 +15,7 @@ bool te_requests_permission_at(const uint8_t *code, size_t size, size_t at);
 
 /* The first offset from `at` on where that constant or a tile instruction may start; `size` if there is none.
  */
-size_t te_next_sign(const uint8_t *code, size_t size, size_t at);
+size_t te_next_amx_candidate(const uint8_t *code, size_t size, size_t at);
 
 /* Whether the file is one that reads CPUID on behalf of AMX code elsewhere, and so has no sign of its own. */
 bool te_detects_for_others(const char *path);

@@ -1,6 +1,6 @@
-/* The kernels: instructions written in C, and what they are handed. All of them need AVX2. */
-#ifndef TE_EXEC_AVX512_KERNELS_KERNELS_H
-#define TE_EXEC_AVX512_KERNELS_KERNELS_H
+/* The helpers: instructions written in C, and what they are handed. All of them need AVX2. */
+#ifndef TE_EXEC_AVX512_HELPERS_HELPERS_H
+#define TE_EXEC_AVX512_HELPERS_HELPERS_H
 
 #include "exec/avx512/op.h"
 
@@ -50,7 +50,7 @@ typedef enum te_arithmetic {
   TE_MINIMUM,
   TE_MAXIMUM
 } te_arithmetic;
-enum { TE_UNSIGNED = 1, TE_TOWARD_ZERO = 2 };
+enum { TE_AS_UNSIGNED = 1, TE_TOWARD_ZERO = 2 };
 enum { TE_RIGHT = 1 };
 enum {
   TE_ORDER_132 = 0,
@@ -62,33 +62,33 @@ enum {
 };
 
 /* rearrange.c */
-te_kernel_fn te_kernel_move, te_kernel_extract, te_kernel_permute, te_kernel_compress, te_kernel_expand,
-    te_kernel_gather, te_kernel_scatter, te_kernel_broadcast_mask, te_kernel_conflict, te_kernel_multishift,
-    te_kernel_shuffle_bits, te_kernel_block_differences;
+te_helper_fn te_helper_move, te_helper_extract, te_helper_permute, te_helper_compress, te_helper_expand,
+    te_helper_gather, te_helper_scatter, te_helper_broadcast_mask, te_helper_conflict, te_helper_multishift,
+    te_helper_shuffle_bits, te_helper_block_differences;
 
 /* integer.c */
-te_kernel_fn te_kernel_narrow, te_kernel_absolute, te_kernel_minimum, te_kernel_maximum, te_kernel_multiply,
-    te_kernel_shift, te_kernel_shift_signed, te_kernel_rotate, te_kernel_funnel, te_kernel_leading_zeros,
-    te_kernel_population, te_kernel_multiply52, te_kernel_dot_bytes, te_kernel_dot_words,
-    te_kernel_field_multiply, te_kernel_affine, te_kernel_aes, te_kernel_carryless;
+te_helper_fn te_helper_narrow, te_helper_absolute, te_helper_minimum, te_helper_maximum, te_helper_multiply,
+    te_helper_shift, te_helper_shift_signed, te_helper_rotate, te_helper_funnel, te_helper_leading_zeros,
+    te_helper_population, te_helper_multiply52, te_helper_dot_bytes, te_helper_dot_words,
+    te_helper_field_multiply, te_helper_affine, te_helper_aes, te_helper_carryless;
 
 /* convert.c */
-te_kernel_fn te_kernel_real_to_real, te_kernel_real_to_integer, te_kernel_integer_to_real, te_kernel_to_half,
-    te_kernel_to_bf16, te_kernel_dot_bf16;
+te_helper_fn te_helper_real_to_real, te_helper_real_to_integer, te_helper_integer_to_real, te_helper_to_half,
+    te_helper_to_bf16, te_helper_dot_bf16;
 
 /* floating.c */
-te_kernel_fn te_kernel_round_scaled, te_kernel_reduce, te_kernel_scale, te_kernel_exponent,
-    te_kernel_mantissa, te_kernel_range, te_kernel_fix_up, te_kernel_classify, te_kernel_reciprocal,
-    te_kernel_reciprocal_root;
+te_helper_fn te_helper_round_scaled, te_helper_reduce, te_helper_scale, te_helper_exponent,
+    te_helper_mantissa, te_helper_range, te_helper_fix_up, te_helper_classify, te_helper_reciprocal,
+    te_helper_reciprocal_root;
 
 /* half.c */
-te_kernel_fn te_kernel_half_arithmetic, te_kernel_half_fused, te_kernel_half_compare, te_kernel_half_flags;
+te_helper_fn te_helper_half_arithmetic, te_helper_half_fused, te_helper_half_compare, te_helper_half_flags;
 
-static inline uint64_t te_low_bits(uint32_t count) {
+static inline uint64_t te_ones(uint32_t count) {
   return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
 }
 
-static inline uint64_t te_lane(const te_vector *vector, uint32_t element, uint32_t lane) {
+static inline uint64_t te_get_lane(const te_vector *vector, uint32_t element, uint32_t lane) {
   if (element == 1) return vector->u8[lane];
   if (element == 2) return vector->u16[lane];
   return element == 4 ? vector->u32[lane] : vector->u64[lane];
@@ -96,7 +96,7 @@ static inline uint64_t te_lane(const te_vector *vector, uint32_t element, uint32
 
 static inline int64_t te_signed_lane(const te_vector *vector, uint32_t element, uint32_t lane) {
   const uint32_t unused = 64 - 8 * element;
-  return (int64_t)(te_lane(vector, element, lane) << unused) >> unused;
+  return (int64_t)(te_get_lane(vector, element, lane) << unused) >> unused;
 }
 
 static inline void te_set_lane(te_vector *vector, uint32_t element, uint32_t lane, uint64_t value) {

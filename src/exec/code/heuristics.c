@@ -1,5 +1,5 @@
 /* Recognizes the request for tile data, and vector instructions that cannot be decoded. */
-#include "exec/avx512/signs.h"
+#include "exec/code/heuristics.h"
 #include <emmintrin.h>
 #include <string.h>
 
@@ -34,7 +34,7 @@ static inline __m128i equals(const uint8_t *bytes, uint8_t mask, uint8_t value) 
 }
 
 /* A tile instruction has a three-byte VEX prefix for map 2, with W and L clear. */
-size_t te_next_sign(const uint8_t *code, size_t size, size_t at) {
+size_t te_next_amx_candidate(const uint8_t *code, size_t size, size_t at) {
   for (; at + 18 <= size; at += 16) {
     const uint8_t *bytes = code + at;
     const __m128i request =
@@ -48,7 +48,8 @@ size_t te_next_sign(const uint8_t *code, size_t size, size_t at) {
 }
 
 bool te_requests_tile_permission(const uint8_t *code, size_t size) {
-  for (size_t at = te_next_sign(code, size, 0); at < size; at = te_next_sign(code, size, at + 1))
+  for (size_t at = te_next_amx_candidate(code, size, 0); at < size;
+       at = te_next_amx_candidate(code, size, at + 1))
     if (te_requests_permission_at(code, size, at)) return true;
   return false;
 }

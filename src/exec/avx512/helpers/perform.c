@@ -1,5 +1,5 @@
-/* Wraps a kernel in what every instruction shares: memory operands, MXCSR, masking and the destination. */
-#include "exec/avx512/kernels/kernels.h"
+/* Wraps a helper in what every instruction shares: memory operands, MXCSR, masking and the destination. */
+#include "exec/avx512/helpers/helpers.h"
 #include <immintrin.h>
 #include <string.h>
 
@@ -13,7 +13,7 @@ _Static_assert(offsetof(te_avx512_state, registers.k) == 2112 &&
 enum { PAGE_BYTES = 4096 };
 
 uint64_t te_effective_address(const te_avx512_registers *registers, const te_vector_op *op, int64_t index) {
-  const te_address *address = &op->address;
+  const te_vector_address *address = &op->address;
   uint64_t sum = (uint64_t)address->displacement + ((uint64_t)index << address->shift);
   if (address->base != TE_NO_REGISTER) sum += registers->general[address->base];
   if (address->address32) sum = (uint32_t)sum;
@@ -70,10 +70,10 @@ static void copy_lanes(uint8_t *to, const uint8_t *from, uint32_t element, uint6
 
 /* The elements of a memory source that an active lane uses. A broadcast has fewer of them than lanes. */
 static uint64_t needed_elements(const te_vector_call *call, uint32_t count) {
-  if (call->op->row.traits & TE_PACKED) return te_low_bits((uint32_t)__builtin_popcountll(call->active));
+  if (call->op->row.traits & TE_PACKED) return te_ones((uint32_t)__builtin_popcountll(call->active));
   uint64_t needed = call->active;
   for (uint32_t width = 32; width >= count; width /= 2) needed |= needed >> width;
-  return needed & te_low_bits(count);
+  return needed & te_ones(count);
 }
 
 static void load_stage(const te_vector_call *call) {
@@ -97,20 +97,20 @@ static void load_stage(const te_vector_call *call) {
   _mm256_store_si256((__m256i *)stage + 1, all);
 }
 
-static const te_vector *fetch(const te_vector_call *call, te_operand operand) {
+static const te_vector *fetch(const te_vector_call *call, te_vector_operand operand) {
   te_avx512_registers *registers = call->registers;
   te_vector *stage = &registers->zmm[TE_AVX512_STAGE];
-  if (operand.kind == TE_OPERAND_VECTOR) return &registers->zmm[operand.number];
-  if (operand.kind == TE_OPERAND_GENERAL) stage->u64[0] = registers->general[operand.number];
-  if (operand.kind == TE_OPERAND_MASK) stage->u64[0] = registers->k[operand.number];
-  if (operand.kind == TE_OPERAND_MEMORY && !(call->op->row.traits & TE_INDEXED)) load_stage(call);
+  if (operand.kind == TE_IN_VECTOR) return &registers->zmm[operand.number];
+  if (operand.kind == TE_IN_GENERAL) stage->u64[0] = registers->general[operand.number];
+  if (operand.kind == TE_IN_MASK) stage->u64[0] = registers->k[operand.number];
+  if (operand.kind == TE_IN_MEMORY && !(call->op->row.traits & TE_INDEXED)) load_stage(call);
   return stage;
 }
 
-static void run_kernel(te_vector_call *call) {
+static void run_helper(te_vector_call *call) {
   const te_vector_op *op = call->op;
   if (!op->suppress_exceptions) {
-    op->row.kernel(call);
+    op->row.helper(call);
     if (call->raised) _mm_setcsr(_mm_getcsr() | call->raised);
     return;
   }
@@ -119,7 +119,7 @@ static void run_kernel(te_vector_call *call) {
   if (op->rounding != TE_NO_ROUNDING)
     mode = (mode & ~(uint32_t)TE_MXCSR_ROUNDING) | (uint32_t)op->rounding << TE_MXCSR_ROUNDING_SHIFT;
   _mm_setcsr(mode);
-  op->row.kernel(call);
+  op->row.helper(call);
   _mm_setcsr(saved);
 }
 
@@ -133,13 +133,13 @@ static void write_vector(te_vector_call *call) {
   }
   const te_vector *value = &call->result;
   te_vector merged = {0};
-  if (call->active != te_low_bits(op->lanes)) {
+  if (call->active != te_ones(op->lanes)) {
     if (!op->zeroing) copy_bytes(merged.u8, destination->u8, op->lanes * element);
     copy_lanes(merged.u8, call->result.u8, element, call->active);
     value = &merged;
   }
-  if ((op->row.traits & TE_SCALAR) && op->first.kind != TE_OPERAND_NONE) {
-    const uint64_t lane = te_lane(value, element, 0);
+  if ((op->row.traits & TE_SCALAR) && op->first.kind != TE_IN_NONE) {
+    const uint64_t lane = te_get_lane(value, element, 0);
     memcpy(&merged, op->row.traits & TE_ACCUMULATE ? destination : call->first, 16);
     te_set_lane(&merged, element, 0, lane);
     value = &merged;
@@ -150,17 +150,17 @@ static void write_vector(te_vector_call *call) {
 
 static void write_destination(te_vector_call *call) {
   const te_vector_op *op = call->op;
-  const te_operand destination = op->destination;
-  if (destination.kind == TE_OPERAND_VECTOR) write_vector(call);
-  if (destination.kind == TE_OPERAND_MASK)
+  const te_vector_operand destination = op->destination;
+  if (destination.kind == TE_IN_VECTOR) write_vector(call);
+  if (destination.kind == TE_IN_MASK)
     call->registers->k[destination.number] = call->result.u64[0] & call->active;
-  if (destination.kind == TE_OPERAND_GENERAL)
-    call->registers->general[destination.number] = call->result.u64[0] & te_low_bits(8 * destination.bytes);
-  if (destination.kind == TE_OPERAND_MEMORY)
+  if (destination.kind == TE_IN_GENERAL)
+    call->registers->general[destination.number] = call->result.u64[0] & te_ones(8 * destination.bytes);
+  if (destination.kind == TE_IN_MEMORY)
     copy_lanes(operand_address(call), call->result.u8, op->row.element, call->active);
 }
 
-/* Without a kernel, the op only fills the stage. */
+/* Without a helper, the op only fills the stage. */
 void te_avx512_perform(te_avx512_state *state, const te_vector_op *past_op) {
   const te_vector_op *op = past_op - 1;
   te_avx512_registers *registers = &state->registers;
@@ -170,11 +170,11 @@ void te_avx512_perform(te_avx512_state *state, const te_vector_op *past_op) {
   call.op = op;
   call.registers = registers;
   call.raised = 0;
-  call.active = (op->mask ? registers->k[op->mask] : UINT64_MAX) & te_low_bits(op->lanes);
+  call.active = (op->mask ? registers->k[op->mask] : UINT64_MAX) & te_ones(op->lanes);
   call.old = &registers->zmm[op->destination.number];
   call.first = &registers->zmm[op->first.number];
   call.last = fetch(&call, op->last);
-  if (!op->row.kernel) return;
-  run_kernel(&call);
+  if (!op->row.helper) return;
+  run_helper(&call);
   if (!(op->row.traits & TE_INDEXED)) write_destination(&call);
 }

@@ -1,13 +1,13 @@
-/* The kernels for AVX512-FP16 arithmetic. A double is so much wider that rounding to it first changes
+/* The helpers for AVX512-FP16 arithmetic. A double is so much wider that rounding to it first changes
  * nothing. */
-#include "exec/avx512/kernels/real.h"
+#include "exec/avx512/helpers/real.h"
 
 /* If any of the values is a NaN, the first such is the result. */
 static bool pick_nan(te_vector_call *call, const uint64_t *values, uint32_t count, uint64_t *result) {
   const te_format format = te_format_of(2);
   bool found = false;
   for (uint32_t i = count; i-- > 0;) {
-    if (!te_is_nan(format, values[i])) continue;
+    if (!te_lane_is_nan(format, values[i])) continue;
     *result = te_pass_nan(call, format, values[i]);
     found = true;
   }
@@ -41,12 +41,12 @@ static uint64_t arithmetic(te_vector_call *call, te_arithmetic operation, uint64
   }
 }
 
-void te_kernel_half_arithmetic(te_vector_call *call) {
+void te_helper_half_arithmetic(te_vector_call *call) {
   TE_EACH_BIT(i, call->active)
   te_set_result(call, i, arithmetic(call, call->op->row.variant, call->first->u16[i], call->last->u16[i]));
 }
 
-void te_kernel_half_fused(te_vector_call *call) {
+void te_helper_half_fused(te_vector_call *call) {
   static const uint8_t orders[][3] = {
       [TE_ORDER_132] = {0, 2, 1}, [TE_ORDER_213] = {1, 0, 2}, [TE_ORDER_231] = {1, 2, 0}};
   const te_format format = te_format_of(2);
@@ -77,7 +77,7 @@ static relation relate(te_vector_call *call, uint32_t lane, bool quiet_nan_signa
 
 /* Of a predicate's bits, the low two choose a relation, and the others negate it, flip its answer for NaNs,
  * and flip whether quiet NaNs signal. */
-void te_kernel_half_compare(te_vector_call *call) {
+void te_helper_half_compare(te_vector_call *call) {
   static const uint8_t basic[] = {1 << EQUAL, 1 << LESS, 1 << LESS | 1 << EQUAL, 1 << UNORDERED};
   const uint32_t predicate = call->op->immediate, kind = predicate & 3;
   const uint32_t holds = basic[kind] ^ (predicate & 4 ? 15 : 0) ^ (predicate & 8 ? 1 << UNORDERED : 0);
@@ -86,7 +86,7 @@ void te_kernel_half_compare(te_vector_call *call) {
 }
 
 /* The variant is whether quiet NaNs signal. */
-void te_kernel_half_flags(te_vector_call *call) {
+void te_helper_half_flags(te_vector_call *call) {
   enum { CARRY = 0x01, PARITY = 0x04, ZERO = 0x40, ARITHMETIC = 0x8D5 };
   static const uint8_t flags[] = {
       [LESS] = CARRY, [EQUAL] = ZERO, [GREATER] = 0, [UNORDERED] = ZERO | PARITY | CARRY};

@@ -1,9 +1,9 @@
-/* Floating-point lanes of 2, 4 or 8 bytes. Kernels compute in the host's doubles, which hold every such
+/* Floating-point lanes of 2, 4 or 8 bytes. Helpers compute in the host's doubles, which hold every such
  * value, so that one last conversion rounds as MXCSR says. NaNs are dealt with as bits before that. */
-#ifndef TE_EXEC_AVX512_KERNELS_REAL_H
-#define TE_EXEC_AVX512_KERNELS_REAL_H
+#ifndef TE_EXEC_AVX512_HELPERS_REAL_H
+#define TE_EXEC_AVX512_HELPERS_REAL_H
 
-#include "exec/avx512/kernels/kernels.h"
+#include "exec/avx512/helpers/helpers.h"
 #include <immintrin.h>
 #include <string.h>
 
@@ -14,17 +14,17 @@ typedef struct te_format {
 } te_format;
 
 static inline te_format te_format_of(uint32_t bytes) {
-  const uint64_t fraction = te_low_bits(bytes == 2 ? 10 : bytes == 4 ? 23 : 52);
+  const uint64_t fraction = te_ones(bytes == 2 ? 10 : bytes == 4 ? 23 : 52);
   const uint64_t sign = UINT64_C(1) << (8 * bytes - 1);
   return (te_format){bytes, sign, sign - 1 - fraction, fraction, fraction / 2 + 1};
 }
 
-static inline bool te_is_nan(te_format format, uint64_t bits) {
+static inline bool te_lane_is_nan(te_format format, uint64_t bits) {
   return (bits & ~format.sign) > format.exponent;
 }
 
 static inline bool te_is_signaling(te_format format, uint64_t bits) {
-  return te_is_nan(format, bits) && !(bits & format.quiet);
+  return te_lane_is_nan(format, bits) && !(bits & format.quiet);
 }
 
 static inline bool te_is_infinite(te_format format, uint64_t bits) {
@@ -58,7 +58,7 @@ static inline double te_power_of_two(int32_t exponent) {
 
 /* A lane, with a subnormal made zero under DAZ, which half precision ignores. */
 static inline uint64_t te_real_lane(const te_vector *vector, te_format format, uint32_t lane) {
-  const uint64_t bits = te_lane(vector, format.bytes, lane);
+  const uint64_t bits = te_get_lane(vector, format.bytes, lane);
   const bool subnormal = !(bits & format.exponent) && (bits & format.fraction);
   return subnormal && format.bytes != 2 && (_mm_getcsr() & TE_MXCSR_DAZ) ? bits & format.sign : bits;
 }

@@ -1,5 +1,5 @@
-/* The kernels for integer arithmetic that AVX2 lacks. */
-#include "exec/avx512/kernels/kernels.h"
+/* The helpers for integer arithmetic that AVX2 lacks. */
+#include "exec/avx512/helpers/helpers.h"
 #include <immintrin.h>
 
 static int64_t clamp(int64_t value, int64_t low, int64_t high) {
@@ -7,13 +7,13 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high) {
 }
 
 static int64_t saturate(int64_t value, uint32_t bytes) {
-  const int64_t high = (int64_t)te_low_bits(8 * bytes - 1);
+  const int64_t high = (int64_t)te_ones(8 * bytes - 1);
   return clamp(value, -high - 1, high);
 }
 
 /* Eight dwords made to fit `bytes`, and zero-extended. */
 static __m256i fit_dwords(__m256i lanes, te_narrowing narrowing, uint32_t bytes) {
-  const int32_t all = (int32_t)te_low_bits(8 * bytes);
+  const int32_t all = (int32_t)te_ones(8 * bytes);
   if (narrowing == TE_SATURATE_UNSIGNED) return _mm256_min_epu32(lanes, _mm256_set1_epi32(all));
   if (narrowing == TE_SATURATE_SIGNED)
     lanes =
@@ -34,15 +34,15 @@ static void narrow_sixteen_dwords(te_vector_call *call) {
   _mm256_store_si256((__m256i *)&call->result, packed);
 }
 
-void te_kernel_narrow(te_vector_call *call) {
+void te_helper_narrow(te_vector_call *call) {
   const te_vector_row *row = &call->op->row;
   if (row->source_element == 4 && call->op->lanes == 16) {
     narrow_sixteen_dwords(call);
     return;
   }
-  const uint64_t largest = te_low_bits(8 * row->element);
+  const uint64_t largest = te_ones(8 * row->element);
   TE_EACH_BIT(i, call->active) {
-    uint64_t value = te_lane(call->last, row->source_element, i);
+    uint64_t value = te_get_lane(call->last, row->source_element, i);
     if (row->variant == TE_SATURATE_UNSIGNED && value > largest) value = largest;
     if (row->variant == TE_SATURATE_SIGNED)
       value = (uint64_t)saturate(te_signed_lane(call->last, row->source_element, i), row->element);
@@ -51,27 +51,27 @@ void te_kernel_narrow(te_vector_call *call) {
 }
 
 /* The next four are for qwords: AVX2 has the narrower ones. */
-void te_kernel_absolute(te_vector_call *call) {
+void te_helper_absolute(te_vector_call *call) {
   TE_EACH_BIT(i, call->active)
   call->result.u64[i] = call->last->s64[i] < 0 ? -call->last->u64[i] : call->last->u64[i];
 }
 
 static bool first_is_less(const te_vector_call *call, uint32_t lane) {
-  if (call->op->row.variant & TE_UNSIGNED) return call->first->u64[lane] < call->last->u64[lane];
+  if (call->op->row.variant & TE_AS_UNSIGNED) return call->first->u64[lane] < call->last->u64[lane];
   return call->first->s64[lane] < call->last->s64[lane];
 }
 
-void te_kernel_minimum(te_vector_call *call) {
+void te_helper_minimum(te_vector_call *call) {
   TE_EACH_BIT(i, call->active)
   call->result.u64[i] = (first_is_less(call, i) ? call->first : call->last)->u64[i];
 }
 
-void te_kernel_maximum(te_vector_call *call) {
+void te_helper_maximum(te_vector_call *call) {
   TE_EACH_BIT(i, call->active)
   call->result.u64[i] = (first_is_less(call, i) ? call->last : call->first)->u64[i];
 }
 
-void te_kernel_multiply(te_vector_call *call) {
+void te_helper_multiply(te_vector_call *call) {
   TE_EACH_BIT(i, call->active) call->result.u64[i] = call->first->u64[i] * call->last->u64[i];
 }
 
@@ -83,19 +83,19 @@ static const te_vector *shifted(const te_vector_call *call) {
 static uint64_t shift_count(const te_vector_call *call, uint32_t lane) {
   const te_vector_op *op = call->op;
   if (op->has_immediate) return op->immediate;
-  return op->row.traits & TE_SHIFT ? call->last->u64[0] : te_lane(call->last, op->row.element, lane);
+  return op->row.traits & TE_SHIFT ? call->last->u64[0] : te_get_lane(call->last, op->row.element, lane);
 }
 
-void te_kernel_shift(te_vector_call *call) {
+void te_helper_shift(te_vector_call *call) {
   const uint32_t element = call->op->row.element;
   TE_EACH_BIT(i, call->active) {
-    const uint64_t value = te_lane(shifted(call), element, i), count = shift_count(call, i);
+    const uint64_t value = te_get_lane(shifted(call), element, i), count = shift_count(call, i);
     if (count < 8 * element)
       te_set_result(call, i, call->op->row.variant & TE_RIGHT ? value >> count : value << count);
   }
 }
 
-void te_kernel_shift_signed(te_vector_call *call) {
+void te_helper_shift_signed(te_vector_call *call) {
   TE_EACH_BIT(i, call->active) {
     const int64_t value = te_signed_lane(shifted(call), call->op->row.element, i);
     const uint64_t count = shift_count(call, i);
@@ -112,39 +112,40 @@ static uint64_t funnel(const te_vector_row *row, uint64_t value, uint64_t filler
                                  : value << count | filler >> (bits - count);
 }
 
-void te_kernel_rotate(te_vector_call *call) {
+void te_helper_rotate(te_vector_call *call) {
   TE_EACH_BIT(i, call->active) {
-    const uint64_t value = te_lane(shifted(call), call->op->row.element, i);
+    const uint64_t value = te_get_lane(shifted(call), call->op->row.element, i);
     te_set_result(call, i, funnel(&call->op->row, value, value, shift_count(call, i)));
   }
 }
 
-void te_kernel_funnel(te_vector_call *call) {
+void te_helper_funnel(te_vector_call *call) {
   const te_vector_row *row = &call->op->row;
   const te_vector *values = call->op->has_immediate ? call->first : call->old;
   const te_vector *fillers = call->op->has_immediate ? call->last : call->first;
   TE_EACH_BIT(i, call->active) {
-    const uint64_t value = te_lane(values, row->element, i), filler = te_lane(fillers, row->element, i);
+    const uint64_t value = te_get_lane(values, row->element, i),
+                   filler = te_get_lane(fillers, row->element, i);
     te_set_result(call, i, funnel(row, value, filler, shift_count(call, i)));
   }
 }
 
-void te_kernel_leading_zeros(te_vector_call *call) {
+void te_helper_leading_zeros(te_vector_call *call) {
   const uint32_t element = call->op->row.element;
   TE_EACH_BIT(i, call->active) {
-    const uint64_t value = te_lane(call->last, element, i);
+    const uint64_t value = te_get_lane(call->last, element, i);
     te_set_result(call, i, 8 * element - (value ? 64 - (uint32_t)__builtin_clzll(value) : 0));
   }
 }
 
-void te_kernel_population(te_vector_call *call) {
+void te_helper_population(te_vector_call *call) {
   TE_EACH_BIT(i, call->active)
-  te_set_result(call, i, (uint64_t)__builtin_popcountll(te_lane(call->last, call->op->row.element, i)));
+  te_set_result(call, i, (uint64_t)__builtin_popcountll(te_get_lane(call->last, call->op->row.element, i)));
 }
 
 /* The variant is the product's first bit that is used. */
-void te_kernel_multiply52(te_vector_call *call) {
-  const uint64_t low = te_low_bits(52);
+void te_helper_multiply52(te_vector_call *call) {
+  const uint64_t low = te_ones(52);
   TE_EACH_BIT(i, call->active) {
     const unsigned __int128 product =
         (unsigned __int128)(call->first->u64[i] & low) * (call->last->u64[i] & low);
@@ -157,7 +158,7 @@ static void accumulate(te_vector_call *call, uint32_t lane, int64_t products) {
   call->result.u32[lane] = (uint32_t)(call->op->row.variant == TE_SATURATE_SIGNED ? saturate(sum, 4) : sum);
 }
 
-void te_kernel_dot_bytes(te_vector_call *call) {
+void te_helper_dot_bytes(te_vector_call *call) {
   TE_EACH_BIT(i, call->active) {
     int32_t products = 0;
     for (uint32_t j = 4 * i; j < 4 * i + 4; j++) products += call->first->u8[j] * call->last->s8[j];
@@ -165,7 +166,7 @@ void te_kernel_dot_bytes(te_vector_call *call) {
   }
 }
 
-void te_kernel_dot_words(te_vector_call *call) {
+void te_helper_dot_words(te_vector_call *call) {
   TE_EACH_BIT(i, call->active) {
     const int16_t *a = call->first->s16 + 2 * i, *b = call->last->s16 + 2 * i;
     accumulate(call, i, (int64_t)a[0] * b[0] + (int64_t)a[1] * b[1]);
@@ -190,12 +191,12 @@ static uint8_t field_inverse(uint8_t x) {
   return inverse;
 }
 
-void te_kernel_field_multiply(te_vector_call *call) {
+void te_helper_field_multiply(te_vector_call *call) {
   TE_EACH_BIT(i, call->active) call->result.u8[i] = field_product(call->first->u8[i], call->last->u8[i]);
 }
 
 /* The variant is whether each byte is inverted first. Bit n is the parity of the byte and row 7 - n. */
-void te_kernel_affine(te_vector_call *call) {
+void te_helper_affine(te_vector_call *call) {
   const uint64_t each_byte = 0x0101010101010101;
   TE_EACH_BIT(i, call->active) {
     const uint8_t x = call->op->row.variant ? field_inverse(call->first->u8[i]) : call->first->u8[i];
@@ -205,7 +206,7 @@ void te_kernel_affine(te_vector_call *call) {
   }
 }
 
-__attribute__((target("aes"))) void te_kernel_aes(te_vector_call *call) {
+__attribute__((target("aes"))) void te_helper_aes(te_vector_call *call) {
   for (uint32_t i = 0; i < call->op->length / 16U; i++) {
     const __m128i block = ((const __m128i *)call->first)[i], key = ((const __m128i *)call->last)[i];
     const te_aes_round round = call->op->row.variant;
@@ -216,7 +217,7 @@ __attribute__((target("aes"))) void te_kernel_aes(te_vector_call *call) {
   }
 }
 
-__attribute__((target("pclmul"))) void te_kernel_carryless(te_vector_call *call) {
+__attribute__((target("pclmul"))) void te_helper_carryless(te_vector_call *call) {
   for (uint32_t i = 0; i < call->op->length / 16U; i++) {
     const __m128i a = _mm_cvtsi64_si128(call->first->s64[2 * i + (call->op->immediate & 1)]);
     const __m128i b = _mm_cvtsi64_si128(call->last->s64[2 * i + (call->op->immediate >> 4 & 1)]);

@@ -1,5 +1,5 @@
 /* From the sites of a session to files, lines and functions, through libdw where there is one. */
-#include "exec/parent/places.h"
+#include "exec/parent/symbolizer.h"
 #include "base/map.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,28 +12,28 @@ typedef struct module {
   struct stat file;    /* as it was when `info` mapped it */
 } module;
 
-struct te_places {
+struct te_symbolizer {
   const te_session *session;
   te_map known; /* from a site to its number in `sites` */
   te_sites sites;
   module modules[TE_SESSION_MODULES];
 };
 
-te_places *te_places_create(const te_session *session) {
-  te_places *places = calloc(1, sizeof *places);
-  if (places) places->session = session;
-  return places;
+te_symbolizer *te_symbolizer_create(const te_session *session) {
+  te_symbolizer *symbolizer = calloc(1, sizeof *symbolizer);
+  if (symbolizer) symbolizer->session = session;
+  return symbolizer;
 }
 
-void te_places_free(te_places *places) {
-  if (!places) return;
+void te_symbolizer_free(te_symbolizer *symbolizer) {
+  if (!symbolizer) return;
   for (uint32_t i = 0; i < TE_SESSION_MODULES; i++) {
-    te_debug_info_close(places->modules[i].info);
-    free(places->modules[i].path);
+    te_debug_info_close(symbolizer->modules[i].info);
+    free(symbolizer->modules[i].path);
   }
-  te_map_free(&places->known);
-  te_sites_free(&places->sites);
-  free(places);
+  te_map_free(&symbolizer->known);
+  te_sites_free(&symbolizer->sites);
+  free(symbolizer);
 }
 
 /* A file that is removed or replaced stays mapped as it was. One that is written over does not, and reading
@@ -50,22 +50,22 @@ static te_debug_info *info_of(const module *owner) {
   return owner && !is_overwritten(owner) ? owner->info : NULL;
 }
 
-static const module *find_module(te_places *places, uint32_t number) {
+static const module *find_module(te_symbolizer *symbolizer, uint32_t number) {
   if (number < 1 || number > TE_SESSION_MODULES) return NULL;
-  module *found = &places->modules[number - 1];
+  module *found = &symbolizer->modules[number - 1];
   if (!found->path) {
-    found->path = strndup(places->session->modules[number - 1].path, TE_SESSION_PATH);
+    found->path = strndup(symbolizer->session->modules[number - 1].path, TE_SESSION_PATH);
     if (found->path && stat(found->path, &found->file) == 0) found->info = te_debug_info_open(found->path);
   }
   return found->path ? found : NULL;
 }
 
-void te_places_open(te_places *places, uint32_t module_number) {
-  find_module(places, module_number);
+void te_symbolizer_open(te_symbolizer *symbolizer, uint32_t module_number) {
+  find_module(symbolizer, module_number);
 }
 
-static te_site add_site(te_places *places, te_site site) {
-  const module *owner = find_module(places, te_site_module(site));
+static te_site add_site(te_symbolizer *symbolizer, te_site site) {
+  const module *owner = find_module(symbolizer, te_site_module(site));
   const uint64_t address = te_site_address(site);
   te_location location = te_debug_info_locate(info_of(owner), address);
   char place[TE_SESSION_PATH + 32];
@@ -74,38 +74,38 @@ static te_site add_site(te_places *places, te_site site) {
   else
     snprintf(place, sizeof place, "generated code at 0x%" PRIx64, address);
   if (!location.line) location.file = place;
-  return te_sites_add(&places->sites, location);
+  return te_sites_add(&symbolizer->sites, location);
 }
 
 static te_location locate(void *context, te_site site) {
-  te_places *places = context;
-  te_map_value number = te_map_get(&places->known, site);
+  te_symbolizer *symbolizer = context;
+  te_map_value number = te_map_get(&symbolizer->known, site);
   if (!number.number) {
-    number.number = add_site(places, site);
-    if (number.number) te_map_put(&places->known, site, number);
+    number.number = add_site(symbolizer, site);
+    if (number.number) te_map_put(&symbolizer->known, site, number);
   }
-  return te_sites_find(&places->sites, number.number);
+  return te_sites_find(&symbolizer->sites, number.number);
 }
 
 static const char *module_path(void *context, te_site site) {
-  return te_places_module(context, site);
+  return te_symbolizer_module(context, site);
 }
 
-te_locator te_places_locator(te_places *places) {
-  return (te_locator){places, locate, module_path};
+te_locator te_symbolizer_locator(te_symbolizer *symbolizer) {
+  return (te_locator){symbolizer, locate, module_path};
 }
 
-const char *te_places_module(te_places *places, te_site site) {
-  const module *owner = find_module(places, te_site_module(site));
+const char *te_symbolizer_module(te_symbolizer *symbolizer, te_site site) {
+  const module *owner = find_module(symbolizer, te_site_module(site));
   return owner ? owner->path : "";
 }
 
-te_function te_places_function(te_places *places, te_site site) {
-  const module *owner = find_module(places, te_site_module(site));
+te_function te_symbolizer_function(te_symbolizer *symbolizer, te_site site) {
+  const module *owner = find_module(symbolizer, te_site_module(site));
   return te_debug_info_function(info_of(owner), te_site_address(site));
 }
 
-const char *te_places_compiler(te_places *places, te_site site) {
-  const module *owner = find_module(places, te_site_module(site));
+const char *te_symbolizer_compiler(te_symbolizer *symbolizer, te_site site) {
+  const module *owner = find_module(symbolizer, te_site_module(site));
   return te_debug_info_compiler(info_of(owner), te_site_address(site));
 }
