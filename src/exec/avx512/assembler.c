@@ -2,6 +2,8 @@
 #include "exec/avx512/assembler.h"
 #include <string.h>
 
+enum { FS_PREFIX = 0x64, GS_PREFIX = 0x65, ADDRESS_SIZE_PREFIX = 0x67 };
+
 uint32_t te_vpbroadcast(uint32_t element) {
   static const uint8_t bytes[] = {[1] = 0x78, [2] = 0x79, [4] = 0x58, [8] = 0x59};
   return TE_VEX(1, 2, 0, bytes[element]);
@@ -30,10 +32,10 @@ static void put_dword(te_avx512_emitter *emitter, int64_t value) {
 }
 
 static void put_prefixes(te_avx512_emitter *emitter, te_rm rm) {
-  if (rm.kind == TE_RM_STATE) put_byte(emitter, emitter->segment);
+  if (rm.kind == TE_RM_STATE) put_byte(emitter, GS_PREFIX);
   if (rm.kind != TE_RM_PROGRAM) return;
-  if (rm.address->thread_local) put_byte(emitter, TE_AVX512_FS);
-  if (rm.address->address32) put_byte(emitter, 0x67);
+  if (rm.address->thread_local) put_byte(emitter, FS_PREFIX);
+  if (rm.address->address32) put_byte(emitter, ADDRESS_SIZE_PREFIX);
 }
 
 static uint32_t high_bit(uint32_t number) {

@@ -170,7 +170,7 @@ uint8_t *te_jump_forward(te_avx512_emitter *emitter);
 void te_land(te_avx512_emitter *emitter, uint8_t *jump);
 
 static inline uint64_t te_run_address(const te_avx512_emitter *emitter) {
-  return (uint64_t)(uintptr_t)emitter->at + (uint64_t)emitter->run_bias;
+  return (uint64_t)(uintptr_t)emitter->at;
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* The AVX-512 companion as the translator sees it: per-thread state, and host code for what the host lacks.
  *
  * The low 256 bits of zmm0-15 stay in the host's ymm0-15, so ordinary code needs no rewriting. All else is in
- * a te_avx512_state, which emitted code reaches at a fixed offset from FS or GS. Emitted code keeps the
+ * a te_avx512_state, which emitted code reaches at a fixed offset from GS. Emitted code keeps the
  * flags, the red zone and every register that the instruction does not write. Nothing here allocates or
  * locks. */
 #ifndef TE_EXEC_AVX512_AVX512_H
@@ -77,14 +77,10 @@ te_avx512_claim te_avx512_classify(const te_avx512_host *host, const ZydisDecode
 /* Whether it may set bits 511:256 of one of zmm0-15. Native code must then not run until VZEROUPPER. */
 bool te_avx512_writes_upper(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperand *operands);
 
-typedef enum te_avx512_segment { TE_AVX512_FS = 0x64, TE_AVX512_GS = 0x65 } te_avx512_segment;
-
 typedef struct te_avx512_emitter {
-  uint8_t *at;      /* where the next byte goes, with room for TE_AVX512_MAX_CODE; each call advances it */
-  int64_t run_bias; /* the address that it will run at, less `at` */
+  uint8_t *at; /* where the next byte goes and runs, with room for TE_AVX512_MAX_CODE */
   te_avx512_host host;
-  te_avx512_segment segment; /* with `offset`, where each thread has its te_avx512_state */
-  int32_t offset;
+  int32_t offset;       /* from GS to each thread's te_avx512_state */
   bool borrowing;       /* the scratch registers are in use, and the program's values are in the state */
   uint32_t zero_uppers; /* the registers whose bits 511:256 earlier code has cleared */
 } te_avx512_emitter;

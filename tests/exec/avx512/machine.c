@@ -91,7 +91,7 @@ static uint32_t translate_one(te_avx512_emitter *emitter, const decoded *next, u
 }
 
 static void translate(const te_avx512_host *host, const decoded *instructions, size_t count, uint64_t pc) {
-  te_avx512_emitter emitter = {.at = code, .host = *host, .segment = TE_AVX512_GS, .offset = STATE_OFFSET};
+  te_avx512_emitter emitter = {.at = code, .host = *host, .offset = STATE_OFFSET};
   for (size_t i = 0; i < count && i < MAX_INSTRUCTIONS; i++) {
     const uint8_t *start = emitter.at;
     emitted[i].borrowed = translate_one(&emitter, &instructions[i], pc);

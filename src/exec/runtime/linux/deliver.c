@@ -17,7 +17,7 @@ typedef struct delivery {
 
 typedef struct saved_state {
   te_saved_tiles tiles;
-  te_companion_saved companion;
+  te_avx512_registers companion;
 } saved_state;
 
 _Static_assert(sizeof(saved_state) <= TE_SPARE_BYTES, "the spare memory holds one saved state");
@@ -92,8 +92,7 @@ static void call_handler(const delivery *d) {
 /* `saved` is NULL if there is nothing to save. */
 static void call_with_fresh_state(te_exec_thread *thread, const delivery *d, saved_state *saved) {
   const te_scratch scratch = thread->scratch;
-  const bool has_tiles = saved && te_tiles_configured(thread),
-             has_companion = saved && te_companion_in_use(thread);
+  const bool has_tiles = saved && te_tiles_configured(thread), has_companion = saved && te_companion_used;
   if (has_tiles) te_tiles_save(thread, &saved->tiles, d->context);
   if (has_companion) te_companion_save(thread, &saved->companion);
   call_handler(d);
@@ -115,7 +114,7 @@ static void run_handler(te_exec_thread *thread, const delivery *d) {
   const bool outermost = on_alternate_stack(context, te_address(context)) &&
                          !interrupted_alternate_stack(context) &&
                          !((uint32_t)context->uc_stack.ss_flags & DISARMS_ITSELF);
-  if (!te_tiles_configured(thread) && !te_companion_in_use(thread))
+  if (!te_tiles_configured(thread) && !te_companion_used)
     call_with_fresh_state(thread, d, NULL);
   else if (outermost)
     call_with_fresh_state(thread, d, te_thread_spare(thread));

@@ -15,7 +15,9 @@ static bool source_is_unchanged(const te_block *block) {
 
 static void set_live(te_block *block, bool live) {
   block->live = live;
-  if (block->key) *block->key = live - block->pc - 1;
+  /* The probe adds the key to its target and enters on zero. With ~pc the sum is -1 for the block's own
+   * address. */
+  if (block->key) *block->key = live ? -block->pc : ~block->pc;
   for (; !live && block->incoming; block->incoming = block->incoming->next) {
     const te_link *link = block->incoming;
     *link->far = link->call.here;
@@ -55,11 +57,11 @@ static te_block *find_for(const te_exec_thread *thread, uint64_t pc, bool follow
 }
 
 static bool patch(const te_block *block) {
-  if (!block || !block->live || block->room_for_jump < TE_JUMP_BYTES - 1) return false;
+  if (!block || !block->live || block->first_length < TE_JUMP_BYTES - 1) return false;
   te_patch_point *point = te_patch_point_at(block->pc, true);
-  if (block->room_for_jump >= TE_JUMP_BYTES)
+  if (block->first_length >= TE_JUMP_BYTES)
     te_patch_jump(point, block->entry);
-  else if (!point->hook)
+  else
     te_patch_short_jump(point, block->entry);
   return point->jumps;
 }
@@ -73,14 +75,6 @@ void te_cache_plant(uint64_t address, te_sensitive_kind kind, uint64_t detour) {
 void te_cache_detour(uint64_t address) {
   te_patch_point_at(address, true)->is_detour = true;
   patch(find_block(address, false, 0));
-}
-
-bool te_cache_hook(uint64_t address, te_gate_fn *hook) {
-  te_patch_point *point = te_patch_point_at(address, true);
-  te_unpatch_jump(point);
-  point->hook = hook;
-  point->blocks[false] = NULL;
-  return patch(find_block(address, false, 0));
 }
 
 bool te_cache_overlaps(uint64_t start, uint64_t end) {

@@ -27,10 +27,10 @@ typedef struct te_block {
   uint64_t pc;
   const uint8_t *entry;
   const uint8_t *probe;   /* with `follow`: enters if thread->scratch.target is `pc`, and misses otherwise */
-  volatile uint64_t *key; /* what the probe adds to the target, hoping for zero */
+  volatile uint64_t *key; /* in the probe's code: makes it match `pc` only while the block is live */
   te_link *incoming;
   bool live;
-  uint32_t room_for_jump; /* the bytes at `pc` that a patch may cover */
+  uint32_t first_length; /* of the instruction at `pc`, which is all that a patch may cover */
   uint32_t source_size;
   const uint8_t *source;
 } te_block;
@@ -42,10 +42,6 @@ void te_cache_plant(uint64_t address, te_sensitive_kind kind, uint64_t detour);
 
 /* Translates from a detour and patches a jump there, so that its system call does not trap. */
 void te_cache_detour(uint64_t address);
-
-/* Has `hook` called each time before the function at `address` starts. Only for a module that has just been
- * mapped, since the patch may cover several instructions. False if the function is too short. */
-bool te_cache_hook(uint64_t address, te_gate_fn *hook);
 
 /* Whether the runtime knows of code in these pages. */
 bool te_cache_overlaps(uint64_t start, uint64_t end);

@@ -7,14 +7,13 @@
 
 enum { LOW_REGISTERS = 16, ALL_LOW = (1 << LOW_REGISTERS) - 1, LONGEST_REASON = 160 };
 
-_Static_assert(TE_AVX512_MAX_CODE + 256 <= TE_MAX_EMITTED, "settling and a hook come before an instruction");
+_Static_assert(TE_AVX512_MAX_CODE + 256 <= TE_MAX_EMITTED, "settling comes before an instruction");
 
 te_avx512_host te_companion_host;
 _Atomic bool te_companion_used;
 
 /* One block is translated at a time, and each ends settled. */
-static te_avx512_emitter vectors = {.segment = TE_AVX512_GS,
-                                    .offset = offsetof(te_exec_thread, companion.avx512)};
+static te_avx512_emitter vectors = {.offset = offsetof(te_exec_thread, companion.avx512)};
 
 void te_companion_start(void) {
   te_companion_host = te_avx512_detect_host();
@@ -30,8 +29,7 @@ static te_avx512_claim claim_of(const te_code_instruction *instruction) {
   return te_avx512_classify(&te_companion_host, &instruction->decoded, instruction->operands);
 }
 
-bool te_companion_claims(const te_code_instruction *instruction, bool follow) {
-  (void)follow;
+bool te_companion_claims(const te_code_instruction *instruction) {
   return claim_of(instruction) != TE_AVX512_NOT_OURS;
 }
 

@@ -30,9 +30,6 @@ typedef struct te_companion_state {
   te_xsave_record records[TE_XSAVE_RECORDS];
 } te_companion_state;
 
-/* What is put aside while a signal handler runs. */
-typedef te_avx512_registers te_companion_saved;
-
 /* What the host runs by itself, or is allowed to. */
 extern te_avx512_host te_companion_host;
 
@@ -47,7 +44,7 @@ void te_companion_inherit(te_exec_thread *child, const te_exec_thread *parent);
 
 /* The rest of this group runs under the lock, while a block is translated. `follow` is the mode before the
  * instruction: see cache.h. No tile instruction is offered to te_companion_claims. */
-bool te_companion_claims(const te_code_instruction *instruction, bool follow);
+bool te_companion_claims(const te_code_instruction *instruction);
 
 /* The mode after any instruction. */
 bool te_companion_follows(const te_code_instruction *instruction, bool follow);
@@ -69,7 +66,7 @@ bool te_companion_can_follow(uint64_t pc);
  * vector instruction that the decoder does not know, or if running it would lose registers. */
 void te_companion_untranslated(uint64_t pc);
 
-/* Whether any instruction has been emulated in this process. */
+/* Whether any instruction has been emulated in this process. Until then no thread has registers to save. */
 extern _Atomic bool te_companion_used;
 
 /* A fault has interrupted the thread outside the gate. Returns the host address of the instruction that it
@@ -82,12 +79,10 @@ void te_companion_recover(te_exec_thread *thread, uint32_t emitted, ucontext_t *
 /* A handler has sent the thread elsewhere, perhaps from inside a helper. */
 void te_companion_abandon_helper(te_exec_thread *thread);
 
-/* Whether there is anything to save. If not, a handler is followed by te_companion_restore(thread, NULL). */
-bool te_companion_in_use(const te_exec_thread *thread);
-
-/* Saves the registers and clears them. The thread may be at any host instruction outside the gate. */
-void te_companion_save(te_exec_thread *thread, te_companion_saved *saved);
-void te_companion_restore(te_exec_thread *thread, const te_companion_saved *saved);
+/* Round a signal handler, which starts with cleared registers. The thread may be at any host instruction
+ * outside the gate. `saved` is NULL if nothing was saved. */
+void te_companion_save(te_exec_thread *thread, te_avx512_registers *saved);
+void te_companion_restore(te_exec_thread *thread, const te_avx512_registers *saved);
 
 /* XSAVE and XRSTOR of the emulated registers, for the area at that address. Called behind the gate. */
 void te_companion_xsave(te_exec_thread *thread, uint64_t area);

@@ -34,17 +34,12 @@ void te_companion_abandon_helper(te_exec_thread *thread) {
   registers_of(thread)->caller = 0;
 }
 
-bool te_companion_in_use(const te_exec_thread *thread) {
-  (void)thread;
-  return te_companion_used;
-}
-
-void te_companion_save(te_exec_thread *thread, te_companion_saved *saved) {
+void te_companion_save(te_exec_thread *thread, te_avx512_registers *saved) {
   *saved = *registers_of(thread);
   *registers_of(thread) = (te_avx512_registers){0};
 }
 
-void te_companion_restore(te_exec_thread *thread, const te_companion_saved *saved) {
+void te_companion_restore(te_exec_thread *thread, const te_avx512_registers *saved) {
   if (saved)
     *registers_of(thread) = *saved;
   else if (te_companion_used)

@@ -8,18 +8,17 @@
 #include "exec/code/search.h"
 #include "exec/runtime/gate.h"
 
-/* An address that the runtime knows something of. */
+/* An address at which a block starts, or at which the runtime has changed the program's code. */
 typedef struct te_patch_point {
   struct te_patch_point *next;
   uint64_t address;
   struct te_block *blocks[2]; /* that start here, by `follow` */
   te_sensitive_kind planted;  /* a UD2 stands in place of such an instruction */
-  uint64_t detour;            /* of a planted system call, or 0 */
+  uint64_t detour;            /* of a planted system call (search.h), or 0 */
   bool is_detour;
-  te_gate_fn *hook; /* runs before the instruction */
-  bool jumps;       /* a jump to blocks[0] stands here, over any UD2 */
-  bool borrows;     /* that jump ends in the first byte of the next instruction (trampoline.h) */
-  bool hemmed_in;   /* there was no room for its trampoline */
+  bool jumps;     /* a jump to blocks[0] stands here, over any UD2 */
+  bool borrows;   /* that jump ends in the first byte of the next instruction (trampoline.h) */
+  bool hemmed_in; /* there was no room for its trampoline */
   uint8_t original[TE_JUMP_BYTES], jump[TE_JUMP_BYTES];
 } te_patch_point;
 

@@ -10,8 +10,7 @@ static bool is_direct_jump(te_flow flow) {
   return flow == TE_FLOW_BRANCH || flow == TE_FLOW_LOOP || flow == TE_FLOW_JUMP;
 }
 
-static te_treatment treatment_of(const te_code_instruction *instruction, te_sensitive_kind planted,
-                                 bool follow) {
+static te_treatment treatment_of(const te_code_instruction *instruction, te_sensitive_kind planted) {
   if (instruction->is_tile) return TE_TREAT_TILE;
   if (planted == TE_SENSITIVE_CPUID && te_instruction_is(instruction, ZYDIS_MNEMONIC_CPUID))
     return TE_TREAT_CPUID;
@@ -19,7 +18,7 @@ static te_treatment treatment_of(const te_code_instruction *instruction, te_sens
     return TE_TREAT_XGETBV;
   if (planted == TE_SENSITIVE_SYSCALL && te_instruction_is(instruction, ZYDIS_MNEMONIC_SYSCALL))
     return TE_TREAT_SYSCALL;
-  if (te_companion_claims(instruction, follow)) return TE_TREAT_COMPANION;
+  if (te_companion_claims(instruction)) return TE_TREAT_COMPANION;
   return instruction->flow == TE_FLOW_NEXT || instruction->flow == TE_FLOW_TRAP ? TE_TREAT_COPY
                                                                                 : TE_TREAT_TRANSFER;
 }
@@ -40,11 +39,10 @@ static bool can_move(const te_item *item) {
 static bool read_item(te_item *item, const uint8_t *bytes, size_t size, uint64_t pc, bool follow) {
   if (!te_decode_instruction(bytes, size, pc, &item->instruction)) return false;
   const te_patch_point *point = te_patch_point_at(pc, false);
-  item->treatment = treatment_of(&item->instruction, point ? point->planted : TE_SENSITIVE_NONE, follow);
+  item->treatment = treatment_of(&item->instruction, point ? point->planted : TE_SENSITIVE_NONE);
   item->follow = follow;
   item->follow_after = te_companion_follows(&item->instruction, follow);
   item->is_label = false;
-  item->hook = point ? point->hook : NULL;
   return true;
 }
 
@@ -68,22 +66,20 @@ void te_make_plan(te_plan *plan, uint64_t pc, bool follow) {
   const size_t size = te_read_code(pc, plan->source, wanted < TE_MAX_SOURCE ? wanted : TE_MAX_SOURCE);
   const te_patch_point *start = te_patch_point_at(pc, false);
   const uint32_t reach = te_runtime.options.gdb ? 0 : REACH;
-  const size_t displaced = start && start->hook ? TE_JUMP_BYTES : 0;
   uint32_t allowance = start && start->is_detour ? TE_DETOUR_REACH : reach;
   bool computes = false;
   plan->count = 0;
-  for (size_t i = 0, at = 0; i < TE_MAX_BLOCK_INSTRUCTIONS && (at < in_page || at < displaced) && at < size;
-       i++) {
+  for (size_t i = 0, at = 0; i < TE_MAX_BLOCK_INSTRUCTIONS && at < in_page && at < size; i++) {
     te_item *item = &plan->items[i];
     if (!read_item(item, plan->source + at, size - at, pc + at, follow)) break;
     if (is_ordinary(item) && !can_move(item)) break;
-    const bool needed = !is_ordinary(item) || follow || item->follow_after || at < displaced;
+    const bool needed = !is_ordinary(item) || follow || item->follow_after;
     if (!needed && allowance == 0) break;
     allowance = needed ? reach : allowance - 1;
     computes |= item->treatment == TE_TREAT_TILE || item->treatment == TE_TREAT_COMPANION;
     if (needed || (computes && item->treatment == TE_TREAT_TRANSFER)) plan->count = (uint32_t)i + 1;
     if (!te_falls_through(item->instruction.flow) || item->instruction.flow == TE_FLOW_TRAP) break;
-    if (te_runtime.options.gdb && !is_ordinary(item) && !item->follow_after && !displaced) break;
+    if (te_runtime.options.gdb && !is_ordinary(item) && !item->follow_after) break;
     follow = item->follow_after;
     at += item->instruction.length;
   }

@@ -19,8 +19,7 @@ typedef struct te_item {
   te_code_instruction instruction;
   te_treatment treatment;
   bool follow, follow_after;
-  bool is_label; /* a transfer in this block leads here */
-  te_gate_fn *hook;
+  bool is_label;       /* a transfer in this block leads here */
   const uint8_t *host; /* where its code was put */
 } te_item;
 

@@ -45,7 +45,8 @@ static void emit_identification(te_emitter *emitter, const te_item *item, te_gat
   emit_intercept(emitter, item, &call->intercept);
 }
 
-/* Calls of no interest pass the gate by. SYSCALL overwrites RCX and R11 anyway, but keeps the flags. */
+/* A call that the filter does not list skips the gate. SYSCALL overwrites RCX and R11 anyway, but keeps the
+ * flags. */
 static void emit_syscall(te_emitter *emitter, const te_item *item) {
   te_intercept *intercept = te_allocate(sizeof *intercept);
   intercept->call = call_at(item, te_handle_syscall);
@@ -62,7 +63,7 @@ static void emit_syscall(te_emitter *emitter, const te_item *item) {
 /* One call runs neighbouring tile instructions, and the address arithmetic and prefetches between them. */
 static uint32_t batch_length(const te_item *first, const te_item *end) {
   uint32_t length = 1;
-  for (const te_item *item = first + 1; item < end && !item->is_label && !item->hook; item++) {
+  for (const te_item *item = first + 1; item < end && !item->is_label; item++) {
     if (item->treatment == TE_TREAT_TILE)
       length = (uint32_t)(item - first) + 1;
     else if (item->treatment != TE_TREAT_COPY || !te_is_address_step(&item->instruction))
@@ -80,20 +81,13 @@ static void emit_batch(te_emitter *emitter, const te_item *first, uint32_t count
   te_emit_call(emitter, &batch->call);
 }
 
-static void emit_hook(te_emitter *emitter, const te_item *item) {
-  te_gate_call *call = te_allocate(sizeof *call);
-  *call = call_at(item, item->hook);
-  te_emit_call(emitter, call);
-}
-
 /* Returns how many items it has dealt with. */
 static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, const te_item *end) {
   te_pc_map_entry *origin = te_map_pc(emitter, item->instruction.pc, item->follow);
   const bool inline_code = item->treatment == TE_TREAT_COPY || item->treatment == TE_TREAT_COMPANION;
   uint32_t count = 1;
-  if (!inline_code || item->is_label || item->hook) te_companion_settle(emitter);
+  if (!inline_code || item->is_label) te_companion_settle(emitter);
   item->host = emitter->at;
-  if (item->hook) emit_hook(emitter, item);
   switch (item->treatment) {
   case TE_TREAT_COPY:
     emit_copy(emitter, item, origin);
@@ -127,12 +121,12 @@ te_block *te_translate(uint64_t pc, bool follow) {
   te_emitter emitter = te_emitter_open(pc, TE_MAX_BLOCK_INSTRUCTIONS + 1);
   te_make_plan(&plan, pc, follow);
   if (plan.count == 0) return NULL;
-  const te_item *first = plan.items, *last = &plan.items[plan.count - 1];
+  const te_item *last = &plan.items[plan.count - 1];
   te_block *block = te_allocate(sizeof *block);
   block->pc = pc;
   block->source_size = (uint32_t)(te_item_end(last) - pc);
   block->source = memcpy(te_allocate(block->source_size), plan.source, block->source_size);
-  block->room_for_jump = first->hook ? block->source_size : first->instruction.length;
+  block->first_length = plan.items[0].instruction.length;
   te_emit_align(&emitter, 16);
   if (follow) te_emit_probe(&emitter, block);
   if (!follow) te_gdb_emit_header(&emitter, pc, te_item_end(last));
