@@ -7,11 +7,10 @@
 #ifndef TE_EXEC_AVX512_AVX512_H
 #define TE_EXEC_AVX512_AVX512_H
 
+#include "x86/cpuid.h"
 #include <Zydis/Zydis.h>
 #include <stdalign.h>
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <ucontext.h>
 
 enum {
@@ -59,7 +58,7 @@ typedef struct te_avx512_host {
   uint32_t extensions;
 } te_avx512_host;
 
-te_avx512_host te_avx512_detect_host(void);
+te_avx512_host te_avx512_host_of(const te_host_cpu *cpu);
 
 /* Call once for each thread, before it runs emitted code. */
 void te_avx512_init(te_avx512_state *state, const te_avx512_host *host);

@@ -4,41 +4,33 @@
 #include <cpuid.h>
 #include <string.h>
 
-static bool has_all(uint32_t value, uint32_t bits) {
-  return (value & bits) == bits;
-}
-
-static uint32_t enabled_state(void) {
-  uint32_t low, high;
-  __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
-  return low;
-}
-
-static uint32_t avx512_extensions(uint32_t ebx, uint32_t ecx, uint32_t edx, uint32_t second_eax) {
-  enum { FP16 = 1 << 23, INTERSECT = 1 << 8, BF16 = 1 << 5 };
-  return TE_EXTENSION_BASE | (ecx & bit_AVX512VNNI ? TE_EXTENSION_VNNI : 0) |
-         (second_eax & BF16 ? TE_EXTENSION_BF16 : 0) | (edx & FP16 ? TE_EXTENSION_FP16 : 0) |
-         (ecx & bit_AVX512VBMI ? TE_EXTENSION_VBMI : 0) | (ecx & bit_AVX512VBMI2 ? TE_EXTENSION_VBMI2 : 0) |
-         (ecx & bit_AVX512BITALG ? TE_EXTENSION_BITALG : 0) |
-         (ecx & bit_AVX512VPOPCNTDQ ? TE_EXTENSION_POPCOUNT : 0) |
-         (ebx & bit_AVX512IFMA ? TE_EXTENSION_IFMA : 0) | (edx & INTERSECT ? TE_EXTENSION_INTERSECT : 0);
-}
-
-te_avx512_host te_avx512_detect_host(void) {
-  enum { YMM_STATE = 0x06, ZMM_STATE = 0xE0, AVX_VNNI = 1 << 4 };
+te_avx512_host te_avx512_host_of(const te_host_cpu *cpu) {
+  static const uint32_t extensions[TE_CPU_FLAG_COUNT] = {[TE_CPU_AVX512F] = TE_EXTENSION_BASE,
+                                                         [TE_CPU_AVX512_VNNI] = TE_EXTENSION_VNNI,
+                                                         [TE_CPU_AVX512_BF16] = TE_EXTENSION_BF16,
+                                                         [TE_CPU_AVX512_FP16] = TE_EXTENSION_FP16,
+                                                         [TE_CPU_AVX512_VBMI] = TE_EXTENSION_VBMI,
+                                                         [TE_CPU_AVX512_VBMI2] = TE_EXTENSION_VBMI2,
+                                                         [TE_CPU_AVX512_BITALG] = TE_EXTENSION_BITALG,
+                                                         [TE_CPU_AVX512_VPOPCNTDQ] = TE_EXTENSION_POPCOUNT,
+                                                         [TE_CPU_AVX512_IFMA] = TE_EXTENSION_IFMA,
+                                                         [TE_CPU_AVX512_VP2INTERSECT] =
+                                                             TE_EXTENSION_INTERSECT,
+                                                         [TE_CPU_GFNI] = TE_EXTENSION_GFNI,
+                                                         [TE_CPU_VAES] = TE_EXTENSION_VAES,
+                                                         [TE_CPU_VPCLMULQDQ] = TE_EXTENSION_CLMUL,
+                                                         [TE_CPU_AVX_VNNI] = TE_EXTENSION_AVX_VNNI};
+  const bool *has = cpu->has;
   te_avx512_host host = {0};
-  uint32_t eax, ebx, ecx, edx, second_eax = 0, unused;
-  __cpuid(1, eax, ebx, ecx, edx);
-  if (!has_all(ecx, bit_OSXSAVE | bit_FMA | bit_F16C) || !has_all(enabled_state(), YMM_STATE)) return host;
-  if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) || !(ebx & bit_AVX2)) return host;
-  if (eax >= 1) __cpuid_count(7, 1, second_eax, unused, unused, unused);
-  (void)unused;
-  host.zmm = (ebx & bit_AVX512F) && has_all(enabled_state(), ZMM_STATE);
-  host.usable = !host.zmm || has_all(ebx, bit_AVX512CD | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL);
-  host.extensions = (ecx & bit_GFNI ? TE_EXTENSION_GFNI : 0) | (ecx & bit_VAES ? TE_EXTENSION_VAES : 0) |
-                    (ecx & bit_VPCLMULQDQ ? TE_EXTENSION_CLMUL : 0) |
-                    (second_eax & AVX_VNNI ? TE_EXTENSION_AVX_VNNI : 0);
-  if (host.zmm) host.extensions |= avx512_extensions(ebx, ecx, edx, second_eax);
+  if (!has[TE_CPU_AVX2] || !has[TE_CPU_FMA] || !has[TE_CPU_F16C] || (cpu->xcr0 & TE_XCR0_AVX) != TE_XCR0_AVX)
+    return host;
+  host.zmm = has[TE_CPU_AVX512F] && (cpu->xcr0 & TE_XCR0_AVX512) == TE_XCR0_AVX512;
+  host.usable = !host.zmm || (has[TE_CPU_AVX512CD] && has[TE_CPU_AVX512BW] && has[TE_CPU_AVX512DQ] &&
+                              has[TE_CPU_AVX512VL]);
+  for (uint32_t flag = 0; flag < TE_CPU_FLAG_COUNT; flag++)
+    if (has[flag]) host.extensions |= extensions[flag];
+  if (!host.zmm)
+    host.extensions &= TE_EXTENSION_GFNI | TE_EXTENSION_VAES | TE_EXTENSION_CLMUL | TE_EXTENSION_AVX_VNNI;
   return host;
 }
 
@@ -83,12 +75,12 @@ void te_avx512_init(te_avx512_state *state, const te_avx512_host *host) {
 }
 
 /* The standard XSAVE layout, which Linux uses for signal frames. */
-enum { XSAVE_HEADER = 512, XSAVE_YMM_HIGH = 576, XSTATE_SSE = 1 << 1, XSTATE_YMM = 1 << 2 };
+enum { XSAVE_HEADER = 512, XSAVE_YMM_HIGH = 576 };
 
 static void restore_ymm(const te_avx512_registers *registers, uint32_t first, ucontext_t *context) {
   uint8_t *area = (uint8_t *)context->uc_mcontext.fpregs;
-  if (!(area[XSAVE_HEADER] & XSTATE_YMM)) memset(area + XSAVE_YMM_HIGH, 0, (size_t)16 * 16);
-  area[XSAVE_HEADER] |= XSTATE_SSE | XSTATE_YMM;
+  if (!(area[XSAVE_HEADER] & TE_XCR0(YMM))) memset(area + XSAVE_YMM_HIGH, 0, (size_t)16 * 16);
+  area[XSAVE_HEADER] |= TE_XCR0_AVX;
   for (uint32_t ymm = first; ymm < 16; ymm++) {
     memcpy(&context->uc_mcontext.fpregs->_xmm[ymm], registers->zmm[ymm].u8, 16);
     memcpy(area + XSAVE_YMM_HIGH + ymm * 16, registers->zmm[ymm].u8 + 16, 16);
@@ -98,18 +90,17 @@ static void restore_ymm(const te_avx512_registers *registers, uint32_t first, uc
 /* On a host with the registers, C code has cleared the upper halves with VZEROUPPER, and libc may have used
  * the others. */
 static void restore_zmm(const te_avx512_registers *registers, ucontext_t *context) {
-  enum { MASKS = 5, UPPER_HALVES, HIGH_REGISTERS };
   uint8_t *area = (uint8_t *)context->uc_mcontext.fpregs;
-  uint32_t offsets[HIGH_REGISTERS + 1], unused;
-  for (uint32_t component = MASKS; component <= HIGH_REGISTERS; component++) {
-    __cpuid_count(0xD, component, unused, offsets[component], unused, unused);
+  uint32_t offsets[TE_XSTATE_HIGH_ZMM + 1], unused;
+  for (uint32_t component = TE_XSTATE_MASKS; component <= TE_XSTATE_HIGH_ZMM; component++) {
+    __cpuid_count(TE_LEAF_XSAVE, component, unused, offsets[component], unused, unused);
     area[XSAVE_HEADER] |= 1 << component;
   }
   (void)unused;
-  memcpy(area + offsets[MASKS], registers->k, sizeof registers->k);
+  memcpy(area + offsets[TE_XSTATE_MASKS], registers->k, sizeof registers->k);
   for (uint32_t zmm = 0; zmm < 16; zmm++)
-    memcpy(area + offsets[UPPER_HALVES] + zmm * 32, registers->zmm[zmm].u8 + 32, 32);
-  memcpy(area + offsets[HIGH_REGISTERS], &registers->zmm[16], 16 * sizeof(te_vector));
+    memcpy(area + offsets[TE_XSTATE_UPPER_HALVES] + zmm * 32, registers->zmm[zmm].u8 + 32, 32);
+  memcpy(area + offsets[TE_XSTATE_HIGH_ZMM], &registers->zmm[16], 16 * sizeof(te_vector));
 }
 
 void te_avx512_recover(te_avx512_state *state, uint32_t borrowed, ucontext_t *context) {

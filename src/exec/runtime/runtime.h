@@ -16,6 +16,7 @@
 #include "base/page.h"
 #include "exec/shared/session.h"
 #include "exec/shared/system.h"
+#include "x86/cpuid.h"
 #include <stddef.h>
 
 /* The widest vector registers that the host has. */
@@ -26,6 +27,7 @@ typedef struct te_runtime_state {
   te_session *session;
   te_session_options options;
   const char *path, *session_name; /* what te_environment_edit passes on */
+  te_host_cpu host;
   te_vector_width vectors;
   bool host_has_amx;
 } te_runtime_state;

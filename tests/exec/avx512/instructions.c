@@ -243,7 +243,8 @@ START_TEST(a_run_of_instructions_equals_its_steps) {
 END_TEST
 
 void test_suite(TCase *tests) {
-  real_host = te_avx512_detect_host();
+  const te_host_cpu cpu = te_read_host_cpu();
+  real_host = te_avx512_host_of(&cpu);
   if (!real_host.usable) {
     test_skip("avx512", "the host lacks AVX2");
     return;

@@ -8,7 +8,7 @@
 #include <errno.h>
 
 enum { GET_SUPPORTED = 0x1021, GET_PERMITTED = 0x1022, REQUEST_PERMISSION = 0x1023 };
-enum { TILE_DATA_COMPONENT = 18, KNOWN_COMPONENTS = 20, KERNEL_LEAST_STACK = 2048 };
+enum { KNOWN_COMPONENTS = 20, KERNEL_LEAST_STACK = 2048 };
 
 /* Fork keeps these and execve clears them, as it does the kernel's. */
 static _Atomic bool granted, warned;
@@ -46,7 +46,7 @@ static void report_small_stack(te_exec_thread *thread, uint64_t pc, uint64_t siz
 
 static int64_t request(te_exec_thread *thread, uint64_t component) {
   if (component >= KNOWN_COMPONENTS) return -EINVAL;
-  if (component != TILE_DATA_COMPONENT || te_runtime.options.xcr0_off) return -EOPNOTSUPP;
+  if (component != TE_XSTATE_TILE_DATA || te_runtime.options.xcr0_off) return -EOPNOTSUPP;
   if (te_runtime.options.permission == TE_PERMISSION_DENIED) return -EPERM;
   if (granted) return 0;
   te_lock();
@@ -72,7 +72,7 @@ int64_t te_syscall_arch_prctl(const te_syscall *call) {
   case GET_SUPPORTED:
     return write_mask(call, 0);
   case GET_PERMITTED:
-    return write_mask(call, is_permitted() ? 0 : TE_XCR0_TILE_DATA);
+    return write_mask(call, is_permitted() ? 0 : TE_XCR0(TILE_DATA));
   case REQUEST_PERMISSION: {
     const int64_t result = request(call->thread, call->arguments[1]);
     te_channel_flag(result == 0 ? TE_SESSION_ASKED_PERMISSION : TE_SESSION_REFUSED_PERMISSION);

@@ -6,10 +6,6 @@
 #include "exec/runtime/gate.h"
 #include "exec/runtime/load/modules.h"
 
-#define TE_XCR0_TILE_CONFIG (UINT64_C(1) << 17)
-#define TE_XCR0_TILE_DATA (UINT64_C(1) << 18)
-#define TE_XCR0_TILES (TE_XCR0_TILE_CONFIG | TE_XCR0_TILE_DATA)
-
 typedef struct te_cpuid_call {
   te_intercept intercept;
   const te_module *module; /* that asks */
@@ -17,10 +13,13 @@ typedef struct te_cpuid_call {
 
 te_gate_fn te_handle_cpuid, te_handle_xgetbv;
 
-/* Sets te_runtime.vectors and .host_has_amx. */
+/* Sets te_runtime.host, .vectors and .host_has_amx. */
 void te_detect_host(void);
 
 /* XCR0 as a module sees it. `module` may be NULL. */
 uint64_t te_shown_xcr0(const te_module *module);
+
+/* In cpuid_target.c. Gives the host's answer the target's vendor, model, name, caches and vector state. */
+void te_show_target(te_cpuid_result *answer, uint32_t leaf, uint32_t subleaf, tileemu_target target);
 
 #endif

@@ -1,33 +1,9 @@
-/* The target's identity and vector extensions in CPUID. The layouts are those of Intel's instruction set
- * reference. Only what the companion implements is shown, so Diamond Rapids has neither AVX10 nor APX. */
-#include "exec/runtime/load/cpuid_target.h"
-#include "core/target.h"
+/* The target's identity and caches in CPUID. The layouts are those of Intel's instruction set reference. */
+#include "exec/runtime/load/cpuid.h"
 #include <string.h>
 
-enum { LEAF_VENDOR, LEAF_VERSION, LEAF_DESCRIPTORS, LEAF_CACHES = 4, LEAF_FEATURES = 7, LEAF_XSAVE = 0xD };
+enum { LEAF_VENDOR, LEAF_VERSION, LEAF_DESCRIPTORS, LEAF_CACHES = 4 };
 #define LEAF_BRAND UINT32_C(0x80000002)
-
-/* Of leaf 7, by subleaf. */
-static const te_cpuid_result vector_extensions[] = {
-    {{/* F, DQ, IFMA, CD, BW, VL */
-      [TE_EBX] = 1U << 16 | 1U << 17 | 1U << 21 | 1U << 28 | 1U << 30 | 1U << 31,
-      /* VBMI, VBMI2, GFNI, VAES, VPCLMULQDQ, VNNI, BITALG, VPOPCNTDQ */
-      [TE_ECX] = 1U << 1 | 1U << 6 | 1U << 8 | 1U << 9 | 1U << 10 | 1U << 11 | 1U << 12 | 1U << 14,
-      /* FP16 */
-      [TE_EDX] = 1U << 23}},
-    {{/* AVX-VNNI, BF16 */
-      [TE_EAX] = 1U << 4 | 1U << 5}}};
-
-/* What some hosts have besides, and the companion has not. */
-static const te_cpuid_result other_extensions[] = {
-    {{/* PF, ER */
-      [TE_EBX] = 1U << 26 | 1U << 27,
-      /* 4VNNIW, 4FMAPS, VP2INTERSECT */
-      [TE_EDX] = 1U << 2 | 1U << 3 | 1U << 8}},
-    {{/* SHA512, SM3, SM4, AVX-IFMA */
-      [TE_EAX] = 1U << 0 | 1U << 1 | 1U << 2 | 1U << 23,
-      /* AVX-VNNI-INT8, AVX-NE-CONVERT, AVX-VNNI-INT16, AVX10, APX */
-      [TE_EDX] = 1U << 4 | 1U << 5 | 1U << 10 | 1U << 19 | 1U << 21}}};
 
 /* Family, model and stepping. */
 static const uint32_t versions[TE_TARGET_COUNT] = {
@@ -53,12 +29,11 @@ static te_cpuid_result describe_brand(uint32_t part, tileemu_target target) {
 }
 
 static void describe_vector_state(te_cpuid_result *answer, uint32_t subleaf) {
-  enum { MASKS = 5, UPPER_HALVES, HIGH_REGISTERS };
-  if (subleaf == 0) answer->word[TE_EAX] |= 1U << MASKS | 1U << UPPER_HALVES | 1U << HIGH_REGISTERS;
+  if (subleaf == 0) answer->word[TE_EAX] |= TE_XCR0_AVX512;
   if (answer->word[TE_EAX]) return; /* a host that has the state keeps its own layout */
-  if (subleaf == MASKS) *answer = (te_cpuid_result){{64, 1088}};
-  if (subleaf == UPPER_HALVES) *answer = (te_cpuid_result){{512, 1152}};
-  if (subleaf == HIGH_REGISTERS) *answer = (te_cpuid_result){{1024, 1664}};
+  if (subleaf == TE_XSTATE_MASKS) *answer = (te_cpuid_result){{64, 1088}};
+  if (subleaf == TE_XSTATE_UPPER_HALVES) *answer = (te_cpuid_result){{512, 1152}};
+  if (subleaf == TE_XSTATE_HIGH_ZMM) *answer = (te_cpuid_result){{1024, 1664}};
 }
 
 void te_show_target(te_cpuid_result *answer, uint32_t leaf, uint32_t subleaf, tileemu_target target) {
@@ -66,14 +41,6 @@ void te_show_target(te_cpuid_result *answer, uint32_t leaf, uint32_t subleaf, ti
   if (leaf == LEAF_VERSION) answer->word[TE_EAX] = versions[target];
   if (leaf == LEAF_DESCRIPTORS) *answer = (te_cpuid_result){{0xFEFF01, 0xF0}}; /* "see leaf 4" */
   if (leaf == LEAF_CACHES) *answer = describe_cache(subleaf);
-  if (leaf == LEAF_XSAVE) describe_vector_state(answer, subleaf);
+  if (leaf == TE_LEAF_XSAVE) describe_vector_state(answer, subleaf);
   if (leaf - LEAF_BRAND < 3) *answer = describe_brand(leaf - LEAF_BRAND, target);
-  for (uint32_t i = 0; leaf == LEAF_FEATURES && subleaf < 2 && i < 4; i++)
-    answer->word[i] =
-        (answer->word[i] & ~other_extensions[subleaf].word[i]) | vector_extensions[subleaf].word[i];
-}
-
-void te_hide_past_avx2(te_cpuid_result *answer, uint32_t leaf, uint32_t subleaf) {
-  for (uint32_t i = 0; leaf == LEAF_FEATURES && subleaf < 2 && i < 4; i++)
-    answer->word[i] &= ~(vector_extensions[subleaf].word[i] | other_extensions[subleaf].word[i]);
 }

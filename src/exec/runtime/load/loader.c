@@ -45,22 +45,15 @@ static void show_signal_stack_size(void) {
  * bits. */
 static void show_tile_features(void) {
 #ifdef CPU_FEATURE_ACTIVE
-  static const struct {
-    te_feature feature;
-    uint8_t leaf, word, bit;
-  } bits[] = {{TE_FEATURE_BF16, CPUID_INDEX_7, cpuid_register_index_edx, 22},
-              {TE_FEATURE_TILE, CPUID_INDEX_7, cpuid_register_index_edx, 24},
-              {TE_FEATURE_INT8, CPUID_INDEX_7, cpuid_register_index_edx, 25},
-              {TE_FEATURE_FP16, CPUID_INDEX_7_ECX_1, cpuid_register_index_eax, 21},
-              {TE_FEATURE_COMPLEX, CPUID_INDEX_7_ECX_1, cpuid_register_index_edx, 8}};
   const te_target *target = &te_targets[te_runtime.options.settings.target];
-  for (size_t i = 0; i < sizeof bits / sizeof *bits; i++) {
-    const struct cpuid_feature *record = __x86_get_cpuid_feature_leaf(bits[i].leaf);
+  for (const te_cpuid_bit *bit = te_cpuid_bits; bit < te_cpuid_bits + TE_CPU_FLAG_COUNT; bit++) {
+    if (bit->group != TE_CPUID_AMX || bit->leaf != TE_LEAF_FEATURES) continue;
+    const struct cpuid_feature *record =
+        __x86_get_cpuid_feature_leaf(bit->subleaf ? CPUID_INDEX_7_ECX_1 : CPUID_INDEX_7);
     struct cpuid_feature shown = *record;
-    const uint32_t bit = 1U << bits[i].bit, present = te_target_has(target, bits[i].feature) ? bit : 0;
-    const uint32_t word = bits[i].word, active = te_runtime.options.xcr0_off ? 0 : present;
-    shown.cpuid_array[word] = (shown.cpuid_array[word] & ~bit) | present;
-    shown.active_array[word] = (shown.active_array[word] & ~bit) | active;
+    const bool present = te_target_has(target, bit->feature);
+    te_cpuid_set(shown.cpuid_array, bit, present);
+    te_cpuid_set(shown.active_array, bit, present && !te_runtime.options.xcr0_off);
     te_access_write(te_address(record), &shown, sizeof shown);
   }
 #endif

@@ -5,7 +5,6 @@
 #include "exec/runtime/access.h"
 #include "exec/runtime/channel.h"
 #include "exec/runtime/gdb.h"
-#include "exec/runtime/load/cpuid.h"
 #include "observe/recorder.h"
 #include <string.h>
 
@@ -13,6 +12,7 @@ enum {
   SOFTWARE_BYTES = 464,
   HEADER = 512,
   AFTER_HEADER = 576,
+  X87_AND_SSE = 3, /* all that an area without the magic number holds */
   FIRST_MAGIC = 0x46505853,
   END_MAGIC = 0x46505845
 };
@@ -90,7 +90,8 @@ static void set_features_in_use(uint8_t *area, uint64_t features) {
 static software_bytes description_of(const uint8_t *kernel_area) {
   software_bytes description;
   memcpy(&description, kernel_area + SOFTWARE_BYTES, sizeof description);
-  if (description.magic != FIRST_MAGIC) description = (software_bytes){.features = 3, .size = HEADER};
+  if (description.magic != FIRST_MAGIC)
+    description = (software_bytes){.features = X87_AND_SSE, .size = HEADER};
   description.size = te_at_most(description.size, TE_XSAVE_TILE_CONFIG);
   return description;
 }
@@ -130,12 +131,12 @@ void te_tiles_restore(te_exec_thread *thread, const te_saved_tiles *saved, ucont
   if (!saved && !te_tiles_configured(thread)) return;
   if (!thread->tiles.started) te_tiles_start(thread);
   const uint64_t features = saved ? features_in_use(saved->host) : 0;
-  if (!saved || !(features & TE_XCR0_TILE_CONFIG)) {
+  if (!saved || !(features & TE_XCR0(TILE_CONFIG))) {
     unconfigure(thread);
     return;
   }
   te_tile *tiles = thread->machine.state.amx.tiles;
-  if (features & TE_XCR0_TILE_DATA)
+  if (features & TE_XCR0(TILE_DATA))
     memcpy(tiles, saved->tiles, sizeof saved->tiles);
   else
     memset(tiles, 0, sizeof saved->tiles);

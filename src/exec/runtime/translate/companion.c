@@ -16,7 +16,7 @@ _Atomic bool te_companion_used;
 static te_avx512_emitter vectors = {.offset = offsetof(te_exec_thread, companion.avx512)};
 
 void te_companion_start(void) {
-  te_companion_host = te_avx512_detect_host();
+  te_companion_host = te_avx512_host_of(&te_runtime.host);
   if (te_runtime.options.avx2_host) te_companion_host = (te_avx512_host){.usable = te_companion_host.usable};
   vectors.host = te_companion_host;
 }

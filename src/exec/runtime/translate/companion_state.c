@@ -5,7 +5,6 @@
 _Static_assert(offsetof(te_exec_thread, scratch.return_address) == TE_GS_RETURN, "layout.h");
 
 enum { LOW_REGISTERS = 16, HALF = 32 };
-enum { XSTATE_MASKS = 1 << 5, XSTATE_UPPER_HALVES = 1 << 6, XSTATE_HIGH_REGISTERS = 1 << 7 };
 
 static te_avx512_registers *registers_of(te_exec_thread *thread) {
   return &thread->companion.avx512.registers;
@@ -77,11 +76,11 @@ void te_companion_xrstor(te_exec_thread *thread, uint64_t area, uint32_t compone
   const uint32_t found = find_record(state, area);
   const te_avx512_registers *from = found < TE_XSAVE_RECORDS ? &state->records[found].registers : &zero;
   te_avx512_registers *to = registers_of(thread);
-  for (uint32_t i = 0; i < LOW_REGISTERS && (components & XSTATE_UPPER_HALVES); i++)
+  for (uint32_t i = 0; i < LOW_REGISTERS && (components & TE_XCR0(UPPER_HALVES)); i++)
     memcpy(to->zmm[i].u8 + HALF, from->zmm[i].u8 + HALF, HALF);
   if (found == TE_XSAVE_RECORDS) return;
-  if (components & XSTATE_MASKS) memcpy(to->k, from->k, sizeof to->k);
-  if (components & XSTATE_HIGH_REGISTERS)
+  if (components & TE_XCR0(MASKS)) memcpy(to->k, from->k, sizeof to->k);
+  if (components & TE_XCR0(HIGH_ZMM))
     memcpy(&to->zmm[LOW_REGISTERS], &from->zmm[LOW_REGISTERS], LOW_REGISTERS * sizeof(te_vector));
   state->unrestored &= ~(UINT64_C(1) << found);
 }
