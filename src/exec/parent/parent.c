@@ -30,8 +30,7 @@ static void close_session(te_session *session) {
  * once, so it goes with its last user; Linux lets processes attach until then. */
 static bool create_session(te_parent *parent, te_error *error) {
   const te_session_options *options = &parent->request->session;
-  const size_t rings = options->record ? (size_t)TE_SESSION_SLOTS * TE_RING_BYTES : 0;
-  parent->segment = shmget(IPC_PRIVATE, sizeof(te_session) + rings, SHM_NORESERVE | 0600);
+  parent->segment = shmget(IPC_PRIVATE, te_session_size(options), SHM_NORESERVE | 0600);
   if (parent->segment < 0) return TE_FAIL(error, "tileemu: cannot create shared memory: %s", strerror(errno));
   te_session *session = shmat(parent->segment, NULL, 0);
   const int cause = errno;

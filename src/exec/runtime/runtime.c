@@ -1,4 +1,4 @@
-/* The runtime's lock and its memory. */
+/* The runtime's lock, its memory, and what it would otherwise ask of the C library. */
 #include "exec/runtime/runtime.h"
 #include <string.h>
 #include <sys/mman.h>
@@ -44,4 +44,12 @@ void *te_allocate(size_t size) {
 const char *te_keep_text(const char *text) {
   const size_t size = strlen(text) + 1;
   return memcpy(te_allocate(size), text, size);
+}
+
+uint64_t te_read_digits(const char **text, uint32_t base) {
+  static const char digits[] = "0123456789abcdef";
+  uint64_t number = 0;
+  for (const char *digit; (digit = memchr(digits, **text, base)); ++*text)
+    number = number * base + (uint64_t)(digit - digits);
+  return number;
 }

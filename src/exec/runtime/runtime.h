@@ -6,7 +6,8 @@
  * So:
  *
  * - A handler of the program never runs while runtime code is active on that thread.
- * - It uses no malloc, stdio, errno or thread-local storage. Each thread's state is at GS.
+ * - It uses no malloc, stdio, errno or thread-local storage. Each thread's state is at GS. What it may import
+ * is listed in tests/project/layers.sh.
  * - It touches the program's memory only through access.h.
  * - It holds no file descriptor and prints nothing: the parent does that.
  * - One lock guards all that threads share. Tile instructions do not take it. */
@@ -44,6 +45,9 @@ void *te_map_pages(size_t size);
  * the lock. */
 void *te_allocate(size_t size);
 const char *te_keep_text(const char *text);
+
+/* Reads decimal or lower-case hexadecimal digits, and moves `text` past them. strtoull would need errno. */
+uint64_t te_read_digits(const char **text, uint32_t base);
 
 static inline uint64_t te_page_of(uint64_t address) {
   return address & ~(uint64_t)(TE_PAGE_BYTES - 1);

@@ -138,14 +138,14 @@ typedef struct te_mailbox {
   te_message message;
 } te_mailbox;
 
-/* What a program did on its way to a tile multiply, to explain why it ran none. */
+/* What has happened in any process. The first four explain why no tile multiply ran. */
 typedef enum te_session_flag {
-  TE_SESSION_ARRIVED = 1 << 0,
+  TE_SESSION_ARRIVED = 1 << 0, /* the runtime was loaded */
   TE_SESSION_ASKED_CPUID = 1 << 1,
   TE_SESSION_ASKED_PERMISSION = 1 << 2,
   TE_SESSION_REFUSED_PERMISSION = 1 << 3,
-  TE_SESSION_HEAP_UNKNOWN = 1 << 15, /* --check could not see the heap blocks of a process */
-  TE_SESSION_UNCOUNTED = 1 << 4      /* a thread found no free slot */
+  TE_SESSION_UNCOUNTED = 1 << 4,   /* a thread found no free slot */
+  TE_SESSION_HEAP_UNKNOWN = 1 << 5 /* --check could not see the heap blocks of a process */
 } te_session_flag;
 
 /* With `record`, TE_SESSION_SLOTS rings follow it. */
@@ -174,6 +174,10 @@ typedef struct te_session {
 
 /* It differs between builds whose layouts differ in size. */
 #define TE_SESSION_MAGIC (UINT64_C(0x74696C6500000000) + sizeof(te_session))
+
+static inline size_t te_session_size(const te_session_options *options) {
+  return sizeof(te_session) + (options->record ? (size_t)TE_SESSION_SLOTS * TE_RING_BYTES : 0);
+}
 
 static inline uint8_t *te_session_ring(te_session *session, uint32_t slot) {
   return (uint8_t *)(session + 1) + (uint64_t)slot * TE_RING_BYTES;

@@ -41,6 +41,11 @@ static inline void te_futex_wait(_Atomic uint32_t *word, uint32_t value, uint32_
   TE_SYSTEM(futex, te_address(word), FUTEX_WAIT, value, te_address(&limit));
 }
 
+static inline void te_nap(void) {
+  _Atomic uint32_t never = 0;
+  te_futex_wait(&never, 0, 1);
+}
+
 /* Adds one to `word`, and wakes all that wait on it. */
 static inline void te_futex_raise(_Atomic uint32_t *word) {
   atomic_fetch_add(word, 1);

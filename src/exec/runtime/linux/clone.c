@@ -1,7 +1,7 @@
 /* New threads and processes, and the end of a thread. */
 #include "exec/runtime/linux/clone.h"
 #include "exec/runtime/access.h"
-#include "exec/runtime/channel.h"
+#include "exec/runtime/channel/channel.h"
 #include "exec/runtime/linux/actions.h"
 #include "exec/runtime/tiles/state.h"
 #include "exec/runtime/translate/pages.h"

@@ -1,6 +1,6 @@
 /* Carries the runtime across execve, even into an environment that the program has cleared. */
 #include "exec/runtime/linux/execve.h"
-#include "exec/runtime/channel.h"
+#include "exec/runtime/channel/channel.h"
 #include "exec/runtime/linux/actions.h"
 #include "exec/shared/environment.h"
 #include "exec/shared/program.h"

@@ -1,7 +1,7 @@
 /* Linux's permission to use tile data. The errors are those of arch/x86/kernel/fpu/xstate.c. */
 #include "exec/runtime/linux/permission.h"
 #include "exec/runtime/access.h"
-#include "exec/runtime/channel.h"
+#include "exec/runtime/channel/channel.h"
 #include "exec/runtime/load/cpuid.h"
 #include "observe/check/check_findings.h"
 #include <asm/prctl.h>

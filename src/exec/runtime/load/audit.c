@@ -1,7 +1,7 @@
 /* The runtime's entry: the dynamic linker calls these as it loads each module, before any of its code runs.
  */
 #include "exec/runtime/access.h"
-#include "exec/runtime/channel.h"
+#include "exec/runtime/channel/channel.h"
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/linux/actions.h"
 #include "exec/runtime/load/cpuid.h"

@@ -1,6 +1,6 @@
 /* What CPUID and XGETBV tell the program. The sizes are those that Sapphire Rapids reports. */
 #include "exec/runtime/load/cpuid.h"
-#include "exec/runtime/channel.h"
+#include "exec/runtime/channel/channel.h"
 #include "exec/runtime/tiles/state.h"
 
 enum { LEAF_HIGHEST = 0x20, XSAVE_HAS_XFD = 1 << 4 };

@@ -79,10 +79,11 @@ static bool needs_static_tls(const Elf64_Dyn *dynamic) {
 /* The last setting counts. */
 static uint64_t spare_tls(void) {
   uint64_t spare = DEFAULT_SPARE_TLS;
-  for (const char *at = te_environment_get(variables, "GLIBC_TUNABLES");
-       at && (at = strstr(at, TLS_TUNABLE));)
-    for (spare = 0, at += strlen(TLS_TUNABLE); *at >= '0' && *at <= '9'; at++)
-      spare = spare * 10 + (uint64_t)(*at - '0');
+  const char *at = te_environment_get(variables, "GLIBC_TUNABLES");
+  while (at && (at = strstr(at, TLS_TUNABLE))) {
+    at += strlen(TLS_TUNABLE);
+    spare = te_read_digits(&at, 10);
+  }
   return spare;
 }
 

@@ -5,14 +5,11 @@
 
 enum { LINE_START_BYTES = 48 };
 
-static const char *parse_hex(const char *text, uint64_t *value) {
-  for (*value = 0; *text && *text != '-' && *text != ' '; text++)
-    *value = *value << 4 | (uint64_t)(*text <= '9' ? *text - '0' : *text - 'a' + 10);
-  return text + 1;
-}
-
 static void parse_line(const char *line, te_mapping *mapping) {
-  const char *flags = parse_hex(parse_hex(line, &mapping->start), &mapping->end);
+  mapping->start = te_read_digits(&line, 16);
+  line++;
+  mapping->end = te_read_digits(&line, 16);
+  const char *flags = line + 1;
   mapping->protection = (flags[0] == 'r' ? PROT_READ : 0) | (flags[1] == 'w' ? PROT_WRITE : 0) |
                         (flags[2] == 'x' ? PROT_EXEC : 0);
   mapping->shared = flags[3] != 'p';

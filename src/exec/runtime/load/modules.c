@@ -1,6 +1,6 @@
 /* The executables and libraries that are loaded. */
 #include "exec/runtime/load/modules.h"
-#include "exec/runtime/channel.h"
+#include "exec/runtime/channel/channel.h"
 #include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/translate/cache.h"
 #include "exec/runtime/translate/companion_modules.h"

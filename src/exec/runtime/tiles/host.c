@@ -1,7 +1,7 @@
 /* Keeps the machine's tile configuration in step with the CPU's own. */
 #include "exec/runtime/tiles/host.h"
 #include "core/amx/amx.h"
-#include "exec/runtime/channel.h"
+#include "exec/runtime/channel/channel.h"
 #include <string.h>
 
 /* The mark is a start_row that programs do not load, so that loading the same shapes again shows too. */

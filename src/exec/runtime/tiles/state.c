@@ -3,7 +3,7 @@
 #include "exec/runtime/tiles/state.h"
 #include "core/amx/amx.h"
 #include "exec/runtime/access.h"
-#include "exec/runtime/channel.h"
+#include "exec/runtime/channel/channel.h"
 #include "exec/runtime/gdb.h"
 #include "observe/recorder.h"
 #include <string.h>
@@ -56,8 +56,9 @@ void te_tiles_start(te_exec_thread *thread) {
   if (te_runtime.options.check) te_watch_thread(thread);
   if (tiles->sink.put) te_machine_observe(machine, te_recorder_observer(&tiles->sink));
   machine->state.amx.config_site = tiles->inherited_site;
-  /* An observer with a `before` must not see a step start twice. */
-  if (machine->memory.map == te_program_memory.map && machine->observer_count == 1)
+  /* A fault in untouched memory starts the step again. The checker and the recorder must not see it twice,
+   * and gdb must not see the fault. */
+  if (!te_runtime.options.check && !tiles->sink.put && !te_runtime.options.gdb)
     machine->memory = te_untouched_memory;
   if (tiles->inherited[0]) set_config(thread, tiles->inherited, tiles->inherited_site);
   tiles->started = true;

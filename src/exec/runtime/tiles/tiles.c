@@ -1,7 +1,7 @@
 /* Runs tile instructions on the thread's machine. */
 #include "exec/runtime/tiles/tiles.h"
 #include "exec/runtime/access.h"
-#include "exec/runtime/channel.h"
+#include "exec/runtime/channel/channel.h"
 #include "exec/runtime/linux/permission.h"
 #include "exec/runtime/linux/signals.h"
 #include "exec/runtime/load/modules.h"

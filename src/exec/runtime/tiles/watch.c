@@ -1,7 +1,7 @@
 /* The checker inside the runtime. */
 #include "exec/runtime/tiles/watch.h"
 #include "exec/runtime/access.h"
-#include "exec/runtime/channel.h"
+#include "exec/runtime/channel/channel.h"
 #include <string.h>
 
 static const te_heap *heap;

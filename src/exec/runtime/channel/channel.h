@@ -1,6 +1,7 @@
-/* The runtime's side of the session: messages, counters, slots and rings. */
-#ifndef TE_EXEC_RUNTIME_CHANNEL_H
-#define TE_EXEC_RUNTIME_CHANNEL_H
+/* The runtime's side of the session: messages, modules, counters and rings. Other processes use it too, and
+ * may die at any point, so it has no lock. */
+#ifndef TE_EXEC_RUNTIME_CHANNEL_CHANNEL_H
+#define TE_EXEC_RUNTIME_CHANNEL_CHANNEL_H
 
 #include "exec/runtime/thread.h"
 
@@ -9,6 +10,7 @@
 void te_channel_open(const char *name);
 
 void te_channel_flag(te_session_flag flag);
+bool te_parent_listens(void);
 
 /* Returns when the parent has dealt with it. False if nobody listens. */
 bool te_channel_send(te_message *message);
@@ -24,6 +26,8 @@ uint32_t te_channel_counter(te_site site, bool multiplies);
 void te_channel_claim(te_thread_tiles *tiles);
 void te_channel_release(te_thread_tiles *tiles);
 
+te_record_sink te_ring_sink(te_thread_tiles *tiles);
+
 /* Shows the parent what the sink has been given. A step's records appear together or not at all. */
 void te_channel_publish(te_thread_tiles *tiles);
 
@@ -32,5 +36,10 @@ void te_channel_finding(te_thread_tiles *tiles, const te_finding *finding, bool 
 
 /* In the child of a fork. */
 void te_channel_forked(void);
+
+/* Takes the next index of a table, or returns `limit` if it is full. */
+static inline uint32_t te_take_index(_Atomic uint32_t *count, uint32_t limit) {
+  return *count < limit ? te_at_most(atomic_fetch_add(count, 1), limit) : limit;
+}
 
 #endif

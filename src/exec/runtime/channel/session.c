@@ -1,0 +1,41 @@
+/* Attaches the runtime to the session. */
+#include "exec/runtime/channel/channel.h"
+#include "num/backend.h"
+#include <errno.h>
+#include <sys/mman.h>
+
+static uint64_t next_field(const char **text) {
+  const uint64_t number = te_read_digits(text, 10);
+  if (**text == ':') ++*text;
+  return number;
+}
+
+/* The name is "SEGMENT:PARENT:TARGET". */
+void te_channel_open(const char *name) {
+  if (!name) name = "";
+  const uint64_t segment = next_field(&name), parent = next_field(&name), target = next_field(&name);
+  const int64_t address = parent ? TE_SYSTEM(shmat, segment) : -EINVAL;
+  te_session *session = te_system_failed(address) ? NULL : te_pointer((uint64_t)address);
+  if (session && (session->magic != TE_SESSION_MAGIC || (uint64_t)session->parent != parent)) {
+    TE_SYSTEM(shmdt, te_address(session));
+    session = NULL;
+  }
+  if (!session) {
+    session = te_map_pages(sizeof *session);
+    const bool has_tiles = target < TE_TARGET_COUNT && te_target_has(&te_targets[target], TE_FEATURE_TILE);
+    session->options.settings.target = has_tiles ? (tileemu_target)target : TILEEMU_SPR;
+    session->options.settings.backend = te_backend_best();
+    session->closed = true;
+  }
+  TE_SYSTEM(madvise, te_address(session), te_session_size(&session->options), MADV_DONTDUMP);
+  te_runtime.session = session;
+  te_runtime.options = session->options;
+}
+
+void te_channel_flag(te_session_flag flag) {
+  if (!(te_runtime.session->flags & flag)) atomic_fetch_or(&te_runtime.session->flags, flag);
+}
+
+bool te_parent_listens(void) {
+  return !te_runtime.session->closed && !(te_runtime.session->lifeline.word & FUTEX_OWNER_DIED);
+}
