@@ -43,7 +43,7 @@ static int scan(const te_options *options) {
   te_image image;
   const bool read = te_image_open(&image, listing.path, &error) && te_survey_image(&image, &survey, &error);
   const int status = read ? report(&listing, options->json) : (int)te_complain(&error);
-  free(survey.functions);
+  free(survey.functions.items);
   te_image_close(&image);
   return status;
 }

@@ -39,7 +39,7 @@ static void put_prefixes(te_avx512_emitter *emitter, te_rm rm) {
 }
 
 static uint32_t high_bit(uint32_t number) {
-  return number != TE_NO_REGISTER && number >= 8;
+  return number != TE_X86_NO_REGISTER && number >= 8;
 }
 
 /* R, X and B, in the order of both REX and VEX. */
@@ -58,10 +58,10 @@ static void put_address(te_avx512_emitter *emitter, uint32_t reg, const te_vecto
     put_dword(emitter, displacement - (int64_t)(te_run_address(emitter) + 4 + bytes_after));
     return;
   }
-  const bool based = address->base != TE_NO_REGISTER;
+  const bool based = address->base != TE_X86_NO_REGISTER;
   const bool small = based && displacement == (int8_t)displacement;
   const uint32_t mod = small ? 1 : based ? 2 : 0;
-  const uint32_t index = address->index == TE_NO_REGISTER ? 4 : address->index & 7;
+  const uint32_t index = address->index == TE_X86_NO_REGISTER ? 4 : address->index & 7;
   put_byte(emitter, mod << 6 | reg << 3 | 4);
   put_byte(emitter, (uint32_t)address->shift << 6 | index << 3 | (based ? address->base & 7 : 5));
   if (small)
@@ -72,7 +72,7 @@ static void put_address(te_avx512_emitter *emitter, uint32_t reg, const te_vecto
 
 static void put_modrm(te_avx512_emitter *emitter, uint32_t reg, te_rm rm, uint32_t bytes_after) {
   const te_vector_address state = {
-      .displacement = emitter->offset, .base = TE_NO_REGISTER, .index = TE_NO_REGISTER};
+      .displacement = emitter->offset, .base = TE_X86_NO_REGISTER, .index = TE_X86_NO_REGISTER};
   if (rm.kind == TE_RM_REGISTER)
     put_byte(emitter, 0xC0 | (reg & 7) << 3 | (rm.offset & 7));
   else

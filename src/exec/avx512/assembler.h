@@ -4,8 +4,6 @@
 
 #include "exec/avx512/op.h"
 
-enum { TE_RAX, TE_RCX, TE_RDX, TE_RBX, TE_RSP, TE_RBP, TE_RSI, TE_RDI };
-
 /* The scratch ymm registers: the two halves of a result, two temporaries, and the expanded mask. */
 enum { TE_YMM_MASK = 11, TE_YMM_B, TE_YMM_A, TE_YMM_HIGH, TE_YMM_LOW, TE_FIRST_SCRATCH = TE_YMM_MASK };
 

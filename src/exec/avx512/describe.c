@@ -41,7 +41,7 @@ uint32_t te_extension_of(const ZydisDecodedInstruction *instruction) {
 }
 
 static uint8_t number_of(ZydisRegister reg) {
-  if (reg == ZYDIS_REGISTER_NONE) return TE_NO_REGISTER;
+  if (reg == ZYDIS_REGISTER_NONE) return TE_X86_NO_REGISTER;
   return (uint8_t)ZydisRegisterGetId(reg);
 }
 
@@ -56,7 +56,7 @@ static te_vector_address address_of(const ZydisDecodedInstruction *instruction,
   if (memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP) {
     const uint64_t target = pc + instruction->length + (uint64_t)memory->disp.value;
     address.displacement = (int64_t)(address.address32 ? (uint32_t)target : target);
-    address.base = TE_NO_REGISTER;
+    address.base = TE_X86_NO_REGISTER;
     address.relative = true;
     address.address32 = false;
   }

@@ -28,7 +28,7 @@ void te_avx512_settle(te_avx512_emitter *emitter) {
  * register's value in the state as well, so what was borrowed before counts as borrowed afterwards. */
 static void call_helper(te_avx512_emitter *emitter, const te_vector_op *op) {
   static const te_vector_address enter = {
-      .displacement = offsetof(te_avx512_state, enter), .base = TE_RAX, .index = TE_NO_REGISTER};
+      .displacement = offsetof(te_avx512_state, enter), .base = TE_RAX, .index = TE_X86_NO_REGISTER};
   if (emitter->borrowing) move_scratch(emitter, TE_VMOVDQU_LOAD);
   te_general(emitter, TE_MOV_STORE, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
   TE_PUT(emitter, 0x48, 0x8D, 0x05, 0, 0, 0, 0); /* lea rax, [rip + resume] */
@@ -177,7 +177,7 @@ static uint32_t borrow_for_address(te_avx512_emitter *emitter, te_vector_op *op)
   else
     te_general(emitter, TE_LEA, reg, (te_rm){TE_RM_PROGRAM, 0, &op->address});
   op->address = (te_vector_address){
-      .base = (uint8_t)reg, .index = TE_NO_REGISTER, .thread_local = op->address.thread_local};
+      .base = (uint8_t)reg, .index = TE_X86_NO_REGISTER, .thread_local = op->address.thread_local};
   return reg;
 }
 
@@ -205,11 +205,11 @@ uint32_t te_avx512_emit(te_avx512_emitter *emitter, const ZydisDecodedInstructio
   return te_describe_vector_op(instruction, operands, pc, &op) ? emit_op(emitter, &op) : 0;
 }
 
-/* The number of an xmm or ymm register, or TE_NO_REGISTER. */
+/* The number of an xmm or ymm register, or TE_X86_NO_REGISTER. */
 static uint32_t vector_number(ZydisRegister reg) {
   if (reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_XMM15) return reg - ZYDIS_REGISTER_XMM0;
   if (reg >= ZYDIS_REGISTER_YMM0 && reg <= ZYDIS_REGISTER_YMM15) return reg - ZYDIS_REGISTER_YMM0;
-  return TE_NO_REGISTER;
+  return TE_X86_NO_REGISTER;
 }
 
 static bool zeroes_uppers(const ZydisDecodedInstruction *instruction) {
@@ -229,7 +229,7 @@ static bool needs_scratch_back(const ZydisDecodedInstruction *instruction,
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER && operand->type != ZYDIS_OPERAND_TYPE_MEMORY) continue;
     const uint32_t number =
         vector_number(operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? operand->reg.value : operand->mem.index);
-    if (number != TE_NO_REGISTER && number >= TE_FIRST_SCRATCH) return true;
+    if (number != TE_X86_NO_REGISTER && number >= TE_FIRST_SCRATCH) return true;
   }
   return false;
 }
@@ -261,6 +261,6 @@ void te_avx512_after_native(te_avx512_emitter *emitter, const ZydisDecodedInstru
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
       continue;
     const uint32_t number = vector_number(operand->reg.value);
-    if (number != TE_NO_REGISTER) te_clear_upper(emitter, number);
+    if (number != TE_X86_NO_REGISTER) te_clear_upper(emitter, number);
   }
 }

@@ -3,8 +3,9 @@
 #define TE_EXEC_AVX512_OP_H
 
 #include "exec/avx512/avx512.h"
+#include "exec/code/registers.h"
 
-enum { TE_NO_REGISTER = 0xFF, TE_NO_ROUNDING = 0xFF };
+enum { TE_NO_ROUNDING = 0xFF };
 
 /* The bits of te_avx512_host.extensions. */
 typedef enum te_extension {
@@ -43,7 +44,7 @@ typedef struct te_vector_operand {
 
 typedef struct te_vector_address {
   int64_t displacement; /* the whole address if `relative` */
-  uint8_t base, index;  /* or TE_NO_REGISTER; a gather's index is a vector register */
+  uint8_t base, index;  /* or TE_X86_NO_REGISTER; a gather's index is a vector register */
   uint8_t shift;
   bool relative, address32, thread_local;
 } te_vector_address;

@@ -104,13 +104,10 @@ static void restore_zmm(const te_avx512_registers *registers, ucontext_t *contex
 }
 
 void te_avx512_recover(te_avx512_state *state, uint32_t borrowed, ucontext_t *context) {
-  static const uint8_t slots[16] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
-                                    REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
   te_avx512_registers *registers = &state->registers;
-  greg_t *general = context->uc_mcontext.gregs;
   if (registers->caller) {
-    for (uint32_t i = 0; i < 16; i++) general[slots[i]] = (greg_t)registers->general[i];
-    general[REG_EFL] = (greg_t)registers->flags;
+    for (uint32_t i = 0; i < 16; i++) *te_context_register(context, i) = (greg_t)registers->general[i];
+    context->uc_mcontext.gregs[REG_EFL] = (greg_t)registers->flags;
     restore_ymm(registers, 0, context);
     if (state->enter == te_avx512_enter_zmm) restore_zmm(registers, context);
     registers->caller = 0;
@@ -118,5 +115,5 @@ void te_avx512_recover(te_avx512_state *state, uint32_t borrowed, ucontext_t *co
     restore_ymm(registers, TE_FIRST_SCRATCH, context);
   }
   const uint32_t address_register = borrowed >> TE_BORROWED_GENERAL_SHIFT;
-  if (address_register) general[slots[address_register]] = (greg_t)registers->address_register;
+  if (address_register) *te_context_register(context, address_register) = (greg_t)registers->address_register;
 }

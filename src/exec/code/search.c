@@ -3,6 +3,7 @@
 #include "exec/code/search.h"
 #include "exec/code/frames.h"
 #include "exec/code/instruction.h"
+#include "exec/code/registers.h"
 #include <emmintrin.h>
 #include <string.h>
 
@@ -12,9 +13,7 @@ enum {
   SMALL_FUNCTION = 512,
   NUMBER_DISTANCE = 128,
   LONGEST_GAP = 1 << 20, /* of code without unwind information */
-  MOVE_IMMEDIATE = 0xB8,
-  RAX = 0,
-  REGISTER_COUNT = 16
+  MOVE_IMMEDIATE = 0xB8
 };
 
 /* A disassembly in progress, kept from one match to the next. */
@@ -23,8 +22,8 @@ typedef struct sweep {
   const uint8_t *origin, *at;
   const uint8_t *recent[TE_DETOUR_REACH]; /* a ring of the instructions before `at` */
   uint32_t count;
-  uint32_t constants[REGISTER_COUNT]; /* the last one moved to each register */
-  uint32_t has_constant;              /* a bit for each register */
+  uint32_t constants[TE_REGISTER_COUNT]; /* the last one moved to each register */
+  uint32_t has_constant;                 /* a bit for each register */
 } sweep;
 
 static uint32_t read_uint32(const uint8_t *bytes) {
@@ -86,14 +85,14 @@ static void trace_value(approach *way, const te_code_instruction *instruction) {
 }
 
 static approach look_back(const sweep *state) {
-  approach way = {.source = RAX};
+  approach way = {.source = TE_RAX};
   te_code_instruction instruction;
   for (uint32_t back = 1; back <= state->count && back < TE_DETOUR_REACH; back++) {
     const uint8_t *at = state->recent[(state->count - back) % TE_DETOUR_REACH];
     if (!te_decode_instruction(at, (size_t)(state->search->end - at), 0, &instruction)) break;
     if (instruction.flow != TE_FLOW_NEXT && instruction.flow != TE_FLOW_BRANCH) break;
     if (te_instruction_is(&instruction, ZYDIS_MNEMONIC_SYSCALL)) break;
-    /* Padding comes before a label, so a jump there would be passed by. */
+    /* A NOP is padding before a label, so most paths would miss a jump there. */
     if (!way.detour && instruction.length >= TE_JUMP_BYTES &&
         !te_instruction_is(&instruction, ZYDIS_MNEMONIC_NOP))
       way.detour = at;
@@ -101,7 +100,7 @@ static approach look_back(const sweep *state) {
     if (way.detour && way.source == TE_X86_NO_REGISTER) break;
   }
   /* Compilers keep the number of a call in a loop in another register. */
-  if (way.source != TE_X86_NO_REGISTER && way.source != RAX && (state->has_constant >> way.source & 1)) {
+  if (way.source != TE_X86_NO_REGISTER && way.source != TE_RAX && (state->has_constant >> way.source & 1)) {
     way.known = true;
     way.value = state->constants[way.source];
   }

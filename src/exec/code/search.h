@@ -1,4 +1,7 @@
-/* Finds the instructions in a module that must be intercepted but do not trap by themselves. */
+/* Finds a module's sensitive instructions: those that must be intercepted but do not trap by themselves.
+ *
+ * SYSCALL is too short for a jump, and a trap at each would be slow. So the search also finds its detour: an
+ * earlier instruction with room for a jump, from which the code runs straight on to it. */
 #ifndef TE_EXEC_CODE_SEARCH_H
 #define TE_EXEC_CODE_SEARCH_H
 
@@ -7,7 +10,7 @@
 
 enum {
   TE_JUMP_BYTES = 5,
-  TE_DETOUR_REACH = 12 /* the most instructions from a lead to its site */
+  TE_DETOUR_REACH = 12 /* the most instructions from a detour to its system call */
 };
 
 typedef enum te_sensitive_kind {
@@ -23,7 +26,7 @@ typedef struct te_sensitive {
   const uint8_t *address;
   /* System calls only: */
   bool number_known;
-  const uint8_t *detour; /* an instruction with room for a jump that runs straight on to this one, or NULL */
+  const uint8_t *detour; /* or NULL */
 } te_sensitive;
 
 typedef struct te_code_search {

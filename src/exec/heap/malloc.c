@@ -1,5 +1,6 @@
 /* The library that --check preloads: it notes each heap block, and leaves the allocating to whichever malloc
  * the program would have used. Unlike the runtime, this is ordinary code of the program. */
+#include "base/page.h"
 #include "exec/shared/heap.h"
 #include "exec/shared/system.h"
 #include <dlfcn.h>
@@ -25,7 +26,6 @@ __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const volatile void 
                                           void (*freed)(const volatile void *memory));
 
 enum {
-  PAGE = 4096,
   LARGEST_FRAME = 512, /* of the C++ library's functions, without optimisation */
   QUARANTINE_BLOCKS = 4096,
   QUARANTINE_BYTES = 16 << 20,
@@ -114,7 +114,7 @@ static void follow_frames(const uint64_t *return_address, te_heap_call *call) {
         (!may_be_next_frame(frame, below) || call->stack[i] < frame))
       frame = call->stack[i];
   for (uint32_t i = 0; i < TE_HEAP_FRAMES && may_be_next_frame(frame, below); i++) {
-    if (frame / PAGE != below / PAGE && !is_readable(frame)) return;
+    if (frame / TE_PAGE_BYTES != below / TE_PAGE_BYTES && !is_readable(frame)) return;
     const uint64_t *words = te_pointer(frame);
     call->returns[i] = words[1];
     below = frame;
@@ -125,7 +125,7 @@ static void follow_frames(const uint64_t *return_address, te_heap_call *call) {
 /* The stack may end with the page. */
 static te_heap_call call_at(const uint64_t *return_address) {
   te_heap_call call = {.stack = {*return_address}};
-  for (uint32_t i = 1; i < TE_HEAP_STACK_WORDS && te_address(return_address + i) % PAGE; i++)
+  for (uint32_t i = 1; i < TE_HEAP_STACK_WORDS && te_address(return_address + i) % TE_PAGE_BYTES; i++)
     call.stack[i] = return_address[i];
   follow_frames(return_address, &call);
   return call;

@@ -8,8 +8,7 @@
 enum { FAULTS_SHOWN = 20, FAULT_COUNT_KEY = 0 };
 
 static uint64_t key_of(uint64_t kind, uint64_t code, te_site site) {
-  const uint64_t words[] = {kind, code, site};
-  return te_hash_bytes(0, (const char *)words, sizeof words) | 1;
+  return te_hash(te_hash(te_hash(0, kind), code), site) | 1;
 }
 
 static uint64_t count_occurrence(te_parent *parent, uint64_t key) {
@@ -27,8 +26,7 @@ static uint64_t finding_key(const te_parent *parent, const te_finding *finding) 
 }
 
 static uint64_t related_key(const te_finding *finding) {
-  return key_of(finding->site, finding->related,
-                te_hash_bytes(0, (const char *)finding->values, sizeof finding->values));
+  return key_of(finding->site, finding->related, te_hash_bytes(0, finding->values, sizeof finding->values));
 }
 
 te_site te_related_site(const te_parent *parent, const te_finding *finding) {
@@ -71,7 +69,7 @@ static void show_fault(te_parent *parent, const te_message *message) {
   if (!is_sound_fault(report) ||
       count_occurrence(parent, key_of(TE_MESSAGE_FAULT, report->fault.rule, report->op.site)) > 1)
     return;
-  /* A fault that ends the program is the last, so the limit leaves out only page faults, which many survive.
+  /* Only page faults are limited: a program may survive thousands, and any other fault usually ends it.
    */
   if (report->fault.kind == TILEEMU_FAULT_PF && count_occurrence(parent, FAULT_COUNT_KEY) > FAULTS_SHOWN)
     return;

@@ -111,7 +111,7 @@ static bool save_json(te_parent *parent, const totals *all, int wait_status, te_
   return te_output_commit(&parent->json, error);
 }
 
-/* A program that the dynamic linker could not start, or that was killed first, has said enough. */
+/* A program that the dynamic linker could not start, or that was killed first, needs no further message. */
 static bool check_arrival(const te_parent *parent, int wait_status) {
   if (parent->session->flags & TE_SESSION_ARRIVED || parent->request->gdb) return true;
   if (WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) != SIGILL

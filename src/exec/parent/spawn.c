@@ -5,7 +5,6 @@
 #include "exec/shared/environment.h"
 #include "exec/shared/program.h"
 #include "exec/shared/system.h"
-#include "exec/shared/variables.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -67,13 +66,10 @@ static char **make_environment(const te_parent *parent, te_error *error) {
   char *runtime = te_find_part(TE_RUNTIME_NAME), session[64], **environment = NULL;
   snprintf(session, sizeof session, "%d:%d:%d", parent->segment, getpid(),
            parent->request->session.settings.target);
-  te_variable_edit edits[4 + TE_HEAP_EDITS] = {{TE_SESSION_VARIABLE, session, false}};
-  size_t count = 1;
-  if (!te_environment_loads_runtime(environ)) edits[count++] = (te_variable_edit){"LD_AUDIT", runtime, true};
+  te_variable_edit edits[TE_LOADING_EDITS + 2] = {{TE_SESSION_VARIABLE, session, false}};
+  size_t count = 1 + te_loading_edits(environ, runtime, parent->session->options.heap_library, edits + 1);
   if (parent->request->session.avx2_host) /* the C library's string functions are spared the emulation */
     edits[count++] = (te_variable_edit){"GLIBC_TUNABLES", "glibc.cpu.hwcaps=-AVX512F,-AVX512VL", true};
-  count += te_edit_if_missing(environ, TE_LEAK_SANITIZER_EDIT, edits + count);
-  count += te_heap_edits(environ, parent->session->options.heap_library, edits + count);
   if (!runtime)
     te_error_set(error, "tileemu: cannot find %s, which is part of its installation", TE_RUNTIME_NAME);
   else if (strchr(runtime, ':'))

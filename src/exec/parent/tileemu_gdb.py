@@ -1,4 +1,4 @@
-"""gdb's side of `tileemu exec --gdb`: answers the runtime (stub.c), unwinds its code, and adds `tile`."""
+"""gdb's side of `tileemu exec --gdb`: answers the runtime (runtime/gdb.c), unwinds its code, and adds `tile`."""
 
 # gdb's module exists only inside gdb.
 # mypy: allow-subclassing-any

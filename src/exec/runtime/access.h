@@ -12,7 +12,7 @@ bool te_access_write(uint64_t address, const void *from, size_t size);
 /* The same memory, as the core sees it. */
 extern const te_memory te_program_memory;
 
-/* The same but faster: it hands out rows unseen, so a fault on one ends in thread->rescue. */
+/* The same but faster: it hands out rows without probing them, so a fault on one ends in thread->rescue. */
 extern const te_memory te_untouched_memory;
 
 /* In switch.S. A touch visits the bytes at `address` and at `address + last`, `count` times, `stride` apart.

@@ -1,6 +1,6 @@
 /* The C half of the gate. */
 #include "exec/runtime/gate.h"
-#include "exec/runtime/linux/clone.h"
+#include "exec/runtime/linux/syscalls.h"
 
 /* A signal that lands after the test of `pending` sets `exit` itself. */
 static inline te_vector_width leave(te_exec_thread *thread) {

@@ -22,7 +22,7 @@ struct te_gate_call {
   uint64_t next; /* and of the code after it */
 };
 
-/* A call that stands for one instruction, which it may leave to the host after all. */
+/* A call in place of one instruction. Its function may choose to have the host run that instruction. */
 typedef struct te_intercept {
   te_gate_call call;
   uint64_t native; /* the host address of a copy of the instruction, which runs on to call.next */
@@ -32,7 +32,7 @@ static inline void te_run_natively(te_exec_thread *thread, const te_gate_call *c
   thread->resume = ((const te_intercept *)call)->native;
 }
 
-/* Places in gate.S, none of which can be called from C. */
+/* Places in switch.S, none of which can be called from C. */
 void te_gate_enter_xmm(void), te_gate_enter_ymm(void), te_gate_enter_zmm(void);
 void te_gate_miss(void);    /* an indirect transfer found no block */
 void te_gate_rescue(void);  /* drops the runtime's stack and runs thread->rescue */
@@ -50,7 +50,7 @@ enum { TE_INTERRUPTED = -512 };
 int64_t te_gate_system_call(uint64_t number, const uint64_t arguments[6], const volatile bool *pending);
 void te_gate_unless_pending(void), te_gate_called(void), te_gate_interrupted(void);
 
-/* Called from gate.S. Each returns the width of the vectors to load. */
+/* Called from switch.S. Each returns the width of the vectors to load. */
 te_vector_width te_gate_run_call(te_exec_thread *thread, const te_gate_call *call);
 te_vector_width te_gate_run_rescue(te_exec_thread *thread);
 te_vector_width te_gate_run_child(te_exec_thread *thread, uint64_t new_stack);

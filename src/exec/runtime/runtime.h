@@ -27,7 +27,7 @@ typedef enum te_vector_width { TE_VECTORS_XMM, TE_VECTORS_YMM, TE_VECTORS_ZMM } 
 typedef struct te_runtime_state {
   te_session *session;
   te_session_options options;
-  const char *path, *session_name; /* what te_environment_edit passes on */
+  const char *path, *session_name; /* passed on across execve */
   te_host_cpu host;
   te_vector_width vectors;
   bool host_has_amx;

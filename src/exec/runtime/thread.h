@@ -3,31 +3,12 @@
 #ifndef TE_EXEC_RUNTIME_THREAD_H
 #define TE_EXEC_RUNTIME_THREAD_H
 
+#include "exec/code/registers.h"
 #include "exec/runtime/layout.h"
 #include "exec/runtime/runtime.h"
 #include "exec/runtime/tiles/watch.h"
 #include "exec/runtime/translate/companion.h"
 #include <signal.h>
-
-typedef enum te_register {
-  TE_RAX,
-  TE_RCX,
-  TE_RDX,
-  TE_RBX,
-  TE_RSP,
-  TE_RBP,
-  TE_RSI,
-  TE_RDI,
-  TE_R8,
-  TE_R9,
-  TE_R10,
-  TE_R11,
-  TE_R12,
-  TE_R13,
-  TE_R14,
-  TE_R15,
-  TE_REGISTER_COUNT
-} te_register;
 
 enum { TE_LOOKUP_ENTRIES = 1 << 16, TE_RUNTIME_STACK = 128 << 10, TE_OWNED_SIGNALS = 3 };
 
@@ -86,7 +67,7 @@ typedef void te_rescue_fn(te_exec_thread *thread);
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): layout.h fixes the offsets */
 struct te_exec_thread {
   te_exec_thread *self;
-  void (*entry)(void), (*miss)(void); /* in gate.S */
+  void (*entry)(void), (*miss)(void); /* in switch.S */
   uint8_t *stack_top;
   volatile uint64_t exit; /* where the gate goes at its end */
   te_scratch scratch;

@@ -1,6 +1,5 @@
 /* Reads the sections, segments, symbols and unwind table of an x86-64 ELF file. */
 #include "exec/scan/image.h"
-#include "base/grow.h"
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -22,17 +21,13 @@ static bool read_entry(const te_image *image, uint64_t table, uint64_t index, vo
 static bool add_span(te_image *image, uint64_t offset, uint64_t size, uint64_t address, te_error *error) {
   if (!holds(image, offset, size) || address + size < address)
     return TE_FAIL(error, "byte %llu: code runs past the end of the file", (unsigned long long)offset);
-  if (!TE_GROW(image->spans, image->span_capacity, image->span_count + 1))
-    return TE_FAIL(error, "out of memory");
-  image->spans[image->span_count++] = (te_code_span){image->bytes + offset, address, size};
-  return true;
+  const te_code_span span = {image->bytes + offset, address, size};
+  return TE_LIST_ADD(image->spans, span) || TE_FAIL(error, "out of memory");
 }
 
 static bool add_function(te_image *image, uint64_t address, const char *name, te_error *error) {
-  if (!TE_GROW(image->functions, image->function_capacity, image->function_count + 1))
-    return TE_FAIL(error, "out of memory");
-  image->functions[image->function_count++] = (te_function_start){address, name};
-  return true;
+  const te_function_start function = {address, name};
+  return TE_LIST_ADD(image->functions, function) || TE_FAIL(error, "out of memory");
 }
 
 static const char *string_at(const te_image *image, const Elf64_Shdr *strings, uint64_t offset) {
@@ -105,13 +100,13 @@ static int by_address_then_name(const void *left, const void *right) {
 }
 
 static void sort_functions(te_image *image) {
-  if (image->function_count == 0) return;
-  qsort(image->functions, image->function_count, sizeof *image->functions, by_address_then_name);
+  if (image->functions.count == 0) return;
+  qsort(image->functions.items, image->functions.count, sizeof *image->functions.items, by_address_then_name);
   uint64_t kept = 1;
-  for (uint64_t i = 1; i < image->function_count; i++)
-    if (image->functions[i].address != image->functions[kept - 1].address)
-      image->functions[kept++] = image->functions[i];
-  image->function_count = kept;
+  for (uint64_t i = 1; i < image->functions.count; i++)
+    if (image->functions.items[i].address != image->functions.items[kept - 1].address)
+      image->functions.items[kept++] = image->functions.items[i];
+  image->functions.count = kept;
 }
 
 static bool map_file(te_image *image, int file, te_error *error) {
@@ -151,7 +146,7 @@ bool te_image_open(te_image *image, const char *path, te_error *error) {
 
 void te_image_close(te_image *image) {
   if (image->bytes) munmap((void *)image->bytes, image->size);
-  free(image->spans);
-  free(image->functions);
+  free(image->spans.items);
+  free(image->functions.items);
   *image = (te_image){0};
 }

@@ -3,6 +3,7 @@
 #define TE_EXEC_SCAN_IMAGE_H
 
 #include "base/error.h"
+#include "base/list.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,10 +21,8 @@ typedef struct te_function_start {
 typedef struct te_image {
   const uint8_t *bytes;
   size_t size;
-  te_code_span *spans;
-  uint64_t span_count, span_capacity;
-  te_function_start *functions; /* by address, one for each */
-  uint64_t function_count, function_capacity;
+  TE_LIST(te_code_span) spans;
+  TE_LIST(te_function_start) functions; /* by address, one for each */
 } te_image;
 
 /* Close it whatever the result. */

@@ -100,13 +100,13 @@ static void print_place(FILE *out, const te_tally *tally) {
 }
 
 static void print_functions(FILE *out, const te_survey *survey) {
-  if (survey->function_count) te_print_figure(out, "functions with tiles", survey->function_count, "\n");
-  for (uint64_t i = 0; i < survey->function_count && i < FUNCTIONS_SHOWN; i++) {
-    fprintf(out, "  %" PRIu64 " from ", survey->functions[i].count);
-    print_place(out, &survey->functions[i]);
+  if (survey->functions.count) te_print_figure(out, "functions with tiles", survey->functions.count, "\n");
+  for (uint64_t i = 0; i < survey->functions.count && i < FUNCTIONS_SHOWN; i++) {
+    fprintf(out, "  %" PRIu64 " from ", survey->functions.items[i].count);
+    print_place(out, &survey->functions.items[i]);
   }
-  if (survey->function_count > FUNCTIONS_SHOWN)
-    fprintf(out, "  and %" PRIu64 " more, which --json lists\n", survey->function_count - FUNCTIONS_SHOWN);
+  if (survey->functions.count > FUNCTIONS_SHOWN)
+    fprintf(out, "  and %" PRIu64 " more, which --json lists\n", survey->functions.count - FUNCTIONS_SHOWN);
 }
 
 void te_print_listing(FILE *out, const te_listing *listing) {
@@ -150,8 +150,8 @@ static json_t *tally_json(const te_tally *tally) {
 json_t *te_listing_json(const te_listing *listing) {
   const te_survey *survey = listing->survey;
   json_t *functions = json_array(), *obstacles = json_array();
-  for (uint64_t i = 0; i < survey->function_count; i++)
-    json_array_append_new(functions, tally_json(&survey->functions[i]));
+  for (uint64_t i = 0; i < survey->functions.count; i++)
+    json_array_append_new(functions, tally_json(&survey->functions.items[i]));
   obstacle found;
   for (uint32_t index = 0; next_obstacle(listing, &index, &found);) {
     json_t *entry = json_pack("{ss ss}", "mnemonic", found.mnemonic, "reason", found.reason);

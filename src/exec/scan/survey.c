@@ -1,6 +1,5 @@
 /* Disassembles a file's code from each function's start to the next. */
 #include "exec/scan/survey.h"
-#include "base/grow.h"
 #include "exec/code/heuristics.h"
 #include "x86/encoding.h"
 
@@ -52,21 +51,17 @@ static uint32_t examine(sweep *state, const uint8_t *bytes, size_t size, uint64_
 /* Bytes that are no instruction mean data, which would only give false findings, so the rest is left unread.
  */
 static bool survey_function(sweep *state, const te_code_span *span, uint64_t start, uint64_t end) {
-  te_survey *survey = state->survey;
   state->tiles = (te_tally){0};
   for (uint32_t length = 1; length && start < end; start += length)
     length = examine(state, span->bytes + start, end - start, span->address + start);
-  if (!state->tiles.count) return true;
-  if (!TE_GROW(survey->functions, survey->function_capacity, survey->function_count + 1)) return false;
-  survey->functions[survey->function_count++] = state->tiles;
-  return true;
+  return !state->tiles.count || TE_LIST_ADD(state->survey->functions, state->tiles);
 }
 
 static uint64_t first_function_from(const te_image *image, uint64_t address) {
-  uint64_t low = 0, high = image->function_count;
+  uint64_t low = 0, high = image->functions.count;
   while (low < high) {
     const uint64_t middle = low + (high - low) / 2;
-    if (image->functions[middle].address < address)
+    if (image->functions.items[middle].address < address)
       low = middle + 1;
     else
       high = middle;
@@ -78,12 +73,12 @@ static bool survey_span(sweep *state, const te_image *image, const te_code_span 
   uint64_t start = 0;
   state->function = NULL;
   state->survey->requests_permission |= te_requests_tile_permission(span->bytes, span->size);
-  for (uint64_t i = first_function_from(image, span->address); i < image->function_count; i++) {
-    const uint64_t next = image->functions[i].address - span->address;
+  for (uint64_t i = first_function_from(image, span->address); i < image->functions.count; i++) {
+    const uint64_t next = image->functions.items[i].address - span->address;
     if (next >= span->size) break;
     if (!survey_function(state, span, start, next)) return false;
     start = next;
-    state->function = image->functions[i].name;
+    state->function = image->functions.items[i].name;
   }
   return survey_function(state, span, start, span->size);
 }
@@ -93,7 +88,7 @@ bool te_survey_image(const te_image *image, te_survey *survey, te_error *error) 
   ZydisDecoderInit(&state.full, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   state.quick = state.full;
   ZydisDecoderEnableMode(&state.quick, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-  for (uint64_t i = 0; i < image->span_count; i++)
-    if (!survey_span(&state, image, &image->spans[i])) return TE_FAIL(error, "out of memory");
+  for (uint64_t i = 0; i < image->spans.count; i++)
+    if (!survey_span(&state, image, &image->spans.items[i])) return TE_FAIL(error, "out of memory");
   return true;
 }

@@ -15,15 +15,14 @@ typedef struct te_tally {
 typedef struct te_survey {
   te_tally tile[TE_OPCODE_LIMIT];
   te_tally emulated[ZYDIS_MNEMONIC_MAX_VALUE + 1], unsupported[ZYDIS_MNEMONIC_MAX_VALUE + 1];
-  te_tally undecodable; /* vector instructions that are newer than the decoder */
-  te_tally *functions;  /* the tile instructions of each function that has any */
-  uint64_t function_count, function_capacity;
+  te_tally undecodable;        /* vector instructions that are newer than the decoder */
+  TE_LIST(te_tally) functions; /* the tile instructions of each function that has any */
   uint64_t cpuid;
   bool requests_permission;
 } te_survey;
 
-/* `survey` starts as all zero, and the caller frees its `functions`. The judgement is for a host with AVX2
- * alone. */
+/* `survey` starts as all zero, and the caller frees its `functions.items`. The judgement is for a host with
+ * AVX2 alone. */
 bool te_survey_image(const te_image *image, te_survey *survey, te_error *error);
 
 #endif

@@ -54,14 +54,30 @@ char **te_environment_edit(char *const *environment, const te_variable_edit *edi
   return room;
 }
 
-size_t te_edit_if_missing(char *const *environment, te_variable_edit edit, te_variable_edit *edits) {
-  const char *list = te_environment_get(environment, edit.name);
-  if (list && strstr(list, edit.value)) return 0;
-  *edits = edit;
+static bool holds(char *const *environment, const char *name, const char *item) {
+  const char *list = te_environment_get(environment, name);
+  return list && strstr(list, item);
+}
+
+static size_t append_if_missing(char *const *environment, const char *name, const char *item,
+                                te_variable_edit *edit) {
+  if (holds(environment, name, item)) return 0;
+  *edit = (te_variable_edit){name, item, true};
   return 1;
 }
 
-bool te_environment_loads_runtime(char *const *environment) {
-  const char *list = te_environment_get(environment, "LD_AUDIT");
-  return list && strstr(list, TE_RUNTIME_NAME);
+size_t te_loading_edits(char *const *environment, const char *runtime, const char *heap_library,
+                        te_variable_edit *edits) {
+  size_t count = 0;
+  /* The runtime of another copy of tileemu will do. */
+  if (!holds(environment, "LD_AUDIT", TE_RUNTIME_NAME))
+    edits[count++] = (te_variable_edit){"LD_AUDIT", runtime, true};
+  /* With an auditor loaded, a library's thread-local storage comes from malloc. LeakSanitizer, by itself or
+   * within AddressSanitizer, takes some such blocks for an old glibc's and crashes at exit. It finds them
+   * without that guess. */
+  count += append_if_missing(environment, "LSAN_OPTIONS", "intercept_tls_get_addr=0", edits + count);
+  if (!*heap_library) return count;
+  count += append_if_missing(environment, "LD_PRELOAD", heap_library, edits + count);
+  /* GCC's AddressSanitizer must be told to start behind a preloaded library. */
+  return count + append_if_missing(environment, "ASAN_OPTIONS", "verify_asan_link_order=0", edits + count);
 }

@@ -1,5 +1,6 @@
 /* The tree of heap blocks. It calls nothing in the C library, whose functions a sanitizer intercepts. */
 #include "exec/shared/heap.h"
+#include "base/hash.h"
 #include "exec/shared/system.h"
 #include <stddef.h>
 #include <sys/mman.h>
@@ -15,8 +16,7 @@ void te_heap_unlock(te_heap *heap) {
 }
 
 static uint64_t priority(const te_heap_node *node) {
-  const uint64_t mixed = node->block.address * 0x9E3779B97F4A7C15;
-  return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93;
+  return te_hash(te_hash(0, node->block.address), 0); /* twice, or evenly spaced blocks would unbalance it */
 }
 
 /* The last node that starts at or below `address`. During a change the links may form a loop. */

@@ -3,6 +3,7 @@
 #define TE_EXEC_AVX512_HELPERS_HELPERS_H
 
 #include "exec/avx512/op.h"
+#include "num/amx_fast.h"
 
 struct te_vector_call {
   te_vector result; /* zero on entry; for a mask or general destination, its first qword */
@@ -17,11 +18,9 @@ enum {
   TE_MXCSR_INVALID = 1 << 0,
   TE_MXCSR_DIVIDE = 1 << 2,
   TE_MXCSR_INEXACT = 1 << 5,
-  TE_MXCSR_DAZ = 1 << 6,
   TE_MXCSR_MASKS = 0x3F << 7,
   TE_MXCSR_ROUNDING_SHIFT = 13,
-  TE_MXCSR_ROUNDING = 3 << TE_MXCSR_ROUNDING_SHIFT,
-  TE_MXCSR_FTZ = 1 << 15
+  TE_MXCSR_ROUNDING = 3 << TE_MXCSR_ROUNDING_SHIFT
 };
 
 /* What the entry stubs call, with the program's registers all in the state. */

@@ -1,4 +1,5 @@
 /* Wraps a helper in what every instruction shares: memory operands, MXCSR, masking and the destination. */
+#include "base/page.h"
 #include "exec/avx512/helpers/helpers.h"
 #include <immintrin.h>
 #include <string.h>
@@ -10,12 +11,10 @@ _Static_assert(offsetof(te_avx512_state, registers.k) == 2112 &&
                    offsetof(te_avx512_state, registers.resume) == 2320,
                "enter.S has these offsets");
 
-enum { PAGE_BYTES = 4096 };
-
 uint64_t te_effective_address(const te_avx512_registers *registers, const te_vector_op *op, int64_t index) {
   const te_vector_address *address = &op->address;
   uint64_t sum = (uint64_t)address->displacement + ((uint64_t)index << address->shift);
-  if (address->base != TE_NO_REGISTER) sum += registers->general[address->base];
+  if (address->base != TE_X86_NO_REGISTER) sum += registers->general[address->base];
   if (address->address32) sum = (uint32_t)sum;
   if (address->thread_local) { /* the ABI keeps the segment's base in its first word */
     uint64_t base;
@@ -28,7 +27,7 @@ uint64_t te_effective_address(const te_avx512_registers *registers, const te_vec
 static uint8_t *operand_address(const te_vector_call *call) {
   const te_vector_op *op = call->op;
   const uint64_t index =
-      op->address.index == TE_NO_REGISTER ? 0 : call->registers->general[op->address.index];
+      op->address.index == TE_X86_NO_REGISTER ? 0 : call->registers->general[op->address.index];
   const uint64_t address = te_effective_address(call->registers, op, (int64_t)index);
   /* HLT raises #GP here, as the misaligned access would. */
   if ((op->row.traits & TE_ALIGNED) && call->active && address % op->length) __asm__ volatile("hlt");
@@ -81,7 +80,7 @@ static void load_stage(const te_vector_call *call) {
   const uint32_t bytes = op->last.bytes;
   const uint8_t *from = operand_address(call);
   te_vector *stage = &call->registers->zmm[TE_AVX512_STAGE];
-  const bool one_page = (uintptr_t)from % PAGE_BYTES + bytes <= PAGE_BYTES;
+  const bool one_page = (uintptr_t)from % TE_PAGE_BYTES + bytes <= TE_PAGE_BYTES;
   if (!op->mask || (op->row.traits & TE_WHOLE) || (call->active && one_page)) {
     copy_bytes(stage->u8, from, bytes);
   } else {

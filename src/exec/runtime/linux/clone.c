@@ -1,8 +1,8 @@
 /* New threads and processes, and the end of a thread. */
-#include "exec/runtime/linux/clone.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/channel/channel.h"
 #include "exec/runtime/linux/actions.h"
+#include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/tiles/state.h"
 #include "exec/runtime/translate/pages.h"
 #include <sched.h>
@@ -82,8 +82,8 @@ void te_child_start(te_exec_thread *thread, uint64_t new_stack) {
   te_set_real_mask(thread->first_mask);
 }
 
-/* Once `in_use` is clear another thread may take this stack, so the exit follows without it. The parent of a
- * vfork frees its child. */
+/* Once `in_use` is clear another thread may take this stack, so the exit follows at once and uses no stack.
+ * The parent of a vfork frees its child. */
 int64_t te_syscall_exit(const te_syscall *call) {
   te_exec_thread *thread = call->thread;
   uint64_t real_mask = 0;

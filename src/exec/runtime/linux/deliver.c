@@ -40,7 +40,7 @@ void te_hold_signal(te_exec_thread *thread, const siginfo_t *info) {
     if (te_owned_signals[i] == info->si_signo) thread->signals.held_info[i] = *info;
 }
 
-/* One that has the number of a raised fault waits for that fault's handler, or the kernel would merge them.
+/* Held signals wait while a raised fault is undelivered, since the kernel would merge two of one number.
  */
 void te_release_held(te_exec_thread *thread) {
   te_thread_signals *signals = &thread->signals;

@@ -1,10 +1,9 @@
 /* Carries the runtime across execve, even into an environment that the program has cleared. */
-#include "exec/runtime/linux/execve.h"
 #include "exec/runtime/channel/channel.h"
 #include "exec/runtime/linux/actions.h"
+#include "exec/runtime/linux/syscalls.h"
 #include "exec/shared/environment.h"
 #include "exec/shared/program.h"
-#include "exec/shared/variables.h"
 #include <fcntl.h>
 
 /* The child of a vfork shares its parent's memory, so this is kept with the thread rather than mapped anew.
@@ -20,11 +19,8 @@ static void *room_for(te_exec_thread *thread, size_t size) {
 
 /* A session that is named already is kept: the program may be another tileemu exec. */
 static char *const *with_runtime(te_exec_thread *thread, char *const *environment) {
-  te_variable_edit edits[TE_HEAP_EDITS + 3];
-  size_t count = te_heap_edits(environment, te_runtime.options.heap_library, edits);
-  count += te_edit_if_missing(environment, TE_LEAK_SANITIZER_EDIT, edits + count);
-  if (!te_environment_loads_runtime(environment))
-    edits[count++] = (te_variable_edit){"LD_AUDIT", te_runtime.path, true};
+  te_variable_edit edits[TE_LOADING_EDITS + 1];
+  size_t count = te_loading_edits(environment, te_runtime.path, te_runtime.options.heap_library, edits);
   if (!te_environment_get(environment, TE_SESSION_VARIABLE))
     edits[count++] = (te_variable_edit){TE_SESSION_VARIABLE, te_runtime.session_name, false};
   if (count == 0) return environment;

@@ -1,7 +1,7 @@
 /* Linux's permission to use tile data. The errors are those of arch/x86/kernel/fpu/xstate.c. */
-#include "exec/runtime/linux/permission.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/channel/channel.h"
+#include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/load/cpuid.h"
 #include "observe/check/check_findings.h"
 #include <asm/prctl.h>
@@ -97,7 +97,8 @@ static uint64_t calling_pc(const te_syscall *call) {
   return wrapped ? return_address - 1 : call->pc;
 }
 
-/* The kernel judges by the stack pointer, so the call itself is always the program's to make. */
+/* The kernel refuses the call from a thread that is on its alternate stack, so it must be made with the
+ * program's stack pointer. */
 int64_t te_syscall_sigaltstack(const te_syscall *call) {
   stack_t stack;
   if (!call->arguments[0] || !te_access_read(call->arguments[0], &stack, sizeof stack)) return TE_NATIVE;

@@ -1,9 +1,7 @@
 /* The table of intercepted system calls, and those of them that change the memory map. */
 #include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/linux/actions.h"
-#include "exec/runtime/linux/clone.h"
-#include "exec/runtime/linux/execve.h"
-#include "exec/runtime/linux/permission.h"
+#include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/load/modules.h"
 #include "exec/runtime/translate/cache.h"
 #include <sys/mman.h>

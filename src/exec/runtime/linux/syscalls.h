@@ -28,4 +28,17 @@ te_gate_fn te_handle_syscall;
 /* For thread->rescue: leaves the call to the kernel, which will find the bad address too. */
 te_rescue_fn te_rescue_syscall;
 
+/* clone.c. A new thread or process needs a te_exec_thread of its own before it runs. */
+te_syscall_fn te_syscall_clone, te_syscall_exit;
+
+/* clone.c. The child's first code. `new_stack` is 0 if it stays on its parent's stack. */
+void te_child_start(te_exec_thread *thread, uint64_t new_stack);
+
+/* execve.c and permission.c. */
+te_syscall_fn te_syscall_execve, te_syscall_arch_prctl, te_syscall_sigaltstack;
+
+/* permission.c. Call before each op while the machine has tile data disabled. It enables it if the op may use
+ * it. */
+void te_permission_before(te_exec_thread *thread, const te_op *op);
+
 #endif

@@ -108,7 +108,7 @@ static void intercept(te_module *module, const Elf64_Phdr *segment) {
   if (asks_for_cpu(list) && te_should_see_target(module)) module->sees_target = true;
   for (const found_site *found = list; found; found = found->next) {
     const te_sensitive *site = &found->site;
-    /* The C library's calls of unknown number are syscall(), which has a detour, and some of no interest. */
+    /* Of the C library's calls with an unknown number only syscall() matters, and that one has a detour. */
     const bool needless =
         module->is_system && site->kind == TE_SENSITIVE_SYSCALL && !site->number_known && !site->detour;
     if (!needless) te_cache_plant(te_address(site->address), site->kind, te_address(site->detour));

@@ -4,7 +4,8 @@
 #include "exec/runtime/channel/channel.h"
 #include <string.h>
 
-/* The mark is a start_row that programs do not load, so that loading the same shapes again shows too. */
+/* The CPU's copy is marked with a start_row that programs do not load, so that loading the same shapes again
+ * shows too. */
 enum { PALETTE_AT = 0, START_ROW_AT = 1, MARK = TE_TILE_ROWS - 1 };
 
 static void store_real(uint8_t config[TE_CONFIG_BYTES]) {
@@ -31,7 +32,7 @@ void te_host_tiles_adopt(te_exec_thread *thread) {
   store_real(real);
   encode_marked(thread, expected);
   if (memcmp(real, expected, sizeof real) == 0) return;
-  if (real[START_ROW_AT] == MARK) real[START_ROW_AT] = 0; /* it has put back a copy that it had stored */
+  if (real[START_ROW_AT] == MARK) real[START_ROW_AT] = 0; /* the program has reloaded what it stored */
   const te_op op = {.opcode = real[PALETTE_AT] ? TILEEMU_OP_LDTILECFG : TILEEMU_OP_TILERELEASE,
                     .amx.address = te_address(real)};
   te_event event;

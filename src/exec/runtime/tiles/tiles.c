@@ -2,8 +2,8 @@
 #include "exec/runtime/tiles/tiles.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/channel/channel.h"
-#include "exec/runtime/linux/permission.h"
 #include "exec/runtime/linux/signals.h"
+#include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/load/modules.h"
 #include "exec/runtime/tiles/host.h"
 #include "exec/runtime/tiles/state.h"
@@ -141,8 +141,8 @@ __attribute__((cold)) static void raise_invalid(te_exec_thread *thread, te_tile_
   raise_fault(thread, step, &event);
 }
 
-/* A row or a pointer was not there. Loads and stores can be repeated, and from now on this thread looks
- * before it copies. */
+/* A row or a pointer was not there. Loads and stores can be repeated, and from now on this thread probes each
+ * row before it copies. */
 static void repeat_step(te_exec_thread *thread) {
   if (thread->machine.memory.map == te_untouched_memory.map) thread->machine.memory = te_program_memory;
   thread->resume = te_cache_resume(thread, thread->tiles.step->pc, thread->tiles.step->follow);

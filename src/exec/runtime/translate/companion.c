@@ -12,7 +12,8 @@ _Static_assert(TE_AVX512_MAX_CODE + 256 <= TE_MAX_EMITTED, "settling comes befor
 te_avx512_host te_companion_host;
 _Atomic bool te_companion_used;
 
-/* One block is translated at a time, and each ends settled. */
+/* One emitter serves every block, since one is translated at a time and each gives back what it has borrowed.
+ */
 static te_avx512_emitter vectors = {.offset = offsetof(te_exec_thread, companion.avx512)};
 
 void te_companion_start(void) {
@@ -142,7 +143,7 @@ typedef struct area_call {
   uint8_t base, index, scale;
 } area_call;
 
-/* It only names a record, so a segment's base can be left out. */
+/* The address is only a key into the thread's records, so a segment's base can be left out. */
 static uint64_t area_of(const te_exec_thread *thread, const te_gate_call *call) {
   const area_call *area = (const area_call *)call;
   const uint64_t *registers = thread->frame.registers;

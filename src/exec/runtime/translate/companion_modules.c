@@ -1,4 +1,4 @@
-/* Applies --avx512 to a module, and looks for its signs of using AMX. */
+/* Applies --avx512 to a module, and finds out whether it uses AMX. */
 #include "exec/runtime/translate/companion_modules.h"
 #include "exec/code/frames.h"
 #include "exec/code/heuristics.h"

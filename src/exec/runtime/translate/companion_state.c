@@ -52,7 +52,7 @@ static uint32_t find_record(const te_companion_state *state, uint64_t area) {
   return i;
 }
 
-/* They are taken in turn, and one that has not been restored only if all are such. */
+/* Records are reused in turn. One that still awaits its XRSTOR is taken only if all do. */
 static uint32_t take_record(te_companion_state *state) {
   for (uint32_t tries = 1;; tries++) {
     const uint32_t i = state->next_record++ % TE_XSAVE_RECORDS;

@@ -56,6 +56,5 @@ void te_emit_far_load(te_emitter *emitter, const te_code_instruction *instructio
 
 void te_far_operand_recover(const te_exec_thread *thread, const te_pc_map_entry *origin,
                             ucontext_t *context) {
-  static const uint8_t slots[] = {[TE_RBX] = REG_RBX, [TE_RSI] = REG_RSI, [TE_RDI] = REG_RDI};
-  if (origin->borrowed) context->uc_mcontext.gregs[slots[origin->borrowed]] = (greg_t)thread->scratch.other;
+  if (origin->borrowed) *te_context_register(context, origin->borrowed) = (greg_t)thread->scratch.other;
 }

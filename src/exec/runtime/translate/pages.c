@@ -117,7 +117,7 @@ void te_page_distrust(te_code_page *page) {
   te_code_epoch++;
 }
 
-/* Those that are the point's own. */
+/* The bytes of its jump, less one that belongs to the next instruction. */
 static size_t jump_bytes(const te_patch_point *point) {
   return point->borrows ? TE_JUMP_BYTES - 1 : TE_JUMP_BYTES;
 }

@@ -27,7 +27,7 @@ static void emit_loop(te_emitter *emitter, te_exits *exits, const te_item *item)
   taken[-1] = (uint8_t)(emitter->at - taken);
 }
 
-/* The address is a constant behind the block's last jump; te_emit_64 puts it there. */
+/* The return address is a constant after the jump that follows; emit_constant puts it there. */
 static uint8_t *emit_push(te_emitter *emitter) {
   TE_EMIT(emitter, 0xFF, 0x35, 0, 0, 0, 0); /* push [rip + constant] */
   return emitter->at - 4;

@@ -1,0 +1,35 @@
+/* The general registers by their hardware numbers, and their places in a signal's context. */
+#ifndef TE_EXEC_CODE_REGISTERS_H
+#define TE_EXEC_CODE_REGISTERS_H
+
+#include "x86/encoding.h"
+#include <ucontext.h>
+
+typedef enum te_register {
+  TE_RAX,
+  TE_RCX,
+  TE_RDX,
+  TE_RBX,
+  TE_RSP,
+  TE_RBP,
+  TE_RSI,
+  TE_RDI,
+  TE_R8,
+  TE_R9,
+  TE_R10,
+  TE_R11,
+  TE_R12,
+  TE_R13,
+  TE_R14,
+  TE_R15,
+  TE_REGISTER_COUNT
+} te_register;
+
+static inline greg_t *te_context_register(ucontext_t *context, te_register number) {
+  static const uint8_t slots[TE_REGISTER_COUNT] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+                                                   REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                                   REG_R12, REG_R13, REG_R14, REG_R15};
+  return &context->uc_mcontext.gregs[slots[number]];
+}
+
+#endif
