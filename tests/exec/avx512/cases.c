@@ -17,7 +17,7 @@ typedef struct fields {
   int32_t displacement;
 } fields;
 
-static uint8_t *put_prefix(uint8_t *at, const form *shape, const fields *f) {
+static uint8_t *put_prefix(uint8_t *at, const test_form *shape, const fields *f) {
   static const uint8_t legacy_prefixes[] = {0, 0x66, 0xF3, 0xF2};
   const uint32_t x = shape->memory ? f->index >> 3 & 1 : f->rm >> 4;
   const uint32_t rxb = (f->reg >> 3 & 1) << 2 | x << 1 | (f->rm >> 3 & 1);
@@ -35,7 +35,7 @@ static uint8_t *put_prefix(uint8_t *at, const form *shape, const fields *f) {
   return mempcpy(at, bytes, sizeof bytes);
 }
 
-static bool encode(const form *shape, const fields *f, decoded *code) {
+static bool encode(const test_form *shape, const fields *f, decoded *code) {
   uint8_t *at = code->bytes;
   memset(at, (int)f->immediate, sizeof code->bytes);
   if (shape->memory && f->addressing == TRUNCATED) *at++ = 0x67;
@@ -57,10 +57,10 @@ static bool encode(const form *shape, const fields *f, decoded *code) {
 }
 
 enum { MAX_FORMS = 20000 };
-static form forms[MAX_FORMS];
+static test_form forms[MAX_FORMS];
 static size_t form_count;
 
-static void try_form(form shape) {
+static void try_form(test_form shape) {
   const te_avx512_host host = host_of(RUN_EMULATED);
   fields f = {.reg = shape.digit < 0 ? 1 : (uint32_t)shape.digit, .rm = 3, .index = 6, .mask = 1};
   decoded code;
@@ -73,7 +73,7 @@ static void try_form(form shape) {
   forms[form_count++] = shape;
 }
 
-static void try_opcode(form shape) {
+static void try_opcode(test_form shape) {
   const bool evex = shape.encoding == FORM_EVEX;
   const uint32_t lengths = evex ? 4 : shape.encoding == FORM_VEX ? 2 : 1;
   for (shape.length = 0; shape.length < lengths; shape.length++) {
@@ -86,13 +86,13 @@ static void try_opcode(form shape) {
   }
 }
 
-const form *all_forms(size_t *count) {
+const test_form *all_forms(size_t *count) {
   for (uint32_t n = 0; n < 3 * 6 * 4 * 2 * 256 && !*count; n++) {
-    form shape = {.opcode = n % 256,
-                  .w = n / 256 % 2,
-                  .prefix = n / 512 % 4,
-                  .map = 1 + n / 2048 % 6,
-                  .encoding = n / 12288};
+    test_form shape = {.opcode = n % 256,
+                       .w = n / 256 % 2,
+                       .prefix = n / 512 % 4,
+                       .map = 1 + n / 2048 % 6,
+                       .encoding = n / 12288};
     if (shape.encoding == FORM_LEGACY && (shape.w || shape.prefix != 1 || shape.map / 2 != 1)) continue;
     const bool grouped = shape.map == 1 ? shape.opcode >= 0x71 && shape.opcode <= 0x73
                                         : shape.map == 2 && shape.opcode / 2 == 0x63;
@@ -198,7 +198,7 @@ static bool acceptable(const decoded *code) {
 
 /* Registers come from a small set half of the time, so that operands coincide. Tries fail where a field is
  * narrower than five bits, so they draw from fewer and fewer. */
-static fields random_fields(const form *shape, uint64_t *seed, uint32_t attempt) {
+static fields random_fields(const test_form *shape, uint64_t *seed, uint32_t attempt) {
   const uint32_t bound = shape->encoding == FORM_EVEX && attempt < 8 ? 32 : attempt < 16 ? 16 : 8;
   const uint32_t start = test_below(seed, bound), spread = test_below(seed, 2) ? 2 : bound;
   fields f = {.mask = 1 + test_below(seed, 7), .immediate = test_below(seed, test_below(seed, 2) ? 256 : 18)};
@@ -229,7 +229,7 @@ static uint32_t random_offset(uint32_t bytes, uint32_t element, uint64_t *seed) 
 }
 
 /* The manual's scale for a one-byte displacement is the size of the operand, but for these two families. */
-static int64_t displacement_scale(const form *shape, const test_case *c, uint32_t bytes) {
+static int64_t displacement_scale(const test_form *shape, const test_case *c, uint32_t bytes) {
   if (shape->encoding != FORM_EVEX) return 1;
   return name_has(&c->model, "compress") || name_has(&c->model, "expand") ? c->model.element : bytes;
 }
@@ -246,7 +246,7 @@ static void aim_indices(test_case *c, const fields *f, uint64_t *seed) {
   }
 }
 
-static void aim(const form *shape, test_case *c, fields *f, uint64_t *seed) {
+static void aim(const test_form *shape, test_case *c, fields *f, uint64_t *seed) {
   const ZydisDecodedOperand *memory = memory_operand(&c->code);
   const bool indexed = memory->mem.type == ZYDIS_MEMOP_TYPE_VSIB;
   const uint32_t bytes = indexed ? c->model.element : memory->size / 8;
@@ -266,7 +266,7 @@ static void aim(const form *shape, test_case *c, fields *f, uint64_t *seed) {
   c->before.general[f->rm] = f->addressing == TRUNCATED ? base ^ test_random(seed) << 32 : base;
 }
 
-bool make_case(const form *shape, uint64_t *seed, test_case *c) {
+bool make_case(const test_form *shape, uint64_t *seed, test_case *c) {
   c->model = (model){0};
   if (!model_find(&c->model, ZydisMnemonicGetString(shape->mnemonic))) return false;
   fields f;

@@ -9,12 +9,12 @@ typedef enum form_encoding { FORM_EVEX, FORM_VEX, FORM_LEGACY } form_encoding;
 typedef enum form_masking { FORM_UNMASKED, FORM_MERGING, FORM_ZEROING } form_masking;
 
 /* An encoding but for its registers, address and immediate. */
-typedef struct form {
+typedef struct test_form {
   uint8_t encoding, map, prefix, opcode, w, length, masking;
   int8_t digit; /* ModRM.reg, or -1 where it names a register */
   bool memory, embedded, uses_vvvv;
   ZydisMnemonic mnemonic;
-} form;
+} test_form;
 
 typedef struct test_case {
   machine before;
@@ -26,10 +26,10 @@ typedef struct test_case {
 } test_case;
 
 /* All that Zydis accepts and that a host with AVX2 alone lacks. The caller does not free them. */
-const form *all_forms(size_t *count);
+const test_form *all_forms(size_t *count);
 
 /* False if the instruction has no model. */
-bool make_case(const form *shape, uint64_t *seed, test_case *c);
+bool make_case(const test_form *shape, uint64_t *seed, test_case *c);
 
 void randomize_machine(machine *registers, uint32_t element, uint64_t *seed);
 

@@ -9,7 +9,7 @@
 
 enum { MXCSR_DENORMAL = 1 << 1, MXCSR_FLAGS = 0x3F };
 
-static const form *forms;
+static const test_form *forms;
 static size_t form_count;
 
 static void setup(void) {
@@ -22,7 +22,7 @@ static uint32_t rounds(void) {
   return text ? (uint32_t)strtoul(text, NULL, 10) : 6;
 }
 
-static bool selected(const form *shape) {
+static bool selected(const test_form *shape) {
   const char *only = getenv("AVX512_ONLY");
   return te_vector_row_of(shape->mnemonic) &&
          (!only || strstr(ZydisMnemonicGetString(shape->mnemonic), only));
@@ -210,7 +210,7 @@ static decoded random_native(machine *wanted, uint64_t *seed) {
 
 static decoded random_emulated(machine *wanted, uint64_t *seed) {
   test_case c;
-  const form *shape;
+  const test_form *shape;
   do shape = &forms[test_below(seed, (uint32_t)form_count)];
   while (shape->memory || !te_vector_row_of(shape->mnemonic) || !make_case(shape, seed, &c));
   machine_run(wanted, RUN_EMULATED, &c.code, 1, c.pc, WINDOW_NEAR);
