@@ -329,7 +329,7 @@ test_other_faults_are_left_to_the_program() {
 test_the_hint_about_gcc_12() {
   need_feature DW
   need gcc-12
-  CC=gcc-12 compile dropped ../mistakes/dropped_config.c -mamx-tile -mamx-int8 -mamx-bf16
+  CC=gcc-12 compile dropped ../../check/mistakes/dropped_config.c -mamx-tile -mamx-int8 -mamx-bf16
   tileemu exec -- ./dropped 2>err && fail "it did not fault"
   has err "GCC 12's _tile_loadconfig"
   CC=gcc-12 compile faults faults.c -O0
@@ -388,7 +388,7 @@ test_a_recording_holds_the_results() {
 
 test_the_yardstick_is_right_on_every_backend() {
   host_has avx2 || skip "the host has no AVX2"
-  compile gemm ../gemm.c -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16
+  compile gemm gemm.c -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16
   for backend in auto reference; do
     run 0 --backend $backend --require-amx -- ./gemm bf16 64
     has out correct
