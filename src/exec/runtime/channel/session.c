@@ -30,6 +30,10 @@ void te_channel_open(const char *name) {
   TE_SYSTEM(madvise, te_address(session), te_session_size(&session->options), MADV_DONTDUMP);
   te_runtime.session = session;
   te_runtime.options = session->options;
+  /* A parent that itself runs under exec is shown AVX-512 that the host may lack. The runtime sees the host.
+   */
+  if (!te_backend_available(te_runtime.options.settings.backend))
+    te_runtime.options.settings.backend = te_backend_best();
 }
 
 void te_channel_flag(te_session_flag flag) {
