@@ -30,6 +30,7 @@ include src/num/local.am
 include src/core/local.am
 include src/x86/local.am
 include src/observe/local.am
+include src/results/local.am
 include src/trace/local.am
 include src/text/local.am
 include src/report/local.am

@@ -73,14 +73,14 @@ tileemu_status tileemu_set_config(tileemu_machine *machine, const uint8_t config
   if (!machine || !config) return TILEEMU_ERROR_ARGUMENT;
   te_amx_restore_config(&machine->machine, config);
   machine->machine.state.amx.config_site = machine->site;
-  if (machine->checking) te_checker_wrote(&machine->checker, TE_SPACE_CONFIG, 0, TE_CONFIG_BYTES);
+  te_monitor_wrote(&machine->monitor, TE_SPACE_CONFIG, 0, config, TE_CONFIG_BYTES);
   return TILEEMU_OK;
 }
 
 tileemu_status tileemu_get_tile(tileemu_machine *machine, uint32_t tile, uint8_t data[1024]) {
   if (!machine || tile >= TE_TILES || !data) return TILEEMU_ERROR_ARGUMENT;
   memcpy(data, &machine->machine.state.amx.tiles[tile], sizeof(te_tile));
-  if (machine->checking) te_checker_read(&machine->checker, TE_SPACE_TILE, tile, sizeof(te_tile));
+  te_monitor_read(&machine->monitor, TE_SPACE_TILE, tile, sizeof(te_tile));
   return TILEEMU_OK;
 }
 
@@ -91,7 +91,7 @@ tileemu_status tileemu_set_tile(tileemu_machine *machine, uint32_t tile, const u
   for (uint32_t r = 0; r < shape.rows; r++)
     memcpy(&state->tiles[tile].rows[r], data + r * TE_ROW_BYTES, shape.colsb);
   te_machine_state_changed(&machine->machine);
-  if (machine->checking) te_checker_wrote(&machine->checker, TE_SPACE_TILE, tile, shape.rows * shape.colsb);
+  te_monitor_wrote(&machine->monitor, TE_SPACE_TILE, tile, data, sizeof(te_tile));
   return TILEEMU_OK;
 }
 

@@ -2,30 +2,22 @@
 #ifndef TE_API_HANDLE_H
 #define TE_API_HANDLE_H
 
-#include "observe/check/checker.h"
 #include "report/message.h"
 #include <tileemu/tileemu.h>
 
 struct tileemu_machine {
   te_machine machine;
-  te_stats stats;
-  te_findings findings;
-  te_checker checker;
-  bool checking;
+  te_monitor monitor;
+  te_results results;
   tileemu_memory guest;
   uint8_t *local; /* its own TE_LOCAL_BYTES, on Xe targets */
-  te_sites sites;
-  te_map site_numbers; /* from a hash of the file and line */
-  te_site site;        /* of the next instruction */
+  te_site site;   /* of the next instruction */
   te_fault_report fault;
   char *text; /* the last message or report handed out */
 };
 
 /* Runs an op at the current site, and keeps its fault, if any. */
 tileemu_status te_api_step(tileemu_machine *machine, te_op *op);
-
-/* The number of a place in this machine's sites. 0 when out of memory. */
-te_site te_api_site(tileemu_machine *machine, const char *file, uint32_t line);
 
 /* Copies a caller's size-prefixed struct over one of ours. False if it is smaller than the first release's,
  * or sets a member that this release does not know. */

@@ -2,7 +2,6 @@
 #include "api/handle.h"
 #include "config.h"
 #include "num/backend.h"
-#include "observe/check/xe_warnings.h"
 #include "text/names.h"
 #include <stdlib.h>
 #include <string.h>
@@ -79,7 +78,6 @@ static bool valid_options(const tileemu_options *o) {
 }
 
 static bool start_xe(tileemu_machine *machine) {
-  te_machine_observe(&machine->machine, te_xe_warning_observer(&machine->findings));
   machine->local = calloc(1, TE_LOCAL_BYTES);
   return machine->local && tileemu_xe_set_local_memory(machine, NULL, 0) == TILEEMU_OK;
 }
@@ -97,10 +95,12 @@ tileemu_status tileemu_create(const tileemu_options *options, tileemu_machine **
   memset(m, 0, sizeof *m);
   const te_settings settings = {own.target, own.backend, own.numerics, own.rules, own.registers, own.flush};
   te_machine_init(&m->machine, &settings, &te_host_memory);
-  te_machine_observe(&m->machine, te_stats_observer(&m->stats));
-  m->checking = own.check != 0;
-  m->checker.host.findings = &m->findings;
-  if (m->checking) te_machine_observe(&m->machine, te_checker_observer(&m->checker));
+  static const te_check_host knows_nothing;
+  te_results_init(&m->results, NULL);
+  te_monitor_attach(&m->monitor, &m->machine,
+                    &(te_monitor_setup){.stats = &m->results.stats,
+                                        .log = te_results_log(&m->results),
+                                        .check = own.check ? &knows_nothing : NULL});
   if (te_target_has(m->machine.target, TE_FEATURE_XE) && !start_xe(m)) {
     tileemu_destroy(m);
     return TILEEMU_ERROR_MEMORY;
@@ -111,8 +111,7 @@ tileemu_status tileemu_create(const tileemu_options *options, tileemu_machine **
 
 void tileemu_destroy(tileemu_machine *machine) {
   if (!machine) return;
-  te_sites_free(&machine->sites);
-  te_map_free(&machine->site_numbers);
+  te_results_free(&machine->results);
   free(machine->local);
   free(machine->text);
   free(machine);
@@ -153,22 +152,9 @@ tileemu_status tileemu_set_memory(tileemu_machine *machine, const tileemu_memory
   return TILEEMU_OK;
 }
 
-/* This runs before each intrinsic, so the key takes only the line and the length of the name. */
-te_site te_api_site(tileemu_machine *machine, const char *file, uint32_t line) {
-  for (uint64_t key = (uint64_t)line << 32 | strlen(file) << 16;; key++) {
-    te_site site = te_map_get(&machine->site_numbers, key).number;
-    if (site == 0) {
-      site = te_sites_add(&machine->sites, (te_location){file, "", line});
-      return site && te_map_put(&machine->site_numbers, key, (te_map_value){site}) ? site : 0;
-    }
-    const te_location known = te_sites_find(&machine->sites, site);
-    if (known.line == line && strcmp(known.file, file) == 0) return site;
-  }
-}
-
 tileemu_status tileemu_set_location(tileemu_machine *machine, const char *file, uint32_t line) {
   if (!machine || !file) return TILEEMU_ERROR_ARGUMENT;
-  machine->site = te_api_site(machine, file, line);
+  machine->site = te_sites_intern(&machine->results.sites, (te_location){file, "", line});
   return machine->site ? TILEEMU_OK : TILEEMU_ERROR_MEMORY;
 }
 

@@ -5,41 +5,27 @@
 
 tileemu_status tileemu_get_stats(const tileemu_machine *machine, tileemu_stats *stats) {
   if (!machine) return TILEEMU_ERROR_ARGUMENT;
-  const te_stats *counts = &machine->stats;
+  const te_stats *counts = &machine->results.stats;
   const tileemu_stats own = {.instructions = te_stats_instructions(counts),
                              .faults = counts->faults,
                              .macs = counts->macs,
                              .bytes_loaded = counts->bytes_loaded,
                              .bytes_stored = counts->bytes_stored,
-                             .findings = machine->findings.count};
+                             .findings = machine->results.findings.count};
   return te_api_give(stats, &own, sizeof own, TE_SIZE_THROUGH(tileemu_stats, findings))
              ? TILEEMU_OK
              : TILEEMU_ERROR_ARGUMENT;
 }
 
 uint64_t tileemu_count(const tileemu_machine *machine, tileemu_opcode opcode) {
-  return machine && tileemu_mnemonic(opcode) ? machine->stats.by_opcode[opcode] : 0;
-}
-
-static te_site carry_site(tileemu_machine *into, const tileemu_machine *from, te_site site) {
-  const te_location location = te_sites_find(&from->sites, site);
-  return site ? te_api_site(into, location.file, location.line) : 0;
+  return machine && tileemu_mnemonic(opcode) ? machine->results.stats.by_opcode[opcode] : 0;
 }
 
 tileemu_status tileemu_merge(tileemu_machine *into, const tileemu_machine *from) {
   if (!into || !from || into == from) return TILEEMU_ERROR_ARGUMENT;
-  te_stats_add(&into->stats, &from->stats);
-  for (uint32_t i = 0; i < from->findings.count; i++) {
-    te_finding finding = from->findings.items[i];
-    finding.site = carry_site(into, from, finding.site);
-    finding.related = carry_site(into, from, finding.related);
-    te_findings_add(&into->findings, &finding);
-  }
-  return TILEEMU_OK;
-}
-
-static te_scene scene_of(tileemu_machine *machine) {
-  return (te_scene){te_sites_locator(&machine->sites), NULL};
+  const te_results *part = &from->results;
+  return te_results_merge(&into->results, &part->stats, &part->findings, &part->scene) ? TILEEMU_OK
+                                                                                       : TILEEMU_ERROR_MEMORY;
 }
 
 static FILE *begin_text(tileemu_machine *machine, size_t *size) {
@@ -50,10 +36,9 @@ static FILE *begin_text(tileemu_machine *machine, size_t *size) {
 
 const char *tileemu_fault_message(tileemu_machine *machine) {
   if (!machine || machine->fault.fault.kind == TILEEMU_OK) return "";
-  const te_scene scene = scene_of(machine);
   size_t size;
   FILE *out = begin_text(machine, &size);
-  if (out) te_print_fault(out, &scene, &machine->fault);
+  if (out) te_print_fault(out, &machine->results.scene, &machine->fault);
   return out && fclose(out) == 0 ? machine->text : te_fault_title(machine->fault.fault.kind);
 }
 
@@ -63,8 +48,7 @@ static bool print_report(FILE *out, const te_summary *summary, tileemu_report_ki
     te_print_summary(out, summary);
     return true;
   case TILEEMU_REPORT_FINDINGS:
-    for (uint32_t i = 0; i < summary->findings->count; i++)
-      te_print_finding(out, &summary->scene, &summary->findings->items[i]);
+    te_print_findings(out, summary->results);
     return true;
   case TILEEMU_REPORT_JSON:
     return te_json_print(out, te_summary_json(summary));
@@ -76,10 +60,8 @@ const char *tileemu_report(tileemu_machine *machine, tileemu_report_kind kind) {
   size_t size;
   FILE *out = machine ? begin_text(machine, &size) : NULL;
   if (!out) return NULL;
-  const te_summary summary = {.settings = machine->machine.settings,
-                              .stats = &machine->stats,
-                              .findings = &machine->findings,
-                              .scene = scene_of(machine)};
+  const te_summary summary = {
+      .settings = machine->machine.settings, .stats = &machine->results.stats, .results = &machine->results};
   const bool printed = print_report(out, &summary, kind);
   return fclose(out) == 0 && printed ? machine->text : NULL;
 }

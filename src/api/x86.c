@@ -66,7 +66,7 @@ tileemu_status tileemu_execute(tileemu_machine *machine, const uint8_t *bytes, s
     in.error = TE_ENCODING_APX;
   if (in.error != TE_ENCODING_OK) {
     op.site = machine->site;
-    machine->stats.faults++;
+    machine->results.stats.faults++;
     machine->fault = (te_fault_report){.op = op, .fault = {TILEEMU_FAULT_UD, TE_RULE_ENCODING, {in.error}}};
     return TILEEMU_FAULT_UD;
   }

@@ -148,7 +148,7 @@ static bool has_registers(const tileemu_machine *machine, uint32_t offset, size_
 tileemu_status tileemu_xe_get_registers(tileemu_machine *machine, uint32_t offset, void *into, size_t size) {
   if (!into || !has_registers(machine, offset, size)) return TILEEMU_ERROR_ARGUMENT;
   memcpy(into, machine->machine.state.grf + offset, size);
-  if (machine->checking) te_checker_read(&machine->checker, TE_SPACE_REGISTERS, offset, size);
+  te_monitor_read(&machine->monitor, TE_SPACE_REGISTERS, offset, (uint32_t)size);
   return TILEEMU_OK;
 }
 
@@ -156,7 +156,7 @@ tileemu_status tileemu_xe_set_registers(tileemu_machine *machine, uint32_t offse
                                         size_t size) {
   if (!from || !has_registers(machine, offset, size)) return TILEEMU_ERROR_ARGUMENT;
   memcpy(machine->machine.state.grf + offset, from, size);
-  if (machine->checking) te_checker_wrote(&machine->checker, TE_SPACE_REGISTERS, offset, size);
+  te_monitor_wrote(&machine->monitor, TE_SPACE_REGISTERS, offset, from, (uint32_t)size);
   return TILEEMU_OK;
 }
 

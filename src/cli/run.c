@@ -4,7 +4,6 @@
 #include "cli/commands.h"
 #include "command/process.h"
 #include "command/progress.h"
-#include "observe/check/xe_warnings.h"
 #include "report/xe_words.h"
 #include "text/npy.h"
 #include "text/open.h"
@@ -27,13 +26,10 @@ typedef struct run {
   uint64_t dump_count, dump_capacity;
   FILE *text; /* for the listing and the summary: standard output, unless data goes there */
   te_replay replay;
-  te_replay_checker *checker;
   te_models *models; /* for --numerics all */
-  te_findings findings;
   te_progress progress;
   uint64_t ops, failures;
   bool stopped; /* by a fault */
-  bool found;   /* any finding that is not suppressed */
 } run;
 
 static bool set_verbose(void *context, const char *value, te_error *error) {
@@ -76,12 +72,8 @@ static const te_command_line command_line = {
     .max_operands = 1,
 };
 
-static te_scene scene_of(run *r) {
-  return (te_scene){te_sites_locator(&r->replay.sites), &r->replay.guest};
-}
-
 static void list_op(run *r, const te_op *op) {
-  const te_scene scene = scene_of(r);
+  const te_scene scene = r->replay.results.scene;
   const tileemu_status fault = r->replay.event.fault.kind;
   te_print_site(r->text, &scene, op->site);
   fputs(": ", r->text);
@@ -137,28 +129,13 @@ static bool save_dumps(const run *r, const char *trace_name, te_error *error) {
   return true;
 }
 
-static void report_findings(run *r) {
-  const te_scene scene = scene_of(r);
-  for (uint32_t i = 0; r->checker && i < r->checker->findings.count; i++)
-    te_findings_add(&r->findings, &r->checker->findings.items[i]);
-  if (r->checker) r->findings.dropped += r->checker->findings.dropped;
-  r->found = te_report_findings(stderr, &r->options.suppressions, &scene, &r->findings);
-}
-
 static bool report(run *r, te_error *error) {
-  te_stats stats;
-  te_replay_end_threads(&r->replay);
-  te_replay_stats(&r->replay, &stats);
   fflush(stdout);
   if (r->failures > FAILURES_SHOWN)
     fprintf(stderr, "%" PRIu64 " failures in all; the first %d are shown\n", r->failures, FAILURES_SHOWN);
-  report_findings(r);
-  const te_summary summary = {.settings = r->replay.settings,
-                              .stats = &stats,
-                              .findings = &r->findings,
-                              .passed = r->replay.passed,
-                              .failed = r->replay.failed,
-                              .scene = scene_of(r)};
+  te_print_findings(stderr, &r->replay.results);
+  te_stats stats;
+  const te_summary summary = te_summary_of(&r->replay, &stats);
   if (!r->options.quiet && !r->stopped) te_print_summary(r->text, &summary);
   if (r->models) te_models_finish(r->models);
   if (r->models && !r->stopped) te_print_models(r->text, r->models);
@@ -168,31 +145,25 @@ static bool report(run *r, te_error *error) {
   return te_json_save(json, r->options.json, error);
 }
 
-static bool start_thread(void *context, te_thread *thread) {
-  if (te_target_has(thread->machine.target, TE_FEATURE_XE))
-    te_machine_observe(&thread->machine, te_xe_warning_observer(&((run *)context)->findings));
-  return true;
-}
-
 static te_exit run_trace(run *r, const te_trace *trace) {
   te_error error;
-  te_replay_init(&r->replay, &r->options.overrides, &r->options.limits,
-                 (te_thread_hooks){r, start_thread, NULL});
+  te_replay_init(&r->replay, &r->options.overrides, &r->options.limits, &r->options.suppressions);
   if (r->options.all_numerics) r->models = te_models_create(&r->options.overrides, &r->options.limits);
-  if (r->options.check) r->checker = te_replay_checker_attach(&r->replay, r->options.suppressions.disabled);
   r->progress = te_progress_start(!r->verbose && !r->options.quiet);
-  const bool ready = (!r->options.check || r->checker) && (!r->options.all_numerics || r->models);
+  const bool ready =
+      (!r->options.check || te_replay_start_checking(&r->replay)) && (!r->options.all_numerics || r->models);
   bool done =
       (ready || TE_FAIL(&error, "%s: out of memory", trace->name)) && replay_all(r, trace->source, &error);
   te_progress_clear(&r->progress);
-  if (done && r->checker && r->checker->exhausted) done = TE_FAIL(&error, "%s: out of memory", trace->name);
+  if (done && r->replay.checker && r->replay.checker->exhausted)
+    done = TE_FAIL(&error, "%s: out of memory", trace->name);
   /* After a fault the buffers are half-computed, and must not pass for a result. */
   done = done && (r->stopped || save_dumps(r, trace->name, &error)) && report(r, &error);
+  const bool found = te_results_have_findings(&r->replay.results);
   te_replay_free(&r->replay);
-  te_replay_checker_free(r->checker);
   te_models_free(r->models);
   if (!done) return te_complain(&error);
-  return r->failures || (r->options.check && r->found) ? TE_EXIT_FAILED : TE_EXIT_OK;
+  return r->failures || (r->options.check && found) ? TE_EXIT_FAILED : TE_EXIT_OK;
 }
 
 static te_exit open_and_run(run *r) {

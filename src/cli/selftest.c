@@ -97,7 +97,7 @@ static te_exit compare_with_silicon(te_silicon *silicon, const te_options *optio
   if (!te_output_open(&output, wanted->path, &silicon->error)) return te_complain(&silicon->error);
   silicon->writer = te_writer_create(output.stream, wanted->path, &silicon->error);
   silicon->failed = !silicon->writer;
-  te_replay_init(&silicon->replay, &options->overrides, &options->limits, (te_thread_hooks){0});
+  te_replay_init(&silicon->replay, &options->overrides, &options->limits, NULL);
   te_silicon_start(silicon);
   te_silicon_run_cases(silicon, wanted->seed, wanted->cases);
   te_run_probes(silicon, stdout);

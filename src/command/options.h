@@ -2,9 +2,10 @@
 #ifndef TE_COMMAND_OPTIONS_H
 #define TE_COMMAND_OPTIONS_H
 
-#include "report/suppress.h"
 #include "text/names.h"
+#include "text/suppressions.h"
 #include "trace/replay.h"
+#include <stdio.h>
 
 typedef enum te_exit { TE_EXIT_OK = 0, TE_EXIT_FAILED = 1, TE_EXIT_USAGE = 2 } te_exit;
 

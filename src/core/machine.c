@@ -51,12 +51,6 @@ void te_machine_init(te_machine *machine, const te_settings *settings, const te_
   te_machine_configure(machine, settings);
 }
 
-void te_machine_observe(te_machine *machine, te_observer observer) {
-  if (machine->observer_count == TE_MAX_OBSERVERS)
-    __builtin_trap(); /* a front end's mistake, never input's */
-  machine->observers[machine->observer_count++] = observer;
-}
-
 void te_machine_state_changed(te_machine *machine) {
   for (uint32_t tile = 0; tile < TE_TILES; tile++) machine->widened[tile].form = 0;
 }
@@ -89,14 +83,12 @@ __attribute__((cold)) static void forget_unused_registers(te_event *event) {
 }
 
 bool te_step(te_machine *machine, const te_op *op, te_event *event) {
-  const te_observer *const observers = machine->observers, *const end = observers + machine->observer_count;
-  for (const te_observer *observer = observers; observer < end; observer++)
-    if (observer->before) observer->before(observer->context, machine, op);
+  const te_observer *observer = &machine->observer;
+  if (observer->before) observer->before(observer->context, machine, op);
   memset(event, 0, offsetof(te_event, footprints));
   event->op = op;
   const bool completed = functions[op->opcode](machine, event);
   if (!completed) forget_unused_registers(event);
-  for (const te_observer *observer = observers; observer < end; observer++)
-    observer->after(observer->context, machine, event);
+  if (observer->after) observer->after(observer->context, machine, event);
   return completed;
 }

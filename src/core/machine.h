@@ -5,8 +5,6 @@
 #include "core/event.h"
 #include "num/dpas.h"
 
-enum { TE_MAX_OBSERVERS = 6 };
-
 /* The Xe denormal modes. Each bit flushes one class to zero; the default keeps all that the target can. */
 typedef enum te_flush { TE_FLUSH_F16 = 1, TE_FLUSH_BF16_TF32 = 2, TE_FLUSH_F32 = 4 } te_flush;
 
@@ -56,7 +54,7 @@ typedef struct te_dpas_plan {
 
 typedef struct te_machine te_machine;
 
-/* An observer only reads. `before` may be NULL; it sees the op before it has been validated. */
+/* An observer only reads. Either function may be NULL; `before` sees the op before it has been validated. */
 typedef struct te_observer {
   void *context;
   void (*before)(void *context, const te_machine *machine, const te_op *op);
@@ -73,8 +71,7 @@ struct te_machine {
   te_amx_load_fn *amx_load; /* NULL if the backend has none */
   te_amx_gate gate;
   te_memory memory;
-  uint32_t observer_count;
-  te_observer observers[TE_MAX_OBSERVERS];
+  te_observer observer;   /* see observe/monitor.h */
   te_dpas_plan dpas_plan; /* a cache, not state */
 };
 
@@ -84,18 +81,16 @@ bool te_numerics_suit(tileemu_numerics numerics, tileemu_target target);
 /* The model that the settings mean, the default resolved. */
 tileemu_numerics te_numerics_of(const te_settings *settings);
 
-/* Puts a machine in the INIT state, with no observers. The backend must be available on this host. */
+/* Puts a machine in the INIT state, with no observer. The backend must be available on this host. */
 void te_machine_init(te_machine *machine, const te_settings *settings, const te_memory *memory);
 
 /* Changes the settings and keeps the state. */
 void te_machine_configure(te_machine *machine, const te_settings *settings);
 
-void te_machine_observe(te_machine *machine, te_observer observer);
-
 /* Call after writing to machine->state.amx other than through te_step. */
 void te_machine_state_changed(te_machine *machine);
 
-/* Validates and executes one op, and tells the observers. False means that event->fault is set. */
+/* Validates and executes one op, and tells the observer. False means that event->fault is set. */
 bool te_step(te_machine *machine, const te_op *op, te_event *event);
 
 /* The function of a row of ops.def. It executes event->op, and returns false after te_raise. */

@@ -64,7 +64,7 @@ static bool bind_scalar(const binding *b, const char *text) {
 }
 
 static te_location origin_of(const binding *b) {
-  te_location origin = te_sites_find(&b->device->sites, b->kernel->site);
+  te_location origin = te_sites_find(&b->device->results.sites, b->kernel->site);
   origin.function = b->parameter->name;
   return origin;
 }

@@ -22,7 +22,7 @@ void te_guard_leave(void) {
 }
 
 static void report(te_device *device, const char *what, const char *how) {
-  const te_scene scene = te_device_scene(device);
+  const te_scene scene = device->results.scene;
   fflush(stdout);
   te_print_site(stderr, &scene, device->current_site);
   fprintf(stderr, ": error: the %s %s%s\n", te_current_lane() ? "kernel" : "program", what, how);

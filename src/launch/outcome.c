@@ -7,14 +7,10 @@
 #include <string.h>
 
 /* The finding that stopped the program comes last, and cannot be suppressed. */
-static void print_cause(te_device *device, const te_scene *scene) {
-  const te_finding *cause = &device->cause;
-  if (!cause->count) return;
-  te_print_site(stderr, scene, cause->site);
-  fputs(": error: ", stderr);
-  te_print_finding_message(stderr, scene, cause);
-  fprintf(stderr, " [%s]\n", te_finding_names[cause->code]);
-  te_findings_add(&device->findings, cause);
+static void print_cause(te_device *device) {
+  if (!device->cause.count) return;
+  te_print_finding(stderr, &device->results.scene, "error", &device->cause);
+  te_log_finding(&(te_finding_log){.findings = &device->results.findings}, &device->cause);
 }
 
 static void print_traffic(FILE *out, const char *space, const te_traffic *traffic) {
@@ -39,7 +35,7 @@ static void print_counts(FILE *out, const te_device *device, const te_scene *sce
   if (counts->exchanges) te_print_figure(out, "  exchanges", counts->exchanges, "\n");
   print_traffic(out, "global", &counts->global);
   print_traffic(out, "local", &counts->local);
-  for (te_site site = 1; counts->bank_conflicts && site <= device->sites.count; site++) {
+  for (te_site site = 1; counts->bank_conflicts && site <= device->results.sites.count; site++) {
     if (!conflicts_at(device, site)) continue;
     te_print_figure(out, "  bank conflicts", conflicts_at(device, site), "  at ");
     te_print_site(out, scene, site);
@@ -58,8 +54,8 @@ static json_t *traffic_json(const te_traffic *traffic) {
 static json_t *counts_json(const te_device *device) {
   const te_kernel_counts *counts = &device->counts;
   json_t *conflicts = json_array();
-  for (te_site site = 1; counts->bank_conflicts && site <= device->sites.count; site++) {
-    const te_location place = te_sites_find(&device->sites, site);
+  for (te_site site = 1; counts->bank_conflicts && site <= device->results.sites.count; site++) {
+    const te_location place = te_sites_find(&device->results.sites, site);
     if (conflicts_at(device, site))
       json_array_append_new(conflicts, json_pack("{sosIsI}", "file", te_json_text(place.file), "line",
                                                  (json_int_t)place.line, "count",
@@ -81,21 +77,21 @@ static bool save_json(const te_device *device, const te_summary *summary, const 
 }
 
 te_exit te_report_outcome(te_device *device, const te_options *options, FILE *out) {
-  const te_summary summary = {.settings = device->machine.settings,
-                              .stats = &device->stats,
-                              .findings = &device->findings,
-                              .scene = te_device_scene(device)};
+  const te_summary summary = {
+      .settings = device->machine.settings, .stats = &device->results.stats, .results = &device->results};
   fflush(stdout);
-  const bool found = te_report_findings(stderr, &options->suppressions, &summary.scene, &device->findings);
-  print_cause(device, &summary.scene);
+  te_print_findings(stderr, &device->results);
+  print_cause(device);
   const bool json_is_output = options->json && strcmp(options->json, "-") == 0;
   if (json_is_output) out = stderr;
   if (!options->quiet && !device->stopped) {
     te_print_summary(out, &summary);
-    if (device->counts.launches) print_counts(out, device, &summary.scene);
+    if (device->counts.launches) print_counts(out, device, &device->results.scene);
   }
   te_error error;
-  te_exit status = device->stopped || (options->check && found) ? TE_EXIT_FAILED : TE_EXIT_OK;
+  te_exit status = device->stopped || (options->check && te_results_have_findings(&device->results))
+                       ? TE_EXIT_FAILED
+                       : TE_EXIT_OK;
   if (options->json && !save_json(device, &summary, options->json, &error)) status = te_complain(&error);
   if (device->recording && !te_recording_finish(device->recording, &error)) status = te_complain(&error);
   device->recording = NULL;

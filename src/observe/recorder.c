@@ -86,14 +86,6 @@ void te_record_step(const te_record_sink *sink, const te_machine *machine, const
   if (event->access == TE_ACCESS_WRITE) put_data(sink, TE_RECORD_EXPECT, machine, event);
 }
 
-static void record_step(void *context, const te_machine *machine, const te_event *event) {
-  te_record_step(context, machine, event);
-}
-
-te_observer te_recorder_observer(te_record_sink *sink) {
-  return (te_observer){.context = sink, .after = record_step};
-}
-
 void te_record_amx_state(const te_record_sink *sink, const te_amx_state *state) {
   uint8_t bytes[sizeof(te_tile)];
   te_record record = {

@@ -8,9 +8,6 @@
  * EXPECT of what a store left. Sites are the ops' own keys. */
 void te_record_step(const te_record_sink *sink, const te_machine *machine, const te_event *event);
 
-/* The sink must outlive the observer. */
-te_observer te_recorder_observer(te_record_sink *sink);
-
 /* Records AMX state that was set without an instruction: by a signal, its return, fork or XRSTOR. */
 void te_record_amx_state(const te_record_sink *sink, const te_amx_state *state);
 

@@ -26,14 +26,6 @@ void te_stats_step(te_stats *stats, const te_machine *machine, const te_event *e
     count_amx(stats, machine, event);
 }
 
-static void count(void *context, const te_machine *machine, const te_event *event) {
-  te_stats_step(context, machine, event);
-}
-
-te_observer te_stats_observer(te_stats *stats) {
-  return (te_observer){.context = stats, .after = count};
-}
-
 void te_stats_add(te_stats *total, const te_stats *part) {
   for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++) total->by_opcode[id] += part->by_opcode[id];
   total->faults += part->faults;

@@ -19,7 +19,6 @@ typedef struct te_stats {
 } te_stats;
 
 void te_stats_step(te_stats *stats, const te_machine *machine, const te_event *event);
-te_observer te_stats_observer(te_stats *stats);
 
 /* Renumbers the sites that te_stats_add would take from these counts. */
 void te_stats_map_sites(te_stats *stats, te_site (*map)(void *context, te_site), void *context);

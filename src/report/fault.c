@@ -6,11 +6,6 @@
 #include "x86/encoding.h"
 #include <inttypes.h>
 
-te_location te_scene_locate(const te_scene *scene, te_site site) {
-  return site && scene->locator.find ? scene->locator.find(scene->locator.context, site)
-                                     : (te_location){"", "", 0};
-}
-
 void te_print_site(FILE *out, const te_scene *scene, te_site site) {
   const te_location location = te_scene_locate(scene, site);
   te_print_safe(out, *location.file ? location.file : "<unknown>");

@@ -34,13 +34,13 @@ static json_t *finding_message(const te_scene *scene, const te_finding *finding)
   return message;
 }
 
-static json_t *findings_json(const te_summary *summary) {
+static json_t *findings_json(const te_results *results) {
   json_t *list = json_array();
-  for (uint32_t i = 0; summary->findings && i < summary->findings->count; i++) {
-    const te_finding *finding = &summary->findings->items[i];
-    const te_location location = te_scene_locate(&summary->scene, finding->site);
-    json_t *item = json_pack("{ss so so sI so sI}", "code", te_finding_names[finding->code], "message",
-                             finding_message(&summary->scene, finding), "file", te_json_text(location.file),
+  for (uint32_t i = 0; i < results->findings.count; i++) {
+    const te_finding *finding = &results->findings.items[i];
+    const te_location location = te_scene_locate(&results->scene, finding->site);
+    json_t *item = json_pack("{ss so so sI so sI}", "code", te_code_name(finding), "message",
+                             finding_message(&results->scene, finding), "file", te_json_text(location.file),
                              "line", (json_int_t)location.line, "function", te_json_text(location.function),
                              "count", (json_int_t)finding->count);
     if (json_array_append_new(list, item) == 0) continue;
@@ -68,20 +68,21 @@ static json_t *amx_json(const te_stats *stats, const te_scene *scene) {
 }
 
 json_t *te_summary_json(const te_summary *summary) {
+  const te_results *results = summary->results;
   const te_stats *stats = summary->stats;
   const te_settings *settings = &summary->settings;
   const bool xe = te_target_has(&te_targets[settings->target], TE_FEATURE_XE);
   json_t *report = json_pack(
-      "{si ss ss so sI sI sI sI sf s{sI sI} so}", "version", REPORT_VERSION, "target",
+      "{si ss ss so sI sI sI sI sf s{sI sI} so sI}", "version", REPORT_VERSION, "target",
       te_targets[settings->target].name, "numerics", te_numerics_names.name(te_numerics_of(settings)),
       "instructions", instructions_json(stats), "faults", (json_int_t)stats->faults, "macs",
       (json_int_t)stats->macs, "bytes_loaded", (json_int_t)stats->bytes_loaded, "bytes_stored",
       (json_int_t)stats->bytes_stored, "operations_per_byte", te_operations_per_byte(stats), "expectations",
       "passed", (json_int_t)summary->passed, "failed", (json_int_t)summary->failed, "findings",
-      findings_json(summary));
+      findings_json(results), "findings_dropped", (json_int_t)results->findings.dropped);
   if (report)
     json_object_set_new(report, xe ? "xe" : "amx",
-                        xe ? te_xe_summary_json(stats) : amx_json(stats, &summary->scene));
+                        xe ? te_xe_summary_json(stats) : amx_json(stats, &results->scene));
   return report;
 }
 

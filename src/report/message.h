@@ -2,17 +2,8 @@
 #ifndef TE_REPORT_MESSAGE_H
 #define TE_REPORT_MESSAGE_H
 
-#include "observe/check/findings.h"
 #include "trace/replay.h"
 #include <stdio.h>
-
-/* What a message may refer to. */
-typedef struct te_scene {
-  te_locator locator;    /* `find` may be NULL */
-  const te_guest *guest; /* for the names of buffers; may be NULL */
-} te_scene;
-
-te_location te_scene_locate(const te_scene *scene, te_site site);
 
 /* "FILE:LINE", or what is known of it, with no newline. */
 void te_print_site(FILE *out, const te_scene *scene, te_site site);
@@ -49,12 +40,18 @@ void te_print_fault_cause(FILE *out, const te_scene *scene, const te_fault_repor
 const char *te_fault_title(tileemu_status kind);
 
 /* Explains any outcome of te_replay_apply but OK and ERROR. */
-void te_print_outcome(FILE *out, te_replay *replay, te_outcome outcome);
+void te_print_outcome(FILE *out, const te_replay *replay, te_outcome outcome);
 
 /* What happened and what to do about it, on one line with no place and no newline. */
 void te_print_finding_message(FILE *out, const te_scene *scene, const te_finding *finding);
 
-/* "FILE:LINE: warning: message [code]", with the count. */
-void te_print_finding(FILE *out, const te_scene *scene, const te_finding *finding);
+/* "FILE:LINE: severity: message [code]", with the count. */
+void te_print_finding(FILE *out, const te_scene *scene, const char *severity, const te_finding *finding);
+
+/* Says how many went unlisted for want of room, if any did. */
+void te_print_dropped_findings(FILE *out, const te_findings *findings);
+
+/* All of them, as warnings, and then that. */
+void te_print_findings(FILE *out, const te_results *results);
 
 #endif

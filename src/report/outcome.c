@@ -76,20 +76,20 @@ static void print_mismatch(FILE *out, const te_scene *scene, const te_replay *re
   putc('\n', out);
 }
 
-void te_print_outcome(FILE *out, te_replay *replay, te_outcome outcome) {
-  const te_scene scene = {te_sites_locator(&replay->sites), &replay->guest};
+void te_print_outcome(FILE *out, const te_replay *replay, te_outcome outcome) {
+  const te_scene *scene = &replay->results.scene;
   const te_thread *thread = replay->thread;
   if (outcome == TE_OUTCOME_MISMATCH) {
-    print_mismatch(out, &scene, replay);
+    print_mismatch(out, scene, replay);
   } else if (outcome == TE_OUTCOME_MISSING_FAULT) {
-    te_print_site(out, &scene, replay->event.op->site);
+    te_print_site(out, scene, replay->event.op->site);
     fprintf(out, ": expected a fault (%s), but this completed: ", te_fault_title(thread->expected.kind));
-    te_print_op(out, replay->event.op, scene.guest);
+    te_print_op(out, replay->event.op, scene->guest);
     putc('\n', out);
   } else if (outcome == TE_OUTCOME_FAULT) {
     te_fault_report report = te_fault_report_of(&thread->machine, &replay->event);
     report.thread = replay->several_threads ? thread->id : 0;
-    te_print_fault(out, &scene, &report);
+    te_print_fault(out, scene, &report);
     if (replay->fault_was_expected)
       fprintf(out, "  the trace expected another fault: %s\n", te_fault_title(thread->expected.kind));
   }

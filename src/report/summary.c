@@ -79,7 +79,7 @@ void te_print_summary(FILE *out, const te_summary *summary) {
   if (stats->bytes_loaded + stats->bytes_stored)
     fprintf(out, "%-20s%15.2f\n", "operations per byte", te_operations_per_byte(stats));
   if (stats->amx_timing.end) print_amx(out, stats);
-  te_print_spills(out, &summary->scene, &stats->spills);
+  te_print_spills(out, &summary->results->scene, &stats->spills);
   te_print_xe_summary(out, stats);
   if (summary->passed + summary->failed)
     te_print_figure(out, "expectations", summary->passed, "  passed, %" PRIu64 " failed\n", summary->failed);

@@ -8,13 +8,19 @@
 typedef struct te_summary {
   te_settings settings;
   const te_stats *stats;
-  const te_findings *findings; /* may be NULL */
-  uint64_t passed, failed;     /* expectations */
-  te_scene scene;
+  const te_results *results; /* for the findings and sites */
+  uint64_t passed, failed;   /* expectations */
 } te_summary;
 
-/* The statistics. Findings are printed apart, since they go to standard error. */
+/* Of a replay so far. `total` takes the statistics of all its threads. */
+static inline te_summary te_summary_of(const te_replay *replay, te_stats *total) {
+  te_replay_stats(replay, total);
+  return (te_summary){replay->settings, total, &replay->results, replay->passed, replay->failed};
+}
+
 void te_print_redundant_configs(FILE *out, const te_stats *stats);
+
+/* The statistics. Findings are printed apart, since they go to standard error. */
 void te_print_summary(FILE *out, const te_summary *summary);
 
 /* For the parts of a summary: a label and a count such as "1,048,576", then the rest of the line. */

@@ -1,8 +1,7 @@
-/* The words for the Xe unit's faults, warnings and statistics. */
+/* The words for the Xe unit's faults and statistics. */
 #ifndef TE_REPORT_XE_WORDS_H
 #define TE_REPORT_XE_WORDS_H
 
-#include "report/finding.h"
 #include "report/summary.h"
 #include "trace/xe_models.h"
 
@@ -11,8 +10,6 @@ void te_print_xe_rule(FILE *out, const te_fault_report *report);
 
 /* NULL for a valid form. */
 const char *te_dot_reason(te_dot_error error);
-
-te_finding_words te_surface_rule_words, te_undefined_result_words;
 
 /* The Xe lines of the summary, and its "xe" object. NULL when out of memory. */
 void te_print_xe_summary(FILE *out, const te_stats *stats);

@@ -2,8 +2,8 @@
 #ifndef TE_TEXT_DISASSEMBLER_H
 #define TE_TEXT_DISASSEMBLER_H
 
+#include "results/sites.h"
 #include "trace/guest.h"
-#include "trace/sites.h"
 #include <stdio.h>
 
 /* All zero, but for `out`, `with_loc` and guest.limit, is the start. */

@@ -36,7 +36,7 @@ bool te_parser_emit_prelude(te_parser *parser, te_record record, uint32_t repeat
   return true;
 }
 
-/* Lines with no statement get sites too, so that the sites stay one run (see trace/sites.c). */
+/* Lines with no statement get sites too, so that the sites stay one run (see results/sites.c). */
 bool te_parser_site(te_parser *parser, te_site *site) {
   const uint32_t line = parser->statement.line,
                  first = parser->last_site_line ? parser->last_site_line + 1 : line;

@@ -3,7 +3,7 @@
 #define TE_TRACE_RECORDING_H
 
 #include "base/error.h"
-#include "trace/sites.h"
+#include "results/sites.h"
 
 typedef struct te_recording te_recording;
 

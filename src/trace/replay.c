@@ -1,6 +1,7 @@
 /* Replay: applies records to machines and memory, one at a time. */
 #include "trace/replay.h"
 #include "base/grow.h"
+#include "trace/replay_checker.h"
 #include "trace/replay_data.h"
 #include <inttypes.h>
 
@@ -14,12 +15,13 @@ static te_settings overridden(const te_overrides *overrides, te_settings setting
 }
 
 void te_replay_init(te_replay *replay, const te_overrides *overrides, const te_limits *limits,
-                    te_thread_hooks hooks) {
+                    const te_suppressions *suppressions) {
   *replay = (te_replay){.overrides = *overrides,
-                        .hooks = hooks,
                         .settings = overridden(overrides, (te_settings){0}),
                         .guest.limit = limits->memory,
                         .thread_id = 1};
+  te_results_init(&replay->results, suppressions);
+  replay->results.scene.guest = &replay->guest;
 }
 
 static bool check_numerics(const te_settings *settings, te_error *error) {
@@ -47,11 +49,12 @@ static bool start_thread(te_replay *replay, te_error *error) {
   memory.local = replay->local;
   memory.local_size = replay->local ? TE_LOCAL_BYTES : 0;
   te_machine_init(&thread->machine, &replay->settings, &memory);
-  te_machine_observe(&thread->machine, te_stats_observer(&thread->stats));
-  if (replay->hooks.start && !replay->hooks.start(replay->hooks.context, thread)) {
-    free(thread);
-    return TE_FAIL(error, "out of memory for thread %" PRIu32, replay->thread_id);
-  }
+  te_monitor_attach(&thread->monitor, &thread->machine,
+                    &(te_monitor_setup){.stats = &thread->stats,
+                                        .log = te_results_log(&replay->results),
+                                        .check = replay->checker ? &replay->checker->host : NULL,
+                                        .thread = thread->id});
+  if (replay->checker) te_replay_checker_thread_starts(replay->checker, thread);
   replay->threads[replay->thread_count++] = thread;
   make_current(replay, thread);
   return true;
@@ -70,8 +73,8 @@ bool te_replay_need_thread(te_replay *replay, te_error *error) {
 
 static void end_thread(te_replay *replay, uint64_t index) {
   te_thread *thread = replay->threads[index];
-  if (replay->hooks.end) replay->hooks.end(replay->hooks.context, thread);
-  te_stats_add(&replay->ended, &thread->stats);
+  if (replay->checker) te_replay_checker_thread_ends(replay->checker, thread);
+  te_stats_add(&replay->results.stats, &thread->stats);
   te_guest_free_pages(&replay->guest, &thread->pages);
   replay->guest.used -= sizeof *thread;
   if (thread == replay->thread) make_current(replay, NULL);
@@ -118,9 +121,9 @@ static bool set_machine(te_replay *replay, const te_machine_record *record, te_e
 }
 
 static bool add_site(te_replay *replay, te_location location, te_error *error) {
-  const uint64_t before = replay->sites.bytes;
-  if (!te_sites_add(&replay->sites, location)) return TE_FAIL(error, "out of memory");
-  return te_guest_charge(&replay->guest, replay->sites.bytes - before, error);
+  const uint64_t before = replay->results.sites.bytes;
+  if (!te_sites_add(&replay->results.sites, location)) return TE_FAIL(error, "out of memory");
+  return te_guest_charge(&replay->guest, replay->results.sites.bytes - before, error);
 }
 
 static bool expect_fault(te_replay *replay, const te_fault_record *fault, te_error *error) {
@@ -184,15 +187,13 @@ static te_outcome apply(te_replay *replay, const te_record *record, te_error *er
 __attribute__((noinline)) static te_outcome apply_and_tell(te_replay *replay, const te_record *record,
                                                            te_error *error) {
   const te_outcome outcome = apply(replay, record, error);
-  if (replay->watcher.put && outcome != TE_OUTCOME_ERROR)
-    replay->watcher.put(replay->watcher.context, record);
+  if (replay->checker && outcome != TE_OUTCOME_ERROR) te_replay_checker_note(replay->checker, record);
   return outcome;
 }
 
 te_outcome te_replay_apply(te_replay *replay, const te_record *record, te_error *error) {
   te_thread *thread = replay->thread;
-  if (record->kind != TE_RECORD_OP || !thread || thread->expects_fault || replay->comparison.open ||
-      replay->watcher.put)
+  if (record->kind != TE_RECORD_OP || !thread || thread->expects_fault || replay->comparison.open)
     return apply_and_tell(replay, record, error);
   /* The usual case, with nothing else to see to. */
   replay->fault_was_expected = false;
@@ -207,18 +208,15 @@ bool te_replay_check_end(const te_replay *replay, te_error *error) {
 }
 
 void te_replay_stats(const te_replay *replay, te_stats *total) {
-  *total = replay->ended;
+  *total = replay->results.stats;
   for (uint64_t i = 0; i < replay->thread_count; i++) te_stats_add(total, &replay->threads[i]->stats);
 }
 
-void te_replay_end_threads(te_replay *replay) {
-  while (replay->thread_count) end_thread(replay, replay->thread_count - 1);
-}
-
 void te_replay_free(te_replay *replay) {
-  te_replay_end_threads(replay);
+  while (replay->thread_count) end_thread(replay, replay->thread_count - 1);
   free(replay->threads);
   free(replay->local);
-  te_sites_free(&replay->sites);
+  te_replay_checker_free(replay->checker);
+  te_results_free(&replay->results);
   te_guest_free(&replay->guest);
 }

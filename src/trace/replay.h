@@ -2,11 +2,10 @@
 #ifndef TE_TRACE_REPLAY_H
 #define TE_TRACE_REPLAY_H
 
-#include "observe/stats.h"
+#include "results/results.h"
 #include "trace/compare.h"
 #include "trace/guest.h"
 #include "trace/limits.h"
-#include "trace/sites.h"
 
 enum { TE_LOCAL_BYTES = 128 * 1024 };
 
@@ -18,20 +17,13 @@ typedef struct te_overrides {
 
 typedef struct te_thread {
   te_machine machine;
+  te_monitor monitor;
   te_stats stats;
   te_pages pages;
   uint32_t id;
   bool expects_fault;
   te_fault_record expected;
-  void *attachment; /* the hooks' own */
 } te_thread;
-
-/* Where a front end attaches its observers. Either may be NULL. */
-typedef struct te_thread_hooks {
-  void *context;
-  bool (*start)(void *context, te_thread *thread); /* false: out of memory */
-  void (*end)(void *context, te_thread *thread);
-} te_thread_hooks;
 
 typedef enum te_outcome {
   TE_OUTCOME_OK,
@@ -43,28 +35,26 @@ typedef enum te_outcome {
 
 typedef struct te_replay {
   te_overrides overrides;
-  te_thread_hooks hooks;
-  te_record_sink watcher; /* if set, it gets each record after that has been applied without an error */
-  te_settings settings;   /* in force */
+  te_results results;                /* its statistics are those of the threads that have ended */
+  struct te_replay_checker *checker; /* NULL unless it checks */
+  te_settings settings;              /* in force */
   bool open_memory;
   te_guest guest;
-  uint8_t *local; /* TE_LOCAL_BYTES, on Xe targets */
-  te_sites sites;
+  uint8_t *local;      /* TE_LOCAL_BYTES, on Xe targets */
   te_thread **threads; /* the live ones; a thread starts with its first use */
   uint64_t thread_count, thread_capacity;
   uint32_t thread_id; /* the current one */
   te_thread *thread;  /* NULL until the current one has started */
   bool several_threads, started;
-  te_stats ended; /* of the threads that have ended */
   te_event event; /* of the last op; it points into that op's record */
   bool fault_was_expected;
   te_comparison comparison; /* of the last expectation */
   uint64_t passed, failed;  /* expectations */
 } te_replay;
 
-/* The replay must not move afterwards. */
+/* `suppressions` may be NULL, or must outlive the replay, which must not move afterwards. */
 void te_replay_init(te_replay *replay, const te_overrides *overrides, const te_limits *limits,
-                    te_thread_hooks hooks);
+                    const te_suppressions *suppressions);
 
 /* An error has no place yet: the source's `locate` adds it. */
 te_outcome te_replay_apply(te_replay *replay, const te_record *record, te_error *error);
@@ -79,8 +69,6 @@ bool te_replay_read(te_replay *replay, te_space space, const te_footprint *where
 /* The statistics of all threads together. */
 void te_replay_stats(const te_replay *replay, te_stats *total);
 
-/* Ends every thread, through the hook, and keeps the buffers, sites and counts. */
-void te_replay_end_threads(te_replay *replay);
 void te_replay_free(te_replay *replay);
 
 #endif

@@ -1,13 +1,6 @@
-/* Gives each thread of a replay a checker, and tells it what the records do besides running ops. */
+/* Answers the checker's questions about a replay, and tells it what the records do besides running ops. */
 #include "trace/replay_checker.h"
-#include <stdlib.h>
-
-typedef struct te_checked_thread {
-  te_checker checker;
-  te_observer observer; /* the checker's own */
-  te_replay_checker *owner;
-  struct te_checked_thread *next;
-} checked_thread;
+#include "base/grow.h"
 
 /* An address between two buffers is meant for the nearer one. */
 static const te_buffer *nearest_buffer(const te_replay *replay, uint64_t address) {
@@ -23,7 +16,8 @@ static const te_buffer *nearest_buffer(const te_replay *replay, uint64_t address
 
 static bool find_allocation(void *context, uint64_t address, te_allocation *allocation) {
   const te_replay_checker *checker = context;
-  const te_buffer *buffer = checker->expects_fault ? NULL : nearest_buffer(checker->replay, address);
+  const te_buffer *buffer =
+      checker->replay->fault_was_expected ? NULL : nearest_buffer(checker->replay, address);
   if (buffer) *allocation = (te_allocation){TE_ALLOCATION_BUFFER, buffer->declared.address, buffer->size, 0};
   return buffer != NULL;
 }
@@ -34,7 +28,7 @@ static te_shadow *shadow_at(te_replay_checker *checker, bool local, uint64_t add
   if (local) return address < checker->local.size ? &checker->local : NULL;
   const te_guest *guest = &checker->replay->guest;
   const te_buffer *buffer = te_guest_buffer_below(guest, address);
-  if (!buffer || buffer - guest->buffers >= checker->shadow_count) return NULL;
+  if (!buffer || (uint64_t)(buffer - guest->buffers) >= checker->shadow_count) return NULL;
   *offset -= buffer->declared.address;
   return *offset < buffer->size ? &checker->shadows[buffer - guest->buffers] : NULL;
 }
@@ -66,96 +60,41 @@ static void set_undefined(void *context, bool local, uint64_t address, uint32_t 
     if (!te_shadow_set(shadow, offset, piece, mask >> done)) checker->exhausted = true;
     done += piece;
   }
-  if (mask) checker->any_undefined = true;
+  if (mask) checker->host.any_undefined = true;
 }
 
-static void found(void *context, const te_finding *finding, bool is_new) {
-  te_replay_checker *checker = context;
-  (void)is_new;
-  checker->occurrences++;
-  checker->last = *finding;
+/* A debugger that goes back ends threads that are alive at its frontier, and starts them again on its way
+ * forward. */
+void te_replay_checker_thread_ends(te_replay_checker *checker, const te_thread *thread) {
+  if (!checker->host.paused) return;
+  te_check_state *state = te_map_get(&checker->parked, thread->id).pointer;
+  if (!state && (state = malloc(sizeof *state)) != NULL &&
+      !te_map_put(&checker->parked, thread->id, (te_map_value){.pointer = state})) {
+    free(state);
+    state = NULL;
+  }
+  if (state) *state = thread->monitor.checker.state;
+  checker->exhausted |= !state;
 }
 
-/* A recording holds what the instructions saw, and nothing of how it got there. */
-static void update_host(const te_replay_checker *checker, te_check_host *host, bool stores) {
-  const bool complete = !checker->replay->open_memory;
-  host->sees_registers = host->tracks_local = complete;
-  host->tracks_memory = complete && (checker->any_undefined || stores);
-}
-
-static void before_step(void *context, const te_machine *machine, const te_op *op) {
-  const checked_thread *thread = context;
-  if (!thread->owner->paused) thread->observer.before(thread->observer.context, machine, op);
-}
-
-static void after_step(void *context, const te_machine *machine, const te_event *event) {
-  checked_thread *thread = context;
-  if (thread->owner->paused) return;
-  /* An Xe store can bring the first undefined bytes into memory, out of local memory. */
-  update_host(thread->owner, &thread->checker.host,
-              event->access == TE_ACCESS_WRITE && te_opcode_is_xe(event->op->opcode));
-  thread->observer.after(thread->observer.context, machine, event);
-}
-
-/* The link to a thread, or the NULL one that ends the list. */
-static checked_thread **link_to(te_replay_checker *checker, uint32_t id) {
-  checked_thread **link = &checker->threads;
-  while (*link && (*link)->checker.thread != id) link = &(*link)->next;
-  return link;
-}
-
-static void remove_thread(checked_thread **link) {
-  checked_thread *thread = *link;
-  if (thread) *link = thread->next;
-  free(thread);
-}
-
-static bool start_thread(void *context, te_thread *started) {
-  te_replay_checker *checker = context;
-  if (checker->inner.start && !checker->inner.start(checker->inner.context, started)) return false;
-  checked_thread **link = link_to(checker, started->id);
-  if (!*link) *link = calloc(1, sizeof **link);
-  checked_thread *thread = *link;
-  if (!thread) return false;
-  thread->owner = checker;
-  thread->observer = te_checker_observer(&thread->checker);
-  thread->checker.thread = started->id;
-  thread->checker.host = (te_check_host){.findings = &checker->findings,
-                                         .disabled = checker->disabled,
-                                         .config_loads = &checker->config_loads,
-                                         .context = checker,
-                                         .found = found,
-                                         .find_allocation = find_allocation,
-                                         .get_undefined = get_undefined,
-                                         .set_undefined = set_undefined};
-  te_machine_observe(&started->machine, (te_observer){thread, before_step, after_step});
-  return true;
-}
-
-static void end_thread(void *context, te_thread *ended) {
-  te_replay_checker *checker = context;
-  if (checker->inner.end) checker->inner.end(checker->inner.context, ended);
-  if (!checker->paused) remove_thread(link_to(checker, ended->id));
+void te_replay_checker_thread_starts(te_replay_checker *checker, te_thread *thread) {
+  te_check_state *state = te_map_get(&checker->parked, thread->id).pointer;
+  if (!state) return;
+  thread->monitor.checker.state = *state;
+  memset(state, 0, sizeof *state);
 }
 
 static void add_shadow(te_replay_checker *checker, const te_buffer_record *declared) {
+  checker->exhausted |= !TE_GROW(checker->shadows, checker->shadow_capacity, checker->shadow_count + 1);
   if (checker->exhausted) return; /* the shadows must stay in step with the buffers */
-  if (checker->shadow_count == checker->shadow_capacity) {
-    const uint32_t capacity = 2 * checker->shadow_capacity + 16;
-    te_shadow *grown = realloc(checker->shadows, capacity * sizeof *grown);
-    checker->exhausted = !grown;
-    if (!grown) return;
-    checker->shadows = grown;
-    checker->shadow_capacity = capacity;
-  }
   te_shadow *shadow = &checker->shadows[checker->shadow_count++];
   *shadow = (te_shadow){.began_undefined = declared->undefined};
   (void)te_buffer_size(declared, &shadow->size);
-  checker->any_undefined |= declared->undefined;
+  checker->host.any_undefined |= declared->undefined;
 }
 
 static void define_bytes(te_replay_checker *checker, bool local, uint64_t address, uint64_t size) {
-  if (checker->replay->open_memory || !(local || checker->any_undefined)) return;
+  if (checker->replay->open_memory || !(local || checker->host.any_undefined)) return;
   for (uint64_t at = 0; at < size; at += 64)
     set_undefined(checker, local, address + at, size - at < 64 ? (uint32_t)(size - at) : 64, 0);
 }
@@ -167,19 +106,19 @@ static void watch_data(te_replay_checker *checker, const te_data_record *data, b
                    data->where.row_bytes);
     return;
   }
-  checked_thread *thread = *link_to(checker, checker->replay->thread_id);
-  if (thread)
-    (writes ? te_checker_wrote : te_checker_read)(&thread->checker, data->space, data->where.address,
-                                                  te_data_size(data));
+  te_monitor *monitor = &checker->replay->thread->monitor;
+  if (writes)
+    te_monitor_wrote(monitor, data->space, data->where.address, data->bytes, te_data_size(data));
+  else
+    te_monitor_read(monitor, data->space, data->where.address, te_data_size(data));
 }
 
-static void watch_record(void *context, const te_record *record) {
-  te_replay_checker *checker = context;
-  if (checker->paused) return;
+void te_replay_checker_note(te_replay_checker *checker, const te_record *record) {
+  if (checker->host.paused) return;
   switch (record->kind) {
-  case TE_RECORD_OP:
-  case TE_RECORD_FAULT:
-    checker->expects_fault = record->kind == TE_RECORD_FAULT;
+  case TE_RECORD_MACHINE:
+    /* A recording holds what the instructions saw, and nothing of how it got there. */
+    checker->host.sees_all = !record->machine.open_memory;
     break;
   case TE_RECORD_BUFFER:
     add_shadow(checker, &record->buffer);
@@ -197,22 +136,25 @@ static void watch_record(void *context, const te_record *record) {
   }
 }
 
-te_replay_checker *te_replay_checker_attach(te_replay *replay, uint32_t disabled) {
-  te_replay_checker *checker = calloc(1, sizeof *checker);
-  if (!checker) return NULL;
+bool te_replay_start_checking(te_replay *replay) {
+  te_replay_checker *checker = replay->checker = calloc(1, sizeof *checker);
+  if (!checker) return false;
   checker->replay = replay;
-  checker->disabled = disabled;
   checker->local = (te_shadow){.size = TE_LOCAL_BYTES, .began_undefined = true};
-  checker->inner = replay->hooks;
-  replay->hooks = (te_thread_hooks){checker, start_thread, end_thread};
-  replay->watcher = (te_record_sink){checker, watch_record};
-  return checker;
+  checker->host = (te_check_host){.sees_all = true,
+                                  .config_loads = &checker->config_loads,
+                                  .context = checker,
+                                  .find_allocation = find_allocation,
+                                  .get_undefined = get_undefined,
+                                  .set_undefined = set_undefined};
+  return true;
 }
 
 void te_replay_checker_free(te_replay_checker *checker) {
   if (!checker) return;
-  while (checker->threads) remove_thread(&checker->threads);
-  for (uint32_t i = 0; i < checker->shadow_count; i++) free(checker->shadows[i].changed);
+  for (uint64_t i = 0; i < checker->parked.capacity; i++) free(checker->parked.slots[i].value.pointer);
+  te_map_free(&checker->parked);
+  for (uint64_t i = 0; i < checker->shadow_count; i++) free(checker->shadows[i].changed);
   free(checker->shadows);
   free(checker->local.changed);
   free(checker);

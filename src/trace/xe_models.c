@@ -12,7 +12,7 @@ te_models *te_models_create(const te_overrides *overrides, const te_limits *limi
   for (uint32_t i = 0; i < TE_DPAS_MODELS; i++) {
     te_overrides own = *overrides;
     own.settings.numerics = (tileemu_numerics)(TILEEMU_NUMERICS_EXACT + i);
-    te_replay_init(&models->replays[i], &own, limits, (te_thread_hooks){0});
+    te_replay_init(&models->replays[i], &own, limits, NULL);
   }
   return models;
 }

@@ -58,7 +58,7 @@ static void paint_heading(te_page *page) {
     te_write_right(&pen, TE_FONT_BODY, TE_MUTED, "  thread %" PRIu32, view->thread);
   te_text site;
   te_write(&pen, TE_FONT_BODY, TE_ACCENT, "%s   ", te_site_text(view, view->number, &site));
-  const te_location location = te_sites_find(&view->timeline->replay.sites,
+  const te_location location = te_sites_find(&view->timeline->replay.results.sites,
                                              te_timeline_instruction(view->timeline, view->number)->site);
   char line[TE_SOURCE_LINE_SIZE];
   if (te_source_line(&view->source, location.file, location.line, line))

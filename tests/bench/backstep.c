@@ -7,7 +7,7 @@
 #include "debug/commands/debugger.h"
 #include "num/backend.h"
 #include "num/random.h"
-#include "observe/recorder.h"
+#include "observe/monitor.h"
 #include "trace/recording.h"
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -17,7 +17,8 @@ enum { INSTRUCTIONS = 1000000, THREADS = 4, DEPTH = 64, A_TILES = 8192, C_TILES 
 
 typedef struct worker {
   te_machine machine;
-  te_record_sink sink;
+  te_monitor monitor;
+  te_stats stats;
   te_recording *recording;
   uint32_t id;
 } worker;
@@ -73,9 +74,11 @@ static bool record(const char *path, const te_settings *settings, te_error *erro
   }
   for (uint32_t i = 0; i < A_TILES; i++) fill(&a[i]);
   for (worker *own = workers; own < workers + THREADS; own++) {
-    *own = (worker){.sink = {own, put}, .recording = recording, .id = (uint32_t)(own - workers) + 1};
+    *own = (worker){.recording = recording, .id = (uint32_t)(own - workers) + 1};
     te_machine_init(&own->machine, settings, &te_host_memory);
-    te_machine_observe(&own->machine, te_recorder_observer(&own->sink));
+    te_monitor_attach(
+        &own->monitor, &own->machine,
+        &(te_monitor_setup){.stats = &own->stats, .log.disabled = TE_ALL_CODES, .recording = {own, put}});
     run(own, TILEEMU_OP_LDTILECFG, 0, config);
   }
   for (uint64_t step = 0; count < INSTRUCTIONS; step++)

@@ -2,7 +2,7 @@
 #include "bench/peak.h"
 #include "core/xe/xe.h"
 #include "num/backend.h"
-#include "observe/stats.h"
+#include "observe/monitor.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,7 +53,10 @@ static double time_ops(const te_op ops[SETS]) {
 static void start_machine(tileemu_numerics numerics, bool counted) {
   const te_settings settings = {.target = TILEEMU_BMG, .numerics = numerics, .registers = TE_GRF_MAX};
   te_machine_init(&machine, &settings, &te_host_memory);
-  if (counted) te_machine_observe(&machine, te_stats_observer(&stats));
+  static te_monitor monitor;
+  static te_findings findings;
+  if (counted)
+    te_monitor_attach(&monitor, &machine, &(te_monitor_setup){.stats = &stats, .log.findings = &findings});
 }
 
 static double time_dpas(tileemu_type type, tileemu_numerics numerics, bool counted) {

@@ -1,14 +1,15 @@
 /* The checker's quick tests of values and bounds, against plain arithmetic on seeded random cases. */
-#include "observe/check/checker.h"
 #include "core/amx/amx.h"
 #include "lib/harness.h"
-#include "observe/check/check_findings.h"
+#include "observe/monitor.h"
 #include "trace/shadow.h"
 #include <stdlib.h>
 #include <string.h>
 
 static te_machine machine;
-static te_checker checker;
+static te_monitor monitor;
+static te_check_host host;
+static te_stats stats;
 static te_findings findings;
 
 static void step(tileemu_opcode opcode, te_amx_operands operands) {
@@ -19,8 +20,9 @@ static void step(tileemu_opcode opcode, te_amx_operands operands) {
 static void start(void) {
   te_machine_init(&machine, &(te_settings){.target = TILEEMU_DMR}, &te_host_memory);
   findings.count = 0;
-  checker = (te_checker){.host.findings = &findings};
-  te_machine_observe(&machine, te_checker_observer(&checker));
+  host = (te_check_host){0};
+  te_monitor_attach(&monitor, &machine,
+                    &(te_monitor_setup){.stats = &stats, .log.findings = &findings, .check = &host});
   uint8_t config[TE_CONFIG_BYTES];
   te_config_encode(&(te_tile_config){.palette = 1, .rows = {16, 16, 16}, .colsb = {64, 64, 64}}, config);
   step(TILEEMU_OP_LDTILECFG, (te_amx_operands){.address = (uintptr_t)config});
@@ -57,9 +59,10 @@ START_TEST(overflow_is_reported_exactly_when_the_sum_does_not_fit) {
     multiply(TILEEMU_OP_TDPBSSD + round % 4, c, a, b);
     ck_assert_uint_eq(findings.count, over);
     if (!over) continue;
-    const uint64_t wanted[] = {row, column, (uint64_t)c[row][column], (uint64_t)sum};
-    ck_assert_int_eq(findings.items[0].code, TE_FINDING_INT_OVERFLOW);
-    ck_assert_mem_eq(findings.items[0].values, wanted, sizeof wanted);
+    ck_assert_int_eq(findings.items[0].kind, TE_FINDING_INT_OVERFLOW);
+    const te_int_overflow_finding *found = &findings.items[0].int_overflow;
+    ck_assert(found->row == row && found->column == column && found->c == c[row][column] &&
+              found->sum == sum);
   }
 }
 END_TEST
@@ -91,8 +94,11 @@ START_TEST(a_nan_is_reported_exactly_when_it_meets_the_padding) {
       memset(b + zero_k / per_dword * 64 + n * 4 + zero_k % per_dword * size, 0, size);
     multiply(float_cases[_i].opcode, c, a, b);
     ck_assert_uint_eq(findings.count, !misses);
-    const uint64_t wanted[] = {'A', 1, row, k, (uintptr_t)nan, TE_ELEMENT_MEETS_PADDING};
-    if (!misses) ck_assert_mem_eq(findings.items[0].values, wanted, sizeof wanted);
+    if (misses) continue;
+    ck_assert_int_eq(findings.items[0].kind, TE_FINDING_NAN_TIMES_ZERO);
+    const te_noted_element *found = &findings.items[0].nan_times_zero.element;
+    ck_assert(found->operand == 'A' && found->holder.number == 1 && found->row == row && found->column == k);
+    ck_assert(found->address == (uintptr_t)nan && found->meets_padding);
   }
 }
 END_TEST
@@ -105,7 +111,8 @@ static bool one_allocation(void *context, uint64_t address, te_allocation *alloc
 
 START_TEST(the_first_row_outside_the_allocation_is_named) {
   uint64_t seed = 3;
-  checker = (te_checker){.host = {.findings = &findings, .find_allocation = one_allocation}};
+  start();
+  host.find_allocation = one_allocation;
   for (uint32_t round = 0; round < 20000; round++) {
     const int64_t address = 950 + test_below(&seed, 600), stride = (int64_t)test_below(&seed, 129) - 64;
     const te_footprint rows = {(uint64_t)address, stride, 1 + test_below(&seed, 16),
@@ -115,12 +122,13 @@ START_TEST(the_first_row_outside_the_allocation_is_named) {
            address + row * stride + rows.row_bytes <= 1500)
       row++;
     findings.count = 0;
-    te_check_bounds(&checker, 1, &rows, TE_ACCESS_READ);
-    if ((findings.count ? findings.items[0].values[TE_BOUNDS_ROW] : rows.rows) != row)
+    te_check_bounds(&monitor.checker, 1, &rows, TE_ACCESS_READ);
+    if ((findings.count ? findings.items[0].row_outside.row : rows.rows) != row)
       ck_abort_msg("round %u", round);
   }
   findings.count = 0;
-  te_check_bounds(&checker, 1, &(te_footprint){1000, INT64_MIN, 3, 4}, TE_ACCESS_READ); /* row 2 wraps back */
+  te_check_bounds(&monitor.checker, 1, &(te_footprint){1000, INT64_MIN, 3, 4},
+                  TE_ACCESS_READ); /* row 2 wraps back */
   ck_assert_uint_eq(findings.count, 1);
 }
 END_TEST
@@ -154,7 +162,7 @@ static uint64_t module_of(void *context, te_site site) {
 /* A letter for each step, in upper case for the second module: load configuration 1 or 2, release, or use. */
 static uint32_t foreign_findings(const char *steps) {
   start();
-  checker.host.module_of = module_of;
+  host.module_of = module_of;
   for (; *steps; steps++) {
     const char action = (char)(*steps | ' ');
     uint8_t config[TE_CONFIG_BYTES];

@@ -139,6 +139,19 @@ test_findings_can_be_left_out_and_the_programs_status_comes_first() {
   lacks err warning
 }
 
+test_suppressed_findings_take_no_room() {
+  {
+    printf '#include "amx.h"\nstatic uint8_t m[1024];\n__attribute__((noinline)) static void known(void) {\n'
+    printf '_tile_stored(0, m, 4);\n%.0s' {1..300}
+    printf '}\nint main(int argc, char **argv) {\nrequest_amx();\nconst tile_config c = uniform_config(2, 64);\n'
+    printf 'LOAD_CONFIG(c);\nknown();\nif (argc > 1) _tile_stored(0, m, 8);\n}\n'
+  } >many.c
+  PROGRAMS=. build many many.c -I"$PROGRAMS/mistakes"
+  silent --suppress known -- ./many
+  checked 1 --suppress known -- ./many wrong
+  json report.json '[.findings[] | [.code, .line]] == [["overlapping-store", 310]] and .findings_dropped == 0'
+}
+
 heap() {
   [ -x "$SCRATCH/heap" ] || build "$SCRATCH/heap" programs/heap.c
   checked "$1" -- "$SCRATCH/heap" "$2"

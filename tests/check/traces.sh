@@ -132,9 +132,14 @@ test_findings_that_do_not_fit_are_counted_and_still_fail() {
     printf '.tilecfg cfg tmm0=2x64\n.buffer m u8 128\nldtilecfg [cfg]\n'
     printf 'tilestored [m], 4, tmm0\n%.0s' {1..300}
   } >many.tasm
-  expect 1 tileemu run --check many.tasm
+  expect 1 tileemu run --check --json report.json many.tasm
+  json report.json '(.findings | length) == 256 and .findings_dropped == 44'
   has err '44 more at sites beyond the first 256'
   silent --disable overlapping-store many.tasm
+  silent --suppress overlapping-store:many.tasm many.tasm
+  echo 'tileloadd tmm0, [m], 0' >>many.tasm
+  expect 1 tileemu run --check --json report.json --suppress overlapping-store:many.tasm many.tasm
+  json report.json '[.findings[] | [.code, .line]] == [["zero-stride", 304]] and .findings_dropped == 0'
 }
 
 test_a_wrong_rule_is_refused() {

@@ -1,7 +1,7 @@
 /* 2D blocks, gather and scatter, and local matrices, against element-by-element models. */
 #include "core/xe_fixture.h"
 #include "num/backend.h"
-#include "observe/check/xe_warnings.h"
+#include "observe/monitor.h"
 #include "report/summary.h"
 
 enum { GRF_BYTES = 128 * 64, NOWHERE = -1, ZERO = -2 };
@@ -331,13 +331,14 @@ static te_op wild_op(uint64_t *seed) {
 START_TEST(a_wild_op_faults_or_keeps_to_its_registers) {
   static te_stats stats;
   static te_findings findings;
+  static te_monitor monitor;
   uint64_t seed = 5;
   FILE *nowhere = fopen("/dev/null", "w");
   ck_assert_ptr_nonnull(nowhere);
   start((te_settings){.target = TILEEMU_BMG, .rules = (tileemu_rules)_i});
   tested.row_by_row = true;
-  te_machine_observe(&tested.machine, te_stats_observer(&stats));
-  te_machine_observe(&tested.machine, te_xe_warning_observer(&findings));
+  te_monitor_attach(&monitor, &tested.machine,
+                    &(te_monitor_setup){.stats = &stats, .log.findings = &findings});
   uint8_t *const grf = tested.machine.state.grf, *const before = expected.machine.state.grf;
   for (uint32_t i = 0; i < 12000; i++) {
     const te_op op = wild_op(&seed);

@@ -113,7 +113,7 @@ static void replay_plainly(const char *text, uint64_t after[INSTRUCTIONS + 1]) {
   te_trace trace = test_trace(text);
   const te_overrides overrides = test_overrides(TILEEMU_NUMERICS_DEFAULT);
   te_replay replay;
-  te_replay_init(&replay, &overrides, &TE_DEFAULT_LIMITS, (te_thread_hooks){0});
+  te_replay_init(&replay, &overrides, &TE_DEFAULT_LIMITS, NULL);
   te_record record;
   te_error error = {""};
   uint64_t count = 0;

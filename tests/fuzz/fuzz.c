@@ -2,7 +2,6 @@
 #include "fuzz/fuzz.h"
 #include "num/backend.h"
 #include "report/summary.h"
-#include "report/suppress.h"
 #include "text/disassembler.h"
 #include "trace/binary.h"
 #include "trace/replay_checker.h"
@@ -20,14 +19,9 @@ FILE *fuzz_sink(void) {
   return sink;
 }
 
-static void report(te_replay *replay, te_replay_checker *checker) {
+static void report(const te_replay *replay) {
   static te_stats stats;
-  te_replay_end_threads(replay);
-  te_replay_stats(replay, &stats);
-  const te_summary summary = {.settings = replay->settings,
-                              .stats = &stats,
-                              .findings = &checker->findings,
-                              .scene = {te_sites_locator(&replay->sites), &replay->guest}};
+  const te_summary summary = te_summary_of(replay, &stats);
   te_print_summary(fuzz_sink(), &summary);
   te_json_print(fuzz_sink(), te_summary_json(&summary));
 }
@@ -39,8 +33,8 @@ void fuzz_trace(const uint8_t *data, size_t size) {
   te_trace trace;
   if (overrides.settings.backend == TILEEMU_BACKEND_AUTO) overrides.settings.backend = te_backend_best();
   if (!te_trace_open_stream(&trace, fuzz_input(data, size), "fuzz", &FUZZ_LIMITS, &error)) return;
-  te_replay_init(&replay, &overrides, &FUZZ_LIMITS, (te_thread_hooks){0});
-  te_replay_checker *checker = te_replay_checker_attach(&replay, 0);
+  te_replay_init(&replay, &overrides, &FUZZ_LIMITS, NULL);
+  if (!te_replay_start_checking(&replay)) abort();
   te_writer *writer = te_writer_create(fuzz_sink(), "sink", &error);
   te_disassembler disassembler = {
       .out = fuzz_sink(), .with_loc = size % 2, .guest.limit = FUZZ_LIMITS.memory};
@@ -55,10 +49,9 @@ void fuzz_trace(const uint8_t *data, size_t size) {
     if (outcome == TE_OUTCOME_ERROR) break;
     if (outcome != TE_OUTCOME_OK) te_print_outcome(fuzz_sink(), &replay, outcome);
   }
-  report(&replay, checker);
+  report(&replay);
   te_disassembler_free(&disassembler);
   te_writer_destroy(writer);
   te_replay_free(&replay);
-  te_replay_checker_free(checker);
   te_trace_close(&trace);
 }

@@ -58,6 +58,18 @@ test_unwritten_local_memory() {
   mistake unwritten_structure uninitialized "work-item (31, 0, 0) reads 8 bytes"
 }
 
+test_suppressed_findings_take_no_room() {
+  {
+    echo 'kernel void k(global float *data, int wrong) {'
+    seq -f 'data[%g] = 1;' 32 331
+    printf '#line 7 "other.cl"\nif (wrong) data[-1] = 1;\n}\n'
+  } >many.cl
+  local run=(tileemu launch many.cl --global 1 --arg out:data.npy:f32:32 --check --suppress many.cl --json report.json)
+  expect 0 "${run[@]}" --arg s32:0
+  expect 1 "${run[@]}" --arg s32:1
+  json report.json '[.findings[] | [.code, .line]] == [["out-of-bounds", 7]] and .findings_dropped == 0'
+}
+
 test_divergent_collectives() {
   mistake some_lanes divergent-collective "only 4 of the 16 lanes of the sub-group reach"
   has err "work-item (20, 0, 0) has returned"

@@ -107,14 +107,9 @@ static void info_problems(te_debugger *debugger) {
 }
 
 static void info_statistics(te_debugger *debugger) {
-  te_timeline *timeline = debugger->timeline;
   te_stats stats;
-  te_replay_stats(&timeline->replay, &stats);
-  te_print_summary(debugger->out, &(te_summary){.settings = timeline->replay.settings,
-                                                .stats = &stats,
-                                                .passed = timeline->replay.passed,
-                                                .failed = timeline->replay.failed,
-                                                .scene = te_timeline_scene(timeline)});
+  const te_summary summary = te_summary_of(&debugger->timeline->replay, &stats);
+  te_print_summary(debugger->out, &summary);
 }
 
 static const struct {

@@ -6,7 +6,7 @@
 enum { LISTED = 10 };
 
 te_location te_location_of(const te_debugger *debugger, uint64_t number) {
-  return te_sites_find(&debugger->timeline->replay.sites,
+  return te_sites_find(&debugger->timeline->replay.results.sites,
                        te_timeline_instruction(debugger->timeline, number)->site);
 }
 

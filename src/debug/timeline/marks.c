@@ -1,6 +1,5 @@
 /* What the timeline notes about each record, the first time that it is applied. */
 #include "debug/timeline/marks.h"
-#include "observe/check/xe_warnings.h"
 #include "text/literal.h"
 #include <inttypes.h>
 #include <string.h>
@@ -94,14 +93,13 @@ static bool note_new_nans(te_timeline *timeline, const te_machine *machine, cons
   return finish_remark(timeline, &remark, TE_MARK_NAN);
 }
 
-static bool note_findings(te_timeline *timeline, const te_findings *findings, uint32_t *seen) {
-  const te_scene scene = te_timeline_scene(timeline);
-  while (*seen < findings->count) {
-    const te_finding *finding = &findings->items[(*seen)++];
-    if (timeline->suppressions && te_is_suppressed(timeline->suppressions, &scene, finding)) continue;
+static bool note_findings(te_timeline *timeline) {
+  const te_results *results = &timeline->replay.results;
+  while (timeline->findings_seen < results->findings.count) {
     draft remark;
     if (!start_remark(&remark)) return false;
-    te_print_finding(remark.out, &scene, finding);
+    te_print_finding(remark.out, &results->scene, "warning",
+                     &results->findings.items[timeline->findings_seen++]);
     if (!finish_remark(timeline, &remark, TE_MARK_FINDING)) return false;
   }
   return true;
@@ -147,10 +145,6 @@ static bool note_op(te_timeline *timeline, te_outcome outcome) {
   te_instruction *instruction = &timeline->instructions.items[te_timeline_done(timeline) - 1];
   instruction->written_start = (uint16_t)written.offset;
   instruction->written_size = (uint16_t)written.size;
-  if (te_opcode_is_xe(event->op->opcode)) {
-    const te_observer warner = te_xe_warning_observer(&timeline->warnings);
-    warner.after(warner.context, machine, event);
-  }
   const bool faulted = event->fault.kind != TILEEMU_OK;
   if (!faulted && te_action_of(event->op->opcode) == TE_ACTION_MULTIPLY) {
     const te_grid result = te_operands_of(machine, event->op).data;
@@ -178,6 +172,5 @@ bool te_note_applied(te_timeline *timeline, const te_record *record, te_outcome 
   if (record->kind == TE_RECORD_WRITE && !note_setting(timeline, &record->data)) return false;
   if (!(record->kind == TE_RECORD_OP ? note_op(timeline, outcome) : note_outcome(timeline, outcome, false)))
     return false;
-  return note_findings(timeline, &timeline->checker->findings, &timeline->findings_seen) &&
-         note_findings(timeline, &timeline->warnings, &timeline->warnings_seen);
+  return note_findings(timeline);
 }

@@ -16,7 +16,7 @@ static bool give_out(te_timeline *timeline) {
 }
 
 static bool check_storage(te_timeline *timeline, bool had_memory) {
-  if (!had_memory || timeline->undo.exhausted) {
+  if (!had_memory || timeline->undo.exhausted || timeline->replay.checker->exhausted) {
     te_error_set(&timeline->error, "%s: out of memory", timeline->trace.name);
     return give_out(timeline);
   }
@@ -68,9 +68,9 @@ static bool end_at_record(te_timeline *timeline) {
 static bool apply_new(te_timeline *timeline, const te_record *record) {
   timeline->logging = timeline->undo.snapshots.count > 0;
   if (timeline->logging) te_undo_before_record(&timeline->undo, &timeline->replay, record);
-  timeline->checker->paused = false;
+  timeline->replay.checker->host.paused = false;
   const te_outcome outcome = te_replay_apply(&timeline->replay, record, &timeline->error);
-  timeline->checker->paused = true;
+  timeline->replay.checker->host.paused = true;
   if (outcome != TE_OUTCOME_ERROR && timeline->logging && record->kind != TE_RECORD_OP &&
       record->kind != TE_RECORD_SITE)
     journal_record(timeline, record);
@@ -268,7 +268,7 @@ te_contents te_timeline_contents(const te_timeline *timeline, uint32_t thread) {
 }
 
 te_scene te_timeline_scene(te_timeline *timeline) {
-  return (te_scene){te_sites_locator(&timeline->replay.sites), &timeline->replay.guest};
+  return timeline->replay.results.scene;
 }
 
 uint64_t te_timeline_first_remark(const te_timeline *timeline, te_moment moment) {
@@ -302,13 +302,11 @@ te_timeline *te_timeline_create(te_trace *trace, const te_overrides *overrides, 
   }
   memset(timeline, 0, sizeof *timeline);
   timeline->trace = *trace;
-  timeline->suppressions = suppressions;
-  te_replay_init(&timeline->replay, overrides, limits, (te_thread_hooks){0});
+  te_replay_init(&timeline->replay, overrides, limits, suppressions);
   te_machine_init(&timeline->idle, &timeline->replay.settings, &te_host_memory);
-  timeline->checker = te_replay_checker_attach(&timeline->replay, suppressions ? suppressions->disabled : 0);
   timeline->replay.guest.before_write = on_write;
   timeline->replay.guest.before_write_context = timeline;
-  if (check_storage(timeline, timeline->checker != NULL)) te_timeline_advance(timeline);
+  if (check_storage(timeline, te_replay_start_checking(&timeline->replay))) te_timeline_advance(timeline);
   if (!timeline->broken && !timeline->cut_short) return timeline;
   *error = timeline->error;
   te_timeline_destroy(timeline);
@@ -326,7 +324,6 @@ void te_timeline_destroy(te_timeline *timeline) {
   if (!timeline) return;
   timeline->replay.guest.buffer_count = timeline->buffer_count;
   te_replay_free(&timeline->replay);
-  te_replay_checker_free(timeline->checker);
   te_trace_close(&timeline->trace);
   te_spool_free(&timeline->journal);
   te_spool_free(&timeline->texts);

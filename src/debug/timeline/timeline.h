@@ -4,7 +4,7 @@
 
 #include "debug/timeline/grid.h"
 #include "debug/timeline/undo.h"
-#include "report/suppress.h"
+#include "report/message.h"
 #include "text/open.h"
 #include "trace/replay_checker.h"
 
@@ -89,10 +89,7 @@ typedef struct te_timeline {
   uint64_t buffer_count;
   te_map thread_indices, lingering;
   uint64_t lingering_bytes;
-  te_replay_checker *checker;
-  const te_suppressions *suppressions;
-  te_findings warnings;
-  uint32_t findings_seen, warnings_seen;
+  uint32_t findings_seen;
   uint16_t old_nans[TE_TILE_ROWS];
   uint8_t bytes[TE_MAX_RECORD_BYTES];
 } te_timeline;

@@ -72,7 +72,7 @@ void te_undo_snapshot(te_undo *undo, const te_replay *replay) {
   saved_replay saved;
   memset(&saved, 0, sizeof saved);
   saved.settings = replay->settings;
-  saved.ended = replay->ended;
+  saved.ended = replay->results.stats;
   saved.passed = replay->passed;
   saved.failed = replay->failed;
   saved.several_threads = replay->several_threads;
@@ -160,7 +160,7 @@ static bool restore_replay(te_replay *replay, const entry *last, const saved_rep
     for (uint32_t i = 0; i < replay->thread_count; i++)
       te_machine_configure(&replay->threads[i]->machine, &saved->settings);
   replay->settings = saved->settings;
-  replay->ended = saved->ended;
+  replay->results.stats = saved->ended;
   replay->passed = saved->passed;
   replay->failed = saved->failed;
   replay->several_threads = saved->several_threads;

@@ -7,14 +7,10 @@
 /* Completes the session's options. */
 bool te_prepare_check(const te_exec_request *request, te_session_options *options, te_error *error);
 
-/* Adds up the findings of all threads, without those that are suppressed. Copies of one source line, such as
- * an unrolled loop has, become one finding. */
-void te_gather_findings(const te_parent *parent, te_findings *findings);
-
 /* Prints those that have not been printed yet, and under --check what could not be checked. */
-void te_print_gathered(const te_parent *parent, const te_findings *findings);
+void te_print_gathered(const te_parent *parent);
 
 /* Configurations that changed nothing, and tiles that went through memory. */
-void te_print_wasted_work(const te_parent *parent, const te_stats *stats);
+void te_print_wasted_work(const te_parent *parent);
 
 #endif

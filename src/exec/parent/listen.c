@@ -19,33 +19,23 @@ static uint64_t count_occurrence(te_parent *parent, uint64_t key) {
 
 /* A finding is said once for its source line, and a missing permission once for the whole tree. */
 static uint64_t finding_key(const te_parent *parent, const te_finding *finding) {
-  if (finding->code == TE_FINDING_NO_PERMISSION) return key_of(TE_MESSAGE_FINDING, finding->code, 0);
-  const te_location place = te_scene_locate(&parent->scene, finding->site);
-  return key_of(TE_MESSAGE_FINDING, finding->code,
+  const te_finding_code code = te_code_of[finding->kind];
+  if (code == TE_CODE_NO_PERMISSION) return key_of(TE_MESSAGE_FINDING, code, 0);
+  const te_location place = te_scene_locate(&parent->results.scene, finding->site);
+  return key_of(TE_MESSAGE_FINDING, code,
                 place.line ? te_hash_bytes(0, place.file, strlen(place.file)) + place.line : finding->site);
 }
 
-static uint64_t related_key(const te_finding *finding) {
-  return key_of(finding->site, finding->related, te_hash_bytes(0, finding->values, sizeof finding->values));
-}
-
-te_site te_related_site(const te_parent *parent, const te_finding *finding) {
-  const te_site caller = te_map_get(&parent->callers, related_key(finding)).number;
-  return caller ? caller : finding->related;
-}
-
 static bool is_in_cxx_library(const te_parent *parent, te_site site) {
-  return te_is_cxx_header(te_scene_locate(&parent->scene, site).file);
+  return te_is_cxx_header(te_scene_locate(&parent->results.scene, site).file);
 }
 
 /* A std::vector is allocated where it is declared, also when nothing has been inlined. */
-static void note_caller(te_parent *parent, const te_message *message) {
-  if (!message->callers[0] || !is_in_cxx_library(parent, message->finding.related)) return;
-  for (uint32_t i = 0; i < TE_SESSION_CALLERS && message->callers[i]; i++) {
-    if (is_in_cxx_library(parent, message->callers[i])) continue;
-    te_map_put(&parent->callers, related_key(&message->finding), (te_map_value){message->callers[i]});
-    return;
-  }
+static te_site related_site(const te_parent *parent, const te_message *message) {
+  if (message->callers[0] && is_in_cxx_library(parent, message->finding.related))
+    for (uint32_t i = 0; i < TE_SESSION_CALLERS && message->callers[i]; i++)
+      if (!is_in_cxx_library(parent, message->callers[i])) return message->callers[i];
+  return message->finding.related;
 }
 
 bool te_was_announced(const te_parent *parent, const te_finding *finding) {
@@ -73,7 +63,7 @@ static void show_fault(te_parent *parent, const te_message *message) {
    */
   if (report->fault.kind == TILEEMU_FAULT_PF && count_occurrence(parent, FAULT_COUNT_KEY) > FAULTS_SHOWN)
     return;
-  te_print_fault(stderr, &parent->scene, report);
+  te_print_fault(stderr, &parent->results.scene, report);
   te_print_fault_hints(parent, report);
   if (message->process != parent->child)
     fprintf(stderr, "  in process %d, a descendant of the program\n", message->process);
@@ -81,17 +71,18 @@ static void show_fault(te_parent *parent, const te_message *message) {
 
 static void show_finding(te_parent *parent, const te_message *message) {
   te_finding finding = message->finding;
-  if ((uint32_t)finding.code >= TE_FINDING_CODE_COUNT) return;
-  if (te_is_suppressed(&parent->request->options.suppressions, &parent->scene, &finding)) return;
-  note_caller(parent, message);
-  finding.related = te_related_site(parent, &finding);
-  if (count_occurrence(parent, finding_key(parent, &finding)) == 1)
-    te_print_finding(stderr, &parent->scene, &finding);
+  if ((uint32_t)finding.kind >= TE_FINDING_KIND_COUNT) return;
+  const bool suppressed = te_results_suppress(&parent->results, &finding);
+  if (!suppressed) finding.related = related_site(parent, message);
+  if (message->slot < TE_SESSION_SLOTS)
+    parent->session->slots[message->slot].verdict = (te_verdict){suppressed, finding.related};
+  if (!suppressed && count_occurrence(parent, finding_key(parent, &finding)) == 1)
+    te_print_finding(stderr, &parent->results.scene, "warning", &finding);
 }
 
 static void show_fatal(const te_parent *parent, const te_message *message) {
   if (message->site)
-    te_print_site(stderr, &parent->scene, message->site);
+    te_print_site(stderr, &parent->results.scene, message->site);
   else
     fputs("tileemu", stderr);
   fputs(": ", stderr);

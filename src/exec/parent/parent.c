@@ -51,11 +51,12 @@ static bool prepare(te_parent *parent, te_error *error) {
     return false;
   parent->symbolizer = te_symbolizer_create(parent->session);
   if (!parent->symbolizer) return TE_FAIL(error, "tileemu: out of memory");
-  parent->scene.locator = te_symbolizer_locator(parent->symbolizer);
+  te_results_init(&parent->results, &request->options.suppressions);
+  parent->results.scene.locator = te_symbolizer_locator(parent->symbolizer);
   if (request->options.json && !te_output_open(&parent->json, request->options.json, error)) return false;
   if (!request->options.record) return true;
-  parent->recording =
-      te_recording_create(request->options.record, &request->session.settings, parent->scene.locator, error);
+  parent->recording = te_recording_create(request->options.record, &request->session.settings,
+                                          parent->results.scene.locator, error);
   return parent->recording != NULL;
 }
 
@@ -105,7 +106,6 @@ int te_exec(const te_exec_request *request) {
   te_output_discard(&parent.json);
   te_symbolizer_free(parent.symbolizer);
   te_map_free(&parent.said);
-  te_map_free(&parent.callers);
   if (parent.session) close_session(parent.session);
   return status;
 }

@@ -20,13 +20,12 @@ typedef struct te_parent {
   te_session *session;
   int32_t segment; /* the session's System V id */
   te_symbolizer *symbolizer;
-  te_scene scene;
+  te_results results;      /* empty until the program has ended; its scene is the symbolizer's */
   te_recording *recording; /* or NULL */
   te_output json;          /* opened first, so that a bad path does not cost a run */
   bool damaged_ring;
   pid_t child;
   te_map said;                      /* the faults and findings that have been printed */
-  te_map callers;                   /* from a finding to the program's own call behind its related site */
   char unemulated[TE_SESSION_PATH]; /* the first program in the tree that ran without the runtime */
 } te_parent;
 
@@ -44,9 +43,6 @@ bool te_listen(te_parent *parent);
 
 /* listen.c. Whether a finding was printed while the program ran. */
 bool te_was_announced(const te_parent *parent, const te_finding *finding);
-
-/* listen.c. The finding's related site or, if that lies in the C++ library, the call that led there. */
-te_site te_related_site(const te_parent *parent, const te_finding *finding);
 
 /* explain.c. What the shared explanation of a fault cannot know. */
 void te_print_fault_hints(te_parent *parent, const te_fault_report *report);

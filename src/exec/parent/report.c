@@ -12,18 +12,12 @@
 
 enum { FUNCTIONS_SHOWN = 8 };
 
-typedef struct totals {
-  te_stats stats;
-  te_findings findings;
-  te_function_counts functions;
-} totals;
-
-static bool add_up(const te_parent *parent, totals *all) {
+static bool add_up(te_parent *parent, te_function_counts *functions) {
   const te_session *session = parent->session;
   for (uint32_t i = 0; i < te_at_most(session->slot_count, TE_SESSION_SLOTS); i++)
-    te_stats_add(&all->stats, &session->slots[i].stats);
-  te_gather_findings(parent, &all->findings);
-  return te_count_functions(session, parent->symbolizer, &all->functions);
+    if (!te_results_merge(&parent->results, &session->slots[i].stats, &session->slots[i].findings, NULL))
+      return false;
+  return te_count_functions(session, parent->symbolizer, functions);
 }
 
 static void print_count(uint64_t count, const char *one, const char *many) {
@@ -41,17 +35,17 @@ static void print_function(const te_function_count *function) {
   putc('\n', stderr);
 }
 
-static void print_summary(const te_parent *parent, const totals *all) {
+static void print_summary(const te_parent *parent, const te_function_counts *functions) {
   const te_session *session = parent->session;
-  const te_function_counts *functions = &all->functions;
+  const te_stats *stats = &parent->results.stats;
   fprintf(stderr, "tileemu: %s: ", te_targets[parent->request->session.settings.target].name);
   if (functions->count == 0) {
     fputs("no tile instructions ran\n", stderr);
     return;
   }
-  print_count(te_stats_tile_multiplies(&all->stats), "tile multiply, ", "tile multiplies, ");
-  print_count(te_stats_instructions(&all->stats), "tile instruction, ", "tile instructions, ");
-  if (all->stats.faults) print_count(all->stats.faults, "fault, ", "faults, ");
+  print_count(te_stats_tile_multiplies(stats), "tile multiply, ", "tile multiplies, ");
+  print_count(te_stats_instructions(stats), "tile instruction, ", "tile instructions, ");
+  if (stats->faults) print_count(stats->faults, "fault, ", "faults, ");
   print_count(session->streams, "thread in ", "threads in ");
   print_count(session->processes, "process\n", "processes\n");
   fprintf(stderr, "  %12s %12s  %s\n", "multiplies", "instructions", "function");
@@ -95,12 +89,12 @@ static json_t *functions_json(const te_function_counts *functions) {
   return list;
 }
 
-static bool save_json(te_parent *parent, const totals *all, int wait_status, te_error *error) {
+static bool save_json(te_parent *parent, const te_function_counts *functions, int wait_status,
+                      te_error *error) {
   json_t *report = te_summary_json(&(te_summary){.settings = parent->request->session.settings,
-                                                 .stats = &all->stats,
-                                                 .findings = &all->findings,
-                                                 .scene = parent->scene});
-  json_object_set_new(report, "functions", functions_json(&all->functions));
+                                                 .stats = &parent->results.stats,
+                                                 .results = &parent->results});
+  json_object_set_new(report, "functions", functions_json(functions));
   json_object_set_new(report, "processes", json_integer(parent->session->processes));
   json_object_set_new(report, "threads", json_integer(parent->session->streams));
   json_object_set_new(report, "exit_status",
@@ -124,33 +118,34 @@ static bool check_arrival(const te_parent *parent, int wait_status) {
   return false;
 }
 
-static int report_totals(te_parent *parent, const totals *all, int wait_status) {
+static int report_totals(te_parent *parent, const te_function_counts *functions, int wait_status) {
   const te_exec_request *request = parent->request;
+  const te_stats *stats = &parent->results.stats;
   te_error error;
   int status =
-      request->options.check && (all->findings.count || all->findings.dropped) ? TE_EXIT_FAILED : TE_EXIT_OK;
-  te_print_gathered(parent, &all->findings);
-  if (!request->options.quiet) print_summary(parent, all);
-  if (!request->options.quiet && request->options.check) te_print_wasted_work(parent, &all->stats);
+      request->options.check && te_results_have_findings(&parent->results) ? TE_EXIT_FAILED : TE_EXIT_OK;
+  te_print_gathered(parent);
+  if (!request->options.quiet) print_summary(parent, functions);
+  if (!request->options.quiet && request->options.check) te_print_wasted_work(parent);
   print_gaps(parent, wait_status);
   if (!check_arrival(parent, wait_status)) {
     status = TE_EXIT_EMULATOR;
-  } else if (request->require_amx && te_stats_tile_multiplies(&all->stats) == 0) {
+  } else if (request->require_amx && te_stats_tile_multiplies(stats) == 0) {
     fputs("tileemu: --require-amx: no tile multiply ran: ", stderr);
-    te_print_why_none(parent, &all->stats, wait_status);
+    te_print_why_none(parent, stats, wait_status);
     putc('\n', stderr);
     status = TE_EXIT_EMULATOR;
   }
-  if (!request->options.json || save_json(parent, all, wait_status, &error)) return status;
+  if (!request->options.json || save_json(parent, functions, wait_status, &error)) return status;
   te_complain(&error);
   return TE_EXIT_EMULATOR;
 }
 
 int te_report(te_parent *parent, int wait_status) {
-  totals all = {0};
-  const bool added = add_up(parent, &all);
+  te_function_counts functions = {0};
+  const bool added = add_up(parent, &functions);
   if (!added) fputs("tileemu: out of memory\n", stderr);
-  const int status = added ? report_totals(parent, &all, wait_status) : TE_EXIT_EMULATOR;
-  te_function_counts_free(&all.functions);
+  const int status = added ? report_totals(parent, &functions, wait_status) : TE_EXIT_EMULATOR;
+  te_function_counts_free(&functions);
   return status;
 }

@@ -86,7 +86,7 @@ struct te_exec_thread {
   /* All from here on is set up before use, so that a new thread touches few pages. */
   te_companion_state companion;
   te_machine machine;
-  te_thread_check check;
+  te_thread_watch watch;
   const uint8_t *lookup[TE_LOOKUP_ENTRIES]; /* by the low bits of an indirect target: a block's probe */
 };
 

@@ -5,7 +5,7 @@
 #ifndef TE_EXEC_SHARED_SESSION_H
 #define TE_EXEC_SHARED_SESSION_H
 
-#include "observe/check/findings.h"
+#include "observe/findings.h"
 #include "observe/stats.h"
 #include "report/message.h"
 #include <pthread.h>
@@ -53,8 +53,8 @@ typedef struct te_session_options {
   bool avx2_host; /* the host is treated as if it had nothing past AVX2 */
   bool xcr0_off;
   bool record, check;
-  bool gdb;                   /* ordinary code runs only where it stands, so that breakpoints in it are hit */
-  uint32_t disabled_findings; /* a bit for each te_finding_code */
+  bool gdb; /* ordinary code runs only where it stands, so that breakpoints in it are hit */
+  te_code_set disabled_findings;
   char heap_library[TE_SESSION_PATH]; /* to be preloaded; empty if heap blocks are not wanted */
 } te_session_options;
 
@@ -92,12 +92,19 @@ typedef struct te_counter {
   uint64_t instructions, macs;
 } te_counter;
 
+/* The parent's answer to a TE_MESSAGE_FINDING. */
+typedef struct te_verdict {
+  bool suppressed;
+  te_site related; /* the finding's own or, if that lies in the C++ library, the call that led there */
+} te_verdict;
+
 /* One thread writes a slot at a time. The next one adds to what is there. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the ends of the ring are kept apart */
 typedef struct te_thread_slot {
   te_stats stats;
   alignas(64) _Atomic uint64_t ring_head; /* bytes ever written, and ever drained */
   alignas(64) _Atomic uint64_t ring_tail;
+  te_verdict verdict;
   te_findings findings;
   te_counter counters[TE_SESSION_COUNTERS];
 } te_thread_slot;
@@ -124,6 +131,7 @@ typedef struct te_message {
     te_fault_report fault;
     struct {
       te_finding finding;
+      uint32_t slot;                       /* for the verdict */
       te_site callers[TE_SESSION_CALLERS]; /* that led to finding.related, innermost first, up to a 0 */
     };
     char text[TE_SESSION_PATH];

@@ -61,7 +61,7 @@ static void make_ordinary(te_ir *ir, LLVMValueRef function, bool inlined) {
 }
 
 static te_site origin_of(te_ir *ir, LLVMValueRef variable) {
-  te_location place = te_sites_find(&ir->device->sites, te_ir_site(ir, variable));
+  te_location place = te_sites_find(&ir->device->results.sites, te_ir_site(ir, variable));
   /* clang puts the kernel's name and a dot before that of a variable in it. */
   const char *name = te_ir_name(variable), *dot = strchr(name, '.');
   place.function = dot ? dot + 1 : name;

@@ -12,7 +12,7 @@ bool te_kernel_fail(const te_kernel *kernel, const te_device *device, te_error *
   va_start(arguments, format);
   vsnprintf(error->message, sizeof error->message, format, arguments);
   va_end(arguments);
-  const te_location place = te_sites_find(&device->sites, kernel->site);
+  const te_location place = te_sites_find(&device->results.sites, kernel->site);
   te_error_prefix(error, "%s%s%.0u: kernel '%s': ", place.file, place.line ? ":" : "", place.line,
                   kernel->name);
   return false;

@@ -88,7 +88,7 @@ bool te_ir_fail(te_ir *ir, LLVMValueRef value, const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(ir->error->message, sizeof ir->error->message, format, arguments);
   va_end(arguments);
-  const te_location place = te_sites_find(&ir->device->sites, te_ir_site(ir, value));
+  const te_location place = te_sites_find(&ir->device->results.sites, te_ir_site(ir, value));
   te_error_prefix(ir->error, "%s%s%.0u: ", place.file, place.line ? ":" : "", place.line);
   return false;
 }

@@ -10,15 +10,12 @@ enum {
   WIDEST_MESSAGE = 128
 };
 
-static te_finding access_finding(te_finding_code code, te_site site, te_item_access kind,
-                                 const te_memory_region *region, bool local, uint64_t address,
-                                 uint64_t size) {
-  const uint32_t variant = !region ? TE_KERNEL_WILD : local ? TE_KERNEL_LOCAL : TE_KERNEL_GLOBAL;
-  const uint64_t values[4] = {kind, size, region ? address - region->address : address,
-                              region ? region->size : 0};
-  te_finding finding = te_lane_finding(te_current_lane(), code, variant, site, values);
-  finding.related = region ? region->origin : 0;
-  return finding;
+static te_noted_access noted(te_item_access kind, const te_memory_region *region, bool local,
+                             uint64_t address, uint64_t size) {
+  const te_item_id item = te_item_id_of(te_current_lane());
+  if (!region) return (te_noted_access){item, kind, TE_OBJECT_NONE, size, address, 0};
+  return (te_noted_access){
+      item, kind, local ? TE_OBJECT_LOCAL : TE_OBJECT_GLOBAL, size, address - region->address, region->size};
 }
 
 const te_memory_region *te_access_region(te_device *device, te_site site, te_item_access kind,
@@ -26,10 +23,10 @@ const te_memory_region *te_access_region(te_device *device, te_site site, te_ite
   const te_memory_region *variable = te_local_find(&device->local_layout, address);
   const te_memory_region *region = variable ? variable : te_regions_nearest(&device->regions, address);
   if (region && te_region_holds(region, address, size)) return region;
-  const te_finding finding =
-      access_finding(TE_FINDING_OUT_OF_BOUNDS, site, kind, region, variable, address, size);
-  if (device->check && region && size <= TE_PAGE_BYTES)
-    te_checker_report(&device->checker, &finding);
+  const te_finding finding = {TE_FINDING_ITEM_OUTSIDE, site, region ? region->origin : 0,
+                              .item_outside = {noted(kind, region, variable, address, size)}};
+  if (te_monitor_checks(&device->monitor) && region && size <= TE_PAGE_BYTES)
+    te_monitor_report(&device->monitor, &finding);
   else
     te_device_stop(device, &finding);
   return NULL;
@@ -38,7 +35,7 @@ const te_memory_region *te_access_region(te_device *device, te_site site, te_ite
 uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, te_idle_parts idle,
                          const te_memory_region *variable, uint64_t address, uint64_t size) {
   const uint32_t offset = variable->local_offset + (uint32_t)(address - variable->address);
-  if (!device->check) return offset;
+  if (!te_monitor_checks(&device->monitor)) return offset;
   const uint64_t part = idle.mask ? idle.bytes : size;
   bool reads_unwritten = false;
   for (uint64_t at = 0; at < size; at += part, idle.mask >>= 1) {
@@ -49,9 +46,9 @@ uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, t
     if (kind == TE_ITEM_ATOMIC || (kind == TE_ITEM_STORE && !is_idle)) memset(written, true, part);
   }
   if (reads_unwritten) {
-    const te_finding finding =
-        access_finding(TE_FINDING_UNINITIALIZED, site, kind, variable, true, address, size);
-    te_checker_report(&device->checker, &finding);
+    const te_finding finding = {TE_FINDING_UNWRITTEN_LOCAL, site, variable->origin,
+                                .unwritten_local = {noted(kind, variable, true, address, size)}};
+    te_monitor_report(&device->monitor, &finding);
   }
   return offset;
 }
@@ -156,9 +153,13 @@ void te_item_copies(te_call_site *store, uint64_t to, uint64_t to_step, te_call_
 }
 
 void te_item_overruns(const te_call_site *call_site, uint64_t offset, uint64_t size, uint64_t variable_size) {
-  const te_finding finding =
-      te_lane_finding(te_current_lane(), TE_FINDING_OUT_OF_BOUNDS, TE_KERNEL_PRIVATE, call_site->site,
-                      (uint64_t[4]){call_site->access.kind, size, offset, variable_size});
-  te_device_stop(call_site->device, &finding);
+  const te_noted_access access = {te_item_id_of(te_current_lane()),
+                                  call_site->access.kind,
+                                  TE_OBJECT_PRIVATE,
+                                  size,
+                                  offset,
+                                  variable_size};
+  te_device_stop(call_site->device,
+                 &(te_finding){TE_FINDING_ITEM_OUTSIDE, call_site->site, .item_outside = {access}});
   te_lane_abort();
 }

@@ -5,7 +5,7 @@
 
 #include "core/xe/block.h"
 #include "kernel/run/fiber.h"
-#include "observe/check/kernel_findings.h"
+#include "observe/findings.h"
 
 #define TE_COUNT(array) (sizeof(array) / sizeof *(array))
 

@@ -1,9 +1,6 @@
-/* Sets the device up, and passes on what happens to its observers. */
+/* Sets the device up, with its monitor. */
 #include "kernel/run/device.h"
-#include "base/hash.h"
 #include "kernel/run/schedule.h"
-#include "observe/check/xe_warnings.h"
-#include "observe/recorder.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,38 +28,35 @@ static bool find_allocation(void *context, uint64_t address, te_allocation *allo
   return true;
 }
 
-static void start_machine(te_device *device, const te_settings *settings) {
+static void start_machine(te_device *device, const te_settings *settings, bool check) {
   te_machine *machine = &device->machine;
   const bool is_xe = te_target_has(&te_targets[settings->target], TE_FEATURE_XE);
   te_memory memory = is_xe ? te_regions_memory(&device->regions) : te_host_memory;
   memory.local = device->local;
   memory.local_size = TE_LOCAL_BYTES;
   te_machine_init(machine, settings, &memory);
-  te_machine_observe(machine, te_stats_observer(&device->stats));
-  if (is_xe) te_machine_observe(machine, te_xe_warning_observer(&device->findings));
-  if (device->check) te_machine_observe(machine, te_checker_observer(&device->checker));
-  if (device->recording) te_machine_observe(machine, te_recorder_observer(&device->sink));
+  device->check_host = (te_check_host){.context = device, .find_allocation = find_allocation};
+  te_monitor_attach(&device->monitor, machine,
+                    &(te_monitor_setup){.stats = &device->results.stats,
+                                        .log = te_results_log(&device->results),
+                                        .check = check ? &device->check_host : NULL,
+                                        .recording = {device, device->recording ? record : NULL}});
 }
 
 te_device *te_device_create(const te_settings *settings, const te_options *options, te_error *error) {
   te_device *device = te_require(aligned_alloc(alignof(te_device), sizeof *device));
   memset(device, 0, sizeof *device);
   device->names.limit = UINT64_MAX;
-  device->check = options->check;
-  device->checker.host = (te_check_host){.findings = &device->findings,
-                                         .disabled = options->suppressions.disabled,
-                                         .context = device,
-                                         .find_allocation = find_allocation};
-  device->sink = (te_record_sink){device, record};
+  te_results_init(&device->results, &options->suppressions);
+  device->results.scene.guest = &device->names;
   if (options->record) {
-    device->recording =
-        te_recording_create(options->record, settings, te_sites_locator(&device->sites), error);
+    device->recording = te_recording_create(options->record, settings, device->results.scene.locator, error);
     if (!device->recording) {
       free(device);
       return NULL;
     }
   }
-  start_machine(device, settings);
+  start_machine(device, settings, options->check);
   return device;
 }
 
@@ -76,28 +70,16 @@ void te_device_destroy(te_device *device) {
   }
   te_regions_free(&device->regions);
   te_guest_free(&device->names);
-  te_sites_free(&device->sites);
-  te_map_free(&device->sites_by_place);
+  te_results_free(&device->results);
   te_map_free(&device->counts.conflicts_by_site);
   free(device);
 }
 
 /* Inlining makes many copies of a line. They share a site, and so a finding. */
 te_site te_device_site(te_device *device, te_location location) {
-  const uint64_t key = te_hash_bytes(0, location.file, strlen(location.file)) * 31 +
-                       te_hash_bytes(0, location.function, strlen(location.function)) + location.line;
-  te_site site = te_map_get(&device->sites_by_place, key).number;
-  const te_location known = te_sites_find(&device->sites, site);
-  if (site && known.line == location.line && strcmp(known.file, location.file) == 0 &&
-      strcmp(known.function, location.function) == 0)
-    return site;
-  site = te_sites_add(&device->sites, location);
-  if (!site || !te_map_put(&device->sites_by_place, key, (te_map_value){.number = site})) te_require(NULL);
+  const te_site site = te_sites_intern(&device->results.sites, location);
+  if (!site) te_require(NULL);
   return site;
-}
-
-te_scene te_device_scene(te_device *device) {
-  return (te_scene){.locator = te_sites_locator(&device->sites), .guest = &device->names};
 }
 
 te_call_site *te_device_point(te_device *device, te_site site, uint32_t operand_count) {
@@ -125,10 +107,9 @@ void *te_device_buffer(te_device *device, te_buffer_record declared, te_location
 }
 
 static bool report_fault(te_device *device, const te_event *event) {
-  const te_scene scene = te_device_scene(device);
   const te_fault_report report = te_fault_report_of(&device->machine, event);
   fflush(stdout);
-  te_print_fault(stderr, &scene, &report);
+  te_print_fault(stderr, &device->results.scene, &report);
   te_print_sub_group(stderr);
   device->stopped = true;
   return false;
@@ -138,15 +119,6 @@ bool te_device_step(te_device *device, const te_op *op) {
   te_event event;
   device->current_site = op->site;
   return te_step(&device->machine, op, &event) || report_fault(device, &event);
-}
-
-void te_device_wrote(te_device *device, te_space space, uint64_t address, const uint8_t *bytes,
-                     uint32_t size) {
-  if (device->check) te_checker_wrote(&device->checker, space, address, size);
-  if (!device->recording) return;
-  const te_data_record data = {
-      .space = space, .where = {.address = address, .rows = 1, .row_bytes = size}, .bytes = bytes};
-  record(device, &(te_record){.kind = TE_RECORD_WRITE, .data = data});
 }
 
 bool te_device_stop(te_device *device, const te_finding *finding) {

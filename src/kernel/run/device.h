@@ -1,4 +1,4 @@
-/* The device: the one machine that a launch runs on, with its memory, its observers and its source lines. */
+/* The device: the one machine that a launch runs on, with its memory, its monitor and its results. */
 #ifndef TE_KERNEL_RUN_DEVICE_H
 #define TE_KERNEL_RUN_DEVICE_H
 
@@ -6,7 +6,6 @@
 #include "kernel/run/call_site.h"
 #include "kernel/run/regions.h"
 #include "kernel/run/registers.h"
-#include "observe/check/checker.h"
 #include "report/message.h"
 #include "trace/recording.h"
 
@@ -37,14 +36,12 @@ typedef struct te_tile_registers {
 
 struct te_device {
   te_machine machine;
-  te_stats stats;
+  te_monitor monitor;
+  te_results results;
   te_kernel_counts counts;
   double compile_seconds; /* of CPU time; the rest counts as running */
-  te_findings findings;
-  bool check;
-  te_checker checker;
+  te_check_host check_host;
   te_recording *recording; /* or NULL */
-  te_record_sink sink;
   te_registers registers;
   te_tile_registers tiles;
 
@@ -54,8 +51,6 @@ struct te_device {
   uint8_t local[TE_LOCAL_BYTES];
   bool local_written[TE_LOCAL_BYTES];
 
-  te_sites sites;
-  te_map sites_by_place;
   te_call_site *points;    /* the newest */
   te_call_site *bank_logs; /* the points whose logs are not empty */
   te_site current_site;    /* the last that the program is known to have passed */
@@ -71,7 +66,6 @@ void te_device_destroy(te_device *device);
 void *te_require(void *allocation);
 
 te_site te_device_site(te_device *device, te_location location);
-te_scene te_device_scene(te_device *device);
 
 /* A zeroed point that lasts as long as the device. */
 te_call_site *te_device_point(te_device *device, te_site site, uint32_t operand_count);
@@ -81,10 +75,6 @@ void *te_device_buffer(te_device *device, te_buffer_record declared, te_location
 
 /* Runs one op. A fault is reported, and stops the program. */
 bool te_device_step(te_device *device, const te_op *op);
-
-/* Tells the recording and the checker of bytes that were set other than by an op. */
-void te_device_wrote(te_device *device, te_space space, uint64_t address, const uint8_t *bytes,
-                     uint32_t size);
 
 /* Counts a finding that ends the program. Returns false. */
 bool te_device_stop(te_device *device, const te_finding *finding);

@@ -4,12 +4,6 @@
 #include "kernel/run/schedule.h"
 #include <math.h>
 
-static te_finding divergence(const te_collective *collective, const te_work_item *lane, te_divergence variant,
-                             uint64_t value) {
-  return te_lane_finding(lane, TE_FINDING_DIVERGENT_COLLECTIVE, variant, collective->call_site->site,
-                         (uint64_t[4]){value});
-}
-
 void te_expect_uniform(const te_collective *collective, uint32_t first, uint32_t count) {
   const te_work_item *lanes = collective->lanes;
   for (uint32_t operand = first; operand < first + count; operand++) {
@@ -17,8 +11,9 @@ void te_expect_uniform(const te_collective *collective, uint32_t first, uint32_t
     const uint64_t expected = te_lane_scalar(lanes, slot);
     for (uint32_t i = 1; i < collective->count; i++) {
       if (te_lane_scalar(&lanes[i], slot) == expected) continue;
-      const te_finding finding = divergence(collective, &lanes[i], TE_DIVERGENT_ARGUMENT, operand + 1);
-      te_findings_add(&collective->device->findings, &finding);
+      const te_finding finding = {TE_FINDING_UNEVEN_ARGUMENT, collective->call_site->site,
+                                  .uneven_argument = {te_item_id_of(&lanes[i]), operand + 1}};
+      te_monitor_report(&collective->device->monitor, &finding);
       return;
     }
   }
@@ -75,8 +70,8 @@ bool te_run_shuffle(const te_collective *collective) {
     /* The value from beyond the sub-group is undefined, but scans ask for it and then ignore it. */
     if (source >= collective->count) source = lane;
     if (!takes_part(collective, source)) {
-      const te_finding finding =
-          divergence(collective, &collective->lanes[lane], TE_DIVERGENT_SOURCE, source);
+      const te_finding finding = {TE_FINDING_ABSENT_SOURCE, call_site->site,
+                                  .absent_source = {te_item_id_of(&collective->lanes[lane]), source}};
       return te_device_stop(collective->device, &finding);
     }
     deliver(collective, lane, collective->lanes[source].frame + call_site->operands[operand].offset);

@@ -44,7 +44,7 @@ uint32_t te_registers_operand(te_device *device, const uint8_t *bytes, uint32_t 
   if (offset + size > sizeof device->machine.state.grf || memcmp(file + offset, bytes, size) != 0) {
     offset = te_registers_result(registers, size);
     memcpy(file + offset, bytes, size);
-    te_device_wrote(device, TE_SPACE_REGISTERS, offset, bytes, size);
+    te_monitor_wrote(&device->monitor, TE_SPACE_REGISTERS, offset, bytes, size);
     *hint = (uint8_t)(offset / TE_GRF_BYTES);
   }
   registers->pinned[registers->pinned_count].first = *hint;

@@ -141,13 +141,8 @@ uint64_t te_lane_query(te_query query, uint32_t dimension) {
   return 0;
 }
 
-te_finding te_lane_finding(const te_work_item *lane, te_finding_code code, uint32_t variant, te_site site,
-                           const uint64_t own[4]) {
-  te_finding finding = {.code = code, .variant = variant, .site = site};
-  finding.values[TE_KERNEL_VALUE_X_Y] = global_id(lane, 0) | global_id(lane, 1) << 32;
-  finding.values[TE_KERNEL_VALUE_Z] = global_id(lane, 2);
-  memcpy(&finding.values[TE_KERNEL_VALUE_OWN], own, 4 * sizeof *own);
-  return finding;
+te_item_id te_item_id_of(const te_work_item *lane) {
+  return (te_item_id){global_id(lane, 0), global_id(lane, 1), global_id(lane, 2)};
 }
 
 void te_print_sub_group(FILE *out) {
@@ -236,34 +231,27 @@ static const te_call_site *independent_call(const sub_group *group) {
 }
 
 /* The lanes are not all at one call site. The earliest that is waited at is the one that some have missed. */
-static bool diverge(const te_work_item *lanes, uint32_t count, te_divergence variant) {
+static bool diverge(const te_work_item *lanes, uint32_t count, bool of_work_group) {
   const te_call_site *call_site = lanes[0].call_site;
   for (uint32_t i = 1; i < count; i++)
     if (call_site == &end_call ||
         (lanes[i].call_site != &end_call && lanes[i].call_site->order < call_site->order))
       call_site = lanes[i].call_site;
   const te_work_item *absent = lanes;
-  uint64_t present = 0;
+  uint32_t present = 0;
   for (uint32_t i = count; i-- > 0;) {
     present += lanes[i].call_site == call_site;
     if (lanes[i].call_site != call_site) absent = &lanes[i];
   }
-  te_finding finding = te_lane_finding(absent, TE_FINDING_DIVERGENT_COLLECTIVE, variant, call_site->site,
-                                       (uint64_t[4]){present, count});
-  finding.related = absent->call_site->site;
-  return te_device_stop(run.device, &finding);
-}
-
-static bool stop(const te_work_item *lane, te_divergence variant, const te_call_site *call_site,
-                 uint64_t value) {
-  const te_finding finding =
-      te_lane_finding(lane, TE_FINDING_DIVERGENT_COLLECTIVE, variant, call_site->site, (uint64_t[4]){value});
+  const te_finding finding = {TE_FINDING_ABSENT_ITEM, call_site->site, absent->call_site->site,
+                              .absent_item = {te_item_id_of(absent), of_work_group, present, count}};
   return te_device_stop(run.device, &finding);
 }
 
 static bool execute(const te_call_site *call_site, const te_work_item *lanes, uint32_t count) {
   if (call_site->scope == TE_SCOPE_FULL_SUB_GROUP && count < TE_SUBGROUP_SIZE)
-    return stop(lanes, TE_DIVERGENT_SHORT, call_site, count);
+    return te_device_stop(run.device, &(te_finding){TE_FINDING_SHORT_SUB_GROUP, call_site->site,
+                                                    .short_sub_group = {te_item_id_of(lanes), count}});
   return !call_site->execute || call_site->execute(&(te_collective){run.device, call_site, lanes, count});
 }
 
@@ -278,7 +266,7 @@ static bool run_sub_group(sub_group *group) {
     group->ready = lanes_at(group, call_site);
     if (group->ready != group->all) {
       call_site = independent_call(group);
-      if (call_site == &end_call) return diverge(group->lanes, group->count, TE_DIVERGENT_LANES);
+      if (call_site == &end_call) return diverge(group->lanes, group->count, false);
       group->ready = lanes_at(group, call_site);
     }
     switch (call_site->scope) {
@@ -330,10 +318,12 @@ static bool pass_barrier(void) {
   for (uint32_t i = 0; i < run.sub_group_count; i++) {
     const te_call_site *other = run.sub_groups[i].lanes->call_site;
     if (other->scope == TE_SCOPE_SPLIT_WAIT)
-      return stop(last_to_arrive()->lanes, TE_DIVERGENT_SPLIT_BARRIER, other, 0);
+      return te_device_stop(run.device,
+                            &(te_finding){TE_FINDING_MISSED_ARRIVAL, other->site,
+                                          .missed_arrival = {te_item_id_of(last_to_arrive()->lanes)}});
     together &= other == call_site;
   }
-  if (!together) return diverge(run.lanes, run.item_count, TE_DIVERGENT_WORK_GROUP);
+  if (!together) return diverge(run.lanes, run.item_count, true);
   for (uint32_t i = 0; i < run.sub_group_count; i++) run.sub_groups[i].ready = run.sub_groups[i].all;
   run.device->counts.barriers += !call_site->execute;
   return execute(call_site, run.lanes, run.item_count);
@@ -344,7 +334,7 @@ static bool round_repeats(void) {
   const te_device *device = run.device;
   spin_watch *spin = &run.spin;
   const uint64_t progress = device->counts.global.accesses[TE_ITEM_STORE] + device->counts.barriers +
-                            device->counts.local.accesses[TE_ITEM_STORE] + device->stats.bytes_stored;
+                            device->counts.local.accesses[TE_ITEM_STORE] + device->results.stats.bytes_stored;
   const uint64_t memory = te_hash(spin->polled, progress);
   uint64_t lanes = 0;
   for (uint32_t i = 0; memory == spin->last_memory && i < run.item_count; i++)
@@ -358,8 +348,8 @@ static bool round_repeats(void) {
 static bool stop_spinning(void) {
   const te_work_item *lane = run.lanes;
   while (lane->call_site != &pause_call) lane++;
-  const te_finding finding = te_lane_finding(lane, TE_FINDING_DIVERGENT_COLLECTIVE, TE_DIVERGENT_SPIN,
-                                             lane->paused_at, (uint64_t[4]){0});
+  const te_finding finding = {TE_FINDING_ENDLESS_SPIN, lane->paused_at,
+                              .endless_spin = {te_item_id_of(lane)}};
   return te_device_stop(run.device, &finding);
 }
 

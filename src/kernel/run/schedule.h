@@ -30,9 +30,8 @@ void te_schedule_abandon(void);
 /* The work-item that is running; between turns, the first of the sub-group. NULL outside a kernel. */
 const te_work_item *te_current_lane(void);
 
-/* A finding about a work-item of the current work-group. `own` has the four values of its variant. */
-te_finding te_lane_finding(const te_work_item *lane, te_finding_code code, uint32_t variant, te_site site,
-                           const uint64_t own[4]);
+/* Of a work-item of the current work-group. */
+te_item_id te_item_id_of(const te_work_item *lane);
 
 /* A line that says who is running, to follow a message; nothing outside a kernel. */
 void te_print_sub_group(FILE *out);

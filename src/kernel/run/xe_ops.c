@@ -64,7 +64,8 @@ static bool load_block(const te_collective *collective, te_op *op) {
   op->block.reg = offset / TE_GRF_BYTES;
   /* PVC leaves the rest of a register alone, and Intel's compiler clears it first. */
   if (stride == TE_GRF_BYTES && !te_xe_target_of(device->machine.settings.target)->zeroes_block_tail)
-    te_device_wrote(device, TE_SPACE_REGISTERS, offset, memset(image, 0, count * stride), count * stride);
+    te_monitor_wrote(&device->monitor, TE_SPACE_REGISTERS, offset, memset(image, 0, count * stride),
+                     count * stride);
   if (!te_device_step(device, op)) return false;
   te_registers_publish(device, offset, count * stride);
   for (uint32_t block = 0; block < count; block++)

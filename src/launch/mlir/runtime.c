@@ -57,7 +57,7 @@ static _Noreturn void fail(void) {
 
 /* Ends the program for a mistake of its own, at the line that it has come to. */
 static _Noreturn void stop(const char *message) {
-  const te_scene scene = te_device_scene(runtime.device);
+  const te_scene scene = runtime.device->results.scene;
   fflush(stdout);
   te_print_site(stderr, &scene, runtime.device->current_site);
   fprintf(stderr, ": error: %s\n", message);
@@ -68,7 +68,7 @@ static _Noreturn void stop(const char *message) {
 /* The heap is tracked so that kernels can use it and the checker knows its bounds. */
 static void *track(void *bytes, uint64_t size) {
   te_device *device = runtime.device;
-  te_location origin = te_sites_find(&device->sites, device->current_site);
+  te_location origin = te_sites_find(&device->results.sites, device->current_site);
   origin.function = "";
   const te_memory_region region = {.address = (uintptr_t)bytes,
                                    .size = size,
@@ -101,7 +101,7 @@ static void *allocate_on_device(uint64_t size) {
   snprintf(name, sizeof name, "buffer%u", ++runtime.buffer_count);
   void *bytes =
       te_device_buffer(device, (te_buffer_record){.name = name, .type = TILEEMU_U8, .columns = size},
-                       te_sites_find(&device->sites, device->current_site));
+                       te_sites_find(&device->results.sites, device->current_site));
   if (!bytes) stop("gpu.alloc: out of memory");
   return bytes;
 }
@@ -180,7 +180,7 @@ static void *const *bind(const te_kernel *kernel, void *const *given, uint64_t c
   device->local_layout = kernel->local_layout;
   if (count >= kernel->parameter_count) return given;
   runtime.arguments = te_require(realloc(runtime.arguments, kernel->parameter_count * sizeof(void *)));
-  te_location origin = te_sites_find(&device->sites, kernel->site);
+  te_location origin = te_sites_find(&device->results.sites, kernel->site);
   origin.function = "";
   for (uint64_t i = 0; i < kernel->parameter_count; i++) {
     if (i < count) {

@@ -25,7 +25,7 @@ static void configure(te_device *device, uint32_t tile, te_tile_shape shape) {
   uint8_t bytes[TE_CONFIG_BYTES];
   te_config_encode(&config, bytes);
   te_amx_restore_config(&device->machine, bytes);
-  te_device_wrote(device, TE_SPACE_CONFIG, 0, bytes, sizeof bytes);
+  te_monitor_wrote(&device->monitor, TE_SPACE_CONFIG, 0, bytes, sizeof bytes);
 }
 
 /* `taken` has a bit for each register that the op uses already. */
@@ -35,7 +35,7 @@ static uint8_t take_register(te_device *device, te_tile_shape shape, uint32_t ta
   for (uint32_t tile = best + 1; tile < TE_TILES; tile++)
     if (!(taken >> tile & 1) && eviction_order(&uses[tile]) < eviction_order(&uses[best])) best = tile;
   /* Its value lives on in the program's own copy. */
-  if (device->check) te_checker_read(&device->checker, TE_SPACE_TILE, best, 0);
+  te_monitor_read(&device->monitor, TE_SPACE_TILE, best, 0);
   if (!has_shape(device, best, shape)) configure(device, best, shape);
   return (uint8_t)best;
 }
@@ -48,7 +48,7 @@ static void restore(te_device *device, uint32_t tile, const te_tile_value *value
     memcpy(packed + row * shape.colsb, value->bytes[row], shape.colsb);
   }
   te_machine_state_changed(&device->machine);
-  te_device_wrote(device, TE_SPACE_TILE, tile, packed, (uint32_t)(shape.rows * shape.colsb));
+  te_monitor_wrote(&device->monitor, TE_SPACE_TILE, tile, packed, (uint32_t)(shape.rows * shape.colsb));
 }
 
 static uint8_t register_of(te_device *device, const te_tile_value *value, te_tile_shape shape,

@@ -13,7 +13,8 @@ static void mark_defined(te_tile_state *tile) {
 
 static te_tile_state *overwrite(te_checker *checker, uint32_t number, const te_op *op) {
   te_tile_state *tile = tile_state(checker, number);
-  if (tile->result.unread) te_check_result_destroyed(checker, &tile->result, number, op);
+  if (tile->result.unread)
+    te_check_result_destroyed(checker, &tile->result, (te_noted_register){true, number}, op);
   tile->unwritten = tile->loaded = false;
   return tile;
 }
@@ -41,7 +42,7 @@ static void check_tile_bounds(te_checker *checker, const te_machine *machine, co
 
 static void move_undefined(te_checker *checker, te_tile_state *tile, const te_event *event,
                            te_access access) {
-  const te_check_host *host = &checker->host;
+  const te_check_host *host = checker->host;
   uint32_t row = event->first_row;
   for (uint32_t i = 0; i < event->footprint_count; i++) {
     const te_footprint *footprint = &event->footprints[i];
@@ -57,15 +58,6 @@ static void move_undefined(te_checker *checker, te_tile_state *tile, const te_ev
   }
 }
 
-static void report_stride(te_checker *checker, te_finding_code code, const te_op *op,
-                          const te_tile_store *store) {
-  te_checker_report(checker, &(te_finding){.code = code,
-                                           .site = op->site,
-                                           .related = store->site,
-                                           .values = {op->amx.tile, (uint64_t)store->where.stride,
-                                                      store->where.row_bytes, store->where.address}});
-}
-
 static void check_load(te_checker *checker, const te_machine *machine, const te_event *event) {
   const te_op *op = event->op;
   te_tile_state *tile = overwrite(checker, op->amx.tile, op);
@@ -77,13 +69,15 @@ static void check_load(te_checker *checker, const te_machine *machine, const te_
     mark_defined(tile);
     check_tile_bounds(checker, machine, op, TE_ACCESS_READ);
   }
-  if (checker->host.tracks_memory) move_undefined(checker, tile, event, TE_ACCESS_READ);
+  if (checker->host->any_undefined) move_undefined(checker, tile, event, TE_ACCESS_READ);
 
   /* A stride of 0 is the usual way to broadcast a bias. It is wrong only for what was a whole tile. */
   if (op->amx.stride != 0 || event->fault.kind != TILEEMU_OK) return;
   const te_tile_store *store = te_find_store(&checker->state.amx.stores, machine, op);
   if (store && store->where.rows > 1 && store->where.stride != 0)
-    report_stride(checker, TE_FINDING_ZERO_STRIDE, op, store);
+    te_log_finding(&checker->log,
+                   &(te_finding){TE_FINDING_ZERO_STRIDE, op->site, store->site,
+                                 .zero_stride = {op->amx.tile, store->where.address, store->where.stride}});
 }
 
 static void check_store(te_checker *checker, const te_machine *machine, const te_event *event) {
@@ -91,26 +85,25 @@ static void check_store(te_checker *checker, const te_machine *machine, const te
   te_tile_state *tile = tile_state(checker, op->amx.tile);
   te_result_read(&tile->result);
   if (event->first_row == 0) check_tile_bounds(checker, machine, op, TE_ACCESS_WRITE);
-  if (checker->host.tracks_memory) move_undefined(checker, tile, event, TE_ACCESS_WRITE);
+  if (checker->host->any_undefined) move_undefined(checker, tile, event, TE_ACCESS_WRITE);
   if (event->fault.kind != TILEEMU_OK) return;
 
   te_remember_store(&checker->state.amx.stores, machine, op);
   const te_tile_config *config = &machine->state.amx.config;
   const uint16_t colsb = config->colsb[op->amx.tile];
   if (config->rows[op->amx.tile] > 1 && op->amx.stride < colsb && op->amx.stride > -colsb)
-    report_stride(checker, TE_FINDING_OVERLAPPING_STORE, op,
-                  &(te_tile_store){.where = {op->amx.address, op->amx.stride, 0, colsb}});
+    te_log_finding(&checker->log, &(te_finding){TE_FINDING_OVERLAPPING_STORE, op->site,
+                                                .overlapping_store = {op->amx.tile, colsb, op->amx.stride}});
 }
 
-static te_site trace_byte(const te_check_product *product, char operand, uint32_t byte, te_finding *finding) {
+static te_site trace_byte(const te_check_product *product, uint32_t byte, te_noted_element *noted) {
   const te_amx_operands *tiles = &product->op->amx;
-  const uint32_t number = operand == 'A' ? tiles->a : operand == 'B' ? tiles->b : tiles->tile;
+  const uint32_t number = noted->operand == 'A' ? tiles->a : noted->operand == 'B' ? tiles->b : tiles->tile;
   const te_tile_state *tile = tile_state(product->checker, number);
-  finding->values[TE_ELEMENT_REGISTER] = number;
-  if (!tile->loaded) return 0;
-  finding->values[TE_ELEMENT_ADDRESS] =
-      tile->address + (uint64_t)tile->stride * (byte / TE_ROW_BYTES) + byte % TE_ROW_BYTES;
-  return tile->load_site;
+  noted->holder = (te_noted_register){true, number};
+  noted->has_address = tile->loaded;
+  noted->address = tile->address + (uint64_t)tile->stride * (byte / TE_ROW_BYTES) + byte % TE_ROW_BYTES;
+  return tile->loaded ? tile->load_site : 0;
 }
 
 static te_check_operand operand_of(te_checker *checker, const te_machine *machine, uint32_t number,
@@ -126,11 +119,9 @@ static void read_factor(te_checker *checker, const te_machine *machine, const te
   te_tile_state *tile = tile_state(checker, number);
   te_result_read(&tile->result);
   if (tile->unwritten)
-    te_checker_report(checker, &(te_finding){.code = TE_FINDING_UNINITIALIZED,
-                                             .variant = TE_UNINITIALIZED_TILE,
-                                             .site = op->site,
-                                             .related = machine->state.amx.config_site,
-                                             .values = {(uint64_t)operand, number}});
+    te_log_finding(&checker->log,
+                   &(te_finding){TE_FINDING_UNLOADED_TILE, op->site, machine->state.amx.config_site,
+                                 .unloaded_tile = {operand, number}});
 }
 
 static void check_multiply(te_checker *checker, const te_machine *machine, const te_op *op) {

@@ -2,13 +2,6 @@
 #include "observe/check/parts.h"
 #include <string.h>
 
-void te_checker_report(te_checker *checker, const te_finding *finding) {
-  const te_check_host *host = &checker->host;
-  if (!te_check_wants(checker, finding->code)) return;
-  const bool is_new = te_findings_add(host->findings, finding);
-  if (host->found) host->found(host->context, finding, is_new);
-}
-
 static bool holds_row(const te_allocation *allocation, const te_footprint *footprint, uint32_t row) {
   const uint64_t offset = te_row_address(footprint, row) - allocation->address;
   return allocation->kind != TE_ALLOCATION_FREED && offset <= allocation->size &&
@@ -17,9 +10,9 @@ static bool holds_row(const te_allocation *allocation, const te_footprint *footp
 
 void te_check_bounds_from(te_checker *checker, te_site site, uint64_t base, const te_footprint *footprint,
                           te_access access) {
-  const te_check_host *host = &checker->host;
+  const te_check_host *host = checker->host;
   te_allocation allocation;
-  if (footprint->rows == 0 || !host->find_allocation || !te_check_wants(checker, TE_FINDING_OUT_OF_BOUNDS) ||
+  if (footprint->rows == 0 || !host->find_allocation || !te_log_wants(&checker->log, TE_CODE_OUT_OF_BOUNDS) ||
       !host->find_allocation(host->context, base, &allocation))
     return;
   /* Unless the stride is so large that the rows wrap round, the first and last enclose the rest. */
@@ -28,13 +21,11 @@ void te_check_bounds_from(te_checker *checker, te_site site, uint64_t base, cons
     return;
   for (uint32_t row = 0; row < footprint->rows; row++) {
     if (holds_row(&allocation, footprint, row)) continue;
-    te_checker_report(checker,
-                      &(te_finding){.code = TE_FINDING_OUT_OF_BOUNDS,
-                                    .variant = allocation.kind,
-                                    .site = site,
-                                    .related = allocation.site,
-                                    .values = {row, te_row_address(footprint, row), footprint->row_bytes,
-                                               access, allocation.address, allocation.size}});
+    te_log_finding(
+        &checker->log,
+        &(te_finding){TE_FINDING_ROW_OUTSIDE, site, allocation.site,
+                      .row_outside = {allocation.kind, access, row, footprint->row_bytes,
+                                      te_row_address(footprint, row), allocation.address, allocation.size}});
     return;
   }
 }
@@ -43,31 +34,21 @@ void te_check_bounds(te_checker *checker, te_site site, const te_footprint *foot
   te_check_bounds_from(checker, site, footprint->address, footprint, access);
 }
 
-void te_check_result_destroyed(te_checker *checker, te_result_state *result, uint32_t holder,
+void te_check_result_destroyed(te_checker *checker, te_result_state *result, te_noted_register holder,
                                const te_op *op) {
   if (te_result_is_needed(result))
-    te_checker_report(checker, &(te_finding){.code = TE_FINDING_LOST_RESULT,
-                                             .site = op->site,
-                                             .related = result->site,
-                                             .values = {holder, op->opcode}});
+    te_log_finding(&checker->log, &(te_finding){TE_FINDING_LOST_RESULT, op->site, result->site,
+                                                .lost_result = {holder, op->opcode}});
   result->unread = false;
 }
 
-static void before_step(void *context, const te_machine *machine, const te_op *op) {
-  if (op->opcode == TILEEMU_OP_DPAS) te_check_xe_before(context, machine, op);
-}
-
-static void after_step(void *context, const te_machine *machine, const te_event *event) {
+void te_checker_step(te_checker *checker, const te_machine *machine, const te_event *event) {
   if (te_opcode_is_xe(event->op->opcode)) {
-    te_check_xe(context, machine, event);
+    te_check_xe(checker, machine, event);
   } else {
-    te_check_config(context, machine, event);
-    te_check_amx(context, machine, event);
+    te_check_config(checker, machine, event);
+    te_check_amx(checker, machine, event);
   }
-}
-
-te_observer te_checker_observer(te_checker *checker) {
-  return (te_observer){.context = checker, .before = before_step, .after = after_step};
 }
 
 static bool within_registers(te_space space, uint64_t address, uint64_t size) {

@@ -2,15 +2,9 @@
 #ifndef TE_OBSERVE_CHECK_CHECKER_H
 #define TE_OBSERVE_CHECK_CHECKER_H
 
-#include "observe/check/findings.h"
 #include "observe/check/state.h"
+#include "observe/findings.h"
 #include "observe/record.h"
-
-typedef enum te_allocation_kind {
-  TE_ALLOCATION_BUFFER,
-  TE_ALLOCATION_HEAP,
-  TE_ALLOCATION_FREED
-} te_allocation_kind;
 
 typedef struct te_allocation {
   te_allocation_kind kind;
@@ -31,17 +25,17 @@ typedef struct te_config_loads {
   te_config_load items[TE_CONFIG_LOAD_SETS][TE_CONFIG_LOAD_WAYS]; /* by address, then by thread */
 } te_config_loads;
 
-/* What a front end knows beyond the machine. Only `findings` is required: a check that lacks its function is
- * left out. */
+/* What a front end knows beyond the machine. A check that lacks its function is left out. */
 typedef struct te_check_host {
-  te_findings *findings;
-  uint32_t disabled;   /* a bit for each te_finding_code that is not wanted */
-  bool sees_registers; /* Xe: every access to a register from outside comes to te_checker_wrote or _read */
-  bool tracks_memory, tracks_local; /* where get_undefined and set_undefined apply */
-  te_config_loads *config_loads;    /* shared by all threads */
+  /* While this is set the checker sees nothing and keeps its state. A debugger sets it while it goes over ops
+   * that have been checked already, and so needs no snapshot of the checker. */
+  bool paused;
+  /* Every access from outside to the Xe registers comes to the monitor, and every write to memory to the
+   * shadow behind get_undefined and set_undefined. */
+  bool sees_all;
+  bool any_undefined;            /* global memory has had an undefined byte */
+  te_config_loads *config_loads; /* shared by all threads */
   void *context;
-  /* Called for each occurrence, after it has been counted. */
-  void (*found)(void *context, const te_finding *finding, bool is_new);
   /* The allocation that an access starting at `address` is meant for. False if that is not known. */
   bool (*find_allocation)(void *context, uint64_t address, te_allocation *allocation);
   /* Bit i stands for the byte at address + i, and is set if that is undefined. `size` is at most 64. */
@@ -51,26 +45,23 @@ typedef struct te_check_host {
   uint64_t (*module_of)(void *context, te_site site);
 } te_check_host;
 
-/* One for each machine. To start, zero it and set `host.findings`:
- *
- *   checker = (te_checker){.host.findings = &findings};
- *   te_machine_observe(machine, te_checker_observer(&checker)); */
+/* One for each machine, as part of its monitor. */
 typedef struct te_checker {
-  te_check_host host;
-  uint32_t thread;      /* for messages; from 1 where there are several */
+  const te_check_host *host;
+  te_finding_log log;
+  uint32_t thread;
   te_check_state state; /* holds no pointer, so a copy is a snapshot */
 } te_checker;
 
-te_observer te_checker_observer(te_checker *checker);
+void te_checker_before(te_checker *checker, const te_machine *machine, const te_op *op);
+void te_checker_step(te_checker *checker, const te_machine *machine, const te_event *event);
 
-/* Tell it of tiles, the configuration or Xe registers that were set or read other than by an instruction: by
- * a trace, a signal's return or XRSTOR. `address` and `size` are as in a data record; writing TE_SPACE_CONFIG
- * makes it forget all that it knew of the tiles. */
+/* Writing TE_SPACE_CONFIG makes it forget all that it knew of the tiles. */
 void te_checker_wrote(te_checker *checker, te_space space, uint64_t address, uint64_t size);
 void te_checker_read(te_checker *checker, te_space space, uint64_t address, uint64_t size);
 
-/* Counts a finding, unless its code is disabled. */
-void te_checker_report(te_checker *checker, const te_finding *finding);
+/* Turns an event's notes of undefined Xe behaviour into findings. It needs no checker. */
+void te_warn_of_notes(const te_finding_log *log, const te_machine *machine, const te_event *event);
 
 /* Reports out-of-bounds if a row leaves the allocation that row 0 is meant for. */
 void te_check_bounds(te_checker *checker, te_site site, const te_footprint *footprint, te_access access);

@@ -1,4 +1,5 @@
 /* Follows who set the tile configuration: another module, or another thread through a shared buffer. */
+#include "base/hash.h"
 #include "observe/check/parts.h"
 #include <stdatomic.h>
 
@@ -6,12 +7,12 @@
 #define STORE(object, value) atomic_store_explicit(&(object), value, memory_order_relaxed)
 
 static te_config_load *loads_of(te_config_loads *loads, uint64_t address) {
-  return loads->items[(address * 0x9E3779B97F4A7C15 >> 32) % TE_CONFIG_LOAD_SETS];
+  return loads->items[te_hash(0, address) % TE_CONFIG_LOAD_SETS];
 }
 
 static void publish_load(te_checker *checker, uint64_t address, uint64_t digest) {
   te_config_load *load =
-      &loads_of(checker->host.config_loads, address)[checker->thread % TE_CONFIG_LOAD_WAYS];
+      &loads_of(checker->host->config_loads, address)[checker->thread % TE_CONFIG_LOAD_WAYS];
   if (LOAD(load->address) == address && LOAD(load->digest) == digest && LOAD(load->thread) == checker->thread)
     return; /* a write would make the threads fight over the cache line */
   STORE(load->address, address);
@@ -19,30 +20,22 @@ static void publish_load(te_checker *checker, uint64_t address, uint64_t digest)
   STORE(load->thread, checker->thread);
 }
 
-static uint64_t packed_fault(const te_fault *fault) {
-  uint64_t packed = fault->rule;
-  for (uint32_t i = 0; i < 3; i++) packed |= (fault->values[i] & UINT16_MAX) << 16 * (i + 1);
-  return packed;
-}
-
 /* Threads may share a buffer, and rewrite it under a lock. It takes a fault to show that they race. */
 static void check_race(te_checker *checker, te_site site, uint64_t address, uint64_t digest,
                        const te_fault *fault) {
-  if (!checker->host.config_loads) return;
-  te_finding finding = {.code = TE_FINDING_CONFIG_RACE,
-                        .site = site,
-                        .values = {address, packed_fault(fault), checker->thread}};
-  te_config_load *loads = loads_of(checker->host.config_loads, address);
+  if (!checker->host->config_loads) return;
+  te_finding finding = {TE_FINDING_CONFIG_RACE, site, .config_race = {address, *fault, checker->thread, {0}}};
+  te_config_load *loads = loads_of(checker->host->config_loads, address);
   uint32_t others = 0;
   bool contents_differ = false;
   for (uint32_t way = 0; way < TE_CONFIG_LOAD_WAYS; way++) {
     const uint32_t thread = LOAD(loads[way].thread);
     if (LOAD(loads[way].address) != address || thread == 0) continue;
     contents_differ |= LOAD(loads[way].digest) != digest;
-    if (thread != checker->thread && others < TE_RACE_MAX_OTHERS)
-      finding.values[TE_RACE_OTHER_THREADS + others++] = thread;
+    if (thread != checker->thread && others < TE_RACING_THREADS)
+      finding.config_race.others[others++] = thread;
   }
-  if (others && contents_differ) te_checker_report(checker, &finding);
+  if (others && contents_differ) te_log_finding(&checker->log, &finding);
 }
 
 static bool is_displaced(const te_config_state *config, const te_config_claim *claim) {
@@ -69,7 +62,7 @@ static te_config_claim *claim_for(te_config_state *config, uint64_t module) {
 }
 
 static void note_change(te_checker *checker, const te_machine *machine, const te_event *event) {
-  const te_check_host *host = &checker->host;
+  const te_check_host *host = checker->host;
   te_config_state *config = &checker->state.amx.config;
   config->site = event->op->site;
   config->from_memory = event->op->opcode == TILEEMU_OP_LDTILECFG;
@@ -89,15 +82,11 @@ static void note_change(te_checker *checker, const te_machine *machine, const te
  */
 static void check_foreign(te_checker *checker, const te_machine *machine, const te_op *op) {
   te_config_state *config = &checker->state.amx.config;
-  const uint64_t module = checker->host.module_of(checker->host.context, op->site);
+  const uint64_t module = checker->host->module_of(checker->host->context, op->site);
   te_config_claim *claim = claim_for(config, module);
   if (claim->module != module || !is_displaced(config, claim)) return;
-  te_checker_report(checker, &(te_finding){.code = TE_FINDING_FOREIGN_CONFIG,
-                                           .variant = machine->state.amx.config.palette ? TE_FOREIGN_CHANGED
-                                                                                        : TE_FOREIGN_RELEASED,
-                                           .site = op->site,
-                                           .related = config->site,
-                                           .values = {claim->site}});
+  te_log_finding(&checker->log, &(te_finding){TE_FINDING_FOREIGN_CONFIG, op->site, config->site, claim->site,
+                                              .foreign_config.released = !machine->state.amx.config.palette});
   claim->held = false;
   update_contested(config);
 }

@@ -2,13 +2,11 @@
 #ifndef TE_OBSERVE_CHECK_PARTS_H
 #define TE_OBSERVE_CHECK_PARTS_H
 
-#include "observe/check/check_findings.h"
 #include "observe/check/checker.h"
 #include <stddef.h>
 
 void te_check_amx(te_checker *checker, const te_machine *machine, const te_event *event);
 void te_check_config(te_checker *checker, const te_machine *machine, const te_event *event);
-void te_check_xe_before(te_checker *checker, const te_machine *machine, const te_op *op);
 void te_check_xe(te_checker *checker, const te_machine *machine, const te_event *event);
 
 /* te_check_bounds, for the allocation that `base` is meant for. */
@@ -18,10 +16,6 @@ void te_check_bounds_from(te_checker *checker, te_site site, uint64_t base, cons
 /* Accesses to Xe registers by something other than an instruction. */
 void te_check_registers_set(te_checker *checker, uint32_t offset, uint32_t size);
 void te_check_registers_read(te_checker *checker, uint32_t offset, uint32_t size);
-
-static inline bool te_check_wants(const te_checker *checker, te_finding_code code) {
-  return !(checker->host.disabled >> code & 1);
-}
 
 static inline void te_result_read(te_result_state *result) {
   if (result->unread) result->useful_site = result->site;
@@ -34,9 +28,16 @@ static inline bool te_result_is_needed(const te_result_state *result) {
   return result->unread && (result->site != result->useful_site || result->site == 0);
 }
 
-/* `op` overwrites a result. `holder` is as TE_ELEMENT_REGISTER. */
-void te_check_result_destroyed(te_checker *checker, te_result_state *result, uint32_t holder,
+/* `op` overwrites a result. */
+void te_check_result_destroyed(te_checker *checker, te_result_state *result, te_noted_register holder,
                                const te_op *op);
+
+/* An undefined operand is reported at its load, if that is known. */
+static inline void te_report_undefined(te_checker *checker, const te_noted_element *noted, te_site load,
+                                       te_site use) {
+  te_log_finding(&checker->log, &(te_finding){TE_FINDING_UNDEFINED_OPERAND, load ? load : use, load ? use : 0,
+                                              .undefined_operand = {*noted}});
+}
 
 /* A tile multiply and a DPAS look alike: A is rows of elements, and B and C have 16 dwords or elements to a
  * row. B holds consecutive k side by side in each dword. */
@@ -57,9 +58,9 @@ struct te_check_product {
   tileemu_type d_type;           /* for integers, the type whose range counts */
   const uint8_t *d;              /* the result */
   bool near_unsigned_limit;      /* D is u32, and an element of C was within reach of 2^32 */
-  /* Sets TE_ELEMENT_REGISTER and TE_ELEMENT_ADDRESS for a byte of an operand's file, and returns the site of
+  /* Sets the element's holder and address from its byte in the operand's file, and returns the site of
    * the load that brought it, or 0. */
-  te_site (*trace)(const te_check_product *product, char operand, uint32_t byte, te_finding *finding);
+  te_site (*trace)(const te_check_product *product, uint32_t byte, te_noted_element *noted);
   te_checker *checker;
   const te_machine *machine;
   const te_op *op;

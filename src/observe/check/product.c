@@ -118,21 +118,17 @@ static uint32_t first_k(uint64_t mask) {
   return (uint32_t)__builtin_ctzll(mask);
 }
 
-static void report_element(const te_check_product *product, te_finding_code code, element at,
-                           uint64_t flags) {
-  te_finding finding = {.code = code,
-                        .site = product->site,
-                        .values = {(uint64_t)at.operand, 0, at.row, at.column, TE_NO_ADDRESS, flags}};
-  finding.related = product->trace(product, at.operand, byte_of(product, at), &finding);
-  if (code == TE_FINDING_UNINITIALIZED && finding.related) {
-    finding.site = finding.related;
-    finding.related = product->site;
-  }
-  te_checker_report(product->checker, &finding);
+/* Returns the site of the load that brought the element, or 0. */
+static te_site note_element(const te_check_product *product, element at, bool meets_padding,
+                            te_noted_element *noted) {
+  *noted = (te_noted_element){at.operand, .row = at.row, .column = at.column, .meets_padding = meets_padding};
+  return product->trace(product, byte_of(product, at), noted);
 }
 
-static uint64_t padding_flag(uint64_t padding, uint32_t k) {
-  return padding >> k & 1 ? TE_ELEMENT_MEETS_PADDING : 0;
+static void report_undefined(const te_check_product *product, element at, bool meets_padding) {
+  te_noted_element noted;
+  const te_site load = note_element(product, at, meets_padding, &noted);
+  te_report_undefined(product->checker, &noted, load, product->site);
 }
 
 /* An undefined integer times zero is zero. An undefined float may be a NaN, which no zero cancels. */
@@ -143,15 +139,13 @@ static void check_undefined_factors(const te_check_product *product) {
   for (uint32_t row = 0; row < product->rows; row++) {
     const uint64_t used = all.a[row].undefined & ~(cancels ? all.b_padding : 0);
     if (!used) continue;
-    report_element(product, TE_FINDING_UNINITIALIZED, a_element(row, first_k(used)),
-                   padding_flag(all.b_padding, first_k(used)));
+    report_undefined(product, a_element(row, first_k(used)), all.b_padding >> first_k(used) & 1);
     break;
   }
   for (uint32_t column = 0; column < product->columns; column++) {
     const uint64_t used = all.b[column].undefined & ~(cancels ? all.a_padding : 0);
     if (!used) continue;
-    report_element(product, TE_FINDING_UNINITIALIZED, b_element(product, first_k(used), column),
-                   padding_flag(all.a_padding, first_k(used)));
+    report_undefined(product, b_element(product, first_k(used), column), all.a_padding >> first_k(used) & 1);
     break;
   }
 }
@@ -161,7 +155,7 @@ static void check_undefined_accumulator(const te_check_product *product) {
     for (uint32_t column = 0; column < product->columns; column++) {
       const element at = {'C', row, column};
       if (!is_undefined(product, at)) continue;
-      report_element(product, TE_FINDING_UNINITIALIZED, at, 0);
+      report_undefined(product, at, false);
       return;
     }
   }
@@ -175,10 +169,12 @@ static bool check_nan_in(const te_check_product *product, const factors *all, ui
   const uint64_t from_a = a->nan | (a->infinite & b->zero), from_b = b->nan | (b->infinite & a->zero);
   if (!from_a && !from_b) return false;
   const uint32_t k = first_k(from_a ? from_a : from_b);
-  const uint64_t flags = ((from_a ? a : b)->infinite >> k & 1 ? TE_ELEMENT_INFINITE : 0) |
-                         padding_flag(from_a ? all->b_padding : all->a_padding, k);
-  report_element(product, TE_FINDING_NAN_TIMES_ZERO,
-                 from_a ? a_element(row, k) : b_element(product, k, column), flags);
+  te_finding finding = {TE_FINDING_NAN_TIMES_ZERO, product->site,
+                        .nan_times_zero.infinite = (from_a ? a : b)->infinite >> k & 1};
+  finding.related =
+      note_element(product, from_a ? a_element(row, k) : b_element(product, k, column),
+                   (from_a ? all->b_padding : all->a_padding) >> k & 1, &finding.nan_times_zero.element);
+  te_log_finding(&product->checker->log, &finding);
   return true;
 }
 
@@ -209,10 +205,9 @@ static void check_overflow(const te_check_product *product) {
       const int64_t sum = sum_of_products(product, row, column);
       const int64_t before = te_integer_value(type, result - (uint32_t)sum);
       if (before + sum == te_integer_value(type, result)) continue;
-      te_checker_report(product->checker,
-                        &(te_finding){.code = TE_FINDING_INT_OVERFLOW,
-                                      .site = product->site,
-                                      .values = {row, column, (uint64_t)before, (uint64_t)sum, type}});
+      te_log_finding(&product->checker->log,
+                     &(te_finding){TE_FINDING_INT_OVERFLOW, product->site,
+                                   .int_overflow = {row, column, before, sum, type == TILEEMU_U32}});
       return;
     }
   }
@@ -220,16 +215,16 @@ static void check_overflow(const te_check_product *product) {
 
 void te_check_product_values(const te_check_product *product) {
   const te_checker *checker = product->checker;
-  if (te_check_wants(checker, TE_FINDING_UNINITIALIZED)) {
+  if (te_log_wants(&checker->log, TE_CODE_UNINITIALIZED)) {
     if (product->a.undefined || product->b.undefined) check_undefined_factors(product);
     if (product->c.undefined) check_undefined_accumulator(product);
   }
   const uint32_t size = product->rows * MAX_SIDE * te_types[product->d_type].bits / 8;
   if (te_types[product->d_type].type_class == TE_FLOAT) {
-    if (te_check_wants(checker, TE_FINDING_NAN_TIMES_ZERO) &&
+    if (te_log_wants(&checker->log, TE_CODE_NAN_TIMES_ZERO) &&
         any_not_finite(product->d_type, product->d, size))
       check_nans(product);
-  } else if (te_check_wants(checker, TE_FINDING_INT_OVERFLOW) &&
+  } else if (te_log_wants(&checker->log, TE_CODE_INT_OVERFLOW) &&
              (product->d_type == TILEEMU_S32 ? te_any_near(product->d, size, 1U << 31)
                                              : product->near_unsigned_limit)) {
     check_overflow(product);

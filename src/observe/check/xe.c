@@ -58,7 +58,7 @@ static void write_range(te_checker *checker, te_register_range range, const te_o
           state->result_first * TE_GRF_BYTES >= range.offset &&
           (state->result_first + state->result_count) * TE_GRF_BYTES <= range.offset + range.size;
       te_result_state *result = detach_result(xe, number);
-      if (op && whole) te_check_result_destroyed(checker, result, TE_XE_REGISTER + number, op);
+      if (op && whole) te_check_result_destroyed(checker, result, (te_noted_register){false, number}, op);
       result->unread = false;
     }
     state->written = true;
@@ -86,15 +86,13 @@ void te_check_registers_read(te_checker *checker, uint32_t offset, uint32_t size
 }
 
 static void report_unwritten(te_checker *checker, const te_op *op, char operand, uint32_t number) {
-  te_checker_report(checker, &(te_finding){.code = TE_FINDING_UNINITIALIZED,
-                                           .variant = TE_UNINITIALIZED_REGISTER,
-                                           .site = op->site,
-                                           .values = {(uint64_t)operand, TE_XE_REGISTER + number}});
+  te_log_finding(&checker->log, &(te_finding){TE_FINDING_UNWRITTEN_REGISTER, op->site,
+                                              .unwritten_register = {operand, number}});
 }
 
 /* The first register of the range that nothing has written, or UINT32_MAX. */
 static uint32_t first_unwritten(const te_checker *checker, te_register_range range) {
-  if (!checker->host.sees_registers) return UINT32_MAX;
+  if (!checker->host->sees_all) return UINT32_MAX;
   for (uint32_t number = first_register(range); number < end_register(range); number++)
     if (!checker->state.xe.registers[number].written) return number;
   return UINT32_MAX;
@@ -110,27 +108,25 @@ static void check_written(te_checker *checker, const te_op *op, const te_registe
 }
 
 static te_site trace_register_byte(const te_checker *checker, const te_machine *machine, uint32_t byte,
-                                   te_finding *finding) {
+                                   te_noted_element *noted) {
   const te_xe_check_state *xe = &checker->state.xe;
   const uint64_t load = xe->registers[byte / TE_GRF_BYTES].load;
-  finding->values[TE_ELEMENT_REGISTER] = TE_XE_REGISTER + byte / TE_GRF_BYTES;
+  noted->holder = (te_noted_register){false, byte / TE_GRF_BYTES};
   if (load == 0 || xe->load_count - load >= TE_RECENT_LOADS) return 0;
   const te_op *op = &xe->loads[load % TE_RECENT_LOADS];
-  uint64_t address;
   /* A gather's offsets may have changed since. */
-  if (op->opcode != TILEEMU_OP_GATHER && te_xe_byte_link(machine, op, byte, &address) == TE_LINK_MEMORY) {
-    finding->values[TE_ELEMENT_ADDRESS] = address;
-    if (op->opcode == TILEEMU_OP_LOAD_MATRIX) finding->values[TE_ELEMENT_FLAGS] |= TE_ELEMENT_LOCAL;
-  }
+  noted->has_address = op->opcode != TILEEMU_OP_GATHER &&
+                       te_xe_byte_link(machine, op, byte, &noted->address) == TE_LINK_MEMORY;
+  noted->local = op->opcode == TILEEMU_OP_LOAD_MATRIX;
   return op->site;
 }
 
-static te_site trace_byte(const te_check_product *product, char operand, uint32_t byte, te_finding *finding) {
-  (void)operand;
-  return trace_register_byte(product->checker, product->machine, byte, finding);
+static te_site trace_byte(const te_check_product *product, uint32_t byte, te_noted_element *noted) {
+  return trace_register_byte(product->checker, product->machine, byte, noted);
 }
 
-void te_check_xe_before(te_checker *checker, const te_machine *machine, const te_op *op) {
+void te_checker_before(te_checker *checker, const te_machine *machine, const te_op *op) {
+  if (op->opcode != TILEEMU_OP_DPAS) return;
   const te_dpas_operands *dpas = &op->dpas;
   /* An unsigned sum that has wrapped looks like any small one, so only C can tell. */
   checker->state.xe.near_unsigned_limit = false;
@@ -179,11 +175,9 @@ static void check_dot(te_checker *checker, const te_machine *machine, const te_o
   for (uint32_t i = 0; i < 3; i++) {
     const uint32_t byte = first_undefined(&checker->state.xe, use->read[i]);
     if (byte == UINT32_MAX) continue;
-    te_finding finding = {.code = TE_FINDING_UNINITIALIZED, .values[TE_ELEMENT_ADDRESS] = TE_NO_ADDRESS};
-    const te_site load = trace_register_byte(checker, machine, byte, &finding);
-    finding.site = load ? load : op->site;
-    finding.related = load ? op->site : 0;
-    te_checker_report(checker, &finding);
+    te_noted_element noted = {0};
+    const te_site load = trace_register_byte(checker, machine, byte, &noted);
+    te_report_undefined(checker, &noted, load, op->site);
   }
 }
 
@@ -194,7 +188,7 @@ static void check_arithmetic(te_checker *checker, const te_machine *machine, con
   (is_dpas ? check_dpas : check_dot)(checker, machine, op, use);
   for (uint32_t i = 0; i < 3; i++) read_results(&checker->state.xe, use->read[i], is_dpas && i == 0);
   write_range(checker, use->written, op, 0);
-  if (is_dpas && checker->host.sees_registers) note_result(&checker->state.xe, use->written, op->site);
+  if (is_dpas && checker->host->sees_all) note_result(&checker->state.xe, use->written, op->site);
 }
 
 /* After a write, marks all that the event touched as defined. After a read, tells whether any of it is not.
@@ -216,13 +210,14 @@ static bool visit_memory(const te_check_host *host, const te_event *event) {
   return false;
 }
 
+/* A store can bring the first undefined bytes into global memory, out of local memory. */
 static bool tracks_memory(const te_check_host *host, const te_event *event) {
-  return event->local ? host->tracks_local : host->tracks_memory;
+  return host->sees_all && (event->local || host->any_undefined || event->access == TE_ACCESS_WRITE);
 }
 
 static void check_load(te_checker *checker, const te_machine *machine, const te_event *event,
                        const te_register_use *use) {
-  const te_check_host *host = &checker->host;
+  const te_check_host *host = checker->host;
   te_xe_check_state *xe = &checker->state.xe;
   const te_op *op = event->op;
   const te_register_range range = use->written;
@@ -239,12 +234,12 @@ static void check_load(te_checker *checker, const te_machine *machine, const te_
 
 static void check_store(te_checker *checker, const te_machine *machine, const te_event *event,
                         te_register_range range) {
-  const te_check_host *host = &checker->host;
+  const te_check_host *host = checker->host;
   const te_xe_check_state *xe = &checker->state.xe;
   const bool tracks = tracks_memory(host, event);
   if (tracks) visit_memory(host, event);
   if (first_undefined(xe, range) == UINT32_MAX && first_unwritten(checker, range) == UINT32_MAX) return;
-  bool reported = !host->sees_registers;
+  bool reported = !host->sees_all;
   for (uint32_t byte = range.offset; byte < range.offset + range.size; byte++) {
     uint64_t address;
     if (te_xe_byte_link(machine, event->op, byte, &address) != TE_LINK_MEMORY) continue;
@@ -262,7 +257,7 @@ void te_check_xe(te_checker *checker, const te_machine *machine, const te_event 
   if (op->opcode == TILEEMU_OP_PREFETCH2D) return;
   const te_form form = te_ops[op->opcode].form;
   if (form == TE_FORM_BLOCK && (completed || event->fault.kind == TILEEMU_FAULT_PF) &&
-      checker->host.find_allocation) {
+      checker->host->find_allocation) {
     const te_footprint rows =
         completed && event->footprint_count == 1 ? event->footprints[0] : te_block_clip(&op->block).footprint;
     te_check_bounds_from(checker, op->site, op->block.surface.base, &rows,

@@ -31,9 +31,6 @@ te_record_sink te_ring_sink(te_thread_tiles *tiles);
 /* Shows the parent what the sink has been given. A step's records appear together or not at all. */
 void te_channel_publish(te_thread_tiles *tiles);
 
-/* Counts a finding in the thread's slot. With `announce`, the parent prints it at once if it is new. */
-void te_channel_finding(te_thread_tiles *tiles, const te_finding *finding, bool announce);
-
 /* In the child of a fork. */
 void te_channel_forked(void);
 

@@ -43,9 +43,3 @@ void te_fatal(te_site site, const char *reason) {
   }
   for (;;) TE_SYSTEM(exit_group, TE_EXIT_EMULATOR);
 }
-
-void te_channel_finding(te_thread_tiles *tiles, const te_finding *finding, bool announce) {
-  te_channel_claim(tiles);
-  te_findings_add(&tiles->slot->findings, finding);
-  if (announce) te_channel_send(&(te_message){.kind = TE_MESSAGE_FINDING, .finding = *finding});
-}

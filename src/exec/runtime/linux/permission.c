@@ -3,7 +3,6 @@
 #include "exec/runtime/channel/channel.h"
 #include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/load/cpuid.h"
-#include "observe/check/check_findings.h"
 #include <asm/prctl.h>
 #include <errno.h>
 
@@ -27,8 +26,7 @@ void te_permission_before(te_exec_thread *thread, const te_op *op) {
   if (!is_permitted() && te_runtime.options.permission != TE_PERMISSION_WARN) return;
   thread->machine.gate = TE_AMX_ENABLED;
   if (!is_permitted() && !atomic_exchange(&warned, true))
-    te_channel_finding(&thread->tiles, &(te_finding){.code = TE_FINDING_NO_PERMISSION, .site = op->site},
-                       true);
+    te_watch_report(thread, &(te_finding){.kind = TE_FINDING_NO_PERMISSION, .site = op->site});
 }
 
 static bool is_too_small(uint64_t stack_size) {
@@ -37,11 +35,8 @@ static bool is_too_small(uint64_t stack_size) {
 
 static void report_small_stack(te_exec_thread *thread, uint64_t pc, uint64_t size) {
   if (!enforces_stack_size() && !te_runtime.options.check) return;
-  const te_finding finding = {
-      .code = TE_FINDING_SMALL_ALTSTACK,
-      .site = te_find_site(pc),
-      .values = {[TE_ALTSTACK_SIZE] = size, [TE_ALTSTACK_NEEDED] = TE_SIGNAL_STACK_NEEDED}};
-  te_channel_finding(&thread->tiles, &finding, enforces_stack_size());
+  te_watch_report(thread, &(te_finding){TE_FINDING_SMALL_ALTSTACK, te_find_site(pc),
+                                        .small_altstack = {size, TE_SIGNAL_STACK_NEEDED}});
 }
 
 static int64_t request(te_exec_thread *thread, uint64_t component) {

@@ -5,7 +5,6 @@
 #include "exec/runtime/access.h"
 #include "exec/runtime/channel/channel.h"
 #include "exec/runtime/gdb.h"
-#include "observe/recorder.h"
 #include <string.h>
 
 enum {
@@ -26,13 +25,11 @@ typedef struct software_bytes {
 
 _Static_assert(offsetof(te_saved_tiles, end_magic) == TE_XSAVE_BYTES, "the standard XSAVE layout");
 
-/* Tells the machine and the observers of state that was set from outside. */
+/* Tells the machine and the monitor of state that was set from outside. */
 static void state_changed(te_exec_thread *thread) {
   te_machine_state_changed(&thread->machine);
-  if (te_runtime.options.check) te_checker_wrote(&thread->check.checker, TE_SPACE_CONFIG, 0, 0);
-  if (!thread->tiles.sink.put) return;
-  te_record_amx_state(&thread->tiles.sink, &thread->machine.state.amx);
-  te_channel_publish(&thread->tiles);
+  te_monitor_wrote(&thread->watch.monitor, TE_SPACE_CONFIG, 0, NULL, 0);
+  if (thread->tiles.sink.put) te_channel_publish(&thread->tiles);
 }
 
 static void set_config(te_exec_thread *thread, const uint8_t config[TE_CONFIG_BYTES], te_site site) {
@@ -52,13 +49,11 @@ void te_tiles_start(te_exec_thread *thread) {
   te_machine_init(machine, &te_runtime.options.settings,
                   te_runtime.options.gdb ? &te_gdb_memory : &te_program_memory);
   machine->gate = te_runtime.options.xcr0_off ? TE_AMX_XCR0_OFF : TE_AMX_XFD_ARMED;
-  te_machine_observe(machine, te_stats_observer(&tiles->slot->stats));
-  if (te_runtime.options.check) te_watch_thread(thread);
-  if (tiles->sink.put) te_machine_observe(machine, te_recorder_observer(&tiles->sink));
+  te_watch_thread(thread);
   machine->state.amx.config_site = tiles->inherited_site;
   /* A fault in untouched memory starts the step again. The checker and the recorder must not see it twice,
    * and gdb must not see the fault. */
-  if (!te_runtime.options.check && !tiles->sink.put && !te_runtime.options.gdb)
+  if (te_monitor_only_counts(&thread->watch.monitor) && !te_runtime.options.gdb)
     machine->memory = te_untouched_memory;
   if (tiles->inherited[0]) set_config(thread, tiles->inherited, tiles->inherited_site);
   tiles->started = true;

@@ -17,7 +17,7 @@ typedef struct te_saved_tiles {
   void *kernel_area;
 } te_saved_tiles;
 
-/* Sets the machine and its observers up, for the thread's first tile instruction. */
+/* Sets the machine and its monitor up, for the thread's first tile instruction. */
 void te_tiles_start(te_exec_thread *thread);
 
 /* The child gets the configuration, and tiles that are zero. */

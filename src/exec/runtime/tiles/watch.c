@@ -1,4 +1,4 @@
-/* The checker inside the runtime. */
+/* Tells the monitor of the program's heap and modules, and the parent of each new finding. */
 #include "exec/runtime/tiles/watch.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/channel/channel.h"
@@ -12,9 +12,9 @@ void te_watch_module(const te_module *module) {
     heap = te_pointer(module->bias + ((const Elf64_Ehdr *)te_pointer(module->start))->e_entry);
 }
 
-/* The site is left for `found`, since it takes the lock to find one. */
+/* The site is left for `admit`, since it takes the lock to find one. */
 static bool find_allocation(void *context, uint64_t address, te_allocation *allocation) {
-  te_heap_block *block = &((te_exec_thread *)context)->check.block;
+  te_heap_block *block = &((te_exec_thread *)context)->watch.block;
   if (!heap || !heap->used) te_channel_flag(TE_SESSION_HEAP_UNKNOWN);
   if (!heap || !te_heap_find(heap, address, block)) return false;
   *allocation = (te_allocation){block->freed ? TE_ALLOCATION_FREED : TE_ALLOCATION_HEAP, block->address,
@@ -59,19 +59,30 @@ static void find_callers(const te_heap_call *call, te_site callers[TE_SESSION_CA
   te_unlock();
 }
 
-/* A new finding is sent at once, since the mistake may keep the program from ever ending. */
-static void found(void *context, const te_finding *finding, bool is_new) {
+/* Only the parent knows the source lines that suppressions name. It also prints the finding at once, since
+ * the mistake may keep the program from ever ending. */
+static bool admit(void *context, te_finding *finding) {
   te_exec_thread *thread = context;
-  if (!is_new) return;
-  te_findings *findings = &thread->tiles.slot->findings;
-  te_finding *kept = &findings->items[(findings->count - 1) % TE_MAX_FINDINGS];
-  te_message message = {.kind = TE_MESSAGE_FINDING, .callers = {0}};
-  if (finding->code == TE_FINDING_OUT_OF_BOUNDS) {
-    kept->related = site_of_call(&thread->check.block.call);
-    find_callers(&thread->check.block.call, message.callers);
+  te_message message = {.kind = TE_MESSAGE_FINDING, .finding = *finding, .slot = thread->tiles.slot_index};
+  if (finding->kind == TE_FINDING_ROW_OUTSIDE) {
+    message.finding.related = site_of_call(&thread->watch.block.call);
+    find_callers(&thread->watch.block.call, message.callers);
   }
-  message.finding = *kept;
+  te_verdict *verdict = &thread->tiles.slot->verdict;
+  *verdict = (te_verdict){false, message.finding.related};
   te_channel_send(&message);
+  finding->related = verdict->related;
+  return !verdict->suppressed;
+}
+
+static te_finding_log log_of(te_exec_thread *thread) {
+  return (te_finding_log){&thread->tiles.slot->findings, te_runtime.options.disabled_findings, thread, admit};
+}
+
+void te_watch_report(te_exec_thread *thread, const te_finding *finding) {
+  te_channel_claim(&thread->tiles);
+  const te_finding_log log = log_of(thread);
+  te_log_finding(&log, finding);
 }
 
 static uint64_t module_of(void *context, te_site site) {
@@ -80,15 +91,15 @@ static uint64_t module_of(void *context, te_site site) {
 }
 
 void te_watch_thread(te_exec_thread *thread) {
-  te_checker *checker = &thread->check.checker;
-  memset(checker, 0, sizeof *checker);
-  checker->thread = thread->number;
-  checker->host = (te_check_host){.findings = &thread->tiles.slot->findings,
-                                  .disabled = te_runtime.options.disabled_findings,
-                                  .config_loads = &config_loads,
-                                  .context = thread,
-                                  .found = found,
-                                  .find_allocation = find_allocation,
-                                  .module_of = module_of};
-  te_machine_observe(&thread->machine, te_checker_observer(checker));
+  te_thread_watch *watch = &thread->watch;
+  watch->host = (te_check_host){.config_loads = &config_loads,
+                                .context = thread,
+                                .find_allocation = find_allocation,
+                                .module_of = module_of};
+  te_monitor_attach(&watch->monitor, &thread->machine,
+                    &(te_monitor_setup){.stats = &thread->tiles.slot->stats,
+                                        .log = log_of(thread),
+                                        .check = te_runtime.options.check ? &watch->host : NULL,
+                                        .recording = thread->tiles.sink,
+                                        .thread = thread->number});
 }

@@ -1,22 +1,19 @@
-/* Parses the rules that suppress findings, and applies them. */
-#include "report/suppress.h"
+/* Parses the rules that suppress findings. */
+#include "text/suppressions.h"
 #include "text/names.h"
 #include <ctype.h>
 #include <errno.h>
-#include <fnmatch.h>
-#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALL_CODES = (1 << TE_FINDING_CODE_COUNT) - 1 };
-
 static const char *code_name(uint32_t code) {
-  return te_finding_names[code];
+  return te_code_names[code];
 }
 
-static const te_vocabulary code_names = {"finding code", TE_FINDING_CODE_COUNT, code_name};
+static const te_vocabulary code_names = {"finding code", TE_CODE_COUNT, code_name};
 
-static bool parse_codes(const char *list, size_t size, uint32_t *codes, te_error *error) {
+static bool parse_codes(const char *list, size_t size, te_code_set *codes, te_error *error) {
   for (size_t at = 0; at <= size;) {
     const char *comma = memchr(list + at, ',', size - at);
     const size_t length = comma ? (size_t)(comma - list) - at : size - at;
@@ -58,7 +55,7 @@ bool te_suppress_place(te_suppressions *suppressions, const char *rule, te_error
     place = colon + 1;
     length -= (size_t)(place - rule);
   } else {
-    item.codes = ALL_CODES;
+    item.codes = ~(te_code_set)0;
   }
   if (length == 0) return TE_FAIL(error, "'%s' names no place: the form is [CODE:]PLACE[:LINE]", rule);
   uint32_t code;
@@ -102,51 +99,4 @@ bool te_suppress_from_file(te_suppressions *suppressions, const char *path, te_e
   const bool ok = read_rules(suppressions, file, path, error);
   fclose(file);
   return ok;
-}
-
-static bool matches_end_of_path(const char *pattern, const char *path) {
-  while (fnmatch(pattern, path, 0) != 0) {
-    path = strchr(path, '/');
-    if (!path) return false;
-    path++;
-  }
-  return true;
-}
-
-bool te_is_suppressed(const te_suppressions *suppressions, const te_scene *scene, const te_finding *finding) {
-  if (suppressions->disabled >> finding->code & 1) return true;
-  if (suppressions->count == 0) return false;
-  const te_location location = te_scene_locate(scene, finding->site);
-  for (uint32_t i = 0; i < suppressions->count; i++) {
-    const te_suppression *item = &suppressions->items[i];
-    const char *pattern = suppressions->text + item->pattern;
-    if (!(item->codes >> finding->code & 1) || (item->line && item->line != location.line)) continue;
-    if (matches_end_of_path(pattern, location.file) || fnmatch(pattern, location.function, 0) == 0)
-      return true;
-  }
-  return false;
-}
-
-uint32_t te_remove_suppressed(const te_suppressions *suppressions, const te_scene *scene,
-                              te_findings *findings) {
-  const uint32_t before = findings->count;
-  findings->count = 0;
-  for (uint32_t i = 0; i < before; i++)
-    if (!te_is_suppressed(suppressions, scene, &findings->items[i]))
-      findings->items[findings->count++] = findings->items[i];
-  return before - findings->count;
-}
-
-void te_print_dropped_findings(FILE *out, const te_findings *findings) {
-  if (findings->dropped)
-    fprintf(out, "tileemu: %" PRIu64 " more at sites beyond the first %d; --disable makes room for them\n",
-            findings->dropped, TE_MAX_FINDINGS);
-}
-
-bool te_report_findings(FILE *out, const te_suppressions *suppressions, const te_scene *scene,
-                        te_findings *findings) {
-  te_remove_suppressed(suppressions, scene, findings);
-  for (uint32_t i = 0; i < findings->count; i++) te_print_finding(out, scene, &findings->items[i]);
-  te_print_dropped_findings(out, findings);
-  return findings->count || findings->dropped;
 }

@@ -1,0 +1,112 @@
+/* Says what a work-item did wrong. */
+#include "report/findings/words.h"
+#include "text/print.h"
+#include <inttypes.h>
+
+static void print_work_item(FILE *out, te_item_id item) {
+  fprintf(out, "work-item (%" PRIu64 ", %" PRIu64 ", %" PRIu64 ")", item.x, item.y, item.z);
+}
+
+static void print_object(FILE *out, const te_scene *scene, const te_noted_access *access, te_site origin) {
+  const char *name = te_scene_locate(scene, origin).function;
+  if (*name) {
+    fputs(access->object == TE_OBJECT_LOCAL ? "local '" : "'", out);
+    te_print_safe(out, name);
+    fputc('\'', out);
+  } else {
+    fputs(access->object == TE_OBJECT_PRIVATE ? "a private variable"
+          : access->object == TE_OBJECT_LOCAL ? "a local variable"
+                                              : "an allocation",
+          out);
+  }
+  fprintf(out, " (%" PRIu64 " bytes", access->object_size);
+  if (te_scene_locate(scene, origin).line) {
+    fputs(", from ", out);
+    te_print_site(out, scene, origin);
+  }
+  fputc(')', out);
+}
+
+static void print_access(FILE *out, const te_scene *scene, const te_noted_access *access, te_site origin) {
+  const char *verb = access->kind == TE_ITEM_LOAD    ? "reads"
+                     : access->kind == TE_ITEM_STORE ? "writes"
+                                                     : "updates";
+  print_work_item(out, access->item);
+  fprintf(out, " %s %" PRIu64 " byte%s at ", verb, access->bytes, access->bytes == 1 ? "" : "s");
+  if (access->object == TE_OBJECT_NONE) {
+    fprintf(out, "address 0x%" PRIx64, access->offset);
+  } else {
+    fprintf(out, "offset %" PRId64 " of ", (int64_t)access->offset);
+    print_object(out, scene, access, origin);
+  }
+}
+
+void te_item_outside_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  const te_noted_access *access = &finding->item_outside.access;
+  print_access(out, scene, access, finding->related);
+  if (access->object == TE_OBJECT_NONE)
+    fputs(", which is in no buffer; the pointer is null, stale or far out of range", out);
+  else
+    fprintf(out, ", which is %s; check the index, and the size that it was given",
+            (int64_t)access->offset < 0 ? "before its start" : "past its end");
+}
+
+void te_unwritten_local_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  print_access(out, scene, &finding->unwritten_local.access, finding->related);
+  fputs(" that this work-group has not written; write it first, with a barrier before another work-item "
+        "reads it",
+        out);
+}
+
+void te_absent_item_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  const te_absent_item_finding *absence = &finding->absent_item;
+  fprintf(out, "only %" PRIu32 " of the %" PRIu32 " %s reach this collective or barrier, and ",
+          absence->present, absence->all,
+          absence->of_work_group ? "work-items of the work-group" : "lanes of the sub-group");
+  print_work_item(out, absence->item);
+  fputs(finding->related ? " waits at " : " has returned", out);
+  if (finding->related) te_print_site(out, scene, finding->related);
+  fputs("; all must reach the same call, so take it out of the branch or loop in which they differ", out);
+}
+
+void te_missed_arrival_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  (void)scene;
+  print_work_item(out, finding->missed_arrival.item);
+  fputs(" does not arrive at the split barrier that is waited for here; every work-item must arrive once "
+        "before each wait",
+        out);
+}
+
+void te_endless_spin_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  (void)scene;
+  print_work_item(out, finding->endless_spin.item);
+  fputs(" spins on memory that no running work-item changes; its writer may be waiting at a barrier, or be "
+        "in a later work-group, which starts only when this one has ended",
+        out);
+}
+
+void te_short_sub_group_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  (void)scene;
+  print_work_item(out, finding->short_sub_group.item);
+  fprintf(out,
+          " starts a sub-group of %" PRIu32
+          " lanes, and this call needs all 16; make the work-group a multiple of 16 work-items",
+          finding->short_sub_group.lanes);
+}
+
+void te_absent_source_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  (void)scene;
+  print_work_item(out, finding->absent_source.item);
+  fprintf(out,
+          " shuffles from lane %" PRIu64 ", which does not reach this call; shuffle before the lanes part",
+          finding->absent_source.lane);
+}
+
+void te_uneven_argument_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  (void)scene;
+  print_work_item(out, finding->uneven_argument.item);
+  fprintf(out,
+          " passes another argument %" PRIu32
+          " than the first of its group, whose value is used; it must be the same in all",
+          finding->uneven_argument.argument);
+}
