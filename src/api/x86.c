@@ -70,10 +70,15 @@ tileemu_status tileemu_execute(tileemu_machine *machine, const uint8_t *bytes, s
     machine->fault = (te_fault_report){.op = op, .fault = {TILEEMU_FAULT_UD, TE_RULE_ENCODING, {in.error}}};
     return TILEEMU_FAULT_UD;
   }
+  const te_amx_use use = te_amx_use_of(&op);
+  te_row *zmm = machine->machine.state.zmm;
+  for (uint32_t left = use.zmm_read; left;) {
+    const uint32_t number = te_take_register(&left);
+    memcpy(&zmm[number], cpu->zmm[number], sizeof *zmm);
+  }
   status = te_api_step(machine, &op);
   if (status != TILEEMU_OK) return status;
-  if (te_ops[op.opcode].form == TE_FORM_ROW)
-    memcpy(cpu->zmm[in.zmm], &machine->machine.state.zmm[in.zmm], sizeof(te_row));
+  if (use.zmm_written) memcpy(cpu->zmm[in.zmm], &zmm[in.zmm], sizeof *zmm);
   cpu->rip += in.length;
   return TILEEMU_OK;
 }

@@ -57,7 +57,7 @@ static bool report_comparison(const char *name, const char *variant, bool agreed
 static bool test_amx(te_settings settings, const request *wanted) {
   te_error error;
   bool passed = true;
-  for (uint32_t id = 0; id < TILEEMU_OP_DPAS; id++)
+  for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++)
     if (te_ops[id].math != TE_MATH_NONE && te_target_has(&te_targets[settings.target], te_ops[id].feature))
       passed &= report_comparison(
           te_ops[id].mnemonic, "",

@@ -2,9 +2,10 @@
 #ifndef TE_CORE_FORM_H
 #define TE_CORE_FORM_H
 
-#include <stdbool.h>
+#include "num/amx.h"
 #include <stddef.h>
-#include <stdint.h>
+
+enum { TE_MAX_OPERANDS = 3, TE_ZMM_COUNT = 32 };
 
 typedef enum te_form {
 #define TE_FORM(NAME, ...) TE_FORM_##NAME,
@@ -30,14 +31,14 @@ typedef enum te_use {
   TE_USE_UPDATE = TE_USE_READ | TE_USE_WRITE
 } te_use;
 
-/* The fields that hold an AMX instruction's register and row numbers. Binary traces store them in this
- * order. */
+/* The fields that hold an AMX instruction's register and row numbers. A binary trace stores them from 0 up.
+ */
 typedef enum te_number_field {
-  TE_NUMBER_TILE,
-  TE_NUMBER_A,
-  TE_NUMBER_B,
-  TE_NUMBER_ZMM,
-  TE_NUMBER_ROW,
+  TE_NUMBER_TILE = 0,
+  TE_NUMBER_A = 1,
+  TE_NUMBER_B = 2,
+  TE_NUMBER_ZMM = 3,
+  TE_NUMBER_ROW = 4,
   TE_NUMBER_FIELDS,
   TE_NUMBER_NONE = TE_NUMBER_FIELDS
 } te_number_field;
@@ -51,41 +52,31 @@ typedef enum te_number_field {
     uint8_t numbers[TE_NUMBER_FIELDS];                                                                       \
   }
 
-/* Where machine code holds an operand. */
+/* Where machine code holds a register's number. For a row, that is the general register which names it. */
 typedef enum te_x86_slot {
   TE_SLOT_NONE,
   TE_SLOT_REG, /* of ModRM */
   TE_SLOT_RM,
   TE_SLOT_VVVV,
-  TE_SLOT_VVVV_OR_IMMEDIATE, /* a general register, or imm8 in the instruction's second encoding */
-  TE_SLOT_MEMORY
+  TE_SLOT_COUNT
 } te_x86_slot;
-
-/* With APX, a VEX form that has a memory operand can also be encoded with EVEX. */
-typedef enum te_x86_scheme { TE_SCHEME_NONE, TE_SCHEME_VEX, TE_SCHEME_EVEX } te_x86_scheme;
 
 typedef struct te_form_operand {
   te_amx_operand_kind kind;
   te_role role;
-  te_use use; /* of a register */
-  te_number_field field;
+  te_use use;            /* of a register */
+  te_number_field field; /* NONE for memory */
   te_x86_slot slot;
 } te_form_operand;
 
-enum { TE_MAX_OPERANDS = 3 };
-
 typedef struct te_form_info {
-  te_x86_scheme scheme;
-  bool w;
-  uint8_t length; /* as L'L encodes it */
   const char *usage;
   te_form_operand operands[TE_MAX_OPERANDS]; /* those left over have kind NONE */
 } te_form_info;
 
 /* It is static so that the compiler can reduce a loop over a constant form to that form's own code. */
 static const te_form_info te_forms[] = {
-#define TE_FORM(NAME, scheme, w, bits, usage, ...)                                                           \
-  [TE_FORM_##NAME] = {TE_SCHEME_##scheme, w, (bits) / 256, usage, {__VA_ARGS__}},
+#define TE_FORM(NAME, usage, ...) [TE_FORM_##NAME] = {usage, {__VA_ARGS__}},
 #include "core/forms.def"
 };
 
@@ -94,6 +85,13 @@ static const te_form_info te_forms[] = {
   _Pragma("GCC unroll 3") for (const te_form_operand *operand = te_forms[form].operands;                     \
                                operand < te_forms[form].operands + TE_MAX_OPERANDS; operand++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The largest number that an operand of this kind can have. */
+static inline uint32_t te_largest_number(te_amx_operand_kind kind) {
+  return kind == TE_AMX_OPERAND_TILE  ? TE_TILES - 1
+         : kind == TE_AMX_OPERAND_ZMM ? TE_ZMM_COUNT - 1
+                                      : UINT8_MAX;
+}
 
 static inline bool te_form_has(te_form form, te_amx_operand_kind kind) {
   bool found = false;

@@ -61,7 +61,7 @@ __attribute__((always_inline)) static inline bool execute_row(te_machine *machin
                                                               te_feature feature, te_execute_fn *function) {
   if (!function || !te_target_has(machine->target, feature))
     return te_raise(event, (te_fault){TILEEMU_FAULT_UD, TE_RULE_FEATURE, {feature, machine->target->id}});
-  if (te_forms[form].scheme != TE_SCHEME_NONE) event->amx = te_form_use(form, action, &event->op->amx);
+  if (feature != TE_FEATURE_XE) event->amx = te_form_use(form, action, &event->op->amx);
   return function(machine, event);
 }
 

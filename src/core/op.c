@@ -2,22 +2,8 @@
 #include "core/op.h"
 
 const te_op_info te_ops[TE_OPCODE_LIMIT] = {
-#define TE_OP(NAME, text, FORM, ACTION, FEATURE, function, is_xe, MAP, PREFIX, BYTE, IMM_PREFIX, IMM_BYTE,   \
-              MATH, RESULT, A, B)                                                                            \
-  [TILEEMU_OP_##NAME] = {text,                                                                               \
-                         TE_FORM_##FORM,                                                                     \
-                         TE_ACTION_##ACTION,                                                                 \
-                         TE_FEATURE_##FEATURE,                                                               \
-                         TE_PREFIX_##PREFIX,                                                                 \
-                         TE_PREFIX_##IMM_PREFIX,                                                             \
-                         MAP,                                                                                \
-                         BYTE,                                                                               \
-                         IMM_BYTE,                                                                           \
-                         is_xe,                                                                              \
-                         TE_MATH_##MATH,                                                                     \
-                         TILEEMU_##RESULT,                                                                   \
-                         TILEEMU_##A,                                                                        \
-                         TILEEMU_##B},
+#define TE_OP(NAME, text, FORM, ACTION, FEATURE, function, ...)                                              \
+  [TILEEMU_OP_##NAME] = {text, TE_FORM_##FORM, TE_ACTION_##ACTION, TE_FEATURE_##FEATURE, __VA_ARGS__},
 #include "core/ops.def"
 };
 

@@ -5,7 +5,6 @@
 #include "core/form.h"
 #include "core/target.h"
 #include "core/xe/op.h"
-#include "num/amx.h"
 
 /* A union is as large as its largest member, so this one measures the highest id. */
 union te_opcode_ruler {
@@ -13,7 +12,7 @@ union te_opcode_ruler {
 #include "core/ops.def"
 };
 
-enum { TE_OPCODE_LIMIT = sizeof(union te_opcode_ruler), TE_ZMM_COUNT = 32 };
+enum { TE_OPCODE_LIMIT = sizeof(union te_opcode_ruler) };
 
 /* Where an op came from: a key that only its front end can turn into a file and line. 0 is unknown. */
 typedef uint64_t te_site;
@@ -41,6 +40,16 @@ typedef struct te_op {
 
 typedef enum te_prefix { TE_PREFIX_NP, TE_PREFIX_66, TE_PREFIX_F3, TE_PREFIX_F2 } te_prefix;
 
+/* With APX, a VEX instruction that has a memory operand can also be encoded with EVEX. Xe's have no scheme.
+ */
+typedef enum te_x86_scheme { TE_SCHEME_NONE, TE_SCHEME_VEX, TE_SCHEME_EVEX } te_x86_scheme;
+
+typedef struct te_x86_code {
+  uint8_t map;
+  te_prefix prefix;
+  uint8_t byte;
+} te_x86_code;
+
 typedef enum te_op_action {
   TE_ACTION_CONFIGURE, /* which zeroes every tile */
   TE_ACTION_STORE_CONFIG,
@@ -60,9 +69,12 @@ typedef struct te_op_info {
   te_form form;
   te_op_action action;
   te_feature feature;
-  te_prefix prefix, imm_prefix;
-  uint8_t map, byte, imm_byte;
-  bool xe;
+  te_x86_scheme scheme;
+  te_x86_code code, immediate_code; /* the second is for a row number in imm8; map 0 if there is none */
+  uint8_t length;                   /* as L'L encodes it */
+  bool w;
+  bool streaming;       /* a load with the T1 hint */
+  uint8_t result_shift; /* where in its dword a narrowed element goes */
   te_amx_math math;
   tileemu_type result_type, a_type, b_type;
 } te_op_info;
@@ -74,7 +86,7 @@ static inline bool te_opcode_valid(uint64_t id) {
 }
 
 static inline bool te_opcode_is_xe(tileemu_opcode opcode) {
-  return te_ops[opcode].xe;
+  return te_ops[opcode].scheme == TE_SCHEME_NONE;
 }
 
 static inline te_op_action te_action_of(tileemu_opcode opcode) {

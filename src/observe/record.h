@@ -27,6 +27,11 @@ typedef enum te_space {
   TE_SPACE_CONFIG = 5 /* the 64 bytes of TILECFG, set as XRSTOR sets them */
 } te_space;
 
+/* The other spaces are parts of te_state. */
+static inline bool te_space_is_memory(te_space space) {
+  return space == TE_SPACE_MEMORY || space == TE_SPACE_LOCAL;
+}
+
 /* Larger writes and expectations are split. */
 enum { TE_MAX_RECORD_BYTES = 1 << 16 };
 

@@ -1,5 +1,6 @@
 /* Matches tile loads with the last few tile stores. */
 #include "observe/spills.h"
+#include "core/amx/amx.h"
 #include <string.h>
 
 uint64_t te_row_digest(const uint8_t bytes[TE_ROW_BYTES]) {
@@ -10,12 +11,6 @@ uint64_t te_row_digest(const uint8_t bytes[TE_ROW_BYTES]) {
     digest = ((digest << 29 | digest >> 35) ^ word) * 0x9E3779B97F4A7C15;
   }
   return digest;
-}
-
-static te_footprint footprint_of(const te_machine *machine, const te_op *op) {
-  const te_tile_config *config = &machine->state.amx.config;
-  return (te_footprint){op->amx.address, op->amx.stride, config->rows[op->amx.tile],
-                        config->colsb[op->amx.tile]};
 }
 
 static uint64_t digest_of(const te_machine *machine, const te_op *op) {
@@ -33,13 +28,14 @@ void te_remember_store(te_recent_stores *stores, const te_machine *machine, cons
     if (where->address < stores->lowest) stores->lowest = where->address;
     if (where->address > stores->highest) stores->highest = where->address;
   }
-  stores->items[stores->next] = (te_tile_store){footprint_of(machine, op), op->site, digest_of(machine, op)};
+  stores->items[stores->next] =
+      (te_tile_store){te_amx_rows_of(&machine->state.amx.config, &op->amx), op->site, digest_of(machine, op)};
   stores->next = (stores->next + 1) % TE_RECENT_STORES;
 }
 
 te_tile_store *te_find_store(te_recent_stores *stores, const te_machine *machine, const te_op *load) {
   if (load->amx.address < stores->lowest || load->amx.address > stores->highest) return NULL;
-  const te_footprint loaded = footprint_of(machine, load);
+  const te_footprint loaded = te_amx_rows_of(&machine->state.amx.config, &load->amx);
   for (uint32_t i = 0; i < TE_RECENT_STORES; i++) {
     te_tile_store *store = &stores->items[i];
     if (store->where.address == loaded.address && store->where.rows == loaded.rows &&
@@ -59,8 +55,9 @@ static void add_site(te_spills *spills, te_spill_site site) {
   if (spills->site_count < TE_SPILL_SITES) spills->sites[spills->site_count++] = site;
 }
 
-void te_spills_step(te_spills *spills, const te_machine *machine, const te_op *op) {
-  if (op->opcode == TILEEMU_OP_TILESTORED) {
+void te_spills_step(te_spills *spills, const te_machine *machine, const te_event *event) {
+  const te_op *op = event->op;
+  if (event->access == TE_ACCESS_WRITE) {
     te_remember_store(&spills->recent, machine, op);
     return;
   }

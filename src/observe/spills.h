@@ -41,7 +41,7 @@ typedef struct te_spills {
 } te_spills;
 
 /* Takes a tile load or store that has just completed. */
-void te_spills_step(te_spills *spills, const te_machine *machine, const te_op *op);
+void te_spills_step(te_spills *spills, const te_machine *machine, const te_event *event);
 void te_spills_add(te_spills *total, const te_spills *part);
 
 #endif

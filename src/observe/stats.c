@@ -6,8 +6,8 @@ static inline void count_amx(te_stats *stats, const te_machine *machine, const t
   if (event->macs)
     stats->tile_cells += event->macs >> (te_types[te_ops[op->opcode].a_type].bits == 8 ? 2 : 1);
   stats->same_configs += (event->notes & TE_NOTE_SAME_CONFIG) != 0;
-  if (event->bytes) te_spills_step(&stats->spills, machine, op);
-  te_amx_timing_step(&stats->amx_timing, &machine->state.amx.config, op);
+  if (event->bytes) te_spills_step(&stats->spills, machine, event);
+  te_amx_timing_step(&stats->amx_timing, &machine->state.amx.config, event);
 }
 
 void te_stats_step(te_stats *stats, const te_machine *machine, const te_event *event) {
@@ -58,6 +58,7 @@ uint64_t te_stats_instructions(const te_stats *stats) {
 uint64_t te_stats_tile_multiplies(const te_stats *stats) {
   uint64_t total = 0;
   for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++)
-    if (te_ops[id].action == TE_ACTION_MULTIPLY && !te_ops[id].xe) total += stats->by_opcode[id];
+    if (te_ops[id].action == TE_ACTION_MULTIPLY && !te_opcode_is_xe((tileemu_opcode)id))
+      total += stats->by_opcode[id];
   return total;
 }

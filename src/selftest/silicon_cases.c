@@ -64,13 +64,20 @@ static void random_transfer(te_silicon *silicon, tileemu_opcode opcode, uint32_t
         TE_ARENA_BYTES - 64 * te_random_below(random, 16) - (store ? 0 : te_random_below(random, 8)), 64);
 }
 
+static tileemu_opcode random_amx_opcode(uint64_t *random) {
+  tileemu_opcode opcodes[TE_OPCODE_LIMIT];
+  uint32_t count = 0;
+  for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++)
+    if (te_ops[id].scheme != TE_SCHEME_NONE) opcodes[count++] = (tileemu_opcode)id;
+  return opcodes[te_random_below(random, count)];
+}
+
 static void random_instruction(te_silicon *silicon, uint64_t *random) {
   static const tileemu_opcode common[] = {
       TILEEMU_OP_TILELOADD,  TILEEMU_OP_TILELOADD, TILEEMU_OP_TILELOADDT1, TILEEMU_OP_TILESTORED,
       TILEEMU_OP_TILESTORED, TILEEMU_OP_TDPBUSD,   TILEEMU_OP_TDPBSSD,     TILEEMU_OP_TILEZERO};
   const uint32_t roll = te_random_below(random, 10);
-  const tileemu_opcode opcode =
-      roll < 8 ? common[roll] : (tileemu_opcode)te_random_below(random, TILEEMU_OP_TTMMULTF32PS + 1);
+  const tileemu_opcode opcode = roll < 8 ? common[roll] : random_amx_opcode(random);
   const uint64_t bits = te_random(random);
   const te_op op = {
       .opcode = opcode,
@@ -79,7 +86,7 @@ static void random_instruction(te_silicon *silicon, uint64_t *random) {
   if (!comparable(silicon, opcode)) return;
   if (opcode == TILEEMU_OP_LDTILECFG)
     load_random_config(silicon, random);
-  else if (form == TE_FORM_LOAD || form == TE_FORM_STORE || form == TE_FORM_CONFIG)
+  else if (te_form_has_memory(form))
     random_transfer(silicon, opcode, op.amx.tile, random);
   else
     te_silicon_step(silicon, op);
@@ -94,7 +101,7 @@ static void sequence_case(te_silicon *silicon, uint32_t number, uint64_t *random
 }
 
 void te_silicon_run_cases(te_silicon *silicon, uint64_t seed, uint64_t count) {
-  for (uint32_t id = 0; id < TILEEMU_OP_DPAS; id++)
+  for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++)
     if (te_opcode_valid(id)) arithmetic_cases(silicon, (tileemu_opcode)id, seed, count);
   uint64_t random = seed, spare[(TE_ARENA_BYTES - TE_ARENA_SPARE) / sizeof(uint64_t)];
   for (uint64_t i = 0; i < 2 * count; i++) {

@@ -292,7 +292,7 @@ static bool parse_subject(te_parser *parser, te_data_record *data, subject *what
 static bool parse_attributes(te_parser *parser, te_record *record, subject *what) {
   te_scanner *in = &parser->in;
   te_data_record *data = &record->data;
-  const bool addressed = !what->size && data->space <= TE_SPACE_LOCAL;
+  const bool addressed = !what->size && te_space_is_memory(data->space);
   const uint32_t bits = te_types[data->type].bits;
   for (int64_t value = 0; !te_scan_accept(in, '=');) {
     if (record->kind == TE_RECORD_EXPECT && te_scan_key(in, "ulp")) {
@@ -333,7 +333,7 @@ static bool parse_transfer(te_parser *parser, te_record_kind kind) {
   if (rows > 1 && (size > TE_MAX_RECORD_BYTES || size % rows || size / rows * 8 % te_types[data->type].bits))
     return TE_FAIL(parser->in.error,
                    "the values must divide evenly into the %" PRIu64 " rows, and take at most 64 KiB", rows);
-  if (data->space > TE_SPACE_LOCAL && size > TE_GRF_MAX * TE_GRF_BYTES)
+  if (!te_space_is_memory(data->space) && size > TE_GRF_MAX * TE_GRF_BYTES)
     return TE_FAIL(parser->in.error, "%" PRIu64 " bytes are more than the registers hold", size);
   return te_parser_emit(parser);
 }

@@ -82,6 +82,7 @@ const te_symbol *te_parse_symbol(te_parser *parser, te_symbol_kind kind) {
   const te_symbol *symbol = find_symbol(parser, name);
   if (!symbol || symbol->kind == kind || (symbol->kind == TE_SYMBOL_BUFFER && parser->in_address))
     return symbol;
+  parser->in.syntax_error = true;
   te_error_set(parser->in.error, "expected %s, but '%.*s' is %s", kind_name(kind), TE_WORD(name),
                kind_name(symbol->kind));
   return NULL;

@@ -37,48 +37,28 @@ void te_print_integer(FILE *out, int64_t value) {
     fprintf(out, "%" PRId64, value);
 }
 
-static void print_rows(FILE *out, const te_amx_operands *amx, const te_guest *guest) {
-  te_print_address(out, amx->address, guest);
-  fputs(", ", out);
-  te_print_integer(out, amx->stride);
-}
-
 void te_print_op(FILE *out, const te_op *op, const te_guest *guest) {
   const te_amx_operands *amx = &op->amx;
   const te_form form = te_ops[op->opcode].form;
-  fprintf(out, form == TE_FORM_BARE || te_opcode_is_xe(op->opcode) ? "%s" : "%s ",
-          te_ops[op->opcode].mnemonic);
-  switch (form) {
-  case TE_FORM_CONFIG:
-    te_print_address(out, amx->address, guest);
-    break;
-  case TE_FORM_LOAD:
-    fprintf(out, "tmm%u, ", amx->tile);
-    print_rows(out, amx, guest);
-    break;
-  case TE_FORM_STORE:
-    print_rows(out, amx, guest);
-    fprintf(out, ", tmm%u", amx->tile);
-    break;
-  case TE_FORM_TILE:
-    fprintf(out, "tmm%u", amx->tile);
-    return;
-  case TE_FORM_MULTIPLY:
-    fprintf(out, "tmm%u, tmm%u, tmm%u", amx->tile, amx->a, amx->b);
-    return;
-  case TE_FORM_TWO_TILES:
-    fprintf(out, "tmm%u, tmm%u", amx->tile, amx->a);
-    return;
-  case TE_FORM_ROW:
-    fprintf(out, "zmm%u, tmm%u, %u", amx->zmm, amx->tile, amx->row);
-    return;
-  case TE_FORM_BARE:
-    return;
-  default:
-    te_print_xe_operands(out, op, guest);
-    return;
+  fputs(te_ops[op->opcode].mnemonic, out);
+  if (te_opcode_is_xe(op->opcode)) te_print_xe_operands(out, op, guest);
+  TE_EACH_OPERAND(operand, form) {
+    const te_amx_operand_kind kind = operand->kind;
+    if (kind == TE_AMX_OPERAND_NONE) break;
+    fputs(operand == te_forms[form].operands ? " " : ", ", out);
+    if (operand->field == TE_NUMBER_NONE)
+      te_print_address(out, amx->address, guest);
+    else
+      fprintf(out, "%s%u",
+              kind == TE_AMX_OPERAND_TILE  ? "tmm"
+              : kind == TE_AMX_OPERAND_ZMM ? "zmm"
+                                           : "",
+              amx->numbers[operand->field]);
+    if (kind != TE_AMX_OPERAND_STRIDED) continue;
+    fputs(", ", out);
+    te_print_integer(out, amx->stride);
   }
-  if (amx->address32) fprintf(out, ", addr32=0x%" PRIx64, amx->segment_base);
+  if (te_form_has_memory(form) && amx->address32) fprintf(out, ", addr32=0x%" PRIx64, amx->segment_base);
 }
 
 /* The length of the printable UTF-8 character at `at`, or 0. */

@@ -87,6 +87,7 @@ bool te_scan_key(te_scanner *in, const char *key) {
 }
 
 void te_scan_complain(te_scanner *in, const char *what) {
+  in->syntax_error = true;
   if (te_scan_peek(in) == '\0')
     te_error_set(in->error, "expected %s, but the line ends", what);
   else

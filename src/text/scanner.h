@@ -19,7 +19,8 @@ typedef struct te_scanner {
   FILE *stream;
   uint64_t longest_line;
   te_error *error;
-  char *text; /* the current line */
+  bool syntax_error; /* the error is of what stands where, not of a value */
+  char *text;        /* the current line */
   uint64_t capacity;
   const char *at;
   uint32_t line;

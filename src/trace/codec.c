@@ -44,22 +44,21 @@ static const char *code_name(te_codec *codec, const char *name) {
   return code_bytes(codec, "", 1) ? coded : "";
 }
 
-static inline uint8_t code_tile(te_codec *codec, uint8_t tile) {
-  return (uint8_t)te_code_up_to(codec, tile, TE_TILES - 1, "a tile number is over 7");
-}
-
 static inline void code_amx(te_codec *codec, uint64_t addresses[TE_TILES], te_form form,
                             te_amx_operands *amx) {
-  if (form != TE_FORM_BARE && form != TE_FORM_CONFIG) amx->tile = code_tile(codec, amx->tile);
-  if (form == TE_FORM_MULTIPLY || form == TE_FORM_TWO_TILES) amx->a = code_tile(codec, amx->a);
-  if (form == TE_FORM_MULTIPLY) amx->b = code_tile(codec, amx->b);
-  if (form == TE_FORM_ROW) {
-    amx->zmm = (uint8_t)te_code_up_to(codec, amx->zmm, TE_ZMM_COUNT - 1, "a zmm number is over 31");
-    amx->row = (uint8_t)te_code_up_to(codec, amx->row, UINT8_MAX, "a row number is over 255");
+  static const char *const too_large[] = {[TE_AMX_OPERAND_TILE] = "a tile number is over 7",
+                                          [TE_AMX_OPERAND_ZMM] = "a zmm number is over 31",
+                                          [TE_AMX_OPERAND_ROW] = "a row number is over 255"};
+  _Pragma("GCC unroll 5") for (uint32_t field = 0; field < TE_NUMBER_FIELDS; field++) {
+    TE_EACH_OPERAND(operand, form) {
+      if (operand->kind == TE_AMX_OPERAND_NONE || operand->field != field) continue;
+      amx->numbers[field] = (uint8_t)te_code_up_to(
+          codec, amx->numbers[field], te_largest_number(operand->kind), too_large[operand->kind]);
+    }
   }
-  if (form == TE_FORM_CONFIG) {
+  if (te_form_has(form, TE_AMX_OPERAND_ADDRESS)) {
     amx->address = te_code_number(codec, amx->address);
-  } else if (form == TE_FORM_LOAD || form == TE_FORM_STORE) {
+  } else if (te_form_has(form, TE_AMX_OPERAND_STRIDED)) {
     amx->address = te_code_delta(codec, amx->address, &addresses[amx->tile]);
     amx->stride = te_code_signed(codec, amx->stride);
   } else {
@@ -140,7 +139,7 @@ static void code_data(te_codec *codec, te_data_record *data, bool expectation) {
   te_codec_require(codec, size > 0 && size <= TE_MAX_RECORD_BYTES, "data is empty or over 64 KiB");
   te_codec_require(codec, (uint64_t)where->row_bytes * 8 % te_types[data->type].bits == 0,
                    "data ends inside an element");
-  te_codec_require(codec, where->rows == 1 || (data->space <= TE_SPACE_LOCAL && !data->continued),
+  te_codec_require(codec, where->rows == 1 || (te_space_is_memory(data->space) && !data->continued),
                    "this data cannot have several rows");
   data->bytes = code_bytes(codec, data->bytes, size);
 }

@@ -1,5 +1,6 @@
 /* AMX machine code to an instruction, and an instruction to an op. */
 #include "x86/encoding.h"
+#include <string.h>
 
 typedef struct cursor {
   const uint8_t *bytes;
@@ -25,21 +26,23 @@ static uint8_t bit(uint32_t byte, uint32_t from, uint32_t to) {
   return (uint8_t)((byte >> from & 1) << to);
 }
 
-/* Returns the first byte that is not a legacy prefix. */
+/* Returns the first byte that is not a legacy prefix. 64-bit mode ignores four of the segments. */
 static uint8_t take_legacy_prefixes(cursor *in, te_x86_instruction *out) {
+  enum { ES = 0x26, CS = 0x2E, SS = 0x36, DS = 0x3E, FS = 0x64, GS = 0x65, ADDRESS_SIZE = 0x67, LOCK = 0xF0 };
   for (bool after_rex = false;;) {
     const uint8_t byte = take(in);
-    if (byte == 0x64 || byte == 0x65) {
-      out->segment = byte == 0x64 ? TE_X86_FS : TE_X86_GS;
-    } else if (byte == 0x67) {
+    const bool is_rex = byte >> 4 == 4, is_ignored = byte == ES || byte == CS || byte == SS || byte == DS;
+    if (byte == FS || byte == GS) {
+      out->segment = byte == FS ? TE_X86_FS : TE_X86_GS;
+    } else if (byte == ADDRESS_SIZE) {
       out->address32 = true;
-    } else if (byte == 0xF0 || byte == 0x66 || byte == 0xF2 || byte == 0xF3) {
+    } else if (byte == LOCK || byte == 0x66 || byte == 0xF2 || byte == 0xF3) {
       out->error = TE_ENCODING_PREFIX;
-    } else if ((byte & 0xF0) != 0x40 && (byte & 0xE7) != 0x26) {
+    } else if (!is_rex && !is_ignored) {
       if (after_rex) out->error = TE_ENCODING_PREFIX;
       return byte;
     }
-    after_rex = (byte & 0xF0) == 0x40;
+    after_rex = is_rex;
   }
 }
 
@@ -65,21 +68,31 @@ static prefix take_prefix(cursor *in, bool evex) {
   return p;
 }
 
-static bool has_encoding(const te_op_info *info, const prefix *p, uint8_t byte) {
-  const bool matches = p->map == info->map && p->pp == info->prefix && byte == info->byte;
-  if (info->form == TE_FORM_ROW)
-    return p->evex && (matches || (p->map == 3 && p->pp == info->imm_prefix && byte == info->imm_byte));
-  /* APX gives the memory forms an EVEX twin at 128 bits; at 512, one of those opcodes is a row move. */
-  return matches && (!p->evex || (te_x86_has_memory(info->form) && p->length == 0));
+static bool has_code(const te_x86_code *code, const prefix *p, uint8_t byte) {
+  return byte == code->byte && code->map != 0 && p->map == code->map && p->pp == code->prefix;
 }
 
-static bool find_opcode(const prefix *p, uint8_t byte, tileemu_opcode *opcode) {
-  for (uint32_t id = 0; id < TILEEMU_OP_DPAS; id++)
-    if (te_ops[id].mnemonic && has_encoding(&te_ops[id], p, byte)) {
-      *opcode = (tileemu_opcode)id;
-      return true;
-    }
-  return false;
+/* How well the bytes fit an instruction, or 0 if they are not that one. A wrong L or W is still that
+ * instruction, though #UD, unless another has the right one. */
+static uint32_t fit(const te_op_info *info, const cursor *in, const prefix *p, uint8_t byte) {
+  if (!has_code(&info->code, p, byte) && !has_code(&info->immediate_code, p, byte)) return 0;
+  const bool apx = p->evex && p->length == info->length && te_form_has_memory(info->form);
+  if (p->evex != (info->scheme == TE_SCHEME_EVEX) && !apx) return 0;
+  /* Where there is no operand, ModRM is part of the opcode. */
+  const bool bare = te_forms[info->form].operands[0].kind == TE_AMX_OPERAND_NONE;
+  if (bare && (in->at == in->size || in->bytes[in->at] != 0xC0)) return 0;
+  return 1U + bare + (p->length == info->length) + (p->w == info->w);
+}
+
+static bool find_opcode(const cursor *in, const prefix *p, uint8_t byte, tileemu_opcode *opcode) {
+  uint32_t best = 0;
+  for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++) {
+    const uint32_t score = fit(&te_ops[id], in, p, byte);
+    if (score <= best) continue;
+    best = score;
+    *opcode = (tileemu_opcode)id;
+  }
+  return best != 0;
 }
 
 static void take_address(cursor *in, const prefix *p, uint8_t modrm, te_x86_instruction *out) {
@@ -105,35 +118,35 @@ static void take_address(cursor *in, const prefix *p, uint8_t modrm, te_x86_inst
   }
 }
 
-static te_encoding_error check(const prefix *p, uint8_t modrm, const te_x86_instruction *out) {
-  const te_form form = te_ops[out->opcode].form;
-  const bool has_vvvv = form == TE_FORM_MULTIPLY || (form == TE_FORM_ROW && p->map != 3);
-  if (p->w || p->length != (form == TE_FORM_ROW ? 2 : 0)) return TE_ENCODING_LENGTH_OR_W;
-  if (p->stray || (form == TE_FORM_ROW && p->index >> 4)) return TE_ENCODING_EVEX_FIELD;
-  if (p->vvvv && !has_vvvv) return TE_ENCODING_VVVV;
-  if ((modrm >> 6 != 3) != te_x86_has_memory(form)) return TE_ENCODING_MODRM;
-  if ((form == TE_FORM_CONFIG && (modrm >> 3 & 7)) || (form == TE_FORM_TILE && (modrm & 7)))
-    return TE_ENCODING_MODRM;
-  if ((form == TE_FORM_LOAD || form == TE_FORM_STORE) && (modrm & 7) != 4) return TE_ENCODING_NO_SIB;
-  return (out->tile | out->a | out->b) >= TE_TILES ? TE_ENCODING_TILE_NUMBER : TE_ENCODING_OK;
-}
-
-static void take_operands(cursor *in, const prefix *p, uint8_t modrm, te_x86_instruction *out) {
-  const te_form form = te_ops[out->opcode].form;
-  const uint8_t reg = (uint8_t)((modrm >> 3 & 7) | p->reg), rm = (uint8_t)((modrm & 7) | (p->base & 8));
+/* Returns the first rule that the encoding breaks. */
+static te_encoding_error take_operands(cursor *in, const prefix *p, uint8_t byte, te_x86_instruction *out) {
+  const te_op_info *info = &te_ops[out->opcode];
+  const uint8_t modrm = take(in);
+  const bool memory = te_form_has_memory(info->form), immediate = has_code(&info->immediate_code, p, byte);
+  const uint8_t rm = (uint8_t)((modrm & 7) | (p->base & 8) | (p->evex ? bit(p->index, 3, 4) : 0));
+  /* An operand clears its slot here. What is left must be zero, but for the prefix's part of reg and rm. */
+  uint8_t slots[TE_SLOT_COUNT] = {[TE_SLOT_REG] = (uint8_t)((modrm >> 3 & 7) | p->reg),
+                                  [TE_SLOT_RM] = memory ? 0 : rm,
+                                  [TE_SLOT_VVVV] = p->vvvv};
+  bool too_large = false;
   if (modrm >> 6 != 3) take_address(in, p, modrm, out);
-  if (form == TE_FORM_ROW) {
-    out->zmm = reg;
-    out->tile = (uint8_t)(rm | (p->index & 8) << 1);
-    if (p->map == 3)
+  TE_EACH_OPERAND(operand, info->form) {
+    if (operand->slot == TE_SLOT_NONE) continue;
+    const bool is_row = operand->kind == TE_AMX_OPERAND_ROW;
+    if (is_row && immediate) {
       out->row = take(in);
-    else
-      out->row_register = p->vvvv;
-    return;
+      continue;
+    }
+    *(is_row ? &out->row_register : &out->numbers[operand->field]) = slots[operand->slot];
+    too_large |= slots[operand->slot] > te_largest_number(operand->kind);
+    slots[operand->slot] = 0;
   }
-  if (form != TE_FORM_BARE && form != TE_FORM_CONFIG) out->tile = reg;
-  if (form == TE_FORM_MULTIPLY || form == TE_FORM_TWO_TILES) out->a = rm;
-  if (form == TE_FORM_MULTIPLY) out->b = p->vvvv;
+  if (p->w != info->w || p->length != info->length) return TE_ENCODING_LENGTH_OR_W;
+  if (p->stray || (!memory && p->index >> 4)) return TE_ENCODING_EVEX_FIELD;
+  if (slots[TE_SLOT_VVVV]) return TE_ENCODING_VVVV;
+  if ((modrm >> 6 != 3) != memory || (slots[TE_SLOT_REG] | slots[TE_SLOT_RM]) & 7) return TE_ENCODING_MODRM;
+  if (te_form_has(info->form, TE_AMX_OPERAND_STRIDED) && (modrm & 7) != 4) return TE_ENCODING_NO_SIB;
+  return too_large ? TE_ENCODING_TILE_NUMBER : TE_ENCODING_OK;
 }
 
 static tileemu_status ran_out(const cursor *in) {
@@ -149,15 +162,12 @@ tileemu_status te_x86_decode(const uint8_t *bytes, size_t size, te_x86_instructi
   const prefix p = take_prefix(&in, escape == 0x62);
   const uint8_t byte = take(&in);
   if (in.exhausted) return ran_out(&in);
-  if (!find_opcode(&p, byte, &instruction->opcode)) return TILEEMU_ERROR_UNSUPPORTED;
-  const uint8_t modrm = take(&in);
-  if (instruction->opcode == TILEEMU_OP_LDTILECFG && modrm == 0xC0 && !p.evex)
-    instruction->opcode = TILEEMU_OP_TILERELEASE;
-  take_operands(&in, &p, modrm, instruction);
+  if (!find_opcode(&in, &p, byte, &instruction->opcode)) return TILEEMU_ERROR_UNSUPPORTED;
+  const te_encoding_error error = take_operands(&in, &p, byte, instruction);
   if (in.exhausted) return ran_out(&in);
   instruction->length = (uint8_t)in.at;
-  instruction->apx = p.evex && te_x86_has_memory(te_ops[instruction->opcode].form);
-  if (instruction->error == TE_ENCODING_OK) instruction->error = check(&p, modrm, instruction);
+  instruction->apx = p.evex && te_ops[instruction->opcode].scheme == TE_SCHEME_VEX;
+  if (instruction->error == TE_ENCODING_OK) instruction->error = error;
   return instruction->error == TE_ENCODING_OK ? TILEEMU_OK : TILEEMU_FAULT_UD;
 }
 
@@ -174,15 +184,12 @@ void te_x86_resolve(const te_x86_instruction *instruction, const uint64_t *regis
                     uint64_t segment_base, te_op *op) {
   op->opcode = instruction->opcode;
   op->site = pc;
-  op->amx = (te_amx_operands){.tile = instruction->tile,
-                              .a = instruction->a,
-                              .b = instruction->b,
-                              .zmm = instruction->zmm,
-                              .row = instruction->row};
+  op->amx = (te_amx_operands){0};
+  memcpy(op->amx.numbers, instruction->numbers, sizeof op->amx.numbers);
   const te_form form = te_ops[instruction->opcode].form;
-  if (form == TE_FORM_ROW && instruction->row_register != TE_X86_NO_REGISTER)
+  if (te_form_has(form, TE_AMX_OPERAND_ROW) && instruction->row_register != TE_X86_NO_REGISTER)
     op->amx.row = (uint8_t)registers[instruction->row_register];
-  if (!te_x86_has_memory(form)) return;
+  if (!te_form_has_memory(form)) return;
   uint64_t address = (uint64_t)(int64_t)instruction->displacement;
   if (instruction->base == TE_X86_RIP)
     address += pc + instruction->length;
@@ -191,7 +198,7 @@ void te_x86_resolve(const te_x86_instruction *instruction, const uint64_t *regis
   const uint64_t index =
       instruction->index == TE_X86_NO_REGISTER ? 0 : registers[instruction->index] << instruction->scale;
   /* For a tile, the index is only the stride. */
-  if (form == TE_FORM_CONFIG)
+  if (te_form_has(form, TE_AMX_OPERAND_ADDRESS))
     address += index;
   else
     op->amx.stride = instruction->address32 ? (int32_t)index : (int64_t)index;

@@ -1,4 +1,4 @@
-/* AMX machine code to instruction and back, driven by ops.def. */
+/* AMX machine code to instruction and back, driven by ops.def and forms.def. */
 #ifndef TE_X86_ENCODING_H
 #define TE_X86_ENCODING_H
 
@@ -29,19 +29,14 @@ typedef struct te_x86_instruction {
   tileemu_opcode opcode;
   te_encoding_error error;
   uint8_t length;
-  uint8_t tile, a, b, zmm;
-  uint8_t row_register; /* TE_X86_NO_REGISTER when `row` is the immediate */
-  uint8_t row;
+  TE_AMX_NUMBERS;
+  uint8_t row_register;       /* TE_X86_NO_REGISTER when `row` is the immediate */
   uint8_t base, index, scale; /* scale is a shift, 0 to 3 */
   bool address32;
   bool apx; /* decoding only: it is an EVEX form of a load or store */
   te_x86_segment segment;
   int32_t displacement;
 } te_x86_instruction;
-
-static inline bool te_x86_has_memory(te_form form) {
-  return form == TE_FORM_CONFIG || form == TE_FORM_LOAD || form == TE_FORM_STORE;
-}
 
 /* TILEEMU_OK; TILEEMU_FAULT_UD, with `opcode`, `length` and `error` set; TILEEMU_ERROR_UNSUPPORTED for any
  * other instruction; or TILEEMU_ERROR_TRUNCATED. It reads no byte past the instruction. */

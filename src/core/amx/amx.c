@@ -191,25 +191,11 @@ bool te_amx_multiply(te_machine *machine, te_event *event) {
   return true;
 }
 
-static uint32_t narrow(tileemu_type type, uint32_t single) {
-  return (uint32_t)te_pack(type, te_unpack(TILEEMU_F32, single, TE_FLUSH_DENORMALS), TE_KEEP_DENORMALS);
-}
-
-static uint32_t convert_lane(tileemu_opcode opcode, uint32_t lane) {
-  switch (opcode) {
-  case TILEEMU_OP_TCVTROWD2PS:
-    return (uint32_t)te_convert(TILEEMU_F32, TILEEMU_S32, lane);
-  case TILEEMU_OP_TCVTROWPS2BF16H:
-    return narrow(TILEEMU_BF16, lane) << 16;
-  case TILEEMU_OP_TCVTROWPS2BF16L:
-    return narrow(TILEEMU_BF16, lane);
-  case TILEEMU_OP_TCVTROWPS2PHH:
-    return narrow(TILEEMU_F16, lane) << 16;
-  case TILEEMU_OP_TCVTROWPS2PHL:
-    return narrow(TILEEMU_F16, lane);
-  default:
-    return lane;
-  }
+static uint32_t convert_lane(const te_op_info *info, uint32_t lane) {
+  if (info->a_type == info->result_type) return lane;
+  if (info->a_type != TILEEMU_F32) return (uint32_t)te_convert(info->result_type, info->a_type, lane);
+  const te_real single = te_unpack(TILEEMU_F32, lane, TE_FLUSH_DENORMALS);
+  return (uint32_t)te_pack(info->result_type, single, TE_KEEP_DENORMALS) << info->result_shift;
 }
 
 bool te_amx_move_row(te_machine *machine, te_event *event) {
@@ -221,7 +207,7 @@ bool te_amx_move_row(te_machine *machine, te_event *event) {
   const te_row *row = &state->tiles[operands->tile].rows[operands->row % TE_TILE_ROWS];
   te_row *zmm = &machine->state.zmm[operands->zmm % TE_ZMM_COUNT];
   for (uint32_t lane = 0; lane < TE_ROW_DWORDS; lane++)
-    zmm->dwords[lane] = convert_lane(event->op->opcode, row->dwords[lane]);
+    zmm->dwords[lane] = convert_lane(&te_ops[event->op->opcode], row->dwords[lane]);
   state->config.start_row = 0;
   return true;
 }

@@ -19,6 +19,12 @@ static inline uint64_t te_amx_row_address(const te_amx_operands *operands, uint3
   return operands->address32 ? (uint32_t)address + operands->segment_base : address;
 }
 
+/* All the rows of the tile that a load or store names, whichever of them one step reaches. */
+static inline te_footprint te_amx_rows_of(const te_tile_config *config, const te_amx_operands *operands) {
+  return (te_footprint){operands->address, operands->stride, config->rows[operands->tile],
+                        config->colsb[operands->tile]};
+}
+
 typedef struct te_tile_shape {
   uint64_t rows, colsb;
 } te_tile_shape;

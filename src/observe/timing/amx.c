@@ -47,41 +47,50 @@ static void reconfigure(te_amx_timing *timing, uint64_t cycles) {
   for (uint32_t unit = 0; unit < TE_UNIT_COUNT; unit++) timing->free_at[unit] = done;
 }
 
-void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, const te_op *op) {
-  const uint32_t tile = op->amx.tile % TE_TILES, rows = config->rows[tile];
-  switch (te_ops[op->opcode].form) {
-  case TE_FORM_MULTIPLY: {
-    const uint64_t operands = later(timing->ready[op->amx.a], timing->ready[op->amx.b]);
-    const uint64_t cycles = scaled(MULTIPLY_CYCLES, rows);
-    const uint64_t done =
-        occupy(timing, TE_UNIT_MULTIPLY, later(operands, timing->accumulable[tile]), cycles) + cycles;
+/* When the last of the tiles that an instruction reads is there. One that it also writes is an accumulator.
+ */
+static uint64_t inputs_ready(const te_amx_timing *timing, const te_amx_use *use) {
+  uint64_t ready = 0;
+  for (uint32_t left = use->tiles_read; left;) {
+    const uint32_t tile = te_take_register(&left);
+    ready = later(ready, (use->tiles_written >> tile & 1 ? timing->accumulable : timing->ready)[tile]);
+  }
+  return ready;
+}
+
+void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, const te_event *event) {
+  const te_op_info *info = &te_ops[event->op->opcode];
+  const uint32_t tile = event->op->amx.tile % TE_TILES, rows = config->rows[tile];
+  const uint64_t inputs = inputs_ready(timing, &event->amx);
+  uint64_t done;
+  switch (info->action) {
+  case TE_ACTION_MULTIPLY:
+    done = occupy(timing, TE_UNIT_MULTIPLY, inputs, scaled(MULTIPLY_CYCLES, rows)) +
+           scaled(MULTIPLY_CYCLES, rows);
     produce(timing, tile, done, done + MULTIPLY_LATENCY - MULTIPLY_CYCLES);
     break;
-  }
-  case TE_FORM_LOAD: {
-    const bool streaming = op->opcode == TILEEMU_OP_TILELOADDT1 || op->opcode == TILEEMU_OP_TILELOADDRST1;
-    const uint64_t start =
-        occupy(timing, TE_UNIT_LOAD, 0, scaled(streaming ? STREAMING_LOAD_CYCLES : LOAD_CYCLES, rows));
-    const uint64_t ready = start + (streaming ? STREAMING_LOAD_LATENCY : LOAD_LATENCY);
-    produce(timing, tile, ready, ready);
+  case TE_ACTION_LOAD:
+    done =
+        occupy(timing, TE_UNIT_LOAD, 0, scaled(info->streaming ? STREAMING_LOAD_CYCLES : LOAD_CYCLES, rows)) +
+        (info->streaming ? STREAMING_LOAD_LATENCY : LOAD_LATENCY);
+    produce(timing, tile, done, done);
     break;
-  }
-  case TE_FORM_STORE:
-    occupy(timing, TE_UNIT_STORE, timing->ready[tile], scaled(STORE_CYCLES, rows));
+  case TE_ACTION_STORE:
+  case TE_ACTION_MOVE:
+    occupy(timing, TE_UNIT_STORE, inputs, scaled(STORE_CYCLES, info->action == TE_ACTION_MOVE ? 1 : rows));
     break;
-  case TE_FORM_ROW:
-    occupy(timing, TE_UNIT_STORE, timing->ready[tile], scaled(STORE_CYCLES, 1));
+  case TE_ACTION_ZERO:
+    done = timing->free_at[TE_UNIT_CONFIG] + ZERO_LATENCY;
+    produce(timing, tile, done, done);
     break;
-  case TE_FORM_TILE: {
-    const uint64_t ready = timing->free_at[TE_UNIT_CONFIG] + ZERO_LATENCY;
-    produce(timing, tile, ready, ready);
+  case TE_ACTION_CONFIGURE:
+    reconfigure(timing, te_form_has_memory(info->form) ? CONFIG_LATENCY : RELEASE_LATENCY);
     break;
-  }
-  case TE_FORM_BARE:
-    reconfigure(timing, RELEASE_LATENCY);
+  case TE_ACTION_STORE_CONFIG:
+  case TE_ACTION_PREFETCH:
+  case TE_ACTION_DOT:
+  case TE_ACTION_COUNT:
     break;
-  default:
-    if (op->opcode == TILEEMU_OP_LDTILECFG) reconfigure(timing, CONFIG_LATENCY);
   }
 }
 

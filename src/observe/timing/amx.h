@@ -20,7 +20,7 @@ typedef struct te_amx_timing {
   uint64_t accumulable[TE_TILES]; /* when a multiply can use it as C, which is sooner after a multiply */
 } te_amx_timing;
 
-void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, const te_op *op);
+void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, const te_event *event);
 
 /* The unit that is busy longest, or TE_UNIT_COUNT if all mostly wait on each other's results. */
 te_amx_unit te_amx_bottleneck(const te_amx_timing *timing);

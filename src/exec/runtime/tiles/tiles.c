@@ -66,7 +66,7 @@ static te_step_kind kind_of(const te_x86_instruction *tile) {
   const te_form form = te_ops[tile->opcode].form;
   if (form == TE_FORM_ROW) return TE_STEP_ROW_MOVE;
   if (form == TE_FORM_CONFIG || form == TE_FORM_BARE) return TE_STEP_CONFIG;
-  if (!te_x86_has_memory(form)) return TE_STEP_FIXED;
+  if (!te_form_has_memory(form)) return TE_STEP_FIXED;
   const bool plain = tile->base < TE_REGISTER_COUNT && tile->index < TE_REGISTER_COUNT && !tile->address32 &&
                      tile->segment == TE_X86_FLAT;
   return plain ? TE_STEP_PLAIN_ROWS : TE_STEP_RESOLVED;
