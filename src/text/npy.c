@@ -1,13 +1,14 @@
 /* Arrays in NumPy's .npy format, or as raw little-endian bytes. */
 #include "text/npy.h"
+#include "text/formats.h"
 #include "text/literal.h"
-#include "text/names.h"
 #include "text/npy_header.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,21 +28,24 @@ struct te_array_reader {
   uint64_t window_start, window_end;
 };
 
-static bool ends_in_npy(const char *name) {
-  const size_t length = strlen(name);
-  return length >= 4 && te_name_equals(name + length - 4, 4, ".npy");
+static const char *extension_of(const char *name) {
+  const char *dot = strrchr(name, '.');
+  return dot ? dot + 1 : "";
 }
 
 static bool choose_conversion(te_array_reader *reader, te_error *error) {
   const te_type_info *stored = &te_types[reader->header.type], *wanted = &te_types[reader->wanted];
   const bool numpy_lacks =
       wanted->type_class == TE_FLOAT && reader->wanted != TILEEMU_F32 && reader->wanted != TILEEMU_F64;
-  reader->same_bits =
-      stored == wanted || (stored->bits == wanted->bits && stored->type_class == TE_UNSIGNED &&
-                           (numpy_lacks || reader->header.opaque));
+  const bool carries_bits = stored->type_class == TE_UNSIGNED
+                                ? numpy_lacks || reader->header.ml_dtypes
+                                : reader->header.ml_dtypes && wanted->type_class != TE_FLOAT;
+  reader->same_bits = stored == wanted || (stored->bits == wanted->bits && carries_bits);
+  /* ml_dtypes saves all its one-byte types alike, except e5m2. */
+  if (reader->header.ml_dtypes && reader->header.type == TILEEMU_U8 &&
+      (!reader->same_bits || reader->wanted == TILEEMU_E5M2))
+    return TE_FAIL(error, "its elements are 8 opaque bits, such as e4m3, which cannot be %s", wanted->name);
   if (reader->same_bits) return true;
-  if (reader->header.opaque)
-    return TE_FAIL(error, "its elements are %u opaque bits, which cannot be %s", stored->bits, wanted->name);
   if (stored->type_class == TE_FLOAT && wanted->type_class != TE_FLOAT)
     return TE_FAIL(error, "it holds %s, but %s is wanted; convert it with astype()", stored->name,
                    wanted->name);
@@ -79,12 +83,19 @@ static bool describe(te_array_reader *reader, const tileemu_type *wanted, te_err
   FILE *stream = reader->stream;
   const off_t size = fseeko(stream, 0, SEEK_END) == 0 ? ftello(stream) : -1;
   if (size < 0 || fseeko(stream, 0, SEEK_SET) != 0) return TE_FAIL(error, "cannot read: %s", strerror(errno));
-  char magic[TE_NPY_MAGIC_BYTES] = {0};
-  if (fread(magic, sizeof magic, 1, stream) == 1 && memcmp(magic, TE_NPY_MAGIC, sizeof magic) == 0)
+  char sample[TE_FORMAT_SAMPLE_BYTES];
+  const size_t sampled = fread(sample, 1, sizeof sample, stream);
+  if (sampled >= TE_NPY_MAGIC_BYTES && memcmp(sample, TE_NPY_MAGIC, TE_NPY_MAGIC_BYTES) == 0 &&
+      fseeko(stream, TE_NPY_MAGIC_BYTES, SEEK_SET) == 0)
     return describe_npy(reader, wanted, (uint64_t)size, error);
-  if (memcmp(magic, "PK\3\4", 4) == 0)
-    return TE_FAIL(error, "this is a zip or .npz archive; save one array with numpy.save");
-  if (ends_in_npy(reader->name)) return TE_FAIL(error, "byte 0: this is not an .npy file");
+  const char *extension = extension_of(reader->name);
+  const char *foreign = strcasecmp(extension, "raw") ? te_foreign_format(extension, sample, sampled) : NULL;
+  if (foreign)
+    return TE_FAIL(error,
+                   "this is %s, which cannot be read; save one array with numpy.save, or name the file .raw "
+                   "if its bytes are the elements",
+                   foreign);
+  if (strcasecmp(extension, "npy") == 0) return TE_FAIL(error, "byte 0: this is not an .npy file");
   reader->wanted = reader->header.type = wanted ? *wanted : TILEEMU_U8;
   reader->same_bits = true;
   const uint32_t bits = te_types[reader->wanted].bits;
@@ -216,7 +227,7 @@ void te_array_write(FILE *stream, const char *name, tileemu_type type, const te_
                     const uint8_t *bytes) {
   uint64_t elements = 1;
   for (uint32_t i = 0; i < shape->rank; i++) elements *= shape->extents[i];
-  const bool npy = ends_in_npy(name), unpacked = npy && te_types[type].bits < 8;
+  const bool npy = strcasecmp(extension_of(name), "npy") == 0, unpacked = npy && te_types[type].bits < 8;
   const tileemu_type whole_byte = te_types[type].type_class == TE_SIGNED ? TILEEMU_S8 : TILEEMU_U8;
   if (npy) te_npy_write_header(stream, unpacked ? whole_byte : type, shape);
   if (!unpacked) fwrite(bytes, 1, (elements * te_types[type].bits + 7) / 8, stream);

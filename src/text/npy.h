@@ -25,7 +25,7 @@ typedef struct te_array_info {
 
 /* `wanted` may be NULL to take the type as stored (u8 for a raw file). Floats are rounded to a wanted float
  * type; unsigned integers of the same width carry the bits of bf16, f16, tf32 and fp8; other integers convert
- * by value and must fit. */
+ * by value and must fit. A file in another known format is refused, unless its name ends in ".raw". */
 te_array_reader *te_array_open(const char *path, const tileemu_type *wanted, te_error *error);
 
 /* The same for a seekable stream, which the reader then owns, on failure too. */

@@ -24,14 +24,14 @@ static bool parse_type(const char *at, te_npy_header *header, te_error *error) {
   static const struct {
     const char *code;
     tileemu_type type;
-  } known[] = {{"u1", TILEEMU_U8},  {"i1", TILEEMU_S8},  {"u2", TILEEMU_U16}, {"i2", TILEEMU_S16},
-               {"u4", TILEEMU_U32}, {"i4", TILEEMU_S32}, {"u8", TILEEMU_U64}, {"i8", TILEEMU_S64},
-               {"f2", TILEEMU_F16}, {"f4", TILEEMU_F32}, {"f8", TILEEMU_F64}, {"b1", TILEEMU_U8},
-               {"V1", TILEEMU_U8},  {"V2", TILEEMU_U16}};
+  } known[] = {{"u1", TILEEMU_U8},  {"i1", TILEEMU_S8},   {"u2", TILEEMU_U16}, {"i2", TILEEMU_S16},
+               {"u4", TILEEMU_U32}, {"i4", TILEEMU_S32},  {"u8", TILEEMU_U64}, {"i8", TILEEMU_S64},
+               {"f2", TILEEMU_F16}, {"f4", TILEEMU_F32},  {"f8", TILEEMU_F64}, {"b1", TILEEMU_U8},
+               {"V1", TILEEMU_U8},  {"V2", TILEEMU_BF16}, {"f1", TILEEMU_E5M2}};
   if (*at != '\'' && *at != '"') return TE_FAIL(error, "arrays of structures cannot be read");
   const char *code = at + 1 + (at[1] && strchr("<>|=", at[1]));
   header->big_endian = at[1] == '>';
-  header->opaque = code[0] == 'V';
+  header->ml_dtypes = code[0] == 'V' || strncmp(code, "f1", 2) == 0;
   for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
     if (strncmp(code, known[i].code, 2) != 0 || code[2] != *at) continue;
     header->type = known[i].type;

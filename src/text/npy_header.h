@@ -10,7 +10,7 @@ enum { TE_NPY_MAGIC_BYTES = 6 };
 
 typedef struct te_npy_header {
   tileemu_type type;
-  bool opaque; /* a void type, as which NumPy saves the types of ml_dtypes */
+  bool ml_dtypes; /* a type that NumPy lacks, whose bits an integer of its width may carry */
   bool big_endian, fortran_order;
   te_array_shape shape;
 } te_npy_header;

@@ -99,6 +99,65 @@ END
   unreadable "f32 6" short.npy "cut short"
 }
 
+# npy FILE DTYPE BYTES: two elements, as numpy.save writes them.
+npy() { printf "\x93NUMPY\1\0\x76\0%-117s\n$3" "{'descr': '$2', 'fortran_order': False, 'shape': (2,), }" >"$1"; }
+
+# loads_as FILE TYPE VALUES
+loads_as() {
+  printf '%s\n' ".buffer a $2 2 = file \"$1\"" ".expect a $2 = { $3 }" >t.tasm
+  holds t.tasm
+}
+
+test_the_types_of_ml_dtypes() {
+  npy bf16.npy '<V2' '\xc0\x3f\x00\xc0'
+  npy e5m2.npy '<f1' '\x3e\xc0'
+  npy e4m3.npy '<V1' '\x3c\xc0'
+  local type
+  for type in bf16 f16 f32; do loads_as bf16.npy $type '1.5 -2'; done
+  for type in e5m2 e4m3 f32; do loads_as e5m2.npy $type '1.5 -2'; done
+  loads_as e4m3.npy e4m3 '1.5 -2'
+  loads_as bf16.npy s16 '0x3fc0 0xc000'
+  loads_as e5m2.npy u8 '0x3e 0xc0'
+  loads_as e4m3.npy s8 '0x3c 0xc0'
+  unreadable "s32 2" bf16.npy "holds bf16"
+  unreadable "e5m2 2" e4m3.npy "cannot be e5m2"
+  unreadable "f32 2" e4m3.npy "cannot be f32"
+}
+
+# foreign FILE WORDS BYTES: refused though its size is right, and read once it is named .raw.
+foreign() {
+  printf "$3" >"$1"
+  unreadable "u8 $(wc -c <"$1")" "$1" "$2"
+  cp "$1" same.raw
+  sed -i "s/$1/same.raw/" t.tasm
+  expect 0 tileemu run t.tasm
+}
+
+test_other_formats_are_not_taken_for_raw_bytes() {
+  foreign a.csv CSV '1,2\n'
+  foreign A.TXT text '7'
+  foreign a.pt PyTorch 'PK\3\4'
+  foreign a.onnx ONNX '\10\7'
+  foreign a.safetensors safetensors '\2\0\0\0\0\0\0\0{}'
+  foreign a.npy.gz compressed '\x1f\x8b\10\0'
+  foreign weights safetensors '\10\0\0\0\0\0\0\0{"a":{}}'
+  foreign pytorch_model.bin zip 'PK\3\4\0\0'
+  foreign a.dat pickle '\x80\4\x95\1\0'
+  foreign a.dat "numbers as text" '# x y\n1.0e+00 -2.5e-01\nnan 4\n'
+  foreign a.bin "numbers as text" '\xef\xbb\xbfx;y\r\n1,5;2\r\n'
+  foreign a.out "numbers as text" '\xff\xfe1\0\t\0002\0\t\0003\0'
+}
+
+test_raw_bytes_may_look_like_text() {
+  local bytes
+  for bytes in '1234' '    ' '\n\n\n\n' ' !"#$&()*+,-./0123456789:;<' '1 2\0' '\x80\x3f\x80\x3f'; do
+    printf "$bytes" >a.bin
+    echo ".buffer a u8 $(wc -c <a.bin) = file \"a.bin\"" >t.tasm
+    expect 0 tileemu run t.tasm --dump a=copy
+    cmp a.bin copy
+  done
+}
+
 test_a_numpy_user_validates_a_kernel() {
   need_numpy
   "$PYTHON" - <<'END'
