@@ -6,7 +6,6 @@
 #include "text/open.h"
 #include "trace/binary.h"
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool set_output(void *context, const char *value, te_error *error) {
@@ -48,10 +47,6 @@ static bool copy_records(te_source *source, const te_overrides *overrides, te_wr
 
 static bool assemble(const te_trace *trace, const te_overrides *overrides, const char *path,
                      te_error *error) {
-  struct stat in, out;
-  if (fstat(fileno(trace->stream), &in) == 0 && S_ISREG(in.st_mode) && stat(path, &out) == 0 &&
-      in.st_dev == out.st_dev && in.st_ino == out.st_ino)
-    return TE_FAIL(error, "%s: the output would replace the input", path);
   te_output output;
   if (!te_output_open(&output, path, error)) return false;
   te_writer *writer = te_writer_create(output.stream, path, error);
@@ -68,6 +63,7 @@ int te_command_asm(int argc, char **argv) {
   const te_parsed parsed = te_parse_options(&command_line, argc, argv, &path, &options);
   if (parsed != TE_PARSED_RUN) return parsed == TE_PARSED_HELP ? TE_EXIT_OK : TE_EXIT_USAGE;
   if (!path) return te_wrong_call(&command_line, &(te_error){"name the output with -o"});
+  te_claim_output(path, NULL);
   te_catch_write_errors();
   te_error error;
   te_trace trace;

@@ -62,6 +62,7 @@ int te_command_disasm(int argc, char **argv) {
   te_options options;
   const te_parsed parsed = te_parse_options(&command_line, argc, argv, &wanted, &options);
   if (parsed != TE_PARSED_RUN) return parsed == TE_PARSED_HELP ? TE_EXIT_OK : TE_EXIT_USAGE;
+  te_claim_output(wanted.path, NULL);
   te_catch_write_errors();
   te_error error;
   te_trace trace;

@@ -47,6 +47,7 @@ static bool add_dump(void *context, const char *value, te_error *error) {
                      : NULL;
   if (!buffer) return TE_FAIL(error, "out of memory");
   r->dumps[r->dump_count++] = (dump){buffer, equals + 1};
+  te_claim_output(equals + 1, buffer);
   if (strcmp(equals + 1, "-") == 0) r->text = stderr;
   return true;
 }

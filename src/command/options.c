@@ -1,5 +1,6 @@
 /* Parses a command line with getopt_long, and prints its help, from one table. */
 #include "command/options.h"
+#include "base/output.h"
 #include "command/process.h"
 #include "command/shared_options.h"
 #include "num/backend.h"
@@ -82,6 +83,14 @@ static bool check_whole(const te_command_line *line, const te_options *options, 
          TE_FAIL(error, "unexpected argument '%s'", options->operands[line->max_operands]);
 }
 
+/* Every operand may be a file that is read: exec cannot tell what a program does with its arguments. */
+static bool claim_files(const te_options *options, te_error *error) {
+  for (int i = 0; i < options->operand_count; i++) te_claim_input(options->operands[i], NULL);
+  if (options->json) te_claim_output(options->json, NULL);
+  if (options->record) te_claim_output(options->record, NULL);
+  return te_claims_agree(error);
+}
+
 static te_parsed parse(const te_command_line *line, int argc, char **argv, void *context, te_options *options,
                        te_error *error) {
   table t;
@@ -102,13 +111,14 @@ static te_parsed parse(const te_command_line *line, int argc, char **argv, void 
   }
   options->operand_count = argc - optind;
   options->operands = argv + optind;
-  return check_whole(line, options, error) ? TE_PARSED_RUN : TE_PARSED_WRONG;
+  return check_whole(line, options, error) && claim_files(options, error) ? TE_PARSED_RUN : TE_PARSED_WRONG;
 }
 
 te_parsed te_parse_options(const te_command_line *line, int argc, char **argv, void *context,
                            te_options *options) {
   *options = (te_options){.limits = TE_DEFAULT_LIMITS};
   te_error error;
+  te_claims_start();
   const te_parsed parsed = parse(line, argc, argv, context, options, &error);
   if (parsed == TE_PARSED_WRONG) te_wrong_call(line, &error);
   tileemu_backend *backend = &options->overrides.settings.backend;

@@ -1,5 +1,6 @@
 /* The options that commands share. */
 #include "command/shared_options.h"
+#include "base/output.h"
 #include "num/backend.h"
 #include <stdlib.h>
 #include <string.h>
@@ -90,6 +91,7 @@ static bool suppress_place(void *context, const char *value, te_error *error) {
 }
 
 static bool read_suppressions(void *context, const char *value, te_error *error) {
+  te_claim_input(value, NULL);
   return te_suppress_from_file(&options_of(context)->suppressions, value, error);
 }
 

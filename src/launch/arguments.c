@@ -169,7 +169,9 @@ static bool bind_array(const binding *b, const char *text) {
   if (only_out && b->parameter->read_only) return TE_FAIL(b->error, "it is const, so it cannot be an output");
   argument->path = te_require(strdup(text));
   if (!(only_out ? create_array(b) : load_array(b))) return false;
-  return only_in || te_output_open(&argument->output, argument->path, b->error);
+  if (!only_out) te_claim_input(argument->path, b->parameter->name);
+  if (!only_in) te_claim_output(argument->path, b->parameter->name);
+  return only_in ? te_claims_agree(b->error) : te_output_open(&argument->output, argument->path, b->error);
 }
 
 static bool bind_one(const binding *b) {

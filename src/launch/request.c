@@ -1,5 +1,6 @@
 /* Reads the options of `tileemu launch`, and checks that they go with the kind of file. */
 #include "launch/request.h"
+#include "base/output.h"
 #include "command/process.h"
 #include "kernel/run/device.h"
 #include "text/names.h"
@@ -66,8 +67,10 @@ static bool set_standard(void *request, const char *value, te_error *error) {
 static bool add_libraries(void *request, const char *value, te_error *error) {
   (void)error;
   char *list = te_require(strdup(value)), *rest = NULL;
-  for (const char *path = strtok_r(list, ",", &rest); path; path = strtok_r(NULL, ",", &rest))
+  for (const char *path = strtok_r(list, ",", &rest); path; path = strtok_r(NULL, ",", &rest)) {
     te_words_add(&((te_request *)request)->libraries, "", path);
+    te_claim_input(path, NULL);
+  }
   free(list);
   return true;
 }

@@ -1,10 +1,13 @@
 /* A text trace as a source of records: compiles a top-level statement, runs it, and goes on to the next. */
 #include "text/assembler.h"
+#include "base/output.h"
 #include "text/data_stream.h"
 #include "text/parser.h"
 #include "trace/binary.h"
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct assembler {
   te_source source;
@@ -38,6 +41,33 @@ static te_next end_of_text(assembler *as, te_error *error) {
   return TE_NEXT_ERROR;
 }
 
+/* Claims the array that the current line names, if any. A buffer owns the file that it is loaded from, but
+ * not one that it is compared with. */
+static void claim_array(te_scanner in, const char *trace) {
+  if (!te_scan_accept(&in, '.') || !strchr(in.at, '"')) return;
+  const bool loads = te_scan_keyword(&in, "buffer") || te_scan_keyword(&in, "write");
+  const te_word buffer = te_scan_word(&in);
+  while (te_scan_peek(&in)) {
+    if (*in.at++ != '=' || !te_scan_keyword(&in, "file")) continue;
+    char *path = te_parse_path(&in, trace), *owner = loads ? strndup(buffer.text, buffer.length) : NULL;
+    if (path) te_claim_input(path, owner);
+    free(path);
+    free(owner);
+  }
+}
+
+/* A run that stops early can still write a report, so the lines that it never reaches count too. */
+static bool claim_all_arrays(const te_parser *parser, te_error *error) {
+  te_scanner in = {.stream = parser->in.stream, .longest_line = parser->in.longest_line, .error = error};
+  const off_t start = te_outputs_exist() ? ftello(in.stream) : -1;
+  if (start < 0) return true;
+  while (te_scan_line(&in) == TE_NEXT_RECORD) claim_array(in, parser->name);
+  free(in.text);
+  return fseeko(in.stream, start, SEEK_SET) == 0
+             ? te_claims_agree(error)
+             : TE_FAIL(error, "%s: cannot read: %s", parser->name, strerror(errno));
+}
+
 static te_next compile(assembler *as, te_error *error) {
   te_parser *parser = &as->parser;
   te_program *program = &parser->program;
@@ -48,6 +78,7 @@ static te_next compile(assembler *as, te_error *error) {
     const te_next next = te_scan_line(&parser->in);
     if (next == TE_NEXT_END) return end_of_text(as, error);
     as->any_statement |= next == TE_NEXT_RECORD && te_scan_peek(&parser->in);
+    if (next == TE_NEXT_RECORD) claim_array(parser->in, parser->name); /* a pipe cannot be read ahead */
     const bool parsed = next == TE_NEXT_RECORD && te_parse_statement(parser);
     as->line = parser->in.line;
     if (!parsed) return TE_NEXT_ERROR;
@@ -140,5 +171,7 @@ te_source *te_assembler_open(FILE *stream, const char *name, const te_limits *li
   as->parser =
       (te_parser){.in = {.stream = stream, .longest_line = limits->line}, .name = name, .limits = *limits};
   as->file_size = te_stream_size(stream);
-  return &as->source;
+  if (claim_all_arrays(&as->parser, error)) return &as->source;
+  free(as);
+  return NULL;
 }

@@ -50,22 +50,19 @@ static bool parse_values(te_parser *parser, tileemu_type type, uint64_t *count) 
   return true;
 }
 
-/* A path is relative to the trace that names it. */
-static bool parse_path(te_parser *parser) {
-  char *given = te_scan_string(&parser->in), *path;
-  if (!given) return false;
-  const char *slash =
-      given[0] == '/' || strncmp(parser->name, "/dev/", 5) == 0 ? NULL : strrchr(parser->name, '/');
-  const bool joined =
-      asprintf(&path, "%.*s%s", slash ? (int)(slash - parser->name) + 1 : 0, parser->name, given) >= 0;
+char *te_parse_path(te_scanner *in, const char *trace) {
+  char *given = te_scan_string(in), *path;
+  if (!given) return NULL;
+  const char *slash = given[0] == '/' || strncmp(trace, "/dev/", 5) == 0 ? NULL : strrchr(trace, '/');
+  const bool joined = asprintf(&path, "%.*s%s", slash ? (int)(slash - trace) + 1 : 0, trace, given) >= 0;
   free(given);
-  parser->statement.owned = joined ? path : NULL;
-  return joined || TE_FAIL(parser->in.error, "out of memory");
+  if (!joined) te_error_set(in->error, "out of memory");
+  return joined ? path : NULL;
 }
 
 static bool parse_file(te_parser *parser, tileemu_type type, const te_symbol *buffer, uint64_t *count) {
-  if (!parse_path(parser)) return false;
-  const char *path = parser->statement.owned;
+  const char *path = parser->statement.owned = te_parse_path(&parser->in, parser->name);
+  if (!path) return false;
   te_array_reader *reader = te_array_open(path, &type, parser->in.error);
   if (!reader) return false;
   const te_array_info info = *te_array_describe(reader);

@@ -94,6 +94,9 @@ bool te_parse_directive(te_parser *parser);
 bool te_parse_new_name(te_parser *parser, te_word *name);
 bool te_define(te_parser *parser, te_word name, te_symbol symbol);
 
+/* A path in quotes, which is relative to the trace. The caller frees it. NULL on an error. */
+char *te_parse_path(te_scanner *in, const char *trace);
+
 /* data_directives.c: from just after the directive's name. */
 bool te_parse_buffer(te_parser *parser);
 bool te_parse_tilecfg(te_parser *parser);

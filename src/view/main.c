@@ -1,4 +1,5 @@
 /* tileemu-view, the program behind `tileemu view`. It stands apart so that tileemu itself needs no SDL. */
+#include "base/output.h"
 #include "command/process.h"
 #include "debug/commands/place.h"
 #include "debug/commands/words.h"
@@ -124,6 +125,8 @@ int main(int argc, char **argv) {
   te_catch_write_errors();
   const te_parsed parsed = te_parse_options(&LINE, argc, argv, &wanted, &options);
   if (parsed != TE_PARSED_RUN) return te_finish(parsed == TE_PARSED_HELP ? TE_EXIT_OK : TE_EXIT_USAGE);
+  if (wanted.png) te_claim_output(wanted.png, NULL);
+  if (wanted.look.font) te_claim_input(wanted.look.font, NULL);
   te_error error;
   te_timeline *timeline = te_timeline_open(options.operands[0], &options.overrides, &options.limits,
                                            &options.suppressions, &error);

@@ -1,5 +1,6 @@
 /* The lines of the source files that a trace names. */
 #include "debug/timeline/source_text.h"
+#include "base/output.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,7 @@ static char *read_file(const char *path) {
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > MAX_FILE_BYTES) return NULL;
   FILE *stream = fopen(path, "rb");
   if (!stream) return NULL;
+  te_claim_input(path, NULL);
   char *text = malloc((size_t)status.st_size + 1);
   if (text) text[fread(text, 1, (size_t)status.st_size, stream)] = 0;
   fclose(stream);

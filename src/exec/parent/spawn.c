@@ -1,4 +1,5 @@
 /* Starts the program with the runtime in it, and stands in for it until it ends. */
+#include "base/output.h"
 #include "command/process.h"
 #include "exec/parent/gdb.h"
 #include "exec/parent/parent.h"
@@ -131,8 +132,12 @@ int te_spawn(te_parent *parent, te_error *error) {
   const char *name = parent->request->options.operands[0];
   char *path = search_path(name), **environment = NULL, **gdb = NULL;
   int status = TE_EXIT_EMULATOR;
+  te_claim_input(path ? path : name, NULL);
+  te_claim_input("-", NULL);
   if (!path) {
     te_error_set(error, "tileemu: out of memory");
+  } else if (!te_claims_agree(error)) {
+    status = TE_EXIT_USAGE;
   } else if (!check_program(path, error)) {
     status = TE_EXIT_CANNOT_RUN;
   } else if ((environment = make_environment(parent, error)) &&

@@ -1,6 +1,7 @@
 /* From the sites of a session to files, lines and functions, through libdw where there is one. */
 #include "exec/parent/symbolizer.h"
 #include "base/map.h"
+#include "base/output.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +56,7 @@ static const module *find_module(te_symbolizer *symbolizer, uint32_t number) {
   module *found = &symbolizer->modules[number - 1];
   if (!found->path) {
     found->path = strndup(symbolizer->session->modules[number - 1].path, TE_SESSION_PATH);
+    if (found->path) te_claim_input(found->path, NULL);
     if (found->path && stat(found->path, &found->file) == 0) found->info = te_debug_info_open(found->path);
   }
   return found->path ? found : NULL;

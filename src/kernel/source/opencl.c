@@ -1,6 +1,9 @@
 /* Compiles OpenCL C with clang, after a header that declares Intel's builtins, which clang's tables lack. */
 #include "kernel/source/opencl.h"
+#include "base/output.h"
 #include "kernel/run/device.h"
+#include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -160,6 +163,16 @@ static te_blob builtin_header(void) {
   return header;
 }
 
+/* clang lists the files that it includes, one on each line. */
+static void claim_headers(FILE *list) {
+  char path[PATH_MAX + 1];
+  rewind(list);
+  while (fgets(path, sizeof path, list)) {
+    path[strcspn(path, "\n")] = '\0';
+    te_claim_input(path, NULL);
+  }
+}
+
 bool te_compile_opencl(const char *path, const te_words *options, te_blob *bitcode, te_error *error) {
   /* The passes run later, after each access has been tied to its line. */
   static const char *const usual[] = {"clang",
@@ -183,12 +196,19 @@ bool te_compile_opencl(const char *path, const te_words *options, te_blob *bitco
                                       "-c",
                                       "-o",
                                       "-"};
+  FILE *headers = tmpfile();
+  if (!headers) return TE_FAIL(error, "%s: cannot write a temporary file: %s", path, strerror(errno));
+  char listing[64];
+  snprintf(listing, sizeof listing, "-Wp,-header-include-file,/dev/fd/%d", fileno(headers));
   te_words words = {0};
   for (size_t i = 0; i < TE_COUNT(usual); i++) te_words_add(&words, "", usual[i]);
+  te_words_add(&words, "", listing);
   for (size_t i = 0; i < options->count; i++) te_words_add(&words, "", options->items[i]);
   te_words_add(&words, path[0] == '-' || path[0] == '@' ? "./" : "", path);
   const te_blob header = builtin_header();
   const bool compiled = te_run_tool((const char *const *)words.items, &header, path, bitcode, error);
+  claim_headers(headers);
+  fclose(headers);
   free(header.bytes);
   te_words_free(&words);
   return compiled;
