@@ -21,21 +21,6 @@ void te_guard_leave(void) {
   siglongjmp(way_out, 1);
 }
 
-static void report(te_device *device, const char *what, const char *how) {
-  const te_scene scene = device->results.scene;
-  fflush(stdout);
-  te_print_site(stderr, &scene, device->current_site);
-  fprintf(stderr, ": error: the %s %s%s\n", te_current_lane() ? "kernel" : "program", what, how);
-  te_print_work_item(stderr);
-  device->stopped = true;
-}
-
-void te_item_traps(const te_call_site *call_site) {
-  call_site->device->current_site = call_site->site;
-  report(call_site->device, "crashed: ", "it ran into a trap, or into code marked unreachable");
-  te_lane_abort();
-}
-
 void te_guard(te_device *device, void (*body)(void *context), void *context) {
   const stack_t stack = {.ss_sp = signal_stack, .ss_size = sizeof signal_stack};
   const struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
@@ -47,6 +32,6 @@ void te_guard(te_device *device, void (*body)(void *context), void *context) {
   if (sigsetjmp(way_out, 1) == 0) body(context);
   for (uint32_t i = 0; i < CRASH_SIGNAL_COUNT; i++) sigaction(crash_signals[i], &old_actions[i], NULL);
   sigaltstack(&old_stack, NULL);
-  if (caught) report(device, "crashed at or after this line: ", strsignal(caught));
+  if (caught) te_report_crash(device, "crashed at or after this line: ", strsignal(caught));
   te_schedule_abandon();
 }

@@ -11,7 +11,4 @@ void te_guard(te_device *device, void (*body)(void *context), void *context);
 /* Leaves the guarded function at once, through frames of compiled code. Not for a work-item's own stack. */
 _Noreturn void te_guard_leave(void);
 
-/* Compiled code calls this where it traps or cannot be. It does not return. */
-void te_item_traps(const te_call_site *call_site);
-
 #endif

@@ -3,7 +3,7 @@
 #include "kernel/compile/idle.h"
 #include "kernel/lower/lower.h"
 #include "kernel/run/access.h"
-#include "launch/guard.h"
+#include "kernel/run/schedule.h"
 #include <string.h>
 
 static const char check_name[] = "te.check_private";

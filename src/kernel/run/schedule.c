@@ -155,12 +155,27 @@ void te_print_sub_group(FILE *out) {
           global_id(first, 0), global_id(first, 1), global_id(first, 2));
 }
 
-void te_print_work_item(FILE *out) {
+static void print_work_item(FILE *out) {
   const te_work_item *lane = te_current_lane();
   if (!lane) return;
   fprintf(out, "  in work-item (%" PRIu64 ", %" PRIu64 ", %" PRIu64 "), of work-group (%u, %u, %u)\n",
           global_id(lane, 0), global_id(lane, 1), global_id(lane, 2), run.group_id[0], run.group_id[1],
           run.group_id[2]);
+}
+
+void te_report_crash(te_device *device, const char *what, const char *how) {
+  const te_scene scene = device->results.scene;
+  fflush(stdout);
+  te_print_site(stderr, &scene, device->current_site);
+  fprintf(stderr, ": error: the %s %s%s\n", te_current_lane() ? "kernel" : "program", what, how);
+  print_work_item(stderr);
+  device->stopped = true;
+}
+
+void te_item_traps(const te_call_site *call_site) {
+  call_site->device->current_site = call_site->site;
+  te_report_crash(call_site->device, "crashed: ", "it ran into a trap, or into code marked unreachable");
+  te_lane_abort();
 }
 
 static size_t stack_spacing(void) {

@@ -35,7 +35,9 @@ te_item_id te_item_id_of(const te_work_item *lane);
 
 /* A line that says who is running, to follow a message; nothing outside a kernel. */
 void te_print_sub_group(FILE *out);
-void te_print_work_item(FILE *out);
+
+/* Says where the kernel or the program has crashed, and stops the device. */
+void te_report_crash(te_device *device, const char *what, const char *how);
 
 /* The rest is for a running work-item. */
 
@@ -53,6 +55,9 @@ void te_lane_polled(const uint8_t *bytes, uint64_t size);
 
 /* Leaves the kernel for good, once the device has been stopped. */
 void te_lane_abort(void);
+
+/* Compiled code calls this where it traps or cannot be. It does not return. */
+void te_item_traps(const te_call_site *call_site);
 
 /* Whether these bytes are on the work-item's own stack. */
 bool te_lane_owns(uint64_t address, uint64_t size);
