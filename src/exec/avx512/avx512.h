@@ -7,11 +7,10 @@
 #ifndef TE_EXEC_AVX512_AVX512_H
 #define TE_EXEC_AVX512_AVX512_H
 
+#include "exec/code/assembler.h"
 #include "x86/cpuid.h"
-#include <Zydis/Zydis.h>
 #include <stdalign.h>
 #include <stddef.h>
-#include <ucontext.h>
 
 enum {
   TE_AVX512_MAX_CODE = 1536, /* no call below emits more bytes */
@@ -51,11 +50,14 @@ typedef struct te_avx512_state {
   void (*enter)(void);
 } te_avx512_state;
 
+#define TE_EXTENSION(name) (UINT64_C(1) << TE_CPU_##name)
+_Static_assert(TE_CPU_FLAG_COUNT <= 64, "each CPUID flag has a bit");
+
 /* The instruction sets that the host runs by itself. */
 typedef struct te_avx512_host {
-  bool usable; /* AVX2, FMA and F16C, which emitted code needs */
-  bool zmm;    /* it has the registers, so only single instructions are missing */
-  uint32_t extensions;
+  bool usable;         /* AVX2, FMA and F16C, which emitted code needs */
+  bool zmm;            /* it has the registers, so only single instructions are missing */
+  uint64_t extensions; /* a TE_EXTENSION bit for each */
 } te_avx512_host;
 
 te_avx512_host te_avx512_host_of(const te_host_cpu *cpu);
@@ -76,28 +78,25 @@ te_avx512_claim te_avx512_classify(const te_avx512_host *host, const ZydisDecode
 /* Whether it may set bits 511:256 of one of zmm0-15. Native code must then not run until VZEROUPPER. */
 bool te_avx512_writes_upper(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperand *operands);
 
-typedef struct te_avx512_emitter {
-  uint8_t *at; /* where the next byte goes and runs, with room for TE_AVX512_MAX_CODE */
-  te_avx512_host host;
-  int32_t offset;       /* from GS to each thread's te_avx512_state */
-  bool borrowing;       /* the scratch registers are in use, and the program's values are in the state */
-  uint32_t zero_uppers; /* the registers whose bits 511:256 earlier code has cleared */
-} te_avx512_emitter;
+static inline bool te_zeroes_uppers(const ZydisDecodedInstruction *instruction) {
+  return instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
+         instruction->mnemonic == ZYDIS_MNEMONIC_VZEROALL;
+}
 
 /* Emits an instruction that was classified TE_AVX512_EMULATED and stands at `pc`. None of them branches.
  * Returns what is borrowed while it runs, for te_avx512_recover. */
-uint32_t te_avx512_emit(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
+uint32_t te_avx512_emit(te_emitter *emitter, const ZydisDecodedInstruction *instruction,
                         const ZydisDecodedOperand *operands, uint64_t pc);
 
 /* Gives back what is borrowed and forgets what is known. Call it before any jump or call, and wherever a jump
  * can land. */
-void te_avx512_settle(te_avx512_emitter *emitter);
+void te_avx512_settle(te_emitter *emitter);
 
 /* These two go around the copy of any other instruction. The first returns what te_avx512_emit does. The
  * second clears bits 511:256 after a VEX write, VZEROUPPER and VZEROALL. */
-uint32_t te_avx512_before_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
+uint32_t te_avx512_before_native(te_emitter *emitter, const ZydisDecodedInstruction *instruction,
                                  const ZydisDecodedOperand *operands);
-void te_avx512_after_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
+void te_avx512_after_native(te_emitter *emitter, const ZydisDecodedInstruction *instruction,
                             const ZydisDecodedOperand *operands);
 
 /* After a fault in emitted code, or while `caller` is set, gives `context` the program's registers as they

@@ -4,63 +4,40 @@
 #define LENGTHS(name)                                                                                        \
   ZYDIS_ISA_SET_##name##_128 : case ZYDIS_ISA_SET_##name##_256 : case ZYDIS_ISA_SET_##name##_512
 
-uint32_t te_extension_of(const ZydisDecodedInstruction *instruction) {
+uint64_t te_extension_of(const ZydisDecodedInstruction *instruction) {
   /* clang-format off */
   switch (instruction->meta.isa_set) {
-  case LENGTHS(AVX512_VNNI): return TE_EXTENSION_VNNI;
-  case LENGTHS(AVX512_BF16): return TE_EXTENSION_BF16;
-  case LENGTHS(AVX512_VBMI): return TE_EXTENSION_VBMI;
-  case LENGTHS(AVX512_VBMI2): return TE_EXTENSION_VBMI2;
-  case LENGTHS(AVX512_BITALG): return TE_EXTENSION_BITALG;
-  case LENGTHS(AVX512_VPOPCNTDQ): return TE_EXTENSION_POPCOUNT;
-  case LENGTHS(AVX512_IFMA): return TE_EXTENSION_IFMA;
-  case LENGTHS(AVX512_GFNI): return TE_EXTENSION_GFNI | TE_EXTENSION_BASE;
-  case LENGTHS(AVX512_VAES): return TE_EXTENSION_VAES | TE_EXTENSION_BASE;
-  case LENGTHS(AVX512_VPCLMULQDQ): return TE_EXTENSION_CLMUL | TE_EXTENSION_BASE;
-  case LENGTHS(AVX512_VP2INTERSECT): return TE_EXTENSION_INTERSECT;
+  case LENGTHS(AVX512_VNNI): return TE_EXTENSION(AVX512_VNNI);
+  case LENGTHS(AVX512_BF16): return TE_EXTENSION(AVX512_BF16);
+  case LENGTHS(AVX512_VBMI): return TE_EXTENSION(AVX512_VBMI);
+  case LENGTHS(AVX512_VBMI2): return TE_EXTENSION(AVX512_VBMI2);
+  case LENGTHS(AVX512_BITALG): return TE_EXTENSION(AVX512_BITALG);
+  case LENGTHS(AVX512_VPOPCNTDQ): return TE_EXTENSION(AVX512_VPOPCNTDQ);
+  case LENGTHS(AVX512_IFMA): return TE_EXTENSION(AVX512_IFMA);
+  case LENGTHS(AVX512_GFNI): return TE_EXTENSION(GFNI) | TE_EXTENSION(AVX512F);
+  case LENGTHS(AVX512_VAES): return TE_EXTENSION(VAES) | TE_EXTENSION(AVX512F);
+  case LENGTHS(AVX512_VPCLMULQDQ): return TE_EXTENSION(VPCLMULQDQ) | TE_EXTENSION(AVX512F);
+  case LENGTHS(AVX512_VP2INTERSECT): return TE_EXTENSION(AVX512_VP2INTERSECT);
   case LENGTHS(AVX512_FP16):
   case ZYDIS_ISA_SET_AVX512_FP16_128N:
-  case ZYDIS_ISA_SET_AVX512_FP16_SCALAR: return TE_EXTENSION_FP16;
+  case ZYDIS_ISA_SET_AVX512_FP16_SCALAR: return TE_EXTENSION(AVX512_FP16);
   case ZYDIS_ISA_SET_AVX512ER_512:
   case ZYDIS_ISA_SET_AVX512ER_SCALAR:
   case ZYDIS_ISA_SET_AVX512PF_512:
   case ZYDIS_ISA_SET_AVX512_4FMAPS_512:
   case ZYDIS_ISA_SET_AVX512_4FMAPS_SCALAR:
-  case ZYDIS_ISA_SET_AVX512_4VNNIW_512: return TE_EXTENSION_XEON_PHI;
+  case ZYDIS_ISA_SET_AVX512_4VNNIW_512: return TE_EXTENSION(AVX512ER); /* all Xeon Phi's */
   case ZYDIS_ISA_SET_AVX512F_KOP:
   case ZYDIS_ISA_SET_AVX512BW_KOP:
-  case ZYDIS_ISA_SET_AVX512DQ_KOP: return TE_EXTENSION_BASE;
-  case ZYDIS_ISA_SET_AVX_VNNI: return TE_EXTENSION_AVX_VNNI;
+  case ZYDIS_ISA_SET_AVX512DQ_KOP: return TE_EXTENSION(AVX512F);
+  case ZYDIS_ISA_SET_AVX_VNNI: return TE_EXTENSION(AVX_VNNI);
   case ZYDIS_ISA_SET_GFNI:
-  case ZYDIS_ISA_SET_AVX_GFNI: return TE_EXTENSION_GFNI;
-  case ZYDIS_ISA_SET_VAES: return TE_EXTENSION_VAES;
-  case ZYDIS_ISA_SET_VPCLMULQDQ: return TE_EXTENSION_CLMUL;
-  default: return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ? TE_EXTENSION_BASE : 0;
+  case ZYDIS_ISA_SET_AVX_GFNI: return TE_EXTENSION(GFNI);
+  case ZYDIS_ISA_SET_VAES: return TE_EXTENSION(VAES);
+  case ZYDIS_ISA_SET_VPCLMULQDQ: return TE_EXTENSION(VPCLMULQDQ);
+  default: return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ? TE_EXTENSION(AVX512F) : 0;
   }
   /* clang-format on */
-}
-
-static uint8_t number_of(ZydisRegister reg) {
-  if (reg == ZYDIS_REGISTER_NONE) return TE_X86_NO_REGISTER;
-  return (uint8_t)ZydisRegisterGetId(reg);
-}
-
-static te_vector_address address_of(const ZydisDecodedInstruction *instruction,
-                                    const ZydisDecodedOperandMem *memory, uint64_t pc) {
-  te_vector_address address = {.displacement = memory->disp.value,
-                               .base = number_of(memory->base),
-                               .index = number_of(memory->index),
-                               .shift = memory->scale ? (uint8_t)__builtin_ctz(memory->scale) : 0,
-                               .address32 = instruction->address_width == 32,
-                               .thread_local = memory->segment == ZYDIS_REGISTER_FS};
-  if (memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP) {
-    const uint64_t target = pc + instruction->length + (uint64_t)memory->disp.value;
-    address.displacement = (int64_t)(address.address32 ? (uint32_t)target : target);
-    address.base = TE_X86_NO_REGISTER;
-    address.relative = true;
-    address.address32 = false;
-  }
-  return address;
 }
 
 static te_vector_operand operand_of(const ZydisDecodedOperand *operand) {
@@ -70,7 +47,7 @@ static te_vector_operand operand_of(const ZydisDecodedOperand *operand) {
   const ZydisRegisterClass class = ZydisRegisterGetClass(operand->reg.value);
   const bool general = class == ZYDIS_REGCLASS_GPR32 || class == ZYDIS_REGCLASS_GPR64;
   result.kind = general ? TE_IN_GENERAL : class == ZYDIS_REGCLASS_MASK ? TE_IN_MASK : TE_IN_VECTOR;
-  result.number = number_of(operand->reg.value);
+  result.number = (uint8_t)ZydisRegisterGetId(operand->reg.value);
   result.bytes = (uint8_t)(ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value) / 8);
   if (operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG) result.field = TE_VEX_REG;
   if (operand->encoding == ZYDIS_OPERAND_ENCODING_NDSNDD) result.field = TE_VEX_VVVV;
@@ -89,7 +66,7 @@ static bool describe_operands(const ZydisDecodedInstruction *instruction, const 
     }
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
       if (operand->mem.segment == ZYDIS_REGISTER_GS) return false;
-      op->address = address_of(instruction, &operand->mem, pc);
+      op->address = te_operand_address_of(instruction, &operand->mem, pc);
     }
     if (i == 0 && !(op->row.traits & TE_FLAGS_ONLY)) {
       op->destination = operand_of(operand);

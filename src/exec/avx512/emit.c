@@ -4,48 +4,48 @@
 #include "exec/avx512/inline.h"
 #include "exec/avx512/recipes.h"
 
-static void move_scratch(te_avx512_emitter *emitter, uint32_t opcode) {
+static void move_scratch(te_emitter *emitter, uint32_t opcode) {
   for (uint32_t ymm = TE_FIRST_SCRATCH; ymm < 16; ymm++)
     te_vex(emitter, opcode, 32, ymm, 0, te_home_rm(ymm, 0));
 }
 
-static void borrow(te_avx512_emitter *emitter) {
+static void borrow(te_emitter *emitter) {
   if (!emitter->borrowing) move_scratch(emitter, TE_VMOVDQU_STORE);
   emitter->borrowing = true;
 }
 
-static void give_back(te_avx512_emitter *emitter) {
+static void give_back(te_emitter *emitter) {
   if (emitter->borrowing) move_scratch(emitter, TE_VMOVDQU_LOAD);
   emitter->borrowing = false;
 }
 
-void te_avx512_settle(te_avx512_emitter *emitter) {
+void te_avx512_settle(te_emitter *emitter) {
   give_back(emitter);
   emitter->zero_uppers = 0;
 }
 
 /* Emitted code leaves RSP alone, so that a signal handler can unwind from anywhere in it. The stub puts every
  * register's value in the state as well, so what was borrowed before counts as borrowed afterwards. */
-static void call_helper(te_avx512_emitter *emitter, const te_vector_op *op) {
-  static const te_vector_address enter = {
+static void call_helper(te_emitter *emitter, const te_vector_op *op) {
+  static const te_operand_address enter = {
       .displacement = offsetof(te_avx512_state, enter), .base = TE_RAX, .index = TE_X86_NO_REGISTER};
   if (emitter->borrowing) move_scratch(emitter, TE_VMOVDQU_LOAD);
   te_general(emitter, TE_MOV_STORE, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
-  TE_PUT(emitter, 0x48, 0x8D, 0x05, 0, 0, 0, 0); /* lea rax, [rip + resume] */
+  TE_EMIT(emitter, 0x48, 0x8D, 0x05, 0, 0, 0, 0); /* lea rax, [rip + resume] */
   uint8_t *resume = emitter->at;
   te_general(emitter, TE_MOV_STORE, TE_RAX, TE_STATE(registers.resume, 0));
   te_general(emitter, TE_MOV_LOAD, TE_RAX, TE_STATE(self, 0));
   te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, (te_rm){TE_RM_PROGRAM, 0, &enter});
-  te_put_bytes(emitter, (const uint8_t[alignof(te_vector_op)]){0},
-               -te_run_address(emitter) % alignof(te_vector_op));
-  te_put_bytes(emitter, op, sizeof *op);
+  te_emit_bytes(emitter, (const uint8_t[alignof(te_vector_op)]){0},
+                -te_run_address(emitter) % alignof(te_vector_op));
+  te_emit_bytes(emitter, op, sizeof *op);
   te_land(emitter, resume);
   te_general(emitter, TE_MOV_LOAD, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
 }
 
-static bool recipe_applies(const te_avx512_emitter *emitter, const te_vector_op *op) {
+static bool recipe_applies(const te_emitter *emitter, const te_vector_op *op) {
   const te_vector_row *row = &op->row;
-  if (!row->recipe || emitter->host.zmm) return false;
+  if (!row->recipe || emitter->host_has_zmm) return false;
   if ((row->traits & TE_IF_NIBBLE) && op->immediate >= 16) return false;
   if ((row->traits & TE_IF_WIDEST) && op->length != 64) return false;
   return !(op->mask && (row->traits & TE_FLOATING) && row->element != row->source_element);
@@ -57,57 +57,57 @@ typedef struct guards {
   uint32_t count;
 } guards;
 
-static void keep_low_bits(te_avx512_emitter *emitter, uint32_t bits) {
-  for (uint32_t i = bits; i < 8; i++) TE_PUT(emitter, 0x8D, 0x0C, 0x09); /* lea ecx, [rcx + rcx] */
-  if (bits <= 8) TE_PUT(emitter, 0x0F, 0xB6, 0xC9);                      /* movzx ecx, cl */
-  if (bits == 16) TE_PUT(emitter, 0x0F, 0xB7, 0xC9);                     /* movzx ecx, cx */
-  if (bits == 32) TE_PUT(emitter, 0x89, 0xC9);                           /* mov ecx, ecx */
+static void keep_low_bits(te_emitter *emitter, uint32_t bits) {
+  for (uint32_t i = bits; i < 8; i++) TE_EMIT(emitter, 0x8D, 0x0C, 0x09); /* lea ecx, [rcx + rcx] */
+  if (bits <= 8) TE_EMIT(emitter, 0x0F, 0xB6, 0xC9);                      /* movzx ecx, cl */
+  if (bits == 16) TE_EMIT(emitter, 0x0F, 0xB7, 0xC9);                     /* movzx ecx, cx */
+  if (bits == 32) TE_EMIT(emitter, 0x89, 0xC9);                           /* mov ecx, ecx */
 }
 
-static void require_rcx(te_avx512_emitter *emitter, guards *list, bool zero) {
+static void require_rcx(te_emitter *emitter, guards *list, bool zero) {
   if (zero)
-    TE_PUT(emitter, 0xE3, 5); /* jrcxz on */
+    TE_EMIT(emitter, 0xE3, 5); /* jrcxz on */
   else
-    TE_PUT(emitter, 0xE3, 2, 0xEB, 5); /* jrcxz away; jmp on */
+    TE_EMIT(emitter, 0xE3, 2, 0xEB, 5); /* jrcxz away; jmp on */
   list->jumps[list->count++] = te_jump_forward(emitter);
 }
 
-static void restore_rcx(te_avx512_emitter *emitter) {
+static void restore_rcx(te_emitter *emitter) {
   te_general(emitter, TE_MOV_LOAD, TE_RCX, TE_STATE(registers.general[TE_RCX], 0));
 }
 
 /* Without `all`, one active lane is enough. */
-static void require_active(te_avx512_emitter *emitter, guards *list, const te_vector_op *op, bool all) {
+static void require_active(te_emitter *emitter, guards *list, const te_vector_op *op, bool all) {
   te_general(emitter, TE_MOV_LOAD, TE_RCX, te_mask_rm(op->mask, 0));
-  if (all) TE_PUT(emitter, 0x48, 0xF7, 0xD1); /* not rcx */
+  if (all) TE_EMIT(emitter, 0x48, 0xF7, 0xD1); /* not rcx */
   keep_low_bits(emitter, op->lanes);
   require_rcx(emitter, list, all);
 }
 
-static void load_address(te_avx512_emitter *emitter, const guards *list, const te_vector_op *op) {
+static void load_address(te_emitter *emitter, const guards *list, const te_vector_op *op) {
   if (list->count) restore_rcx(emitter);
   te_general(emitter, TE_LEA, TE_RCX, (te_rm){TE_RM_PROGRAM, 0, &op->address});
 }
 
-static void require_aligned(te_avx512_emitter *emitter, guards *list, const te_vector_op *op) {
+static void require_aligned(te_emitter *emitter, guards *list, const te_vector_op *op) {
   load_address(emitter, list, op);
   keep_low_bits(emitter, 6);
   require_rcx(emitter, list, true);
 }
 
 /* The offset in the page is moved up to bit 15, so that the last byte's carries into the upper word. */
-static void require_one_page(te_avx512_emitter *emitter, guards *list, const te_vector_op *op) {
+static void require_one_page(te_emitter *emitter, guards *list, const te_vector_op *op) {
   const uint32_t last = (op->last.bytes - 1U) << 4;
   load_address(emitter, list, op);
-  TE_PUT(emitter, 0x8D, 0x0C, 0xCD, 0, 0, 0, 0);                          /* lea ecx, [rcx * 8] */
-  TE_PUT(emitter, 0x8D, 0x0C, 0x09, 0x0F, 0xB7, 0xC9);                    /* double it; movzx ecx, cx */
-  TE_PUT(emitter, 0x8D, 0x89, (uint8_t)last, (uint8_t)(last >> 8), 0, 0); /* lea ecx, [rcx + last] */
-  TE_PUT(emitter, 0x0F, 0xC9, 0x0F, 0xB7, 0xC9);                          /* bswap ecx; movzx ecx, cx */
+  TE_EMIT(emitter, 0x8D, 0x0C, 0xCD, 0, 0, 0, 0);                          /* lea ecx, [rcx * 8] */
+  TE_EMIT(emitter, 0x8D, 0x0C, 0x09, 0x0F, 0xB7, 0xC9);                    /* double it; movzx ecx, cx */
+  TE_EMIT(emitter, 0x8D, 0x89, (uint8_t)last, (uint8_t)(last >> 8), 0, 0); /* lea ecx, [rcx + last] */
+  TE_EMIT(emitter, 0x0F, 0xC9, 0x0F, 0xB7, 0xC9);                          /* bswap ecx; movzx ecx, cx */
   require_rcx(emitter, list, true);
 }
 
 /* C reads the active lanes of the memory operand into the stage, and the recipe takes them from there. */
-static void emit_through_stage(te_avx512_emitter *emitter, const te_vector_op *op) {
+static void emit_through_stage(te_emitter *emitter, const te_vector_op *op) {
   te_vector_op staged = *op;
   staged.row.helper = NULL;
   call_helper(emitter, &staged);
@@ -119,7 +119,7 @@ static void emit_through_stage(te_avx512_emitter *emitter, const te_vector_op *o
 /* A masked load can read all of its operand if that shares a page with an active lane, which an address
  * relative to FS does not show. A masked store of bytes or words has no twin in AVX2, but is usually whole.
  */
-static te_vector_op emit_guards(te_avx512_emitter *emitter, guards *list, const te_vector_op *op) {
+static te_vector_op emit_guards(te_emitter *emitter, guards *list, const te_vector_op *op) {
   const bool stores = te_writes_memory(op), loads = te_reads_memory(op);
   const bool aligned = (stores || loads) && (op->row.traits & TE_ALIGNED);
   const bool masked_load = op->mask && loads && !(op->row.traits & TE_WHOLE);
@@ -141,7 +141,7 @@ static te_vector_op emit_guards(te_avx512_emitter *emitter, guards *list, const 
 }
 
 /* The recipe runs in the usual case, and C takes the rest. */
-static void emit_guarded(te_avx512_emitter *emitter, const te_vector_op *op) {
+static void emit_guarded(te_emitter *emitter, const te_vector_op *op) {
   const uint32_t zero_uppers = emitter->zero_uppers;
   guards list = {0};
   const te_vector_op guarded = emit_guards(emitter, &list, op);
@@ -158,7 +158,7 @@ static void emit_guarded(te_avx512_emitter *emitter, const te_vector_op *op) {
   te_land(emitter, done);
 }
 
-static bool address_encodable(const te_avx512_emitter *emitter, const te_vector_address *address) {
+static bool address_encodable(const te_emitter *emitter, const te_operand_address *address) {
   const int64_t distance = address->displacement - (address->relative ? (int64_t)te_run_address(emitter) : 0);
   return distance > INT32_MIN + TE_AVX512_MAX_CODE && distance < INT32_MAX - TE_AVX512_MAX_CODE;
 }
@@ -169,19 +169,19 @@ static bool names_general(const te_vector_op *op, uint32_t reg) {
 }
 
 /* Returns the register that now holds the address. */
-static uint32_t borrow_for_address(te_avx512_emitter *emitter, te_vector_op *op) {
+static uint32_t borrow_for_address(te_emitter *emitter, te_vector_op *op) {
   const uint32_t reg = names_general(op, TE_RDX) ? TE_RSI : TE_RDX;
   te_general(emitter, TE_MOV_STORE, reg, TE_STATE(registers.address_register, 0));
   if (op->address.relative)
     te_load_immediate(emitter, reg, (uint64_t)op->address.displacement);
   else
     te_general(emitter, TE_LEA, reg, (te_rm){TE_RM_PROGRAM, 0, &op->address});
-  op->address = (te_vector_address){
+  op->address = (te_operand_address){
       .base = (uint8_t)reg, .index = TE_X86_NO_REGISTER, .thread_local = op->address.thread_local};
   return reg;
 }
 
-static uint32_t emit_recipe(te_avx512_emitter *emitter, te_vector_op *op) {
+static uint32_t emit_recipe(te_emitter *emitter, te_vector_op *op) {
   const bool far = !address_encodable(emitter, &op->address);
   borrow(emitter);
   const uint32_t reg = far ? borrow_for_address(emitter, op) : 0;
@@ -190,7 +190,7 @@ static uint32_t emit_recipe(te_avx512_emitter *emitter, te_vector_op *op) {
   return TE_BORROWED_SCRATCH | reg << TE_BORROWED_GENERAL_SHIFT;
 }
 
-static uint32_t emit_op(te_avx512_emitter *emitter, te_vector_op *op) {
+static uint32_t emit_op(te_emitter *emitter, te_vector_op *op) {
   const uint32_t zmm = op->destination.number;
   if (op->destination.kind == TE_IN_VECTOR && te_result_bytes(op) == 64)
     emitter->zero_uppers &= ~(UINT32_C(1) << zmm);
@@ -199,7 +199,7 @@ static uint32_t emit_op(te_avx512_emitter *emitter, te_vector_op *op) {
   return 0;
 }
 
-uint32_t te_avx512_emit(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
+uint32_t te_avx512_emit(te_emitter *emitter, const ZydisDecodedInstruction *instruction,
                         const ZydisDecodedOperand *operands, uint64_t pc) {
   te_vector_op op;
   return te_describe_vector_op(instruction, operands, pc, &op) ? emit_op(emitter, &op) : 0;
@@ -212,15 +212,10 @@ static uint32_t vector_number(ZydisRegister reg) {
   return TE_X86_NO_REGISTER;
 }
 
-static bool zeroes_uppers(const ZydisDecodedInstruction *instruction) {
-  return instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
-         instruction->mnemonic == ZYDIS_MNEMONIC_VZEROALL;
-}
-
 static bool needs_scratch_back(const ZydisDecodedInstruction *instruction,
                                const ZydisDecodedOperand *operands) {
   const ZydisInstructionCategory category = instruction->meta.category;
-  if (zeroes_uppers(instruction) || category == ZYDIS_CATEGORY_SYSCALL ||
+  if (te_zeroes_uppers(instruction) || category == ZYDIS_CATEGORY_SYSCALL ||
       category == ZYDIS_CATEGORY_INTERRUPT ||
       (instruction->attributes & (ZYDIS_ATTRIB_XMM_STATE_CR | ZYDIS_ATTRIB_XMM_STATE_CW)))
     return true;
@@ -234,14 +229,14 @@ static bool needs_scratch_back(const ZydisDecodedInstruction *instruction,
   return false;
 }
 
-uint32_t te_avx512_before_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
+uint32_t te_avx512_before_native(te_emitter *emitter, const ZydisDecodedInstruction *instruction,
                                  const ZydisDecodedOperand *operands) {
   if (emitter->borrowing && needs_scratch_back(instruction, operands)) give_back(emitter);
   return emitter->borrowing ? TE_BORROWED_SCRATCH : 0;
 }
 
 /* The low half of ymm0 is all that is left of it, so it can stand in for zero for a moment. */
-static void clear_all_uppers(te_avx512_emitter *emitter) {
+static void clear_all_uppers(te_emitter *emitter) {
   te_vex(emitter, TE_VMOVDQU_STORE, 16, 0, 0, te_home_rm(0, 0));
   te_vex(emitter, TE_VPXOR, 16, 0, 0, te_register_rm(0));
   for (uint32_t zmm = 0; zmm < 16; zmm++) te_vex(emitter, TE_VMOVDQU_STORE, 32, 0, 0, te_home_rm(zmm, 32));
@@ -249,10 +244,10 @@ static void clear_all_uppers(te_avx512_emitter *emitter) {
   emitter->zero_uppers |= 0xFFFF;
 }
 
-void te_avx512_after_native(te_avx512_emitter *emitter, const ZydisDecodedInstruction *instruction,
+void te_avx512_after_native(te_emitter *emitter, const ZydisDecodedInstruction *instruction,
                             const ZydisDecodedOperand *operands) {
-  if (emitter->host.zmm || instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_VEX) return;
-  if (zeroes_uppers(instruction)) {
+  if (emitter->host_has_zmm || instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_VEX) return;
+  if (te_zeroes_uppers(instruction)) {
     clear_all_uppers(emitter);
     return;
   }

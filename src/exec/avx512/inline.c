@@ -3,7 +3,7 @@
 #include "exec/avx512/inline.h"
 #include "exec/avx512/recipes.h"
 
-void te_clear_upper(te_avx512_emitter *emitter, uint32_t zmm) {
+void te_clear_upper(te_emitter *emitter, uint32_t zmm) {
   if (emitter->zero_uppers >> zmm & 1) return;
   emitter->zero_uppers |= UINT32_C(1) << zmm;
   if (emitter->borrowing) {
@@ -11,15 +11,16 @@ void te_clear_upper(te_avx512_emitter *emitter, uint32_t zmm) {
     te_vex(emitter, TE_VMOVDQU_STORE, 32, TE_YMM_A, 0, te_home_rm(zmm, 32));
     return;
   }
-  for (uint32_t offset = 32; offset < 64; offset += 8) te_store_zero_qword(emitter, te_home_rm(zmm, offset));
+  for (uint32_t offset = 32; offset < 64; offset += 8)
+    te_store_immediate(emitter, te_home_rm(zmm, offset), 8, 0);
 }
 
-static void apply_to_mxcsr(te_avx512_emitter *emitter, uint32_t opcode, uint32_t constant) {
+static void apply_to_mxcsr(te_emitter *emitter, uint32_t opcode, uint32_t constant) {
   te_vex(emitter, TE_VMOVD_LOAD, 16, TE_YMM_B, 0, te_constant_rm(TE_CONSTANT_MXCSR, 4 * constant));
   te_vex(emitter, opcode, 16, TE_YMM_A, TE_YMM_A, te_register_rm(TE_YMM_B));
 }
 
-static void enter_embedded_mode(te_avx512_emitter *emitter, const te_vector_op *op) {
+static void enter_embedded_mode(te_emitter *emitter, const te_vector_op *op) {
   enum { ALL_BUT_ROUNDING = 4, EXCEPTION_MASKS };
   te_vex(emitter, TE_MXCSR_MOVES, 16, TE_DIGIT_STMXCSR, 0, TE_STATE(registers.mxcsr, 0));
   te_vex(emitter, TE_VMOVD_LOAD, 16, TE_YMM_A, 0, TE_STATE(registers.mxcsr, 0));
@@ -32,14 +33,14 @@ static void enter_embedded_mode(te_avx512_emitter *emitter, const te_vector_op *
   te_vex(emitter, TE_MXCSR_MOVES, 16, TE_DIGIT_LDMXCSR, 0, TE_STATE(registers.mxcsr, 4));
 }
 
-static void expand_write_mask(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half) {
+static void expand_write_mask(te_emitter *emitter, const te_vector_op *op, uint32_t half) {
   te_expand_mask(emitter, op->mask, op->row.element, half, TE_YMM_MASK);
   if (op->row.traits & TE_SCALAR) /* the lanes that are carried over are not masked */
     te_vex_immediate(emitter, TE_VPBLENDD, 16, TE_YMM_MASK, TE_YMM_MASK, te_constant_rm(TE_CONSTANT_ONES, 0),
                      op->row.element == 4 ? 0xE : 0xC);
 }
 
-static void compute_half(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+static void compute_half(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const bool mask_first = op->row.traits & TE_FLOATING;
   if (op->mask && mask_first) expand_write_mask(emitter, op, half);
   op->row.recipe(emitter, op, half, target);
@@ -54,7 +55,7 @@ static void compute_half(te_avx512_emitter *emitter, const te_vector_op *op, uin
   te_vex_immediate(emitter, TE_VPBLENDVB, 32, target, old, te_register_rm(target), TE_YMM_MASK << 4);
 }
 
-static void write_vector(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
+static void write_vector(te_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
   const uint32_t zmm = op->destination.number;
   if (zmm < TE_FIRST_SCRATCH) {
     te_vex(emitter, TE_VMOVDQA_LOAD, bytes == 16 ? 16 : 32, zmm, 0, te_register_rm(TE_YMM_LOW));
@@ -68,7 +69,7 @@ static void write_vector(te_avx512_emitter *emitter, const te_vector_op *op, uin
     te_clear_upper(emitter, zmm);
 }
 
-static void write_active_lanes(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
+static void write_active_lanes(te_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
   for (uint32_t half = 0; half * 32 < bytes; half++) {
     expand_write_mask(emitter, op, half);
     te_vex(emitter, TE_VPMASKMOVD_STORE, bytes == 16 ? 16 : 32, half ? TE_YMM_HIGH : TE_YMM_LOW, TE_YMM_MASK,
@@ -76,14 +77,14 @@ static void write_active_lanes(te_avx512_emitter *emitter, const te_vector_op *o
   }
 }
 
-static void write_memory(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
+static void write_memory(te_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
   const uint32_t opcode = op->row.traits & TE_ALIGNED ? TE_VMOVDQA_STORE : TE_VMOVDQU_STORE;
   te_vex(emitter, opcode, bytes == 16 ? 16 : 32, TE_YMM_LOW, 0, te_locate(emitter, op, op->destination, 0));
   if (bytes == 64) te_vex(emitter, opcode, 32, TE_YMM_HIGH, 0, te_locate(emitter, op, op->destination, 32));
 }
 
 /* Leaves the sign bits of a half's lanes in a general register. */
-static void collect_signs(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t ymm, uint32_t reg) {
+static void collect_signs(te_emitter *emitter, const te_vector_op *op, uint32_t ymm, uint32_t reg) {
   const uint32_t element = op->row.element, width = te_width(op);
   if (op->row.traits & TE_SCALAR)
     te_vex_immediate(emitter, TE_VPBLENDD, 16, ymm, ymm, te_constant_rm(TE_CONSTANT_ZERO, 0),
@@ -99,7 +100,7 @@ static void collect_signs(te_avx512_emitter *emitter, const te_vector_op *op, ui
          width, reg, 0, te_register_rm(ymm));
 }
 
-static void write_mask(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
+static void write_mask(te_emitter *emitter, const te_vector_op *op, uint32_t bytes) {
   te_general(emitter, TE_MOV_STORE, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
   collect_signs(emitter, op, TE_YMM_LOW, TE_RAX);
   te_vex(emitter, TE_VMOVQ_LOAD, 16, TE_YMM_LOW, 0, te_register_rm(TE_RAX));
@@ -115,7 +116,7 @@ static void write_mask(te_avx512_emitter *emitter, const te_vector_op *op, uint3
 }
 
 /* Both halves are computed before either is written, so a fault finds the registers unchanged. */
-void te_emit_inline(te_avx512_emitter *emitter, const te_vector_op *op) {
+void te_emit_inline(te_emitter *emitter, const te_vector_op *op) {
   const uint32_t bytes = te_result_bytes(op);
   if (op->suppress_exceptions) enter_embedded_mode(emitter, op);
   compute_half(emitter, op, 0, TE_YMM_LOW);

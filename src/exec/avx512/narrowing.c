@@ -3,13 +3,13 @@
 #include "exec/avx512/recipes.h"
 
 /* Packing works within 128 bits, and this puts the four results in order. */
-static void pack(te_avx512_emitter *emitter, uint32_t opcode, uint32_t target, uint32_t high) {
+static void pack(te_emitter *emitter, uint32_t opcode, uint32_t target, uint32_t high) {
   te_vex(emitter, opcode, 32, target, target, te_register_rm(high));
   te_vex_immediate(emitter, TE_VPERMQ, 32, target, 0, te_register_rm(target), 0xD8);
 }
 
 /* Unless the lanes saturate as signed, they are first brought into the range that an unsigned pack keeps. */
-static void limit(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t to) {
+static void limit(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t to) {
   const bool words = op->row.source_element == 2;
   const te_pattern largest = words                  ? TE_PATTERN_EVEN_BYTES
                              : op->row.element == 1 ? TE_PATTERN_LOW_BYTE
@@ -20,7 +20,7 @@ static void limit(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t h
     te_vex(emitter, words ? TE_VPMINUW : TE_VPMINUD, 32, to, to, te_pattern_rm(largest));
 }
 
-void te_recipe_narrow(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_narrow(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const bool is_signed = op->row.variant == TE_SATURATE_SIGNED;
   const uint32_t to_bytes = is_signed ? TE_VPACKSSWB : TE_VPACKUSWB;
   const uint32_t to_words = is_signed ? TE_VPACKSSDW : TE_VPACKUSDW;
@@ -31,12 +31,12 @@ void te_recipe_narrow(te_avx512_emitter *emitter, const te_vector_op *op, uint32
   if (op->row.source_element / op->row.element == 4) pack(emitter, to_bytes, target, target);
 }
 
-static void shift(te_avx512_emitter *emitter, uint32_t digit, uint32_t to, uint32_t from, uint32_t bits) {
+static void shift(te_emitter *emitter, uint32_t digit, uint32_t to, uint32_t from, uint32_t bits) {
   te_vex_immediate(emitter, TE_DWORD_SHIFTS, 32, digit, to, te_register_rm(from), bits);
 }
 
 /* Rounds to nearest even, quiets a NaN and flushes a subnormal. Each result is in a dword of its own. */
-static void round_to_bf16(te_avx512_emitter *emitter, te_rm singles, uint32_t to) {
+static void round_to_bf16(te_emitter *emitter, te_rm singles, uint32_t to) {
   const uint32_t x = TE_YMM_A, rounded = TE_YMM_B, special = TE_YMM_MASK;
   te_vex(emitter, TE_VMOVDQU_LOAD, 32, x, 0, singles);
   shift(emitter, TE_DIGIT_LEFT, rounded, x, 15);
@@ -55,14 +55,14 @@ static void round_to_bf16(te_avx512_emitter *emitter, te_rm singles, uint32_t to
 }
 
 /* With two sources, the last gives the low half. */
-void te_recipe_to_bf16(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_to_bf16(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const te_vector_operand source = half ? op->first : op->last;
   round_to_bf16(emitter, te_source_rm(emitter, op, source, 0, TE_YMM_A), target);
   round_to_bf16(emitter, te_source_rm(emitter, op, source, 32, TE_YMM_A), TE_YMM_B);
   pack(emitter, TE_VPACKUSDW, target, TE_YMM_B);
 }
 
-void te_recipe_to_half(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_to_half(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   (void)half;
   for (uint32_t part = 0; part < 2; part++) {
     const uint32_t singles =

@@ -3,28 +3,8 @@
 #define TE_EXEC_AVX512_OP_H
 
 #include "exec/avx512/avx512.h"
-#include "exec/code/registers.h"
 
 enum { TE_NO_ROUNDING = 0xFF };
-
-/* The bits of te_avx512_host.extensions. */
-typedef enum te_extension {
-  TE_EXTENSION_BASE = 1 << 0, /* F, CD, BW, DQ and VL, which every AVX-512 CPU since Skylake has together */
-  TE_EXTENSION_VNNI = 1 << 1,
-  TE_EXTENSION_BF16 = 1 << 2,
-  TE_EXTENSION_FP16 = 1 << 3,
-  TE_EXTENSION_VBMI = 1 << 4,
-  TE_EXTENSION_VBMI2 = 1 << 5,
-  TE_EXTENSION_BITALG = 1 << 6,
-  TE_EXTENSION_POPCOUNT = 1 << 7,
-  TE_EXTENSION_IFMA = 1 << 8,
-  TE_EXTENSION_GFNI = 1 << 9,
-  TE_EXTENSION_VAES = 1 << 10,
-  TE_EXTENSION_CLMUL = 1 << 11,
-  TE_EXTENSION_AVX_VNNI = 1 << 12,
-  TE_EXTENSION_INTERSECT = 1 << 13,
-  TE_EXTENSION_XEON_PHI = 1 << 14
-} te_extension;
 
 typedef enum te_vector_operand_kind {
   TE_IN_NONE,
@@ -41,13 +21,6 @@ typedef struct te_vector_operand {
   uint8_t kind, field; /* te_vector_operand_kind, te_vex_field */
   uint8_t number, bytes;
 } te_vector_operand;
-
-typedef struct te_vector_address {
-  int64_t displacement; /* the whole address if `relative` */
-  uint8_t base, index;  /* or TE_X86_NO_REGISTER; a gather's index is a vector register */
-  uint8_t shift;
-  bool relative, address32, thread_local;
-} te_vector_address;
 
 typedef enum te_trait {
   TE_FLOATING = 1 << 0,   /* can raise MXCSR flags, which a masked-off lane must not */
@@ -73,7 +46,7 @@ typedef struct te_vector_op te_vector_op;
 typedef struct te_vector_call te_vector_call;
 
 /* A recipe emits AVX2 code that leaves one 256-bit half of the unmasked result in ymm `target`. */
-typedef void te_recipe_fn(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target);
+typedef void te_recipe_fn(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target);
 
 /* A helper computes the whole unmasked result in C. */
 typedef void te_helper_fn(te_vector_call *call);
@@ -89,7 +62,7 @@ typedef struct te_vector_row {
 /* Emitted code carries a copy of this for each call to C. */
 struct te_vector_op {
   te_vector_row row;
-  te_vector_address address;
+  te_operand_address address;
   te_vector_operand destination, first, last; /* with one source, `first` is none */
   uint8_t length;                             /* the vector length in bytes */
   uint8_t lanes;
@@ -102,11 +75,9 @@ struct te_vector_op {
   uint16_t opcode; /* as TE_VEX spells it */
 };
 
-/* An opcode of the VEX space. `prefix` is the pp field: none, 66, F3, F2. */
-#define TE_VEX(prefix, map, w, byte) ((w) << 13 | (map) << 10 | (prefix) << 8 | (byte))
-
-/* Which extension an instruction belongs to; 0 for all that are not the companion's. */
-uint32_t te_extension_of(const ZydisDecodedInstruction *instruction);
+/* The extensions that an instruction needs; 0 for all that are not the companion's. AVX512F stands for CD,
+ * BW, DQ and VL too, which every AVX-512 CPU since Skylake has with it. */
+uint64_t te_extension_of(const ZydisDecodedInstruction *instruction);
 
 /* NULL if the instruction is not implemented. */
 const te_vector_row *te_vector_row_of(ZydisMnemonic mnemonic);

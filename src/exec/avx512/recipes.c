@@ -5,14 +5,13 @@ static const te_rm ones = {TE_RM_STATE, offsetof(te_avx512_state, constants[TE_C
 static const te_rm zero = {TE_RM_STATE, offsetof(te_avx512_state, constants[TE_CONSTANT_ZERO]), NULL};
 
 /* A masked-off lane computes on zeros, which raise no flag. */
-static te_rm quieted(te_avx512_emitter *emitter, const te_vector_op *op, te_rm rm, uint32_t temporary) {
+static te_rm quieted(te_emitter *emitter, const te_vector_op *op, te_rm rm, uint32_t temporary) {
   if (!op->mask || !(op->row.traits & TE_FLOATING)) return rm;
   te_vex(emitter, TE_VPAND, te_width(op), temporary, TE_YMM_MASK, rm);
   return te_register_rm(temporary);
 }
 
-static te_rm host_last_source(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half,
-                              uint32_t spare) {
+static te_rm host_last_source(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t spare) {
   uint32_t offset = half * 32;
   if (op->row.traits & TE_RESIZE) offset = offset * op->row.source_element / op->row.element;
   if ((op->row.traits & TE_SHIFT) && !op->has_immediate) offset = 0;
@@ -24,7 +23,7 @@ static te_rm host_last_source(te_avx512_emitter *emitter, const te_vector_op *op
   return rm;
 }
 
-void te_recipe_host(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_host(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const uint32_t width = te_width(op);
   te_rm fields[] = {[TE_VEX_REG] = te_register_rm(op->digit),
                     [TE_VEX_VVVV] = te_register_rm(0),
@@ -56,13 +55,13 @@ void te_recipe_host(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t
     te_vex(emitter, op->opcode, width, reg, vvvv, fields[TE_VEX_RM]);
 }
 
-void te_recipe_move(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_move(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const uint32_t opcode = op->row.traits & TE_ALIGNED ? TE_VMOVDQA_LOAD : TE_VMOVDQU_LOAD;
   te_vex(emitter, opcode, te_width(op), target, 0, te_source_rm(emitter, op, op->last, half * 32, target));
 }
 
 /* The source element is the part that repeats. */
-void te_recipe_broadcast(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_broadcast(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const uint32_t bytes = op->row.source_element;
   te_rm source = te_locate(emitter, op, op->last, 0);
   (void)half;
@@ -76,12 +75,12 @@ void te_recipe_broadcast(te_avx512_emitter *emitter, const te_vector_op *op, uin
   te_vex(emitter, opcode, 32, target, 0, source);
 }
 
-void te_recipe_from_mask(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_from_mask(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   te_expand_mask(emitter, op->last.number, op->row.element, half, target);
 }
 
 /* Any function of three bits is an exclusive or of products of them: its algebraic normal form. */
-void te_recipe_ternary(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_ternary(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const uint32_t width = te_width(op);
   const te_rm last = te_source_rm(emitter, op, op->last, half * 32, TE_YMM_B);
   const te_rm inputs[] = {te_register_rm(te_in_register(emitter, last, width, TE_YMM_B)),
@@ -108,7 +107,7 @@ typedef struct source_pair {
   uint32_t first, last;
 } source_pair;
 
-static source_pair load_sources(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half) {
+static source_pair load_sources(te_emitter *emitter, const te_vector_op *op, uint32_t half) {
   const te_rm last = te_source_rm(emitter, op, op->last, half * 32, TE_YMM_B);
   source_pair pair;
   pair.last = te_in_register(emitter, last, te_width(op), TE_YMM_B);
@@ -117,7 +116,7 @@ static source_pair load_sources(te_avx512_emitter *emitter, const te_vector_op *
 }
 
 /* The variant is whether the lanes are unsigned. */
-void te_recipe_compare(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_compare(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   enum { EQUAL, LESS, LESS_OR_EQUAL, NEVER, NEGATED };
   const uint32_t width = te_width(op), element = op->row.element, relation = op->immediate & 3;
   source_pair pair = load_sources(emitter, op, half);
@@ -140,7 +139,7 @@ void te_recipe_compare(te_avx512_emitter *emitter, const te_vector_op *op, uint3
 }
 
 /* The variant is whether a lane must have a common bit, rather than none. */
-void te_recipe_test(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_test(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const uint32_t width = te_width(op);
   const source_pair pair = load_sources(emitter, op, half);
   te_vex(emitter, TE_VPAND, width, target, pair.first, te_register_rm(pair.last));
@@ -148,7 +147,7 @@ void te_recipe_test(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t
   if (op->row.variant) te_vex(emitter, TE_VPXOR, width, target, target, ones);
 }
 
-void te_recipe_dot_words(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_dot_words(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const source_pair pair = load_sources(emitter, op, half);
   te_vex(emitter, TE_VPMADDWD, te_width(op), target, pair.first, te_register_rm(pair.last));
   te_vex(emitter, TE_VPADDD, te_width(op), target, target,
@@ -156,7 +155,7 @@ void te_recipe_dot_words(te_avx512_emitter *emitter, const te_vector_op *op, uin
 }
 
 /* VPMADDUBSW saturates the sum of two products, so the even and the odd bytes go through it apart. */
-void te_recipe_dot_bytes(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_dot_bytes(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const uint32_t width = te_width(op), odd = TE_YMM_MASK;
   const source_pair pair = load_sources(emitter, op, half);
   te_vex(emitter, TE_VPAND, width, target, pair.first, te_pattern_rm(TE_PATTERN_EVEN_BYTES));

@@ -3,7 +3,7 @@
 #ifndef TE_EXEC_AVX512_RECIPES_H
 #define TE_EXEC_AVX512_RECIPES_H
 
-#include "exec/avx512/assembler.h"
+#include "exec/avx512/encodings.h"
 
 /* The variants of te_recipe_mask. */
 typedef enum te_mask_operation {
@@ -40,21 +40,19 @@ static inline uint32_t te_width(const te_vector_op *op) {
 }
 
 /* Where an operand's bytes are from `offset` on. It may emit a store to get them there. */
-te_rm te_locate(te_avx512_emitter *emitter, const te_vector_op *op, te_vector_operand operand,
-                uint32_t offset);
+te_rm te_locate(te_emitter *emitter, const te_vector_op *op, te_vector_operand operand, uint32_t offset);
 
 /* Where all of a vector or memory operand is, in one piece. It may emit a store likewise. */
-te_rm te_in_memory(te_avx512_emitter *emitter, const te_vector_op *op, te_vector_operand operand);
+te_rm te_in_memory(te_emitter *emitter, const te_vector_op *op, te_vector_operand operand);
 
 /* As te_locate for a source, with an embedded broadcast done in `temporary`. */
-te_rm te_source_rm(te_avx512_emitter *emitter, const te_vector_op *op, te_vector_operand operand,
-                   uint32_t offset, uint32_t temporary);
+te_rm te_source_rm(te_emitter *emitter, const te_vector_op *op, te_vector_operand operand, uint32_t offset,
+                   uint32_t temporary);
 
 /* The register that holds `place`: its own, or `temporary`. */
-uint32_t te_in_register(te_avx512_emitter *emitter, te_rm place, uint32_t width, uint32_t temporary);
+uint32_t te_in_register(te_emitter *emitter, te_rm place, uint32_t width, uint32_t temporary);
 
 /* Sets each lane of `target` that mask register `mask` selects in that half, and clears the others. */
-void te_expand_mask(te_avx512_emitter *emitter, uint32_t mask, uint32_t element, uint32_t half,
-                    uint32_t target);
+void te_expand_mask(te_emitter *emitter, uint32_t mask, uint32_t element, uint32_t half, uint32_t target);
 
 #endif

@@ -7,7 +7,7 @@ typedef struct quarter {
   uint32_t number;
 } quarter;
 
-static void join_quarters(te_avx512_emitter *emitter, const te_vector_op *op, quarter low, quarter high,
+static void join_quarters(te_emitter *emitter, const te_vector_op *op, quarter low, quarter high,
                           uint32_t target) {
   const te_rm low_place = te_source_rm(emitter, op, low.operand, low.number * 16, TE_YMM_B);
   te_vex(emitter, TE_VMOVDQU_LOAD, 16, target, 0, low_place);
@@ -17,7 +17,7 @@ static void join_quarters(te_avx512_emitter *emitter, const te_vector_op *op, qu
 }
 
 /* A quarter that is not chosen can fault too. */
-static void touch_memory(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+static void touch_memory(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   if (te_reads_memory(op) && !op->broadcast)
     te_vex(emitter, TE_VMOVDQU_LOAD, te_width(op), target, 0, te_locate(emitter, op, op->last, half * 32));
 }
@@ -28,11 +28,11 @@ static quarter inserted_quarter(const te_vector_op *op, uint32_t number) {
   return number - start < count ? (quarter){op->last, number - start} : (quarter){op->first, number};
 }
 
-void te_recipe_insert(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_insert(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   join_quarters(emitter, op, inserted_quarter(op, 2 * half), inserted_quarter(op, 2 * half + 1), target);
 }
 
-void te_recipe_extract(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_extract(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const uint32_t bytes = op->destination.bytes;
   (void)half;
   te_vex(emitter, TE_VMOVDQU_LOAD, bytes, target, 0,
@@ -44,8 +44,7 @@ static quarter shuffled_quarter(const te_vector_op *op, uint32_t number) {
   return (quarter){number >= 2 ? op->last : op->first, op->immediate >> 2 * number & 3};
 }
 
-void te_recipe_shuffle_quarters(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half,
-                                uint32_t target) {
+void te_recipe_shuffle_quarters(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   touch_memory(emitter, op, half, target);
   join_quarters(emitter, op, shuffled_quarter(op, 2 * half), shuffled_quarter(op, 2 * half + 1), target);
 }
@@ -56,7 +55,7 @@ static quarter joined_quarter(const te_vector_op *op, uint32_t number) {
   return number < count ? (quarter){op->last, number} : (quarter){op->first, (number - count) % count};
 }
 
-void te_recipe_align(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_align(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const uint32_t bytes = (uint32_t)op->immediate * op->row.element % op->length;
   const uint32_t start = bytes / 16 + 2 * half;
   touch_memory(emitter, op, half, target);
@@ -67,13 +66,13 @@ void te_recipe_align(te_avx512_emitter *emitter, const te_vector_op *op, uint32_
 }
 
 /* Replaces the lanes of `target` whose index has `bit` set. This uses up the indices in TE_YMM_A. */
-static void choose_by_bit(te_avx512_emitter *emitter, uint32_t bit, uint32_t target, uint32_t other) {
+static void choose_by_bit(te_emitter *emitter, uint32_t bit, uint32_t target, uint32_t other) {
   te_vex_immediate(emitter, TE_DWORD_SHIFTS, 32, TE_DIGIT_LEFT, TE_YMM_A, te_register_rm(TE_YMM_A), 31 - bit);
   te_vex_immediate(emitter, TE_VBLENDVPS, 32, target, target, te_register_rm(other), TE_YMM_A << 4);
 }
 
 /* Looks the indices in TE_YMM_A up in one whole operand. */
-static void look_up_dwords(te_avx512_emitter *emitter, const te_vector_op *op, te_vector_operand table,
+static void look_up_dwords(te_emitter *emitter, const te_vector_op *op, te_vector_operand table,
                            uint32_t target) {
   if (op->length == 16) {
     const uint32_t low = te_in_register(emitter, te_source_rm(emitter, op, table, 0, target), 16, target);
@@ -87,8 +86,7 @@ static void look_up_dwords(te_avx512_emitter *emitter, const te_vector_op *op, t
   choose_by_bit(emitter, 3, target, TE_YMM_MASK);
 }
 
-void te_recipe_permute_dwords(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half,
-                              uint32_t target) {
+void te_recipe_permute_dwords(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const bool over_index = op->row.variant == TE_PERMUTE_OVER_INDEX;
   const te_rm index = te_locate(emitter, op, over_index ? op->destination : op->first, half * 32);
   te_vex(emitter, TE_VMOVDQU_LOAD, 32, TE_YMM_A, 0, index);
@@ -104,7 +102,7 @@ void te_recipe_permute_dwords(te_avx512_emitter *emitter, const te_vector_op *op
 }
 
 /* Turns the lane indices in TE_YMM_A into byte indices below `table_bytes`. */
-static void make_byte_indices(te_avx512_emitter *emitter, uint32_t element, uint32_t table_bytes) {
+static void make_byte_indices(te_emitter *emitter, uint32_t element, uint32_t table_bytes) {
   const te_pattern below = TE_PATTERN_BELOW_16 + __builtin_ctz(table_bytes / 16);
   const te_constant_row starts = element == 2 ? TE_CONSTANT_WORD_STARTS : TE_CONSTANT_QWORD_STARTS;
   if (element > 1) {
@@ -118,7 +116,7 @@ static void make_byte_indices(te_avx512_emitter *emitter, uint32_t element, uint
 
 /* Adds to `target` the bytes whose index in TE_YMM_A falls in this operand, and takes its length off each
  * index. The saturating add sets the top bit, for which VPSHUFB gives zero, outside the 16 bytes at hand. */
-static void look_up_bytes(te_avx512_emitter *emitter, const te_vector_op *op, te_vector_operand table,
+static void look_up_bytes(te_emitter *emitter, const te_vector_op *op, te_vector_operand table,
                           uint32_t target) {
   const bool repeated = table.kind == TE_IN_MEMORY && op->broadcast;
   te_rm part = te_in_memory(emitter, op, table);
@@ -132,7 +130,7 @@ static void look_up_bytes(te_avx512_emitter *emitter, const te_vector_op *op, te
 }
 
 /* For bytes, words and qwords. The form with an immediate is AVX2's own. */
-void te_recipe_permute(te_avx512_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+void te_recipe_permute(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
   const bool two = op->row.variant != TE_PERMUTE_ONE, over_index = op->row.variant == TE_PERMUTE_OVER_INDEX;
   if (op->has_immediate) {
     te_recipe_host(emitter, op, half, target);

@@ -1,25 +1,10 @@
 /* Finds what the host has, sets a thread's state up, and takes it apart again after a fault. */
-#include "exec/avx512/assembler.h"
+#include "exec/avx512/encodings.h"
 #include "exec/avx512/helpers/helpers.h"
 #include <cpuid.h>
 #include <string.h>
 
 te_avx512_host te_avx512_host_of(const te_host_cpu *cpu) {
-  static const uint32_t extensions[TE_CPU_FLAG_COUNT] = {[TE_CPU_AVX512F] = TE_EXTENSION_BASE,
-                                                         [TE_CPU_AVX512_VNNI] = TE_EXTENSION_VNNI,
-                                                         [TE_CPU_AVX512_BF16] = TE_EXTENSION_BF16,
-                                                         [TE_CPU_AVX512_FP16] = TE_EXTENSION_FP16,
-                                                         [TE_CPU_AVX512_VBMI] = TE_EXTENSION_VBMI,
-                                                         [TE_CPU_AVX512_VBMI2] = TE_EXTENSION_VBMI2,
-                                                         [TE_CPU_AVX512_BITALG] = TE_EXTENSION_BITALG,
-                                                         [TE_CPU_AVX512_VPOPCNTDQ] = TE_EXTENSION_POPCOUNT,
-                                                         [TE_CPU_AVX512_IFMA] = TE_EXTENSION_IFMA,
-                                                         [TE_CPU_AVX512_VP2INTERSECT] =
-                                                             TE_EXTENSION_INTERSECT,
-                                                         [TE_CPU_GFNI] = TE_EXTENSION_GFNI,
-                                                         [TE_CPU_VAES] = TE_EXTENSION_VAES,
-                                                         [TE_CPU_VPCLMULQDQ] = TE_EXTENSION_CLMUL,
-                                                         [TE_CPU_AVX_VNNI] = TE_EXTENSION_AVX_VNNI};
   const bool *has = cpu->has;
   te_avx512_host host = {0};
   if (!has[TE_CPU_AVX2] || !has[TE_CPU_FMA] || !has[TE_CPU_F16C] || (cpu->xcr0 & TE_XCR0_AVX) != TE_XCR0_AVX)
@@ -27,10 +12,10 @@ te_avx512_host te_avx512_host_of(const te_host_cpu *cpu) {
   host.zmm = has[TE_CPU_AVX512F] && (cpu->xcr0 & TE_XCR0_AVX512) == TE_XCR0_AVX512;
   host.usable = !host.zmm || (has[TE_CPU_AVX512CD] && has[TE_CPU_AVX512BW] && has[TE_CPU_AVX512DQ] &&
                               has[TE_CPU_AVX512VL]);
-  for (uint32_t flag = 0; flag < TE_CPU_FLAG_COUNT; flag++)
-    if (has[flag]) host.extensions |= extensions[flag];
+  for (uint32_t flag = 0; flag < TE_CPU_FLAG_COUNT; flag++) host.extensions |= (uint64_t)has[flag] << flag;
   if (!host.zmm)
-    host.extensions &= TE_EXTENSION_GFNI | TE_EXTENSION_VAES | TE_EXTENSION_CLMUL | TE_EXTENSION_AVX_VNNI;
+    host.extensions &=
+        TE_EXTENSION(GFNI) | TE_EXTENSION(VAES) | TE_EXTENSION(VPCLMULQDQ) | TE_EXTENSION(AVX_VNNI);
   return host;
 }
 

@@ -90,3 +90,23 @@ uint8_t te_register_number(ZydisRegister name) {
   return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ? (uint8_t)(whole - ZYDIS_REGISTER_RAX)
                                                                     : TE_X86_NO_REGISTER;
 }
+
+_Static_assert(TE_X86_NO_REGISTER == (uint8_t)-1, "what ZydisRegisterGetId gives for no register");
+
+te_operand_address te_operand_address_of(const ZydisDecodedInstruction *instruction,
+                                         const ZydisDecodedOperandMem *memory, uint64_t pc) {
+  te_operand_address address = {.displacement = memory->disp.value,
+                                .base = (uint8_t)ZydisRegisterGetId(memory->base),
+                                .index = (uint8_t)ZydisRegisterGetId(memory->index),
+                                .shift = memory->scale ? (uint8_t)__builtin_ctz(memory->scale) : 0,
+                                .address32 = instruction->address_width == 32,
+                                .thread_local = memory->segment == ZYDIS_REGISTER_FS};
+  if (memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP) {
+    const uint64_t target = pc + instruction->length + (uint64_t)memory->disp.value;
+    address.displacement = (int64_t)(address.address32 ? (uint32_t)target : target);
+    address.base = TE_X86_NO_REGISTER;
+    address.relative = true;
+    address.address32 = false;
+  }
+  return address;
+}

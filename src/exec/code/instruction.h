@@ -2,7 +2,7 @@
 #ifndef TE_EXEC_CODE_INSTRUCTION_H
 #define TE_EXEC_CODE_INSTRUCTION_H
 
-#include "x86/encoding.h"
+#include "exec/code/registers.h"
 #include <Zydis/Zydis.h>
 
 typedef enum te_flow {
@@ -42,5 +42,23 @@ static inline bool te_instruction_is(const te_code_instruction *instruction, Zyd
 
 /* The hardware's number for a general register of any width, or TE_X86_NO_REGISTER. */
 uint8_t te_register_number(ZydisRegister name);
+
+typedef struct te_operand_address {
+  int64_t displacement; /* the whole address if `relative` */
+  uint8_t base, index;  /* or TE_X86_NO_REGISTER; a gather's index is a vector register */
+  uint8_t shift;
+  bool relative, address32, thread_local;
+} te_operand_address;
+
+te_operand_address te_operand_address_of(const ZydisDecodedInstruction *instruction,
+                                         const ZydisDecodedOperandMem *memory, uint64_t pc);
+
+/* For an operand that is no gather's, before any cut to 32 bits and without a segment's base. */
+static inline uint64_t te_address_sum(const te_operand_address *address, const uint64_t *registers) {
+  uint64_t sum = (uint64_t)address->displacement;
+  if (address->base != TE_X86_NO_REGISTER) sum += registers[address->base];
+  if (address->index != TE_X86_NO_REGISTER) sum += registers[address->index] << address->shift;
+  return sum;
+}
 
 #endif

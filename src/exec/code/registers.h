@@ -32,4 +32,11 @@ static inline greg_t *te_context_register(ucontext_t *context, te_register numbe
   return &context->uc_mcontext.gregs[slots[number]];
 }
 
+/* The x86-64 ABI keeps FS's base at FS:0. */
+static inline uint64_t te_fs_base(void) {
+  uint64_t base;
+  __asm__ volatile("mov %%fs:0, %0" : "=r"(base));
+  return base;
+}
+
 #endif

@@ -2,6 +2,15 @@
 #include "exec/runtime/gate.h"
 #include "exec/runtime/linux/syscalls.h"
 
+void te_emit_call(te_emitter *emitter, te_gate_call *call) {
+  call->here = te_run_address(emitter);
+  for (uint32_t half = 0; half < 2; half++)
+    te_store_immediate(emitter, te_gs_rm(TE_GS_CALL + 4 * half), 4,
+                       (uint32_t)(te_address(call) >> 32 * half));
+  te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, te_gs_rm(TE_GS_ENTRY));
+  call->next = te_run_address(emitter);
+}
+
 /* A signal that lands after the test of `pending` sets `exit` itself. */
 static inline te_vector_width leave(te_exec_thread *thread) {
   thread->exit = thread->resume;

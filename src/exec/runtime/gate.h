@@ -32,6 +32,9 @@ static inline void te_run_natively(te_exec_thread *thread, const te_gate_call *c
   thread->resume = ((const te_intercept *)call)->native;
 }
 
+/* Emits a call, and sets call->here and call->next. The call must live as long as the code. */
+void te_emit_call(te_emitter *emitter, te_gate_call *call);
+
 /* Places in switch.S, none of which can be called from C. */
 void te_gate_enter_xmm(void), te_gate_enter_ymm(void), te_gate_enter_zmm(void);
 void te_gate_miss(void);    /* an indirect transfer found no block */

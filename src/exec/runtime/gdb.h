@@ -6,7 +6,7 @@
 #ifndef TE_EXEC_RUNTIME_GDB_H
 #define TE_EXEC_RUNTIME_GDB_H
 
-#include "exec/runtime/translate/emitter.h"
+#include "exec/runtime/translate/arena.h"
 
 /* Tells the script where things are in a thread's state. */
 void te_gdb_start(void);

@@ -75,26 +75,26 @@ bool decode(decoded *instruction) {
 }
 
 te_avx512_host host_of(runner how) {
-  const uint32_t extensions[] = {
-      [RUN_EMULATED] = 0, [RUN_ON_REGISTERS] = TE_EXTENSION_BASE, [RUN_NATIVE] = UINT32_MAX};
+  const uint64_t extensions[] = {
+      [RUN_EMULATED] = 0, [RUN_ON_REGISTERS] = TE_EXTENSION(AVX512F), [RUN_NATIVE] = UINT64_MAX};
   return (te_avx512_host){.usable = true, .zmm = how != RUN_EMULATED, .extensions = extensions[how]};
 }
 
-static uint32_t translate_one(te_avx512_emitter *emitter, const decoded *next, uint64_t pc) {
-  if (te_avx512_classify(&emitter->host, &next->instruction, next->operands) == TE_AVX512_EMULATED)
+static uint32_t translate_one(const te_avx512_host *host, te_emitter *emitter, const decoded *next,
+                              uint64_t pc) {
+  if (te_avx512_classify(host, &next->instruction, next->operands) == TE_AVX512_EMULATED)
     return te_avx512_emit(emitter, &next->instruction, next->operands, pc);
   const uint32_t borrowed = te_avx512_before_native(emitter, &next->instruction, next->operands);
-  memcpy(emitter->at, next->bytes, next->instruction.length);
-  emitter->at += next->instruction.length;
+  te_emit_bytes(emitter, next->bytes, next->instruction.length);
   te_avx512_after_native(emitter, &next->instruction, next->operands);
   return borrowed;
 }
 
 static void translate(const te_avx512_host *host, const decoded *instructions, size_t count, uint64_t pc) {
-  te_avx512_emitter emitter = {.at = code, .host = *host, .offset = STATE_OFFSET};
+  te_emitter emitter = {.at = code, .host_has_zmm = host->zmm, .state_offset = STATE_OFFSET};
   for (size_t i = 0; i < count && i < MAX_INSTRUCTIONS; i++) {
     const uint8_t *start = emitter.at;
-    emitted[i].borrowed = translate_one(&emitter, &instructions[i], pc);
+    emitted[i].borrowed = translate_one(host, &emitter, &instructions[i], pc);
     emitted[i].end = emitter.at;
     if (emitter.at - start > TE_AVX512_MAX_CODE) ck_abort_msg("%td bytes of code", emitter.at - start);
     pc += instructions[i].instruction.length;

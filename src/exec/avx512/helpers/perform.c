@@ -12,16 +12,11 @@ _Static_assert(offsetof(te_avx512_state, registers.k) == 2112 &&
                "enter.S has these offsets");
 
 uint64_t te_effective_address(const te_avx512_registers *registers, const te_vector_op *op, int64_t index) {
-  const te_vector_address *address = &op->address;
+  const te_operand_address *address = &op->address;
   uint64_t sum = (uint64_t)address->displacement + ((uint64_t)index << address->shift);
   if (address->base != TE_X86_NO_REGISTER) sum += registers->general[address->base];
   if (address->address32) sum = (uint32_t)sum;
-  if (address->thread_local) { /* the ABI keeps the segment's base in its first word */
-    uint64_t base;
-    __asm__("mov %%fs:0, %0" : "=r"(base));
-    sum += base;
-  }
-  return sum;
+  return address->thread_local ? sum + te_fs_base() : sum;
 }
 
 static uint8_t *operand_address(const te_vector_call *call) {

@@ -46,7 +46,7 @@ static te_exec_thread *make_child(const te_exec_thread *parent, uint64_t flags, 
   if (runs_beside_parent(flags)) te_pages_expect_threads();
   inherit_signals(child, parent, flags);
   te_tiles_inherit(child, parent);
-  te_companion_inherit(child, parent);
+  child->companion.avx512.registers = parent->companion.avx512.registers;
   return child;
 }
 

@@ -3,8 +3,8 @@
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/linux/waits.h"
 #include "exec/runtime/tiles/state.h"
+#include "exec/runtime/translate/arena.h"
 #include "exec/runtime/translate/cache.h"
-#include "exec/runtime/translate/emitter.h"
 #include <errno.h>
 
 #define DISARMS_ITSELF (1U << 31) /* SS_AUTODISARM */
@@ -150,7 +150,7 @@ static void run_handler_anywhere(te_exec_thread *thread, const delivery *d) {
     te_set_context_pc(d->context, host_pc);
     return;
   }
-  te_companion_abandon_helper(te_self());
+  te_self()->companion.avx512.registers.caller = 0; /* any helper that was running is abandoned */
   if (origin && origin->follow) te_enter_gate(te_self(), d->context, &te_indirect_call);
 }
 

@@ -4,8 +4,8 @@
 #include "exec/runtime/access.h"
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/linux/deliver.h"
+#include "exec/runtime/translate/arena.h"
 #include "exec/runtime/translate/cache.h"
-#include "exec/runtime/translate/far_operand.h"
 #include "exec/runtime/translate/pages.h"
 
 enum { TRAP_UNDEFINED = 6, TRAP_NO_DEVICE = 7, TRAP_PROTECTION = 13, TRAP_PAGE = 14, ERROR_WAS_WRITE = 2 };
@@ -131,8 +131,8 @@ static void on_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *contex
   }
   const te_pc_map_entry *origin = te_look_up_pc(te_companion_fault_pc(thread, pc));
   if (origin) {
-    te_companion_recover(thread, origin->companion, context);
-    te_far_operand_recover(thread, origin, context);
+    te_avx512_recover(&thread->companion.avx512, origin->companion, context);
+    if (origin->borrowed) *te_context_register(context, origin->borrowed) = (greg_t)thread->scratch.other;
     te_set_context_pc(context, origin->pc);
     if (te_address(info->si_addr) == pc) info->si_addr = te_pointer(origin->pc);
   }

@@ -80,8 +80,7 @@ static te_cpuid_result shown_cpuid(const te_module *module, uint32_t leaf, uint3
 void te_handle_cpuid(te_exec_thread *thread, const te_gate_call *call) {
   uint64_t *registers = thread->frame.registers;
   const uint32_t leaf = (uint32_t)registers[TE_RAX];
-  const te_cpuid_result a =
-      shown_cpuid(((const te_cpuid_call *)call)->module, leaf, (uint32_t)registers[TE_RCX]);
+  const te_cpuid_result a = shown_cpuid(te_find_module(call->pc), leaf, (uint32_t)registers[TE_RCX]);
   if (leaf == TE_LEAF_FEATURES) te_channel_flag(TE_SESSION_ASKED_CPUID);
   registers[TE_RAX] = a.word[TE_EAX];
   registers[TE_RBX] = a.word[TE_EBX];
@@ -99,7 +98,7 @@ void te_handle_xgetbv(te_exec_thread *thread, const te_gate_call *call) {
     te_run_natively(thread, call);
     return;
   }
-  uint64_t value = te_shown_xcr0(((const te_cpuid_call *)call)->module);
+  uint64_t value = te_shown_xcr0(te_find_module(call->pc));
   if (number == 1 && !te_tiles_configured(thread)) value &= ~TE_XCR0_TILES;
   registers[TE_RAX] = (uint32_t)value;
   registers[TE_RDX] = value >> 32;

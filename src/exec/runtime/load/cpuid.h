@@ -6,11 +6,6 @@
 #include "exec/runtime/gate.h"
 #include "exec/runtime/load/modules.h"
 
-typedef struct te_cpuid_call {
-  te_intercept intercept;
-  const te_module *module; /* that asks */
-} te_cpuid_call;
-
 te_gate_fn te_handle_cpuid, te_handle_xgetbv;
 
 /* Sets te_runtime.host, .vectors and .host_has_amx. */

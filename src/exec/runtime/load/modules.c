@@ -66,6 +66,13 @@ te_site te_site_at(uint64_t address) {
                                   : te_site_address(address);
 }
 
+const te_module *te_find_module(uint64_t address) {
+  te_lock();
+  const te_module *module = te_module_at(address);
+  te_unlock();
+  return module;
+}
+
 te_site te_find_site(uint64_t address) {
   te_lock();
   const te_site site = te_site_at(address);

@@ -44,7 +44,8 @@ void te_modules_changed(uint64_t start, uint64_t end, bool unmapped);
 
 te_site te_site_at(uint64_t address);
 
-/* The same, for a caller without the lock. */
+/* te_module_at and te_site_at, for a caller without the lock. */
+const te_module *te_find_module(uint64_t address);
 te_site te_find_site(uint64_t address);
 
 #endif

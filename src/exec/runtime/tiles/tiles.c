@@ -37,7 +37,6 @@ bool te_is_address_step(const te_code_instruction *instruction) {
 
 static void make_address_step(te_tile_step *step, const te_code_instruction *instruction) {
   const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
-  te_x86_instruction *sum = &step->instruction;
   if (is_prefetch(instruction)) {
     step->kind = TE_STEP_PREFETCH;
     from = to;
@@ -46,19 +45,13 @@ static void make_address_step(te_tile_step *step, const te_code_instruction *ins
     step->kind = reads ? TE_STEP_POINTER : TE_STEP_ADDRESS;
     step->destination = te_register_number(to->reg.value);
   }
-  sum->base = sum->index = TE_X86_NO_REGISTER;
-  if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-    step->constant = to->size == 32 ? (uint32_t)from->imm.value.u : from->imm.value.u;
-  } else if (from->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-    sum->base = te_register_number(from->reg.value);
-  } else if (from->mem.base == ZYDIS_REGISTER_RIP) {
-    step->constant = instruction->target;
-  } else {
-    step->constant = (uint64_t)from->mem.disp.value;
-    sum->base = te_register_number(from->mem.base);
-    sum->index = te_register_number(from->mem.index);
-    sum->scale = instruction->decoded.raw.sib.scale;
-  }
+  step->address = (te_operand_address){.base = TE_X86_NO_REGISTER, .index = TE_X86_NO_REGISTER};
+  if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+    step->address.displacement = to->size == 32 ? (uint32_t)from->imm.value.u : from->imm.value.s;
+  else if (from->type == ZYDIS_OPERAND_TYPE_REGISTER)
+    step->address.base = te_register_number(from->reg.value);
+  else
+    step->address = te_operand_address_of(&instruction->decoded, &from->mem, instruction->pc);
 }
 
 static te_step_kind kind_of(const te_x86_instruction *tile) {
@@ -87,26 +80,11 @@ void te_make_tile_step(te_tile_step *step, const te_code_instruction *instructio
   step->counter = te_channel_counter(step->op.site, te_ops[step->op.opcode].form == TE_FORM_MULTIPLY);
 }
 
-static inline uint64_t address_of(const uint64_t *registers, const te_tile_step *step) {
-  const te_x86_instruction *sum = &step->instruction;
-  uint64_t value = step->constant;
-  if (sum->base != TE_X86_NO_REGISTER) value += registers[sum->base];
-  if (sum->index != TE_X86_NO_REGISTER) value += registers[sum->index] << sum->scale;
-  return value;
-}
-
 /* One access, as the program's is. If it faults, repeat_step leaves the instruction to the host. */
 static inline uint64_t read_pointer(uint64_t address) {
   uint64_t value;
   __asm__ volatile("mov (%1), %0" : "=r"(value) : "r"(address) : "memory");
   return value;
-}
-
-/* The x86-64 ABI keeps FS's base at FS:0. For the program, GS has base 0. */
-static inline uint64_t segment_base(te_x86_segment segment) {
-  uint64_t base = 0;
-  if (segment == TE_X86_FS) __asm__ volatile("mov %%fs:0, %0" : "=r"(base));
-  return base;
 }
 
 /* A program may fault at one place again and again, as with a guard page that it moves along. */
@@ -169,8 +147,9 @@ __attribute__((noinline)) static bool run_rare_step(te_exec_thread *thread, te_t
     raise_invalid(thread, step);
     return false;
   }
-  te_x86_resolve(&step->instruction, thread->frame.registers, step->pc,
-                 segment_base(step->instruction.segment), &op);
+  const uint64_t segment_base =
+      step->instruction.segment == TE_X86_FS ? te_fs_base() : 0; /* GS's is shown as 0 */
+  te_x86_resolve(&step->instruction, thread->frame.registers, step->pc, segment_base, &op);
   op.site = step->op.site;
   if (!perform(thread, step, &op)) return false;
   if (step->kind == TE_STEP_CONFIG && te_runtime.host_has_amx) te_host_tiles_mirror(thread);
@@ -203,11 +182,11 @@ void te_run_tile_batch(te_exec_thread *thread, const te_gate_call *call) {
     } else if (step->kind == TE_STEP_PLAIN_ROWS) {
       if (!perform(thread, step, add_registers(&op, step, registers))) return;
     } else if (step->kind == TE_STEP_ADDRESS) {
-      registers[step->destination] = address_of(registers, step);
+      registers[step->destination] = te_address_sum(&step->address, registers);
     } else if (step->kind == TE_STEP_POINTER) {
-      registers[step->destination] = read_pointer(address_of(registers, step));
+      registers[step->destination] = read_pointer(te_address_sum(&step->address, registers));
     } else if (step->kind == TE_STEP_PREFETCH) {
-      __builtin_prefetch(te_pointer(address_of(registers, step)), 0, 2);
+      __builtin_prefetch(te_pointer(te_address_sum(&step->address, registers)), 0, 2);
     } else if (!run_rare_step(thread, step)) {
       return;
     }

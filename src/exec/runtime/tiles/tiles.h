@@ -11,7 +11,7 @@ typedef enum te_step_kind {
   TE_STEP_CONFIG,
   TE_STEP_ROW_MOVE,
   TE_STEP_INVALID, /* an encoding that is #UD */
-  /* These have an address: `constant`, plus the base and scaled index of `instruction`. */
+  /* These have an `address`, and no `instruction` or `op`. */
   TE_STEP_ADDRESS, /* LEA or MOV: a register gets it */
   TE_STEP_POINTER, /* MOV: a register gets the 8 bytes there */
   TE_STEP_PREFETCH
@@ -24,7 +24,8 @@ typedef struct te_tile_step {
   uint8_t destination;
   bool follow;
   uint32_t explained; /* a bit for each te_rule that has been reported here */
-  uint64_t pc, constant;
+  uint64_t pc;
+  te_operand_address address;
   te_op op;
 } te_tile_step;
 

@@ -2,7 +2,7 @@
 #include "exec/runtime/translate/cache.h"
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/linux/signals.h"
-#include "exec/runtime/translate/emitter.h"
+#include "exec/runtime/translate/arena.h"
 #include "exec/runtime/translate/pages.h"
 #include "exec/runtime/translate/translate.h"
 #include <string.h>

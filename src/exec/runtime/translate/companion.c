@@ -1,25 +1,20 @@
 /* The companion's part in translation: which instructions it takes, and when blocks must follow. */
 #include "exec/code/heuristics.h"
 #include "exec/runtime/load/modules.h"
-#include "exec/runtime/translate/emitter.h"
+#include "exec/runtime/translate/arena.h"
 #include "exec/runtime/translate/pages.h"
 #include <string.h>
 
-enum { LOW_REGISTERS = 16, ALL_LOW = (1 << LOW_REGISTERS) - 1, LONGEST_REASON = 160 };
+enum { LOW_REGISTERS = 16, LONGEST_REASON = 160 };
 
 _Static_assert(TE_AVX512_MAX_CODE + 256 <= TE_MAX_EMITTED, "settling comes before an instruction");
 
 te_avx512_host te_companion_host;
 _Atomic bool te_companion_used;
 
-/* One emitter serves every block, since one is translated at a time and each gives back what it has borrowed.
- */
-static te_avx512_emitter vectors = {.offset = offsetof(te_exec_thread, companion.avx512)};
-
 void te_companion_start(void) {
   te_companion_host = te_avx512_host_of(&te_runtime.host);
   if (te_runtime.options.avx2_host) te_companion_host = (te_avx512_host){.usable = te_companion_host.usable};
-  vectors.host = te_companion_host;
 }
 
 static bool emulates_registers(void) {
@@ -37,11 +32,6 @@ bool te_companion_claims(const te_code_instruction *instruction) {
 static bool is_one_of(const te_code_instruction *instruction, const ZydisMnemonic *mnemonics) {
   while (*mnemonics && !te_instruction_is(instruction, *mnemonics)) mnemonics++;
   return *mnemonics;
-}
-
-static bool zeroes_uppers(const te_code_instruction *instruction) {
-  return is_one_of(instruction,
-                   (const ZydisMnemonic[]){ZYDIS_MNEMONIC_VZEROUPPER, ZYDIS_MNEMONIC_VZEROALL, 0});
 }
 
 static bool saves_registers(const te_code_instruction *instruction) {
@@ -66,27 +56,16 @@ static bool is_row_move(const te_code_instruction *instruction) {
 bool te_companion_follows(const te_code_instruction *instruction, bool follow) {
   if (te_runtime.options.avx2_host) return true;
   if (!emulates_registers()) return false;
-  if (follow) return !zeroes_uppers(instruction);
+  if (follow) return instruction->is_tile || !te_zeroes_uppers(&instruction->decoded);
   if (instruction->is_tile) return is_row_move(instruction) && instruction->tile.zmm < LOW_REGISTERS;
   if (saves_registers(instruction)) return te_companion_used;
   return te_avx512_writes_upper(&instruction->decoded, instruction->operands);
 }
 
-static te_avx512_emitter *resume(const te_emitter *emitter, bool follow) {
-  vectors.at = emitter->at;
-  if (!follow) vectors.zero_uppers |= ALL_LOW;
-  return &vectors;
-}
-
-void te_companion_settle(te_emitter *emitter) {
-  te_avx512_settle(resume(emitter, true));
-  emitter->at = vectors.at;
-}
-
 static void *emit_call(te_emitter *emitter, te_gate_fn *function, uint64_t pc, size_t size) {
   te_gate_call *call = te_allocate(size);
   *call = (te_gate_call){.function = function, .pc = pc, .follow = true};
-  te_companion_settle(emitter);
+  te_avx512_settle(emitter);
   te_emit_call(emitter, call);
   return call;
 }
@@ -124,31 +103,24 @@ static void refuse(te_exec_thread *thread, const te_gate_call *call) {
                                    : "cannot be emulated on this host: that takes AVX2, FMA and F16C");
 }
 
-uint32_t te_companion_emit(te_emitter *emitter, const te_code_instruction *instruction, bool follow) {
+uint32_t te_companion_emit(te_emitter *emitter, const te_code_instruction *instruction) {
   if (claim_of(instruction) == TE_AVX512_UNSUPPORTED) {
     refusal *call = emit_call(emitter, refuse, instruction->pc, sizeof *call);
     call->mnemonic = instruction->decoded.mnemonic;
     return 0;
   }
   te_companion_used = true;
-  const uint32_t borrowed =
-      te_avx512_emit(resume(emitter, follow), &instruction->decoded, instruction->operands, instruction->pc);
-  emitter->at = vectors.at;
-  return borrowed;
+  return te_avx512_emit(emitter, &instruction->decoded, instruction->operands, instruction->pc);
 }
 
 typedef struct area_call {
   te_gate_call call;
-  uint64_t displacement;
-  uint8_t base, index, scale;
+  te_operand_address address;
 } area_call;
 
 /* The address is only a key into the thread's records, so a segment's base can be left out. */
 static uint64_t area_of(const te_exec_thread *thread, const te_gate_call *call) {
-  const area_call *area = (const area_call *)call;
-  const uint64_t *registers = thread->frame.registers;
-  return area->displacement + (area->base == TE_X86_NO_REGISTER ? 0 : registers[area->base]) +
-         (area->index == TE_X86_NO_REGISTER ? 0 : registers[area->index] * area->scale);
+  return te_address_sum(&((const area_call *)call)->address, thread->frame.registers);
 }
 
 static void save_area(te_exec_thread *thread, const te_gate_call *call) {
@@ -161,34 +133,23 @@ static void restore_area(te_exec_thread *thread, const te_gate_call *call) {
 
 static void emit_area_call(te_emitter *emitter, const te_code_instruction *instruction,
                            te_gate_fn *function) {
-  const ZydisDecodedOperandMem *memory = &instruction->operands[0].mem;
   area_call *call = emit_call(emitter, function, instruction->pc + instruction->length, sizeof *call);
-  call->displacement = instruction->target ? instruction->target : (uint64_t)memory->disp.value;
-  call->base = te_register_number(memory->base);
-  call->index = te_register_number(memory->index);
-  call->scale = memory->scale;
-}
-
-uint32_t te_companion_before_copy(te_emitter *emitter, const te_code_instruction *instruction, bool follow) {
-  const uint32_t borrowed =
-      te_avx512_before_native(resume(emitter, follow), &instruction->decoded, instruction->operands);
-  emitter->at = vectors.at;
-  return borrowed;
+  call->address =
+      te_operand_address_of(&instruction->decoded, &instruction->operands[0].mem, instruction->pc);
 }
 
 /* Between XSAVE and XRSTOR the thread goes on following, or it would miss the XRSTOR. */
 static void emit_stay_if_unrestored(te_emitter *emitter, uint64_t next) {
-  te_companion_settle(emitter);
-  te_emit_store_gs(emitter, TE_GS_SPARE_RCX, TE_RCX);
-  te_emit_load_gs(emitter, TE_RCX, offsetof(te_exec_thread, companion.unrestored));
+  te_avx512_settle(emitter);
+  te_general(emitter, TE_MOV_STORE, TE_RCX, te_gs_rm(TE_GS_SPARE_RCX));
+  te_general(emitter, TE_MOV_LOAD, TE_RCX, te_gs_rm(offsetof(te_exec_thread, companion.unrestored)));
   TE_EMIT(emitter, 0xE3, 0); /* jrcxz leave */
   uint8_t *stay = emitter->at;
-  TE_EMIT(emitter, 0x48, 0xB9); /* mov rcx, next */
-  te_emit_64(emitter, next);
-  te_emit_store_gs(emitter, TE_GS_TARGET, TE_RCX);
-  te_emit_jump_gs(emitter, TE_GS_MISS);
+  te_load_immediate(emitter, TE_RCX, next);
+  te_general(emitter, TE_MOV_STORE, TE_RCX, te_gs_rm(TE_GS_TARGET));
+  te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, te_gs_rm(TE_GS_MISS));
   stay[-1] = (uint8_t)(emitter->at - stay);
-  te_emit_load_gs(emitter, TE_RCX, TE_GS_SPARE_RCX);
+  te_general(emitter, TE_MOV_LOAD, TE_RCX, te_gs_rm(TE_GS_SPARE_RCX));
 }
 
 void te_companion_after_copy(te_emitter *emitter, const te_code_instruction *instruction, bool follow) {
@@ -196,8 +157,7 @@ void te_companion_after_copy(te_emitter *emitter, const te_code_instruction *ins
   const bool follow_after = te_companion_follows(instruction, follow);
   if (follow_after && saves_registers(instruction)) emit_area_call(emitter, instruction, save_area);
   if (!follow) return;
-  te_avx512_after_native(resume(emitter, true), &instruction->decoded, instruction->operands);
-  emitter->at = vectors.at;
+  te_avx512_after_native(emitter, &instruction->decoded, instruction->operands);
   if (restores_registers(instruction)) emit_area_call(emitter, instruction, restore_area);
   if (!follow_after) emit_stay_if_unrestored(emitter, instruction->pc + instruction->length);
 }

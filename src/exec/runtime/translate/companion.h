@@ -7,12 +7,9 @@
 #define TE_EXEC_RUNTIME_TRANSLATE_COMPANION_H
 
 #include "exec/avx512/avx512.h"
-#include "exec/code/instruction.h"
 #include <signal.h>
-#include <ucontext.h>
 
 typedef struct te_exec_thread te_exec_thread;
-typedef struct te_emitter te_emitter;
 
 enum { TE_XSAVE_RECORDS = 8 };
 
@@ -39,9 +36,6 @@ void te_companion_start(void);
 /* The thread is new, or is used again. It is not the running one yet. */
 void te_companion_start_thread(te_exec_thread *thread);
 
-/* A clone's child gets its parent's registers. */
-void te_companion_inherit(te_exec_thread *child, const te_exec_thread *parent);
-
 /* The rest of this group runs under the lock, while a block is translated. `follow` is the mode before the
  * instruction: see cache.h. No tile instruction is offered to te_companion_claims. */
 bool te_companion_claims(const te_code_instruction *instruction);
@@ -49,14 +43,10 @@ bool te_companion_claims(const te_code_instruction *instruction);
 /* The mode after any instruction. */
 bool te_companion_follows(const te_code_instruction *instruction, bool follow);
 
-/* Comes before every jump, call through the gate and place where a jump can land, and so ends every block. */
-void te_companion_settle(te_emitter *emitter);
+/* Emits a claimed instruction, in at most TE_MAX_EMITTED bytes. The result is for te_avx512_recover. */
+uint32_t te_companion_emit(te_emitter *emitter, const te_code_instruction *instruction);
 
-/* Emits a claimed instruction, in at most TE_MAX_EMITTED bytes. The result is for te_companion_recover. */
-uint32_t te_companion_emit(te_emitter *emitter, const te_code_instruction *instruction, bool follow);
-
-/* These two surround the copy of an ordinary instruction that does not branch. The result is as above. */
-uint32_t te_companion_before_copy(te_emitter *emitter, const te_code_instruction *instruction, bool follow);
+/* Comes after the copy of an ordinary instruction that does not branch. */
 void te_companion_after_copy(te_emitter *emitter, const te_code_instruction *instruction, bool follow);
 
 /* The runtime's own code is never translated: it would wait for the lock that it holds. */
@@ -72,12 +62,6 @@ extern _Atomic bool te_companion_used;
 /* A fault has interrupted the thread outside the gate. Returns the host address of the instruction that it
  * belongs to: `pc`, unless that is in a helper. */
 uint64_t te_companion_fault_pc(const te_exec_thread *thread, uint64_t pc);
-
-/* Gives `context` the registers from before the translated instruction that faulted. */
-void te_companion_recover(te_exec_thread *thread, uint32_t emitted, ucontext_t *context);
-
-/* A handler has sent the thread elsewhere, perhaps from inside a helper. */
-void te_companion_abandon_helper(te_exec_thread *thread);
 
 /* Round a signal handler, which starts with cleared registers. The thread may be at any host instruction
  * outside the gate. `saved` is NULL if nothing was saved. */

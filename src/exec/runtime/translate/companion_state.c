@@ -16,21 +16,9 @@ void te_companion_start_thread(te_exec_thread *thread) {
   state->recorded = state->unrestored = 0;
 }
 
-void te_companion_inherit(te_exec_thread *child, const te_exec_thread *parent) {
-  *registers_of(child) = parent->companion.avx512.registers;
-}
-
 uint64_t te_companion_fault_pc(const te_exec_thread *thread, uint64_t pc) {
   const uint64_t caller = thread->companion.avx512.registers.caller;
   return caller ? caller : pc;
-}
-
-void te_companion_recover(te_exec_thread *thread, uint32_t emitted, ucontext_t *context) {
-  te_avx512_recover(&thread->companion.avx512, emitted, context);
-}
-
-void te_companion_abandon_helper(te_exec_thread *thread) {
-  registers_of(thread)->caller = 0;
 }
 
 void te_companion_save(te_exec_thread *thread, te_avx512_registers *saved) {

@@ -18,9 +18,8 @@ static te_register borrow(te_emitter *emitter, const te_code_instruction *instru
                           te_pc_map_entry *origin) {
   const te_register base = !uses(instruction, TE_RSI) ? TE_RSI : !uses(instruction, TE_RDI) ? TE_RDI : TE_RBX;
   origin->borrowed = base;
-  te_emit_store_gs(emitter, TE_GS_SPARE_OTHER, base);
-  TE_EMIT(emitter, 0x48, (uint8_t)(0xB8 | base)); /* mov base, target */
-  te_emit_64(emitter, instruction->target);
+  te_general(emitter, TE_MOV_STORE, base, te_gs_rm(TE_GS_SPARE_OTHER));
+  te_load_immediate(emitter, base, instruction->target);
   return base;
 }
 
@@ -44,17 +43,12 @@ void te_emit_far_copy(te_emitter *emitter, const te_code_instruction *instructio
   *modrm = (uint8_t)(MODRM_DISPLACEMENT_32 | (*modrm & MODRM_REG) | base);
   memset(copy + decoded->raw.disp.offset, 0, sizeof(int32_t));
   clear_base_extension(copy, decoded);
-  te_emit_load_gs(emitter, base, TE_GS_SPARE_OTHER);
+  te_general(emitter, TE_MOV_LOAD, base, te_gs_rm(TE_GS_SPARE_OTHER));
 }
 
 void te_emit_far_load(te_emitter *emitter, const te_code_instruction *instruction, te_pc_map_entry *origin) {
   const te_register base = borrow(emitter, instruction, origin);
   te_emit_address_prefixes(emitter, instruction);
   TE_EMIT(emitter, 0x48, 0x8B, (uint8_t)(TE_RCX << 3 | base)); /* mov rcx, [base] */
-  te_emit_load_gs(emitter, base, TE_GS_SPARE_OTHER);
-}
-
-void te_far_operand_recover(const te_exec_thread *thread, const te_pc_map_entry *origin,
-                            ucontext_t *context) {
-  if (origin->borrowed) *te_context_register(context, origin->borrowed) = (greg_t)thread->scratch.other;
+  te_general(emitter, TE_MOV_LOAD, base, te_gs_rm(TE_GS_SPARE_OTHER));
 }

@@ -3,14 +3,11 @@
 #ifndef TE_EXEC_RUNTIME_TRANSLATE_FAR_OPERAND_H
 #define TE_EXEC_RUNTIME_TRANSLATE_FAR_OPERAND_H
 
-#include "exec/runtime/translate/emitter.h"
+#include "exec/runtime/translate/arena.h"
 
 /* Both take an instruction with such an operand, and its entry in the pc map. The first emits the instruction
  * itself, and the second loads its operand into RCX. */
 void te_emit_far_copy(te_emitter *emitter, const te_code_instruction *instruction, te_pc_map_entry *origin);
 void te_emit_far_load(te_emitter *emitter, const te_code_instruction *instruction, te_pc_map_entry *origin);
-
-/* After a fault at that entry, gives `context` the program's value of the borrowed register, if any. */
-void te_far_operand_recover(const te_exec_thread *thread, const te_pc_map_entry *origin, ucontext_t *context);
 
 #endif

@@ -12,12 +12,10 @@ static bool is_direct_jump(te_flow flow) {
 
 static te_treatment treatment_of(const te_code_instruction *instruction, te_sensitive_kind planted) {
   if (instruction->is_tile) return TE_TREAT_TILE;
-  if (planted == TE_SENSITIVE_CPUID && te_instruction_is(instruction, ZYDIS_MNEMONIC_CPUID))
-    return TE_TREAT_CPUID;
-  if (planted == TE_SENSITIVE_XGETBV && te_instruction_is(instruction, ZYDIS_MNEMONIC_XGETBV))
-    return TE_TREAT_XGETBV;
-  if (planted == TE_SENSITIVE_SYSCALL && te_instruction_is(instruction, ZYDIS_MNEMONIC_SYSCALL))
-    return TE_TREAT_SYSCALL;
+  if ((planted == TE_SENSITIVE_CPUID && te_instruction_is(instruction, ZYDIS_MNEMONIC_CPUID)) ||
+      (planted == TE_SENSITIVE_XGETBV && te_instruction_is(instruction, ZYDIS_MNEMONIC_XGETBV)) ||
+      (planted == TE_SENSITIVE_SYSCALL && te_instruction_is(instruction, ZYDIS_MNEMONIC_SYSCALL)))
+    return TE_TREAT_INTERCEPT;
   if (te_companion_claims(instruction)) return TE_TREAT_COMPANION;
   return instruction->flow == TE_FLOW_NEXT || instruction->flow == TE_FLOW_TRAP ? TE_TREAT_COPY
                                                                                 : TE_TREAT_TRANSFER;

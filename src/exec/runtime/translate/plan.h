@@ -2,16 +2,14 @@
 #ifndef TE_EXEC_RUNTIME_TRANSLATE_PLAN_H
 #define TE_EXEC_RUNTIME_TRANSLATE_PLAN_H
 
-#include "exec/runtime/translate/emitter.h"
+#include "exec/runtime/translate/arena.h"
 #include "exec/runtime/translate/translate.h"
 
 typedef enum te_treatment {
   TE_TREAT_COPY,
   TE_TREAT_TRANSFER,
   TE_TREAT_TILE,
-  TE_TREAT_CPUID,
-  TE_TREAT_XGETBV,
-  TE_TREAT_SYSCALL,
+  TE_TREAT_INTERCEPT, /* CPUID, XGETBV or SYSCALL */
   TE_TREAT_COMPANION
 } te_treatment;
 

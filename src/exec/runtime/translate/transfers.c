@@ -58,19 +58,19 @@ static void emit_lookup(te_emitter *emitter) {
   TE_EMIT(emitter, 0x65, 0x48, 0x8B, 0x0C, 0xCD); /* mov rcx, gs:[lookup + rcx * 8] */
   te_emit_32(emitter, offsetof(te_exec_thread, lookup));
   TE_EMIT(emitter, 0xE3, 2, 0xFF, 0xE1); /* jrcxz miss; jmp rcx */
-  te_emit_jump_gs(emitter, TE_GS_MISS);
+  te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, te_gs_rm(TE_GS_MISS));
 }
 
 static void emit_indirect(te_emitter *emitter, const te_item *item, te_pc_map_entry *origin) {
   const te_code_instruction *instruction = &item->instruction;
-  te_emit_store_gs(emitter, TE_GS_SPARE_RCX, TE_RCX);
+  te_general(emitter, TE_MOV_STORE, TE_RCX, te_gs_rm(TE_GS_SPARE_RCX));
   if (instruction->flow == TE_FLOW_RETURN)
     TE_EMIT(emitter, 0x48, 0x8B, 0x0C, 0x24); /* mov rcx, [rsp] */
-  else if (instruction->target && !te_emitter_reaches(emitter, instruction->target))
+  else if (instruction->target && !te_arena_reaches(instruction->target))
     te_emit_far_load(emitter, instruction, origin);
   else
     emit_load_target(emitter, instruction);
-  te_emit_store_gs(emitter, TE_GS_TARGET, TE_RCX);
+  te_general(emitter, TE_MOV_STORE, TE_RCX, te_gs_rm(TE_GS_TARGET));
   if (instruction->flow == TE_FLOW_RETURN) {
     const bool counts = instruction->decoded.opcode == RETURN_WITH_COUNT;
     TE_EMIT(emitter, 0x48, 0x8D, 0xA4, 0x24); /* lea rsp, [rsp + 8 + count] */
@@ -78,7 +78,7 @@ static void emit_indirect(te_emitter *emitter, const te_item *item, te_pc_map_en
   }
   uint8_t *pushed = NULL;
   if (instruction->flow == TE_FLOW_INDIRECT_CALL) {
-    te_emit_load_gs(emitter, TE_RCX, TE_GS_SPARE_RCX);
+    te_general(emitter, TE_MOV_LOAD, TE_RCX, te_gs_rm(TE_GS_SPARE_RCX));
     pushed = emit_push(emitter);
   }
   te_map_pc(emitter, TE_PC_AT_TARGET, item->follow_after);
@@ -134,15 +134,15 @@ void te_emit_probe(te_emitter *emitter, te_block *block) {
   block->key = (volatile uint64_t *)emitter->at;
   te_emit_64(emitter, ~block->pc);
   block->probe = emitter->at;
-  te_emit_store_gs(emitter, TE_GS_SPARE_OTHER, TE_RAX);
+  te_general(emitter, TE_MOV_STORE, TE_RAX, te_gs_rm(TE_GS_SPARE_OTHER));
   TE_EMIT(emitter, 0x48, 0x8B, 0x05, 0, 0, 0, 0); /* mov rax, [rip + key] */
   te_set_displacement(emitter->at - 4, te_address(block->key));
-  te_emit_load_gs(emitter, TE_RCX, TE_GS_TARGET);
+  te_general(emitter, TE_MOV_LOAD, TE_RCX, te_gs_rm(TE_GS_TARGET));
   TE_EMIT(emitter, 0x48, 0x8D, 0x0C, 0x01); /* lea rcx, [rcx + rax] */
-  te_emit_load_gs(emitter, TE_RAX, TE_GS_SPARE_OTHER);
+  te_general(emitter, TE_MOV_LOAD, TE_RAX, te_gs_rm(TE_GS_SPARE_OTHER));
   TE_EMIT(emitter, 0xE3, 0); /* jrcxz hit */
   uint8_t *missed = emitter->at;
-  te_emit_jump_gs(emitter, TE_GS_MISS);
+  te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, te_gs_rm(TE_GS_MISS));
   missed[-1] = (uint8_t)(emitter->at - missed);
-  te_emit_load_gs(emitter, TE_RCX, TE_GS_SPARE_RCX);
+  te_general(emitter, TE_MOV_LOAD, TE_RCX, te_gs_rm(TE_GS_SPARE_RCX));
 }

@@ -22,8 +22,8 @@ static void emit_near_copy(te_emitter *emitter, const te_code_instruction *instr
 
 static void emit_copy(te_emitter *emitter, const te_item *item, te_pc_map_entry *origin) {
   const te_code_instruction *instruction = &item->instruction;
-  origin->companion = te_companion_before_copy(emitter, instruction, item->follow);
-  if (instruction->target && !te_emitter_reaches(emitter, instruction->target))
+  origin->companion = te_avx512_before_native(emitter, &instruction->decoded, instruction->operands);
+  if (instruction->target && !te_arena_reaches(instruction->target))
     te_emit_far_copy(emitter, instruction, origin);
   else
     emit_near_copy(emitter, instruction);
@@ -31,33 +31,29 @@ static void emit_copy(te_emitter *emitter, const te_item *item, te_pc_map_entry 
   te_companion_after_copy(emitter, instruction, item->follow);
 }
 
-static void emit_intercept(te_emitter *emitter, const te_item *item, te_intercept *intercept) {
-  te_emit_call(emitter, &intercept->call);
-  intercept->native = intercept->call.next;
-  te_emit_bytes(emitter, item->instruction.bytes, item->instruction.length);
-  intercept->call.next = te_address(emitter->at);
-}
-
-static void emit_identification(te_emitter *emitter, const te_item *item, te_gate_fn *function) {
-  te_cpuid_call *call = te_allocate(sizeof *call);
-  call->intercept.call = call_at(item, function);
-  call->module = te_module_at(item->instruction.pc);
-  emit_intercept(emitter, item, &call->intercept);
-}
-
 /* A call that the filter does not list skips the gate. SYSCALL overwrites RCX and R11 anyway, but keeps the
- * flags. */
-static void emit_syscall(te_emitter *emitter, const te_item *item) {
-  te_intercept *intercept = te_allocate(sizeof *intercept);
-  intercept->call = call_at(item, te_handle_syscall);
-  TE_EMIT(emitter, 0x49, 0xBB); /* mov r11, filter */
-  te_emit_64(emitter, te_address(te_syscall_filter()));
+ * flags. Returns the end of the short jump that skips. */
+static uint8_t *emit_syscall_filter(te_emitter *emitter) {
+  te_load_immediate(emitter, TE_R11, te_address(te_syscall_filter()));
   TE_EMIT(emitter, 0x0F, 0xB6, 0xC8);             /* movzx ecx, al */
   TE_EMIT(emitter, 0x41, 0x0F, 0xB6, 0x0C, 0x0B); /* movzx ecx, byte [r11 + rcx] */
   TE_EMIT(emitter, 0xE3, 0);                      /* jrcxz native */
-  uint8_t *after_jump = emitter->at;
-  emit_intercept(emitter, item, intercept);
-  after_jump[-1] = (uint8_t)(intercept->native - te_address(after_jump));
+  return emitter->at;
+}
+
+static void emit_intercept(te_emitter *emitter, const te_item *item) {
+  const bool is_syscall = te_instruction_is(&item->instruction, ZYDIS_MNEMONIC_SYSCALL);
+  const bool is_cpuid = te_instruction_is(&item->instruction, ZYDIS_MNEMONIC_CPUID);
+  te_intercept *intercept = te_allocate(sizeof *intercept);
+  intercept->call = call_at(item, is_syscall ? te_handle_syscall
+                                  : is_cpuid ? te_handle_cpuid
+                                             : te_handle_xgetbv);
+  uint8_t *skip = is_syscall ? emit_syscall_filter(emitter) : NULL;
+  te_emit_call(emitter, &intercept->call);
+  if (skip) skip[-1] = (uint8_t)(emitter->at - skip);
+  intercept->native = intercept->call.next;
+  te_emit_bytes(emitter, item->instruction.bytes, item->instruction.length);
+  intercept->call.next = te_address(emitter->at);
 }
 
 /* One call runs neighbouring tile instructions, and the address arithmetic and prefetches between them. */
@@ -86,7 +82,8 @@ static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, c
   te_pc_map_entry *origin = te_map_pc(emitter, item->instruction.pc, item->follow);
   const bool inline_code = item->treatment == TE_TREAT_COPY || item->treatment == TE_TREAT_COMPANION;
   uint32_t count = 1;
-  if (!inline_code || item->is_label) te_companion_settle(emitter);
+  if (!inline_code || item->is_label) te_avx512_settle(emitter);
+  if (inline_code && !item->follow) emitter->zero_uppers |= UINT16_MAX; /* see companion.h */
   item->host = emitter->at;
   switch (item->treatment) {
   case TE_TREAT_COPY:
@@ -99,17 +96,11 @@ static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, c
     count = batch_length(item, end);
     emit_batch(emitter, item, count);
     break;
-  case TE_TREAT_CPUID:
-    emit_identification(emitter, item, te_handle_cpuid);
-    break;
-  case TE_TREAT_XGETBV:
-    emit_identification(emitter, item, te_handle_xgetbv);
-    break;
-  case TE_TREAT_SYSCALL:
-    emit_syscall(emitter, item);
+  case TE_TREAT_INTERCEPT:
+    emit_intercept(emitter, item);
     break;
   case TE_TREAT_COMPANION:
-    origin->companion = te_companion_emit(emitter, &item->instruction, item->follow);
+    origin->companion = te_companion_emit(emitter, &item->instruction);
     break;
   }
   return count;
@@ -118,7 +109,9 @@ static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, c
 te_block *te_translate(uint64_t pc, bool follow) {
   static te_plan plan;
   static te_exits exits;
-  te_emitter emitter = te_emitter_open(pc, TE_MAX_BLOCK_INSTRUCTIONS + 1);
+  te_emitter emitter = {.at = te_arena_open(pc, TE_MAX_BLOCK_INSTRUCTIONS + 1),
+                        .state_offset = offsetof(te_exec_thread, companion.avx512),
+                        .host_has_zmm = te_companion_host.zmm};
   te_make_plan(&plan, pc, follow);
   if (plan.count == 0) return NULL;
   const te_item *last = &plan.items[plan.count - 1];
@@ -135,10 +128,10 @@ te_block *te_translate(uint64_t pc, bool follow) {
   for (uint32_t i = 0; i < plan.count;) i += emit_item(&emitter, &exits, &plan.items[i], last + 1);
   if (te_falls_through(last->instruction.flow)) {
     te_map_pc(&emitter, te_item_end(last), last->follow_after);
-    te_companion_settle(&emitter);
+    te_avx512_settle(&emitter);
     te_emit_jump(&emitter, &exits, te_item_end(last), last->follow_after);
   }
   te_emit_exits(&emitter, &exits, &plan);
-  te_emitter_close(&emitter);
+  te_arena_close(&emitter);
   return block;
 }

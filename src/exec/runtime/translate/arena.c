@@ -1,6 +1,5 @@
 /* Arenas of host code, and the map from that code back to the program's. */
-#include "exec/runtime/translate/emitter.h"
-#include <string.h>
+#include "exec/runtime/translate/arena.h"
 #include <sys/mman.h>
 
 enum {
@@ -8,9 +7,7 @@ enum {
   MAP_ENTRIES = ARENA_BYTES / 8,
   ENTRIES_PER_INSTRUCTION = 4,
   NEAR = 1 << 30, /* which leaves as much again for the way from code to its data */
-  LOWEST_ADDRESS = 1 << 20,
-  INT3 = 0xCC,
-  GS_PREFIX = 0x65
+  LOWEST_ADDRESS = 1 << 20
 };
 
 /* Arenas and their entries are only ever added, so a signal handler reads them without the lock. */
@@ -22,6 +19,7 @@ typedef struct te_arena {
 } te_arena;
 
 static te_arena *_Atomic arenas;
+static te_arena *open_arena;
 
 static bool is_near(uint64_t arena, uint64_t pc) {
   return arena - pc + NEAR < 2 * (uint64_t)NEAR;
@@ -74,24 +72,24 @@ static te_arena *find_arena(uint64_t pc, uint32_t instructions, bool anywhere) {
 
 /* Code that is hemmed in by large mappings gets an arena out of a jump's reach, and so traps at each entry.
  */
-te_emitter te_emitter_open(uint64_t pc, uint32_t instructions) {
-  te_arena *arena = find_arena(pc, instructions, false);
-  if (!arena) arena = find_arena(pc, instructions, true);
-  if (!arena) te_fatal(0, "cannot map executable memory for translated code");
-  return (te_emitter){arena, arena->free};
+uint8_t *te_arena_open(uint64_t pc, uint32_t instructions) {
+  open_arena = find_arena(pc, instructions, false);
+  if (!open_arena) open_arena = find_arena(pc, instructions, true);
+  if (!open_arena) te_fatal(0, "cannot map executable memory for translated code");
+  return open_arena->free;
 }
 
-void te_emitter_close(const te_emitter *emitter) {
-  emitter->arena->free = emitter->at;
+void te_arena_close(const te_emitter *emitter) {
+  open_arena->free = emitter->at;
 }
 
-bool te_emitter_reaches(const te_emitter *emitter, uint64_t address) {
-  const int64_t distance = (int64_t)(address - te_address(emitter->arena->start));
+bool te_arena_reaches(uint64_t address) {
+  const int64_t distance = (int64_t)(address - te_address(open_arena->start));
   return distance <= INT32_MAX && distance >= (int64_t)INT32_MIN + ARENA_BYTES;
 }
 
 te_pc_map_entry *te_map_pc(te_emitter *emitter, uint64_t pc, bool follow) {
-  te_arena *arena = emitter->arena;
+  te_arena *arena = open_arena;
   te_pc_map_entry *origin = &arena->pc_map[arena->pc_map_count];
   *origin = (te_pc_map_entry){.pc = pc, .offset = (uint32_t)(emitter->at - arena->start), .follow = follow};
   arena->pc_map_count++;
@@ -111,65 +109,4 @@ const te_pc_map_entry *te_look_up_pc(uint64_t host_pc) {
       high = middle;
   }
   return low ? &arena->pc_map[low - 1] : NULL;
-}
-
-void te_emit_bytes(te_emitter *emitter, const void *bytes, size_t size) {
-  memcpy(emitter->at, bytes, size);
-  emitter->at += size;
-}
-
-void te_emit_32(te_emitter *emitter, uint32_t value) {
-  te_emit_bytes(emitter, &value, sizeof value);
-}
-
-void te_emit_64(te_emitter *emitter, uint64_t value) {
-  te_emit_bytes(emitter, &value, sizeof value);
-}
-
-void te_emit_align(te_emitter *emitter, uint32_t alignment) {
-  while (te_address(emitter->at) % alignment) TE_EMIT(emitter, INT3);
-}
-
-void te_emit_address_prefixes(te_emitter *emitter, const te_code_instruction *instruction) {
-  for (uint32_t i = 0; i < instruction->decoded.raw.prefix_count; i++) {
-    const uint8_t prefix = instruction->decoded.raw.prefixes[i].value;
-    if (prefix == 0x64 || prefix == 0x65 || prefix == 0x67) TE_EMIT(emitter, prefix);
-  }
-}
-
-/* The ModRM and SIB bytes of an absolute address, and the address. */
-static void emit_absolute(te_emitter *emitter, uint32_t reg_field, uint32_t offset) {
-  TE_EMIT(emitter, (uint8_t)(reg_field << 3 | 4), 0x25);
-  te_emit_32(emitter, offset);
-}
-
-void te_emit_store_gs(te_emitter *emitter, uint32_t offset, te_register from) {
-  TE_EMIT(emitter, GS_PREFIX, 0x48, 0x89);
-  emit_absolute(emitter, from, offset);
-}
-
-void te_emit_load_gs(te_emitter *emitter, te_register to, uint32_t offset) {
-  TE_EMIT(emitter, GS_PREFIX, 0x48, 0x8B);
-  emit_absolute(emitter, to, offset);
-}
-
-void te_emit_jump_gs(te_emitter *emitter, uint32_t offset) {
-  TE_EMIT(emitter, GS_PREFIX, 0xFF);
-  emit_absolute(emitter, 4, offset);
-}
-
-void te_emit_call(te_emitter *emitter, te_gate_call *call) {
-  call->here = te_address(emitter->at);
-  for (uint32_t half = 0; half < 2; half++) {
-    TE_EMIT(emitter, GS_PREFIX, 0xC7); /* mov dword gs:[offset], immediate */
-    emit_absolute(emitter, 0, TE_GS_CALL + 4 * half);
-    te_emit_32(emitter, (uint32_t)(te_address(call) >> 32 * half));
-  }
-  te_emit_jump_gs(emitter, TE_GS_ENTRY);
-  call->next = te_address(emitter->at);
-}
-
-void te_set_displacement(uint8_t *displacement, uint64_t target) {
-  const uint32_t value = (uint32_t)(target - te_address(displacement + 4));
-  __asm__ volatile("movl %1, (%0)" : : "r"(displacement), "r"(value) : "memory");
 }

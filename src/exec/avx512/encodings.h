@@ -1,6 +1,6 @@
-/* Writes the few kinds of host instruction that the companion emits. */
-#ifndef TE_EXEC_AVX512_ASSEMBLER_H
-#define TE_EXEC_AVX512_ASSEMBLER_H
+/* The host registers, opcodes and places in a thread's state that the companion's code uses. */
+#ifndef TE_EXEC_AVX512_ENCODINGS_H
+#define TE_EXEC_AVX512_ENCODINGS_H
 
 #include "exec/avx512/op.h"
 
@@ -51,24 +51,8 @@ typedef enum te_pattern {
 
 _Static_assert(TE_CONSTANT_PATTERNS + TE_PATTERN_COUNT == TE_AVX512_CONSTANT_COUNT, "the state has each row");
 
-typedef enum te_rm_kind { TE_RM_REGISTER, TE_RM_STATE, TE_RM_PROGRAM } te_rm_kind;
-
-/* What the ModRM.rm field can name. */
-typedef struct te_rm {
-  te_rm_kind kind;
-  int32_t offset; /* a register's number, or bytes from the state or from `address` */
-  const te_vector_address *address;
-} te_rm;
-
-static inline te_rm te_register_rm(uint32_t number) {
-  return (te_rm){TE_RM_REGISTER, (int32_t)number, NULL};
-}
-
-static inline te_rm te_in_state(size_t offset) {
-  return (te_rm){TE_RM_STATE, (int32_t)offset, NULL};
-}
-
-#define TE_STATE(member, bytes_in) te_in_state(offsetof(te_avx512_state, member) + (bytes_in))
+#define TE_STATE(member, bytes_in)                                                                           \
+  ((te_rm){TE_RM_STATE, (int32_t)(offsetof(te_avx512_state, member) + (bytes_in)), NULL})
 
 static inline te_rm te_constant_rm(te_constant_row constant, uint32_t offset) {
   return TE_STATE(constants, (size_t)constant * 32 + offset);
@@ -134,41 +118,20 @@ typedef enum te_host_opcode {
   TE_MXCSR_MOVES = TE_VEX(0, 1, 0, 0xAE)
 } te_host_opcode;
 
-enum { TE_DIGIT_RIGHT = 2, TE_DIGIT_LEFT = 6, TE_DIGIT_LDMXCSR = 2, TE_DIGIT_STMXCSR = 3, TE_DIGIT_JUMP = 4 };
+enum { TE_DIGIT_RIGHT = 2, TE_DIGIT_LEFT = 6, TE_DIGIT_LDMXCSR = 2, TE_DIGIT_STMXCSR = 3 };
 
 /* The families with a member for each element size. */
-uint32_t te_vpbroadcast(uint32_t element);
-uint32_t te_vpcmpeq(uint32_t element);
-uint32_t te_vpcmpgt(uint32_t element);
+static inline uint32_t te_vpbroadcast(uint32_t element) {
+  static const uint8_t bytes[] = {[1] = 0x78, [2] = 0x79, [4] = 0x58, [8] = 0x59};
+  return TE_VEX(1, 2, 0, bytes[element]);
+}
 
-void te_put_bytes(te_avx512_emitter *emitter, const void *bytes, size_t count);
-#define TE_PUT(emitter, ...)                                                                                 \
-  te_put_bytes(emitter, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+static inline uint32_t te_vpcmpeq(uint32_t element) {
+  return element == 8 ? TE_VEX(1, 2, 0, 0x29) : TE_VEX(1, 1, 0, 0x74 + element / 2);
+}
 
-/* A VEX instruction on `width` bytes, 16 or 32. An unused `vvvv` is 0. */
-void te_vex(te_avx512_emitter *emitter, uint32_t opcode, uint32_t width, uint32_t reg, uint32_t vvvv,
-            te_rm rm);
-void te_vex_immediate(te_avx512_emitter *emitter, uint32_t opcode, uint32_t width, uint32_t reg,
-                      uint32_t vvvv, te_rm rm, uint32_t immediate);
-
-/* A one-byte opcode on 64-bit general registers. */
-typedef enum te_general_opcode {
-  TE_MOV_STORE = 0x89,
-  TE_MOV_LOAD = 0x8B,
-  TE_LEA = 0x8D,
-  TE_JUMP = 0xFF
-} te_general_opcode;
-void te_general(te_avx512_emitter *emitter, te_general_opcode opcode, uint32_t reg, te_rm rm);
-
-void te_store_zero_qword(te_avx512_emitter *emitter, te_rm place);
-void te_load_immediate(te_avx512_emitter *emitter, uint32_t reg, uint64_t value);
-
-/* A forward jump, and its landing at the current position. */
-uint8_t *te_jump_forward(te_avx512_emitter *emitter);
-void te_land(te_avx512_emitter *emitter, uint8_t *jump);
-
-static inline uint64_t te_run_address(const te_avx512_emitter *emitter) {
-  return (uint64_t)(uintptr_t)emitter->at;
+static inline uint32_t te_vpcmpgt(uint32_t element) {
+  return element == 8 ? TE_VEX(1, 2, 0, 0x37) : TE_VEX(1, 1, 0, 0x64 + element / 2);
 }
 
 #endif
