@@ -31,8 +31,7 @@ static int max_k(const te_op_info *multiply) {
 static void print_amx(const te_target *target) {
   printf("\nPalette 1: %d tiles, each of up to %d rows of up to %d bytes\n\nInstructions\n", TE_TILES,
          TE_TILE_ROWS, TE_ROW_BYTES);
-  for (uint32_t feature = 0; feature < TE_FEATURE_COUNT; feature++) {
-    if (!te_target_has(target, (te_feature)feature)) continue;
+  TE_FOR_EACH (feature, target->features) {
     printf("  %-12s", te_feature_names[feature]);
     for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++)
       if (runs(target, id) && te_ops[id].feature == feature) printf(" %s", te_ops[id].mnemonic);
@@ -68,15 +67,12 @@ static json_t *amx_json(const te_target *target) {
 
 static json_t *info_json(const te_target *target, tileemu_rules rules) {
   json_t *features = json_array(), *instructions = json_array();
-  for (uint32_t feature = 0; feature < TE_FEATURE_COUNT; feature++)
-    if (te_target_has(target, (te_feature)feature))
-      te_info_append(&features, json_string(te_feature_names[feature]));
+  TE_FOR_EACH (feature, target->features) te_info_append(&features, json_string(te_feature_names[feature]));
   for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++)
     if (runs(target, id)) te_info_append(&instructions, json_string(te_ops[id].mnemonic));
   json_t *info = json_pack("{si ss ss so so}", "version", 1, "target", target->name, "title", target->title,
                            "features", features, "instructions", instructions);
-  if (json_object_update_new(info, te_target_has(target, TE_FEATURE_XE) ? te_xe_info_json(target->id, rules)
-                                                                        : amx_json(target)) == 0)
+  if (json_object_update_new(info, target->xe ? te_xe_info_json(target->id, rules) : amx_json(target)) == 0)
     return info;
   json_decref(info);
   return NULL;
@@ -84,7 +80,7 @@ static json_t *info_json(const te_target *target, tileemu_rules rules) {
 
 static void print_info(const te_target *target, tileemu_rules rules) {
   printf("%s: %s\n", target->name, target->title);
-  if (te_target_has(target, TE_FEATURE_XE))
+  if (target->xe)
     te_print_xe_info(target->id, rules);
   else
     print_amx(target);
@@ -98,13 +94,12 @@ static void print_targets(void) {
 
 static bool choose_target(const te_options *options, uint32_t *target, te_error *error) {
   const te_overrides *asked = &options->overrides;
-  *target = asked->has_target ? asked->settings.target : asked->has_rules ? TILEEMU_BMG : TILEEMU_SPR;
+  *target = asked->has_target  ? asked->settings.target
+            : asked->has_rules ? TE_DEFAULT_XE_TARGET
+                               : TE_DEFAULT_AMX_TARGET;
   if (options->operand_count == 0) return true;
   const char *const name = options->operands[0];
-  if (!te_name_find(&te_target_names, name, strlen(name), target)) {
-    te_name_complain(&te_target_names, name, strlen(name), error->message, sizeof error->message);
-    return false;
-  }
+  if (!te_parse_name(&te_target_names, name, target, error)) return false;
   if (asked->has_target && *target != asked->settings.target)
     return TE_FAIL(error, "two targets are named, %s and %s", name, te_targets[asked->settings.target].name);
   return true;

@@ -2,11 +2,15 @@
 #include "cli/info.h"
 #include "core/xe/xe.h"
 #include "text/names.h"
+#include "text/xe_print.h"
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *const block_names[TE_BLOCK_KIND_COUNT] = {"load", "transform", "transpose", "store",
-                                                             "prefetch"};
+static const char *const block_names[TE_BLOCK_KIND_COUNT] = {[TE_BLOCK_LOAD] = "load",
+                                                             [TE_BLOCK_TRANSFORM] = "transform",
+                                                             [TE_BLOCK_TRANSPOSE] = "transpose",
+                                                             [TE_BLOCK_STORE] = "store",
+                                                             [TE_BLOCK_PREFETCH] = "prefetch"};
 
 /* Bit n - 1 stands for n, as in te_block_family. A long even run is "4, 8, ..., 64". */
 static void print_set(uint64_t set, int width) {
@@ -38,43 +42,38 @@ static void print_machine(const te_xe_target *xe) {
          xe->local_banks);
   printf("  denormals       bf16 and tf32 ones are %s\n",
          xe->keeps_bf16_denormals ? "kept unless flushing is asked for" : "always flushed");
-  printf("  cycles          a DPAS issues in %" PRIu32 " for each row, and 8 rows take %" PRIu32
+  printf("  cycles          a DPAS issues in %" PRIu32 " for each row, and %" PRIu32 " rows take %" PRIu32
          "; a load takes %" PRIu32 ", a local one %" PRIu32 "\n",
-         xe->dpas_cycles_per_row, xe->dpas_latency[TE_DPAS_MAX_ROWS - 1], xe->load_latency,
+         xe->dpas_cycles_per_row, xe->dpas_rows, xe->dpas_latency[xe->dpas_rows - 1], xe->load_latency,
          xe->local_latency[0]);
 }
 
-static void print_type_list(const bool listed[TE_TYPE_COUNT], int width) {
-  for (uint32_t type = 0; type < TE_TYPE_COUNT; type++)
-    if (listed[type]) width -= printf("%s ", te_types[type].name);
-  printf("%*s", width, "");
+static void print_type_column(uint32_t set, int width) {
+  width -= te_print_types(stdout, set);
+  printf("%*s", width > 0 ? width : 1, "");
 }
 
-/* One line for the types of A that have this class and width, and the types of B that give this K. */
-static void print_dpas_line(tileemu_type first, uint32_t k) {
-  bool a[TE_TYPE_COUNT], b[TE_TYPE_COUNT], sum[TE_TYPE_COUNT], any = false;
-  for (uint32_t i = 0; i < TE_TYPE_COUNT; i++) {
-    const tileemu_type type = (tileemu_type)i;
-    a[i] = te_dpas_k(type, first) && te_types[type].bits == te_types[first].bits;
-    b[i] = te_dpas_k(type, first) == k;
-    sum[i] = te_dpas_accumulates(first, type);
-    any = any || b[i];
+/* One line for the types of A that are like `first`, and the types of B that give this K. */
+static void print_dpas_line(const te_xe_target *xe, tileemu_type first, uint32_t k) {
+  uint32_t a = 0, b = 0;
+  TE_FOR_EACH (type, te_dpas_partners(xe, first)) {
+    if (te_types[type].bits == te_types[first].bits) a |= TE_MEMBER(type);
+    if (te_dpas_k(type, first) == k) b |= TE_MEMBER(type);
   }
-  if (!any) return;
+  if (!b || a & (TE_MEMBER(first) - 1)) return; /* an earlier type's line has it */
   fputs("  ", stdout);
-  print_type_list(a, 8);
-  print_type_list(b, 20);
-  print_type_list(sum, 10);
+  print_type_column(a | TE_MEMBER(first), 8);
+  print_type_column(b, 20);
+  print_type_column(te_types[first].dpas.sums, 10);
   printf("%" PRIu32 "\n", k);
 }
 
-static void print_dpas(void) {
-  printf("\ndpas: D (M x %d) = C + A (M x K) * B (K x %d), with M from 1 to %d; C may be null\n",
-         TE_DPAS_COLUMNS, TE_DPAS_COLUMNS, TE_DPAS_MAX_ROWS);
+static void print_dpas(const te_xe_target *xe) {
+  printf("\ndpas: D (M x %d) = C + A (M x K) * B (K x %d), with M from 1 to %" PRIu32 "; C may be null\n",
+         TE_DPAS_COLUMNS, TE_DPAS_COLUMNS, xe->dpas_rows);
   printf("  %-8s%-20s%-10sK\n", "A", "B", "C and D");
-  for (uint32_t type = 0; type < TE_TYPE_COUNT; type++)
-    for (uint32_t k = TE_DPAS_DEPTH; k <= TE_DPAS_MAX_K && te_types[type].type_class != TE_SIGNED; k *= 2)
-      print_dpas_line((tileemu_type)type, k);
+  TE_FOR_EACH (type, xe->dpas_types)
+    for (uint32_t k = TE_DPAS_DEPTH; k <= TE_DPAS_MAX_K; k *= 2) print_dpas_line(xe, type, k);
 }
 
 static void print_blocks(tileemu_target target, tileemu_rules rules) {
@@ -98,7 +97,7 @@ static void print_blocks(tileemu_target target, tileemu_rules rules) {
 
 void te_print_xe_info(tileemu_target target, tileemu_rules rules) {
   print_machine(te_xe_target_of(target));
-  print_dpas();
+  print_dpas(te_xe_target_of(target));
   print_blocks(target, rules);
   printf("\ngather and scatter: 1 to %d lanes\n  %-5s %-21sin a .block\n", TE_MAX_LANES, "bits",
          "elements for a lane");
@@ -121,18 +120,16 @@ static json_t *set_json(uint64_t set) {
   return members;
 }
 
-static json_t *dpas_json(void) {
+static json_t *dpas_json(const te_xe_target *xe) {
   json_t *forms = json_array();
-  for (uint32_t i = 0; i < TE_TYPE_COUNT * TE_TYPE_COUNT; i++) {
-    const tileemu_type a = (tileemu_type)(i / TE_TYPE_COUNT), b = (tileemu_type)(i % TE_TYPE_COUNT);
-    if (te_dpas_k(b, a) == 0) continue;
-    json_t *sums = json_array();
-    for (uint32_t sum = 0; sum < TE_TYPE_COUNT; sum++)
-      if (te_dpas_accumulates(a, (tileemu_type)sum)) te_info_append(&sums, json_string(te_types[sum].name));
-    te_info_append(&forms,
-                   json_pack("{ss ss so si si si}", "a", te_types[a].name, "b", te_types[b].name, "c_and_d",
-                             sums, "max_m", TE_DPAS_MAX_ROWS, "n", TE_DPAS_COLUMNS, "k", te_dpas_k(b, a)));
-  }
+  TE_FOR_EACH (a, xe->dpas_types)
+    TE_FOR_EACH (b, te_dpas_partners(xe, a)) {
+      json_t *sums = json_array();
+      TE_FOR_EACH (sum, te_dpas_sums(xe, b, a)) te_info_append(&sums, json_string(te_types[sum].name));
+      te_info_append(&forms,
+                     json_pack("{ss ss so si si si}", "a", te_types[a].name, "b", te_types[b].name, "c_and_d",
+                               sums, "max_m", xe->dpas_rows, "n", TE_DPAS_COLUMNS, "k", te_dpas_k(b, a)));
+    }
   return forms;
 }
 
@@ -160,8 +157,7 @@ static json_t *lanes_json(tileemu_rules rules) {
 
 static json_t *cycles_json(const te_xe_target *xe) {
   json_t *latencies = json_array();
-  for (uint32_t i = 0; i < TE_DPAS_MAX_ROWS; i++)
-    te_info_append(&latencies, json_integer(xe->dpas_latency[i]));
+  for (uint32_t i = 0; i < xe->dpas_rows; i++) te_info_append(&latencies, json_integer(xe->dpas_latency[i]));
   return json_pack("{si so si s[ii] si}", "dpas_issue_per_row", xe->dpas_cycles_per_row, "dpas_latency",
                    latencies, "load_latency", xe->load_latency, "local_latency", xe->local_latency[0],
                    xe->local_latency[1], "alu_latency", xe->alu_latency);
@@ -181,7 +177,7 @@ json_t *te_xe_info_json(tileemu_target target, tileemu_rules rules) {
       "local_banks", xe->local_banks,
       "keeps_bf16_denormals", xe->keeps_bf16_denormals,
       "cycles", cycles_json(xe),
-      "dpas", dpas_json(),
+      "dpas", dpas_json(xe),
       "blocks", blocks_json(target, rules),
       "surface", "base_multiple", TE_SURFACE_ALIGNMENT, "min_width", TE_SURFACE_MIN_WIDTH,
                  "max_size", TE_SURFACE_MAX_SIZE, "pitch_multiple", xe->pitch_multiple,

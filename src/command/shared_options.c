@@ -120,7 +120,7 @@ static bool set_max_line(void *context, const char *value, te_error *error) {
 }
 
 const te_shared_option te_shared_options[] = {
-    {TE_OPTIONS_TARGET, {"target", 0, "NAME", "spr, emr, gnr, dmr, pvc or bmg", set_target}},
+    {TE_OPTIONS_TARGET, {"target", 0, "NAME", te_target_list, set_target}},
     {TE_OPTIONS_NUMERICS,
      {"numerics", 0, "NAME", "silicon or llvm for AMX; exact, chain, stage or wide for DPAS", set_numerics}},
     {TE_OPTIONS_RULES, {"rules", 0, "NAME", "the legal 2D block shapes: uarch, mlir or hw", set_rules}},

@@ -6,15 +6,9 @@
 #include <stddef.h>
 #include <string.h>
 
-bool te_numerics_suit(tileemu_numerics numerics, tileemu_target target) {
-  return numerics == TILEEMU_NUMERICS_DEFAULT ||
-         (numerics >= TILEEMU_NUMERICS_EXACT) == te_target_has(&te_targets[target], TE_FEATURE_XE);
-}
-
 tileemu_numerics te_numerics_of(const te_settings *settings) {
   if (settings->numerics != TILEEMU_NUMERICS_DEFAULT) return settings->numerics;
-  return te_target_has(&te_targets[settings->target], TE_FEATURE_XE) ? TILEEMU_NUMERICS_EXACT
-                                                                     : TILEEMU_NUMERICS_SILICON;
+  return te_targets[settings->target].default_numerics;
 }
 
 static void choose_kernels(te_machine *machine) {

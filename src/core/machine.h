@@ -6,8 +6,6 @@
 #include "num/dpas.h"
 
 /* The Xe denormal modes. Each bit flushes one class to zero; the default keeps all that the target can. */
-typedef enum te_flush { TE_FLUSH_F16 = 1, TE_FLUSH_BF16_TF32 = 2, TE_FLUSH_F32 = 4 } te_flush;
-
 /* All zero is Sapphire Rapids with every default. */
 typedef struct te_settings {
   tileemu_target target;
@@ -50,6 +48,7 @@ typedef struct te_dpas_plan {
   te_dpas_operands operands;
   te_register_use use;
   te_dpas_product product;
+  te_dpas_fn *multiply;
 } te_dpas_plan;
 
 typedef struct te_machine te_machine;
@@ -74,9 +73,6 @@ struct te_machine {
   te_observer observer;   /* see observe/monitor.h */
   te_dpas_plan dpas_plan; /* a cache, not state */
 };
-
-/* Whether a numerics model is one of that target's. */
-bool te_numerics_suit(tileemu_numerics numerics, tileemu_target target);
 
 /* The model that the settings mean, the default resolved. */
 tileemu_numerics te_numerics_of(const te_settings *settings);

@@ -23,12 +23,6 @@ enum {
   TE_XE_TARGET_COUNT
 };
 
-enum {
-#define TE_DPAS_TYPES(NAME, ...) TE_DPAS_ROW_##NAME,
-#include "core/targets.def"
-  TE_DPAS_TYPES_COUNT
-};
-
 /* A union is as large as its largest member. */
 union te_local_memories {
 #define TE_XE_TARGET(ID, name, title, local_kib, ...) char of_##ID[1024 * (local_kib)];
@@ -37,6 +31,8 @@ union te_local_memories {
 
 enum {
   TE_TARGET_COUNT = TE_AMX_TARGET_COUNT + TE_XE_TARGET_COUNT,
+  TE_NUMERICS_COUNT = TILEEMU_NUMERICS_WIDE + 1,
+  TE_RULES_COUNT = TILEEMU_RULES_HW + 1,
   TE_MAX_LOCAL_BYTES = sizeof(union te_local_memories) /* of any target */
 };
 
@@ -46,18 +42,13 @@ enum {
 
 typedef enum te_family { TE_FAMILY_AMX, TE_FAMILY_XE } te_family;
 
-/* Types that DPAS takes together, as sets of tileemu_type: those of A and B, and those of C and D. */
-typedef struct te_dpas_types {
-  uint32_t factors, sums;
-} te_dpas_types;
-
 /* Times are in cycles of one vector engine. */
 typedef struct te_xe_target {
   tileemu_target id;
-  uint32_t vector_engines, matrix_engines;           /* in an Xe-core */
-  uint32_t engine_registers;                         /* shared by the threads of a vector engine */
-  uint32_t local_bytes, local_banks;                 /* a bank is one dword wide */
-  uint32_t dpas_types;                               /* a set of rows of te_dpas_type_rows */
+  uint32_t vector_engines, matrix_engines; /* in an Xe-core */
+  uint32_t engine_registers;               /* shared by the threads of a vector engine */
+  uint32_t local_bytes, local_banks;       /* a bank is one dword wide */
+  uint32_t dpas_types, dpas_rows;          /* the set of tileemu_type that A and B come from; the largest M */
   uint32_t pitch_multiple, transpose_pitch_multiple; /* what the hardware needs; Khronos asks for 16 */
   uint32_t transform_bytes[2]; /* the widest row of a transformed block of 8- and 16-bit elements */
   bool keeps_bf16_denormals;   /* and tf32 ones */
@@ -80,16 +71,16 @@ typedef struct te_target {
 
 extern const te_target te_targets[TE_TARGET_COUNT]; /* by id */
 extern const te_xe_target te_xe_targets[TE_XE_TARGET_COUNT];
-extern const te_dpas_types te_dpas_type_rows[TE_DPAS_TYPES_COUNT];
+extern const char te_target_list[]; /* their names, for help */
 extern const char *const te_feature_names[TE_FEATURE_COUNT];
 
 static inline bool te_target_has(const te_target *target, te_feature feature) {
   return te_set_has(target->features, feature);
 }
 
-/* Every target takes TILEEMU_NUMERICS_DEFAULT. */
-static inline bool te_target_takes(const te_target *target, tileemu_numerics numerics) {
-  return numerics == TILEEMU_NUMERICS_DEFAULT || te_set_has(target->numerics, numerics);
+/* Whether a numerics model is one of that target's. The default always is. */
+static inline bool te_numerics_suit(tileemu_numerics numerics, tileemu_target target) {
+  return numerics == TILEEMU_NUMERICS_DEFAULT || te_set_has(te_targets[target].numerics, numerics);
 }
 
 /* Whether any number, trusted or not, is the id of a target of this family. */
@@ -106,7 +97,14 @@ static inline uint32_t te_local_bytes(const te_target *target) {
   return target->xe ? target->xe->local_bytes : 0;
 }
 
+/* The set of types that B can have with this A: empty if the target does not multiply it. */
+static inline uint32_t te_dpas_partners(const te_xe_target *target, tileemu_type a) {
+  return te_set_has(target->dpas_types, a) ? te_types[a].dpas.partners & target->dpas_types : 0;
+}
+
 /* The set of types that C and D can have with these factors: empty if the target does not multiply them. */
-uint32_t te_dpas_sums(const te_xe_target *target, tileemu_type b, tileemu_type a);
+static inline uint32_t te_dpas_sums(const te_xe_target *target, tileemu_type b, tileemu_type a) {
+  return te_set_has(te_dpas_partners(target, a), b) ? te_types[a].dpas.sums : 0;
+}
 
 #endif

@@ -5,8 +5,6 @@
 #include "num/type.h"
 #include <tileemu/xe.h>
 
-enum { TE_DOT_MAX_COMPONENTS = 16 };
-
 /* The operation and its operands' types. Signedness comes from the opcode, never from a type. */
 typedef struct te_dot_form {
   tileemu_opcode opcode;
@@ -30,7 +28,8 @@ typedef enum te_dot_error {
 } te_dot_error;
 
 static inline bool te_dot_saturates(tileemu_opcode opcode) {
-  return opcode >= TILEEMU_OP_SDOTACCSAT;
+  return opcode == TILEEMU_OP_SDOTACCSAT || opcode == TILEEMU_OP_UDOTACCSAT ||
+         opcode == TILEEMU_OP_SUDOTACCSAT;
 }
 
 te_dot_error te_dot_check(const te_dot_form *form);

@@ -3,12 +3,14 @@
 #include <stddef.h>
 
 enum {
-  MAX_FLOAT_K = 16,
   DIGIT_BITS = 32,
   /* The smallest product of two tf32 denormals is 2^-272, and no sum reaches 2^262. */
   LOWEST_EXPONENT = -272 - 2 * DIGIT_BITS,
   DIGITS = 20
 };
+
+const tileemu_numerics te_dpas_models[TE_DPAS_MODELS] = {TILEEMU_NUMERICS_EXACT, TILEEMU_NUMERICS_CHAIN,
+                                                         TILEEMU_NUMERICS_STAGE, TILEEMU_NUMERICS_WIDE};
 
 static const te_real quiet_nan = {TE_NAN, false, 0, 0};
 
@@ -120,7 +122,8 @@ uint32_t te_dpas_group(const te_dpas_product *product) {
 }
 
 static void add_floats(const te_dpas_product *product, te_dpas_terms *terms, bool keep_sums) {
-  te_real addends[1 + MAX_FLOAT_K] = {te_unpack(product->c_type, terms->c, product->c_denormals)};
+  te_real addends[1 + TE_DPAS_MAX_K];
+  addends[0] = te_unpack(product->c_type, terms->c, product->c_denormals);
   uint32_t count = 1;
   for (uint32_t k = 0; k < product->k; k++) {
     addends[count++] = te_real_multiply(te_unpack(product->a_type, terms->a[k], product->factor_denormals),

@@ -12,10 +12,15 @@ enum {
   TE_DPAS_WIDE_BITS = 29 /* what the `wide` model keeps between stages */
 };
 
-/* The set of models of floating-point summation. */
-#define TE_DPAS_NUMERICS                                                                                     \
-  (TE_MEMBER(TILEEMU_NUMERICS_EXACT) | TE_MEMBER(TILEEMU_NUMERICS_CHAIN) |                                   \
-   TE_MEMBER(TILEEMU_NUMERICS_STAGE) | TE_MEMBER(TILEEMU_NUMERICS_WIDE))
+/* The models of floating-point summation. The first is the one that the others are measured against. */
+enum { TE_DPAS_MODELS = 4 };
+extern const tileemu_numerics te_dpas_models[TE_DPAS_MODELS];
+
+/* K for these factors, or 0 if no target multiplies them. The wider one decides. */
+static inline uint32_t te_dpas_k(tileemu_type b, tileemu_type a) {
+  if (!te_set_has(te_types[a].dpas.partners, b)) return 0;
+  return te_types[te_types[b].bits > te_types[a].bits ? b : a].dpas.k;
+}
 
 /* D (rows x 16) = C + A (rows x k) * B (k x 16), in their register layouts and of legal types. */
 typedef struct te_dpas_product {
@@ -71,5 +76,15 @@ typedef void te_dpas_fn(const te_dpas_product *product, uint8_t *d);
 te_dpas_fn te_dpas_reference;
 te_dpas_fn te_dpas_avx2; /* x86-64 builds only */
 te_dpas_fn te_dpas_neon; /* AArch64 builds only */
+
+/* Whether the fast twins know these types. The reference takes whatever types.def describes. */
+static inline bool te_dpas_has_twin(const te_dpas_product *product) {
+  const uint32_t sums = TE_MEMBER(product->c_type) | TE_MEMBER(product->d_type);
+  if (te_types[product->a_type].type_class != TE_FLOAT)
+    return product->k >= 32 && !(sums & ~(TE_TYPE_SET(S32) | TE_TYPE_SET(U32)));
+  const uint32_t halves = TE_TYPE_SET(F16) | TE_TYPE_SET(BF16);
+  return product->a_type == product->b_type && te_set_has(halves | TE_TYPE_SET(TF32), product->a_type) &&
+         !(sums & ~(halves | TE_TYPE_SET(F32)));
+}
 
 #endif

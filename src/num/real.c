@@ -25,8 +25,7 @@ te_real te_unpack(tileemu_type type, uint64_t bits, te_denormals denormals) {
   const uint64_t fraction = bits >> padding_of(info) & fraction_mask;
   const uint64_t field = bits >> (padding_of(info) + info->fraction_bits) & top;
   const bool negative = (bits >> (info->bits - 1) & 1) != 0;
-  /* e4m3 has no infinity, and spends all of its top exponent but one pattern on numbers. */
-  if (field == top && (type != TILEEMU_E4M3 || fraction == fraction_mask))
+  if (field == top && (!info->lacks_infinity || fraction == fraction_mask))
     return (te_real){fraction ? TE_NAN : TE_INFINITE, negative, 0, fraction << (64 - info->fraction_bits)};
   if (field == 0 && (fraction == 0 || denormals == TE_FLUSH_DENORMALS))
     return (te_real){TE_ZERO, negative, 0, 0};
@@ -57,8 +56,8 @@ static uint64_t round_magnitude(const te_type_info *info, te_real value, te_deno
 
 uint64_t te_pack(tileemu_type type, te_real value, te_denormals denormals) {
   const te_type_info *info = &te_types[type];
-  const uint64_t overflow =
-      type == TILEEMU_E4M3 ? 0x7F : ((ONE << info->exponent_bits) - 1) << info->fraction_bits;
+  const uint64_t ones = (ONE << (info->exponent_bits + info->fraction_bits)) - 1;
+  const uint64_t overflow = info->lacks_infinity ? ones : ones >> info->fraction_bits << info->fraction_bits;
   uint64_t magnitude = 0;
   if (value.kind == TE_NAN) {
     magnitude = overflow | (value.significand | QUIET_BIT) >> (64 - info->fraction_bits);

@@ -25,7 +25,7 @@ typedef enum te_denormals {
 
 te_real te_unpack(tileemu_type type, uint64_t bits, te_denormals denormals);
 
-/* Rounds to nearest-even. A NaN comes out quiet. Overflow gives infinity, or NaN for e4m3. */
+/* Rounds to nearest-even. A NaN comes out quiet. Overflow gives infinity, or else NaN. */
 uint64_t te_pack(tileemu_type type, te_real value, te_denormals denormals);
 
 /* value * 2^exponent, ready to be packed. Zero is +0. */

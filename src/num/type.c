@@ -3,16 +3,8 @@
 #include "num/real.h"
 
 const te_type_info te_types[TE_TYPE_COUNT] = {
-    [TILEEMU_U8] = {"u8", TE_UNSIGNED, 8, 0, 0},    [TILEEMU_S8] = {"s8", TE_SIGNED, 8, 0, 0},
-    [TILEEMU_U16] = {"u16", TE_UNSIGNED, 16, 0, 0}, [TILEEMU_S16] = {"s16", TE_SIGNED, 16, 0, 0},
-    [TILEEMU_U32] = {"u32", TE_UNSIGNED, 32, 0, 0}, [TILEEMU_S32] = {"s32", TE_SIGNED, 32, 0, 0},
-    [TILEEMU_U64] = {"u64", TE_UNSIGNED, 64, 0, 0}, [TILEEMU_S64] = {"s64", TE_SIGNED, 64, 0, 0},
-    [TILEEMU_F16] = {"f16", TE_FLOAT, 16, 5, 10},   [TILEEMU_BF16] = {"bf16", TE_FLOAT, 16, 8, 7},
-    [TILEEMU_TF32] = {"tf32", TE_FLOAT, 32, 8, 10}, [TILEEMU_F32] = {"f32", TE_FLOAT, 32, 8, 23},
-    [TILEEMU_E5M2] = {"e5m2", TE_FLOAT, 8, 5, 2},   [TILEEMU_E4M3] = {"e4m3", TE_FLOAT, 8, 4, 3},
-    [TILEEMU_U4] = {"u4", TE_UNSIGNED, 4, 0, 0},    [TILEEMU_S4] = {"s4", TE_SIGNED, 4, 0, 0},
-    [TILEEMU_U2] = {"u2", TE_UNSIGNED, 2, 0, 0},    [TILEEMU_S2] = {"s2", TE_SIGNED, 2, 0, 0},
-    [TILEEMU_F64] = {"f64", TE_FLOAT, 64, 11, 52},
+#define TE_TYPE(ID, text, CLASS, ...) [TILEEMU_##ID] = {text, TE_##CLASS, .bits = __VA_ARGS__},
+#include "num/types.def"
 };
 
 uint64_t te_element_get(tileemu_type type, const uint8_t *data, uint64_t index) {

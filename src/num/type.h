@@ -5,7 +5,18 @@
 #include "num/set.h"
 #include <tileemu/types.h>
 
-enum { TE_TYPE_COUNT = TILEEMU_F64 + 1 };
+/* The rows are numbered only to be counted. A type's id is its tileemu_type. */
+enum {
+#define TE_TYPE(ID, ...) TE_TYPE_ROW_##ID,
+#include "num/types.def"
+  TE_TYPE_COUNT
+};
+
+#define TE_TYPE_SET(ID) TE_MEMBER(TILEEMU_##ID)
+
+/* The classes of denormals that an Xe thread can be set to flush. Traces store these bits. */
+typedef enum te_flush { TE_FLUSH_F16 = 1, TE_FLUSH_BF16_TF32 = 2, TE_FLUSH_F32 = 4 } te_flush;
+enum { TE_FLUSH_ALL = TE_FLUSH_F16 | TE_FLUSH_BF16_TF32 | TE_FLUSH_F32 };
 
 typedef enum te_type_class { TE_UNSIGNED, TE_SIGNED, TE_FLOAT } te_type_class;
 
@@ -15,6 +26,14 @@ typedef struct te_type_info {
   uint8_t bits; /* of storage: 32 for tf32, whose low 13 bits are padding */
   uint8_t exponent_bits;
   uint8_t fraction_bits;
+  bool lacks_infinity; /* its top exponent holds numbers too, but for one pattern of NaN */
+  te_flush flush;      /* 0 if its denormals are always kept */
+  /* As A of a DPAS, on a target that has it. All zero if none does. */
+  struct {
+    uint32_t k;              /* with a B of its own width */
+    uint32_t partners, sums; /* sets of tileemu_type: what B can be, and what C and D can each be */
+    bool has_builtins;       /* in OpenCL, with each partner of its own width */
+  } dpas;
 } te_type_info;
 
 extern const te_type_info te_types[TE_TYPE_COUNT];

@@ -1,21 +1,10 @@
-/* The statistics of the Xe unit: counts, prefetches that no load used, and a cycle estimate. */
+/* The statistics of the Xe unit: counts, and prefetches that no load used. */
 #ifndef TE_OBSERVE_XE_STATS_H
 #define TE_OBSERVE_XE_STATS_H
 
-#include "core/machine.h"
+#include "observe/timing/xe.h"
 
-/* Every run is timed for both targets; the arrays below are indexed by target - TILEEMU_PVC. */
-enum { TE_XE_TARGETS = 2, TE_PREFETCH_WINDOW = 128 };
-
-/* One thread alone, issuing in order and waiting for its registers. All in cycles from the start. */
-typedef struct te_xe_timing {
-  uint64_t end[TE_XE_TARGETS], matrix_busy[TE_XE_TARGETS];
-  uint64_t next_issue[TE_XE_TARGETS], matrix_free[TE_XE_TARGETS], memory_free[TE_XE_TARGETS];
-  uint64_t ready[TE_GRF_MAX][TE_XE_TARGETS];
-  /* Neighbours that one op wrote are a run, and are ready together. This counts the registers after each's.
-   */
-  uint8_t past_run[TE_GRF_MAX];
-} te_xe_timing;
+enum { TE_PREFETCH_WINDOW = 128 };
 
 typedef struct te_xe_stats {
   uint64_t dpas_rows;

@@ -48,7 +48,7 @@ static void explain_block(FILE *out, const te_settings *settings, const te_op *o
   te_print_block_form(out, &form);
   fprintf(out, " is not a block shape of %s under the %s rules", te_targets[settings->target].name,
           te_rules_names.name(settings->rules));
-  for (uint32_t rules = TILEEMU_RULES_UARCH; rules <= TILEEMU_RULES_HW; rules++) {
+  for (uint32_t rules = 0; rules < TE_RULES_COUNT; rules++) {
     if (!te_block_legal(settings->target, (tileemu_rules)rules, op->opcode, &op->block.shape)) continue;
     fprintf(out, "; --rules %s allows it", te_rules_names.name(rules));
     break;
@@ -76,13 +76,12 @@ static double type_distance(tileemu_type wanted, tileemu_type offered) {
          0.5 * (te_types[wanted].type_class != te_types[offered].type_class);
 }
 
-static void suggest_dpas_types(FILE *out, const te_dpas_operands *dpas) {
+static void suggest_dpas_types(FILE *out, const te_xe_target *target, const te_dpas_operands *dpas) {
   nearest best = {0};
   for (uint32_t i = 0; i < TE_TYPE_COUNT * TE_TYPE_COUNT * TE_TYPE_COUNT * TE_TYPE_COUNT; i++) {
     const te_dpas_form form = dpas_types_at(i);
-    if (!te_dpas_k(form.b, form.a) || !te_dpas_accumulates(form.a, form.d) ||
-        (dpas->null_c ? form.c != form.d : !te_dpas_accumulates(form.a, form.c)))
-      continue;
+    const uint32_t sums = te_dpas_sums(target, form.b, form.a);
+    if (!te_set_has(sums, form.d) || (dpas->null_c ? form.c != form.d : !te_set_has(sums, form.c))) continue;
     consider(&best, i,
              2 * (type_distance(dpas->a.type, form.a) + type_distance(dpas->b.type, form.b)) +
                  type_distance(dpas->d.type, form.d) +
@@ -95,18 +94,31 @@ static void suggest_dpas_types(FILE *out, const te_dpas_operands *dpas) {
   }
 }
 
-static void explain_dpas_types(FILE *out, const te_dpas_operands *dpas) {
+static void explain_dpas_types(FILE *out, const te_target *target, const te_dpas_operands *dpas) {
   const char *const a = te_types[dpas->a.type].name, *const b = te_types[dpas->b.type].name;
-  if (te_dpas_k(dpas->b.type, dpas->a.type) == 0) {
-    fprintf(out,
-            "A is %s and B is %s, but both must be f16, both bf16, both tf32, or integers of 2, 4 or 8 bits",
-            a, b);
-  } else {
-    const bool d_suits = te_dpas_accumulates(dpas->a.type, dpas->d.type);
+  const uint32_t sums = te_dpas_sums(target->xe, dpas->b.type, dpas->a.type);
+  if (sums) {
+    const bool d_suits = te_set_has(sums, dpas->d.type);
     fprintf(out, "%c is %s, which cannot hold sums of %s times %s", d_suits ? 'C' : 'D',
             te_types[d_suits ? dpas->c.type : dpas->d.type].name, a, b);
+  } else {
+    const uint32_t partners = te_dpas_partners(target->xe, dpas->a.type);
+    fprintf(out, "A is %s and B is %s, but on %s %s must be one of: ", a, b, target->name,
+            partners ? "B then" : "A");
+    te_print_types(out, partners ? partners : target->xe->dpas_types);
+    for (const te_xe_target *other = te_xe_targets; other < te_xe_targets + TE_XE_TARGET_COUNT; other++)
+      if (te_dpas_sums(other, dpas->b.type, dpas->a.type))
+        fprintf(out, "; --target %s allows it", te_targets[other->id].name);
   }
-  suggest_dpas_types(out, dpas);
+  suggest_dpas_types(out, target->xe, dpas);
+}
+
+static void explain_dpas_shape(FILE *out, uint32_t rows, uint32_t most) {
+  fprintf(out, "the depth is always 8, and there are 1 to %" PRIu32 " rows\n  nearest legal: dpas.8x%" PRIu32,
+          most,
+          rows < 1      ? 1
+          : rows > most ? most
+                        : rows);
 }
 
 static void explain_lanes(FILE *out, tileemu_rules rules, const te_lanes_shape *shape) {
@@ -188,6 +200,7 @@ static void explain_matrix(FILE *out, te_xe_rule rule, const te_matrix_operands 
 
 void te_print_xe_rule(FILE *out, const te_fault_report *report) {
   const te_op *op = &report->op;
+  const te_target *target = &te_targets[report->settings.target];
   const uint64_t *values = report->fault.values;
   const te_xe_rule rule = (te_xe_rule)values[0];
   switch (rule) {
@@ -198,13 +211,10 @@ void te_print_xe_rule(FILE *out, const te_fault_report *report) {
     explain_alignment(out, (uint32_t)values[1], (uint32_t)values[2], (char)values[3]);
     break;
   case TE_XE_DPAS_SHAPE:
-    fprintf(out, "the depth is always 8, and there are 1 to 8 rows\n  nearest legal: dpas.8x%" PRIu32,
-            op->dpas.rows < 1                  ? 1
-            : op->dpas.rows > TE_DPAS_MAX_ROWS ? TE_DPAS_MAX_ROWS
-                                               : op->dpas.rows);
+    explain_dpas_shape(out, op->dpas.rows, target->xe->dpas_rows);
     break;
   case TE_XE_DPAS_TYPES:
-    explain_dpas_types(out, &op->dpas);
+    explain_dpas_types(out, target, &op->dpas);
     break;
   case TE_XE_BLOCK_SHAPE:
     explain_block(out, &report->settings, op);

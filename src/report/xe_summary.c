@@ -27,18 +27,20 @@ void te_print_xe_summary(FILE *out, const te_stats *stats) {
     te_print_figure(out, "local memory", xe->local_bytes, "  bytes\n");
     te_print_figure(out, "bank conflicts", xe->bank_conflicts, "  extra turns\n");
   }
-  for (uint32_t i = 0; i < TE_XE_TARGETS && xe->timing.end[i]; i++) {
+  for (uint32_t i = 0; i < TE_XE_TARGET_COUNT && xe->timing.end[i]; i++) {
     char label[32];
-    snprintf(label, sizeof label, "cycles on %s", te_targets[TILEEMU_PVC + i].name);
+    snprintf(label, sizeof label, "cycles on %s", te_targets[te_xe_targets[i].id].name);
     te_print_figure(out, label, xe->timing.end[i],
                     "  estimated for one thread; the matrix engine is busy %.0f%% of them\n",
                     100 * te_ratio(xe->timing.matrix_busy[i], xe->timing.end[i]));
   }
 }
 
-static json_t *by_target(const uint64_t cycles[TE_XE_TARGETS]) {
-  return json_pack("{sI sI}", te_targets[TILEEMU_PVC].name, (json_int_t)cycles[0],
-                   te_targets[TILEEMU_BMG].name, (json_int_t)cycles[1]);
+static json_t *by_target(const uint64_t cycles[TE_XE_TARGET_COUNT]) {
+  json_t *figures = json_object();
+  for (uint32_t i = 0; i < TE_XE_TARGET_COUNT; i++)
+    json_object_set_new(figures, te_targets[te_xe_targets[i].id].name, json_integer((json_int_t)cycles[i]));
+  return figures;
 }
 
 json_t *te_xe_summary_json(const te_stats *stats) {
@@ -59,7 +61,7 @@ json_t *te_xe_summary_json(const te_stats *stats) {
 }
 
 static const char *model_name(uint32_t model) {
-  return te_numerics_names.name(TILEEMU_NUMERICS_EXACT + model);
+  return te_numerics_names.name(te_dpas_models[model]);
 }
 
 void te_print_models(FILE *out, const te_models *models) {

@@ -20,7 +20,7 @@ enum {
 
 /* What one line of the report covers. */
 typedef struct family {
-  tileemu_type factors; /* any integer type stands for all */
+  uint32_t factors; /* the set of types that A comes from; empty for a load */
   tileemu_numerics numerics;
   te_block_kind kind;
 } family;
@@ -81,27 +81,27 @@ static void bury_c(xe_case *made, const te_dpas_operands *dpas, uint64_t *random
                  scaled(dpas->c.type, (1 << 23) + 1, -27));
 }
 
-static tileemu_type pick_factor(tileemu_type like, uint64_t *random) {
-  static const tileemu_type integers[] = {TILEEMU_S8, TILEEMU_U8, TILEEMU_S4,
-                                          TILEEMU_U4, TILEEMU_S2, TILEEMU_U2};
-  return te_is_small_integer(like) ? integers[te_random_below(random, one_in(random, 3) ? 2 : 6)] : like;
-}
-
-static tileemu_type pick_sum(tileemu_type factor, uint64_t *random) {
-  if (te_is_small_integer(factor)) return one_in(random, 2) ? TILEEMU_S32 : TILEEMU_U32;
-  return te_dpas_accumulates(factor, factor) && one_in(random, 4) ? factor : TILEEMU_F32;
+/* A member of a set of types. Those that have fast code of their own come more often. */
+static tileemu_type pick_type(uint32_t set, uint64_t *random) {
+  const uint32_t favourites = set & (TE_TYPE_SET(S8) | TE_TYPE_SET(U8) | TE_TYPE_SET(F32));
+  uint32_t chosen = 0, seen = 0;
+  TE_FOR_EACH (type, favourites && one_in(random, 2) ? favourites : set)
+    if (one_in(random, ++seen)) chosen = type;
+  return (tileemu_type)chosen;
 }
 
 static void make_dpas(const family *wanted, te_aim aim, uint64_t *random, xe_case *made) {
   te_dpas_operands dpas = {.depth = TE_DPAS_DEPTH};
-  dpas.rows = one_in(random, 2) ? TE_DPAS_MAX_ROWS : 1 + te_random_below(random, TE_DPAS_MAX_ROWS);
+  const te_xe_target *target = te_xe_target_of(made->settings.target);
+  dpas.rows = one_in(random, 2) ? target->dpas_rows : 1 + te_random_below(random, target->dpas_rows);
   dpas.null_c = one_in(random, 5);
-  dpas.a = (te_xe_operand){A_AT, pick_factor(wanted->factors, random)};
-  dpas.b = (te_xe_operand){B_AT, pick_factor(wanted->factors, random)};
-  dpas.c = (te_xe_operand){C_AT, pick_sum(dpas.a.type, random)};
-  dpas.d = (te_xe_operand){C_AT, pick_sum(dpas.a.type, random)};
+  dpas.a = (te_xe_operand){A_AT, pick_type(wanted->factors & target->dpas_types, random)};
+  dpas.b = (te_xe_operand){B_AT, pick_type(te_dpas_partners(target, dpas.a.type), random)};
+  dpas.c = (te_xe_operand){C_AT, pick_type(te_types[dpas.a.type].dpas.sums, random)};
+  dpas.d = (te_xe_operand){C_AT, pick_type(te_types[dpas.a.type].dpas.sums, random)};
   if (one_in(random, 2)) dpas.d.offset = TE_GRF_BYTES * te_random_below(random, D_AT / TE_GRF_BYTES + 1);
-  const bool sparse = one_in(random, 2), buried = !te_is_small_integer(dpas.a.type) && one_in(random, 3);
+  const bool sparse = one_in(random, 2),
+             buried = te_types[dpas.a.type].type_class == TE_FLOAT && one_in(random, 3);
   if (buried) aim = TE_AIM_ORDINARY;
   fill_operand(made, dpas.a, aim, sparse, random);
   fill_operand(made, dpas.b, aim, sparse, random);
@@ -109,7 +109,7 @@ static void make_dpas(const family *wanted, te_aim aim, uint64_t *random, xe_cas
   if (buried) bury_c(made, &dpas, random);
   made->op = (te_op){.opcode = TILEEMU_OP_DPAS, .dpas = dpas};
   made->settings.numerics = wanted->numerics;
-  if (one_in(random, 3)) made->settings.flush = te_random_below(random, 2 * TE_FLUSH_F32);
+  if (one_in(random, 3)) made->settings.flush = te_random_below(random, TE_FLUSH_ALL + 1);
 }
 
 static te_block_shape pick_shape(const te_settings *settings, te_block_kind kind, uint64_t *random) {
@@ -140,6 +140,14 @@ static void make_load(const family *wanted, te_aim aim, uint64_t *random, xe_cas
   made->op = (te_op){.opcode = TILEEMU_OP_LOAD2D, .block = block};
 }
 
+static tileemu_target pick_target(uint32_t factors, uint64_t *random) {
+  tileemu_target chosen = TE_DEFAULT_XE_TARGET;
+  for (uint32_t i = 0, seen = 0; i < TE_XE_TARGET_COUNT; i++)
+    if ((!factors || te_xe_targets[i].dpas_types & factors) && one_in(random, ++seen))
+      chosen = te_xe_targets[i].id;
+  return chosen;
+}
+
 static void load_case(te_machine *machine, const xe_case *made, tileemu_backend backend) {
   te_settings settings = made->settings;
   settings.backend = backend;
@@ -154,14 +162,14 @@ typedef struct comparison {
 } comparison;
 
 static bool cases_agree(const comparison *asked, make_case_fn *make, const family *wanted, te_error *error) {
-  const te_settings start = {.target = TILEEMU_BMG, .backend = TILEEMU_BACKEND_REFERENCE};
+  const te_settings start = {.target = TE_DEFAULT_XE_TARGET, .backend = TILEEMU_BACKEND_REFERENCE};
   te_machine fast, reference;
   te_machine_init(&fast, &start, &te_host_memory);
   te_machine_init(&reference, &start, &te_host_memory);
   uint64_t random = asked->seed;
   xe_case made;
   for (uint64_t i = 0; i < asked->count; i++) {
-    made.settings = (te_settings){.target = one_in(&random, 3) ? TILEEMU_PVC : TILEEMU_BMG};
+    made.settings = (te_settings){.target = pick_target(wanted->factors, &random)};
     fill_randomly(made.registers, sizeof made.registers, &random);
     make(wanted, (te_aim)(i % TE_AIM_COUNT), &random, &made);
     load_case(&fast, &made, asked->backend);
@@ -184,18 +192,20 @@ static bool compare(const comparison *asked, const char *name, const char *varia
 }
 
 bool te_compare_xe_backend(tileemu_backend backend, uint64_t seed, uint64_t count, te_comparison_fn *report) {
-  static const tileemu_type floats[] = {TILEEMU_F16, TILEEMU_BF16, TILEEMU_TF32};
   static const char *const loads[] = {
       [TE_BLOCK_LOAD] = "", [TE_BLOCK_TRANSFORM] = ".transform", [TE_BLOCK_TRANSPOSE] = ".transpose"};
   const comparison asked = {backend, seed, count, report};
-  bool passed = compare(&asked, "dpas", ", integers", make_dpas, (family){.factors = TILEEMU_S8});
-  for (size_t i = 0; i < sizeof floats / sizeof *floats; i++)
-    for (uint32_t model = TILEEMU_NUMERICS_EXACT; model <= TILEEMU_NUMERICS_WIDE; model++) {
+  bool passed = compare(&asked, "dpas", ", integers", make_dpas,
+                        (family){.factors = te_types[TILEEMU_S8].dpas.partners});
+  for (uint32_t type = 0; type < TE_TYPE_COUNT; type++) {
+    if (te_types[type].type_class != TE_FLOAT || !te_types[type].dpas.k) continue;
+    for (const tileemu_numerics *model = te_dpas_models; model < te_dpas_models + TE_DPAS_MODELS; model++) {
       char variant[32];
-      snprintf(variant, sizeof variant, ", %s, %s", te_types[floats[i]].name, te_numerics_names.name(model));
+      snprintf(variant, sizeof variant, ", %s, %s", te_types[type].name, te_numerics_names.name(*model));
       passed &= compare(&asked, "dpas", variant, make_dpas,
-                        (family){.factors = floats[i], .numerics = (tileemu_numerics)model});
+                        (family){.factors = TE_MEMBER(type), .numerics = *model});
     }
+  }
   for (uint32_t kind = 0; kind < sizeof loads / sizeof *loads; kind++)
     passed &= compare(&asked, "load2d", loads[kind], make_load, (family){.kind = (te_block_kind)kind});
   return passed;

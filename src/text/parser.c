@@ -54,7 +54,7 @@ bool te_parser_use_machine(te_parser *parser, bool xe) {
   const bool implied = xe && !parser->target_chosen;
   parser->target_chosen = true;
   if (!implied) return true;
-  parser->machine.settings.target = TILEEMU_BMG;
+  parser->machine.settings.target = TE_DEFAULT_XE_TARGET;
   return te_parser_emit_prelude(parser, (te_record){.kind = TE_RECORD_MACHINE, .machine = parser->machine}, 1,
                                 NULL);
 }

@@ -47,7 +47,7 @@ bool te_parser_emit_prelude(te_parser *parser, te_record record, uint32_t repeat
 /* The site of the current line. */
 bool te_parser_site(te_parser *parser, te_site *site);
 
-/* A trace with no .target is for bmg if it starts with something of Xe's. */
+/* A trace with no .target is for TE_DEFAULT_XE_TARGET if it starts with something of Xe's. */
 bool te_parser_use_machine(te_parser *parser, bool xe);
 
 /* expression.c */

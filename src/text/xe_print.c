@@ -7,6 +7,12 @@ void te_print_xe_register(FILE *out, uint32_t offset) {
   if (offset % TE_GRF_BYTES) fprintf(out, "+%" PRIu32, offset % TE_GRF_BYTES);
 }
 
+int te_print_types(FILE *out, uint32_t set) {
+  int width = 0;
+  TE_FOR_EACH (type, set) width += fprintf(out, "%s%s", width ? " " : "", te_types[type].name);
+  return width;
+}
+
 static void print_operand(FILE *out, const char *before, te_xe_operand operand) {
   fputs(before, out);
   te_print_xe_register(out, operand.offset);

@@ -2,7 +2,7 @@
 #ifndef TE_TEXT_XE_PRINT_H
 #define TE_TEXT_XE_PRINT_H
 
-#include "core/xe/tables.h"
+#include "core/xe/shapes.h"
 #include "text/print.h"
 
 /* What follows the mnemonic: its modifiers and operands. */
@@ -13,5 +13,8 @@ void te_print_xe_register(FILE *out, uint32_t offset);
 
 /* "load2d.b16.transform 16r16x1c" */
 void te_print_block_form(FILE *out, const te_block_form *form);
+
+/* "u8 s8", for a set of tileemu_type. Returns its length. */
+int te_print_types(FILE *out, uint32_t set);
 
 #endif

@@ -11,7 +11,7 @@ te_models *te_models_create(const te_overrides *overrides, const te_limits *limi
   if (!models) return NULL;
   for (uint32_t i = 0; i < TE_DPAS_MODELS; i++) {
     te_overrides own = *overrides;
-    own.settings.numerics = (tileemu_numerics)(TILEEMU_NUMERICS_EXACT + i);
+    own.settings.numerics = te_dpas_models[i];
     te_replay_init(&models->replays[i], &own, limits, NULL);
   }
   return models;

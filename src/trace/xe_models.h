@@ -4,8 +4,7 @@
 
 #include "trace/replay.h"
 
-/* Model i is TILEEMU_NUMERICS_EXACT + i. */
-enum { TE_DPAS_MODELS = 4, TE_RESULT_BYTES = 32 /* the shortest row of D */ };
+enum { TE_RESULT_BYTES = 32 /* the shortest row of D */ };
 
 /* How far a model's results lie from those of `exact`. */
 typedef struct te_model_distance {
@@ -17,7 +16,7 @@ typedef struct te_model_distance {
 
 /* Only finished results count: those that no later DPAS takes as its C before anything else uses them. */
 typedef struct te_models {
-  te_replay replays[TE_DPAS_MODELS];
+  te_replay replays[TE_DPAS_MODELS]; /* in the order of te_dpas_models */
   te_model_distance distances[TE_DPAS_MODELS];
   uint64_t results;
   double largest; /* finite magnitude, under `exact` */

@@ -3,7 +3,7 @@
 #define TE_CORE_XE_BLOCK_H
 
 #include "core/memory.h"
-#include "core/xe/tables.h"
+#include "core/xe/shapes.h"
 
 /* All of these need a legal shape. */
 

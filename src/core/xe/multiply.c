@@ -6,10 +6,7 @@
 static te_denormals denormals_of(const te_settings *settings, tileemu_type type) {
   uint32_t flush = settings->flush;
   if (!te_xe_target_of(settings->target)->keeps_bf16_denormals) flush |= TE_FLUSH_BF16_TF32;
-  const te_flush bit = type == TILEEMU_F16   ? TE_FLUSH_F16
-                       : type == TILEEMU_F32 ? TE_FLUSH_F32
-                                             : TE_FLUSH_BF16_TF32;
-  return flush & bit ? TE_FLUSH_DENORMALS : TE_KEEP_DENORMALS;
+  return flush & te_types[type].flush ? TE_FLUSH_DENORMALS : TE_KEEP_DENORMALS;
 }
 
 te_dpas_product te_dpas_product_of(const te_machine *machine, const te_op *op) {
@@ -32,7 +29,8 @@ te_dpas_product te_dpas_product_of(const te_machine *machine, const te_op *op) {
                            .a = grf + dpas->a.offset};
 }
 
-static te_dpas_fn *dpas_function(tileemu_backend backend) {
+static te_dpas_fn *dpas_function(tileemu_backend backend, const te_dpas_product *product) {
+  if (!te_dpas_has_twin(product)) return te_dpas_reference;
 #if defined(__x86_64__)
   if (te_backend_has_avx2(backend)) return te_dpas_avx2;
 #elif defined(__aarch64__)
@@ -82,14 +80,15 @@ bool te_xe_dpas(te_machine *machine, te_event *event) {
   event->xe = (te_xe_effects){0};
   if (!follows_plan(machine, dpas, use)) {
     if (!te_xe_begin(machine, event)) return false;
-    machine->dpas_plan =
-        (te_dpas_plan){machine->settings, *dpas, *use, te_dpas_product_of(machine, event->op)};
+    const te_dpas_product planned = te_dpas_product_of(machine, event->op);
+    machine->dpas_plan = (te_dpas_plan){machine->settings, *dpas, *use, planned,
+                                        dpas_function(machine->settings.backend, &planned)};
   }
   product->c = dpas->null_c ? NULL : grf + dpas->c.offset;
   product->b = grf + dpas->b.offset;
   product->a = grf + dpas->a.offset;
   event->macs = product->rows * product->k * TE_DPAS_COLUMNS;
-  te_dpas_fn *const multiply = dpas_function(machine->settings.backend);
+  te_dpas_fn *const multiply = machine->dpas_plan.multiply;
   if (can_write_in_place(use)) {
     multiply(product, grf + dpas->d.offset);
   } else {

@@ -23,7 +23,7 @@ static bool aligned_to_elements(te_xe_operand operand, uint32_t elements, char l
 
 static bool check_dpas(const te_xe_target *target, const te_dpas_operands *dpas, te_fault *fault) {
   const uint32_t sums = te_dpas_sums(target, dpas->b.type, dpas->a.type), rows = dpas->rows;
-  return require(dpas->depth == TE_DPAS_DEPTH && rows - 1 < TE_DPAS_MAX_ROWS, TE_XE_DPAS_SHAPE, fault) &&
+  return require(dpas->depth == TE_DPAS_DEPTH && rows - 1 < target->dpas_rows, TE_XE_DPAS_SHAPE, fault) &&
          require(te_set_has(sums, dpas->d.type) && (dpas->null_c || te_set_has(sums, dpas->c.type)),
                  TE_XE_DPAS_TYPES, fault) &&
          aligned_to_elements(dpas->d, TE_DPAS_COLUMNS, 'D', fault) &&

@@ -43,11 +43,12 @@ static float32x4_t mark_tiny(float32x4_t value) {
 static void widen(const te_tile *tile, te_widened *wide, form wanted) {
   if (wide->form == wanted) return;
   wide->form = wanted;
+  const bool half_precision = wanted == FORM_F16 || wanted == FORM_F16_CONJUGATE;
   for (uint32_t i = 0; i < TE_TILE_ROWS * QUADS; i++) {
     const uint16x4x2_t pairs = vld2_u16(&tile->rows[i / QUADS].words[i % QUADS * 8]);
     UNROLL for (uint32_t half = 0; half < 2; half++) {
-      float32x4_t value = wanted >= FORM_F16 ? vcvt_f32_f16(vreinterpret_f16_u16(pairs.val[half]))
-                                             : vreinterpretq_f32_u32(vshll_n_u16(pairs.val[half], 16));
+      float32x4_t value = half_precision ? vcvt_f32_f16(vreinterpret_f16_u16(pairs.val[half]))
+                                         : vreinterpretq_f32_u32(vshll_n_u16(pairs.val[half], 16));
       if (wanted == FORM_BF16_FLUSHED) value = flush(value);
       if (wanted == FORM_F16_CONJUGATE && half == 1) value = vnegq_f32(value);
       store(&wide->half[half].rows[i / QUADS], i % QUADS, value);

@@ -1,5 +1,5 @@
 /* The shapes that the Xe instructions take, under each set of rules. */
-#include "core/xe/tables.h"
+#include "core/xe/shapes.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -168,19 +168,18 @@ bool te_block_legal(tileemu_target target, tileemu_rules rules, tileemu_opcode o
 }
 
 bool te_khronos_multiply_at(uint32_t index, te_dpas_form *form) {
-  static const struct {
-    tileemu_type a, b, sum;
-  } types[] = {{TILEEMU_S8, TILEEMU_S8, TILEEMU_S32},     {TILEEMU_S8, TILEEMU_U8, TILEEMU_S32},
-               {TILEEMU_U8, TILEEMU_S8, TILEEMU_S32},     {TILEEMU_U8, TILEEMU_U8, TILEEMU_S32},
-               {TILEEMU_S4, TILEEMU_S4, TILEEMU_S32},     {TILEEMU_S4, TILEEMU_U4, TILEEMU_S32},
-               {TILEEMU_U4, TILEEMU_S4, TILEEMU_S32},     {TILEEMU_U4, TILEEMU_U4, TILEEMU_S32},
-               {TILEEMU_F16, TILEEMU_F16, TILEEMU_F32},   {TILEEMU_F16, TILEEMU_F16, TILEEMU_F16},
-               {TILEEMU_BF16, TILEEMU_BF16, TILEEMU_F32}, {TILEEMU_BF16, TILEEMU_BF16, TILEEMU_BF16},
-               {TILEEMU_TF32, TILEEMU_TF32, TILEEMU_F32}};
-  const uint32_t row_counts = 4, i = index / row_counts; /* 1, 2, 4 and 8 rows */
-  if (i >= COUNT_OF(types)) return false;
-  *form = (te_dpas_form){types[i].sum, types[i].sum, types[i].b, types[i].a, 1U << index % row_counts};
-  return true;
+  const uint32_t row_counts = 4; /* 1, 2, 4 and 8 rows */
+  uint32_t skip = index / row_counts;
+  for (uint32_t a = 0; a < TE_TYPE_COUNT; a++) {
+    const te_type_info *info = &te_types[a];
+    if (!info->dpas.has_builtins) continue;
+    TE_FOR_EACH (b, info->dpas.partners)
+      TE_FOR_EACH (sum, info->dpas.sums & ~TE_TYPE_SET(U32)) { /* their integer sums are all `int` */
+        *form = (te_dpas_form){sum, sum, b, a, 1U << index % row_counts};
+        if (te_types[b].bits == info->bits && skip-- == 0) return true;
+      }
+  }
+  return false;
 }
 
 bool te_lanes_legal(tileemu_rules rules, const te_lanes_shape *shape) {

@@ -1,6 +1,6 @@
 /* The shapes that the Xe instructions take, under each set of rules. */
-#ifndef TE_CORE_XE_TABLES_H
-#define TE_CORE_XE_TABLES_H
+#ifndef TE_CORE_XE_SHAPES_H
+#define TE_CORE_XE_SHAPES_H
 
 #include "core/op.h"
 
@@ -38,40 +38,19 @@ te_block_form te_block_family_member(const te_block_family *family, uint32_t ind
 /* TE_BLOCK_KIND_COUNT for modifiers that the instruction never takes. */
 te_block_kind te_block_kind_of(tileemu_opcode opcode, const te_block_shape *shape);
 
-/* Walks a rule set shape by shape. TILEEMU_RULES_UARCH gives the TE_KHRONOS_BLOCKS builtins, on either
- * target. */
+/* Walks a rule set shape by shape. TILEEMU_RULES_UARCH gives the OpenCL builtins, on every target. */
 bool te_block_form_at(tileemu_target target, tileemu_rules rules, uint32_t index, te_block_form *form);
 
 bool te_block_legal(tileemu_target target, tileemu_rules rules, tileemu_opcode opcode,
                     const te_block_shape *shape);
-
-enum { TE_KHRONOS_BLOCKS = 117, TE_KHRONOS_MULTIPLIES = 52 };
 
 typedef struct te_dpas_form {
   tileemu_type d, c, b, a;
   uint32_t rows;
 } te_dpas_form;
 
-/* The matrix builtins, from index 0 until false. */
+/* The matrix builtins of OpenCL, from index 0 until false. */
 bool te_khronos_multiply_at(uint32_t index, te_dpas_form *form);
-
-static inline bool te_is_small_integer(tileemu_type type) {
-  return te_types[type].type_class != TE_FLOAT && te_types[type].bits <= 8;
-}
-
-/* K for these factors, or 0 if DPAS does not multiply them. */
-static inline uint32_t te_dpas_k(tileemu_type b, tileemu_type a) {
-  if (te_is_small_integer(a) && te_is_small_integer(b))
-    return te_types[a].bits == 8 || te_types[b].bits == 8 ? 32 : 64;
-  if (a != b) return 0;
-  return a == TILEEMU_F16 || a == TILEEMU_BF16 ? 16 : a == TILEEMU_TF32 ? 8 : 0;
-}
-
-/* Whether C or D can have this type, with factors like `a`. */
-static inline bool te_dpas_accumulates(tileemu_type a, tileemu_type sum) {
-  if (te_is_small_integer(a)) return sum == TILEEMU_S32 || sum == TILEEMU_U32;
-  return sum == TILEEMU_F32 || (sum == a && te_types[a].bits == 16);
-}
 
 enum {
   TE_MAX_MATRIX_SIDE = 1 << 24,

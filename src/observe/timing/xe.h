@@ -1,0 +1,22 @@
+/* The Xe cycle estimate: a scoreboard over the latencies of Intel's graphics compiler. */
+#ifndef TE_OBSERVE_TIMING_XE_H
+#define TE_OBSERVE_TIMING_XE_H
+
+#include "core/machine.h"
+
+/* One thread alone, issuing in order and waiting for its registers. All in cycles from the start. Every run
+ * is timed for each row of te_xe_targets. */
+typedef struct te_xe_timing {
+  uint64_t end[TE_XE_TARGET_COUNT], matrix_busy[TE_XE_TARGET_COUNT];
+  uint64_t next_issue[TE_XE_TARGET_COUNT], matrix_free[TE_XE_TARGET_COUNT], memory_free[TE_XE_TARGET_COUNT];
+  uint64_t ready[TE_GRF_MAX][TE_XE_TARGET_COUNT];
+  /* Neighbours that one op wrote are a run, and are ready together. */
+  uint8_t past_run[TE_GRF_MAX]; /* how many registers of the file lie after each one's run */
+} te_xe_timing;
+
+/* For an Xe op that completed. */
+void te_xe_timing_step(te_xe_timing *timing, const te_event *event);
+
+void te_xe_timing_add(te_xe_timing *total, const te_xe_timing *part);
+
+#endif
