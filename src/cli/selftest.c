@@ -85,8 +85,9 @@ static bool test_backends(const request *wanted) {
   if (te_backend_best() == TILEEMU_BACKEND_REFERENCE)
     puts("Backends: not run, since this CPU has only the reference.");
   bool passed = true;
-  for (uint32_t backend = TILEEMU_BACKEND_REFERENCE + 1; backend < TE_BACKEND_COUNT; backend++)
-    if (te_backend_available((tileemu_backend)backend))
+  for (uint32_t backend = 0; backend < TE_BACKEND_COUNT; backend++)
+    if (backend != TILEEMU_BACKEND_AUTO && backend != TILEEMU_BACKEND_REFERENCE &&
+        te_backend_available((tileemu_backend)backend))
       passed &= test_backend((tileemu_backend)backend, wanted);
   return passed;
 }

@@ -26,8 +26,9 @@ uint64_t te_aimed_element(tileemu_type type, te_aim aim, bool accumulator, uint6
   const uint64_t all = UINT64_MAX >> (64 - info->bits);
   if (info->type_class != TE_FLOAT) {
     const uint64_t extremes[] = {0, all, all / 2, all / 2 + 1};
-    return aim <= TE_AIM_ANY_BITS ? te_random(random) & all
-                                  : extremes[aim == TE_AIM_OVERFLOW ? 3 : te_random_below(random, 4)];
+    return aim == TE_AIM_ORDINARY || aim == TE_AIM_ANY_BITS
+               ? te_random(random) & all
+               : extremes[aim == TE_AIM_OVERFLOW ? 3 : te_random_below(random, 4)];
   }
   const int32_t bias = (1 << (info->exponent_bits - 1)) - 1, roll = between(random, 0, 99);
   /* Two factors at this exponent make a product at the edge of f32, or as near as their format goes. */

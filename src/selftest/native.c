@@ -66,10 +66,16 @@ static void read_brand(char brand[49]) {
 
 bool te_native_open(te_native *native, te_error *reason) {
   *native = (te_native){.features = read_features()};
-  if (te_targets[TILEEMU_SPR].features & ~native->features)
-    return TE_FAIL(reason, "this CPU has no AMX, or the system has not enabled it");
-  for (uint32_t id = TILEEMU_GNR; id <= TILEEMU_DMR; id++)
-    if (!(te_targets[id].features & ~native->features)) native->target = (tileemu_target)id;
+  /* The first of the targets that have the most of this CPU's features, and no others. */
+  uint32_t matched = 0;
+  for (const te_target *target = te_targets; target < te_targets + TE_TARGET_COUNT; target++) {
+    if (target->features & ~native->features ||
+        __builtin_popcount(target->features) <= __builtin_popcount(matched))
+      continue;
+    native->target = target->id;
+    matched = target->features;
+  }
+  if (!matched) return TE_FAIL(reason, "this CPU has no AMX, or the system has not enabled it");
   read_brand(native->brand);
   native->code = mmap(NULL, MAPPED_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
   if (native->code == MAP_FAILED) return TE_FAIL(reason, "cannot map memory: %s", strerror(errno));

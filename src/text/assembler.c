@@ -119,7 +119,7 @@ static te_next produce(assembler *as, te_record *record, te_error *error) {
     as->line = statement->line;
     if (as->looping && as->expanded++ == as->parser.limits.statements && !too_many_statements(as, error))
       return TE_NEXT_ERROR;
-    if (statement->kind >= TE_STATEMENT_ASSIGN) {
+    if (statement->kind != TE_STATEMENT_RECORD && statement->kind != TE_STATEMENT_DATA) {
       if (!te_program_control(program, &as->next_statement, error)) return TE_NEXT_ERROR;
       continue;
     }

@@ -19,8 +19,7 @@ static void print_machine(te_disassembler *d, const te_machine_record *machine) 
     fprintf(d->out, ".registers %d\n", now->registers == TE_GRF_MAX ? TE_GRF_MAX : TE_GRF_MAX / 2);
   if (now->flush != was->flush) {
     fputs(now->flush ? ".flush" : ".flush none", d->out);
-    for (uint32_t bit = 1; bit <= TE_FLUSH_F32; bit *= 2)
-      if (now->flush & bit) fprintf(d->out, " %s", te_flush_names.name(bit));
+    TE_FOR_EACH (bit, now->flush) fprintf(d->out, " %s", te_flush_names.name(TE_MEMBER(bit)));
     putc('\n', d->out);
   }
   if (machine->open_memory != d->machine.open_memory)

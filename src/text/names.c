@@ -19,39 +19,31 @@ static const char *mnemonic(uint32_t value) {
   return te_ops[value].mnemonic;
 }
 
-static const char *backend_name(uint32_t value) {
-  static const char *const names[] = {"auto", "reference", "avx2", "neon", "avx512"};
-  return names[value];
-}
-
-static const char *numerics_name(uint32_t value) {
-  static const char *const names[] = {NULL, "silicon", "llvm", "exact", "chain", "stage", "wide"};
-  return names[value];
-}
-
-static const char *rules_name(uint32_t value) {
-  static const char *const names[] = {"uarch", "mlir", "hw"};
-  return names[value];
-}
-
-static const char *fault_name(uint32_t value) {
-  static const char *const names[] = {NULL, "ud", "gp", "pf", "illegal"};
-  return names[value];
-}
-
-static const char *flush_name(uint32_t value) {
-  static const char *const names[] = {"none", "f16", "bf16", NULL, "f32"};
-  return names[value];
-}
-
 const te_vocabulary te_target_names = {"target", TE_TARGET_COUNT, target_name};
 const te_vocabulary te_type_names = {"type", TE_TYPE_COUNT, type_name};
 const te_vocabulary te_mnemonics = {"instruction", TE_OPCODE_LIMIT, mnemonic};
-const te_vocabulary te_backend_names = {"backend", TE_BACKEND_COUNT, backend_name};
-const te_vocabulary te_numerics_names = {"numerics", TILEEMU_NUMERICS_WIDE + 1, numerics_name};
-const te_vocabulary te_rules_names = {"rules", TILEEMU_RULES_HW + 1, rules_name};
-const te_vocabulary te_fault_names = {"fault", TILEEMU_FAULT_ILLEGAL + 1, fault_name};
-const te_vocabulary te_flush_names = {"denormal class", TE_FLUSH_F32 + 1, flush_name};
+
+/* A vocabulary whose names no other table holds. A value beyond a given count does not compile. */
+#define LISTED(variable, what, count, ...)                                                                   \
+  static const char *const variable##_table[count] = {__VA_ARGS__};                                          \
+  static const char *variable##_at(uint32_t value) {                                                         \
+    return variable##_table[value];                                                                          \
+  }                                                                                                          \
+  const te_vocabulary variable = {what, sizeof variable##_table / sizeof(const char *), variable##_at}
+
+LISTED(te_backend_names, "backend",
+       TE_BACKEND_COUNT, [TILEEMU_BACKEND_AUTO] = "auto", [TILEEMU_BACKEND_REFERENCE] = "reference",
+       [TILEEMU_BACKEND_AVX2] = "avx2", [TILEEMU_BACKEND_NEON] = "neon", [TILEEMU_BACKEND_AVX512] = "avx512");
+LISTED(te_numerics_names, "numerics",
+       TE_NUMERICS_COUNT, [TILEEMU_NUMERICS_SILICON] = "silicon", [TILEEMU_NUMERICS_LLVM] = "llvm",
+       [TILEEMU_NUMERICS_EXACT] = "exact", [TILEEMU_NUMERICS_CHAIN] = "chain",
+       [TILEEMU_NUMERICS_STAGE] = "stage", [TILEEMU_NUMERICS_WIDE] = "wide");
+LISTED(te_rules_names, "rules", TE_RULES_COUNT, [TILEEMU_RULES_UARCH] = "uarch",
+       [TILEEMU_RULES_MLIR] = "mlir", [TILEEMU_RULES_HW] = "hw");
+LISTED(te_fault_names, "fault", , [TILEEMU_FAULT_UD] = "ud", [TILEEMU_FAULT_GP] = "gp",
+       [TILEEMU_FAULT_PF] = "pf", [TILEEMU_FAULT_ILLEGAL] = "illegal");
+LISTED(te_flush_names, "denormal class",
+       , [0] = "none", [TE_FLUSH_F16] = "f16", [TE_FLUSH_BF16_TF32] = "bf16", [TE_FLUSH_F32] = "f32");
 
 static int32_t lower(char c) {
   return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;

@@ -30,7 +30,7 @@ bool te_evaluate(te_program *program, const te_expression *expression, int64_t *
   int64_t *values = program->values;
   for (uint32_t i = expression->first; i < expression->end; i++) {
     const te_node *node = &program->nodes[i];
-    if (node->kind > TE_NODE_VARIABLE &&
+    if (node->kind != TE_NODE_CONSTANT && node->kind != TE_NODE_VARIABLE &&
         !apply(node->kind, values[node->left], values[node->right], &values[i]))
       return te_apply_operator(node->kind, values[node->left], values[node->right], value, error);
   }

@@ -85,15 +85,14 @@ static void code_machine(te_codec *codec, te_machine_record *machine) {
   settings->target =
       (tileemu_target)te_code_up_to(codec, settings->target, TE_TARGET_COUNT - 1, "unknown target");
   settings->numerics =
-      (tileemu_numerics)te_code_up_to(codec, settings->numerics, TILEEMU_NUMERICS_WIDE, "unknown numerics");
-  settings->rules = (tileemu_rules)te_code_up_to(codec, settings->rules, TILEEMU_RULES_HW, "unknown rules");
+      (tileemu_numerics)te_code_up_to(codec, settings->numerics, TE_NUMERICS_COUNT - 1, "unknown numerics");
+  settings->rules = (tileemu_rules)te_code_up_to(codec, settings->rules, TE_RULES_COUNT - 1, "unknown rules");
   settings->registers = te_code_u32(codec, settings->registers);
   te_codec_require(codec,
                    settings->registers == 0 || settings->registers == TE_GRF_MAX / 2 ||
                        settings->registers == TE_GRF_MAX,
                    "the register count is neither 128 nor 256");
-  settings->flush = te_code_up_to(codec, settings->flush, TE_FLUSH_F16 | TE_FLUSH_BF16_TF32 | TE_FLUSH_F32,
-                                  "unknown denormal mode");
+  settings->flush = te_code_up_to(codec, settings->flush, TE_FLUSH_ALL, "unknown denormal mode");
   machine->open_memory = te_code_flag(codec, machine->open_memory);
 }
 

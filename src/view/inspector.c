@@ -122,11 +122,12 @@ void te_paint_inspector(te_page *page, te_box box) {
     return;
   }
   pen = line_at(&page->canvas, box, 42);
-  const te_origin_kind kind = view->focus_origin.kind;
+  const bool has_source =
+      view->focus_origin.kind == TE_ORIGIN_INSTRUCTION || te_origin_has_address(view->focus_origin);
   te_write(&pen, TE_FONT_SMALL, TE_MUTED, "%s%s", te_types[focus->grid.type].name,
-           focus->area == TE_AREA_MEMORY                              ? " at "
-           : kind >= TE_ORIGIN_INSTRUCTION && kind <= TE_ORIGIN_LOCAL ? " from "
-                                                                      : ", ");
+           focus->area == TE_AREA_MEMORY ? " at "
+           : has_source                  ? " from "
+                                         : ", ");
   write_origin(&pen, view, view->focus_origin);
   if (focus->area != TE_AREA_MEMORY) paint_neighbours(page, box);
 }

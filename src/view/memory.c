@@ -28,7 +28,8 @@ static double scale_of(const te_memory_window *window, const te_contents *conten
 }
 
 static bool is_asked_for(const te_memory_window *window, int64_t row, int64_t column) {
-  return te_memory_cell(window, row, column) >= TE_CELL_TOUCHED;
+  const te_cell_kind kind = te_memory_cell(window, row, column);
+  return kind == TE_CELL_TOUCHED || kind == TE_CELL_CLIPPED;
 }
 
 /* The colour of the factor or value in focus that came from this cell, or 0. */
@@ -38,8 +39,7 @@ static te_colour feeds_focus(const te_view *view, int64_t row, int64_t column) {
   const uint64_t address = te_cell_address(window, row, column),
                  size = te_types[window->matrix.type].bits / 8U;
   const te_origin *own = &view->focus_origin;
-  if ((own->kind == TE_ORIGIN_MEMORY || own->kind == TE_ORIGIN_LOCAL) && own->address - address < size)
-    return TE_INK;
+  if (te_origin_has_address(*own) && own->address - address < size) return TE_INK;
   for (uint32_t k = 0; view->explained && k < view->explanation.term_count; k++) {
     const te_term *term = &view->explanation.terms[k];
     if (term->a_origin.number == window->number && term->a_origin.address - address < size)

@@ -170,7 +170,7 @@ static void inspect_memory(te_view *view) {
 
 /* The load behind the focus: for a result, that of the factor that spoilt it, if one did. */
 static uint64_t load_behind_focus(const te_view *view) {
-  if (!view->explained) return view->focus_origin.kind >= TE_ORIGIN_MEMORY ? view->focus_origin.number : 0;
+  if (!view->explained) return te_origin_is_transfer(view->focus_origin) ? view->focus_origin.number : 0;
   const te_explanation *explanation = &view->explanation;
   const te_term *term = explanation->terms;
   bool of_b = false;
@@ -180,7 +180,7 @@ static uint64_t load_behind_focus(const te_view *view) {
       of_b = isfinite(te_to_double(explanation->operands.a.type, term->a));
     }
   const te_origin origin = of_b != view->shows_b ? term->b_origin : term->a_origin;
-  return origin.kind >= TE_ORIGIN_MEMORY ? origin.number : 0;
+  return te_origin_is_transfer(origin) ? origin.number : 0;
 }
 
 void te_view_focus(te_view *view, te_spot spot) {

@@ -71,9 +71,10 @@ static void print_terms(te_debugger *debugger, const te_explanation *explanation
     for (uint32_t column = 0; column < COLUMN_COUNT; column++) {
       if (!has_sums && (column == SUM || column == ROUNDING)) continue;
       const int padding = (int)(widths[column] - strlen(lines[i].cells[column]));
-      fprintf(debugger->out, "  %*s", column <= PRODUCT ? padding : 0, "");
+      const bool right_aligned = column == K || column == A || column == B || column == PRODUCT;
+      fprintf(debugger->out, "  %*s", right_aligned ? padding : 0, "");
       te_print_safe(debugger->out, lines[i].cells[column]);
-      if (column > PRODUCT && column != B_FROM) fprintf(debugger->out, "%*s", padding, "");
+      if (!right_aligned && column != B_FROM) fprintf(debugger->out, "%*s", padding, "");
     }
     fputs(i && explanation->terms[i - 1].flushed ? "  a denormal counts as zero\n" : "\n", debugger->out);
   }
@@ -91,7 +92,7 @@ static void print_origin(te_debugger *debugger, te_origin origin) {
     if (origin.kind == TE_ORIGIN_INSTRUCTION) fputs("comes from ", out);
     if (origin.kind == TE_ORIGIN_CLIPPED) fputs("was clipped or masked by ", out);
     if (origin.kind == TE_ORIGIN_PADDING) fputs("is padding from ", out);
-    if (origin.kind == TE_ORIGIN_MEMORY || origin.kind == TE_ORIGIN_LOCAL) {
+    if (te_origin_has_address(origin)) {
       fputs("was loaded from ", out);
       te_print_safe(out, te_origin_text(origin, &debugger->timeline->replay.guest, text));
       fputs(" by ", out);
@@ -107,7 +108,7 @@ static void print_suppliers(te_debugger *debugger, const te_explanation *explana
   te_origin previous = {TE_ORIGIN_START, UINT64_MAX, 0};
   for (uint32_t k = 0; k < explanation->term_count; k++) {
     te_origin origin = of_a ? explanation->terms[k].a_origin : explanation->terms[k].b_origin;
-    if (origin.kind > TE_ORIGIN_INSTRUCTION) origin.kind = TE_ORIGIN_INSTRUCTION;
+    if (te_origin_is_transfer(origin)) origin.kind = TE_ORIGIN_INSTRUCTION;
     if (origin.kind == previous.kind && origin.number == previous.number) continue;
     fprintf(debugger->out, "%s %" PRIu64 " of %s ", of_a ? "A, row" : "B, column",
             of_a ? explanation->row : explanation->column, te_grid_name(grid, NULL, name));

@@ -193,7 +193,7 @@ static te_grid natural_grid(const request *wanted, const te_machine *machine, co
     return rules.whole_tiles ? register_rows(wanted, TE_TILE_ROWS)
                              : te_tile_grid(&machine->state.amx.config, tile, wanted->type);
   }
-  if (wanted->space == TE_SPACE_MEMORY || wanted->space == TE_SPACE_LOCAL) return memory_grid(wanted, rules);
+  if (te_space_is_memory(wanted->space)) return memory_grid(wanted, rules);
   if (wanted->register_count) return register_rows(wanted, wanted->register_count);
   if (reading->whole.rows && reading->whole.start == wanted->start)
     return te_grid_stored(reading->whole, wanted->type);
@@ -263,7 +263,7 @@ bool te_parse_place(te_timeline *timeline, uint32_t thread, const char *text, te
   *place = (te_place){.reading.type = TILEEMU_U8};
   const te_buffer *buffer = te_guest_buffer_holding(&contents.guest, wanted.start, 1);
   if (wanted.space == TE_SPACE_MEMORY && buffer) place->reading.type = buffer->declared.type;
-  if (wanted.space != TE_SPACE_MEMORY && wanted.space != TE_SPACE_LOCAL) {
+  if (!te_space_is_memory(wanted.space)) {
     place->reading = te_reading_of(timeline, thread, wanted.start);
     contents = te_timeline_contents(timeline, thread);
   }

@@ -154,7 +154,7 @@ static void print_values(te_timeline *const timelines[2], const uint64_t numbers
     char text[TE_ORIGIN_TEXT_SIZE];
     const te_origin origin =
         te_transfer_of(timelines[side], numbers[side], te_grid_byte(grid, found->row, found->column));
-    fputs(origin.kind > TE_ORIGIN_LOCAL ? ", " : action == TE_ACTION_LOAD ? " from " : " to ", out);
+    fputs(!te_origin_has_address(origin) ? ", " : action == TE_ACTION_LOAD ? " from " : " to ", out);
     te_print_safe(out, te_origin_text(origin, &timelines[side]->replay.guest, text));
   }
   fprintf(out, "\n  %" PRIu64 " of %" PRIu64 " elements differ%s", found->count, grid->rows * grid->columns,

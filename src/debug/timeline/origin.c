@@ -79,7 +79,7 @@ const char *te_origin_text(te_origin origin, const te_guest *guest, char out[TE_
                                       [TE_ORIGIN_PADDING] = "padding"};
   const te_grid at = {.space = origin.kind == TE_ORIGIN_LOCAL ? TE_SPACE_LOCAL : TE_SPACE_MEMORY,
                       .start = origin.address};
-  if (origin.kind == TE_ORIGIN_MEMORY || origin.kind == TE_ORIGIN_LOCAL) return te_grid_name(&at, guest, out);
+  if (te_origin_has_address(origin)) return te_grid_name(&at, guest, out);
   if (origin.kind == TE_ORIGIN_INSTRUCTION)
     snprintf(out, TE_ORIGIN_TEXT_SIZE, "#%" PRIu64, origin.number);
   else
@@ -115,7 +115,7 @@ static bool find_stored_byte(te_timeline *timeline, uint64_t number, uint64_t ad
     if (!te_grid_find(&data, *byte, &row, &column)) continue;
     const te_origin to = te_opcode_is_xe(op->opcode) ? register_transfer(contents.machine, op, number, *byte)
                                                      : tile_transfer(&op->amx, number, *byte);
-    if ((to.kind == TE_ORIGIN_MEMORY || to.kind == TE_ORIGIN_LOCAL) && to.address == address) return true;
+    if (te_origin_has_address(to) && to.address == address) return true;
   }
   return false;
 }

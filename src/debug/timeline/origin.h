@@ -9,7 +9,7 @@ typedef enum te_origin_kind {
   TE_ORIGIN_START,       /* nothing has written it */
   TE_ORIGIN_SET,         /* a record set it, after `number` instructions */
   TE_ORIGIN_INSTRUCTION, /* instruction `number` computed or zeroed it */
-  TE_ORIGIN_MEMORY,      /* this and the rest are loads */
+  TE_ORIGIN_MEMORY,      /* a load or store moved it, as with the three below */
   TE_ORIGIN_LOCAL,
   TE_ORIGIN_CLIPPED,
   TE_ORIGIN_PADDING
@@ -19,6 +19,15 @@ typedef struct te_origin {
   te_origin_kind kind;
   uint64_t number, address;
 } te_origin;
+
+static inline bool te_origin_has_address(te_origin origin) {
+  return origin.kind == TE_ORIGIN_MEMORY || origin.kind == TE_ORIGIN_LOCAL;
+}
+
+static inline bool te_origin_is_transfer(te_origin origin) {
+  return te_origin_has_address(origin) || origin.kind == TE_ORIGIN_CLIPPED ||
+         origin.kind == TE_ORIGIN_PADDING;
+}
 
 enum { TE_ORIGIN_TEXT_SIZE = 64 };
 
