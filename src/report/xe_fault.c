@@ -103,8 +103,8 @@ static void explain_dpas_types(FILE *out, const te_target *target, const te_dpas
             te_types[d_suits ? dpas->c.type : dpas->d.type].name, a, b);
   } else {
     const uint32_t partners = te_dpas_partners(target->xe, dpas->a.type);
-    fprintf(out, "A is %s and B is %s, but on %s %s must be one of: ", a, b, target->name,
-            partners ? "B then" : "A");
+    fprintf(out, "A is %s and B is %s, but %s multiplies ", a, b, target->name);
+    fputs(partners ? "that A only by: " : "only: ", out);
     te_print_types(out, partners ? partners : target->xe->dpas_types);
     for (const te_xe_target *other = te_xe_targets; other < te_xe_targets + TE_XE_TARGET_COUNT; other++)
       if (te_dpas_sums(other, dpas->b.type, dpas->a.type))

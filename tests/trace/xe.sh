@@ -99,6 +99,8 @@ test_an_illegal_shape_lists_the_nearest_legal_ones() {
   refuses 1 'store2d.b16 S, 0, 0, 16r16x1c, r0' "nearest legal: store2d.b16 8r16x1c"
   refuses 1 'dpas.8x8 r24:f32, r16:f16, r8:tf32, r0:tf32' "C is f16" "A): (f32, f32, tf32, tf32)"
   refuses 1 'dpas.8x8 r24:f32, null, r8:bf16, r0:f16' "(f32, null, f16, f16), (f32, null, bf16, bf16)"
+  refuses 1 'dpas.8x8 r24:s32, null, r8:f16, r0:u4' "bmg multiplies that A only by: u8 s8 u4 s4 u2 s2"
+  refuses 1 'dpas.8x8 r24:f32, null, r8:e5m2, r0:e5m2' "bmg multiplies only: u8 s8 f16 bf16 tf32 u4 s4 u2 s2"
   refuses 1 'dpas.8x9 r24:s32, null, r8:s8, r0:s8' "nearest legal: dpas.8x8"
   refuses 1 'gather.b32 r1, [m], r0:s32, count=17' "nearest legal: count=16"
   trace 'load2d.b32 r0, S, 0, 0, 8r8x1c'
