@@ -10,6 +10,11 @@
 #include <tileemu/amxintrin_permission.h>
 #include <tileemu/amxintrin_runtime.h>
 
+/* A program that runs no intrinsic must be told so. */
+__attribute__((constructor)) static void tileemu_intrin_announce(void) {
+  tileemu_intrin_start();
+}
+
 /* As clang's __tile1024i: `col` counts bytes. */
 typedef struct tileemu_tile1024i {
   const unsigned short row, col;

@@ -35,6 +35,7 @@ test_the_library_exports_its_released_functions_and_nothing_private() {
   nm -D --defined-only "$TOP_BUILDDIR/.libs/libtileemu.so" | awk '$2 == "T" { print $3 }' | sort >exported
   ! grep -v '^tileemu_' exported || fail "a private name is exported"
   ! grep -vxFf exported "$SOURCES/released.symbols" || fail "a released function is gone"
+  ! grep "@TILEEMU_0.1$" exported | grep -vxFf "$SOURCES/released.symbols" || fail "a new function claims to be old"
 }
 
 test_the_drop_in_header() {
@@ -60,6 +61,36 @@ test_the_drop_in_header() {
   [ "$(cat out)" = passed ]
   has err "no tile instructions ran"
   json report.json '.instructions.total == 0'
+}
+
+test_the_drop_in_header_names_the_lines_of_a_spill() {
+  link program "$SOURCES/lifetime.c" -ldl
+  expect 0 start ./program spill
+  local line
+  line=$(grep -n 'the spill' "$SOURCES/lifetime.c" | cut -d: -f1)
+  has err "lifetime.c:$line to $SOURCES/lifetime.c:$((line + 1))"
+}
+
+test_the_drop_in_header_in_a_plugin_that_is_unloaded() {
+  link plugin.so -shared -fPIC "$SOURCES/lifetime.c"
+  $CC ${BUILD_CFLAGS:-} -DHOST "$SOURCES/lifetime.c" -o host -pthread -ldl
+  TILEEMU_JSON=report.json expect 0 start ./host
+  json report.json '.instructions.by_mnemonic.tilezero == 1100'
+  [ "$(grep -c tilezero err)" = 1 ]
+}
+
+test_a_child_reports_only_its_own_intrinsics() {
+  link program "$SOURCES/lifetime.c" -ldl
+  TILEEMU_CHECK=1 TILEEMU_JSON=parent.json expect 1 start ./program exit
+  json parent.json '.instructions.total == 3 and (.findings | length) == 1'
+  json busy.json '.instructions.total == 1 and .findings == []'
+  [ ! -e idle.json ]
+}
+
+test_a_fork_while_threads_start_and_end() {
+  [[ -z ${EMULATOR:-} && ${BUILD_CFLAGS:-} != *-fsanitize* ]] || skip "the locks of QEMU and ASan do not survive it"
+  link program "$SOURCES/lifetime.c" -ldl
+  expect 0 ./program threads
 }
 
 run_the_trace() {
