@@ -22,7 +22,7 @@ REQUIRED="gcc libc6-dev make autoconf automake libtool pkg-config libzstd-dev li
 OPTIONAL="libzydis-dev libdw-dev libedit-dev libsdl2-dev libsdl2-ttf-dev libpng-dev fonts-dejavu-core
   llvm-22-dev clang-22 mlir-22-tools"
 FOR_TESTS="check libmpfr-dev libsimde-dev libdnnl-dev g++ gdb jq python3-numpy xvfb xauth xdotool cmake meson
-  ninja-build locales man-db qemu-user-static"
+  ninja-build locales man-db qemu-user-static abigail-tools"
 
 missing() {
   for package; do
@@ -61,15 +61,41 @@ install_packages() {
   reconfigure=yes
 }
 
+# show_progress TOTAL: counts make's lines for compiled files, and passes on all else. A terminal gets one line that
+# changes, and a log a line for each quarter. It fails unless the last line is "built".
+show_progress() {
+  count=0 erase= line=
+  [ ! -t 1 ] || erase='\r\033[K'
+  while IFS= read -r next; do
+    line=$next
+    case $line in
+    '  CC  '* | '  CPPAS '*)
+      count=$((count + 1))
+      if [ -n "$erase" ]; then
+        printf "${erase}build.sh: compiled %d of %d files" $count "$1"
+      elif [ "$1" -gt 0 ] && [ $((4 * count % $1)) -lt 4 ]; then
+        echo "build.sh: compiled $count of $1 files"
+      fi
+      ;;
+    '  CCLD '* | '  GEN '* | 'copying selected object files'* | built) ;;
+    *) printf "$erase%s\n" "$line" >&2 ;;
+    esac
+  done
+  printf "$erase"
+  [ "$line" = built ]
+}
+
 build() {
-  [ -f configure ] || autoreconf -i
+  [ -f build/Makefile ] || echo "build.sh: configuring"
+  [ -f configure ] || log=$(autoreconf -i 2>&1) || { echo "$log" >&2 && exit 1; }
   mkdir -p build
   if [ ! -f build/Makefile ] || [ $# -gt 0 ]; then
     (cd build && ../configure -q "$@")
   elif [ $reconfigure = yes ]; then
     (cd build && ./config.status -q --recheck && ./config.status -q)
   fi
-  $MAKE
+  total=$($MAKE -n 2>/dev/null | grep -cE 'echo "  (CC|CPPAS) ' || true)
+  { $MAKE 2>&1 && echo built; } | show_progress "$total"
 }
 
 cd "$(dirname "$0")"
