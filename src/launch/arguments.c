@@ -1,5 +1,6 @@
 /* Reads each --arg, and refuses one that does not suit its parameter. */
 #include "launch/arguments.h"
+#include "command/options.h"
 #include "kernel/lower/lower.h"
 #include "text/literal.h"
 #include "text/names.h"
@@ -8,7 +9,7 @@
 #include <string.h>
 
 typedef struct binding {
-  te_device *device;
+  te_dispatch *dispatch;
   const te_kernel *kernel;
   const te_parameter *parameter;
   te_argument *argument;
@@ -63,19 +64,14 @@ static bool bind_scalar(const binding *b, const char *text) {
   return true;
 }
 
-static te_location origin_of(const binding *b) {
-  te_location origin = te_sites_find(&b->device->results.sites, b->kernel->site);
-  origin.function = b->parameter->name;
-  return origin;
-}
-
 static bool bind_local(const binding *b, const char *text) {
-  te_local_layout *layout = &b->device->local_layout;
+  te_local_layout *layout = &b->dispatch->local_layout;
   uint64_t size = 0;
   if (!te_skip(&text, "local:")) return TE_FAIL(b->error, "it takes local memory, such as local:4096");
   if (!te_parse_count(text, &size, b->error)) return false;
   if (size == 0) return TE_FAIL(b->error, "local memory cannot be empty");
-  const uint64_t address = te_local_add(layout, size, te_device_site(b->device, origin_of(b)));
+  const uint64_t address =
+      te_local_add(layout, size, te_device_origin(b->kernel->device, b->dispatch->site, b->parameter->name));
   memcpy(b->argument->value, &address, sizeof address);
   return address || TE_FAIL(b->error, "a work-group has %u bytes of local memory, and %u are taken",
                             TE_LOCAL_BYTES, layout->bytes);
@@ -109,7 +105,7 @@ static bool allocate_array(const binding *b) {
                                      .type = argument->type,
                                      .rows = shape->rank > 1 ? elements / columns : 0,
                                      .columns = columns};
-  argument->bytes = te_device_buffer(b->device, declared, origin_of(b));
+  argument->bytes = te_device_buffer(b->kernel->device, declared, b->dispatch->site);
   memcpy(argument->value, &argument->bytes, sizeof argument->bytes);
   return argument->bytes || TE_FAIL(b->error, "there is no memory for %" PRIu64 " elements", elements);
 }
@@ -167,7 +163,8 @@ static bool bind_array(const binding *b, const char *text) {
   if (!only_in && !only_out && !te_skip(&text, "inout:"))
     return TE_FAIL(b->error, "it takes an array: in:FILE, inout:FILE or out:FILE:TYPE:SHAPE");
   if (only_out && b->parameter->read_only) return TE_FAIL(b->error, "it is const, so it cannot be an output");
-  argument->path = te_require(strdup(text));
+  argument->path = strdup(text);
+  if (!argument->path) return TE_FAIL(b->error, "out of memory");
   if (!(only_out ? create_array(b) : load_array(b))) return false;
   if (!only_out) te_claim_input(argument->path, b->parameter->name);
   if (!only_in) te_claim_output(argument->path, b->parameter->name);
@@ -190,7 +187,7 @@ static bool bind_one(const binding *b) {
   return TE_FAIL(b->error, "only scalars, vectors and pointers can be passed");
 }
 
-static bool refuse_count(const te_device *device, const te_kernel *kernel, size_t given, te_error *error) {
+static bool refuse_count(const te_kernel *kernel, size_t given, te_error *error) {
   char list[600] = "", missing[96] = "";
   for (uint32_t i = 0; i < kernel->parameter_count; i++) {
     const size_t used = strlen(list);
@@ -199,23 +196,24 @@ static bool refuse_count(const te_device *device, const te_kernel *kernel, size_
   }
   if (given < kernel->parameter_count)
     snprintf(missing, sizeof missing, "; there is none for '%s'", kernel->parameters[given].name);
-  return te_kernel_fail(kernel, device, error, "it takes %u --arg (%s), not %zu%s", kernel->parameter_count,
-                        list, given, missing);
+  return te_kernel_fail(kernel, error, "it takes %u --arg (%s), not %zu%s", kernel->parameter_count, list,
+                        given, missing);
 }
 
-bool te_arguments_bind(te_arguments *arguments, te_device *device, const te_kernel *kernel,
-                       const te_words *texts, te_error *error) {
-  if (texts->count != kernel->parameter_count) return refuse_count(device, kernel, texts->count, error);
+bool te_arguments_bind(te_arguments *arguments, const te_kernel *kernel, const te_words *texts,
+                       te_dispatch *dispatch, te_error *error) {
+  if (texts->count != kernel->parameter_count) return refuse_count(kernel, texts->count, error);
+  arguments->items = calloc(texts->count + 1, sizeof *arguments->items);
+  if (!arguments->items) return te_kernel_fail(kernel, error, "out of memory");
   arguments->count = kernel->parameter_count;
-  arguments->items = te_require(calloc(arguments->count + 1, sizeof *arguments->items));
-  arguments->values = te_require(calloc(arguments->count + 1, sizeof *arguments->values));
+  dispatch->arguments = arguments->values;
   for (uint32_t i = 0; i < arguments->count; i++) {
     const te_parameter *parameter = &kernel->parameters[i];
     te_error cause;
     arguments->values[i] = arguments->items[i].value;
-    if (!bind_one(&(binding){device, kernel, parameter, &arguments->items[i], &cause, texts->items[i]}))
-      return te_kernel_fail(kernel, device, error, "--arg %s does not suit parameter '%s' (%s): %s",
-                            texts->items[i], parameter->name, parameter->type_name, cause.message);
+    if (!bind_one(&(binding){dispatch, kernel, parameter, &arguments->items[i], &cause, texts->items[i]}))
+      return te_kernel_fail(kernel, error, "--arg %s does not suit parameter '%s' (%s): %s", texts->items[i],
+                            parameter->name, parameter->type_name, cause.message);
   }
   return true;
 }
@@ -236,6 +234,5 @@ void te_arguments_free(te_arguments *arguments) {
     free(arguments->items[i].path);
   }
   free(arguments->items);
-  free(arguments->values);
   *arguments = (te_arguments){0};
 }

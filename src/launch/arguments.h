@@ -19,14 +19,14 @@ typedef struct te_argument {
 /* All zero is empty. */
 typedef struct te_arguments {
   te_argument *items;
-  void **values; /* as te_job takes them */
+  void *values[TE_MAX_PARAMETERS]; /* as te_dispatch takes them */
   uint32_t count;
 } te_arguments;
 
-/* Checks each text against its parameter and loads the arrays. Local memory is added to the device's layout.
- * After a failure the caller still frees the arguments. */
-bool te_arguments_bind(te_arguments *arguments, te_device *device, const te_kernel *kernel,
-                       const te_words *texts, te_error *error);
+/* Checks each text against its parameter and loads the arrays. The dispatch gets them, with their local
+ * memory. After a failure the caller still frees the arguments. */
+bool te_arguments_bind(te_arguments *arguments, const te_kernel *kernel, const te_words *texts,
+                       te_dispatch *dispatch, te_error *error);
 
 bool te_arguments_save(te_arguments *arguments, te_error *error);
 

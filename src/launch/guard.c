@@ -1,6 +1,5 @@
 /* Catches the signals of a crash, on a stack of their own since the crash may be a stack overflow. */
-#include "launch/guard.h"
-#include "kernel/run/schedule.h"
+#include "launch/launch.h"
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
@@ -21,7 +20,7 @@ void te_guard_leave(void) {
   siglongjmp(way_out, 1);
 }
 
-void te_guard(te_device *device, void (*body)(void *context), void *context) {
+void te_guard(te_worker *worker, void (*body)(void *context), void *context) {
   const stack_t stack = {.ss_sp = signal_stack, .ss_size = sizeof signal_stack};
   const struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
   stack_t old_stack;
@@ -32,6 +31,7 @@ void te_guard(te_device *device, void (*body)(void *context), void *context) {
   if (sigsetjmp(way_out, 1) == 0) body(context);
   for (uint32_t i = 0; i < CRASH_SIGNAL_COUNT; i++) sigaction(crash_signals[i], &old_actions[i], NULL);
   sigaltstack(&old_stack, NULL);
-  if (caught) te_report_crash(device, "crashed at or after this line: ", strsignal(caught));
-  te_schedule_abandon();
+  if (caught)
+    te_worker_fail(worker, TE_STOP_ERROR, "the %s crashed at or after this line: %s",
+                   worker->active ? "kernel" : "program", strsignal(caught));
 }

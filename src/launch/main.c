@@ -2,29 +2,41 @@
 #include "command/process.h"
 #include "kernel/source/opencl.h"
 #include "launch/arguments.h"
-#include "launch/guard.h"
-#include "launch/mlir/host.h"
+#include "launch/launch.h"
 #include "launch/mlir/passes.h"
-#include "launch/outcome.h"
-#include "launch/request.h"
 #include "text/names.h"
+#include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <llvm-c/ErrorHandling.h>
 #include <stdlib.h>
 
-static te_device *create_device(const te_request *request, bool has_kernels, te_error *error) {
-  const te_overrides *overrides = &request->options.overrides;
-  te_settings settings = overrides->settings;
-  if (!overrides->has_target) settings.target = has_kernels ? TILEEMU_BMG : TILEEMU_SPR;
+static void record(void *recording, const te_record *item) {
+  te_recording_put(recording, 1, item);
+}
+
+static bool start(te_launch *launch, bool has_kernels, te_error *error) {
+  const te_options *options = &launch->request->options;
+  const char *path = launch->request->path;
+  te_settings settings = options->overrides.settings;
+  if (!options->overrides.has_target) settings.target = has_kernels ? TILEEMU_BMG : TILEEMU_SPR;
   const te_target *target = &te_targets[settings.target];
   if (has_kernels) settings.registers = TE_GRF_MAX;
   if (has_kernels && !te_target_has(target, TE_FEATURE_XE))
-    te_error_set(error, "%s: GPU kernels need --target pvc or bmg, not %s", request->path, target->name);
-  else if (!te_numerics_suit(settings.numerics, settings.target))
-    te_error_set(error, "%s: --numerics %s is not a model of %s", request->path,
-                 te_numerics_names.name(settings.numerics), target->name);
-  else
-    return te_device_create(&settings, &request->options, error);
-  return NULL;
+    return TE_FAIL(error, "%s: GPU kernels need --target pvc or bmg, not %s", path, target->name);
+  if (!te_numerics_suit(settings.numerics, settings.target))
+    return TE_FAIL(error, "%s: --numerics %s is not a model of %s", path,
+                   te_numerics_names.name(settings.numerics), target->name);
+  te_device *device = &launch->device;
+  *device = (te_device){settings, options->check, &options->suppressions, .log = stderr};
+  if (options->record) {
+    launch->recording =
+        te_recording_create(options->record, &settings, te_sites_locator(&device->sites), error);
+    if (!launch->recording) return false;
+    device->recording = (te_record_sink){launch->recording, record};
+  }
+  launch->worker = te_worker_create(device, stdout, device->recording);
+  return launch->worker || TE_FAIL(error, "%s: out of memory", path);
 }
 
 /* Unless it is told, a work-group is as much of one sub-group as divides the range. */
@@ -37,16 +49,16 @@ static te_sizes local_sizes(const te_request *request, const te_kernel *kernel) 
   return (te_sizes){.extents = {width, 1, 1}};
 }
 
-static bool find_range(const te_request *request, const te_device *device, const te_kernel *kernel,
-                       te_nd_range *range, te_error *error) {
+static bool find_range(const te_request *request, const te_kernel *kernel, te_dispatch *range,
+                       te_error *error) {
   const te_sizes global = request->global, local = local_sizes(request, kernel);
   if (!global.dimensions)
-    return te_kernel_fail(kernel, device, error, "say how many work-items to run with --global X[,Y[,Z]]");
-  if (!te_kernel_accepts(kernel, device, local.extents, error)) return false;
+    return te_kernel_fail(kernel, error, "say how many work-items to run with --global X[,Y[,Z]]");
+  if (!te_kernel_accepts(kernel, local.extents, error)) return false;
   range->dimensions = global.dimensions;
   for (uint32_t i = 0; i < 3; i++) {
     if (global.extents[i] % local.extents[i])
-      return te_kernel_fail(kernel, device, error,
+      return te_kernel_fail(kernel, error,
                             "in dimension %u, the --global size %" PRIu64
                             " is not a multiple of the --local size %" PRIu64,
                             i, global.extents[i], local.extents[i]);
@@ -56,83 +68,99 @@ static bool find_range(const te_request *request, const te_device *device, const
   return true;
 }
 
-static bool prepare_kernel(const te_request *request, te_device *device, te_kernel *kernel, te_error *error) {
+/* The files that clang includes are inputs too. It lists them, one on each line. */
+static bool compile_opencl(te_request *request, te_blob *code, te_error *error) {
+  FILE *headers = tmpfile();
+  if (!headers)
+    return TE_FAIL(error, "%s: cannot write a temporary file: %s", request->path, strerror(errno));
+  char path[PATH_MAX + 1];
+  snprintf(path, sizeof path, "/dev/fd/%d", fileno(headers));
+  const bool compiled =
+      te_words_add(&request->compiler_options, "-Wp,-header-include-file,", path)
+          ? te_compile_opencl(request->path, &request->compiler_options, stderr, code, error)
+          : TE_FAIL(error, "%s: out of memory", request->path);
+  for (rewind(headers); fgets(path, sizeof path, headers);) {
+    path[strcspn(path, "\n")] = 0;
+    te_claim_input(path, NULL);
+  }
+  fclose(headers);
+  return compiled;
+}
+
+static bool prepare_kernel(te_request *request, te_device *device, te_kernel *kernel, te_error *error) {
   te_blob code = {0};
-  const bool loaded = request->language == TE_LANGUAGE_OPENCL
-                          ? te_compile_opencl(request->path, &request->compiler_options, &code, error)
-                          : te_blob_load(request->path, &code, error);
+  const bool loaded = request->language == TE_LANGUAGE_OPENCL ? compile_opencl(request, &code, error)
+                                                              : te_blob_load(request->path, &code, error);
   const bool opened =
       loaded && te_kernel_open(kernel, device, request->path, code.bytes, code.size, request->kernel, error);
   free(code.bytes);
-  return opened && te_kernel_compile(kernel, device, error);
+  return opened && te_kernel_compile(kernel, error);
 }
 
-typedef struct scheduled {
-  te_device *device;
-  te_job job;
-} scheduled;
+typedef struct job {
+  te_worker *worker;
+  te_dispatch dispatch;
+} job;
 
 static void run_job(void *context) {
-  const scheduled *work = context;
-  te_schedule(work->device, &work->job);
+  const job *work = context;
+  te_worker_run(work->worker, &work->dispatch, 0, UINT64_MAX);
 }
 
-static bool run_kernel(const te_request *request, te_device *device, te_error *error) {
+static bool run_kernel(te_launch *launch, te_error *error) {
+  te_request *request = launch->request;
   te_kernel kernel = {0};
   te_arguments arguments = {0};
-  scheduled work = {.device = device};
-  bool succeeded = prepare_kernel(request, device, &kernel, error);
-  device->compile_seconds = te_cpu_seconds();
-  device->local_layout = kernel.local_layout;
-  succeeded = succeeded && te_arguments_bind(&arguments, device, &kernel, &request->arguments, error) &&
-              find_range(request, device, &kernel, &work.job.range, error);
+  bool succeeded = prepare_kernel(request, &launch->device, &kernel, error);
+  launch->compile_seconds = te_cpu_seconds();
+  job work = {launch->worker, kernel.dispatch};
+  succeeded = succeeded &&
+              te_arguments_bind(&arguments, &kernel, &request->arguments, &work.dispatch, error) &&
+              find_range(request, &kernel, &work.dispatch, error);
   if (succeeded) {
-    work.job.entry = kernel.entry;
-    work.job.arguments = arguments.values;
-    work.job.private_bytes = kernel.private_bytes;
-    device->current_site = kernel.site;
-    te_guard(device, run_job, &work);
-    succeeded = device->stopped || te_arguments_save(&arguments, error);
+    te_guard(work.worker, run_job, &work);
+    succeeded = work.worker->stop.kind || te_arguments_save(&arguments, error);
   }
   te_arguments_free(&arguments);
   te_kernel_free(&kernel);
   return succeeded;
 }
 
-static bool run_mlir(const te_request *request, te_mlir *program, te_device *device, te_error *error) {
-  if (request->level != TE_LEVEL_AUTO) program->level = request->level;
-  if (!te_compile_mlir(request->path, program, error)) return false;
-  return te_run_host(device, request->path, &program->text, request->entry ? request->entry : "main",
-                     &request->libraries, error);
+static bool run_mlir(te_launch *launch, te_mlir *program, te_error *error) {
+  if (launch->request->level != TE_LEVEL_AUTO) program->level = launch->request->level;
+  return te_compile_mlir(launch->request->path, program, error) && te_run_host(launch, &program->text, error);
 }
 
-/* `program` is NULL unless the file is MLIR, which then has standard output to itself. */
-static te_exit run_and_report(const te_request *request, te_mlir *program) {
-  te_error error;
-  te_device *device = create_device(request, !program || program->has_kernels, &error);
-  if (!device) return te_complain(&error);
-  const bool ran = program ? run_mlir(request, program, device, &error) : run_kernel(request, device, &error);
-  const te_exit status =
-      ran ? te_report_outcome(device, &request->options, program ? stderr : stdout) : te_complain(&error);
-  te_device_destroy(device);
-  return status;
-}
-
-static te_exit launch(const te_request *request) {
-  if (request->language != TE_LANGUAGE_MLIR) return run_and_report(request, NULL);
+/* An MLIR program has standard output to itself. */
+static te_exit run_and_report(te_request *request) {
   te_error error;
   te_mlir program = {0};
-  const te_exit status =
-      te_read_mlir(request->path, &program, &error) ? run_and_report(request, &program) : te_complain(&error);
+  te_launch launch = {.request = request};
+  const bool is_mlir = request->language == TE_LANGUAGE_MLIR;
+  const bool ran = is_mlir ? te_read_mlir(request->path, &program, &error) &&
+                                 start(&launch, program.has_kernels, &error) &&
+                                 run_mlir(&launch, &program, &error)
+                           : start(&launch, true, &error) && run_kernel(&launch, &error);
+  const te_exit status = ran ? te_report_outcome(&launch, is_mlir ? stderr : stdout) : te_complain(&error);
+  if (launch.recording) te_recording_discard(launch.recording);
+  te_worker_destroy(launch.worker);
+  te_device_free(&launch.device);
   free(program.text.bytes);
   return status;
+}
+
+/* LLVM has one handler for the process, and aborts if that returns. So it is not the library's to install. */
+static void on_fatal_error(const char *reason) {
+  fprintf(stderr, "tileemu launch: LLVM cannot compile this for the host: %s\n", reason);
+  exit(TE_EXIT_USAGE);
 }
 
 int main(int argc, char **argv) {
   static te_request request;
   te_catch_write_errors();
+  LLVMInstallFatalErrorHandler(on_fatal_error);
   const te_parsed parsed = te_request_parse(&request, argc, argv);
-  const te_exit status = parsed == TE_PARSED_RUN    ? launch(&request)
+  const te_exit status = parsed == TE_PARSED_RUN    ? run_and_report(&request)
                          : parsed == TE_PARSED_HELP ? TE_EXIT_OK
                                                     : TE_EXIT_USAGE;
   te_request_free(&request);

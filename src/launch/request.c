@@ -2,7 +2,6 @@
 #include "launch/request.h"
 #include "base/output.h"
 #include "command/process.h"
-#include "kernel/run/device.h"
 #include "text/names.h"
 #include <errno.h>
 #include <stdlib.h>
@@ -44,8 +43,7 @@ static bool set_entry(void *request, const char *value, te_error *error) {
 
 static bool add_word(te_words *words, const char *prefix, const char *value, te_error *error) {
   if (!*value) return TE_FAIL(error, "the value is empty");
-  te_words_add(words, prefix, value);
-  return true;
+  return te_words_add(words, prefix, value) || TE_FAIL(error, "out of memory");
 }
 
 static bool add_argument(void *request, const char *value, te_error *error) {
@@ -65,13 +63,13 @@ static bool set_standard(void *request, const char *value, te_error *error) {
 }
 
 static bool add_libraries(void *request, const char *value, te_error *error) {
-  (void)error;
-  char *list = te_require(strdup(value)), *rest = NULL;
-  for (const char *path = strtok_r(list, ",", &rest); path; path = strtok_r(NULL, ",", &rest)) {
-    te_words_add(&((te_request *)request)->libraries, "", path);
+  te_words *libraries = &((te_request *)request)->libraries;
+  for (; *(value += strspn(value, ",")); value += strcspn(value, ",")) {
+    if (!add_word(libraries, "", value, error)) return false;
+    char *path = libraries->items[libraries->count - 1];
+    path[strcspn(path, ",")] = 0;
     te_claim_input(path, NULL);
   }
-  free(list);
   return true;
 }
 

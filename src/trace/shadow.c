@@ -2,6 +2,7 @@
 #include "trace/shadow.h"
 #include "observe/check/checker.h"
 #include <stdlib.h>
+#include <string.h>
 
 static uint64_t initial_mask(const te_shadow *shadow, uint32_t size) {
   return shadow->began_undefined ? te_low_bits(size) : 0;
@@ -24,4 +25,8 @@ bool te_shadow_set(te_shadow *shadow, uint64_t offset, uint32_t size, uint64_t u
   shadow->changed[offset / 64] ^= (uint64_t)placed;
   shadow->changed[offset / 64 + 1] ^= (uint64_t)(placed >> 64);
   return true;
+}
+
+void te_shadow_reset(te_shadow *shadow, uint64_t size) {
+  if (shadow->changed) memset(shadow->changed, 0, (size / 64 + 1) * sizeof *shadow->changed);
 }

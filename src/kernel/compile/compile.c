@@ -1,6 +1,6 @@
 /* Turns a spir64 kernel into a host function, step by step. */
 #include "kernel/compile/compile.h"
-#include "kernel/compile/instrument.h"
+#include "kernel/compile/rewrite.h"
 #include "kernel/lower/lower.h"
 #include <inttypes.h>
 #include <llvm-c/DebugInfo.h>
@@ -24,24 +24,27 @@ static const char late_passes[] =
 
 static void define_entry(te_ir *ir, const te_kernel *kernel) {
   LLVMValueRef entry =
-      LLVMAddFunction(ir->module, entry_name, LLVMFunctionType(ir->void_type, &ir->pointer, 1, false));
+      LLVMAddFunction(ir->module, entry_name,
+                      LLVMFunctionType(ir->void_type, (LLVMTypeRef[]){ir->pointer, ir->pointer}, 2, false));
   LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, entry, ""));
-  LLVMValueRef *arguments = te_require(calloc(kernel->parameter_count + 1, sizeof(LLVMValueRef)));
+  LLVMValueRef arguments[TE_MAX_PARAMETERS + 1];
+  arguments[kernel->parameter_count] = te_ir_worker(ir);
   for (uint32_t i = 0; i < kernel->parameter_count; i++) {
     LLVMValueRef pointer =
         te_ir_load(ir, ir->pointer, te_ir_offset(ir, LLVMGetParam(entry, 0), i * sizeof(void *)));
     arguments[i] = te_ir_load(ir, LLVMTypeOf(LLVMGetParam(kernel->function, i)), pointer);
   }
   LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(kernel->function), kernel->function, arguments,
-                 kernel->parameter_count, "");
+                 kernel->parameter_count + 1, "");
   LLVMBuildRetVoid(ir->builder);
-  free(arguments);
 }
 
 /* A function's attributes describe it on the GPU: once it calls the runtime, it is no longer pure. */
 static void make_ordinary(te_ir *ir, LLVMValueRef function, bool inlined) {
   const unsigned count = LLVMGetAttributeCountAtIndex(function, LLVMAttributeFunctionIndex);
-  LLVMAttributeRef *attributes = te_require(calloc(count + 1, sizeof(LLVMAttributeRef)));
+  LLVMAttributeRef *attributes = calloc(count + 1, sizeof(LLVMAttributeRef));
+  ir->exhausted |= !attributes;
+  if (!attributes) return;
   LLVMGetAttributesAtIndex(function, LLVMAttributeFunctionIndex, attributes);
   for (unsigned i = 0; i < count; i++) {
     unsigned length = 0;
@@ -61,21 +64,19 @@ static void make_ordinary(te_ir *ir, LLVMValueRef function, bool inlined) {
 }
 
 static te_site origin_of(te_ir *ir, LLVMValueRef variable) {
-  te_location place = te_sites_find(&ir->device->results.sites, te_ir_site(ir, variable));
   /* clang puts the kernel's name and a dot before that of a variable in it. */
   const char *name = te_ir_name(variable), *dot = strchr(name, '.');
-  place.function = dot ? dot + 1 : name;
-  return te_device_site(ir->device, place);
+  return te_device_origin(ir->device, te_ir_site(ir, variable), dot ? dot + 1 : name);
 }
 
 static bool place_in_local_memory(te_ir *ir, te_kernel *kernel, LLVMValueRef variable, LLVMTypeRef type) {
   const uint64_t size = LLVMABISizeOfType(ir->layout, type);
-  const uint64_t address = te_local_add(&kernel->local_layout, size, origin_of(ir, variable));
+  const uint64_t address = te_local_add(&kernel->dispatch.local_layout, size, origin_of(ir, variable));
   if (!address)
-    return te_kernel_fail(kernel, ir->device, ir->error,
+    return te_kernel_fail(kernel, ir->error,
                           "a local variable of %" PRIu64
                           " bytes, after %u bytes of others, does not fit in the %u of local memory",
-                          size, kernel->local_layout.bytes, TE_LOCAL_BYTES);
+                          size, kernel->dispatch.local_layout.bytes, TE_LOCAL_BYTES);
   LLVMReplaceAllUsesWith(variable,
                          LLVMConstIntToPtr(LLVMConstInt(ir->i64, address, false), LLVMTypeOf(variable)));
   return true;
@@ -91,7 +92,7 @@ static bool place_local_variables(te_ir *ir, te_kernel *kernel) {
     if (is_local(variable) && !place_in_local_memory(ir, kernel, variable, LLVMGlobalGetValueType(variable)))
       return false;
     if (!is_local(variable) && LLVMIsDeclaration(variable))
-      return te_kernel_fail(kernel, ir->device, ir->error, "it uses the variable '%s', which is not defined",
+      return te_kernel_fail(kernel, ir->error, "it uses the variable '%s', which is not defined",
                             te_ir_name(variable));
   }
   return true;
@@ -133,36 +134,30 @@ static bool prepare_instruction(te_ir *ir, LLVMValueRef instruction, void *kerne
 static bool add_private_bytes(te_ir *ir, LLVMValueRef instruction, void *context) {
   te_kernel *kernel = context;
   if (!LLVMIsAAllocaInst(instruction)) return true;
-  kernel->private_bytes +=
+  kernel->dispatch.private_bytes +=
       LLVMABISizeOfType(ir->layout, LLVMGetAllocatedType(instruction)) + LLVMGetAlignment(instruction);
-  return kernel->private_bytes <= MAX_PRIVATE_BYTES ||
-         te_kernel_fail(kernel, ir->device, ir->error, "its private variables take more than %u bytes",
+  return kernel->dispatch.private_bytes <= MAX_PRIVATE_BYTES ||
+         te_kernel_fail(kernel, ir->error, "its private variables take more than %u bytes",
                         MAX_PRIVATE_BYTES);
 }
-
-/* Constants and program-scope variables are in the compiled code, and become regions once that has an
- * address. */
-typedef struct variable_list {
-  te_memory_region *regions;
-  uint32_t count;
-} variable_list;
 
 static const char *variable_symbol(uint32_t index, char out[32]) {
   snprintf(out, 32, "te.variable.%u", index);
   return out;
 }
 
-static void export_variables(te_ir *ir, variable_list *list) {
+/* They become regions once the code has an address. Only call sites have private linkage. */
+static void export_variables(te_ir *ir, te_kernel *kernel) {
   for (LLVMValueRef variable = LLVMGetFirstGlobal(ir->module); variable;
        variable = LLVMGetNextGlobal(variable)) {
-    if (LLVMGetLinkage(variable) == LLVMAppendingLinkage) continue;
-    list->regions = te_require(realloc(list->regions, (list->count + 1) * sizeof *list->regions));
-    list->regions[list->count] =
-        (te_memory_region){.size = LLVMABISizeOfType(ir->layout, LLVMGlobalGetValueType(variable)),
-                           .origin = origin_of(ir, variable),
-                           .owner = TE_REGION_BORROWED};
+    if (LLVMGetLinkage(variable) == LLVMAppendingLinkage || LLVMGetLinkage(variable) == LLVMPrivateLinkage)
+      continue;
     char symbol[32];
-    variable_symbol(list->count++, symbol);
+    variable_symbol((uint32_t)kernel->variables.count, symbol);
+    const te_memory_region region = {.size = LLVMABISizeOfType(ir->layout, LLVMGlobalGetValueType(variable)),
+                                     .origin = origin_of(ir, variable),
+                                     .owner = TE_REGION_BORROWED};
+    ir->exhausted |= !TE_LIST_ADD(kernel->variables, region);
     LLVMSetValueName2(variable, symbol, strlen(symbol));
     LLVMSetLinkage(variable, LLVMExternalLinkage);
     LLVMSetUnnamedAddress(variable, LLVMNoUnnamedAddr);
@@ -170,18 +165,18 @@ static void export_variables(te_ir *ir, variable_list *list) {
   }
 }
 
-static bool register_variables(te_kernel *kernel, te_device *device, const variable_list *list,
-                               te_error *error) {
-  for (uint32_t i = 0; i < list->count; i++) {
+static bool register_variables(te_kernel *kernel, te_error *error) {
+  for (uint32_t i = 0; i < kernel->variables.count; i++) {
+    te_memory_region *region = &kernel->variables.items[i];
     char symbol[32];
-    if (!te_jit_find(&kernel->jit, variable_symbol(i, symbol), &list->regions[i].address, error))
-      return false;
-    if (!te_regions_add(&device->regions, list->regions[i])) te_require(NULL);
+    if (!te_jit_find(&kernel->jit, variable_symbol(i, symbol), &region->address, error)) return false;
+    if (!te_regions_add(&kernel->device->regions, *region))
+      return te_kernel_fail(kernel, error, "out of memory");
   }
   return true;
 }
 
-static bool rewrite(te_ir *ir, te_kernel *kernel, variable_list *variables) {
+static bool rewrite(te_ir *ir, te_kernel *kernel) {
   te_jit *jit = &kernel->jit;
   if (!te_ir_keep_only(ir, jit, kernel->function)) return false;
   for (LLVMValueRef function = LLVMGetFirstFunction(ir->module); function;
@@ -190,30 +185,26 @@ static bool rewrite(te_ir *ir, te_kernel *kernel, variable_list *variables) {
       make_ordinary(ir, function, function != kernel->function && !LLVMIsDeclaration(function));
   if (!place_local_variables(ir, kernel) || !te_ir_visit(ir, drop_hints, NULL) ||
       !te_ir_visit(ir, prepare_instruction, kernel) ||
-      !te_jit_transform(jit, early_passes, false, ir->error) || !te_lower_builtins(ir) ||
-      !te_instrument(ir) || !te_ir_visit(ir, add_private_bytes, kernel))
+      !te_jit_transform(jit, early_passes, false, ir->error) || !te_pass_worker(ir, &kernel->function) ||
+      !te_lower_builtins(ir) || !te_instrument(ir) || !te_ir_visit(ir, add_private_bytes, kernel))
     return false;
-  export_variables(ir, variables);
+  kernel->dispatch.call_site_count = ir->call_site_count;
+  export_variables(ir, kernel);
   LLVMSetCurrentDebugLocation2(ir->builder, NULL);
   LLVMStripModuleDebugInfo(ir->module);
   define_entry(ir, kernel);
   return true;
 }
 
-bool te_kernel_compile(te_kernel *kernel, te_device *device, te_error *error) {
-  variable_list variables = {0};
-  te_ir ir = te_ir_open(&kernel->jit, device, error);
+bool te_kernel_compile(te_kernel *kernel, te_error *error) {
+  te_ir ir = te_ir_open(&kernel->jit, kernel->device, error);
   ir.function = kernel->name;
-  bool compiled = rewrite(&ir, kernel, &variables);
-  te_ir_close(&ir);
-  /* Under its own name, a kernel called memcpy or exp would be called in their place. */
-  if (compiled) LLVMSetValueName2(kernel->function, "te.kernel", strlen("te.kernel"));
+  const bool rewritten = rewrite(&ir, kernel);
   kernel->function = NULL;
   uint64_t entry = 0;
-  compiled = compiled && te_jit_compile(&kernel->jit, late_passes, error) &&
-             te_jit_find(&kernel->jit, entry_name, &entry, error) &&
-             register_variables(kernel, device, &variables, error);
-  kernel->entry = (te_entry_fn *)(uintptr_t)entry;
-  free(variables.regions);
-  return compiled;
+  if (!te_ir_close(&ir) || !rewritten || !te_jit_compile(&kernel->jit, late_passes, error) ||
+      !te_jit_find(&kernel->jit, entry_name, &entry, error))
+    return false;
+  kernel->dispatch.entry = (te_entry_fn *)(uintptr_t)entry;
+  return register_variables(kernel, error);
 }

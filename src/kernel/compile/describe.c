@@ -6,13 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool te_kernel_fail(const te_kernel *kernel, const te_device *device, te_error *error, const char *format,
-                    ...) {
+bool te_kernel_fail(const te_kernel *kernel, te_error *error, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(error->message, sizeof error->message, format, arguments);
   va_end(arguments);
-  const te_location place = te_sites_find(&device->results.sites, kernel->site);
+  const te_location place = te_sites_find(&kernel->device->sites, kernel->dispatch.site);
   te_error_prefix(error, "%s%s%.0u: kernel '%s': ", place.file, place.line ? ":" : "", place.line,
                   kernel->name);
   return false;
@@ -125,45 +124,49 @@ static void describe_parameter(const te_kernel *kernel, uint32_t index, te_param
 
 bool te_kernel_open(te_kernel *kernel, te_device *device, const char *path, const void *bytes, size_t size,
                     const char *name, te_error *error) {
-  if (!te_jit_read(&kernel->jit, path, bytes, size, error)) return false;
+  kernel->device = device;
+  if (!te_jit_read(&kernel->jit, device->log, path, bytes, size, error)) return false;
   const char *triple = LLVMGetTarget(kernel->jit.module);
   if (*triple && !te_skip(&triple, "spir64") && !te_skip(&triple, "spirv64"))
     return TE_FAIL(error, "%s: this is LLVM IR for %s; compile it with --target=spir64", path, triple);
   if (!find_function(kernel, name, error)) return false;
-  kernel->name = te_require(strdup(te_ir_name(kernel->function)));
   te_ir ir = te_ir_open(&kernel->jit, device, error);
-  kernel->site = te_ir_site(&ir, kernel->function);
-  te_ir_close(&ir);
+  kernel->dispatch.site = te_ir_site(&ir, kernel->function);
+  kernel->name = strdup(te_ir_name(kernel->function));
   kernel->parameter_count = LLVMCountParams(kernel->function);
-  kernel->parameters = te_require(calloc(kernel->parameter_count + 1, sizeof *kernel->parameters));
+  kernel->parameters = calloc(kernel->parameter_count + 1, sizeof *kernel->parameters);
+  ir.exhausted |= !kernel->name || !kernel->parameters;
+  if (!te_ir_close(&ir)) return false;
   for (uint32_t i = 0; i < kernel->parameter_count; i++)
     describe_parameter(kernel, i, &kernel->parameters[i]);
   for (uint32_t i = 0; i < 3; i++)
     kernel->required_local[i] = attached_number(kernel, "reqd_work_group_size", i);
   const uint32_t lanes = attached_number(kernel, "intel_reqd_sub_group_size", 0);
   return lanes == 0 || lanes == TE_SUBGROUP_SIZE ||
-         te_kernel_fail(kernel, device, error,
-                        "it asks for sub-groups of %u, and tileemu runs only those of 16", lanes);
+         te_kernel_fail(kernel, error, "it asks for sub-groups of %u, and tileemu runs only those of 16",
+                        lanes);
 }
 
-bool te_kernel_accepts(const te_kernel *kernel, const te_device *device, const uint64_t local[3],
-                       te_error *error) {
+bool te_kernel_accepts(const te_kernel *kernel, const uint64_t local[3], te_error *error) {
   const uint32_t *required = kernel->required_local;
   uint64_t items = 1;
   for (uint32_t i = 0; i < 3; i++) {
     if (required[i] && required[i] != local[i])
-      return te_kernel_fail(kernel, device, error,
+      return te_kernel_fail(kernel, error,
                             "it requires work-groups of %u,%u,%u, not %" PRIu64 ",%" PRIu64 ",%" PRIu64,
                             required[0], required[1], required[2], local[0], local[1], local[2]);
     items *= local[i] <= TE_MAX_WORK_GROUP ? local[i] : 0;
   }
   return (items > 0 && items <= TE_MAX_WORK_GROUP) ||
-         te_kernel_fail(kernel, device, error,
+         te_kernel_fail(kernel, error,
                         "a work-group has 1 to %u work-items, not %" PRIu64 " x %" PRIu64 " x %" PRIu64,
                         TE_MAX_WORK_GROUP, local[0], local[1], local[2]);
 }
 
 void te_kernel_free(te_kernel *kernel) {
+  for (uint64_t i = 0; i < kernel->variables.count; i++)
+    te_regions_release(&kernel->device->regions, kernel->variables.items[i].address);
+  free(kernel->variables.items);
   te_jit_free(&kernel->jit);
   free(kernel->name);
   free(kernel->parameters);

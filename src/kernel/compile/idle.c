@@ -1,7 +1,8 @@
 /* Clang reads `v[i].x` by loading the whole vector, and writes it by loading it and storing it back. This
  * finds the components that the source does not mention. Where it cannot tell, the answer leads to no
  * finding. */
-#include "kernel/compile/idle.h"
+#include "kernel/compile/rewrite.h"
+#include "trace/shadow.h"
 
 enum { MOST_COMPONENTS = 16, MOST_STEPS = 1024 };
 
@@ -73,6 +74,7 @@ static te_idle_parts idle_parts_of(const te_ir *ir, LLVMValueRef access) {
   const uint32_t count = te_ir_components(type);
   const uint64_t bits = LLVMSizeOfTypeInBits(ir->layout, te_ir_scalar(type));
   te_idle_parts idle = {.bytes = (uint32_t)(bits / 8)};
+  if (idle.bytes > TE_SHADOW_PIECE) return idle;
   /* OpenCL 1.2 has no other atomic store. */
   if (LLVMIsAAtomicRMWInst(access) && LLVMGetAtomicRMWBinOp(access) == LLVMAtomicRMWBinOpXchg &&
       !LLVMGetFirstUse(access))

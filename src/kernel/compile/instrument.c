@@ -1,30 +1,28 @@
 /* An access to a private variable is checked in line; any other asks the runtime for its host address. */
-#include "kernel/compile/instrument.h"
-#include "kernel/compile/idle.h"
+#include "kernel/compile/rewrite.h"
 #include "kernel/lower/lower.h"
-#include "kernel/run/access.h"
-#include "kernel/run/schedule.h"
+#include "kernel/run/hooks.h"
 #include <string.h>
 
 static const char check_name[] = "te.check_private";
 
-/* It takes whether the access is outside, then the arguments of te_item_overruns. Being inlined later, it
- * spares this file from splitting blocks. */
+/* It takes whether the access is outside, the arguments of te_item_overruns, and the worker. Being inlined
+ * later, it spares this file from splitting blocks. */
 static LLVMValueRef define_check(te_ir *ir) {
-  LLVMTypeRef parameters[] = {ir->i1, ir->pointer, ir->i64, ir->i64, ir->i64};
+  LLVMTypeRef parameters[] = {ir->i1, ir->pointer, ir->i64, ir->i64, ir->i64, ir->pointer};
   LLVMValueRef function =
-      LLVMAddFunction(ir->module, check_name, LLVMFunctionType(ir->void_type, parameters, 5, false));
+      LLVMAddFunction(ir->module, check_name, LLVMFunctionType(ir->void_type, parameters, 6, false));
   LLVMSetLinkage(function, LLVMInternalLinkage);
   LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, te_ir_attribute(ir, "alwaysinline"));
   LLVMBasicBlockRef blocks[3];
   for (uint32_t i = 0; i < 3; i++) blocks[i] = LLVMAppendBasicBlockInContext(ir->context, function, "");
-  LLVMValueRef arguments[5];
+  LLVMValueRef arguments[6];
   LLVMGetParams(function, arguments);
   LLVMSetCurrentDebugLocation2(ir->builder, NULL);
   LLVMPositionBuilderAtEnd(ir->builder, blocks[0]);
   LLVMBuildCondBr(ir->builder, arguments[0], blocks[1], blocks[2]);
   LLVMPositionBuilderAtEnd(ir->builder, blocks[1]);
-  te_ir_call(ir, (te_host_fn *)te_item_overruns, ir->void_type, 4, arguments + 1);
+  te_ir_hook(ir, (te_host_fn *)te_item_overruns, ir->void_type, 4, arguments + 1);
   LLVMBuildUnreachable(ir->builder);
   LLVMPositionBuilderAtEnd(ir->builder, blocks[2]);
   LLVMBuildRetVoid(ir->builder);
@@ -53,12 +51,6 @@ static LLVMValueRef add_offset_of_indices(te_ir *ir, LLVMValueRef offset, LLVMVa
   return offset;
 }
 
-static te_call_site *access_point(te_ir *ir, LLVMValueRef instruction, te_item_access kind) {
-  te_call_site *call_site = te_device_point(ir->device, te_ir_site(ir, instruction), 0);
-  call_site->access.kind = kind;
-  return call_site;
-}
-
 /* The offset is summed from the indices. Subtracting addresses would keep the variable out of registers. */
 static void check_private(te_ir *ir, LLVMValueRef instruction, te_item_access kind, LLVMValueRef pointer,
                           LLVMValueRef size) {
@@ -73,9 +65,10 @@ static void check_private(te_ir *ir, LLVMValueRef instruction, te_item_access ki
                   LLVMBuildICmp(builder, LLVMIntUGT, offset, LLVMBuildSub(builder, room, size, ""), ""), "");
   if (LLVMIsAConstantInt(outside) && LLVMIsNull(outside)) return;
   LLVMValueRef check = LLVMGetNamedFunction(ir->module, check_name);
-  LLVMValueRef arguments[] = {outside, te_ir_address(ir, (uintptr_t)access_point(ir, instruction, kind)),
-                              offset, size, room};
-  LLVMBuildCall2(builder, LLVMGlobalGetValueType(check), check, arguments, 5, "");
+  LLVMValueRef arguments[] = {outside, te_ir_call_site(ir, instruction, (te_call_site){.access.kind = kind}),
+                              offset,  size,
+                              room,    te_ir_worker(ir)};
+  LLVMBuildCall2(builder, LLVMGlobalGetValueType(check), check, arguments, 6, "");
 }
 
 static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_item_access kind,
@@ -86,16 +79,14 @@ static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, 
     check_private(ir, instruction, kind, pointer, size);
     return;
   }
-  te_call_site *call_site = access_point(ir, instruction, kind);
-  call_site->access.idle = idle;
-  call_site->access.polls =
+  const bool polls =
       kind == TE_ITEM_ATOMIC ||
       (LLVMIsALoadInst(instruction) &&
        (LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic));
-  LLVMValueRef arguments[] = {te_ir_address(ir, (uintptr_t)call_site),
+  LLVMValueRef arguments[] = {te_ir_call_site(ir, instruction, (te_call_site){.access = {kind, idle, polls}}),
                               LLVMBuildPtrToInt(ir->builder, pointer, ir->i64, ""), size};
   LLVMSetOperand(instruction, operand,
-                 te_ir_call(ir, (te_host_fn *)te_item_accesses, LLVMTypeOf(pointer), 3, arguments));
+                 te_ir_hook(ir, (te_host_fn *)te_item_accesses, LLVMTypeOf(pointer), 3, arguments));
 }
 
 static void check_value_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_item_access kind,
@@ -123,9 +114,8 @@ static void replace(LLVMValueRef instruction, LLVMValueRef value) {
 }
 
 static void call_trap(te_ir *ir, LLVMValueRef instruction) {
-  LLVMValueRef call_site =
-      te_ir_address(ir, (uintptr_t)te_device_point(ir->device, te_ir_site(ir, instruction), 0));
-  te_ir_call(ir, (te_host_fn *)te_item_traps, ir->void_type, 1, &call_site);
+  LLVMValueRef site = LLVMConstInt(ir->i64, te_ir_site(ir, instruction), false);
+  te_ir_hook(ir, (te_host_fn *)te_item_traps, ir->void_type, 1, &site);
 }
 
 static void instrument_intrinsic(te_ir *ir, LLVMValueRef call) {

@@ -25,8 +25,9 @@ te_ir te_ir_open(te_jit *jit, te_device *device, te_error *error) {
                  .pointer = LLVMPointerTypeInContext(context, 0)};
 }
 
-void te_ir_close(te_ir *ir) {
+bool te_ir_close(te_ir *ir) {
   LLVMDisposeBuilder(ir->builder);
+  return !ir->exhausted || TE_FAIL(ir->error, "%s: out of memory", ir->path);
 }
 
 bool te_ir_visit(te_ir *ir, te_visit_fn *visit, void *context) {
@@ -80,7 +81,9 @@ te_site te_ir_site(te_ir *ir, LLVMValueRef value) {
       snprintf(path, sizeof path, "%.*s/%.*s", (int)folder_length, folder, (int)file_length, file);
     location.file = path;
   }
-  return te_device_site(ir->device, location);
+  const te_site site = te_sites_intern(&ir->device->sites, location);
+  ir->exhausted |= !site;
+  return site;
 }
 
 bool te_ir_fail(te_ir *ir, LLVMValueRef value, const char *format, ...) {
@@ -88,13 +91,34 @@ bool te_ir_fail(te_ir *ir, LLVMValueRef value, const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(ir->error->message, sizeof ir->error->message, format, arguments);
   va_end(arguments);
-  const te_location place = te_sites_find(&ir->device->results.sites, te_ir_site(ir, value));
+  const te_location place = te_sites_find(&ir->device->sites, te_ir_site(ir, value));
   te_error_prefix(ir->error, "%s%s%.0u: ", place.file, place.line ? ":" : "", place.line);
   return false;
 }
 
 LLVMValueRef te_ir_address(const te_ir *ir, uintptr_t address) {
   return LLVMConstIntToPtr(LLVMConstInt(ir->i64, address, false), ir->pointer);
+}
+
+LLVMValueRef te_ir_constant(te_ir *ir, const void *bytes, size_t size) {
+  LLVMValueRef value = LLVMConstStringInContext2(ir->context, bytes, size, true);
+  LLVMValueRef constant = LLVMAddGlobal(ir->module, LLVMTypeOf(value), "");
+  LLVMSetInitializer(constant, value);
+  LLVMSetGlobalConstant(constant, true);
+  LLVMSetLinkage(constant, LLVMPrivateLinkage);
+  LLVMSetAlignment(constant, alignof(max_align_t));
+  return constant;
+}
+
+LLVMValueRef te_ir_call_site(te_ir *ir, LLVMValueRef instruction, te_call_site call_site) {
+  call_site.site = te_ir_site(ir, instruction);
+  call_site.order = ir->call_site_count++;
+  return te_ir_constant(ir, &call_site,
+                        offsetof(te_call_site, operands) + call_site.operand_count * sizeof(te_frame_slot));
+}
+
+LLVMValueRef te_ir_worker(const te_ir *ir) {
+  return LLVMGetLastParam(LLVMGetBasicBlockParent(LLVMGetInsertBlock(ir->builder)));
 }
 
 LLVMAttributeRef te_ir_attribute(const te_ir *ir, const char *name) {
@@ -111,6 +135,13 @@ LLVMValueRef te_ir_call(te_ir *ir, te_host_fn *function, LLVMTypeRef result, uin
                                      te_ir_address(ir, (uintptr_t)function), arguments, count, "");
   LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, te_ir_attribute(ir, "nounwind"));
   return call;
+}
+
+LLVMValueRef te_ir_hook(te_ir *ir, te_host_fn *hook, LLVMTypeRef result, uint32_t count,
+                        LLVMValueRef *arguments) {
+  LLVMValueRef all[MAX_ARGUMENTS] = {te_ir_worker(ir)};
+  memcpy(all + 1, arguments, count * sizeof(LLVMValueRef));
+  return te_ir_call(ir, hook, result, count + 1, all);
 }
 
 LLVMValueRef te_ir_intrinsic(te_ir *ir, const char *name, uint32_t count, LLVMValueRef *arguments) {

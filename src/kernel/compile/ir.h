@@ -3,6 +3,7 @@
 #define TE_KERNEL_COMPILE_IR_H
 
 #include "kernel/compile/jit.h"
+#include "kernel/run/call_site.h"
 #include "kernel/run/device.h"
 
 typedef enum te_address_space {
@@ -17,6 +18,8 @@ typedef struct te_ir {
   const char *path;
   const char *function; /* the name that sites get; NULL for that of the function that holds them */
   te_error *error;
+  uint32_t call_site_count;
+  bool exhausted; /* a site was lost for want of memory */
   LLVMContextRef context;
   LLVMModuleRef module;
   LLVMTargetDataRef layout;
@@ -24,9 +27,9 @@ typedef struct te_ir {
   LLVMTypeRef void_type, i1, i8, i32, i64, f32, f64, pointer;
 } te_ir;
 
-/* Retargets the module. End with te_ir_close. */
+/* Retargets the module. End with te_ir_close, which is false if memory ran out on the way. */
 te_ir te_ir_open(te_jit *jit, te_device *device, te_error *error);
-void te_ir_close(te_ir *ir);
+bool te_ir_close(te_ir *ir);
 
 /* Calls `visit` on each instruction of the module, with the builder before it, until one returns false. It
  * may erase that instruction, and what it adds is not visited. */
@@ -46,8 +49,21 @@ const char *te_ir_callee(LLVMValueRef instruction);
 
 LLVMValueRef te_ir_address(const te_ir *ir, uintptr_t address);
 
-/* Calls a C function of the runtime, which takes and returns only scalars and pointers. */
+/* The address of a copy of these bytes among the constants of the code. */
+LLVMValueRef te_ir_constant(te_ir *ir, const void *bytes, size_t size);
+
+/* The same for the next call site, which gets its order and the site of `instruction`. */
+LLVMValueRef te_ir_call_site(te_ir *ir, LLVMValueRef instruction, te_call_site call_site);
+
+/* The last parameter of the function that the builder is in. */
+LLVMValueRef te_ir_worker(const te_ir *ir);
+
+/* Calls a C function, which takes and returns only scalars and pointers. */
 LLVMValueRef te_ir_call(te_ir *ir, te_host_fn *function, LLVMTypeRef result, uint32_t count,
+                        LLVMValueRef *arguments);
+
+/* Calls one of run/hooks.h, with the worker before the arguments. */
+LLVMValueRef te_ir_hook(te_ir *ir, te_host_fn *hook, LLVMTypeRef result, uint32_t count,
                         LLVMValueRef *arguments);
 
 /* Calls an intrinsic that is overloaded on one type. */

@@ -1,13 +1,9 @@
 /* Drives LLVM through its C API. */
 #include "kernel/compile/jit.h"
-#include "command/options.h"
 #include "num/real.h"
 #include <llvm-c/Analysis.h>
-#include <llvm-c/ErrorHandling.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool succeeded(const te_jit *jit, LLVMErrorRef failure, te_error *error) {
@@ -18,13 +14,23 @@ static bool succeeded(const te_jit *jit, LLVMErrorRef failure, te_error *error) 
   return false;
 }
 
-static void on_fatal_error(const char *reason) {
-  fprintf(stderr, "tileemu launch: LLVM cannot compile this for the host: %s\n", reason);
-  exit(TE_EXIT_USAGE);
+/* Left to itself, LLVM prints on standard error, and exits if it is an error. */
+static void log_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
+  te_jit *jit = context;
+  const LLVMDiagnosticSeverity severity = LLVMGetDiagInfoSeverity(diagnostic);
+  char *message = LLVMGetDiagInfoDescription(diagnostic);
+  if (severity != LLVMDSRemark) fprintf(jit->log, "%s: %s\n", jit->path, message);
+  LLVMDisposeMessage(message);
+  jit->refused |= severity == LLVMDSError;
+}
+
+static void log_link_error(void *context, LLVMErrorRef failure) {
+  const te_jit *jit = context;
+  te_error error;
+  if (!succeeded(jit, failure, &error)) fprintf(jit->log, "%s\n", error.message);
 }
 
 static bool create_host_machine(te_jit *jit, te_error *error) {
-  LLVMInstallFatalErrorHandler(on_fatal_error);
   if (LLVMInitializeNativeTarget() || LLVMInitializeNativeAsmPrinter())
     return TE_FAIL(error, "%s: this LLVM cannot generate code for the host", jit->path);
   char *triple = LLVMGetDefaultTargetTriple(), *cpu = LLVMGetHostCPUName(),
@@ -57,8 +63,9 @@ static bool verify(const te_jit *jit, const char *what, te_error *error) {
   return !broken;
 }
 
-bool te_jit_read(te_jit *jit, const char *path, const void *bytes, size_t size, te_error *error) {
-  *jit = (te_jit){.path = path, .context = LLVMContextCreate()};
+bool te_jit_read(te_jit *jit, FILE *log, const char *path, const void *bytes, size_t size, te_error *error) {
+  *jit = (te_jit){.path = path, .log = log, .context = LLVMContextCreate()};
+  LLVMContextSetDiagnosticHandler(jit->context, log_diagnostic, jit);
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes, size, path);
   char *message = NULL;
   const bool unreadable = LLVMParseIRInContext2(jit->context, buffer, &jit->module, &message);
@@ -85,20 +92,17 @@ bool te_jit_transform(te_jit *jit, const char *passes, bool for_host, te_error *
 
 /* LLVM calls these to convert 16-bit floats, and older C libraries lack them. Such a float travels in the low
  * bits of the register that a float would take. */
-static float in_register(uint64_t bits) {
-  float value;
-  memcpy(&value, &bits, sizeof value);
-  return value;
-}
-
-static uint64_t from_double(tileemu_type type, double value) {
+static float narrow(tileemu_type type, double value) {
   uint64_t bits;
   memcpy(&bits, &value, sizeof bits);
-  return te_convert(type, TILEEMU_F64, bits);
+  bits = te_convert(type, TILEEMU_F64, bits);
+  float in_register;
+  memcpy(&in_register, &bits, sizeof in_register);
+  return in_register;
 }
 
 static float double_to_bf16(double value) {
-  return in_register(from_double(TILEEMU_BF16, value));
+  return narrow(TILEEMU_BF16, value);
 }
 
 static float float_to_bf16(float value) {
@@ -106,10 +110,13 @@ static float float_to_bf16(float value) {
 }
 
 static float double_to_f16(double value) {
-  return in_register(from_double(TILEEMU_F16, value));
+  return narrow(TILEEMU_F16, value);
 }
 
-static bool define_conversions(te_jit *jit, te_error *error) {
+static bool create_engine(te_jit *jit, te_error *error) {
+  if (jit->refused) return TE_FAIL(error, "%s: LLVM cannot compile this for the host", jit->path);
+  if (!succeeded(jit, LLVMOrcCreateLLJIT(&jit->engine, NULL), error)) return false;
+  LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit->engine), log_link_error, jit);
   static const te_host_symbol symbols[] = {{"__truncsfbf2", (te_host_fn *)float_to_bf16},
                                            {"__truncdfbf2", (te_host_fn *)double_to_bf16},
                                            {"__truncdfhf2", (te_host_fn *)double_to_f16}};
@@ -139,7 +146,7 @@ bool te_jit_compile(te_jit *jit, const char *passes, te_error *error) {
   }
   LLVMDisposeModule(jit->module);
   jit->module = NULL;
-  if (!succeeded(jit, LLVMOrcCreateLLJIT(&jit->engine, NULL), error) || !define_conversions(jit, error)) {
+  if (!create_engine(jit, error)) {
     LLVMDisposeMemoryBuffer(object);
     return false;
   }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
+#include <stdio.h>
 
 typedef void te_host_fn(void);
 
@@ -13,9 +14,11 @@ typedef struct te_host_symbol {
   te_host_fn *function;
 } te_host_symbol;
 
-/* One module on its way to being code. All zero is empty. */
+/* One module on its way to being code. All zero is empty, and it must not move. */
 typedef struct te_jit {
   const char *path; /* the user's file, for messages */
+  FILE *log;        /* for what LLVM would print */
+  bool refused;     /* some of that was an error */
   LLVMContextRef context;
   LLVMModuleRef module; /* NULL once it has been compiled */
   LLVMTargetMachineRef machine;
@@ -23,7 +26,7 @@ typedef struct te_jit {
 } te_jit;
 
 /* Reads bitcode or text. After a failure, of this or any other function, the caller still frees the jit. */
-bool te_jit_read(te_jit *jit, const char *path, const void *bytes, size_t size, te_error *error);
+bool te_jit_read(te_jit *jit, FILE *log, const char *path, const void *bytes, size_t size, te_error *error);
 
 /* Gives the module the host's triple and data layout. */
 void te_jit_retarget(te_jit *jit);

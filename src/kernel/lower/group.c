@@ -2,8 +2,6 @@
  */
 #include "kernel/lower/lower.h"
 #include "kernel/run/collectives.h"
-#include "kernel/run/print.h"
-#include "kernel/run/schedule.h"
 
 static LLVMValueRef lower_query(te_builtin *call, const char *name) {
   static const struct {
@@ -33,7 +31,7 @@ static LLVMValueRef lower_query(te_builtin *call, const char *name) {
     if (strcmp(name, queries[i].name) != 0) continue;
     LLVMValueRef arguments[] = {te_ir_integer(ir, ir->i32, queries[i].query),
                                 call->count ? call->arguments[0] : LLVMConstNull(ir->i32)};
-    LLVMValueRef answer = te_ir_call(ir, (te_host_fn *)te_lane_query, ir->i64, 2, arguments);
+    LLVMValueRef answer = te_ir_hook(ir, (te_host_fn *)te_item_asks, ir->i64, 2, arguments);
     /* A work-item always gets the same answer, so the call may leave a loop. The value 0 is memory(none). */
     LLVMAddCallSiteAttribute(answer, LLVMAttributeFunctionIndex, te_ir_attribute(ir, "memory"));
     LLVMAddCallSiteAttribute(answer, LLVMAttributeFunctionIndex, te_ir_attribute(ir, "willreturn"));
@@ -53,10 +51,7 @@ static LLVMValueRef lower_barrier(te_builtin *call) {
                   {"intel_work_group_barrier_arrive", TE_SCOPE_SPLIT_ARRIVE},
                   {"intel_work_group_barrier_wait", TE_SCOPE_SPLIT_WAIT}};
   for (size_t i = 0; i < TE_COUNT(barriers) && call->result == call->ir->void_type; i++)
-    if (strcmp(call->name, barriers[i].name) == 0) {
-      call->count = 0;
-      return te_builtin_wait(call, te_builtin_call_site(call), barriers[i].scope, NULL);
-    }
+    if (strcmp(call->name, barriers[i].name) == 0) return te_builtin_wait(call, barriers[i].scope, NULL);
   return NULL;
 }
 
@@ -69,7 +64,7 @@ static LLVMValueRef lower_shuffle(te_builtin *call, const char *name) {
     te_call_site *call_site = strcmp(name, names[i]) == 0 ? te_builtin_call_site(call) : NULL;
     if (!call_site) continue;
     call_site->shuffle = (te_shuffle)i;
-    return te_builtin_wait(call, call_site, TE_SCOPE_ACTIVE_LANES, te_run_shuffle);
+    return te_builtin_wait(call, TE_SCOPE_ACTIVE_LANES, te_run_shuffle);
   }
   return NULL;
 }
@@ -80,7 +75,7 @@ static LLVMValueRef reduce(te_builtin *call, te_scope scope, te_combiner combine
   if (!call_site) return NULL;
   call_site->reduction.combiner = combiner;
   call_site->reduction.scan = scan;
-  return te_builtin_wait(call, call_site, scope, te_run_reduction);
+  return te_builtin_wait(call, scope, te_run_reduction);
 }
 
 static void make_truth_value(te_builtin *call) {
@@ -116,17 +111,15 @@ static LLVMValueRef lower_exchange(te_builtin *call, const char *name, te_scope 
   if (scope == TE_SCOPE_SUB_GROUP && te_skip(&name, "non_uniform_")) scope = TE_SCOPE_ACTIVE_LANES;
   if (strcmp(name, "broadcast") == 0) {
     if (scope == TE_SCOPE_ACTIVE_LANES) return lower_shuffle(call, "shuffle");
-    te_call_site *call_site = te_builtin_call_site(call);
-    return call_site ? te_builtin_wait(call, call_site, scope, te_run_broadcast) : NULL;
+    return te_builtin_call_site(call) ? te_builtin_wait(call, scope, te_run_broadcast) : NULL;
   }
   LLVMValueRef reduced = lower_reduction(call, name, scope);
   return reduced || scope == TE_SCOPE_WORK_GROUP ? reduced : lower_shuffle(call, name);
 }
 
 static LLVMValueRef lower_ballot(te_builtin *call) {
-  te_call_site *call_site =
-      call->result == LLVMVectorType(call->ir->i32, 4) ? te_builtin_call_site(call) : NULL;
-  return call_site ? te_builtin_wait(call, call_site, TE_SCOPE_ACTIVE_LANES, te_run_ballot) : NULL;
+  if (call->result != LLVMVectorType(call->ir->i32, 4) || !te_builtin_call_site(call)) return NULL;
+  return te_builtin_wait(call, TE_SCOPE_ACTIVE_LANES, te_run_ballot);
 }
 
 /* One lane is elected: the first that is there. */
@@ -143,8 +136,8 @@ static LLVMValueRef lower_printf(te_builtin *call) {
   for (uint32_t i = 1; i < call->count; i++)
     if (te_builtin_type(call, i) == call->ir->i1)
       call->arguments[i] = LLVMBuildZExt(call->builder, call->arguments[i], call->ir->i32, "");
-  const te_call_site *call_site = call->count > 0 ? te_builtin_call_site(call) : NULL;
-  return call_site ? te_builtin_hook(call, call_site, (te_host_fn *)te_item_prints, call->ir->i32) : NULL;
+  if (call->count == 0 || !te_builtin_call_site(call)) return NULL;
+  return te_builtin_hook(call, (te_host_fn *)te_item_prints, call->ir->i32);
 }
 
 LLVMValueRef te_lower_group(te_builtin *call) {

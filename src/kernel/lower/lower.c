@@ -2,7 +2,7 @@
  * Vectors never cross into C in registers, where every host has its own rules: they go through a frame. */
 #include "kernel/lower/lower.h"
 #include "kernel/lower/mangle.h"
-#include "kernel/run/schedule.h"
+#include "kernel/run/hooks.h"
 #include <ctype.h>
 #include <string.h>
 
@@ -42,8 +42,8 @@ static bool lay_out(LLVMTypeRef type, bool is_signed, uint32_t *offset, te_frame
 }
 
 te_call_site *te_builtin_call_site(te_builtin *call) {
-  te_call_site *call_site =
-      te_device_point(call->ir->device, te_ir_site(call->ir, call->instruction), call->count);
+  te_call_site *call_site = &call->call_site;
+  *call_site = (te_call_site){.operand_count = call->count};
   uint32_t offset = 0;
   for (uint32_t i = 0; i < call->count; i++)
     if (!lay_out(te_builtin_type(call, i), te_builtin_signed(call, i), &offset, &call_site->operands[i]))
@@ -54,24 +54,22 @@ te_call_site *te_builtin_call_site(te_builtin *call) {
              : NULL;
 }
 
-LLVMValueRef te_builtin_hook(te_builtin *call, const te_call_site *call_site, te_host_fn *hook,
-                             LLVMTypeRef hook_result) {
+LLVMValueRef te_builtin_hook(te_builtin *call, te_host_fn *hook, LLVMTypeRef hook_result) {
   te_ir *ir = call->ir;
   if (!*call->frame) *call->frame = te_ir_variable(ir, LLVMArrayType2(ir->i8, FRAME_BYTES), 64);
-  for (uint32_t i = 0; i < call_site->operand_count; i++)
-    te_ir_store(ir, call->arguments[i], te_ir_offset(ir, *call->frame, call_site->operands[i].offset));
-  return te_ir_call(ir, hook, hook_result, 2,
-                    (LLVMValueRef[]){te_ir_address(ir, (uintptr_t)call_site), *call->frame});
+  for (uint32_t i = 0; i < call->call_site.operand_count; i++)
+    te_ir_store(ir, call->arguments[i], te_ir_offset(ir, *call->frame, call->call_site.operands[i].offset));
+  return te_ir_hook(ir, hook, hook_result, 2,
+                    (LLVMValueRef[]){te_ir_call_site(ir, call->instruction, call->call_site), *call->frame});
 }
 
-LLVMValueRef te_builtin_wait(te_builtin *call, te_call_site *call_site, te_scope scope,
-                             te_collective_fn *execute) {
+LLVMValueRef te_builtin_wait(te_builtin *call, te_scope scope, te_collective_fn *execute) {
   te_ir *ir = call->ir;
-  call_site->scope = scope;
-  call_site->execute = execute;
-  LLVMValueRef wait = te_builtin_hook(call, call_site, (te_host_fn *)te_lane_wait, ir->void_type);
+  call->call_site.scope = scope;
+  call->call_site.execute = execute;
+  LLVMValueRef wait = te_builtin_hook(call, (te_host_fn *)te_item_waits, ir->void_type);
   if (call->result == ir->void_type) return wait;
-  return te_ir_load(ir, call->result, te_ir_offset(ir, *call->frame, call_site->result.offset));
+  return te_ir_load(ir, call->result, te_ir_offset(ir, *call->frame, call->call_site.result.offset));
 }
 
 typedef struct lowering {
@@ -92,7 +90,7 @@ static void note_missing(lowering *state, LLVMValueRef instruction, const char *
 static LLVMValueRef lower(te_builtin *call) {
   static te_lower_fn *const families[] = {te_lower_xe,     te_lower_group,  te_lower_conversion,
                                           te_lower_memory, te_lower_vector, te_lower_math};
-  if (call->count > TE_MAX_CALL_ARGUMENTS) return NULL;
+  if (call->count > TE_MAX_CALL_OPERANDS) return NULL;
   for (uint32_t i = 0; i < call->count; i++) call->arguments[i] = LLVMGetOperand(call->instruction, i);
   te_skip(&call->name, "__spirv_ocl_");
   for (size_t i = 0; i < sizeof families / sizeof *families; i++) {

@@ -9,8 +9,6 @@ bool te_lower_builtins(te_ir *ir);
 
 /* The rest is shared by the files that lower one family of builtins each. */
 
-enum { TE_MAX_CALL_ARGUMENTS = 64 };
-
 typedef struct te_builtin {
   te_ir *ir;
   LLVMBuilderRef builder;
@@ -18,9 +16,10 @@ typedef struct te_builtin {
   const char *name;                      /* without its mangling */
   uint32_t unsigned_mask, element_bytes; /* as in te_signature */
   uint32_t count;
-  LLVMValueRef arguments[TE_MAX_CALL_ARGUMENTS];
+  LLVMValueRef arguments[TE_MAX_CALL_OPERANDS];
   LLVMTypeRef result;
   LLVMValueRef *frame; /* the calling function's, made when first needed */
+  te_call_site call_site;
 } te_builtin;
 
 /* Builds the call's value, which is any value if it is void. NULL if the call is not of this family, or has
@@ -56,17 +55,15 @@ bool te_skip(const char **text, const char *prefix);
 /* The same for a decimal number of up to four digits. */
 bool te_skip_number(const char **text, uint32_t *number);
 
-/* A call site whose operands are the call's arguments and whose result is the call's. NULL if one is not made
- * of numbers, or they do not fit in a frame. */
+/* The call's own call site, whose operands are the call's arguments and whose result is the call's. NULL if
+ * one is not made of numbers, or they do not fit in a frame. */
 te_call_site *te_builtin_call_site(te_builtin *call);
 
 /* Stores the operands and calls `hook` with the call site and the frame. Returns what `hook` does. */
-LLVMValueRef te_builtin_hook(te_builtin *call, const te_call_site *call_site, te_host_fn *hook,
-                             LLVMTypeRef hook_result);
+LLVMValueRef te_builtin_hook(te_builtin *call, te_host_fn *hook, LLVMTypeRef hook_result);
 
 /* Waits at the call site, and returns its result. */
-LLVMValueRef te_builtin_wait(te_builtin *call, te_call_site *call_site, te_scope scope,
-                             te_collective_fn *execute);
+LLVMValueRef te_builtin_wait(te_builtin *call, te_scope scope, te_collective_fn *execute);
 
 typedef enum te_rounding { TE_ROUND_EVEN, TE_ROUND_ZERO, TE_ROUND_UP, TE_ROUND_DOWN } te_rounding;
 

@@ -38,6 +38,10 @@ static double mix_of(double x, double y, double a) {
   return x + (y - x) * a;
 }
 
+/* lgamma itself writes a global. */
+static double lgamma_of(double x) {
+  return lgamma_r(x, &(int){0});
+}
 static double ilogb_of(double x) {
   return isnan(x) || isinf(x) ? INT32_MAX : x == 0 ? INT32_MIN : logb(x);
 }
@@ -88,7 +92,7 @@ static const function functions[] = {
     LIBM(acos, 1), LIBM(acosh, 1), LIBM(asin, 1), LIBM(asinh, 1), LIBM(atan, 1), LIBM(atan2, 2),
     LIBM(atanh, 1), LIBM(cbrt, 1), LIBM(cos, 1), LIBM(cosh, 1), LIBM(erf, 1), LIBM(erfc, 1), LIBM(exp, 1),
     LIBM(exp10, 1), LIBM(exp2, 1), LIBM(expm1, 1), LIBM(fdim, 2), LIBM(fmod, 2), LIBM(hypot, 2),
-    LIBM(lgamma, 1), LIBM(log, 1), LIBM(log10, 1), LIBM(log1p, 1), LIBM(log2, 1), LIBM(logb, 1), LIBM(pow, 2),
+    OWN(lgamma, 1), LIBM(log, 1), LIBM(log10, 1), LIBM(log1p, 1), LIBM(log2, 1), LIBM(logb, 1), LIBM(pow, 2),
     LIBM(remainder, 2), LIBM(sin, 1), LIBM(sinh, 1), LIBM(tan, 1), LIBM(tanh, 1), LIBM(tgamma, 1),
     {"pown", 2, (te_host_fn *)pow}, {"powr", 2, (te_host_fn *)pow},
     OWN(cospi, 1), OWN(degrees, 1), OWN(divide, 2), OWN(ldexp, 2), OWN(mix, 3), OWN(radians, 1),

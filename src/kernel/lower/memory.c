@@ -1,7 +1,7 @@
 /* The builtins that access memory: vector loads and stores, atomics, group copies, fences and prefetches.
  * Most become LLVM's own instructions, which are then checked like the kernel's. */
 #include "kernel/lower/lower.h"
-#include "kernel/run/access.h"
+#include "kernel/run/hooks.h"
 #include <string.h>
 
 static LLVMValueRef lower_vector_access(te_builtin *call, const char *name, bool stores) {
@@ -25,7 +25,7 @@ static LLVMValueRef lower_vector_access(te_builtin *call, const char *name, bool
   return stores ? te_ir_store(ir, value, pointer) : value;
 }
 
-/* One work-item runs at a time, so no access needs an order. */
+/* A worker runs one work-item at a time, so no access needs an order. Between workers it is only atomic. */
 static LLVMValueRef update(te_builtin *call, const char *name, LLVMValueRef value) {
   static const struct {
     const char *name;
@@ -96,12 +96,6 @@ static LLVMValueRef lower_atomic(te_builtin *call, const char *rest) {
   return update(call, name, call->arguments[1]);
 }
 
-static LLVMValueRef access_point(te_builtin *call, te_item_access kind) {
-  te_call_site *call_site = te_device_point(call->ir->device, te_ir_site(call->ir, call->instruction), 0);
-  call_site->access.kind = kind;
-  return te_ir_address(call->ir, (uintptr_t)call_site);
-}
-
 /* Each work-item copies its share at once, and wait_group_events is a barrier, so an event holds nothing. */
 static LLVMValueRef lower_group_copy(te_builtin *call, bool strided) {
   te_ir *ir = call->ir;
@@ -112,15 +106,16 @@ static LLVMValueRef lower_group_copy(te_builtin *call, bool strided) {
     return NULL;
   const bool to_local = LLVMGetPointerAddressSpace(te_builtin_type(call, 0)) == TE_ADDRESS_LOCAL;
   LLVMValueRef global_step = strided ? LLVMBuildMul(call->builder, x[3], size, "") : size;
-  LLVMValueRef arguments[] = {access_point(call, TE_ITEM_STORE),
-                              LLVMBuildPtrToInt(call->builder, x[0], ir->i64, ""),
-                              to_local ? size : global_step,
-                              access_point(call, TE_ITEM_LOAD),
-                              LLVMBuildPtrToInt(call->builder, x[1], ir->i64, ""),
-                              to_local ? global_step : size,
-                              x[2],
-                              size};
-  te_ir_call(ir, (te_host_fn *)te_item_copies, ir->void_type, 8, arguments);
+  LLVMValueRef arguments[] = {
+      te_ir_call_site(ir, call->instruction, (te_call_site){.access.kind = TE_ITEM_STORE}),
+      LLVMBuildPtrToInt(call->builder, x[0], ir->i64, ""),
+      to_local ? size : global_step,
+      te_ir_call_site(ir, call->instruction, (te_call_site){.access.kind = TE_ITEM_LOAD}),
+      LLVMBuildPtrToInt(call->builder, x[1], ir->i64, ""),
+      to_local ? global_step : size,
+      x[2],
+      size};
+  te_ir_hook(ir, (te_host_fn *)te_item_copies, ir->void_type, 8, arguments);
   return x[call->count - 1];
 }
 

@@ -35,7 +35,7 @@ static bool has_block_arguments(const te_builtin *call, bool has_values) {
 /* The values go through the kernel's pointer by an ordinary access, which is then checked like any other. */
 static LLVMValueRef lower_block(te_builtin *call, const char *name) {
   te_ir *ir = call->ir;
-  const te_settings *settings = &ir->device->machine.settings;
+  const te_settings *settings = &ir->device->settings;
   te_block_form form;
   if (!parse_block(name, &form) || !has_block_arguments(call, form.opcode != TILEEMU_OP_PREFETCH2D))
     return NULL;
@@ -56,7 +56,7 @@ static LLVMValueRef lower_block(te_builtin *call, const char *name) {
   if (!call_site) return NULL;
   call_site->block.form = form;
   call_site->block.view = view;
-  LLVMValueRef result = te_builtin_wait(call, call_site, TE_SCOPE_FULL_SUB_GROUP, te_run_block_2d);
+  LLVMValueRef result = te_builtin_wait(call, TE_SCOPE_FULL_SUB_GROUP, te_run_block_2d);
   return call_site->result.bytes ? te_ir_store(ir, result, values) : result;
 }
 
@@ -96,7 +96,7 @@ static LLVMValueRef lower_multiply(te_builtin *call, const char *name) {
       a_given > 2 * a_bits || call_site->operands[1].bytes * 8 != k * te_types[form.b].bits)
     return NULL;
   call_site->dpas = form;
-  return te_builtin_wait(call, call_site, TE_SCOPE_FULL_SUB_GROUP, te_run_dpas);
+  return te_builtin_wait(call, TE_SCOPE_FULL_SUB_GROUP, te_run_dpas);
 }
 
 enum { MAX_RUN_BYTES = 128 }; /* for each lane */
@@ -109,7 +109,7 @@ static LLVMValueRef lower_block_1d(te_builtin *call, tileemu_opcode opcode) {
   const uint32_t bytes = reads ? call_site->result.bytes : call_site->operands[1].bytes;
   if (bytes == 0 || bytes > MAX_RUN_BYTES) return NULL;
   call_site->opcode = opcode;
-  return te_builtin_wait(call, call_site, TE_SCOPE_FULL_SUB_GROUP, te_run_block_1d);
+  return te_builtin_wait(call, TE_SCOPE_FULL_SUB_GROUP, te_run_block_1d);
 }
 
 static LLVMValueRef lower_dot(te_builtin *call, const char *name) {
@@ -135,7 +135,7 @@ static LLVMValueRef lower_dot(te_builtin *call, const char *name) {
       {TILEEMU_OP_UDOTACCSAT, TILEEMU_OP_SUDOTACCSAT, TILEEMU_OP_SDOTACCSAT}};
   call_site->opcode = opcodes[saturates][a_signed + b_signed];
   call_site->result.type = any_signed ? TILEEMU_S32 : TILEEMU_U32;
-  return te_builtin_wait(call, call_site, TE_SCOPE_ACTIVE_LANES, te_run_dot);
+  return te_builtin_wait(call, TE_SCOPE_ACTIVE_LANES, te_run_dot);
 }
 
 LLVMValueRef te_lower_xe(te_builtin *call) {

@@ -1,69 +1,79 @@
 /* Checks and counts each ordinary memory access of a work-item. */
-#include "kernel/run/access.h"
+#include "base/hash.h"
 #include "core/xe/xe.h"
-#include "kernel/run/schedule.h"
+#include "kernel/run/hooks.h"
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-  LOG_LENGTH = 256, /* a lane that is this far ahead waits for the others */
-  WIDEST_MESSAGE = 128
+  WIDEST_MESSAGE = 128,
+  POLLS_PER_TURN = 60 /* a loop of up to six polls ends every turn at the same one */
 };
 
-static te_noted_access noted(te_item_access kind, const te_memory_region *region, bool local,
-                             uint64_t address, uint64_t size) {
-  const te_item_id item = te_item_id_of(te_current_lane());
-  if (!region) return (te_noted_access){item, kind, TE_OBJECT_NONE, size, address, 0};
-  return (te_noted_access){
-      item, kind, local ? TE_OBJECT_LOCAL : TE_OBJECT_GLOBAL, size, address - region->address, region->size};
+static te_noted_access noted(const te_work_item *item, te_item_access kind, te_object_kind object,
+                             const te_memory_region *region, uint64_t address, uint64_t size) {
+  if (!region) return (te_noted_access){te_global_id(item), kind, TE_OBJECT_NONE, size, address, 0};
+  return (te_noted_access){te_global_id(item), kind, object, size, address - region->address, region->size};
 }
 
-const te_memory_region *te_access_region(te_device *device, te_site site, te_item_access kind,
+const te_memory_region *te_access_region(const te_work_item *item, te_site site, te_item_access kind,
                                          uint64_t address, uint64_t size) {
-  const te_memory_region *variable = te_local_find(&device->local_layout, address);
-  const te_memory_region *region = variable ? variable : te_regions_nearest(&device->regions, address);
+  te_worker *worker = item->worker;
+  const te_memory_region *variable = te_local_find(&worker->dispatch.local_layout, address);
+  const te_memory_region *region =
+      variable ? variable : te_regions_nearest(&worker->device->regions, address);
   if (region && te_region_holds(region, address, size)) return region;
-  const te_finding finding = {TE_FINDING_ITEM_OUTSIDE, site, region ? region->origin : 0,
-                              .item_outside = {noted(kind, region, variable, address, size)}};
-  if (te_monitor_checks(&device->monitor) && region && size <= TE_PAGE_BYTES)
-    te_monitor_report(&device->monitor, &finding);
+  const te_finding finding = {
+      TE_FINDING_ITEM_OUTSIDE, site, .related = region ? region->origin : 0,
+      .item_outside = {
+          noted(item, kind, variable ? TE_OBJECT_LOCAL : TE_OBJECT_GLOBAL, region, address, size)}};
+  if (worker->device->check && region && size <= sizeof worker->nowhere)
+    te_monitor_report(&worker->monitor, &finding);
   else
-    te_device_stop(device, &finding);
+    te_worker_stop(worker, &finding);
   return NULL;
 }
 
-uint32_t te_access_local(te_device *device, te_site site, te_item_access kind, te_idle_parts idle,
-                         const te_memory_region *variable, uint64_t address, uint64_t size) {
+uint32_t te_access_local(const te_work_item *item, te_site site, te_access_form form, uint64_t address,
+                         uint64_t size) {
+  te_worker *worker = item->worker;
+  const te_memory_region *variable = te_local_find(&worker->dispatch.local_layout, address);
   const uint32_t offset = variable->local_offset + (uint32_t)(address - variable->address);
-  if (!te_monitor_checks(&device->monitor)) return offset;
-  const uint64_t part = idle.mask ? idle.bytes : size;
-  bool reads_unwritten = false;
-  for (uint64_t at = 0; at < size; at += part, idle.mask >>= 1) {
-    bool *written = &device->local_written[offset + at];
-    const bool is_idle = idle.mask & 1;
-    if (kind != TE_ITEM_STORE && !is_idle)
-      reads_unwritten |= idle.padding ? !memchr(written, true, part) : memchr(written, false, part) != NULL;
-    if (kind == TE_ITEM_ATOMIC || (kind == TE_ITEM_STORE && !is_idle)) memset(written, true, part);
+  if (!worker->device->check) return offset;
+  const uint32_t step = form.idle.mask ? form.idle.bytes : TE_SHADOW_PIECE;
+  bool reads_unwritten = false, reads_written = false;
+  for (uint32_t at = 0; at < size; at += step, form.idle.mask >>= 1) {
+    const uint32_t piece = size - at < step ? (uint32_t)size - at : step;
+    const uint64_t unwritten = te_shadow_get(&worker->unwritten, offset + at, piece);
+    const bool is_idle = form.idle.mask & 1;
+    reads_unwritten |= unwritten && form.kind != TE_ITEM_STORE && !is_idle;
+    reads_written |= unwritten != te_low_bits(piece);
+    const bool writes = form.kind == TE_ITEM_ATOMIC || (form.kind == TE_ITEM_STORE && !is_idle);
+    if (writes && unwritten && !te_shadow_set(&worker->unwritten, offset + at, piece, 0))
+      te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
   }
-  if (reads_unwritten) {
-    const te_finding finding = {TE_FINDING_UNWRITTEN_LOCAL, site, variable->origin,
-                                .unwritten_local = {noted(kind, variable, true, address, size)}};
-    te_monitor_report(&device->monitor, &finding);
-  }
+  if (reads_unwritten && !(form.idle.padding && reads_written))
+    te_monitor_report(
+        &worker->monitor,
+        &(te_finding){TE_FINDING_UNWRITTEN_LOCAL, site, .related = variable->origin,
+                      .unwritten_local = {noted(item, form.kind, TE_OBJECT_LOCAL, variable, address, size)}});
   return offset;
 }
 
-static void log_banks(te_call_site *call_site, uint32_t offset, uint64_t size) {
-  te_bank_log *log = &call_site->banks;
-  const uint32_t lane = te_current_lane()->index % TE_SUBGROUP_SIZE;
-  if (log->counts[lane] == LOG_LENGTH) te_lane_pause(call_site->site);
-  if (!log->offsets) log->offsets = te_require(malloc(LOG_LENGTH * sizeof *log->offsets));
+static bool log_banks(te_worker *worker, const te_call_site *call_site, uint32_t offset, uint64_t size) {
+  te_access_notes *notes = &worker->notes[call_site->order];
+  if (!notes->banks && !(notes->banks = calloc(1, sizeof *notes->banks))) return false;
+  te_bank_log *log = notes->banks;
+  const uint32_t lane = worker->current->index % TE_SUBGROUP_SIZE;
+  if (log->counts[lane] == TE_BANK_LOG_LENGTH) te_lane_pause(worker, call_site->site);
   if (!log->bytes) {
+    log->site = call_site->site;
     log->bytes = size < WIDEST_MESSAGE ? (uint32_t)size : WIDEST_MESSAGE;
-    log->next = call_site->device->bank_logs;
-    call_site->device->bank_logs = call_site;
+    log->next = worker->bank_logs;
+    worker->bank_logs = log;
   }
   log->offsets[log->counts[lane]++][lane] = offset;
+  return true;
 }
 
 static uint64_t conflicts_in(const te_bank_log *log, uint32_t banks) {
@@ -78,19 +88,26 @@ static uint64_t conflicts_in(const te_bank_log *log, uint32_t banks) {
   }
 }
 
-void te_count_bank_conflicts(te_device *device) {
-  const uint32_t banks = te_xe_target_of(device->machine.settings.target)->local_banks;
-  te_map *by_site = &device->counts.conflicts_by_site;
-  while (device->bank_logs) {
-    te_call_site *call_site = device->bank_logs;
-    const uint64_t conflicts = conflicts_in(&call_site->banks, banks);
-    device->bank_logs = call_site->banks.next;
-    call_site->banks = (te_bank_log){.offsets = call_site->banks.offsets};
+void te_count_bank_conflicts(te_worker *worker) {
+  const uint32_t banks = te_xe_target_of(worker->machine.settings.target)->local_banks;
+  te_map *by_site = &worker->counts.conflicts_by_site;
+  for (te_bank_log *log; (log = worker->bank_logs); worker->bank_logs = log->next) {
+    const uint64_t conflicts = conflicts_in(log, banks);
+    memset(log->counts, 0, sizeof log->counts);
+    log->bytes = 0;
     if (!conflicts) continue;
-    device->counts.bank_conflicts += conflicts;
-    const te_map_value total = {.number = te_map_get(by_site, call_site->site).number + conflicts};
-    if (!te_map_put(by_site, call_site->site, total)) te_require(NULL);
+    worker->counts.bank_conflicts += conflicts;
+    if (!te_map_put(by_site, log->site, (te_map_value){te_map_get(by_site, log->site).number + conflicts}))
+      te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
   }
+}
+
+void te_free_access_notes(te_worker *worker) {
+  for (uint32_t i = 0; worker->notes && i < worker->dispatch.call_site_count; i++)
+    free(worker->notes[i].banks);
+  free(worker->notes);
+  worker->notes = NULL;
+  worker->bank_logs = NULL;
 }
 
 static void count(te_traffic *traffic, te_item_access kind, uint64_t size) {
@@ -98,68 +115,66 @@ static void count(te_traffic *traffic, te_item_access kind, uint64_t size) {
   traffic->bytes[kind] += size;
 }
 
-static void *resolve(te_call_site *call_site, uint64_t address, uint64_t size) {
-  static alignas(64) uint8_t nowhere[TE_PAGE_BYTES];
-  te_device *device = call_site->device;
-  const te_item_access kind = call_site->access.kind;
-  const te_memory_region *region = te_access_region(device, call_site->site, kind, address, size);
-  if (device->stopped) te_lane_abort();
-  if (!region) return memset(nowhere, 0, size);
-  if (te_local_find(&device->local_layout, address)) {
-    log_banks(call_site, region->local_offset + (uint32_t)(address - region->address), size);
-    count(&device->counts.local, kind, size);
-    return device->local +
-           te_access_local(device, call_site->site, kind, call_site->access.idle, region, address, size);
+static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t address, uint64_t size) {
+  const te_access_form *form = &call_site->access;
+  const te_memory_region *region =
+      te_access_region(worker->current, call_site->site, form->kind, address, size);
+  if (worker->stop.kind) te_lane_abort(worker);
+  if (!region) return memset(worker->nowhere, 0, size);
+  if (te_local_find(&worker->dispatch.local_layout, address)) {
+    if (!log_banks(worker, call_site, region->local_offset + (uint32_t)(address - region->address), size))
+      te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
+    count(&worker->counts.local, form->kind, size);
+    return worker->local + te_access_local(worker->current, call_site->site, *form, address, size);
   }
-  if (!call_site->access.polls) {
-    call_site->access.known_start = region->address;
-    call_site->access.known_size = region->size;
-    call_site->access.known_generation = device->regions.generation;
+  if (!form->polls) {
+    worker->notes[call_site->order].known_start = region->address;
+    worker->notes[call_site->order].known_size = region->size;
   }
-  count(&device->counts.global, kind, size);
+  count(&worker->counts.global, form->kind, size);
   return te_host_pointer(address);
 }
 
-static __attribute__((noinline)) void *access_slowly(te_call_site *call_site, uint64_t address,
-                                                     uint64_t size) {
-  if (size == 0 || te_lane_owns(address, size)) return te_host_pointer(address);
-  if (call_site->access.polls) te_lane_poll(call_site->site);
-  void *bytes = resolve(call_site, address, size);
-  if (call_site->access.polls) te_lane_polled(bytes, size);
+static __attribute__((noinline)) void *access_slowly(te_worker *worker, const te_call_site *call_site,
+                                                     uint64_t address, uint64_t size) {
+  te_work_item *item = worker->current;
+  const te_memory_region stack = {.address = (uintptr_t)item->stack, .size = worker->stacks.bytes};
+  if (size == 0 || te_region_holds(&stack, address, size)) return te_host_pointer(address);
+  if (!call_site->access.polls) return resolve(worker, call_site, address, size);
+  /* A work-item that spins on a flag must let its writer run now and then. */
+  item->polls = (item->polls + 1) % POLLS_PER_TURN;
+  if (item->polls == 0) te_lane_pause(worker, call_site->site);
+  /* What the poll is about to find shows the scheduler when a spin is hopeless. */
+  uint8_t *bytes = resolve(worker, call_site, address, size);
+  uint64_t digest = te_hash(worker->spin.polled, (uintptr_t)bytes);
+  for (uint64_t i = 0; i < size; i++) digest = te_hash(digest, __atomic_load_n(&bytes[i], __ATOMIC_RELAXED));
+  worker->spin.polled = digest;
   return bytes;
 }
 
-void *te_item_accesses(te_call_site *call_site, uint64_t address, uint64_t size) {
-  te_device *device = call_site->device;
-  const te_access_form *access = &call_site->access;
-  const uint64_t offset = address - access->known_start;
-  device->current_site = call_site->site;
-  if (offset >= access->known_size || size > access->known_size - offset ||
-      access->known_generation != device->regions.generation)
-    return access_slowly(call_site, address, size);
-  count(&device->counts.global, access->kind, size);
+void *te_item_accesses(te_worker *worker, const te_call_site *call_site, uint64_t address, uint64_t size) {
+  const te_access_notes *notes = &worker->notes[call_site->order];
+  const uint64_t offset = address - notes->known_start;
+  worker->current_site = call_site->site;
+  if (offset >= notes->known_size || size > notes->known_size - offset)
+    return access_slowly(worker, call_site, address, size);
+  count(&worker->counts.global, call_site->access.kind, size);
   return te_host_pointer(address);
 }
 
-void te_item_copies(te_call_site *store, uint64_t to, uint64_t to_step, te_call_site *load, uint64_t from,
-                    uint64_t from_step, uint64_t count, uint64_t size) {
-  uint64_t items = 1;
-  for (uint32_t dimension = 0; dimension < 3; dimension++)
-    items *= te_lane_query(TE_QUERY_LOCAL_SIZE, dimension);
-  for (uint64_t i = te_current_lane()->index; i < count; i += items) {
-    const void *source = te_item_accesses(load, from + i * from_step, size);
-    memmove(te_item_accesses(store, to + i * to_step, size), source, size);
+void te_item_copies(te_worker *worker, const te_call_site *store, uint64_t to, uint64_t to_step,
+                    const te_call_site *load, uint64_t from, uint64_t from_step, uint64_t count,
+                    uint64_t size) {
+  for (uint64_t i = worker->current->index; i < count; i += worker->item_count) {
+    const void *source = te_item_accesses(worker, load, from + i * from_step, size);
+    memmove(te_item_accesses(worker, store, to + i * to_step, size), source, size);
   }
 }
 
-void te_item_overruns(const te_call_site *call_site, uint64_t offset, uint64_t size, uint64_t variable_size) {
-  const te_noted_access access = {te_item_id_of(te_current_lane()),
-                                  call_site->access.kind,
-                                  TE_OBJECT_PRIVATE,
-                                  size,
-                                  offset,
-                                  variable_size};
-  te_device_stop(call_site->device,
-                 &(te_finding){TE_FINDING_ITEM_OUTSIDE, call_site->site, .item_outside = {access}});
-  te_lane_abort();
+void te_item_overruns(te_worker *worker, const te_call_site *call_site, uint64_t offset, uint64_t size,
+                      uint64_t variable_size) {
+  const te_noted_access access = noted(worker->current, call_site->access.kind, TE_OBJECT_PRIVATE,
+                                       &(te_memory_region){.size = variable_size}, offset, size);
+  te_worker_stop(worker, &(te_finding){TE_FINDING_ITEM_OUTSIDE, call_site->site, .item_outside = {access}});
+  te_lane_abort(worker);
 }

@@ -1,5 +1,5 @@
 /* A call site: a place where compiled code calls the runtime, with all that was known about it when
- * compiling. */
+ * compiling. It is a constant of that code. */
 #ifndef TE_KERNEL_RUN_CALL_SITE_H
 #define TE_KERNEL_RUN_CALL_SITE_H
 
@@ -9,12 +9,15 @@
 
 #define TE_COUNT(array) (sizeof(array) / sizeof *(array))
 
-typedef struct te_device te_device;
+enum { TE_MAX_PARAMETERS = 2048, TE_MAX_CALL_OPERANDS = 64, TE_BANK_LOG_LENGTH = 256 };
+
+typedef struct te_worker te_worker;
 typedef struct te_call_site te_call_site;
 
 /* A work-item. */
 typedef struct te_work_item {
-  te_fiber fiber;
+  te_fiber fiber; /* first, so that a new fiber finds its work-item */
+  te_worker *worker;
   const te_call_site *call_site; /* where it has stopped */
   uint8_t *frame;                /* the operands and the result of that call, on its own stack */
   struct te_work_item *next;     /* who runs when it stops */
@@ -40,7 +43,7 @@ typedef enum te_scope {
 /* A sub-group or a work-group at one call site. Under TE_SCOPE_ACTIVE_LANES some of `lanes` may be elsewhere.
  */
 typedef struct te_collective {
-  te_device *device;
+  te_worker *worker;
   const te_call_site *call_site;
   const te_work_item *lanes;
   uint32_t count;
@@ -77,13 +80,21 @@ typedef enum te_combiner {
 
 typedef enum te_scan { TE_SCAN_NONE, TE_SCAN_INCLUSIVE, TE_SCAN_EXCLUSIVE } te_scan;
 
-/* The local memory offsets that each lane has used at one call site since its sub-group last met. */
+/* The local memory offsets that each lane has used at one call site since its sub-group last met. A lane
+ * that has filled its part waits for the others. */
 typedef struct te_bank_log {
-  uint32_t (*offsets)[TE_SUBGROUP_SIZE];
+  te_site site;
+  uint32_t bytes;           /* of one access; 0 while the log is empty */
+  struct te_bank_log *next; /* another that is not empty */
   uint16_t counts[TE_SUBGROUP_SIZE];
-  uint32_t bytes;     /* of one access; 0 while the log is empty */
-  te_call_site *next; /* another point whose log is not empty */
+  uint32_t offsets[TE_BANK_LOG_LENGTH][TE_SUBGROUP_SIZE];
 } te_bank_log;
+
+/* What a worker remembers of one call site during a run. */
+typedef struct te_access_notes {
+  uint64_t known_start, known_size; /* the global buffer that it used last */
+  te_bank_log *banks;               /* NULL until it uses local memory */
+} te_access_notes;
 
 /* The components that a load or an atomic reads for nothing, or that a store leaves as they were. */
 typedef struct te_idle_parts {
@@ -95,16 +106,12 @@ typedef struct te_idle_parts {
 typedef struct te_access_form {
   te_item_access kind;
   te_idle_parts idle;
-  bool polls;                       /* atomic or volatile, so it may be waiting for another work-item */
-  uint64_t known_start, known_size; /* the global buffer that it used last */
-  uint64_t known_generation;
+  bool polls; /* atomic or volatile, so it may be waiting for another work-item */
 } te_access_form;
 
 struct te_call_site {
-  te_device *device;
-  te_call_site *older;
   te_site site;
-  uint32_t order; /* rises through the kernel's text */
+  uint32_t order; /* counts from 0 through the kernel's text */
   te_scope scope;
   te_collective_fn *execute; /* NULL if there is only waiting to do */
   union {
@@ -121,10 +128,9 @@ struct te_call_site {
       te_scan scan;
     } reduction;
   };
-  te_bank_log banks;
   te_frame_slot result;
   uint32_t operand_count;
-  te_frame_slot operands[];
+  te_frame_slot operands[TE_MAX_CALL_OPERANDS]; /* compiled code has only those in use */
 };
 
 #endif

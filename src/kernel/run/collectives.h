@@ -2,7 +2,7 @@
 #ifndef TE_KERNEL_RUN_COLLECTIVES_H
 #define TE_KERNEL_RUN_COLLECTIVES_H
 
-#include "kernel/run/call_site.h"
+#include "kernel/run/hooks.h"
 #include <string.h>
 
 /* Each of these is an op on the machine. Their operands are the builtins' own, but that the values which a 2D

@@ -1,7 +1,6 @@
 /* The collectives that pass values between work-items: shuffles, broadcasts, reductions, scans and ballots.
  */
 #include "kernel/run/collectives.h"
-#include "kernel/run/schedule.h"
 #include <math.h>
 
 void te_expect_uniform(const te_collective *collective, uint32_t first, uint32_t count) {
@@ -11,9 +10,9 @@ void te_expect_uniform(const te_collective *collective, uint32_t first, uint32_t
     const uint64_t expected = te_lane_scalar(lanes, slot);
     for (uint32_t i = 1; i < collective->count; i++) {
       if (te_lane_scalar(&lanes[i], slot) == expected) continue;
-      const te_finding finding = {TE_FINDING_UNEVEN_ARGUMENT, collective->call_site->site,
-                                  .uneven_argument = {te_item_id_of(&lanes[i]), operand + 1}};
-      te_monitor_report(&collective->device->monitor, &finding);
+      te_monitor_report(&collective->worker->monitor,
+                        &(te_finding){TE_FINDING_UNEVEN_ARGUMENT, collective->call_site->site,
+                                      .uneven_argument = {te_global_id(&lanes[i]), operand + 1}});
       return;
     }
   }
@@ -57,7 +56,7 @@ static uint32_t shuffle_source(const te_collective *collective, uint32_t lane) {
 
 bool te_run_shuffle(const te_collective *collective) {
   const te_call_site *call_site = collective->call_site;
-  collective->device->counts.exchanges++;
+  collective->worker->counts.exchanges++;
   for (uint32_t lane = 0; lane < collective->count; lane++) {
     if (!takes_part(collective, lane)) continue;
     uint32_t source = shuffle_source(collective, lane), operand = 0;
@@ -69,11 +68,10 @@ bool te_run_shuffle(const te_collective *collective) {
     }
     /* The value from beyond the sub-group is undefined, but scans ask for it and then ignore it. */
     if (source >= collective->count) source = lane;
-    if (!takes_part(collective, source)) {
-      const te_finding finding = {TE_FINDING_ABSENT_SOURCE, call_site->site,
-                                  .absent_source = {te_item_id_of(&collective->lanes[lane]), source}};
-      return te_device_stop(collective->device, &finding);
-    }
+    if (!takes_part(collective, source))
+      return te_worker_stop(collective->worker,
+                            &(te_finding){TE_FINDING_ABSENT_SOURCE, call_site->site,
+                                          .absent_source = {te_global_id(&collective->lanes[lane]), source}});
     deliver(collective, lane, collective->lanes[source].frame + call_site->operands[operand].offset);
   }
   return true;
@@ -81,7 +79,7 @@ bool te_run_shuffle(const te_collective *collective) {
 
 bool te_run_broadcast(const te_collective *collective) {
   const te_call_site *call_site = collective->call_site;
-  collective->device->counts.exchanges++;
+  collective->worker->counts.exchanges++;
   te_expect_uniform(collective, 1, call_site->operand_count - 1);
   uint64_t id[3] = {0};
   for (uint32_t i = 1; i < call_site->operand_count; i++)
@@ -198,7 +196,7 @@ bool te_run_reduction(const te_collective *collective) {
     size = te_lane_scalar(&collective->lanes[first_taking_part(collective)],
                           &collective->call_site->operands[1]);
   const uint32_t cluster = size == 0 || size > count ? count : (uint32_t)size;
-  collective->device->counts.exchanges++;
+  collective->worker->counts.exchanges++;
   for (uint32_t from = 0; from < count; from += cluster)
     reduce(collective, from, count - from < cluster ? count : from + cluster);
   return true;
@@ -206,7 +204,7 @@ bool te_run_reduction(const te_collective *collective) {
 
 bool te_run_ballot(const te_collective *collective) {
   uint32_t ballot[4] = {0};
-  collective->device->counts.exchanges++;
+  collective->worker->counts.exchanges++;
   for (uint32_t i = 0; i < collective->count; i++)
     if (takes_part(collective, i) && te_lane_scalar(&collective->lanes[i], collective->call_site->operands))
       ballot[0] |= 1U << i;

@@ -13,11 +13,11 @@ __attribute__((no_sanitize_address)) static uint64_t digest_of(const void *from,
 
 #ifdef TE_PORTABLE_FIBERS
 
-void te_fiber_init(te_fiber *fiber, uint8_t *stack, size_t size, void (*start)(void)) {
+void te_fiber_init(te_fiber *fiber, uint8_t *stack, size_t size, void (*start)(te_fiber *fiber)) {
   getcontext(&fiber->context);
   fiber->context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = size};
   fiber->context.uc_link = NULL;
-  makecontext(&fiber->context, start, 0);
+  makecontext(&fiber->context, (void (*)(void))start, 1, fiber);
 }
 
 void te_fiber_switch(te_fiber *from, te_fiber *to) {
@@ -36,7 +36,7 @@ enum { FRAME_WORDS = 8, RESUME_WORD = 6 }; /* six registers, where to resume, an
 enum { FRAME_WORDS = 20, RESUME_WORD = 11 }; /* x19 to x30, then d8 to d15 */
 #endif
 
-void te_fiber_init(te_fiber *fiber, uint8_t *stack, size_t size, void (*start)(void)) {
+void te_fiber_init(te_fiber *fiber, uint8_t *stack, size_t size, void (*start)(te_fiber *fiber)) {
   const uintptr_t frame[FRAME_WORDS] = {[RESUME_WORD] = (uintptr_t)start};
   fiber->stack_pointer = memcpy(stack + size - sizeof frame, frame, sizeof frame);
 }

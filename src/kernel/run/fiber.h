@@ -18,8 +18,9 @@ typedef struct te_fiber {
 } te_fiber;
 #endif
 
-/* The first switch to the fiber calls `start`, which must not return. The stack ends on a multiple of 16. */
-void te_fiber_init(te_fiber *fiber, uint8_t *stack, size_t size, void (*start)(void));
+/* The first switch to the fiber calls `start` with it, which must not return. The stack ends on a multiple
+ * of 16. */
+void te_fiber_init(te_fiber *fiber, uint8_t *stack, size_t size, void (*start)(te_fiber *fiber));
 
 /* Suspends the caller in `from`, and resumes `to`. */
 void te_fiber_switch(te_fiber *from, te_fiber *to);

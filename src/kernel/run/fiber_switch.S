@@ -1,7 +1,8 @@
 /* te_fiber_switch: saves the callee-saved registers on one stack and takes them from another.
  *
  * It leaves by a jump. The fiber that it resumes stopped one collective earlier than the one that it
- * suspends, so the processor's stack of return addresses would be wrong every time. */
+ * suspends, so the processor's stack of return addresses would be wrong every time. It passes `to` on as a
+ * first argument, for a fiber that is new. */
 #if defined(__x86_64__) || defined(__aarch64__)
 	.text
 	.globl	te_fiber_switch
@@ -18,6 +19,7 @@ te_fiber_switch:
 	.irp	register, r15, r14, r13, r12, rbx, rbp, rcx
 	pop	%\register
 	.endr
+	mov	%rsi, %rdi
 	jmp	*%rcx
 #else
 	.macro	pairs, move
@@ -40,6 +42,7 @@ te_fiber_switch:
 	mov	sp, x2
 	pairs	ldp
 	add	sp, sp, 160
+	mov	x0, x1
 	br	x30
 #endif
 	.size	te_fiber_switch, . - te_fiber_switch

@@ -1,6 +1,5 @@
 /* OpenCL's printf. Each component goes to the host's printf as its widest type. */
-#include "kernel/run/print.h"
-#include "kernel/run/device.h"
+#include "kernel/run/hooks.h"
 #include <string.h>
 
 enum { MAX_FLAGS = 16 };
@@ -40,44 +39,45 @@ static const char *parse_conversion(const char *at, conversion *parsed) {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral" /* parse_conversion has vetted every character */
 
-static void print_component(const conversion *parsed, tileemu_type type, uint64_t bits) {
+static void print_component(FILE *out, const conversion *parsed, tileemu_type type, uint64_t bits) {
   char format[MAX_FLAGS + 8];
   const char letter = parsed->letter;
   const bool is_integer = strchr("diouxX", letter) != NULL;
   snprintf(format, sizeof format, "%%%s%s%c", parsed->flags, is_integer ? "ll" : "", letter);
   const uint32_t unused = 64 - (parsed->bits < te_types[type].bits ? parsed->bits : te_types[type].bits);
   if (letter == 'd' || letter == 'i')
-    printf(format, (long long)(bits << unused) >> unused);
+    fprintf(out, format, (long long)(bits << unused) >> unused);
   else if (is_integer)
-    printf(format, (unsigned long long)(bits << unused >> unused));
+    fprintf(out, format, (unsigned long long)(bits << unused >> unused));
   else if (letter == 'c')
-    printf(format, (int)(uint8_t)bits);
+    fprintf(out, format, (int)(uint8_t)bits);
   else if (letter == 'p' || letter == 's')
-    printf(format, te_host_pointer(bits));
+    fprintf(out, format, te_host_pointer(bits));
   else
-    printf(format, te_to_double(type, bits));
+    fprintf(out, format, te_to_double(type, bits));
 }
 
 #pragma GCC diagnostic pop
 
-int32_t te_item_prints(const te_call_site *call_site, const uint8_t *frame) {
-  const char *at = string_at(call_site->device, &call_site->operands[0], frame);
+int32_t te_item_prints(te_worker *worker, const te_call_site *call_site, const uint8_t *frame) {
+  FILE *out = worker->output;
+  const char *at = string_at(worker->device, &call_site->operands[0], frame);
   const te_frame_slot *slot = call_site->operands, *last = &call_site->operands[call_site->operand_count - 1];
   while (at && *at) {
     if (at[0] != '%' || at[1] == '%') {
-      putchar(*at);
+      fputc(*at, out);
       at += *at == '%' ? 2 : 1;
       continue;
     }
     conversion parsed;
     const char *end = parse_conversion(at + 1, &parsed);
-    if (!end || slot++ == last || (parsed.letter == 's' && !string_at(call_site->device, slot, frame))) {
-      fputs(at, stdout);
+    if (!end || slot++ == last || (parsed.letter == 's' && !string_at(worker->device, slot, frame))) {
+      fputs(at, out);
       return -1;
     }
     for (uint32_t i = 0; i < slot->components; i++) {
-      if (i > 0) putchar(',');
-      print_component(&parsed, slot->type, te_element_get(slot->type, frame + slot->offset, i));
+      if (i > 0) fputc(',', out);
+      print_component(out, &parsed, slot->type, te_element_get(slot->type, frame + slot->offset, i));
     }
     at = end;
   }

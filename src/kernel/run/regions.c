@@ -11,10 +11,10 @@
 #define NARROW_GAP (UINT64_C(1) << 24)
 enum { WIDELY_SPACED_BUFFERS = 256 };
 
-static uint32_t count_at_or_below(const te_regions *regions, uint64_t address) {
-  uint32_t low = 0, high = regions->count;
+static uint64_t count_at_or_below(const te_regions *regions, uint64_t address) {
+  uint64_t low = 0, high = regions->count;
   while (low < high) {
-    const uint32_t middle = low + (high - low) / 2;
+    const uint64_t middle = low + (high - low) / 2;
     if (regions->items[middle].address <= address)
       low = middle + 1;
     else
@@ -24,14 +24,8 @@ static uint32_t count_at_or_below(const te_regions *regions, uint64_t address) {
 }
 
 bool te_regions_add(te_regions *regions, te_memory_region region) {
-  if (regions->count == regions->capacity) {
-    const uint32_t capacity = regions->capacity ? 2 * regions->capacity : 16;
-    te_memory_region *items = realloc(regions->items, capacity * sizeof *items);
-    if (!items) return false;
-    regions->items = items;
-    regions->capacity = capacity;
-  }
-  const uint32_t at = count_at_or_below(regions, region.address);
+  if (!TE_GROW(regions->items, regions->capacity, regions->count + 1)) return false;
+  const uint64_t at = count_at_or_below(regions, region.address);
   memmove(&regions->items[at + 1], &regions->items[at], (regions->count++ - at) * sizeof region);
   regions->items[at] = region;
   return true;
@@ -58,20 +52,19 @@ void *te_regions_map(te_regions *regions, uint64_t size, te_site origin) {
 }
 
 bool te_regions_release(te_regions *regions, uint64_t address) {
-  const uint32_t after = count_at_or_below(regions, address);
+  const uint64_t after = count_at_or_below(regions, address);
   if (after == 0 || regions->items[after - 1].address != address) return false;
   te_memory_region *region = &regions->items[after - 1];
   release(region);
-  regions->generation++;
   memmove(region, region + 1, (regions->count-- - after) * sizeof *region);
   return true;
 }
 
 const te_memory_region *te_regions_nearest(const te_regions *regions, uint64_t address) {
-  const uint32_t after = count_at_or_below(regions, address);
+  const uint64_t after = count_at_or_below(regions, address);
   const te_memory_region *nearest = NULL;
   uint64_t least = WIDE_GAP;
-  for (uint32_t i = after ? after - 1 : 0; i <= after && i < regions->count; i++) {
+  for (uint64_t i = after ? after - 1 : 0; i <= after && i < regions->count; i++) {
     const te_memory_region *region = &regions->items[i];
     if (address - region->address < region->size) return region;
     const uint64_t distance =
@@ -86,7 +79,7 @@ const te_memory_region *te_regions_nearest(const te_regions *regions, uint64_t a
 }
 
 static bool accessible(const te_regions *regions, uint64_t address, uint64_t size) {
-  const uint32_t after = count_at_or_below(regions, address);
+  const uint64_t after = count_at_or_below(regions, address);
   return after > 0 && te_region_holds(&regions->items[after - 1], address, size);
 }
 
@@ -114,7 +107,7 @@ te_memory te_regions_memory(te_regions *regions) {
 }
 
 void te_regions_free(te_regions *regions) {
-  for (uint32_t i = 0; i < regions->count; i++) release(&regions->items[i]);
+  for (uint64_t i = 0; i < regions->count; i++) release(&regions->items[i]);
   free(regions->items);
   *regions = (te_regions){0};
 }

@@ -2,6 +2,7 @@
 #ifndef TE_KERNEL_RUN_REGIONS_H
 #define TE_KERNEL_RUN_REGIONS_H
 
+#include "base/grow.h"
 #include "core/op.h"
 #include "trace/replay.h"
 #include <stddef.h>
@@ -14,7 +15,7 @@ typedef enum te_region_owner {
 
 typedef struct te_memory_region {
   uint64_t address, size;
-  te_site origin; /* see TE_KERNEL_GLOBAL */
+  te_site origin; /* see te_device_origin */
   te_region_owner owner;
   uint32_t local_offset; /* local variables only */
 } te_memory_region;
@@ -23,9 +24,8 @@ typedef struct te_memory_region {
  * empty. */
 typedef struct te_regions {
   te_memory_region *items; /* by rising address */
-  uint32_t count, capacity;
+  uint64_t count, capacity;
   uint64_t mapped_count, next_address;
-  uint64_t generation; /* rises when a region is freed */
 } te_regions;
 
 static inline void *te_host_pointer(uint64_t address) {

@@ -1,6 +1,6 @@
 /* Hands out registers, and transposes between their image and the lanes' values. */
 #include "kernel/run/registers.h"
-#include "kernel/run/device.h"
+#include "kernel/run/worker.h"
 #include <string.h>
 
 enum { HASHED_BYTES = 32 };
@@ -36,15 +36,15 @@ uint32_t te_registers_result(te_registers *registers, uint32_t size) {
   return first * TE_GRF_BYTES;
 }
 
-uint32_t te_registers_operand(te_device *device, const uint8_t *bytes, uint32_t size) {
-  te_registers *registers = &device->registers;
-  uint8_t *file = device->machine.state.grf;
+uint32_t te_registers_operand(te_worker *worker, const uint8_t *bytes, uint32_t size) {
+  te_registers *registers = &worker->registers;
+  uint8_t *file = worker->machine.state.grf;
   uint8_t *hint = &registers->hints[size >= HASHED_BYTES ? hint_of(bytes) : 0];
   uint32_t offset = *hint * TE_GRF_BYTES;
-  if (offset + size > sizeof device->machine.state.grf || memcmp(file + offset, bytes, size) != 0) {
+  if (offset + size > sizeof worker->machine.state.grf || memcmp(file + offset, bytes, size) != 0) {
     offset = te_registers_result(registers, size);
     memcpy(file + offset, bytes, size);
-    te_monitor_wrote(&device->monitor, TE_SPACE_REGISTERS, offset, bytes, size);
+    te_monitor_wrote(&worker->monitor, TE_SPACE_REGISTERS, offset, bytes, size);
     *hint = (uint8_t)(offset / TE_GRF_BYTES);
   }
   registers->pinned[registers->pinned_count].first = *hint;
@@ -52,9 +52,9 @@ uint32_t te_registers_operand(te_device *device, const uint8_t *bytes, uint32_t 
   return offset;
 }
 
-void te_registers_publish(te_device *device, uint32_t offset, uint32_t size) {
+void te_registers_publish(te_worker *worker, uint32_t offset, uint32_t size) {
   for (uint32_t at = offset; at < offset + size; at += TE_GRF_BYTES)
-    device->registers.hints[hint_of(device->machine.state.grf + at)] = (uint8_t)(at / TE_GRF_BYTES);
+    worker->registers.hints[hint_of(worker->machine.state.grf + at)] = (uint8_t)(at / TE_GRF_BYTES);
 }
 
 /* Every x86-64 and AArch64 host has 16-byte vectors, so these need no choice of backend. */

@@ -23,11 +23,11 @@ typedef struct te_registers {
 /* Starts an op. The next two return a byte offset, at the start of a register, and keep clear of its
  * operands. */
 void te_registers_begin(te_registers *registers);
-uint32_t te_registers_operand(te_device *device, const uint8_t *bytes, uint32_t size);
+uint32_t te_registers_operand(te_worker *worker, const uint8_t *bytes, uint32_t size);
 uint32_t te_registers_result(te_registers *registers, uint32_t size);
 
 /* Makes the registers of a result known to te_registers_operand. */
-void te_registers_publish(te_device *device, uint32_t offset, uint32_t size);
+void te_registers_publish(te_worker *worker, uint32_t offset, uint32_t size);
 
 /* Unit i of lane l, at `offset` in its frame, is unit 16 * i + l of the image. */
 void te_lanes_to_image(const te_work_item *lanes, uint32_t offset, te_lane_view view, uint8_t *image);

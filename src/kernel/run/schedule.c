@@ -1,130 +1,92 @@
 /* The order of a kernel: work-groups one by one, x first; in each, a sub-group runs until it must wait; in
  * that, each lane runs to the next collective and hands over to its neighbour. */
-#include "kernel/run/schedule.h"
 #include "base/hash.h"
-#include "kernel/run/access.h"
-#include <inttypes.h>
+#include "kernel/run/hooks.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 enum {
-  MAX_SUB_GROUPS = TE_MAX_WORK_GROUP / TE_SUBGROUP_SIZE,
-  POLLS_PER_TURN = 60,        /* a loop of up to six polls ends every turn at the same one */
   STACK_RESERVE = 256 * 1024, /* for spilled values, and the runtime's own frames */
   GUARD_BYTES = 64 * 1024,    /* the largest page */
   STACK_STAGGER = 320         /* keeps the lanes' frames out of each other's cache sets */
 };
 
-typedef struct sub_group {
-  te_work_item *lanes;
-  uint32_t count, all; /* lanes, as a number and as a mask */
-  uint32_t ready;      /* the lanes that can run */
-  uint32_t chained;    /* the lanes that `next` links */
-  uint64_t arrivals;   /* at split barriers */
-  uint8_t *stacks;     /* NULL before it starts and after it ends */
-} sub_group;
-
-/* Hashes that show whether a round of turns has changed anything. */
-typedef struct spin_watch {
-  uint64_t polled; /* in this round */
-  uint64_t last_memory, last_lanes;
-} spin_watch;
-
-/* Compiled code passes no context to the runtime, so the running kernel is this file's state. */
-static struct {
-  te_work_item *current;
-  te_work_item scheduler;
-  te_device *device;
-  te_job job;
-  sub_group *active;
-  spin_watch spin;
-  uint32_t group_id[3], item_count, sub_group_count;
-  size_t stack_bytes;
-  uint8_t *mapped[MAX_SUB_GROUPS], *spare[MAX_SUB_GROUPS];
-  uint32_t mapped_count, spare_count;
-  sub_group sub_groups[MAX_SUB_GROUPS];
-  te_work_item lanes[TE_MAX_WORK_GROUP];
-} run;
-
 static const te_call_site pause_call = {.scope = TE_SCOPE_PAUSE}, end_call = {.scope = TE_SCOPE_END};
 
-void te_lane_wait(const te_call_site *call_site, uint8_t *frame) {
-  te_work_item *lane = run.current;
+void te_item_waits(te_worker *worker, const te_call_site *call_site, uint8_t *frame) {
+  te_work_item *lane = worker->current;
   lane->call_site = call_site;
   lane->frame = frame;
-  run.current = lane->next;
+  worker->current = lane->next;
   te_fiber_switch(&lane->fiber, &lane->next->fiber);
 }
 
-void te_lane_pause(te_site site) {
-  run.current->paused_at = site;
-  te_lane_wait(&pause_call, NULL);
+void te_lane_pause(te_worker *worker, te_site site) {
+  worker->current->paused_at = site;
+  te_item_waits(worker, &pause_call, NULL);
 }
 
-void te_lane_poll(te_site site) {
-  if (++run.current->polls < POLLS_PER_TURN) return;
-  run.current->polls = 0;
-  te_lane_pause(site);
+void te_lane_abort(te_worker *worker) {
+  worker->current->next = &worker->scheduler;
+  te_item_waits(worker, &end_call, NULL);
 }
 
-void te_lane_polled(const uint8_t *bytes, uint64_t size) {
-  uint64_t digest = te_hash(run.spin.polled, (uintptr_t)bytes);
-  for (uint64_t i = 0; i < size; i++) digest = te_hash(digest, bytes[i]);
-  run.spin.polled = digest;
+void te_item_traps(te_worker *worker, te_site site) {
+  worker->current_site = site;
+  te_worker_fail(worker, TE_STOP_ERROR,
+                 "the kernel crashed: it ran into a trap, or into code marked unreachable");
+  te_lane_abort(worker);
 }
 
-void te_lane_abort(void) {
-  run.current->next = &run.scheduler;
-  te_lane_wait(&end_call, NULL);
+static void work_item(te_fiber *fiber) {
+  te_worker *worker = ((te_work_item *)fiber)->worker;
+  worker->dispatch.entry(worker->dispatch.arguments, worker);
+  te_item_waits(worker, &end_call, NULL);
 }
 
-static void work_item(void) {
-  run.job.entry(run.job.arguments);
-  te_lane_wait(&end_call, NULL);
+/* Without the dispatch's offset. */
+static uint64_t position(const te_work_item *lane, uint32_t dimension) {
+  const te_worker *worker = lane->worker;
+  return (uint64_t)worker->group_id[dimension] * worker->dispatch.local[dimension] +
+         lane->local_id[dimension];
 }
 
-bool te_lane_owns(uint64_t address, uint64_t size) {
-  const te_memory_region stack = {.address = (uintptr_t)run.current->stack, .size = run.stack_bytes};
-  return te_region_holds(&stack, address, size);
+te_item_id te_global_id(const te_work_item *item) {
+  const uint64_t *offset = item->worker->dispatch.offset;
+  return (te_item_id){offset[0] + position(item, 0), offset[1] + position(item, 1),
+                      offset[2] + position(item, 2)};
 }
 
-const te_work_item *te_current_lane(void) {
-  if (!run.active) return NULL;
-  return run.current == &run.scheduler ? run.active->lanes : run.current;
+static uint64_t global_size(const te_dispatch *range, uint32_t dimension) {
+  return (uint64_t)range->groups[dimension] * range->local[dimension];
 }
 
-static uint64_t global_id(const te_work_item *lane, uint32_t dimension) {
-  return (uint64_t)run.group_id[dimension] * run.job.range.local[dimension] + lane->local_id[dimension];
-}
-
-static uint64_t global_size(uint32_t dimension) {
-  return (uint64_t)run.job.range.groups[dimension] * run.job.range.local[dimension];
-}
-
-uint64_t te_lane_query(te_query query, uint32_t dimension) {
-  const te_work_item *lane = run.current;
-  const te_nd_range *range = &run.job.range;
-  if (dimension > 2) return query >= TE_QUERY_GLOBAL_SIZE && query <= TE_QUERY_GROUP_COUNT;
+uint64_t te_item_asks(const te_worker *worker, te_query query, uint32_t dimension) {
+  const te_work_item *lane = worker->current;
+  const te_dispatch *range = &worker->dispatch;
+  if (dimension > 2)
+    return query == TE_QUERY_GLOBAL_SIZE || query == TE_QUERY_LOCAL_SIZE || query == TE_QUERY_GROUP_COUNT;
   switch (query) {
   case TE_QUERY_GLOBAL_ID:
-    return global_id(lane, dimension);
+    return range->offset[dimension] + position(lane, dimension);
   case TE_QUERY_LOCAL_ID:
     return lane->local_id[dimension];
   case TE_QUERY_GROUP_ID:
-    return run.group_id[dimension];
+    return worker->group_id[dimension];
   case TE_QUERY_GLOBAL_SIZE:
-    return global_size(dimension);
+    return global_size(range, dimension);
   case TE_QUERY_LOCAL_SIZE:
     return range->local[dimension];
   case TE_QUERY_GROUP_COUNT:
     return range->groups[dimension];
   case TE_QUERY_GLOBAL_OFFSET:
-    return 0;
+    return range->offset[dimension];
   case TE_QUERY_DIMENSIONS:
     return range->dimensions;
   case TE_QUERY_GLOBAL_LINEAR_ID:
-    return (global_id(lane, 2) * global_size(1) + global_id(lane, 1)) * global_size(0) + global_id(lane, 0);
+    return (position(lane, 2) * global_size(range, 1) + position(lane, 1)) * global_size(range, 0) +
+           position(lane, 0);
   case TE_QUERY_LOCAL_LINEAR_ID:
     return lane->index;
   case TE_QUERY_SUB_GROUP_ID:
@@ -132,87 +94,56 @@ uint64_t te_lane_query(te_query query, uint32_t dimension) {
   case TE_QUERY_LANE:
     return lane->index % TE_SUBGROUP_SIZE;
   case TE_QUERY_SUB_GROUP_SIZE:
-    return run.active->count;
+    return worker->active->count;
   case TE_QUERY_MAX_SUB_GROUP_SIZE:
     return TE_SUBGROUP_SIZE;
   case TE_QUERY_SUB_GROUP_COUNT:
-    return run.sub_group_count;
+    return worker->sub_group_count;
   }
   return 0;
 }
 
-te_item_id te_item_id_of(const te_work_item *lane) {
-  return (te_item_id){global_id(lane, 0), global_id(lane, 1), global_id(lane, 2)};
+static size_t mapping_bytes(const te_stack_pool *pool) {
+  return TE_SUBGROUP_SIZE * (GUARD_BYTES + pool->bytes);
 }
 
-void te_print_sub_group(FILE *out) {
-  if (!run.active) return;
-  const te_work_item *first = run.active->lanes;
-  fprintf(out,
-          "  in sub-group %u of work-group (%u, %u, %u), from work-item (%" PRIu64 ", %" PRIu64 ", %" PRIu64
-          ") on\n",
-          first->index / TE_SUBGROUP_SIZE, run.group_id[0], run.group_id[1], run.group_id[2],
-          global_id(first, 0), global_id(first, 1), global_id(first, 2));
-}
-
-static void print_work_item(FILE *out) {
-  const te_work_item *lane = te_current_lane();
-  if (!lane) return;
-  fprintf(out, "  in work-item (%" PRIu64 ", %" PRIu64 ", %" PRIu64 "), of work-group (%u, %u, %u)\n",
-          global_id(lane, 0), global_id(lane, 1), global_id(lane, 2), run.group_id[0], run.group_id[1],
-          run.group_id[2]);
-}
-
-void te_report_crash(te_device *device, const char *what, const char *how) {
-  const te_scene scene = device->results.scene;
-  fflush(stdout);
-  te_print_site(stderr, &scene, device->current_site);
-  fprintf(stderr, ": error: the %s %s%s\n", te_current_lane() ? "kernel" : "program", what, how);
-  print_work_item(stderr);
-  device->stopped = true;
-}
-
-void te_item_traps(const te_call_site *call_site) {
-  call_site->device->current_site = call_site->site;
-  te_report_crash(call_site->device, "crashed: ", "it ran into a trap, or into code marked unreachable");
-  te_lane_abort();
-}
-
-static size_t stack_spacing(void) {
-  return GUARD_BYTES + run.stack_bytes;
+static uint8_t *stack_of(const te_stack_pool *pool, uint8_t *mapping, uint32_t lane) {
+  return mapping + lane * (GUARD_BYTES + pool->bytes) + GUARD_BYTES;
 }
 
 /* Without barriers one sub-group ends before the next starts, and all use the same warm stacks. */
-static uint8_t *take_stacks(void) {
-  if (run.spare_count) return run.spare[--run.spare_count];
-  uint8_t *stacks = mmap(NULL, TE_SUBGROUP_SIZE * stack_spacing(), PROT_NONE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (stacks == MAP_FAILED) te_require(NULL);
+static uint8_t *take_stacks(te_stack_pool *pool) {
+  if (pool->spare_count) return pool->spare[--pool->spare_count];
+  uint8_t *stacks =
+      mmap(NULL, mapping_bytes(pool), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (stacks == MAP_FAILED) return NULL;
+  pool->mapped[pool->mapped_count++] = stacks;
   for (uint32_t i = 0; i < TE_SUBGROUP_SIZE; i++)
-    if (mprotect(stacks + i * stack_spacing() + GUARD_BYTES, run.stack_bytes, PROT_READ | PROT_WRITE) != 0)
-      te_require(NULL);
-  return run.mapped[run.mapped_count++] = stacks;
+    if (mprotect(stack_of(pool, stacks, i), pool->bytes, PROT_READ | PROT_WRITE) != 0) return NULL;
+  return stacks;
 }
 
-void te_schedule_abandon(void) {
-  while (run.mapped_count) munmap(run.mapped[--run.mapped_count], TE_SUBGROUP_SIZE * stack_spacing());
-  run.spare_count = 0;
-  run.active = NULL;
+void te_free_stacks(te_stack_pool *pool) {
+  while (pool->mapped_count) munmap(pool->mapped[--pool->mapped_count], mapping_bytes(pool));
+  pool->spare_count = 0;
 }
 
-static void start(sub_group *group) {
-  group->stacks = take_stacks();
+static bool start(te_worker *worker, te_sub_group *group) {
+  te_stack_pool *pool = &worker->stacks;
+  group->stacks = take_stacks(pool);
+  if (!group->stacks) return te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory for the stacks");
   for (uint32_t i = 0; i < group->count; i++) {
     te_work_item *lane = &group->lanes[i];
-    lane->stack = group->stacks + i * stack_spacing() + GUARD_BYTES;
+    lane->stack = stack_of(pool, group->stacks, i);
     lane->polls = 0;
-    te_fiber_init(&lane->fiber, lane->stack, run.stack_bytes - i * STACK_STAGGER, work_item);
+    te_fiber_init(&lane->fiber, lane->stack, pool->bytes - i * STACK_STAGGER, work_item);
   }
+  return true;
 }
 
-static void run_ready_lanes(sub_group *group) {
+static void run_ready_lanes(te_worker *worker, te_sub_group *group) {
   if (group->chained != group->ready) {
-    te_work_item *next = &run.scheduler;
+    te_work_item *next = &worker->scheduler;
     for (uint32_t i = group->count; i-- > 0;)
       if (group->ready >> i & 1) {
         group->lanes[i].next = next;
@@ -220,20 +151,20 @@ static void run_ready_lanes(sub_group *group) {
       }
     group->chained = group->ready;
   }
-  run.current = &group->lanes[__builtin_ctz(group->ready)];
-  te_fiber_switch(&run.scheduler.fiber, &run.current->fiber);
-  if (run.device->bank_logs) te_count_bank_conflicts(run.device);
+  worker->current = &group->lanes[__builtin_ctz(group->ready)];
+  te_fiber_switch(&worker->scheduler.fiber, &worker->current->fiber);
+  if (worker->bank_logs) te_count_bank_conflicts(worker);
 }
 
-static uint32_t lanes_at(const sub_group *group, const te_call_site *call_site) {
+static uint32_t lanes_at(const te_sub_group *group, const te_call_site *call_site) {
   uint32_t mask = 0;
   for (uint32_t i = 0; i < group->count; i++) mask |= (uint32_t)(group->lanes[i].call_site == call_site) << i;
   return mask;
 }
 
 /* Of lanes that have parted ways, those that need no others can go on, the earliest in the text first.
- * The end stands for none. */
-static const te_call_site *independent_call(const sub_group *group) {
+ * Returns `end_call` if there are none. */
+static const te_call_site *independent_call(const te_sub_group *group) {
   const te_call_site *earliest = &end_call;
   for (uint32_t i = 0; i < group->count; i++) {
     const te_call_site *call_site = group->lanes[i].call_site;
@@ -258,25 +189,26 @@ static bool diverge(const te_work_item *lanes, uint32_t count, bool of_work_grou
     present += lanes[i].call_site == call_site;
     if (lanes[i].call_site != call_site) absent = &lanes[i];
   }
-  const te_finding finding = {TE_FINDING_ABSENT_ITEM, call_site->site, absent->call_site->site,
-                              .absent_item = {te_item_id_of(absent), of_work_group, present, count}};
-  return te_device_stop(run.device, &finding);
+  return te_worker_stop(lanes->worker,
+                        &(te_finding){TE_FINDING_ABSENT_ITEM, call_site->site,
+                                      .related = absent->call_site->site,
+                                      .absent_item = {te_global_id(absent), of_work_group, present, count}});
 }
 
 static bool execute(const te_call_site *call_site, const te_work_item *lanes, uint32_t count) {
   if (call_site->scope == TE_SCOPE_FULL_SUB_GROUP && count < TE_SUBGROUP_SIZE)
-    return te_device_stop(run.device, &(te_finding){TE_FINDING_SHORT_SUB_GROUP, call_site->site,
-                                                    .short_sub_group = {te_item_id_of(lanes), count}});
-  return !call_site->execute || call_site->execute(&(te_collective){run.device, call_site, lanes, count});
+    return te_worker_stop(lanes->worker, &(te_finding){TE_FINDING_SHORT_SUB_GROUP, call_site->site,
+                                                       .short_sub_group = {te_global_id(lanes), count}});
+  return !call_site->execute || call_site->execute(&(te_collective){lanes->worker, call_site, lanes, count});
 }
 
 /* Runs a sub-group until it ends, pauses or waits for others. */
-static bool run_sub_group(sub_group *group) {
-  run.active = group;
-  if (!group->stacks) start(group);
+static bool run_sub_group(te_worker *worker, te_sub_group *group) {
+  worker->active = group;
+  if (!group->stacks && !start(worker, group)) return false;
   for (;;) {
-    run_ready_lanes(group);
-    if (run.device->stopped) return false;
+    run_ready_lanes(worker, group);
+    if (worker->stop.kind) return false;
     const te_call_site *call_site = group->lanes[0].call_site;
     group->ready = lanes_at(group, call_site);
     if (group->ready != group->all) {
@@ -288,7 +220,7 @@ static bool run_sub_group(sub_group *group) {
     case TE_SCOPE_PAUSE:
       return true;
     case TE_SCOPE_END:
-      run.spare[run.spare_count++] = group->stacks;
+      worker->stacks.spare[worker->stacks.spare_count++] = group->stacks;
       group->stacks = NULL;
       group->ready = 0;
       return true;
@@ -305,124 +237,140 @@ static bool run_sub_group(sub_group *group) {
   }
 }
 
-static const sub_group *last_to_arrive(void) {
-  const sub_group *last = run.sub_groups;
-  for (uint32_t i = 1; i < run.sub_group_count; i++)
-    if (run.sub_groups[i].arrivals < last->arrivals) last = &run.sub_groups[i];
+static const te_sub_group *last_to_arrive(const te_worker *worker) {
+  const te_sub_group *last = worker->sub_groups;
+  for (uint32_t i = 1; i < worker->sub_group_count; i++)
+    if (worker->sub_groups[i].arrivals < last->arrivals) last = &worker->sub_groups[i];
   return last;
 }
 
 /* Releases the sub-groups that wait at a split barrier at which all have arrived. False if there are none. */
-static bool pass_split_barrier(void) {
-  const uint64_t arrivals = last_to_arrive()->arrivals;
+static bool pass_split_barrier(te_worker *worker) {
+  const uint64_t arrivals = last_to_arrive(worker)->arrivals;
   bool released = false;
-  for (sub_group *group = run.sub_groups; arrivals && group < run.sub_groups + run.sub_group_count; group++)
+  for (te_sub_group *group = worker->sub_groups;
+       arrivals && group < worker->sub_groups + worker->sub_group_count; group++)
     if (!group->ready && group->lanes->call_site->scope == TE_SCOPE_SPLIT_WAIT &&
         group->arrivals == arrivals) {
       group->ready = group->all;
-      run.device->counts.barriers += group == run.sub_groups;
+      worker->counts.barriers += group == worker->sub_groups;
       released = true;
     }
   return released;
 }
 
 /* No sub-group can run, and not all have ended. */
-static bool pass_barrier(void) {
-  const te_call_site *call_site = run.lanes[0].call_site;
+static bool pass_barrier(te_worker *worker) {
+  const te_call_site *call_site = worker->lanes[0].call_site;
   bool together = true;
-  for (uint32_t i = 0; i < run.sub_group_count; i++) {
-    const te_call_site *other = run.sub_groups[i].lanes->call_site;
+  for (uint32_t i = 0; i < worker->sub_group_count; i++) {
+    const te_call_site *other = worker->sub_groups[i].lanes->call_site;
     if (other->scope == TE_SCOPE_SPLIT_WAIT)
-      return te_device_stop(run.device,
+      return te_worker_stop(worker,
                             &(te_finding){TE_FINDING_MISSED_ARRIVAL, other->site,
-                                          .missed_arrival = {te_item_id_of(last_to_arrive()->lanes)}});
+                                          .missed_arrival = {te_global_id(last_to_arrive(worker)->lanes)}});
     together &= other == call_site;
   }
-  if (!together) return diverge(run.lanes, run.item_count, true);
-  for (uint32_t i = 0; i < run.sub_group_count; i++) run.sub_groups[i].ready = run.sub_groups[i].all;
-  run.device->counts.barriers += !call_site->execute;
-  return execute(call_site, run.lanes, run.item_count);
+  if (!together) return diverge(worker->lanes, worker->item_count, true);
+  for (uint32_t i = 0; i < worker->sub_group_count; i++)
+    worker->sub_groups[i].ready = worker->sub_groups[i].all;
+  worker->counts.barriers += !call_site->execute;
+  return execute(call_site, worker->lanes, worker->item_count);
 }
 
 /* True once a round has stored nothing, polled what the last one did, and left every lane as it found it. */
-static bool round_repeats(void) {
-  const te_device *device = run.device;
-  spin_watch *spin = &run.spin;
-  const uint64_t progress = device->counts.global.accesses[TE_ITEM_STORE] + device->counts.barriers +
-                            device->counts.local.accesses[TE_ITEM_STORE] + device->results.stats.bytes_stored;
+static bool round_repeats(te_worker *worker) {
+  te_spin_watch *spin = &worker->spin;
+  const uint64_t progress = worker->counts.global.accesses[TE_ITEM_STORE] + worker->counts.barriers +
+                            worker->counts.local.accesses[TE_ITEM_STORE] + worker->results.stats.bytes_stored;
   const uint64_t memory = te_hash(spin->polled, progress);
   uint64_t lanes = 0;
-  for (uint32_t i = 0; memory == spin->last_memory && i < run.item_count; i++)
-    if (run.sub_groups[i / TE_SUBGROUP_SIZE].stacks)
-      lanes = te_hash(lanes, te_fiber_digest(&run.lanes[i].fiber, run.lanes[i].stack, run.stack_bytes));
+  for (uint32_t i = 0; memory == spin->last_memory && i < worker->item_count; i++)
+    if (worker->sub_groups[i / TE_SUBGROUP_SIZE].stacks)
+      lanes = te_hash(lanes,
+                      te_fiber_digest(&worker->lanes[i].fiber, worker->lanes[i].stack, worker->stacks.bytes));
   const bool repeats = lanes && lanes == spin->last_lanes;
-  *spin = (spin_watch){.last_memory = memory, .last_lanes = lanes};
+  *spin = (te_spin_watch){.last_memory = memory, .last_lanes = lanes};
   return repeats;
 }
 
-static bool stop_spinning(void) {
-  const te_work_item *lane = run.lanes;
+static bool stop_spinning(te_worker *worker) {
+  const te_work_item *lane = worker->lanes;
   while (lane->call_site != &pause_call) lane++;
-  const te_finding finding = {TE_FINDING_ENDLESS_SPIN, lane->paused_at,
-                              .endless_spin = {te_item_id_of(lane)}};
-  return te_device_stop(run.device, &finding);
+  return te_worker_stop(
+      worker, &(te_finding){TE_FINDING_ENDLESS_SPIN, lane->paused_at, .endless_spin = {te_global_id(lane)}});
 }
 
-static bool run_work_group(void) {
-  te_device *device = run.device;
-  run.spin = (spin_watch){0};
-  device->counts.work_groups++;
-  device->counts.work_items += run.item_count;
-  memset(device->local, TE_UNDEFINED_BYTE, device->local_layout.bytes);
-  memset(device->local_written, false, device->local_layout.bytes);
-  for (uint32_t i = 0; i < run.sub_group_count; i++) {
-    run.sub_groups[i].ready = run.sub_groups[i].all;
-    run.sub_groups[i].arrivals = 0;
+static bool run_work_group(te_worker *worker) {
+  worker->spin = (te_spin_watch){0};
+  worker->counts.work_groups++;
+  worker->counts.work_items += worker->item_count;
+  memset(worker->local, TE_UNDEFINED_BYTE, worker->dispatch.local_layout.bytes);
+  te_shadow_reset(&worker->unwritten, worker->dispatch.local_layout.bytes);
+  for (uint32_t i = 0; i < worker->sub_group_count; i++) {
+    worker->sub_groups[i].ready = worker->sub_groups[i].all;
+    worker->sub_groups[i].arrivals = 0;
   }
   for (;;) {
     bool any_ready = false, any_alive = false;
-    for (sub_group *group = run.sub_groups; group < run.sub_groups + run.sub_group_count; group++) {
-      if (group->ready && !run_sub_group(group)) return false;
+    for (te_sub_group *group = worker->sub_groups; group < worker->sub_groups + worker->sub_group_count;
+         group++) {
+      if (group->ready && !run_sub_group(worker, group)) return false;
       any_ready |= group->ready != 0;
       any_alive |= group->stacks != NULL;
     }
     if (!any_alive) return true;
-    if (pass_split_barrier()) continue;
-    if (any_ready && round_repeats()) return stop_spinning();
-    if (!any_ready && !pass_barrier()) return false;
+    if (pass_split_barrier(worker)) continue;
+    if (any_ready && round_repeats(worker)) return stop_spinning(worker);
+    if (!any_ready && !pass_barrier(worker)) return false;
   }
 }
 
-static void lay_out_work_group(const uint32_t local[3]) {
-  run.item_count = local[0] * local[1] * local[2];
-  run.sub_group_count = (run.item_count + TE_SUBGROUP_SIZE - 1) / TE_SUBGROUP_SIZE;
-  for (uint32_t i = 0; i < run.item_count; i++)
-    run.lanes[i] = (te_work_item){
-        .index = i, .local_id = {i % local[0], i / local[0] % local[1], i / local[0] / local[1]}};
-  for (uint32_t i = 0; i < run.sub_group_count; i++) {
-    const uint32_t left = run.item_count - i * TE_SUBGROUP_SIZE;
+static void lay_out_work_group(te_worker *worker, const uint32_t local[3]) {
+  worker->item_count = local[0] * local[1] * local[2];
+  worker->sub_group_count = (worker->item_count + TE_SUBGROUP_SIZE - 1) / TE_SUBGROUP_SIZE;
+  for (uint32_t i = 0; i < worker->item_count; i++)
+    worker->lanes[i] =
+        (te_work_item){.worker = worker,
+                       .index = i,
+                       .local_id = {i % local[0], i / local[0] % local[1], i / local[0] / local[1]}};
+  for (uint32_t i = 0; i < worker->sub_group_count; i++) {
+    const uint32_t left = worker->item_count - i * TE_SUBGROUP_SIZE;
     const uint32_t count = left < TE_SUBGROUP_SIZE ? left : TE_SUBGROUP_SIZE;
-    run.sub_groups[i] =
-        (sub_group){.lanes = &run.lanes[i * TE_SUBGROUP_SIZE], .count = count, .all = (1U << count) - 1};
+    worker->sub_groups[i] = (te_sub_group){
+        .lanes = &worker->lanes[i * TE_SUBGROUP_SIZE], .count = count, .all = (1U << count) - 1};
   }
 }
 
-static bool run_work_groups(const uint32_t groups[3]) {
-  uint32_t *id = run.group_id;
-  for (id[2] = 0; id[2] < groups[2]; id[2]++)
-    for (id[1] = 0; id[1] < groups[1]; id[1]++)
-      for (id[0] = 0; id[0] < groups[0]; id[0]++)
-        if (!run_work_group()) return false;
-  return true;
+/* A run that was stopped or has crashed has not given its stacks back. */
+static bool prepare(te_worker *worker, const te_dispatch *dispatch) {
+  const size_t stack_bytes =
+      (2 * dispatch->private_bytes + STACK_RESERVE + GUARD_BYTES - 1) / GUARD_BYTES * GUARD_BYTES;
+  te_stack_pool *pool = &worker->stacks;
+  if (pool->bytes != stack_bytes || pool->spare_count != pool->mapped_count) te_free_stacks(pool);
+  pool->bytes = stack_bytes;
+  te_free_access_notes(worker);
+  worker->dispatch = *dispatch;
+  worker->stop.kind = TE_STOP_NONE;
+  worker->current_site = dispatch->site;
+  worker->current = &worker->scheduler;
+  worker->active = NULL;
+  lay_out_work_group(worker, dispatch->local);
+  worker->notes = calloc(dispatch->call_site_count + 1, sizeof *worker->notes);
+  return worker->notes || te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
 }
 
-bool te_schedule(te_device *device, const te_job *job) {
-  run.device = device;
-  run.job = *job;
-  run.stack_bytes = (2 * job->private_bytes + STACK_RESERVE + GUARD_BYTES - 1) / GUARD_BYTES * GUARD_BYTES;
-  lay_out_work_group(job->range.local);
-  device->counts.launches++;
-  const bool completed = run_work_groups(job->range.groups);
-  te_schedule_abandon();
-  return completed;
+bool te_worker_run(te_worker *worker, const te_dispatch *dispatch, uint64_t first, uint64_t end) {
+  const uint32_t *groups = dispatch->groups;
+  const uint64_t layer = (uint64_t)groups[0] * groups[1];
+  bool going = prepare(worker, dispatch);
+  worker->counts.launches += first == 0;
+  for (uint64_t i = first; going && i < end && layer && i / layer < groups[2]; i++) {
+    worker->group_id[0] = (uint32_t)(i % groups[0]);
+    worker->group_id[1] = (uint32_t)(i % layer / groups[0]);
+    worker->group_id[2] = (uint32_t)(i / layer);
+    going = run_work_group(worker);
+  }
+  worker->active = NULL;
+  return going;
 }

@@ -1,9 +1,6 @@
 /* Compiles OpenCL C with clang, after a header that declares Intel's builtins, which clang's tables lack. */
 #include "kernel/source/opencl.h"
-#include "base/output.h"
-#include "kernel/run/device.h"
-#include <errno.h>
-#include <limits.h>
+#include "kernel/run/call_site.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -142,9 +139,9 @@ static const char *const extensions[] = {"bfloat16_conversions",
                                          "subgroups_short",
                                          "tensor_float32_conversions"};
 
-static te_blob builtin_header(void) {
-  te_blob header = {0};
-  FILE *out = te_require(open_memstream(&header.bytes, &header.size));
+static bool write_builtin_header(te_blob *header) {
+  FILE *out = open_memstream(&header->bytes, &header->size);
+  if (!out) return false;
   fputs("#line 1 \"<tileemu builtins>\"\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
         "#define __overload __attribute__((overloadable))\n#define __collective __overload "
         "__attribute__((convergent))\n",
@@ -159,23 +156,14 @@ static te_blob builtin_header(void) {
   declare_split_barrier(out, "wait");
   declare_conversions(out);
   fputs("#undef __overload\n#undef __collective\n", out);
-  fclose(out);
-  return header;
+  const bool written = !ferror(out);
+  return fclose(out) == 0 && written;
 }
 
-/* clang lists the files that it includes, one on each line. */
-static void claim_headers(FILE *list) {
-  char path[PATH_MAX + 1];
-  rewind(list);
-  while (fgets(path, sizeof path, list)) {
-    path[strcspn(path, "\n")] = '\0';
-    te_claim_input(path, NULL);
-  }
-}
-
-bool te_compile_opencl(const char *path, const te_words *options, te_blob *bitcode, te_error *error) {
+bool te_compile_opencl(const char *path, const te_words *options, FILE *log, te_blob *bitcode,
+                       te_error *error) {
   /* The passes run later, after each access has been tied to its line. */
-  static const char *const usual[] = {"clang",
+  static const char *const usual[] = {TE_TOOL("clang"),
                                       "-x",
                                       "cl",
                                       "-cl-std=CL3.0",
@@ -196,19 +184,16 @@ bool te_compile_opencl(const char *path, const te_words *options, te_blob *bitco
                                       "-c",
                                       "-o",
                                       "-"};
-  FILE *headers = tmpfile();
-  if (!headers) return TE_FAIL(error, "%s: cannot write a temporary file: %s", path, strerror(errno));
-  char listing[64];
-  snprintf(listing, sizeof listing, "-Wp,-header-include-file,/dev/fd/%d", fileno(headers));
   te_words words = {0};
-  for (size_t i = 0; i < TE_COUNT(usual); i++) te_words_add(&words, "", usual[i]);
-  te_words_add(&words, "", listing);
-  for (size_t i = 0; i < options->count; i++) te_words_add(&words, "", options->items[i]);
-  te_words_add(&words, path[0] == '-' || path[0] == '@' ? "./" : "", path);
-  const te_blob header = builtin_header();
-  const bool compiled = te_run_tool((const char *const *)words.items, &header, path, bitcode, error);
-  claim_headers(headers);
-  fclose(headers);
+  te_blob header = {0};
+  bool ready = write_builtin_header(&header);
+  for (size_t i = 0; i < TE_COUNT(usual); i++) ready &= te_words_add(&words, "", usual[i]);
+  for (size_t i = 0; i < options->count; i++) ready &= te_words_add(&words, "", options->items[i]);
+  ready = ready && te_words_add(&words, path[0] == '-' || path[0] == '@' ? "./" : "", path) &&
+          TE_LIST_ADD(words, NULL);
+  const bool compiled =
+      ready ? te_run_tool((const char *const *)words.items, &header, log, path, bitcode, error)
+            : TE_FAIL(error, "%s: out of memory", path);
   free(header.bytes);
   te_words_free(&words);
   return compiled;

@@ -4,7 +4,8 @@
 
 #include "kernel/source/tool.h"
 
-/* `options` go to clang after its usual ones. */
-bool te_compile_opencl(const char *path, const te_words *options, te_blob *bitcode, te_error *error);
+/* `options` go to clang after its usual ones, and its messages to `log`. */
+bool te_compile_opencl(const char *path, const te_words *options, FILE *log, te_blob *bitcode,
+                       te_error *error);
 
 #endif

@@ -1,7 +1,6 @@
 /* Links the host half of an MLIR program to the runtime and to libraries, and calls its entry. */
-#include "launch/mlir/host.h"
 #include "kernel/lower/lower.h"
-#include "launch/guard.h"
+#include "launch/launch.h"
 #include "launch/mlir/runtime.h"
 #include "launch/mlir/tiles.h"
 #include <dlfcn.h>
@@ -11,7 +10,7 @@
 
 static const char start_name[] = "te.start";
 
-/* Libraries stay loaded: they may have left handlers for the exit. */
+/* The user's are searched before MLIR's own. They stay loaded: they may have left handlers for the exit. */
 static bool load_libraries(const te_words *libraries, te_error *error) {
   static const char *const usual[] = {TE_LLVM_LIBDIR "/libmlir_c_runner_utils.so.22.1",
                                       TE_LLVM_LIBDIR "/libmlir_runner_utils.so.22.1"};
@@ -46,16 +45,14 @@ static bool link_functions(te_ir *ir) {
   return true;
 }
 
-/* Keeps the device told of the line, for crashes and allocations. */
-static bool mark_line(te_ir *ir, LLVMValueRef instruction, void *context) {
-  (void)context;
+/* Keeps the worker told of the line, for crashes and allocations. */
+static bool mark_line(te_ir *ir, LLVMValueRef instruction, void *current_site) {
   const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   const bool can_crash = opcode == LLVMLoad || opcode == LLVMStore || opcode == LLVMCall ||
                          opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
   if (!can_crash || !LLVMGetDebugLocLine(instruction)) return true;
   LLVMValueRef site = LLVMConstInt(ir->i64, te_ir_site(ir, instruction), false);
-  LLVMSetVolatile(LLVMBuildStore(ir->builder, site, te_ir_address(ir, (uintptr_t)&ir->device->current_site)),
-                  true);
+  LLVMSetVolatile(LLVMBuildStore(ir->builder, site, te_ir_address(ir, (uintptr_t)current_site)), true);
   return true;
 }
 
@@ -106,33 +103,34 @@ static LLVMValueRef define_start(te_ir *ir, const char *name) {
   return start;
 }
 
-static bool rewrite(te_jit *jit, te_device *device, const char *entry, te_error *error) {
-  te_ir ir = te_ir_open(jit, device, error);
-  LLVMValueRef start = define_start(&ir, entry);
+static bool rewrite(te_jit *jit, te_launch *launch, te_tile_registers *tiles, te_error *error) {
+  te_ir ir = te_ir_open(jit, &launch->device, error);
+  LLVMValueRef start = define_start(&ir, launch->request->entry ? launch->request->entry : "main");
   const bool rewritten = start && te_ir_keep_only(&ir, jit, start) && link_functions(&ir) &&
-                         te_ir_visit(&ir, mark_line, NULL) && te_lower_tiles(&ir, jit);
-  te_ir_close(&ir);
+                         te_ir_visit(&ir, mark_line, &launch->worker->current_site) &&
+                         te_lower_tiles(&ir, jit, tiles);
   LLVMStripModuleDebugInfo(jit->module);
-  return rewritten;
+  return te_ir_close(&ir) && rewritten;
 }
 
 static void call_start(void *address) {
   ((te_host_fn *)(uintptr_t) * (const uint64_t *)address)();
 }
 
-bool te_run_host(te_device *device, const char *path, const te_blob *ir, const char *entry,
-                 const te_words *libraries, te_error *error) {
+bool te_run_host(te_launch *launch, const te_blob *ir, te_error *error) {
   /* Host halves mostly set up and check data. Optimising them further takes longer than it saves. */
   static const char passes[] = "function(mem2reg,instsimplify,early-cse)";
   te_jit jit = {0};
+  te_tile_registers tiles = {.worker = launch->worker};
   uint64_t start = 0;
-  bool succeeded = load_libraries(libraries, error) && te_jit_read(&jit, path, ir->bytes, ir->size, error) &&
-                   rewrite(&jit, device, entry, error) && te_jit_compile(&jit, passes, error) &&
+  bool succeeded = load_libraries(&launch->request->libraries, error) &&
+                   te_jit_read(&jit, stderr, launch->request->path, ir->bytes, ir->size, error) &&
+                   rewrite(&jit, launch, &tiles, error) && te_jit_compile(&jit, passes, error) &&
                    te_jit_find(&jit, start_name, &start, error);
   if (succeeded) {
-    device->compile_seconds = te_cpu_seconds();
-    te_runtime_start(device, path, error);
-    te_guard(device, call_start, &start);
+    launch->compile_seconds = te_cpu_seconds();
+    te_runtime_start(launch, error);
+    te_guard(launch->worker, call_start, &start);
     succeeded = te_runtime_end();
   }
   te_jit_free(&jit);

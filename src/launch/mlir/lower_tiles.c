@@ -1,5 +1,6 @@
 /* Rewrites the x86_amx type away: each tile value becomes a variable, and its intrinsics calls of the
  * runtime. */
+#include "base/list.h"
 #include "kernel/lower/lower.h"
 #include "launch/mlir/tiles.h"
 #include "text/names.h"
@@ -7,9 +8,9 @@
 #include <string.h>
 
 typedef struct lowering {
-  te_map variables;       /* from a tile value, or a variable that holds one, to its te_tile_value */
-  LLVMValueRef *replaced; /* to be erased at the end, since they use each other */
-  size_t replaced_count;
+  te_map variables;               /* from a tile value, or a variable that holds one, to its te_tile_value */
+  TE_LIST(LLVMValueRef) replaced; /* to be erased at the end, since they use each other */
+  te_tile_registers *tiles;
 } lowering;
 
 static bool is_tile(LLVMTypeRef type) {
@@ -20,7 +21,7 @@ static LLVMValueRef variable_of(te_ir *ir, lowering *state, LLVMValueRef value) 
   te_map_value known = te_map_get(&state->variables, (uintptr_t)value);
   if (known.pointer) return known.pointer;
   known.pointer = te_ir_variable(ir, LLVMArrayType2(ir->i8, sizeof(te_tile_value)), alignof(te_tile_value));
-  if (!te_map_put(&state->variables, (uintptr_t)value, known)) te_require(NULL);
+  ir->exhausted |= !te_map_put(&state->variables, (uintptr_t)value, known);
   return known.pointer;
 }
 
@@ -49,9 +50,8 @@ static bool lower_intrinsic(te_ir *ir, lowering *state, LLVMValueRef call) {
                      : form == TE_FORM_MULTIPLY                   ? (te_host_fn *)te_program_multiplies_tiles
                                                                   : NULL;
   if (!hook) return false;
-  te_call_site *call_site = te_device_point(ir->device, te_ir_site(ir, call), 0);
-  call_site->opcode = opcode;
-  LLVMValueRef arguments[8] = {te_ir_address(ir, (uintptr_t)call_site)};
+  const te_tile_call constant = {state->tiles, te_ir_site(ir, call), opcode};
+  LLVMValueRef arguments[8] = {te_ir_constant(ir, &constant, sizeof constant)};
   uint32_t count = 1;
   if (form != TE_FORM_STORE) arguments[count++] = variable_of(ir, state, call);
   for (uint32_t i = 0; i < LLVMGetNumArgOperands(call); i++) {
@@ -108,9 +108,7 @@ static bool lower_instruction(te_ir *ir, LLVMValueRef instruction, void *context
   if (!lower_tile_use(ir, state, instruction))
     return te_ir_fail(ir, instruction,
                       "a tile can only be loaded, zeroed, multiplied, stored and passed between blocks");
-  state->replaced = te_require(realloc(state->replaced, (state->replaced_count + 1) * sizeof(LLVMValueRef)));
-  state->replaced[state->replaced_count++] = instruction;
-  return true;
+  return TE_LIST_ADD(state->replaced, instruction) || te_ir_fail(ir, instruction, "out of memory");
 }
 
 static bool is_free_of_tiles(te_ir *ir, LLVMValueRef instruction, void *context) {
@@ -118,20 +116,20 @@ static bool is_free_of_tiles(te_ir *ir, LLVMValueRef instruction, void *context)
   return !touches_tile(instruction);
 }
 
-bool te_lower_tiles(te_ir *ir, te_jit *jit) {
+bool te_lower_tiles(te_ir *ir, te_jit *jit, te_tile_registers *tiles) {
   if (te_ir_visit(ir, is_free_of_tiles, NULL)) return true;
-  lowering state = {0};
+  lowering state = {.tiles = tiles};
   /* After reg2mem no value crosses from block to block but through a variable, so there are no phis to
    * rebuild. */
   const bool lowered = te_jit_transform(jit, "function(reg2mem)", false, ir->error) &&
                        te_ir_visit(ir, lower_instruction, &state);
-  for (size_t i = 0; lowered && i < state.replaced_count; i++) {
-    LLVMValueRef instruction = state.replaced[i];
+  for (size_t i = 0; lowered && i < state.replaced.count; i++) {
+    LLVMValueRef instruction = state.replaced.items[i];
     if (LLVMGetFirstUse(instruction))
       LLVMReplaceAllUsesWith(instruction, LLVMGetPoison(LLVMTypeOf(instruction)));
     LLVMInstructionEraseFromParent(instruction);
   }
-  free(state.replaced);
+  free(state.replaced.items);
   te_map_free(&state.variables);
   return lowered;
 }

@@ -33,30 +33,33 @@
   TO_LOOPS "expand-strided-metadata,lower-affine,convert-scf-to-cf," VECTORS_TO_LLVM                         \
            "ensure-debug-info-scope-on-llvm-func"
 
+static bool edited(bool had_memory, const char *path, te_error *error) {
+  return had_memory || TE_FAIL(error, "%s: out of memory", path);
+}
+
 bool te_read_mlir(const char *path, te_mlir *program, te_error *error) {
-  const char *const arguments[] = {"mlir-opt", GENERIC_FORM, "--", path, NULL};
-  if (!te_run_tool(arguments, NULL, path, &program->text, error)) return false;
-  te_mlir_survey(program);
-  return true;
+  const char *const arguments[] = {TE_TOOL("mlir-opt"), GENERIC_FORM, "--", path, NULL};
+  if (!te_run_tool(arguments, NULL, stderr, path, &program->text, error)) return false;
+  return edited(te_mlir_survey(program), path, error);
 }
 
 static bool filter(const char *const *arguments, const char *path, te_blob *text, te_error *error) {
   const te_blob input = *text;
   *text = (te_blob){0};
-  const bool succeeded = te_run_tool(arguments, &input, path, text, error);
+  const bool succeeded = te_run_tool(arguments, &input, stderr, path, text, error);
   free(input.bytes);
   return succeeded;
 }
 
 static bool run_passes(const char *pipeline, const char *path, te_blob *text, te_error *error) {
-  return filter((const char *[]){"mlir-opt", pipeline, GENERIC_FORM, NULL}, path, text, error);
+  return filter((const char *[]){TE_TOOL("mlir-opt"), pipeline, GENERIC_FORM, NULL}, path, text, error);
 }
 
 static bool distribute_to_lanes(const char *path, te_blob *text, te_error *error) {
   te_words locations = {0};
-  te_mlir_stash_locations(text, &locations);
-  const bool distributed = run_passes(PIPELINE(TO_LANES), path, text, error);
-  if (distributed) te_mlir_restore_locations(text, &locations);
+  const bool distributed = edited(te_mlir_stash_locations(text, &locations), path, error) &&
+                           run_passes(PIPELINE(TO_LANES), path, text, error) &&
+                           edited(te_mlir_restore_locations(text, &locations), path, error);
   te_words_free(&locations);
   return distributed;
 }
@@ -73,12 +76,13 @@ static bool lower_kernels(const char *path, te_mlir *program, te_error *error) {
 
 static bool to_llvm_dialect(const char *path, te_mlir *program, te_error *error) {
   if (!program->has_kernels) return run_passes(PIPELINE(HOST_TO_LLVM), path, &program->text, error);
-  if (!lower_kernels(path, program, error)) return false;
-  te_mlir_keep_local_sizes(&program->text);
-  return run_passes(PIPELINE(EMBED_KERNELS), path, &program->text, error);
+  return lower_kernels(path, program, error) &&
+         edited(te_mlir_keep_local_sizes(&program->text), path, error) &&
+         run_passes(PIPELINE(EMBED_KERNELS), path, &program->text, error);
 }
 
 bool te_compile_mlir(const char *path, te_mlir *program, te_error *error) {
   return to_llvm_dialect(path, program, error) &&
-         filter((const char *[]){"mlir-translate", "--mlir-to-llvmir", NULL}, path, &program->text, error);
+         filter((const char *[]){TE_TOOL("mlir-translate"), "--mlir-to-llvmir", NULL}, path, &program->text,
+                error);
 }

@@ -1,9 +1,6 @@
 /* MLIR's GPU runtime calls. Everything happens at once, so streams and events have nothing to do. */
 #include "launch/mlir/runtime.h"
 #include "kernel/compile/compile.h"
-#include "kernel/source/tool.h"
-#include "launch/guard.h"
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,18 +17,18 @@ typedef struct gpu_function {
 } gpu_function;
 
 static struct runtime {
+  te_launch *launch;
   te_device *device;
-  const char *path;
+  te_worker *worker;
   te_error *error;
   bool failed;
   gpu_module *modules;
   gpu_function *functions;
-  void **arguments;
   uint32_t buffer_count;
 } runtime;
 
-void te_runtime_start(te_device *device, const char *path, te_error *error) {
-  runtime = (struct runtime){.device = device, .path = path, .error = error};
+void te_runtime_start(te_launch *launch, te_error *error) {
+  runtime = (struct runtime){launch, &launch->device, launch->worker, .error = error};
 }
 
 bool te_runtime_end(void) {
@@ -46,7 +43,6 @@ bool te_runtime_end(void) {
     runtime.modules = module->older;
     free(module);
   }
-  free(runtime.arguments);
   return !runtime.failed;
 }
 
@@ -57,34 +53,32 @@ static _Noreturn void fail(void) {
 
 /* Ends the program for a mistake of its own, at the line that it has come to. */
 static _Noreturn void stop(const char *message) {
-  const te_scene scene = runtime.device->results.scene;
-  fflush(stdout);
-  te_print_site(stderr, &scene, runtime.device->current_site);
-  fprintf(stderr, ": error: %s\n", message);
-  runtime.device->stopped = true;
+  te_worker_fail(runtime.worker, TE_STOP_ERROR, "%s", message);
   te_guard_leave();
 }
 
-/* The heap is tracked so that kernels can use it and the checker knows its bounds. */
-static void *track(void *bytes, uint64_t size) {
-  te_device *device = runtime.device;
-  te_location origin = te_sites_find(&device->results.sites, device->current_site);
-  origin.function = "";
-  const te_memory_region region = {.address = (uintptr_t)bytes,
-                                   .size = size,
-                                   .origin = te_device_site(device, origin),
-                                   .owner = TE_REGION_HEAP};
-  if (bytes && !te_regions_add(&device->regions, region)) te_require(NULL);
-  return bytes;
+void *te_runtime_needs(void *memory) {
+  if (memory) return memory;
+  te_worker_fail(runtime.worker, TE_STOP_NO_MEMORY, "out of memory");
+  te_guard_leave();
 }
 
-/* A tile that overruns its block by a little must not wreck the heap before the checker has reported it. */
+static void add_region(te_memory_region region) {
+  if (!te_regions_add(&runtime.device->regions, region)) te_runtime_needs(NULL);
+}
+
+/* The heap is tracked so that kernels can use it and the checker knows its bounds. A tile that overruns its
+ * block by a little must not wreck the heap before the checker has reported it. */
 static void *allocate_aligned(uint64_t alignment, uint64_t size) {
   void *bytes = NULL;
   if (alignment < alignof(max_align_t)) alignment = alignof(max_align_t);
   if (size > SIZE_MAX - sizeof(te_tile) || posix_memalign(&bytes, alignment, size + sizeof(te_tile)) != 0)
     return NULL;
-  return track(bytes, size);
+  add_region((te_memory_region){.address = (uintptr_t)bytes,
+                                .size = size,
+                                .origin = te_device_origin(runtime.device, runtime.worker->current_site, ""),
+                                .owner = TE_REGION_HEAP});
+  return bytes;
 }
 
 static void *allocate(uint64_t size) {
@@ -96,12 +90,11 @@ static void release(void *bytes) {
 }
 
 static void *allocate_on_device(uint64_t size) {
-  te_device *device = runtime.device;
   char name[32];
   snprintf(name, sizeof name, "buffer%u", ++runtime.buffer_count);
   void *bytes =
-      te_device_buffer(device, (te_buffer_record){.name = name, .type = TILEEMU_U8, .columns = size},
-                       te_sites_find(&device->results.sites, device->current_site));
+      te_device_buffer(runtime.device, (te_buffer_record){.name = name, .type = TILEEMU_U8, .columns = size},
+                       runtime.worker->current_site);
   if (!bytes) stop("gpu.alloc: out of memory");
   return bytes;
 }
@@ -138,21 +131,19 @@ static void fill_32(uint8_t *to, uint32_t bits, uint64_t count) {
 
 /* Lets kernels use a memref on the program's stack or among its constants. */
 static void register_memref(int64_t rank, const te_memref *memref, uint64_t element_bytes) {
-  te_device *device = runtime.device;
   uint64_t last = 0;
   for (int64_t i = 0; i < rank; i++) last += (uint64_t)((memref->extents[i] - 1) * memref->extents[rank + i]);
   const te_memory_region region = {.address =
                                        (uintptr_t)memref->data + (uint64_t)memref->offset * element_bytes,
                                    .size = (last + 1) * element_bytes,
-                                   .origin = device->current_site,
+                                   .origin = runtime.worker->current_site,
                                    .owner = TE_REGION_BORROWED};
-  const te_memory_region *known = te_regions_nearest(&device->regions, region.address);
-  if (!(known && te_region_holds(known, region.address, 1)) && !te_regions_add(&device->regions, region))
-    te_require(NULL);
+  const te_memory_region *known = te_regions_nearest(&runtime.device->regions, region.address);
+  if (!(known && te_region_holds(known, region.address, 1))) add_region(region);
 }
 
 static gpu_module *load_module(const void *bitcode, size_t size) {
-  gpu_module *module = te_require(malloc(sizeof *module));
+  gpu_module *module = te_runtime_needs(malloc(sizeof *module));
   *module = (gpu_module){runtime.modules, bitcode, size};
   return runtime.modules = module;
 }
@@ -160,60 +151,51 @@ static gpu_module *load_module(const void *bitcode, size_t size) {
 static te_kernel *find_kernel(const gpu_module *module, const char *name) {
   for (gpu_function *function = runtime.functions; function; function = function->older)
     if (function->module == module && strcmp(function->kernel.name, name) == 0) return &function->kernel;
-  gpu_function *function = te_require(calloc(1, sizeof *function));
+  gpu_function *function = te_runtime_needs(calloc(1, sizeof *function));
   function->older = runtime.functions;
   function->module = module;
   runtime.functions = function;
   const double start = te_cpu_seconds();
-  if (!te_kernel_open(&function->kernel, runtime.device, runtime.path, module->bitcode, module->size, name,
-                      runtime.error) ||
-      !te_kernel_compile(&function->kernel, runtime.device, runtime.error))
+  if (!te_kernel_open(&function->kernel, runtime.device, runtime.launch->request->path, module->bitcode,
+                      module->size, name, runtime.error) ||
+      !te_kernel_compile(&function->kernel, runtime.error))
     fail();
-  runtime.device->compile_seconds += te_cpu_seconds() - start;
+  runtime.launch->compile_seconds += te_cpu_seconds() - start;
   return &function->kernel;
 }
 
 /* Work-group attributions are further parameters, which the launch does not pass. */
-static void *const *bind(const te_kernel *kernel, void *const *given, uint64_t count) {
-  static uint64_t addresses[TE_MAX_LOCAL_VARIABLES];
-  te_device *device = runtime.device;
-  device->local_layout = kernel->local_layout;
-  if (count >= kernel->parameter_count) return given;
-  runtime.arguments = te_require(realloc(runtime.arguments, kernel->parameter_count * sizeof(void *)));
-  te_location origin = te_sites_find(&device->results.sites, kernel->site);
-  origin.function = "";
+static void bind(const te_kernel *kernel, void *const *given, uint64_t count, te_dispatch *dispatch) {
+  static uint64_t addresses[TE_MAX_PARAMETERS];
+  static void *arguments[TE_MAX_PARAMETERS];
+  dispatch->arguments = arguments;
   for (uint64_t i = 0; i < kernel->parameter_count; i++) {
-    if (i < count) {
-      runtime.arguments[i] = given[i];
-      continue;
-    }
+    arguments[i] = i < count ? given[i] : &addresses[i];
+    if (i < count) continue;
     const uint64_t size = kernel->parameters[i].local_bytes;
     if (!size) stop("the kernel has a parameter that the launch does not supply");
-    const uint64_t address = te_local_add(&device->local_layout, size, te_device_site(device, origin));
-    if (!address) stop("the kernel's work-group attributions do not fit in local memory");
-    addresses[i - count] = address;
-    runtime.arguments[i] = &addresses[i - count];
+    addresses[i] =
+        te_local_add(&dispatch->local_layout, size, te_device_origin(runtime.device, dispatch->site, ""));
+    if (!addresses[i]) stop("the kernel's work-group attributions do not fit in local memory");
   }
-  return runtime.arguments;
 }
 
-static void launch(const te_kernel *kernel, uint64_t groups_x, uint64_t groups_y, uint64_t groups_z,
-                   uint64_t local_x, uint64_t local_y, uint64_t local_z, int32_t dynamic_local_bytes,
-                   void *stream, void *const *arguments, void *extra, uint64_t count) {
+static void launch_kernel(const te_kernel *kernel, uint64_t groups_x, uint64_t groups_y, uint64_t groups_z,
+                          uint64_t local_x, uint64_t local_y, uint64_t local_z, int32_t dynamic_local_bytes,
+                          void *stream, void *const *arguments, void *extra, uint64_t count) {
   (void)dynamic_local_bytes, (void)stream, (void)extra;
   const uint64_t groups[3] = {groups_x, groups_y, groups_z}, local[3] = {local_x, local_y, local_z};
-  if (!te_kernel_accepts(kernel, runtime.device, local, runtime.error)) fail();
-  te_job job = {.entry = kernel->entry,
-                .arguments = bind(kernel, arguments, count),
-                .private_bytes = kernel->private_bytes,
-                .range.dimensions = 3};
+  if (!te_kernel_accepts(kernel, local, runtime.error)) fail();
+  te_dispatch dispatch = kernel->dispatch;
+  bind(kernel, arguments, count, &dispatch);
+  dispatch.dimensions = 3;
   for (uint32_t i = 0; i < 3; i++) {
     if (groups[i] > UINT32_MAX / local[i])
       stop("a launch has at most 4294967295 work-items in each dimension");
-    job.range.groups[i] = (uint32_t)groups[i];
-    job.range.local[i] = (uint32_t)local[i];
+    dispatch.groups[i] = (uint32_t)groups[i];
+    dispatch.local[i] = (uint32_t)local[i];
   }
-  if (!te_schedule(runtime.device, &job)) te_guard_leave();
+  if (!te_worker_run(runtime.worker, &dispatch, 0, UINT64_MAX)) te_guard_leave();
 }
 
 static void *make_handle(void) {
@@ -238,7 +220,7 @@ const te_host_symbol te_runtime_symbols[] = {SYMBOL("malloc", allocate),
                                              SYMBOL("mgpuModuleLoad", load_module),
                                              SYMBOL("mgpuModuleUnload", do_nothing),
                                              SYMBOL("mgpuModuleGetFunction", find_kernel),
-                                             SYMBOL("mgpuLaunchKernel", launch),
+                                             SYMBOL("mgpuLaunchKernel", launch_kernel),
                                              SYMBOL("mgpuSetDefaultDevice", do_nothing),
                                              SYMBOL("mgpuStreamCreate", make_handle),
                                              SYMBOL("mgpuStreamDestroy", do_nothing),

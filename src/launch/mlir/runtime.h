@@ -3,7 +3,7 @@
 #define TE_LAUNCH_MLIR_RUNTIME_H
 
 #include "kernel/compile/jit.h"
-#include "kernel/run/device.h"
+#include "launch/launch.h"
 
 /* A ranked memref's descriptor. */
 typedef struct te_memref {
@@ -19,7 +19,10 @@ extern const te_host_symbol te_runtime_symbols[];
 extern const te_host_symbol te_test_helper_symbols[];
 
 /* Those functions are given no context, so this sets it. They must be called under te_guard. */
-void te_runtime_start(te_device *device, const char *path, te_error *error);
+void te_runtime_start(te_launch *launch, te_error *error);
+
+/* Returns memory that the program cannot go on without. If it is NULL, the program is stopped. */
+void *te_runtime_needs(void *memory);
 
 /* False if a kernel could not be compiled or launched: the error is then set. */
 bool te_runtime_end(void);

@@ -84,7 +84,7 @@ static void print_max_error(const unranked *first, tileemu_type type, const unra
 
 static float *widened(const unranked *array, tileemu_type type) {
   const uint64_t count = element_count(array);
-  float *values = te_require(calloc(count + 1, sizeof *values));
+  float *values = te_runtime_needs(calloc(count + 1, sizeof *values));
   for (uint64_t i = 0; i < count; i++) values[i] = get(array, type, i);
   return values;
 }

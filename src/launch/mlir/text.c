@@ -1,6 +1,6 @@
 /* Goes through generic MLIR line by line. */
 #include "launch/mlir/text.h"
-#include "kernel/run/device.h"
+#include "kernel/run/call_site.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,17 +8,19 @@
 /* Prints a line, or what is to replace it, without the newline. */
 typedef void line_editor(FILE *out, const char *line, void *context);
 
-static void edit_lines(te_blob *text, line_editor *edit, void *context) {
+static bool edit_lines(te_blob *text, line_editor *edit, void *context) {
   te_blob edited = {0};
-  FILE *out = te_require(open_memstream(&edited.bytes, &edited.size));
+  FILE *out = open_memstream(&edited.bytes, &edited.size);
+  if (!out) return false;
   char *rest = NULL;
   for (char *line = strtok_r(text->bytes, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
     edit(out, line, context);
     fputc('\n', out);
   }
-  if (fclose(out) != 0) te_require(NULL);
+  const bool written = !ferror(out), closed = fclose(out) == 0;
   free(text->bytes);
   *text = edited;
+  return written && closed;
 }
 
 /* The name of the line's operation, and the rest of the line. */
@@ -72,9 +74,9 @@ static void survey_line(FILE *out, const char *line, void *context) {
     print_replacing(out, line, ", #gpu.address_space<workgroup>>", ", 3>");
 }
 
-void te_mlir_survey(te_mlir *program) {
+bool te_mlir_survey(te_mlir *program) {
   program->level = TE_LEVEL_LANE;
-  edit_lines(&program->text, survey_line, program);
+  return edit_lines(&program->text, survey_line, program);
 }
 
 static const char attribute[] = "tileemu.location = ";
@@ -84,18 +86,18 @@ static void stash_location(FILE *out, const char *line, void *context) {
   te_words *locations = context;
   const char *location = strstr(line, " loc("), *types = NULL;
   for (const char *at = line; location && (at = strstr(at, " : (")) && at < location; at++) types = at;
-  if (!types || strncmp(operation_of(line), "xegpu.", strlen("xegpu.")) != 0) {
+  if (!types || strncmp(operation_of(line), "xegpu.", strlen("xegpu.")) != 0 ||
+      !te_words_add(locations, "", location)) {
     fputs(line, out);
     return;
   }
   const bool has_attributes = types[-1] == '}';
   fprintf(out, "%.*s%s%s%zu}%s", (int)(types - line) - has_attributes, line, has_attributes ? ", " : " {",
-          attribute, locations->count, types);
-  te_words_add(locations, "", location);
+          attribute, (size_t)locations->count - 1, types);
 }
 
-void te_mlir_stash_locations(te_blob *text, te_words *locations) {
-  edit_lines(text, stash_location, locations);
+bool te_mlir_stash_locations(te_blob *text, te_words *locations) {
+  return edit_lines(text, stash_location, locations);
 }
 
 static void restore_location(FILE *out, const char *line, void *context) {
@@ -108,8 +110,8 @@ static void restore_location(FILE *out, const char *line, void *context) {
     fputs(line, out);
 }
 
-void te_mlir_restore_locations(te_blob *text, const te_words *locations) {
-  edit_lines(text, restore_location, (void *)locations);
+bool te_mlir_restore_locations(te_blob *text, const te_words *locations) {
+  return edit_lines(text, restore_location, (void *)locations);
 }
 
 static void keep_local_sizes(FILE *out, const char *line, void *context) {
@@ -125,6 +127,6 @@ static void keep_local_sizes(FILE *out, const char *line, void *context) {
   fputs(line, out);
 }
 
-void te_mlir_keep_local_sizes(te_blob *text) {
-  edit_lines(text, keep_local_sizes, NULL);
+bool te_mlir_keep_local_sizes(te_blob *text) {
+  return edit_lines(text, keep_local_sizes, NULL);
 }

@@ -21,16 +21,18 @@ typedef struct te_mlir {
   te_level level;
 } te_mlir;
 
+/* Each of these is false when out of memory. */
+
 /* Sets `has_kernels` and `level`, and respells what MLIR 22's passes for Xe cannot take. */
-void te_mlir_survey(te_mlir *program);
+bool te_mlir_survey(te_mlir *program);
 
 /* xegpu-subgroup-distribute gives each operation the location of its function, but copies its attributes. So
  * each xegpu operation is given an attribute before it, which stands for a location kept in `locations`. */
-void te_mlir_stash_locations(te_blob *text, te_words *locations);
-void te_mlir_restore_locations(te_blob *text, const te_words *locations);
+bool te_mlir_stash_locations(te_blob *text, te_words *locations);
+bool te_mlir_restore_locations(te_blob *text, const te_words *locations);
 
 /* A work-group attribution has become a pointer parameter, whose size would be lost on the way to LLVM IR.
  * This restates it as the parameter's `byref` type. */
-void te_mlir_keep_local_sizes(te_blob *text);
+bool te_mlir_keep_local_sizes(te_blob *text);
 
 #endif

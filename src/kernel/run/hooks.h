@@ -1,0 +1,70 @@
+/* What compiled code calls for the running work-item, and what the files behind those hooks share. */
+#ifndef TE_KERNEL_RUN_HOOKS_H
+#define TE_KERNEL_RUN_HOOKS_H
+
+#include "kernel/run/worker.h"
+
+typedef enum te_query {
+  TE_QUERY_GLOBAL_ID,
+  TE_QUERY_LOCAL_ID,
+  TE_QUERY_GROUP_ID,
+  TE_QUERY_GLOBAL_SIZE,
+  TE_QUERY_LOCAL_SIZE,
+  TE_QUERY_GROUP_COUNT,
+  TE_QUERY_GLOBAL_OFFSET,
+  TE_QUERY_DIMENSIONS,
+  TE_QUERY_GLOBAL_LINEAR_ID,
+  TE_QUERY_LOCAL_LINEAR_ID,
+  TE_QUERY_SUB_GROUP_ID,
+  TE_QUERY_LANE,
+  TE_QUERY_SUB_GROUP_SIZE,
+  TE_QUERY_MAX_SUB_GROUP_SIZE,
+  TE_QUERY_SUB_GROUP_COUNT
+} te_query;
+
+uint64_t te_item_asks(const te_worker *worker, te_query query, uint32_t dimension);
+
+/* Waits at a collective, whose operands are in `frame`. */
+void te_item_waits(te_worker *worker, const te_call_site *call_site, uint8_t *frame);
+
+/* Comes before each access that may not be private, which then uses the pointer returned. */
+void *te_item_accesses(te_worker *worker, const te_call_site *call_site, uint64_t address, uint64_t size);
+
+/* The work-item's share of a copy of `count` elements by its work-group. The steps are in bytes. */
+void te_item_copies(te_worker *worker, const te_call_site *store, uint64_t to, uint64_t to_step,
+                    const te_call_site *load, uint64_t from, uint64_t from_step, uint64_t count,
+                    uint64_t size);
+
+/* OpenCL's printf, vectors included. The format is the first operand. Returns 0, or -1 if the format does not
+ * suit the arguments; it is then printed as it stands from there on. */
+int32_t te_item_prints(te_worker *worker, const te_call_site *call_site, const uint8_t *frame);
+
+/* These do not return: one is for an access that would leave its private variable, and the other for code
+ * that traps or cannot be reached. */
+void te_item_overruns(te_worker *worker, const te_call_site *call_site, uint64_t offset, uint64_t size,
+                      uint64_t variable_size);
+void te_item_traps(te_worker *worker, te_site site);
+
+/* Lets the other lanes and sub-groups catch up. */
+void te_lane_pause(te_worker *worker, te_site site);
+
+/* Leaves the kernel for good, once the worker has been stopped. */
+void te_lane_abort(te_worker *worker);
+
+void te_free_stacks(te_stack_pool *pool);
+void te_free_access_notes(te_worker *worker);
+
+/* The region that holds the bytes of an access. If there is none, the access is a finding, and stops the
+ * kernel unless the checker is on. */
+const te_memory_region *te_access_region(const te_work_item *item, te_site site, te_item_access kind,
+                                         uint64_t address, uint64_t size);
+
+/* Keeps track of which bytes of a local variable hold a value. Returns their offset in local memory. */
+uint32_t te_access_local(const te_work_item *item, te_site site, te_access_form form, uint64_t address,
+                         uint64_t size);
+
+/* Call when a sub-group has stopped. The nth access that each lane has made at a call site counts as one
+ * message. */
+void te_count_bank_conflicts(te_worker *worker);
+
+#endif

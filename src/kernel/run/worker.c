@@ -1,0 +1,115 @@
+/* Sets a worker up, runs its ops, and keeps the reason why it has stopped. */
+#include "kernel/run/hooks.h"
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool find_allocation(void *regions, uint64_t address, te_allocation *allocation) {
+  const te_memory_region *region = te_regions_nearest(regions, address);
+  if (!region) return false;
+  const bool is_buffer = region->owner == TE_REGION_MAPPED;
+  if (!is_buffer && !te_region_holds(region, address, 0)) return false;
+  *allocation = (te_allocation){.kind = is_buffer ? TE_ALLOCATION_BUFFER : TE_ALLOCATION_HEAP,
+                                .address = region->address,
+                                .size = region->size,
+                                .site = is_buffer ? 0 : region->origin};
+  return true;
+}
+
+te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink recording) {
+  te_worker *worker = aligned_alloc(alignof(te_worker), sizeof *worker);
+  if (!worker) return NULL;
+  memset(worker, 0, sizeof *worker);
+  worker->device = device;
+  worker->output = output;
+  worker->unwritten = (te_shadow){.size = TE_LOCAL_BYTES, .began_undefined = true};
+  worker->check_host = (te_check_host){.context = &device->regions, .find_allocation = find_allocation};
+  te_results_init(&worker->results, device->suppressions);
+  worker->results.scene = (te_scene){te_sites_locator(&device->sites), &device->names};
+
+  const bool is_xe = te_target_has(&te_targets[device->settings.target], TE_FEATURE_XE);
+  te_memory memory = is_xe ? te_regions_memory(&device->regions) : te_host_memory;
+  memory.local = worker->local;
+  memory.local_size = TE_LOCAL_BYTES;
+  te_machine_init(&worker->machine, &device->settings, &memory);
+  te_monitor_attach(&worker->monitor, &worker->machine,
+                    &(te_monitor_setup){.stats = &worker->results.stats,
+                                        .log = te_results_log(&worker->results),
+                                        .check = device->check ? &worker->check_host : NULL,
+                                        .recording = recording});
+  return worker;
+}
+
+void te_worker_destroy(te_worker *worker) {
+  if (!worker) return;
+  te_free_stacks(&worker->stacks);
+  te_free_access_notes(worker);
+  te_results_free(&worker->results);
+  te_map_free(&worker->counts.conflicts_by_site);
+  free(worker->unwritten.changed);
+  free(worker);
+}
+
+static bool stop(te_worker *worker, te_stop_kind kind) {
+  worker->stop.kind = kind;
+  worker->stop.item = worker->current;
+  if (worker->current == &worker->scheduler)
+    worker->stop.item = worker->active ? worker->active->lanes : NULL;
+  return false;
+}
+
+bool te_worker_step(te_worker *worker, const te_op *op) {
+  te_event event;
+  worker->current_site = op->site;
+  if (te_step(&worker->machine, op, &event)) return true;
+  worker->stop.fault = te_fault_report_of(&worker->machine, &event);
+  return stop(worker, TE_STOP_FAULT);
+}
+
+bool te_worker_stop(te_worker *worker, const te_finding *finding) {
+  worker->stop.finding = *finding;
+  worker->stop.finding.count = 1;
+  return stop(worker, TE_STOP_FINDING);
+}
+
+bool te_worker_fail(te_worker *worker, te_stop_kind kind, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(worker->stop.error.message, sizeof worker->stop.error.message, format, arguments);
+  va_end(arguments);
+  return stop(worker, kind);
+}
+
+/* A fault belongs to a whole sub-group. */
+static void print_item(FILE *out, const te_work_item *item, bool sub_group) {
+  const te_item_id id = te_global_id(item);
+  const uint32_t *group_id = item->worker->group_id;
+  char who[96], group[64];
+  snprintf(who, sizeof who, "work-item (%" PRIu64 ", %" PRIu64 ", %" PRIu64 ")", id.x, id.y, id.z);
+  snprintf(group, sizeof group, "work-group (%u, %u, %u)", group_id[0], group_id[1], group_id[2]);
+  if (sub_group)
+    fprintf(out, "  in sub-group %u of %s, from %s on\n", item->index / TE_SUBGROUP_SIZE, group, who);
+  else
+    fprintf(out, "  in %s, of %s\n", who, group);
+}
+
+void te_print_stop(FILE *out, const te_worker *worker) {
+  const te_scene *scene = &worker->results.scene;
+  const te_stop *why = &worker->stop;
+  switch (why->kind) {
+  case TE_STOP_NONE:
+    return;
+  case TE_STOP_FINDING:
+    te_print_finding(out, scene, "error", &why->finding);
+    return;
+  case TE_STOP_FAULT:
+    te_print_fault(out, scene, &why->fault);
+    break;
+  case TE_STOP_ERROR:
+  case TE_STOP_NO_MEMORY:
+    te_print_site(out, scene, worker->current_site);
+    fprintf(out, ": error: %s\n", why->error.message);
+  }
+  if (why->item) print_item(out, why->item, why->kind == TE_STOP_FAULT);
+}

@@ -1,0 +1,135 @@
+/* A worker: one machine, and all else that changes while it runs work-groups. It serves one thread at a time.
+ * Several may run the same dispatch at once. */
+#ifndef TE_KERNEL_RUN_WORKER_H
+#define TE_KERNEL_RUN_WORKER_H
+
+#include "kernel/run/call_site.h"
+#include "kernel/run/device.h"
+#include "kernel/run/registers.h"
+#include "report/message.h"
+#include "trace/shadow.h"
+
+enum { TE_MAX_WORK_GROUP = 1024, TE_MAX_SUB_GROUPS = TE_MAX_WORK_GROUP / TE_SUBGROUP_SIZE };
+
+typedef void te_entry_fn(void *const *arguments, te_worker *worker);
+
+/* A kernel with its arguments and its range. Start from a copy of the kernel's own. */
+typedef struct te_dispatch {
+  te_entry_fn *entry;
+  te_site site;
+  uint32_t call_site_count;
+  uint64_t private_bytes;       /* of variables in one work-item */
+  te_local_layout local_layout; /* the kernel's variables; te_local_add puts local arguments after them */
+  void *const *arguments;       /* `arguments[i]` points at the value of parameter i */
+  uint32_t dimensions;
+  uint32_t groups[3], local[3]; /* te_kernel_accepts must have passed `local` */
+  uint64_t offset[3];           /* the global id of the first work-item */
+} te_dispatch;
+
+typedef struct te_traffic {
+  uint64_t accesses[TE_ITEM_ACCESS_COUNT], bytes[TE_ITEM_ACCESS_COUNT];
+} te_traffic;
+
+/* What kernels do apart from Xe instructions. */
+typedef struct te_kernel_counts {
+  uint64_t launches, work_groups, work_items;
+  uint64_t barriers;  /* once for each work-group that passes one */
+  uint64_t exchanges; /* shuffles, broadcasts, reductions and scans, once for each group */
+  te_traffic global, local;
+  uint64_t bank_conflicts;
+  te_map conflicts_by_site;
+} te_kernel_counts;
+
+typedef enum te_stop_kind {
+  TE_STOP_NONE,
+  TE_STOP_FAULT,
+  TE_STOP_FINDING, /* one that the kernel cannot survive; it is not among the results */
+  TE_STOP_ERROR,   /* a crash, or a mistake that has no code */
+  TE_STOP_NO_MEMORY
+} te_stop_kind;
+
+/* Why a worker has not come to the end. */
+typedef struct te_stop {
+  te_stop_kind kind;
+  const te_work_item *item; /* or NULL outside a kernel */
+  union {
+    te_fault_report fault;
+    te_finding finding;
+    te_error error;
+  };
+} te_stop;
+
+typedef struct te_sub_group {
+  te_work_item *lanes;
+  uint32_t count, all; /* lanes, as a number and as a mask */
+  uint32_t ready;      /* the lanes that can run */
+  uint32_t chained;    /* the lanes that `next` links */
+  uint64_t arrivals;   /* at split barriers */
+  uint8_t *stacks;     /* NULL before it starts and after it ends */
+} te_sub_group;
+
+/* Each mapping has the stacks of one sub-group. They are kept from run to run. */
+typedef struct te_stack_pool {
+  size_t bytes; /* of one stack */
+  uint8_t *mapped[TE_MAX_SUB_GROUPS], *spare[TE_MAX_SUB_GROUPS];
+  uint32_t mapped_count, spare_count;
+} te_stack_pool;
+
+/* Hashes that show whether a round of turns has changed anything. */
+typedef struct te_spin_watch {
+  uint64_t polled; /* in this round */
+  uint64_t last_memory, last_lanes;
+} te_spin_watch;
+
+struct te_worker {
+  te_machine machine;
+  te_results results; /* of all its runs, as are the counts; the sites are the device's */
+  te_kernel_counts counts;
+  te_stop stop;         /* of the last run */
+  te_site current_site; /* the last that the program is known to have passed */
+
+  const te_device *device;
+  FILE *output;
+  te_monitor monitor;
+  te_check_host check_host;
+  te_registers registers;
+
+  te_dispatch dispatch;
+  te_access_notes *notes; /* for each call site of the kernel */
+  te_bank_log *bank_logs; /* those that are not empty */
+  te_work_item *current, scheduler;
+  te_sub_group *active; /* NULL outside a kernel */
+  te_spin_watch spin;
+  te_stack_pool stacks;
+  uint32_t group_id[3], item_count, sub_group_count;
+  te_sub_group sub_groups[TE_MAX_SUB_GROUPS];
+  te_work_item lanes[TE_MAX_WORK_GROUP];
+
+  te_shadow unwritten;                        /* of `local`, under the checker */
+  alignas(64) uint8_t nowhere[TE_PAGE_BYTES]; /* takes an access that the checker skips */
+  uint8_t local[TE_LOCAL_BYTES];
+};
+
+/* The kernels' printf goes to `output`, and the ops to `recording` if it has `put`. NULL when out of memory.
+ */
+te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink recording);
+void te_worker_destroy(te_worker *worker);
+
+/* Runs the work-groups from number `first` up to `end` or the last, x first. False if it was stopped. A stack
+ * overflow raises SIGSEGV. Its handler may jump out of this function, and the worker stays usable. */
+bool te_worker_run(te_worker *worker, const te_dispatch *dispatch, uint64_t first, uint64_t end);
+
+/* Runs one op, and stops at a fault. On an AMX target, memory is the host's own. */
+bool te_worker_step(te_worker *worker, const te_op *op);
+
+/* These stop the worker and return false. An error is put at the current site. */
+bool te_worker_stop(te_worker *worker, const te_finding *finding);
+__attribute__((format(printf, 3, 4))) bool te_worker_fail(te_worker *worker, te_stop_kind kind,
+                                                          const char *format, ...);
+
+/* Says why and where the worker has stopped, if it has. */
+void te_print_stop(FILE *out, const te_worker *worker);
+
+te_item_id te_global_id(const te_work_item *item);
+
+#endif
