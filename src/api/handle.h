@@ -10,7 +10,7 @@ struct tileemu_machine {
   te_monitor monitor;
   te_results results;
   tileemu_memory guest;
-  uint8_t *local; /* its own TE_LOCAL_BYTES, on Xe targets */
+  uint8_t *local; /* its own local memory, on Xe targets */
   te_site site;   /* of the next instruction */
   te_fault_report fault;
   char *text; /* the last message or report handed out */

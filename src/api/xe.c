@@ -161,8 +161,10 @@ tileemu_status tileemu_xe_set_registers(tileemu_machine *machine, uint32_t offse
 }
 
 tileemu_status tileemu_xe_set_local_memory(tileemu_machine *machine, void *memory, size_t size) {
-  if (!is_xe(machine) || (memory && size > TE_LOCAL_BYTES)) return TILEEMU_ERROR_ARGUMENT;
+  if (!is_xe(machine) || (memory && size > te_local_bytes(machine->machine.settings.target)))
+    return TILEEMU_ERROR_ARGUMENT;
   machine->machine.memory.local = memory ? memory : machine->local;
-  machine->machine.memory.local_size = memory ? (uint32_t)size : TE_LOCAL_BYTES;
+  machine->machine.memory.local_size =
+      memory ? (uint32_t)size : te_local_bytes(machine->machine.settings.target);
   return TILEEMU_OK;
 }

@@ -93,8 +93,8 @@ static inline const te_xe_target *te_xe_target_of(tileemu_target target) {
 }
 
 /* The size of its shared local memory: 0 for an AMX target. */
-static inline uint32_t te_local_bytes(const te_target *target) {
-  return target->xe ? target->xe->local_bytes : 0;
+static inline uint32_t te_local_bytes(tileemu_target target) {
+  return te_targets[target].xe ? te_targets[target].xe->local_bytes : 0;
 }
 
 /* The set of types that B can have with this A: empty if the target does not multiply it. */

@@ -19,11 +19,13 @@ static bool start(te_launch *launch, bool has_kernels, te_error *error) {
   const te_options *options = &launch->request->options;
   const char *path = launch->request->path;
   te_settings settings = options->overrides.settings;
-  if (!options->overrides.has_target) settings.target = has_kernels ? TILEEMU_BMG : TILEEMU_SPR;
+  if (!options->overrides.has_target)
+    settings.target = has_kernels ? TE_DEFAULT_XE_TARGET : TE_DEFAULT_AMX_TARGET;
   const te_target *target = &te_targets[settings.target];
   if (has_kernels) settings.registers = TE_GRF_MAX;
   if (has_kernels && !te_target_has(target, TE_FEATURE_XE))
-    return TE_FAIL(error, "%s: GPU kernels need --target pvc or bmg, not %s", path, target->name);
+    return TE_FAIL(error, "%s: GPU kernels need an Xe target such as %s, not %s", path,
+                   te_targets[TE_DEFAULT_XE_TARGET].name, target->name);
   if (!te_numerics_suit(settings.numerics, settings.target))
     return TE_FAIL(error, "%s: --numerics %s is not a model of %s", path,
                    te_numerics_names.name(settings.numerics), target->name);

@@ -47,7 +47,7 @@ static bool start_thread(te_replay *replay, te_error *error) {
   thread->id = replay->thread_id;
   te_memory memory = te_guest_memory(&replay->guest);
   memory.local = replay->local;
-  memory.local_size = replay->local ? TE_LOCAL_BYTES : 0;
+  memory.local_size = te_local_bytes(replay->settings.target);
   te_machine_init(&thread->machine, &replay->settings, &memory);
   te_monitor_attach(&thread->monitor, &thread->machine,
                     &(te_monitor_setup){.stats = &thread->stats,
@@ -64,7 +64,7 @@ bool te_replay_need_thread(te_replay *replay, te_error *error) {
   if (replay->thread) return true;
   if (!check_numerics(&replay->settings, error)) return false;
   if (!replay->local && te_target_has(&te_targets[replay->settings.target], TE_FEATURE_XE)) {
-    replay->local = calloc(1, TE_LOCAL_BYTES);
+    replay->local = calloc(1, te_local_bytes(replay->settings.target));
     if (!replay->local) return TE_FAIL(error, "out of memory");
   }
   replay->started = true;

@@ -7,8 +7,6 @@
 #include "trace/guest.h"
 #include "trace/limits.h"
 
-enum { TE_LOCAL_BYTES = 128 * 1024 };
-
 /* What the user asks for, over what the trace says. */
 typedef struct te_overrides {
   te_settings settings; /* the backend always counts, and the numerics unless they are the default */
@@ -40,7 +38,7 @@ typedef struct te_replay {
   te_settings settings;              /* in force */
   bool open_memory;
   te_guest guest;
-  uint8_t *local;      /* TE_LOCAL_BYTES, on Xe targets */
+  uint8_t *local;      /* shared local memory, on Xe targets */
   te_thread **threads; /* the live ones; a thread starts with its first use */
   uint64_t thread_count, thread_capacity;
   uint32_t thread_id; /* the current one */

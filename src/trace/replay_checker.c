@@ -100,7 +100,7 @@ static void define_bytes(te_replay_checker *checker, bool local, uint64_t addres
 }
 
 static void watch_data(te_replay_checker *checker, const te_data_record *data, bool writes) {
-  if (data->space == TE_SPACE_MEMORY || data->space == TE_SPACE_LOCAL) {
+  if (te_space_is_memory(data->space)) {
     for (uint32_t row = 0; writes && row < data->where.rows; row++)
       define_bytes(checker, data->space == TE_SPACE_LOCAL, te_row_address(&data->where, row),
                    data->where.row_bytes);
@@ -140,7 +140,7 @@ bool te_replay_start_checking(te_replay *replay) {
   te_replay_checker *checker = replay->checker = calloc(1, sizeof *checker);
   if (!checker) return false;
   checker->replay = replay;
-  checker->local = (te_shadow){.size = TE_LOCAL_BYTES, .began_undefined = true};
+  checker->local = (te_shadow){.size = TE_MAX_LOCAL_BYTES, .began_undefined = true};
   checker->host = (te_check_host){.sees_all = true,
                                   .config_loads = &checker->config_loads,
                                   .context = checker,

@@ -39,7 +39,7 @@ static uint8_t *find_flat(te_replay *replay, te_space space, uint64_t offset, ui
     uint8_t *bytes;
     uint64_t size;
     const char *name;
-  } array = {replay->local, TE_LOCAL_BYTES, "local memory"};
+  } array = {replay->local, machine->memory.local_size, "local memory"};
   if (space == TE_SPACE_REGISTERS) {
     array.bytes = machine->state.grf;
     array.size = machine->settings.registers * TE_GRF_BYTES;

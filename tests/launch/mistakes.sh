@@ -150,7 +150,7 @@ test_wrong_calls() {
   refused "X[,Y[,Z]]" "$gemm" --global 1,2,3,4
   refused "--kernel: gemm_bf16, gemm_int8" "$gemm"
   refused "no kernel 'gem'" "$gemm" --kernel gem
-  refused "--target pvc or bmg" "$gemm" --target spr
+  refused "an Xe target such as bmg, not spr" "$gemm" --target spr
   refused "--numerics llvm" "$gemm" --numerics llvm
   refused "are for MLIR" "$gemm" --entry main
   refused "launches its own kernels" "$KERNELS/amx.mlir" --global 16

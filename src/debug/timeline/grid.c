@@ -114,7 +114,8 @@ bool te_contents_copy(const te_contents *contents, te_space space, uint64_t star
   if (space == TE_SPACE_MEMORY) return te_guest_read(&contents->guest, start, into, size);
   const uint8_t *bytes =
       space == TE_SPACE_LOCAL ? contents->local : (const uint8_t *)&contents->machine->state;
-  const uint64_t limit = space == TE_SPACE_LOCAL ? TE_LOCAL_BYTES : sizeof(te_state);
+  const uint64_t limit =
+      space == TE_SPACE_LOCAL ? te_local_bytes(contents->machine->settings.target) : sizeof(te_state);
   if (!bytes || start > limit || size > limit - start) return false;
   memcpy(into, bytes + start, size);
   return true;

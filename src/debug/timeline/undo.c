@@ -109,7 +109,7 @@ void te_undo_before_record(te_undo *undo, const te_replay *replay, const te_reco
   if (record->kind == TE_RECORD_THREAD || record->kind == TE_RECORD_SITE) return;
   const uint64_t current = undo->snapshots.count;
   if (writes_local(record) && undo->local_saved_in != current) {
-    put_range(undo, replay, ENTRY_LOCAL, replay->local, TE_LOCAL_BYTES);
+    put_range(undo, replay, ENTRY_LOCAL, replay->local, te_local_bytes(replay->settings.target));
     undo->local_saved_in = current;
   }
   const te_thread *thread = te_live_thread(replay, replay->thread_id);

@@ -71,12 +71,14 @@ static te_site origin_of(te_ir *ir, LLVMValueRef variable) {
 
 static bool place_in_local_memory(te_ir *ir, te_kernel *kernel, LLVMValueRef variable, LLVMTypeRef type) {
   const uint64_t size = LLVMABISizeOfType(ir->layout, type);
-  const uint64_t address = te_local_add(&kernel->dispatch.local_layout, size, origin_of(ir, variable));
+  const uint32_t capacity = te_local_bytes(kernel->device->settings.target);
+  const uint64_t address =
+      te_local_add(&kernel->dispatch.local_layout, capacity, size, origin_of(ir, variable));
   if (!address)
     return te_kernel_fail(kernel, ir->error,
                           "a local variable of %" PRIu64
                           " bytes, after %u bytes of others, does not fit in the %u of local memory",
-                          size, kernel->dispatch.local_layout.bytes, TE_LOCAL_BYTES);
+                          size, kernel->dispatch.local_layout.bytes, capacity);
   LLVMReplaceAllUsesWith(variable,
                          LLVMConstIntToPtr(LLVMConstInt(ir->i64, address, false), LLVMTypeOf(variable)));
   return true;

@@ -112,9 +112,9 @@ void te_regions_free(te_regions *regions) {
   *regions = (te_regions){0};
 }
 
-uint64_t te_local_add(te_local_layout *layout, uint64_t size, te_site origin) {
+uint64_t te_local_add(te_local_layout *layout, uint32_t capacity, uint64_t size, te_site origin) {
   const uint32_t offset = (layout->bytes + TE_GRF_BYTES - 1) / TE_GRF_BYTES * TE_GRF_BYTES;
-  if (layout->count == TE_MAX_LOCAL_VARIABLES || size > TE_LOCAL_BYTES - offset) return 0;
+  if (layout->count == TE_MAX_LOCAL_VARIABLES || size > capacity - offset) return 0;
   const uint64_t window = TE_LOCAL_WINDOWS + (uint64_t)layout->count * TE_LOCAL_WINDOW_BYTES;
   te_memory_region *variable = &layout->variables[layout->count++];
   *variable = (te_memory_region){.address = window + TE_LOCAL_WINDOW_BYTES / 2,

@@ -64,7 +64,7 @@ typedef struct te_local_layout {
 } te_local_layout;
 
 /* The new variable's address, or 0 if local memory is full. */
-uint64_t te_local_add(te_local_layout *layout, uint64_t size, te_site origin);
+uint64_t te_local_add(te_local_layout *layout, uint32_t capacity, uint64_t size, te_site origin);
 
 /* The variable whose window holds `address`, or NULL. */
 static inline const te_memory_region *te_local_find(const te_local_layout *layout, uint64_t address) {

@@ -23,7 +23,7 @@ te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink reco
   memset(worker, 0, sizeof *worker);
   worker->device = device;
   worker->output = output;
-  worker->unwritten = (te_shadow){.size = TE_LOCAL_BYTES, .began_undefined = true};
+  worker->unwritten = (te_shadow){.size = TE_MAX_LOCAL_BYTES, .began_undefined = true};
   worker->check_host = (te_check_host){.context = &device->regions, .find_allocation = find_allocation};
   te_results_init(&worker->results, device->suppressions);
   worker->results.scene = (te_scene){te_sites_locator(&device->sites), &device->names};
@@ -31,7 +31,7 @@ te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink reco
   const bool is_xe = te_target_has(&te_targets[device->settings.target], TE_FEATURE_XE);
   te_memory memory = is_xe ? te_regions_memory(&device->regions) : te_host_memory;
   memory.local = worker->local;
-  memory.local_size = TE_LOCAL_BYTES;
+  memory.local_size = te_local_bytes(device->settings.target);
   te_machine_init(&worker->machine, &device->settings, &memory);
   te_monitor_attach(&worker->monitor, &worker->machine,
                     &(te_monitor_setup){.stats = &worker->results.stats,

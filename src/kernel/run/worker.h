@@ -107,7 +107,7 @@ struct te_worker {
 
   te_shadow unwritten;                        /* of `local`, under the checker */
   alignas(64) uint8_t nowhere[TE_PAGE_BYTES]; /* takes an access that the checker skips */
-  uint8_t local[TE_LOCAL_BYTES];
+  uint8_t local[TE_MAX_LOCAL_BYTES];
 };
 
 /* The kernels' printf goes to `output`, and the ops to `recording` if it has `put`. NULL when out of memory.

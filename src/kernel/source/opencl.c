@@ -20,7 +20,7 @@ static const char *unsigned_of(uint32_t bytes) {
 
 static void declare_blocks(FILE *out) {
   te_block_form form;
-  for (uint32_t i = 0; te_block_form_at(TILEEMU_BMG, TILEEMU_RULES_UARCH, i, &form); i++) {
+  for (uint32_t i = 0; te_block_form_at(TE_DEFAULT_XE_TARGET, TILEEMU_RULES_UARCH, i, &form); i++) {
     const te_block_shape *shape = &form.shape;
     const char *verb = form.opcode == TILEEMU_OP_LOAD2D    ? "read"
                        : form.opcode == TILEEMU_OP_STORE2D ? "write"

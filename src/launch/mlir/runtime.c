@@ -174,8 +174,8 @@ static void bind(const te_kernel *kernel, void *const *given, uint64_t count, te
     if (i < count) continue;
     const uint64_t size = kernel->parameters[i].local_bytes;
     if (!size) stop("the kernel has a parameter that the launch does not supply");
-    addresses[i] =
-        te_local_add(&dispatch->local_layout, size, te_device_origin(runtime.device, dispatch->site, ""));
+    addresses[i] = te_local_add(&dispatch->local_layout, te_local_bytes(runtime.device->settings.target),
+                                size, te_device_origin(runtime.device, dispatch->site, ""));
     if (!addresses[i]) stop("the kernel's work-group attributions do not fit in local memory");
   }
 }
