@@ -13,7 +13,7 @@ const char *tileemu_version(void) {
 const char *tileemu_status_name(tileemu_status status) {
   static const char *const errors[] = {"wrong argument", "out of memory", "not supported", "cut short"};
   if (status == TILEEMU_OK) return "ok";
-  if ((uint32_t)status <= TILEEMU_FAULT_NM) return te_fault_title(status);
+  if (te_fault_title(status)) return te_fault_title(status);
   const uint32_t error = (uint32_t)status - TILEEMU_ERROR_ARGUMENT;
   return error < sizeof errors / sizeof *errors ? errors[error] : NULL;
 }
@@ -74,7 +74,7 @@ static bool valid_options(const tileemu_options *o) {
          (uint32_t)o->numerics < te_numerics_names.count && (uint32_t)o->rules < te_rules_names.count &&
          te_numerics_suit(o->numerics, o->target) &&
          (o->registers == 0 || o->registers == TE_GRF_MAX / 2 || o->registers == TE_GRF_MAX) &&
-         o->flush <= (TE_FLUSH_F16 | TE_FLUSH_BF16_TF32 | TE_FLUSH_F32) && o->reserved == 0;
+         !(o->flush & ~(uint32_t)TE_FLUSH_ALL) && o->reserved == 0;
 }
 
 static bool start_xe(tileemu_machine *machine) {

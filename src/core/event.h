@@ -27,7 +27,8 @@ typedef enum te_rule {
   TE_RULE_SHAPE_COLUMNS, /* colsb of C, colsb of B */
   TE_RULE_SHAPE_DEPTH,   /* colsb of A, rows of B */
   TE_RULE_MEMORY,        /* address of the row, its bytes, row number, te_access */
-  TE_RULE_XE             /* te_xe_rule, and three values of that rule's own */
+  TE_RULE_XE,            /* te_xe_rule, and three values of that rule's own */
+  TE_RULE_COUNT
 } te_rule;
 
 typedef struct te_fault {

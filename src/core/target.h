@@ -32,7 +32,7 @@ union te_local_memories {
 enum {
   TE_TARGET_COUNT = TE_AMX_TARGET_COUNT + TE_XE_TARGET_COUNT,
   TE_NUMERICS_COUNT = TILEEMU_NUMERICS_WIDE + 1,
-  TE_RULES_COUNT = TILEEMU_RULES_HW + 1,
+  TE_RULE_SET_COUNT = TILEEMU_RULES_HW + 1,
   TE_MAX_LOCAL_BYTES = sizeof(union te_local_memories) /* of any target */
 };
 

@@ -19,8 +19,10 @@ void te_print_site(FILE *out, const te_scene *scene, te_site site) {
 }
 
 const char *te_fault_title(tileemu_status kind) {
-  static const char *const titles[] = {"no fault", "#UD", "#GP", "#PF", "illegal", "#NM"};
-  return titles[kind];
+  static const char *const titles[] = {
+      [TILEEMU_OK] = "no fault",  [TILEEMU_FAULT_UD] = "#UD",          [TILEEMU_FAULT_GP] = "#GP",
+      [TILEEMU_FAULT_PF] = "#PF", [TILEEMU_FAULT_ILLEGAL] = "illegal", [TILEEMU_FAULT_NM] = "#NM"};
+  return (uint32_t)kind < sizeof titles / sizeof *titles ? titles[kind] : NULL;
 }
 
 static void print_missing_feature(FILE *out, te_feature feature, const te_target *target) {
@@ -151,6 +153,7 @@ void te_print_fault_cause(FILE *out, const te_scene *scene, const te_fault_repor
     te_print_xe_rule(out, report);
     break;
   case TE_RULE_NONE:
+  case TE_RULE_COUNT:
     break;
   }
 }
@@ -190,7 +193,9 @@ static void print_current_config(FILE *out, const te_scene *scene, const te_faul
 }
 
 void te_print_fault(FILE *out, const te_scene *scene, const te_fault_report *report) {
-  const te_rule rule = report->fault.rule;
+  const uint32_t unrelated_to_config = TE_MEMBER(TE_RULE_FEATURE) | TE_MEMBER(TE_RULE_ENCODING) |
+                                       TE_MEMBER(TE_RULE_XCR0) | TE_MEMBER(TE_RULE_XFD) |
+                                       TE_MEMBER(TE_RULE_XE);
   te_print_site(out, scene, report->op.site);
   fprintf(out, ": %s: ", te_fault_title(report->fault.kind));
   te_print_op(out, &report->op, scene->guest);
@@ -200,6 +205,6 @@ void te_print_fault(FILE *out, const te_scene *scene, const te_fault_report *rep
   putc('\n', out);
   if (report->fault.kind == TILEEMU_FAULT_GP)
     print_rejected_config(out, report->config_bytes);
-  else if (rule >= TE_RULE_UNCONFIGURED && rule <= TE_RULE_MEMORY)
+  else if (!te_set_has(unrelated_to_config, report->fault.rule))
     print_current_config(out, scene, report);
 }

@@ -37,7 +37,7 @@ void te_print_fault(FILE *out, const te_scene *scene, const te_fault_report *rep
 void te_print_fault_cause(FILE *out, const te_scene *scene, const te_fault_report *report);
 
 /* "#UD". */
-const char *te_fault_title(tileemu_status kind);
+const char *te_fault_title(tileemu_status kind); /* NULL for any status that a step cannot give */
 
 /* Explains any outcome of te_replay_apply but OK and ERROR. */
 void te_print_outcome(FILE *out, const te_replay *replay, te_outcome outcome);

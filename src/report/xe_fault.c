@@ -48,7 +48,7 @@ static void explain_block(FILE *out, const te_settings *settings, const te_op *o
   te_print_block_form(out, &form);
   fprintf(out, " is not a block shape of %s under the %s rules", te_targets[settings->target].name,
           te_rules_names.name(settings->rules));
-  for (uint32_t rules = 0; rules < TE_RULES_COUNT; rules++) {
+  for (uint32_t rules = 0; rules < TE_RULE_SET_COUNT; rules++) {
     if (!te_block_legal(settings->target, (tileemu_rules)rules, op->opcode, &op->block.shape)) continue;
     fprintf(out, "; --rules %s allows it", te_rules_names.name(rules));
     break;

@@ -38,7 +38,7 @@ LISTED(te_numerics_names, "numerics",
        TE_NUMERICS_COUNT, [TILEEMU_NUMERICS_SILICON] = "silicon", [TILEEMU_NUMERICS_LLVM] = "llvm",
        [TILEEMU_NUMERICS_EXACT] = "exact", [TILEEMU_NUMERICS_CHAIN] = "chain",
        [TILEEMU_NUMERICS_STAGE] = "stage", [TILEEMU_NUMERICS_WIDE] = "wide");
-LISTED(te_rules_names, "rules", TE_RULES_COUNT, [TILEEMU_RULES_UARCH] = "uarch",
+LISTED(te_rules_names, "rules", TE_RULE_SET_COUNT, [TILEEMU_RULES_UARCH] = "uarch",
        [TILEEMU_RULES_MLIR] = "mlir", [TILEEMU_RULES_HW] = "hw");
 LISTED(te_fault_names, "fault", , [TILEEMU_FAULT_UD] = "ud", [TILEEMU_FAULT_GP] = "gp",
        [TILEEMU_FAULT_PF] = "pf", [TILEEMU_FAULT_ILLEGAL] = "illegal");

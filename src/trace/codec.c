@@ -86,7 +86,8 @@ static void code_machine(te_codec *codec, te_machine_record *machine) {
       (tileemu_target)te_code_up_to(codec, settings->target, TE_TARGET_COUNT - 1, "unknown target");
   settings->numerics =
       (tileemu_numerics)te_code_up_to(codec, settings->numerics, TE_NUMERICS_COUNT - 1, "unknown numerics");
-  settings->rules = (tileemu_rules)te_code_up_to(codec, settings->rules, TE_RULES_COUNT - 1, "unknown rules");
+  settings->rules =
+      (tileemu_rules)te_code_up_to(codec, settings->rules, TE_RULE_SET_COUNT - 1, "unknown rules");
   settings->registers = te_code_u32(codec, settings->registers);
   te_codec_require(codec,
                    settings->registers == 0 || settings->registers == TE_GRF_MAX / 2 ||

@@ -48,8 +48,8 @@ static bool is_sound_op(const te_op *op) {
 
 static bool is_sound_fault(const te_fault_report *report) {
   const te_fault *fault = &report->fault;
-  return is_sound_op(&report->op) && (uint32_t)fault->kind <= TILEEMU_FAULT_NM &&
-         (uint32_t)fault->rule < TE_RULE_XE &&
+  return is_sound_op(&report->op) && te_fault_title(fault->kind) && (uint32_t)fault->rule < TE_RULE_COUNT &&
+         fault->rule != TE_RULE_XE &&
          (fault->rule != TE_RULE_FEATURE ||
           (fault->values[0] < TE_FEATURE_COUNT && fault->values[1] < TE_TARGET_COUNT));
 }
