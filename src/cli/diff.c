@@ -12,10 +12,7 @@ static bool set_ulp(void *context, const char *value, te_error *error) {
 static bool set_type(void *context, const char *value, te_error *error) {
   te_diff_options *wanted = context;
   uint32_t type;
-  if (!te_name_find(&te_type_names, value, strlen(value), &type)) {
-    te_name_complain(&te_type_names, value, strlen(value), error->message, sizeof error->message);
-    return false;
-  }
+  if (!te_name_read(&te_type_names, value, strlen(value), &type, error)) return false;
   wanted->type = (tileemu_type)type;
   return wanted->has_type = true;
 }

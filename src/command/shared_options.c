@@ -9,9 +9,7 @@
 enum { DEEPEST_NESTING = 2000 };
 
 bool te_parse_name(const te_vocabulary *vocabulary, const char *text, uint32_t *value, te_error *error) {
-  if (te_name_find(vocabulary, text, strlen(text), value)) return true;
-  te_name_complain(vocabulary, text, strlen(text), error->message, sizeof error->message);
-  return false;
+  return te_name_read(vocabulary, text, strlen(text), value, error);
 }
 
 bool te_parse_count(const char *text, uint64_t *count, te_error *error) {

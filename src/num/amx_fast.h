@@ -4,6 +4,8 @@
 
 #include "num/amx.h"
 
+#define UNROLL _Pragma("GCC unroll 16")
+
 /* Nearest-even with exceptions masked; FTZ and DAZ make an x86 host's FMA the tile unit's. */
 enum { TE_MXCSR_IEEE = 0x1F80, TE_MXCSR_DAZ = 0x40, TE_MXCSR_FTZ = 0x8000 };
 

@@ -105,18 +105,22 @@ const char *te_name_suggest(const te_vocabulary *vocabulary, const char *text, s
   return best;
 }
 
-void te_name_complain(const te_vocabulary *vocabulary, const char *text, size_t length, char *out,
-                      size_t size) {
+bool te_name_read(const te_vocabulary *vocabulary, const char *text, size_t length, uint32_t *value,
+                  te_error *error) {
+  if (te_name_find(vocabulary, text, length, value)) return true;
+  char *const out = error->message;
+  const size_t size = sizeof error->message;
   size_t used =
       (size_t)snprintf(out, size, "unknown %s '%.*s'", vocabulary->what, (int)smaller(length, 80), text);
   const char *suggestion = te_name_suggest(vocabulary, text, length);
   if (suggestion && used < size)
     used += (size_t)snprintf(out + used, size - used, "; did you mean '%s'?", suggestion);
-  if (vocabulary->count > MOST_CHOICES) return;
+  if (vocabulary->count > MOST_CHOICES) return false;
   const char *separator = suggestion ? " The choices are " : "; the choices are ";
-  for (uint32_t value = 0; value < vocabulary->count && used < size; value++) {
-    if (!vocabulary->name(value)) continue;
-    used += (size_t)snprintf(out + used, size - used, "%s%s", separator, vocabulary->name(value));
+  for (uint32_t choice = 0; choice < vocabulary->count && used < size; choice++) {
+    if (!vocabulary->name(choice)) continue;
+    used += (size_t)snprintf(out + used, size - used, "%s%s", separator, vocabulary->name(choice));
     separator = ", ";
   }
+  return false;
 }

@@ -2,7 +2,7 @@
 #ifndef TE_TEXT_NAMES_H
 #define TE_TEXT_NAMES_H
 
-#include <stdbool.h>
+#include "base/error.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,8 +22,8 @@ bool te_name_find(const te_vocabulary *vocabulary, const char *text, size_t leng
 /* The name that `text` is most likely a slip for, or NULL. */
 const char *te_name_suggest(const te_vocabulary *vocabulary, const char *text, size_t length);
 
-/* Writes "unknown target 'x'", then a suggestion or the choices. */
-void te_name_complain(const te_vocabulary *vocabulary, const char *text, size_t length, char *out,
-                      size_t size);
+/* As te_name_find, with the error "unknown target 'x'", then a suggestion or the choices. */
+bool te_name_read(const te_vocabulary *vocabulary, const char *text, size_t length, uint32_t *value,
+                  te_error *error);
 
 #endif

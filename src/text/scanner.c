@@ -101,12 +101,10 @@ bool te_scan_expect(te_scanner *in, char wanted) {
 
 bool te_scan_name(te_scanner *in, const te_vocabulary *vocabulary, uint32_t *value) {
   const te_word word = te_scan_word(in);
-  if (te_name_find(vocabulary, word.text, word.length, value)) return true;
+  if (word.length) return te_name_read(vocabulary, word.text, word.length, value, in->error);
   char what[64];
   snprintf(what, sizeof what, "the %s", vocabulary->what);
-  if (word.length == 0) return te_scan_expected(in, what);
-  te_name_complain(vocabulary, word.text, word.length, in->error->message, sizeof in->error->message);
-  return false;
+  return te_scan_expected(in, what);
 }
 
 bool te_scan_end(te_scanner *in) {

@@ -18,10 +18,7 @@ static bool parse_codes(const char *list, size_t size, te_code_set *codes, te_er
     const char *comma = memchr(list + at, ',', size - at);
     const size_t length = comma ? (size_t)(comma - list) - at : size - at;
     uint32_t code;
-    if (!te_name_find(&code_names, list + at, length, &code)) {
-      te_name_complain(&code_names, list + at, length, error->message, sizeof error->message);
-      return false;
-    }
+    if (!te_name_read(&code_names, list + at, length, &code, error)) return false;
     *codes |= 1U << code;
     at += length + 1;
   }

@@ -57,21 +57,15 @@ te_block_window te_block_clip(const te_block_operands *block) {
                            (uint32_t)(left - x)};
 }
 
-static uint32_t width_multiple(const te_op *op) {
-  return op->block.shape.element_bits == 64 ? 8 : 4;
-}
-
-static uint32_t pitch_multiple(tileemu_target target, const te_op *op) {
-  const bool lax = op->block.shape.transpose || op->opcode == TILEEMU_OP_PREFETCH2D;
-  return lax ? te_xe_target_of(target)->transpose_pitch_multiple : te_xe_target_of(target)->pitch_multiple;
-}
-
-static uint32_t x_multiple(const te_op *op) {
-  return op->block.shape.element_bits == 8 ? 4 : op->block.shape.element_bits == 16 ? 2 : 1;
-}
-
 te_surface_multiples te_surface_multiples_of(tileemu_target target, const te_op *op) {
-  return (te_surface_multiples){width_multiple(op), pitch_multiple(target, op), x_multiple(op)};
+  const te_xe_target *xe = te_xe_target_of(target);
+  const uint32_t bits = op->block.shape.element_bits;
+  const bool lax = op->block.shape.transpose || op->opcode == TILEEMU_OP_PREFETCH2D;
+  return (te_surface_multiples){.width = bits == 64 ? 8 : 4,
+                                .pitch = lax ? xe->transpose_pitch_multiple : xe->pitch_multiple,
+                                .x = bits == 8    ? 4
+                                     : bits == 16 ? 2
+                                                  : 1};
 }
 
 static uint32_t broken_if(bool broken, te_surface_rule rule) {

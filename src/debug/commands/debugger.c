@@ -102,8 +102,7 @@ bool te_find_choice(te_word word, const te_vocabulary *vocabulary, uint32_t *val
     *value = i;
   }
   if (matches > 1) return TE_FAIL(error, "'%.*s' could be %s", TE_WORD(word), names);
-  if (!matches) te_name_complain(vocabulary, word.text, word.length, error->message, sizeof error->message);
-  return matches == 1;
+  return matches == 1 || te_name_read(vocabulary, word.text, word.length, value, error);
 }
 
 static const command *take_command(const char **cursor, te_error *error) {

@@ -159,10 +159,7 @@ static bool take_modifier(const char **cursor, request *wanted, te_error *error)
     return te_need_number(cursor, "the pitch", &wanted->pitch, error) && in_range(wanted->pitch, error);
   }
   uint32_t type;
-  if (!te_name_find(&te_type_names, word.text, word.length, &type)) {
-    te_name_complain(&te_type_names, word.text, word.length, error->message, sizeof error->message);
-    return false;
-  }
+  if (!te_name_read(&te_type_names, word.text, word.length, &type, error)) return false;
   wanted->type = (tileemu_type)type;
   return wanted->has_type = true;
 }

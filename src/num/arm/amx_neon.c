@@ -8,7 +8,6 @@
 #if defined(__aarch64__)
 #include <arm_neon.h>
 
-#define UNROLL _Pragma("GCC unroll 16")
 #define KERNEL static __attribute__((noinline)) void
 
 enum { QUADS = TE_ROW_DWORDS / 4, BLOCK_ROWS = 4, BLOCK = QUADS * BLOCK_ROWS };

@@ -7,7 +7,6 @@
 
 #define INLINE static inline __attribute__((always_inline)) TE_AVX2
 #define KERNEL static TE_AVX2 __attribute__((noinline)) void
-#define UNROLL _Pragma("GCC unroll 16")
 
 /* A block is four rows of C in eight vectors. Taller blocks need fewer loads, but they do not divide 16, and
  * one short loop measures faster than three long bodies. */

@@ -7,7 +7,6 @@
 
 #define INLINE static inline __attribute__((always_inline)) TE_AVX512
 #define KERNEL static TE_AVX512 __attribute__((noinline)) void
-#define UNROLL _Pragma("GCC unroll 16")
 
 enum { BLOCK_ROWS = 8 };
 

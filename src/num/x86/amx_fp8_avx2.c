@@ -8,8 +8,6 @@
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-#define UNROLL _Pragma("GCC unroll 16")
-
 enum { EXACT_BITS = 53 - 6, UNIT = -32 /* every product is a multiple of 2^UNIT */ };
 
 /* The finite non-zero elements of a tile are multiples of 2^low, below 2^high, and have `precision` bits. */
