@@ -209,7 +209,48 @@ START_TEST(lane_shapes_follow_each_rule_set) {
 }
 END_TEST
 
+/* The core's buffers have fixed sizes, which a new row of a table must not outgrow. */
+START_TEST(every_target_fits_the_core) {
+  const te_xe_target *target = &te_xe_targets[_i];
+  ck_assert_ptr_eq(te_xe_target_of(target->id), target);
+  ck_assert(target->dpas_rows >= 1 && target->dpas_rows <= TE_DPAS_MAX_ROWS);
+  ck_assert(target->local_banks >= 1 && target->local_banks <= 64);
+  ck_assert(among(target->pitch_multiple, 1, 64) && among(target->transpose_pitch_multiple, 1, 64));
+  ck_assert(among(target->transform_bytes[0], 4, 64) && among(target->transform_bytes[1], 4, 64));
+  TE_FOR_EACH (a, target->dpas_types) {
+    REQUIRE(te_dpas_partners(target, a) && te_types[a].dpas.sums, "%s is not a DPAS type", te_types[a].name);
+    TE_FOR_EACH (b, te_dpas_partners(target, a)) {
+      const uint32_t k = te_dpas_k(b, a);
+      REQUIRE(among(k, TE_DPAS_DEPTH, TE_DPAS_MAX_K) && k == te_dpas_k(a, b) &&
+                  k * te_types[a].bits <= 32 * TE_DPAS_DEPTH,
+              "K of %s times %s", te_types[a].name, te_types[b].name);
+    }
+  }
+}
+END_TEST
+
+/* No target multiplies these yet. In e4m3 0x40 is 2, and in e5m2 0x42 is 3; 32 * 6 is 0x43400000. */
+START_TEST(the_reference_takes_types_that_no_backend_knows) {
+  uint8_t a[32], b[32 * TE_DPAS_COLUMNS];
+  memset(a, 0x40, sizeof a);
+  memset(b, 0x42, sizeof b);
+  const te_dpas_product product = {TILEEMU_F32,
+                                   TILEEMU_F32,
+                                   TILEEMU_E5M2,
+                                   TILEEMU_E4M3,
+                                   .rows = 1,
+                                   .k = 32,
+                                   .numerics = te_dpas_models[_i],
+                                   .b = b,
+                                   .a = a};
+  ck_assert(!te_dpas_has_twin(&product));
+  ck_assert_uint_eq(te_dpas_element(&product, 0, 15), 0x43400000);
+}
+END_TEST
+
 void test_suite(TCase *tests) {
+  tcase_add_loop_test(tests, every_target_fits_the_core, 0, TE_XE_TARGET_COUNT);
+  tcase_add_loop_test(tests, the_reference_takes_types_that_no_backend_knows, 0, TE_DPAS_MODELS);
   tcase_add_loop_test(tests, block_shapes_follow_each_rule_set, 0, 6);
   tcase_add_test(tests, khronos_has_117_different_blocks);
   tcase_add_loop_test(tests, dpas_types_and_shapes_are_alike_in_each_rule_set, 0, 6);
