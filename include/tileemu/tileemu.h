@@ -167,13 +167,27 @@ typedef struct tileemu_stats {
 TILEEMU_API tileemu_status tileemu_get_stats(const tileemu_machine *machine, tileemu_stats *stats);
 TILEEMU_API uint64_t tileemu_count(const tileemu_machine *machine, tileemu_opcode opcode);
 
+typedef struct tileemu_finding {
+  size_t size;
+  const char *code;                      /* "out-of-bounds" */
+  const char *message, *file, *function; /* empty if not known; they last until the next call */
+  uint64_t count;                        /* how often it happened there */
+  uint32_t line;                         /* 0 if not known */
+  uint32_t reserved;
+} tileemu_finding;
+
+/* Findings are numbered from 0, in the order of their first occurrence. TILEEMU_END past the last. */
+TILEEMU_API tileemu_status tileemu_get_finding(tileemu_machine *machine, uint64_t index,
+                                               tileemu_finding *finding);
+
 /* Adds the statistics and findings of another thread's machine. */
 TILEEMU_API tileemu_status tileemu_merge(tileemu_machine *into, const tileemu_machine *from);
 
 typedef enum tileemu_report_kind {
   TILEEMU_REPORT_SUMMARY,
   TILEEMU_REPORT_FINDINGS,
-  TILEEMU_REPORT_JSON
+  TILEEMU_REPORT_JSON,
+  TILEEMU_REPORT_MODELS /* how far the models of DPAS part; empty unless a run compares them */
 } tileemu_report_kind;
 
 /* The text that the commands print. It lasts until the next call on the machine. NULL when out of memory. */

@@ -20,7 +20,11 @@ typedef enum tileemu_status {
   TILEEMU_ERROR_ARGUMENT = 16,
   TILEEMU_ERROR_MEMORY = 17,
   TILEEMU_ERROR_UNSUPPORTED = 18, /* not on this host, or not a tile instruction */
-  TILEEMU_ERROR_TRUNCATED = 19    /* the bytes end inside an instruction */
+  TILEEMU_ERROR_TRUNCATED = 19,   /* the bytes end inside an instruction */
+  TILEEMU_ERROR_TRACE = 20,       /* a trace cannot be read, makes no sense, or reaches a limit */
+  TILEEMU_ERROR_EXPECTATION = 21, /* a trace expected other values, or a fault */
+  TILEEMU_ERROR_FINDING = 22,     /* the checker has found something */
+  TILEEMU_END = 23                /* there are no more instructions, or findings */
 } tileemu_status;
 
 typedef enum tileemu_target {

@@ -2,8 +2,14 @@
 #ifndef TE_API_HANDLE_H
 #define TE_API_HANDLE_H
 
-#include "report/message.h"
+#include "report/xe_words.h"
 #include <tileemu/tileemu.h>
+
+/* The last text that was handed out. */
+typedef struct te_api_text {
+  char *bytes;
+  size_t size;
+} te_api_text;
 
 struct tileemu_machine {
   te_machine machine;
@@ -13,11 +19,22 @@ struct tileemu_machine {
   uint8_t *local; /* its own local memory, on Xe targets */
   te_site site;   /* of the next instruction */
   te_fault_report fault;
-  char *text; /* the last message or report handed out */
+  te_api_text text;
 };
 
 /* Runs an op at the current site, and keeps its fault, if any. */
 tileemu_status te_api_step(tileemu_machine *machine, te_op *op);
+
+/* What is written between these two replaces the text. Each is NULL when out of memory. */
+FILE *te_api_begin_text(te_api_text *text);
+const char *te_api_end_text(te_api_text *text, FILE *out);
+
+/* What machines and runs have in common. `models` may be NULL. */
+tileemu_status te_api_give_stats(tileemu_stats *wanted, const te_stats *counts, const te_findings *findings);
+tileemu_status te_api_give_finding(tileemu_finding *wanted, const te_results *results, uint64_t index,
+                                   te_api_text *text);
+const char *te_api_report(te_api_text *text, const te_summary *summary, const te_models *models,
+                          tileemu_report_kind kind);
 
 /* Copies a caller's size-prefixed struct over one of ours. False if it is smaller than the first release's,
  * or sets a member that this release does not know. */

@@ -11,7 +11,8 @@ const char *tileemu_version(void) {
 }
 
 const char *tileemu_status_name(tileemu_status status) {
-  static const char *const errors[] = {"wrong argument", "out of memory", "not supported", "cut short"};
+  static const char *const errors[] = {"wrong argument", "out of memory",      "not supported", "cut short",
+                                       "bad trace",      "failed expectation", "finding",       "end"};
   if (status == TILEEMU_OK) return "ok";
   if (te_fault_title(status)) return te_fault_title(status);
   const uint32_t error = (uint32_t)status - TILEEMU_ERROR_ARGUMENT;
@@ -113,7 +114,7 @@ void tileemu_destroy(tileemu_machine *machine) {
   if (!machine) return;
   te_results_free(&machine->results);
   free(machine->local);
-  free(machine->text);
+  free(machine->text.bytes);
   free(machine);
 }
 

@@ -1,18 +1,15 @@
-/* tileemu run: runs a trace, checks its expectations and reports. */
+/* tileemu run: runs a trace through the installed API, and prints and saves what comes of it. */
 #include "base/grow.h"
 #include "base/output.h"
 #include "cli/commands.h"
 #include "command/process.h"
 #include "command/progress.h"
-#include "report/xe_words.h"
 #include "text/npy.h"
-#include "text/open.h"
-#include "text/print.h"
-#include "trace/replay_checker.h"
 #include <errno.h>
 #include <inttypes.h>
+#include <tileemu/run.h>
 
-enum { FAILURES_SHOWN = 20 };
+enum { FAILURES_SHOWN = 20, STEP_INSTRUCTIONS = 256 };
 
 typedef struct dump {
   char *buffer;
@@ -25,12 +22,25 @@ typedef struct run {
   dump *dumps;
   uint64_t dump_count, dump_capacity;
   FILE *text; /* for the listing and the summary: standard output, unless data goes there */
-  te_replay replay;
-  te_models *models; /* for --numerics all */
-  te_progress progress;
-  uint64_t ops, failures;
+  tileemu_run *api;
+  uint64_t failures;
   bool stopped; /* by a fault */
 } run;
+
+/* Returns false. */
+static bool take_error(tileemu_run *api, te_error *error) {
+  const char *message = tileemu_run_message(api);
+  if (!message) return TE_FAIL(error, "tileemu: out of memory");
+  return TE_FAIL(error, "%.*s", (int)strcspn(message, "\n"), message);
+}
+
+/* `text` comes from the API. */
+static bool put(FILE *out, const char *text, te_error *error) {
+  if (!text) return TE_FAIL(error, "tileemu: out of memory");
+  if (out == stderr) fflush(stdout);
+  fputs(text, out);
+  return true;
+}
 
 static bool set_verbose(void *context, const char *value, te_error *error) {
   (void)value;
@@ -52,6 +62,12 @@ static bool add_dump(void *context, const char *value, te_error *error) {
   return true;
 }
 
+static bool set_run_option(void *context, const char *name, const char *value, te_error *error) {
+  tileemu_run *api = ((run *)context)->api;
+  if (tileemu_run_set_option(api, name, value) == TILEEMU_OK) return true;
+  return take_error(api, error);
+}
+
 static const te_command_line command_line = {
     .name = "run",
     .usage = "[options] TRACE",
@@ -71,120 +87,100 @@ static const te_command_line command_line = {
                                    {0}},
     .min_operands = 1,
     .max_operands = 1,
+    .set_run_option = set_run_option,
 };
 
-static void list_op(run *r, const te_op *op) {
-  const te_scene scene = r->replay.results.scene;
-  const tileemu_status fault = r->replay.event.fault.kind;
-  te_print_site(r->text, &scene, op->site);
-  fputs(": ", r->text);
-  te_print_op(r->text, op, scene.guest);
-  if (r->replay.several_threads) fprintf(r->text, " (thread %" PRIu32 ")", r->replay.thread_id);
-  if (fault != TILEEMU_OK) fprintf(r->text, "  -> %s", te_fault_title(fault));
-  putc('\n', r->text);
+static bool is_error(tileemu_status status) {
+  return status == TILEEMU_ERROR_TRACE || status == TILEEMU_ERROR_MEMORY;
 }
 
-static void note_failure(run *r, te_outcome outcome) {
-  r->stopped = outcome == TE_OUTCOME_FAULT;
-  if (++r->failures > FAILURES_SHOWN && !r->stopped) return;
-  te_progress_clear(&r->progress);
-  fflush(stdout);
-  te_print_outcome(stderr, &r->replay, outcome);
+static bool list_instruction(const run *r, te_error *error) {
+  return put(r->text, tileemu_run_instruction(r->api), error) &&
+         (!ferror(r->text) || TE_FAIL(error, "standard output: cannot write: %s", strerror(errno)));
 }
 
-/* False if the trace cannot be read. */
-static bool replay_all(run *r, te_source *source, te_error *error) {
-  te_record record;
-  te_next next = TE_NEXT_END;
-  while (!r->stopped && (next = source->next(source, &record, error)) == TE_NEXT_RECORD) {
-    const te_outcome outcome = te_replay_apply(&r->replay, &record, error);
-    if (outcome == TE_OUTCOME_ERROR || (r->models && !te_models_apply(r->models, &record, error))) break;
-    if (record.kind == TE_RECORD_OP) {
-      if (r->verbose) list_op(r, &record.op);
-      if (r->verbose && ferror(r->text))
-        return TE_FAIL(error, "standard output: cannot write: %s", strerror(errno));
-      if (++r->ops % 256 == 0)
-        te_progress_update(&r->progress, r->ops, "instructions", source->progress(source));
-    }
-    if (outcome != TE_OUTCOME_OK) note_failure(r, outcome);
+/* Runs to the end or to a fault, and prints failures as they come. */
+static bool run_all(run *r, te_progress *progress, te_error *error) {
+  for (;;) {
+    const tileemu_status status = tileemu_run_step(r->api, r->verbose ? 1 : STEP_INSTRUCTIONS);
+    if (is_error(status)) return take_error(r->api, error);
+    if (status == TILEEMU_END) return true;
+    if (r->verbose && !list_instruction(r, error)) return false;
+    tileemu_stats stats = {.size = sizeof stats};
+    if (te_progress_is_due(progress) && tileemu_run_get_stats(r->api, &stats) == TILEEMU_OK)
+      te_progress_update(progress, stats.instructions, "instructions", tileemu_run_progress(r->api));
+    if (status == TILEEMU_OK) continue;
+    r->stopped = status != TILEEMU_ERROR_EXPECTATION;
+    if (++r->failures > FAILURES_SHOWN && !r->stopped) continue;
+    te_progress_clear(progress);
+    if (!put(stderr, tileemu_run_message(r->api), error)) return false;
+    if (r->stopped) return true;
   }
-  if (r->stopped || (next == TE_NEXT_END && te_replay_check_end(&r->replay, error))) return true;
-  if (next != TE_NEXT_ERROR) source->locate(source, error);
-  return false;
 }
 
-static bool save_dumps(const run *r, const char *trace_name, te_error *error) {
-  for (uint64_t i = 0; i < r->dump_count; i++)
-    if (!te_guest_buffer_named(&r->replay.guest, r->dumps[i].buffer))
-      return TE_FAIL(error, "%s: --dump: the trace has no buffer named '%s'", trace_name, r->dumps[i].buffer);
-  for (uint64_t i = 0; i < r->dump_count; i++) {
-    const te_buffer *buffer = te_guest_buffer_named(&r->replay.guest, r->dumps[i].buffer);
-    const te_buffer_record *declared = &buffer->declared;
-    const te_array_shape shape = declared->rows ? (te_array_shape){2, {declared->rows, declared->columns}}
-                                                : (te_array_shape){1, {declared->columns}};
+static bool save_dumps(const run *r, te_error *error) {
+  const char *trace = strcmp(r->options.operands[0], "-") ? r->options.operands[0] : "<stdin>";
+  tileemu_buffer buffer = {.size = sizeof buffer};
+  for (const dump *d = r->dumps; d < r->dumps + r->dump_count; d++)
+    if (tileemu_run_get_buffer(r->api, d->buffer, &buffer) != TILEEMU_OK)
+      return TE_FAIL(error, "%s: --dump: the trace has no buffer named '%s'", trace, d->buffer);
+  for (const dump *d = r->dumps; d < r->dumps + r->dump_count; d++) {
+    tileemu_run_get_buffer(r->api, d->buffer, &buffer);
+    const te_array_shape shape = buffer.rows ? (te_array_shape){2, {buffer.rows, buffer.columns}}
+                                             : (te_array_shape){1, {buffer.columns}};
     te_output output;
-    if (!te_output_open(&output, r->dumps[i].path, error)) return false;
-    te_array_write(output.stream, output.path, declared->type, &shape, buffer->bytes);
+    if (!te_output_open(&output, d->path, error)) return false;
+    te_array_write(output.stream, output.path, buffer.type, &shape, buffer.bytes);
     if (!te_output_commit(&output, error)) return false;
   }
   return true;
 }
 
-static bool report(run *r, te_error *error) {
+static bool put_report(const run *r, FILE *out, tileemu_report_kind kind, te_error *error) {
+  return put(out, tileemu_run_report(r->api, kind), error);
+}
+
+static bool save_json(const run *r, te_error *error) {
+  te_output output;
+  if (!te_output_open(&output, r->options.json, error)) return false;
+  if (put_report(r, output.stream, TILEEMU_REPORT_JSON, error)) return te_output_commit(&output, error);
+  te_output_discard(&output);
+  return false;
+}
+
+static bool report(const run *r, te_error *error) {
   fflush(stdout);
   if (r->failures > FAILURES_SHOWN)
     fprintf(stderr, "%" PRIu64 " failures in all; the first %d are shown\n", r->failures, FAILURES_SHOWN);
-  te_print_findings(stderr, &r->replay.results);
-  te_stats stats;
-  const te_summary summary = te_summary_of(&r->replay, &stats);
-  if (!r->options.quiet && !r->stopped) te_print_summary(r->text, &summary);
-  if (r->models) te_models_finish(r->models);
-  if (r->models && !r->stopped) te_print_models(r->text, r->models);
-  if (!r->options.json) return true;
-  json_t *json = te_summary_json(&summary);
-  if (r->models) json_object_set_new(json, "models", te_models_json(r->models));
-  return te_json_save(json, r->options.json, error);
-}
-
-static te_exit run_trace(run *r, const te_trace *trace) {
-  te_error error;
-  te_replay_init(&r->replay, &r->options.overrides, &r->options.limits, &r->options.suppressions);
-  if (r->options.all_numerics) r->models = te_models_create(&r->options.overrides, &r->options.limits);
-  r->progress = te_progress_start(!r->verbose && !r->options.quiet);
-  const bool ready =
-      (!r->options.check || te_replay_start_checking(&r->replay)) && (!r->options.all_numerics || r->models);
-  bool done =
-      (ready || TE_FAIL(&error, "%s: out of memory", trace->name)) && replay_all(r, trace->source, &error);
-  te_progress_clear(&r->progress);
-  if (done && r->replay.checker && r->replay.checker->exhausted)
-    done = TE_FAIL(&error, "%s: out of memory", trace->name);
-  /* After a fault the buffers are half-computed, and must not pass for a result. */
-  done = done && (r->stopped || save_dumps(r, trace->name, &error)) && report(r, &error);
-  const bool found = te_results_have_findings(&r->replay.results);
-  te_replay_free(&r->replay);
-  te_models_free(r->models);
-  if (!done) return te_complain(&error);
-  return r->failures || (r->options.check && found) ? TE_EXIT_FAILED : TE_EXIT_OK;
+  return put_report(r, stderr, TILEEMU_REPORT_FINDINGS, error) &&
+         (r->stopped || r->options.quiet || put_report(r, r->text, TILEEMU_REPORT_SUMMARY, error)) &&
+         (r->stopped || put_report(r, r->text, TILEEMU_REPORT_MODELS, error)) &&
+         (!r->options.json || save_json(r, error));
 }
 
 static te_exit open_and_run(run *r) {
   te_error error;
-  te_trace trace;
   te_catch_write_errors();
   if (r->options.json && strcmp(r->options.json, "-") == 0) r->text = stderr;
-  if (!te_trace_open(&trace, r->options.operands[0], &r->options.limits, &error)) return te_complain(&error);
-  const te_exit status = run_trace(r, &trace);
-  te_trace_close(&trace);
-  return status;
+  te_progress progress = te_progress_start(!r->verbose && !r->options.quiet);
+  const bool ran = tileemu_run_open(r->api, r->options.operands[0]) == TILEEMU_OK
+                       ? run_all(r, &progress, &error)
+                       : take_error(r->api, &error);
+  te_progress_clear(&progress);
+  /* After a fault the buffers are half-computed, and must not pass for a result. */
+  if (!ran || !(r->stopped || save_dumps(r, &error)) || !report(r, &error)) return te_complain(&error);
+  return tileemu_run_finish(r->api) == TILEEMU_OK ? TE_EXIT_OK : TE_EXIT_FAILED;
 }
 
 int te_command_run(int argc, char **argv) {
   run r = {.text = stdout};
+  if (tileemu_run_create(&r.api) != TILEEMU_OK) return te_complain(&(te_error){"tileemu: out of memory"});
   const te_parsed parsed = te_parse_options(&command_line, argc, argv, &r, &r.options);
   const te_exit status = parsed == TE_PARSED_RUN    ? open_and_run(&r)
                          : parsed == TE_PARSED_HELP ? TE_EXIT_OK
                                                     : TE_EXIT_USAGE;
   for (uint64_t i = 0; i < r.dump_count; i++) free(r.dumps[i].buffer);
   free(r.dumps);
+  tileemu_run_destroy(r.api);
   return status;
 }

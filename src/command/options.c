@@ -2,7 +2,6 @@
 #include "command/options.h"
 #include "base/output.h"
 #include "command/process.h"
-#include "command/shared_options.h"
 #include "num/backend.h"
 #include <getopt.h>
 #include <string.h>
@@ -14,15 +13,17 @@ static const te_option help_option = {"help", 'h', NULL, "show this help", NULL}
 /* The command's own options come first, then the shared ones that it takes, then --help. */
 typedef struct table {
   const te_option *options[MOST_OPTIONS];
-  uint32_t count, own_count;
+  te_option_group groups[MOST_OPTIONS]; /* 0 for the command's own */
+  uint32_t count;
   struct option longs[MOST_OPTIONS + 1];
   char letters[2 * MOST_OPTIONS + 3];
 } table;
 
-static void add(table *t, const te_option *option) {
+static void add(table *t, const te_option *option, te_option_group group) {
   if (t->count == MOST_OPTIONS) __builtin_trap();
   t->longs[t->count] = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
                                        FIRST_LONG_CODE + (int)t->count};
+  t->groups[t->count] = group;
   t->options[t->count++] = option;
   char *end = t->letters + strlen(t->letters);
   end[0] = option->letter;
@@ -32,11 +33,10 @@ static void add(table *t, const te_option *option) {
 static void build_table(const te_command_line *line, table *t) {
   /* + stops at the first operand, and : tells a missing value from an unknown option. */
   *t = line->max_operands < 0 ? (table){.letters = "+:"} : (table){.letters = ":"};
-  for (const te_option *option = line->options; option && option->name; option++) add(t, option);
-  t->own_count = t->count;
+  for (const te_option *option = line->options; option && option->name; option++) add(t, option, 0);
   for (const te_shared_option *shared = te_shared_options; shared->option.name; shared++)
-    if (line->groups & shared->group) add(t, &shared->option);
-  add(t, &help_option);
+    if (line->groups & shared->group) add(t, &shared->option, shared->group);
+  add(t, &help_option, 0);
 }
 
 static void print_help(const te_command_line *line, const table *t) {
@@ -105,7 +105,12 @@ static te_parsed parse(const te_command_line *line, int argc, char **argv, void 
       print_help(line, &t);
       return TE_PARSED_HELP;
     }
-    if (option->set(index < t.own_count ? context : options, option->value ? optarg : NULL, error)) continue;
+    const char *value = option->value ? optarg : NULL;
+    if (line->set_run_option && t.groups[index] & TE_OPTIONS_OF_RUN) {
+      if (!line->set_run_option(context, option->name, value, error)) return TE_PARSED_WRONG;
+      continue;
+    }
+    if (option->set(t.groups[index] ? options : context, value, error)) continue;
     te_error_prefix(error, "--%s: ", option->name);
     return TE_PARSED_WRONG;
   }

@@ -16,9 +16,13 @@ te_progress te_progress_start(bool wanted) {
   return (te_progress){.enabled = wanted && isatty(STDERR_FILENO), .start = now, .due = now + 1};
 }
 
+bool te_progress_is_due(const te_progress *progress) {
+  return progress->enabled && seconds() >= progress->due;
+}
+
 void te_progress_update(te_progress *progress, uint64_t done, const char *unit, double fraction) {
-  const double now = progress->enabled ? seconds() : 0;
-  if (now < progress->due) return;
+  if (!te_progress_is_due(progress)) return;
+  const double now = seconds();
   progress->due = now + 0.25;
   progress->visible = true;
   fprintf(stderr, "\r\033[K%" PRIu64 " %s in %.0f s", done, unit, now - progress->start);

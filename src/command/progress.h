@@ -12,7 +12,9 @@ typedef struct te_progress {
 
 te_progress te_progress_start(bool wanted);
 
-/* `fraction` is negative if it is not known. It reads the clock, so do not call it for every instruction. */
+/* These two read the clock, so do not call them for every instruction. `fraction` is negative if not known.
+ */
+bool te_progress_is_due(const te_progress *progress);
 void te_progress_update(te_progress *progress, uint64_t done, const char *unit, double fraction);
 
 /* Call before printing anything else. */

@@ -1,5 +1,5 @@
 /* The options that commands share. */
-#include "command/shared_options.h"
+#include "text/options.h"
 #include "base/output.h"
 #include "num/backend.h"
 #include <stdlib.h>
@@ -143,3 +143,14 @@ const te_shared_option te_shared_options[] = {
     {TE_OPTIONS_LIMITS, {"max-line", 0, "BYTES", "the limit on a line of text (16M)", set_max_line}},
     {0},
 };
+
+bool te_set_run_option(te_options *options, const char *name, const char *value, te_error *error) {
+  const te_shared_option *shared = te_shared_options;
+  while (shared->option.name && strcmp(shared->option.name, name) != 0) shared++;
+  if (!(shared->group & TE_OPTIONS_OF_RUN)) return TE_FAIL(error, "--%s: a run has no such option", name);
+  if (!value != !shared->option.value)
+    return TE_FAIL(error, "--%s: it %s value", name, value ? "takes no" : "needs a");
+  if (shared->option.set(options, value, error)) return true;
+  te_error_prefix(error, "--%s: ", name);
+  return false;
+}
