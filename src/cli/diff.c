@@ -2,8 +2,8 @@
 #include "debug/timeline/diff.h"
 #include "cli/commands.h"
 #include "command/process.h"
-#include "debug/commands/words.h"
 #include "text/names.h"
+#include "text/scanner.h"
 
 static bool set_ulp(void *context, const char *value, te_error *error) {
   return te_parse_count(value, &((te_diff_options *)context)->ulp, error);
@@ -19,11 +19,11 @@ static bool set_type(void *context, const char *value, te_error *error) {
 
 static bool set_threads(void *context, const char *value, te_error *error) {
   uint64_t first = 0, second;
-  const char *cursor = value;
-  te_take_number(&cursor, &first);
+  te_scanner in = te_scan_command(value, error);
+  te_scan_number(&in, &first);
   second = first;
-  if (te_take_char(&cursor, ':') && !te_take_number(&cursor, &second)) second = 0;
-  if (!te_at_end(&cursor) || !first || !second || first > UINT32_MAX || second > UINT32_MAX)
+  if (te_scan_accept(&in, ':') && !te_scan_number(&in, &second)) second = 0;
+  if (te_scan_peek(&in) || !first || !second || first > UINT32_MAX || second > UINT32_MAX)
     return TE_FAIL(error, "expected a thread such as 2, or two such as 2:3, not '%.80s'", value);
   te_diff_options *wanted = context;
   wanted->threads[0] = (uint32_t)first;

@@ -1,4 +1,4 @@
-/* Reads a text trace line by line, and takes words and punctuation from the current line. */
+/* Takes words and punctuation from a line: the current one of a text trace, or a command. */
 #include "text/scanner.h"
 #include "base/grow.h"
 #include "text/literal.h"
@@ -46,14 +46,18 @@ te_next te_scan_line(te_scanner *in) {
   return TE_NEXT_ERROR;
 }
 
+static bool is_blank(char c) {
+  return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
 char te_scan_peek(te_scanner *in) {
   for (;; in->at++) {
     const char c = *in->at;
     if (c == '\xC2' && in->at[1] == '\xA0')
       in->at++; /* a no-break space, as pasted from a web page */
-    else if (c == '#' || c == ';' || (c == '/' && in->at[1] == '/'))
+    else if (in->stream && (c == '#' || c == ';' || (c == '/' && in->at[1] == '/')))
       return '\0';
-    else if (c != ' ' && c != '\t' && c != '\f' && c != '\v')
+    else if (!is_blank(c))
       return c;
   }
 }
@@ -71,11 +75,36 @@ te_word te_scan_word(te_scanner *in) {
   return (te_word){start, (size_t)(in->at - start)};
 }
 
-bool te_scan_keyword(te_scanner *in, const char *keyword) {
-  const te_word word = te_scan_word(in);
-  const bool found = te_name_equals(word.text, word.length, keyword);
-  if (!found) in->at = word.text;
+te_word te_scan_token(te_scanner *in) {
+  te_scan_peek(in);
+  const char *start = in->at;
+  while (*in->at && !is_blank(*in->at)) in->at++;
+  return (te_word){start, (size_t)(in->at - start)};
+}
+
+static bool keep_if(te_scanner *in, te_word taken, const char *keyword) {
+  const bool found = te_name_equals(taken.text, taken.length, keyword);
+  if (!found) in->at = taken.text;
   return found;
+}
+
+bool te_scan_keyword(te_scanner *in, const char *keyword) {
+  return keep_if(in, te_scan_word(in), keyword);
+}
+
+bool te_scan_whole(te_scanner *in, const char *keyword) {
+  return keep_if(in, te_scan_token(in), keyword);
+}
+
+bool te_scan_number(te_scanner *in, uint64_t *number) {
+  if (!te_is_digit(te_scan_peek(in))) return false;
+  char *end;
+  errno = 0;
+  const uint64_t value = strtoull(in->at, &end, te_name_equals(in->at, 2, "0x") ? 16 : 10);
+  if (errno) return false;
+  *number = value;
+  in->at = end;
+  return true;
 }
 
 bool te_scan_key(te_scanner *in, const char *key) {
@@ -111,6 +140,18 @@ bool te_scan_end(te_scanner *in) {
   while (te_scan_accept(in, ',')) {
   }
   return te_scan_peek(in) == '\0' || te_scan_expected(in, "the end of the line");
+}
+
+bool te_need_number(te_scanner *in, const char *what, uint64_t *number) {
+  if (te_scan_number(in, number)) return true;
+  const te_word token = te_scan_token(in);
+  if (!token.length) return TE_FAIL(in->error, "%s is missing", what);
+  return TE_FAIL(in->error, "expected %s, not '%.*s'", what, TE_WORD(token));
+}
+
+bool te_need_end(te_scanner *in) {
+  const te_word token = te_scan_token(in);
+  return !token.length || TE_FAIL(in->error, "unexpected '%.*s'", TE_WORD(token));
 }
 
 /* Any other backslash stands for itself, as in a Windows path. */

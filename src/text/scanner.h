@@ -1,4 +1,4 @@
-/* Reads a text trace line by line, and takes words and punctuation from the current line. */
+/* Takes words and punctuation from a line: the current one of a text trace, or a command. */
 #ifndef TE_TEXT_SCANNER_H
 #define TE_TEXT_SCANNER_H
 
@@ -16,7 +16,7 @@ typedef struct te_word {
 
 /* Errors get no place here: the assembler adds `line` to whichever reaches it. */
 typedef struct te_scanner {
-  FILE *stream;
+  FILE *stream; /* NULL for a command, which is one line and has no comments */
   uint64_t longest_line;
   te_error *error;
   bool syntax_error; /* the error is of what stands where, not of a value */
@@ -26,6 +26,10 @@ typedef struct te_scanner {
   uint32_t line;
   uint64_t offset; /* bytes read */
 } te_scanner;
+
+static inline te_scanner te_scan_command(const char *line, te_error *error) {
+  return (te_scanner){.at = line, .error = error};
+}
 
 /* TE_NEXT_RECORD means that there is a line. */
 te_next te_scan_line(te_scanner *in);
@@ -45,10 +49,21 @@ bool te_scan_key(te_scanner *in, const char *key);
 /* Takes the letters, digits and underscores that are next; there may be none. */
 te_word te_scan_word(te_scanner *in);
 
+/* Takes everything up to the next blank. */
+te_word te_scan_token(te_scanner *in);
+
+/* As te_scan_keyword, but it must be a whole token: "nan" is not next in "nan.c:3". */
+bool te_scan_whole(te_scanner *in, const char *keyword);
+
+/* Takes a number if one is next: decimal, or hex after 0x. */
+bool te_scan_number(te_scanner *in, uint64_t *number);
+
 /* These fail with an error unless what they want is next. */
 bool te_scan_expect(te_scanner *in, char wanted);
 bool te_scan_name(te_scanner *in, const te_vocabulary *vocabulary, uint32_t *value);
 bool te_scan_end(te_scanner *in); /* a trailing comma is fine */
+bool te_need_number(te_scanner *in, const char *what, uint64_t *number);
+bool te_need_end(te_scanner *in); /* of a command */
 
 /* A string in double quotes, in which \" \\ and \xNN are escapes. The caller frees it. NULL on an error. */
 char *te_scan_string(te_scanner *in);

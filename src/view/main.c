@@ -2,7 +2,7 @@
 #include "base/output.h"
 #include "command/process.h"
 #include "debug/commands/place.h"
-#include "debug/commands/words.h"
+#include "text/scanner.h"
 #include "view/window.h"
 #include <inttypes.h>
 
@@ -41,9 +41,9 @@ static bool set_at(void *context, const char *value, te_error *error) {
 
 static bool set_size(void *context, const char *value, te_error *error) {
   uint64_t width = 0, height = 0;
-  const char *cursor = value;
-  if (!te_take_number(&cursor, &width) || !te_take_char(&cursor, 'x') || !te_take_number(&cursor, &height) ||
-      !te_at_end(&cursor) || width < MIN_SIDE || height < MIN_SIDE || width > MAX_SIDE || height > MAX_SIDE)
+  te_scanner in = te_scan_command(value, error);
+  if (!te_scan_number(&in, &width) || !te_scan_accept(&in, 'x') || !te_scan_number(&in, &height) ||
+      te_scan_peek(&in) || width < MIN_SIDE || height < MIN_SIDE || width > MAX_SIDE || height > MAX_SIDE)
     return TE_FAIL(error, "expected WIDTHxHEIGHT, each from %d to %d, not '%.80s'", MIN_SIDE, MAX_SIDE,
                    value);
   te_look *look = &((request *)context)->look;
@@ -76,8 +76,8 @@ static const te_command_line LINE = {
 
 static bool select_element(te_view *view, const char *text, te_error *error) {
   te_place place;
-  if (te_parse_place(view->timeline, view->thread, text, (te_place_rules){.default_count = 1}, &place,
-                     error)) {
+  te_scanner in = te_scan_command(text, error);
+  if (te_parse_place(view->timeline, view->thread, &in, (te_place_rules){.default_count = 1}, &place)) {
     if (te_grid_in_state(&place.grid) && place.rows.count * place.columns.count == 1) {
       te_view_focus(view, (te_spot){TE_AREA_CARDS, place.grid, place.rows.first, place.columns.first});
       return true;

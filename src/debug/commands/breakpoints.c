@@ -89,7 +89,8 @@ static bool parse_line(te_debugger *debugger, te_word word, const char *digits, 
     breakpoint->name = strndup(word.text, (size_t)(digits - 1 - word.text));
     if (!breakpoint->name) return TE_FAIL(error, "out of memory");
   }
-  if (!te_take_number(&digits, &breakpoint->value) || digits != word.text + word.length)
+  te_scanner line = te_scan_command(digits, error);
+  if (!te_scan_number(&line, &breakpoint->value) || line.at != word.text + word.length)
     return TE_FAIL(error, "'%.*s' is not LINE or FILE:LINE", TE_WORD(word));
   return settle_line(debugger, breakpoint, error);
 }
@@ -105,42 +106,41 @@ static bool parse_function(te_debugger *debugger, te_word word, te_breakpoint *b
   return TE_FAIL(error, "no instruction or function '%.*s'; see `help break`", TE_WORD(word));
 }
 
-static bool parse_target(te_debugger *debugger, const char **cursor, te_breakpoint *breakpoint,
-                         te_error *error) {
-  if (te_take_char(cursor, '#') || te_take_keyword(cursor, "count")) {
+static bool parse_target(te_debugger *debugger, te_scanner *in, te_breakpoint *breakpoint) {
+  if (te_scan_accept(in, '#') || te_scan_whole(in, "count")) {
     breakpoint->kind = TE_BREAK_COUNT;
-    return te_need_number(cursor, "an instruction's number", &breakpoint->value, error) &&
-           (breakpoint->value || TE_FAIL(error, "instructions are numbered from 1"));
+    return te_need_number(in, "an instruction's number", &breakpoint->value) &&
+           (breakpoint->value || TE_FAIL(in->error, "instructions are numbered from 1"));
   }
   for (size_t i = 0; i < sizeof MARK_WORDS / sizeof *MARK_WORDS; i++) {
-    if (!te_take_keyword(cursor, MARK_WORDS[i].word)) continue;
+    if (!te_scan_whole(in, MARK_WORDS[i].word)) continue;
     breakpoint->kind = TE_BREAK_MARK;
     breakpoint->value = MARK_WORDS[i].mark;
     return true;
   }
-  const te_word word = te_take_word(cursor);
-  if (!word.length) return TE_FAIL(error, "break at what? See `help break`");
+  const te_word word = te_scan_token(in);
+  if (!word.length) return TE_FAIL(in->error, "break at what? See `help break`");
   const char *digits = word.text + word.length;
   while (digits > word.text && digits[-1] != ':') digits--;
-  if (*digits >= '0' && *digits <= '9') return parse_line(debugger, word, digits, breakpoint, error);
+  if (*digits >= '0' && *digits <= '9') return parse_line(debugger, word, digits, breakpoint, in->error);
   const char *dot = memchr(word.text, '.', word.length);
   uint32_t opcode;
   if (!te_name_find(&te_mnemonics, word.text, dot ? (size_t)(dot - word.text) : word.length, &opcode))
-    return parse_function(debugger, word, breakpoint, error);
+    return parse_function(debugger, word, breakpoint, in->error);
   breakpoint->kind = TE_BREAK_MNEMONIC;
   breakpoint->value = opcode;
   if (!dot) return true;
   breakpoint->name = strndup(word.text, word.length);
-  if (!breakpoint->name) return TE_FAIL(error, "out of memory");
-  return may_be_hit(debugger, breakpoint) || TE_FAIL(error, "the trace has no %.*s", TE_WORD(word));
+  if (!breakpoint->name) return TE_FAIL(in->error, "out of memory");
+  return may_be_hit(debugger, breakpoint) || TE_FAIL(in->error, "the trace has no %.*s", TE_WORD(word));
 }
 
-static bool parse_thread(const char **cursor, te_breakpoint *breakpoint, te_error *error) {
-  if (!te_take_keyword(cursor, "thread")) return true;
+static bool parse_thread(te_scanner *in, te_breakpoint *breakpoint) {
+  if (!te_scan_whole(in, "thread")) return true;
   uint64_t thread;
-  if (!te_need_number(cursor, "a thread's number", &thread, error)) return false;
+  if (!te_need_number(in, "a thread's number", &thread)) return false;
   breakpoint->thread = (uint32_t)thread;
-  return (thread && thread <= UINT32_MAX) || TE_FAIL(error, "there is no thread %" PRIu64, thread);
+  return (thread && thread <= UINT32_MAX) || TE_FAIL(in->error, "there is no thread %" PRIu64, thread);
 }
 
 static void free_breakpoint(te_breakpoint *breakpoint) {
@@ -182,20 +182,19 @@ static bool keep(te_debugger *debugger, te_breakpoint *breakpoint, bool is_valid
   return true;
 }
 
-static bool set_breakpoint(te_debugger *debugger, const char *arguments, bool temporary, te_error *error) {
+static bool set_breakpoint(te_debugger *debugger, te_scanner *in, bool temporary) {
   te_breakpoint breakpoint = {.temporary = temporary};
   return keep(debugger, &breakpoint,
-              parse_target(debugger, &arguments, &breakpoint, error) &&
-                  parse_thread(&arguments, &breakpoint, error) && te_need_end(&arguments, error),
-              error);
+              parse_target(debugger, in, &breakpoint) && parse_thread(in, &breakpoint) && te_need_end(in),
+              in->error);
 }
 
-bool te_do_break(te_debugger *debugger, const char *arguments, te_error *error) {
-  return set_breakpoint(debugger, arguments, false, error);
+bool te_do_break(te_debugger *debugger, te_scanner *in) {
+  return set_breakpoint(debugger, in, false);
 }
 
-bool te_do_tbreak(te_debugger *debugger, const char *arguments, te_error *error) {
-  return set_breakpoint(debugger, arguments, true, error);
+bool te_do_tbreak(te_debugger *debugger, te_scanner *in) {
+  return set_breakpoint(debugger, in, true);
 }
 
 static bool prepare_watch(te_debugger *debugger, te_watch *watch, te_error *error) {
@@ -215,16 +214,16 @@ static bool prepare_watch(te_debugger *debugger, te_watch *watch, te_error *erro
          TE_FAIL(error, "that memory cannot be accessed");
 }
 
-bool te_do_watch(te_debugger *debugger, const char *arguments, te_error *error) {
+bool te_do_watch(te_debugger *debugger, te_scanner *in) {
   te_breakpoint breakpoint = {.kind = TE_BREAK_WATCH};
-  if (!te_parse_place(debugger->timeline, debugger->thread, arguments,
-                      (te_place_rules){.whole_tiles = true, .default_count = 1}, &breakpoint.watch.place,
-                      error))
+  te_scan_peek(in);
+  const char *typed = in->at;
+  if (!te_parse_place(debugger->timeline, debugger->thread, in,
+                      (te_place_rules){.whole_tiles = true, .default_count = 1}, &breakpoint.watch.place))
     return false;
-  te_at_end(&arguments);
-  breakpoint.name = strndup(arguments, strcspn(arguments, "\r\n"));
+  breakpoint.name = strndup(typed, strcspn(typed, "\r\n"));
   if (te_grid_in_state(&breakpoint.watch.place.grid)) breakpoint.thread = debugger->thread;
-  return keep(debugger, &breakpoint, prepare_watch(debugger, &breakpoint.watch, error), error);
+  return keep(debugger, &breakpoint, prepare_watch(debugger, &breakpoint.watch, in->error), in->error);
 }
 
 void te_remove_breakpoint(te_debugger *debugger, te_breakpoint *breakpoint) {
@@ -233,22 +232,22 @@ void te_remove_breakpoint(te_debugger *debugger, te_breakpoint *breakpoint) {
   memmove(breakpoint, breakpoint + 1, (size_t)(end - breakpoint) * sizeof *breakpoint);
 }
 
-static te_breakpoint *take_breakpoint(te_debugger *debugger, const char **cursor, te_error *error) {
+static te_breakpoint *take_breakpoint(te_debugger *debugger, te_scanner *in) {
   uint64_t id;
-  if (!te_need_number(cursor, "a breakpoint's number", &id, error)) return NULL;
+  if (!te_need_number(in, "a breakpoint's number", &id)) return NULL;
   for (uint64_t i = 0; i < debugger->breakpoints.count; i++)
     if (debugger->breakpoints.items[i].id == id) return &debugger->breakpoints.items[i];
-  te_error_set(error, "there is no breakpoint %" PRIu64, id);
+  te_error_set(in->error, "there is no breakpoint %" PRIu64, id);
   return NULL;
 }
 
 /* With no numbers, it acts on all. */
-static bool for_each_named(te_debugger *debugger, const char *arguments,
-                           void (*act)(te_debugger *debugger, te_breakpoint *breakpoint), te_error *error) {
-  if (te_at_end(&arguments))
+static bool for_each_named(te_debugger *debugger, te_scanner *in,
+                           void (*act)(te_debugger *debugger, te_breakpoint *breakpoint)) {
+  if (!te_scan_peek(in))
     for (uint64_t i = debugger->breakpoints.count; i-- > 0;) act(debugger, &debugger->breakpoints.items[i]);
-  while (!te_at_end(&arguments)) {
-    te_breakpoint *breakpoint = take_breakpoint(debugger, &arguments, error);
+  while (te_scan_peek(in)) {
+    te_breakpoint *breakpoint = take_breakpoint(debugger, in);
     if (!breakpoint) return false;
     act(debugger, breakpoint);
   }
@@ -265,23 +264,22 @@ static void enable(te_debugger *debugger, te_breakpoint *breakpoint) {
   breakpoint->disabled = false;
 }
 
-bool te_do_delete(te_debugger *debugger, const char *arguments, te_error *error) {
-  return for_each_named(debugger, arguments, te_remove_breakpoint, error);
+bool te_do_delete(te_debugger *debugger, te_scanner *in) {
+  return for_each_named(debugger, in, te_remove_breakpoint);
 }
 
-bool te_do_disable(te_debugger *debugger, const char *arguments, te_error *error) {
-  return for_each_named(debugger, arguments, disable, error);
+bool te_do_disable(te_debugger *debugger, te_scanner *in) {
+  return for_each_named(debugger, in, disable);
 }
 
-bool te_do_enable(te_debugger *debugger, const char *arguments, te_error *error) {
-  return for_each_named(debugger, arguments, enable, error);
+bool te_do_enable(te_debugger *debugger, te_scanner *in) {
+  return for_each_named(debugger, in, enable);
 }
 
-bool te_do_ignore(te_debugger *debugger, const char *arguments, te_error *error) {
-  te_breakpoint *breakpoint = take_breakpoint(debugger, &arguments, error);
+bool te_do_ignore(te_debugger *debugger, te_scanner *in) {
+  te_breakpoint *breakpoint = take_breakpoint(debugger, in);
   uint64_t count;
-  if (!breakpoint || !te_need_number(&arguments, "the number of hits to ignore", &count, error) ||
-      !te_need_end(&arguments, error))
+  if (!breakpoint || !te_need_number(in, "the number of hits to ignore", &count) || !te_need_end(in))
     return false;
   breakpoint->ignore = count;
   fprintf(debugger->out, "Will ignore the next %" PRIu64 " hits of breakpoint %" PRIu32 ".\n", count,

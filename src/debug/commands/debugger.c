@@ -12,7 +12,7 @@ typedef struct command {
   te_debug_command *run; /* NULL for `quit` */
   bool repeats;
   completion completes;
-  const char *usage, *summary, *details;
+  const char *usage, *summary, *details; /* with an empty usage, it takes no arguments */
 } command;
 
 static te_debug_command do_help;
@@ -105,30 +105,30 @@ bool te_find_choice(te_word word, const te_vocabulary *vocabulary, uint32_t *val
   return matches == 1 || te_name_read(vocabulary, word.text, word.length, value, error);
 }
 
-static const command *take_command(const char **cursor, te_error *error) {
-  te_word word = te_take_word(cursor);
+static const command *take_command(te_scanner *in) {
+  te_word word = te_scan_token(in);
   const char *slash = memchr(word.text, '/', word.length);
   if (slash && slash > word.text) {
     word.length = (size_t)(slash - word.text);
-    *cursor = slash;
+    in->at = slash;
   }
   for (uint32_t i = 0; i < COMMAND_COUNT; i++)
     for (const char *alias = TABLE[i].aliases; *alias; alias = strchr(alias, ' ') + 1)
       if (starts(alias, word) && alias[word.length] == ' ') return &TABLE[i];
   uint32_t index;
-  return te_find_choice(word, &COMMAND_NAMES, &index, error) ? &TABLE[index] : NULL;
+  return te_find_choice(word, &COMMAND_NAMES, &index, in->error) ? &TABLE[index] : NULL;
 }
 
-static bool do_help(te_debugger *debugger, const char *arguments, te_error *error) {
+static bool do_help(te_debugger *debugger, te_scanner *in) {
   FILE *out = debugger->out;
-  if (te_at_end(&arguments)) {
+  if (!te_scan_peek(in)) {
     for (const command *entry = TABLE; entry < TABLE + COMMAND_COUNT; entry++)
       fprintf(out, "  %s %-*s %s\n", entry->name, 26 - (int)strlen(entry->name), entry->usage,
               entry->summary);
     fputs("A command may be cut short, as in gdb. `help COMMAND` says more.\n", out);
     return true;
   }
-  const command *entry = take_command(&arguments, error);
+  const command *entry = take_command(in);
   if (!entry) return false;
   fprintf(out, "%s%s%s: %s\n%s", entry->name, *entry->usage ? " " : "", entry->usage, entry->summary,
           entry->details);
@@ -138,11 +138,12 @@ static bool do_help(te_debugger *debugger, const char *arguments, te_error *erro
 }
 
 te_executed te_debugger_execute(te_debugger *debugger, const char *line) {
-  if (te_at_end(&line) || *line == '#') return TE_EXECUTED;
   te_error error;
-  const command *entry = take_command(&line, &error);
+  te_scanner in = te_scan_command(line, &error);
+  if (!te_scan_peek(&in) || *in.at == '#') return TE_EXECUTED;
+  const command *entry = take_command(&in);
   if (entry && !entry->run) return TE_QUIT;
-  if (entry && entry->run(debugger, line, &error))
+  if (entry && (*entry->usage || te_need_end(&in)) && entry->run(debugger, &in))
     return entry->repeats ? TE_EXECUTED_REPEATABLE : TE_EXECUTED;
   fflush(debugger->out);
   te_print_safe(debugger->errors, error.message);
@@ -187,17 +188,18 @@ void te_debugger_complete(te_debugger *debugger, const char *line,
   const char *last = line + strlen(line);
   while (last > line && last[-1] != ' ' && last[-1] != '\t') last--;
   const offers wanted = {{last, strlen(last)}, offer, context};
-  te_at_end(&line);
-  if (line >= last) {
+  te_error error;
+  te_scanner in = te_scan_command(line, &error);
+  te_scan_peek(&in);
+  if (in.at >= last) {
     offer_vocabulary(&wanted, &COMMAND_NAMES);
     return;
   }
-  te_error error;
-  const command *entry = take_command(&line, &error);
+  const command *entry = take_command(&in);
   if (!entry) return;
-  if (*line == '/') te_take_word(&line);
-  te_at_end(&line);
-  const bool is_first = line >= last;
+  if (*in.at == '/') te_scan_token(&in);
+  te_scan_peek(&in);
+  const bool is_first = in.at >= last;
   if (entry->completes == PLACES && is_first) offer_places(debugger->timeline, &wanted);
   if (entry->completes == PLACES && !is_first) {
     offer_vocabulary(&wanted, &te_type_names);

@@ -174,19 +174,18 @@ static void explain_memory(te_debugger *debugger, te_space space, uint64_t addre
   explain_state(debugger, te_timeline_instruction(debugger->timeline, store)->thread, te_before(store), byte);
 }
 
-bool te_do_explain(te_debugger *debugger, const char *arguments, te_error *error) {
+bool te_do_explain(te_debugger *debugger, te_scanner *in) {
   te_timeline *timeline = debugger->timeline;
   te_place place;
-  if (!te_parse_place(timeline, debugger->thread, arguments, (te_place_rules){.default_count = 1}, &place,
-                      error))
+  if (!te_parse_place(timeline, debugger->thread, in, (te_place_rules){.default_count = 1}, &place))
     return false;
   if (place.rows.count * place.columns.count != 1)
-    return TE_FAIL(error, "name one element, as in `explain tmm0[3,5]`");
+    return TE_FAIL(in->error, "name one element, as in `explain tmm0[3,5]`");
   const te_contents contents = te_timeline_contents(timeline, debugger->thread);
   const uint64_t row = place.rows.first, column = place.columns.first;
   uint64_t bits;
   if (!te_contents_get(&contents, &place.grid, row, column, &bits))
-    return TE_FAIL(error, "that memory cannot be accessed");
+    return TE_FAIL(in->error, "that memory cannot be accessed");
   te_print_element_name(debugger->out, &contents.guest, &place.grid, row, column);
   fputs(" = ", debugger->out);
   te_print_value(debugger->out, place.grid.type, bits);

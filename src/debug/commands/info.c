@@ -131,16 +131,15 @@ static const char *topic_name(uint32_t value) {
 
 const te_vocabulary te_info_topics = {"topic", sizeof TOPICS / sizeof *TOPICS, topic_name};
 
-bool te_do_info(te_debugger *debugger, const char *arguments, te_error *error) {
-  if (te_at_end(&arguments)) {
+bool te_do_info(te_debugger *debugger, te_scanner *in) {
+  if (!te_scan_peek(in)) {
     te_debugger_show_position(debugger);
     info_registers(debugger);
     return true;
   }
   uint32_t topic = 0; /* gdb's `info b` */
-  if ((!te_take_keyword(&arguments, "b") &&
-       !te_find_choice(te_take_word(&arguments), &te_info_topics, &topic, error)) ||
-      !te_need_end(&arguments, error))
+  if ((!te_scan_whole(in, "b") && !te_find_choice(te_scan_token(in), &te_info_topics, &topic, in->error)) ||
+      !te_need_end(in))
     return false;
   TOPICS[topic].print(debugger);
   return true;

@@ -84,24 +84,24 @@ static bool cannot_access(const table *matrix, uint64_t address, te_error *error
   return TE_FAIL(error, "cannot access memory at %s", te_grid_name(&at, &matrix->contents.guest, name));
 }
 
-static bool open_table(te_debugger *debugger, const char *text, uint64_t default_count, table *matrix,
-                       te_error *error) {
+static bool open_table(te_debugger *debugger, te_scanner *in, uint64_t default_count, table *matrix) {
   te_place *place = &matrix->place;
-  if (!te_parse_place(debugger->timeline, debugger->thread, text,
-                      (te_place_rules){.default_count = default_count}, place, error))
+  if (!te_parse_place(debugger->timeline, debugger->thread, in,
+                      (te_place_rules){.default_count = default_count}, place))
     return false;
   matrix->out = debugger->out;
   matrix->contents = te_timeline_contents(debugger->timeline, debugger->thread);
   uint64_t bits;
   return te_contents_get(&matrix->contents, &place->grid, place->rows.first, place->columns.first, &bits) ||
-         cannot_access(matrix, te_grid_byte(&place->grid, place->rows.first, place->columns.first), error);
+         cannot_access(matrix, te_grid_byte(&place->grid, place->rows.first, place->columns.first),
+                       in->error);
 }
 
-bool te_do_print(te_debugger *debugger, const char *arguments, te_error *error) {
-  table matrix = {.as_bits = te_take_char(&arguments, '/')};
-  if (matrix.as_bits && !te_take_keyword(&arguments, "x"))
-    return TE_FAIL(error, "the only format is /x; a type goes after the name, as in `print tmm0 f32`");
-  if (!open_table(debugger, arguments, ROW_LENGTH, &matrix, error)) return false;
+bool te_do_print(te_debugger *debugger, te_scanner *in) {
+  table matrix = {.as_bits = te_scan_accept(in, '/')};
+  if (matrix.as_bits && !te_scan_whole(in, "x"))
+    return TE_FAIL(in->error, "the only format is /x; a type goes after the name, as in `print tmm0 f32`");
+  if (!open_table(debugger, in, ROW_LENGTH, &matrix)) return false;
   te_place *place = &matrix.place;
   if (place->rows.count * place->columns.count == 1) {
     uint64_t bits;
@@ -118,7 +118,7 @@ bool te_do_print(te_debugger *debugger, const char *arguments, te_error *error) 
   if (cut && place->rows.count > SHOWN_ROWS) place->rows.count = SHOWN_ROWS;
   if (cut && place->columns.count > SHOWN_COLUMNS) place->columns.count = SHOWN_COLUMNS;
   if (place->rows.count * place->columns.count > MAX_ELEMENTS)
-    return TE_FAIL(error, "that is more than %d elements; give a range, as in [0:4,0:8]", MAX_ELEMENTS);
+    return TE_FAIL(in->error, "that is more than %d elements; give a range, as in [0:4,0:8]", MAX_ELEMENTS);
   char name[TE_GRID_NAME_SIZE];
   print_heading(&matrix, te_grid_name(&place->grid, &matrix.contents.guest, name));
   print_matrix(debugger, &matrix);
@@ -132,17 +132,17 @@ typedef struct examine_format {
   char format, size;
 } examine_format;
 
-static bool take_format(const char **cursor, examine_format *wanted, te_error *error) {
-  if (!te_take_char(cursor, '/')) return true;
-  const size_t digits = strspn(*cursor, "0123456789");
-  if (digits) wanted->count = strtoull(*cursor, NULL, 10);
-  for (*cursor += digits; **cursor && **cursor != ' ' && **cursor != '\t'; (*cursor)++) {
-    if (!strchr("xdufbhwg", **cursor))
-      return TE_FAIL(error, "after x/ come a count, one of x d u f, and one of b h w g");
-    *(strchr("xduf", **cursor) ? &wanted->format : &wanted->size) = **cursor;
+static bool take_format(te_scanner *in, examine_format *wanted) {
+  if (!te_scan_accept(in, '/')) return true;
+  const size_t digits = strspn(in->at, "0123456789");
+  if (digits) wanted->count = strtoull(in->at, NULL, 10);
+  for (in->at += digits; *in->at && *in->at != ' ' && *in->at != '\t'; in->at++) {
+    if (!strchr("xdufbhwg", *in->at))
+      return TE_FAIL(in->error, "after x/ come a count, one of x d u f, and one of b h w g");
+    *(strchr("xduf", *in->at) ? &wanted->format : &wanted->size) = *in->at;
   }
   return (wanted->count && wanted->count <= MAX_ELEMENTS) ||
-         TE_FAIL(error, "the count must lie between 1 and %d", MAX_ELEMENTS);
+         TE_FAIL(in->error, "the count must lie between 1 and %d", MAX_ELEMENTS);
 }
 
 static tileemu_type examined_type(examine_format wanted, tileemu_type natural) {
@@ -160,13 +160,12 @@ static tileemu_type examined_type(examine_format wanted, tileemu_type natural) {
   return TYPES[wanted.format == 'f' ? 2 : wanted.format == 'd'][size];
 }
 
-bool te_do_examine(te_debugger *debugger, const char *arguments, te_error *error) {
+bool te_do_examine(te_debugger *debugger, te_scanner *in) {
   examine_format wanted = {.count = ROW_LENGTH};
   table matrix;
-  if (!take_format(&arguments, &wanted, error) || !open_table(debugger, arguments, 1, &matrix, error))
-    return false;
+  if (!take_format(in, &wanted) || !open_table(debugger, in, 1, &matrix)) return false;
   te_grid *grid = &matrix.place.grid;
-  if (te_grid_in_state(grid)) return TE_FAIL(error, "x shows memory; `print` shows tiles and registers");
+  if (te_grid_in_state(grid)) return TE_FAIL(in->error, "x shows memory; `print` shows tiles and registers");
   *grid = te_dense_grid(grid->space, te_grid_byte(grid, matrix.place.rows.first, matrix.place.columns.first),
                         examined_type(wanted, grid->type), 1, wanted.count);
   matrix.place.rows = (te_range){0, 1};
@@ -180,7 +179,7 @@ bool te_do_examine(te_debugger *debugger, const char *arguments, te_error *error
     uint64_t bits;
     const bool readable = te_contents_get(&matrix.contents, grid, 0, i, &bits);
     if (i && (i % per_line == 0 || !readable)) fputc('\n', matrix.out);
-    if (!readable) return cannot_access(&matrix, at.start, error);
+    if (!readable) return cannot_access(&matrix, at.start, in->error);
     if (i % per_line == 0) {
       te_print_safe(matrix.out, te_grid_name(&at, &matrix.contents.guest, name));
       fprintf(matrix.out, ":%*s", strlen(name) < 8 ? 8 - (int)strlen(name) : 0, "");

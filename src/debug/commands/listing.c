@@ -61,8 +61,8 @@ void te_debugger_show_position(te_debugger *debugger) {
   if (timeline->replay.open_memory) print_source_line(debugger, location.file, location.line, "");
 }
 
-bool te_do_frame(te_debugger *debugger, const char *arguments, te_error *error) {
-  if (!te_need_end(&arguments, error)) return false;
+bool te_do_frame(te_debugger *debugger, te_scanner *in) {
+  (void)in;
   const uint64_t number = current_instruction(debugger);
   const char *function = number ? te_location_of(debugger, number).function : "";
   if (*function) {
@@ -78,39 +78,38 @@ static uint64_t centred_on(uint64_t middle) {
   return middle > LISTED / 2 ? middle - LISTED / 2 : 1;
 }
 
-bool te_do_list(te_debugger *debugger, const char *arguments, te_error *error) {
+bool te_do_list(te_debugger *debugger, te_scanner *in) {
   const uint64_t number = current_instruction(debugger);
   const te_location location = number ? te_location_of(debugger, number) : (te_location){"", "", 0};
   uint64_t first = debugger->next_listed_line ? debugger->next_listed_line : centred_on(location.line);
-  if (!te_at_end(&arguments)) {
-    if (!te_need_number(&arguments, "a line", &first, error) || !te_need_end(&arguments, error)) return false;
+  if (te_scan_peek(in)) {
+    if (!te_need_number(in, "a line", &first) || !te_need_end(in)) return false;
     first = centred_on(first);
   }
-  if (!location.line) return TE_FAIL(error, "the trace has no source line here; compile with -g");
+  if (!location.line) return TE_FAIL(in->error, "the trace has no source line here; compile with -g");
   uint64_t line = first;
   while (line - first < LISTED &&
          print_source_line(debugger, location.file, line, line == location.line ? "=>" : ""))
     line++;
   debugger->next_listed_line = line;
   if (line > first) return true;
-  if (debugger->source.text) return TE_FAIL(error, "%.200s has no line %" PRIu64, location.file, first);
-  return TE_FAIL(error, "cannot read %.200s; `directory DIR` adds a place to look", location.file);
+  if (debugger->source.text) return TE_FAIL(in->error, "%.200s has no line %" PRIu64, location.file, first);
+  return TE_FAIL(in->error, "cannot read %.200s; `directory DIR` adds a place to look", location.file);
 }
 
-bool te_do_disassemble(te_debugger *debugger, const char *arguments, te_error *error) {
+bool te_do_disassemble(te_debugger *debugger, te_scanner *in) {
   te_timeline *timeline = debugger->timeline;
   const uint64_t next = te_timeline_done(timeline) + 1;
   uint64_t first = centred_on(next), last = first + LISTED - 1;
-  if (!te_at_end(&arguments)) {
-    te_take_char(&arguments, '#');
-    if (!te_need_number(&arguments, "an instruction's number", &first, error)) return false;
+  if (te_scan_peek(in)) {
+    te_scan_accept(in, '#');
+    if (!te_need_number(in, "an instruction's number", &first)) return false;
     last = first + LISTED - 1;
-    if (te_take_char(&arguments, ',') && !te_need_number(&arguments, "the last number", &last, error))
-      return false;
+    if (te_scan_accept(in, ',') && !te_need_number(in, "the last number", &last)) return false;
   }
-  if (!te_need_end(&arguments, error)) return false;
+  if (!te_need_end(in)) return false;
   if (!first || !te_timeline_reach(timeline, first))
-    return TE_FAIL(error, "there is no instruction %" PRIu64, first);
+    return TE_FAIL(in->error, "there is no instruction %" PRIu64, first);
   te_timeline_reach(timeline, last);
   for (uint64_t number = first;
        number <= last && number <= timeline->instructions.count && !te_interrupted(debugger); number++) {
@@ -120,10 +119,9 @@ bool te_do_disassemble(te_debugger *debugger, const char *arguments, te_error *e
   return true;
 }
 
-bool te_do_directory(te_debugger *debugger, const char *arguments, te_error *error) {
-  const te_word directory = te_take_word(&arguments);
-  if (!directory.length) return TE_FAIL(error, "the directory is missing");
-  return te_need_end(&arguments, error) &&
-         (te_source_add_directory(&debugger->source, directory.text, directory.length) ||
-          TE_FAIL(error, "out of memory"));
+bool te_do_directory(te_debugger *debugger, te_scanner *in) {
+  const te_word directory = te_scan_token(in);
+  if (!directory.length) return TE_FAIL(in->error, "the directory is missing");
+  return te_need_end(in) && (te_source_add_directory(&debugger->source, directory.text, directory.length) ||
+                             TE_FAIL(in->error, "out of memory"));
 }

@@ -89,18 +89,17 @@ static bool stops_here(te_debugger *debugger) {
   return take_hits(debugger, debugger->timeline->moment, false) || te_interrupted(debugger);
 }
 
-static bool take_count(const char *arguments, uint64_t *count, te_error *error) {
+static bool take_count(te_scanner *in, uint64_t *count) {
   *count = 1;
-  return (te_at_end(&arguments) || te_need_number(&arguments, "a count", count, error)) &&
-         te_need_end(&arguments, error);
+  return (!te_scan_peek(in) || te_need_number(in, "a count", count)) && te_need_end(in);
 }
 
 /* While a thread is followed, the others run on as they did. Once it has no more instructions, the step goes
  * on with whatever comes next. */
-bool te_do_step(te_debugger *debugger, const char *arguments, te_error *error) {
+bool te_do_step(te_debugger *debugger, te_scanner *in) {
   te_timeline *timeline = debugger->timeline;
   uint64_t count;
-  if (!take_count(arguments, &count, error)) return false;
+  if (!take_count(in, &count)) return false;
   const te_moment start = timeline->moment;
   /* A step from just after an instruction runs the next one: a breakpoint before that has no say. */
   const te_moment exempt = te_is_after(start) ? start + 1 : 0;
@@ -115,16 +114,15 @@ bool te_do_step(te_debugger *debugger, const char *arguments, te_error *error) {
     if (next) next = te_timeline_next_on(timeline, debugger->thread, next);
   }
   print_remarks(debugger, start + 1, timeline->moment);
-  return arrive(debugger, error);
+  return arrive(debugger, in->error);
 }
 
-bool te_do_continue(te_debugger *debugger, const char *arguments, te_error *error) {
-  if (!te_need_end(&arguments, error)) return false;
+bool te_do_continue(te_debugger *debugger, te_scanner *in) {
   const te_moment start = debugger->timeline->moment;
   while (te_advance_watching(debugger) && !stops_here(debugger)) continue;
   if (debugger->timeline->moment != start)
     print_remarks(debugger, debugger->timeline->moment, debugger->timeline->moment);
-  return arrive(debugger, error);
+  return arrive(debugger, in->error);
 }
 
 static bool is_watching(const te_debugger *debugger) {
@@ -185,10 +183,10 @@ static void run_backward(te_debugger *debugger, te_moment floor) {
   te_timeline_seek(timeline, floor);
 }
 
-bool te_do_reverse_step(te_debugger *debugger, const char *arguments, te_error *error) {
+bool te_do_reverse_step(te_debugger *debugger, te_scanner *in) {
   const te_timeline *timeline = debugger->timeline;
   uint64_t count, number = te_timeline_done(timeline) + 1;
-  if (!take_count(arguments, &count, error)) return false;
+  if (!take_count(in, &count)) return false;
   if (count && number == 1) fputs("Already at the start of the trace.\n", debugger->out);
   /* Going back is not held up by what the instruction next to it did. */
   if (count && te_timeline_done(timeline) && !te_is_after(timeline->moment) && !is_watching(debugger))
@@ -199,64 +197,58 @@ bool te_do_reverse_step(te_debugger *debugger, const char *arguments, te_error *
     number = own ? previous : number - 1;
   }
   if (number <= te_timeline_done(timeline)) run_backward(debugger, te_before(number));
-  return arrive(debugger, error);
+  return arrive(debugger, in->error);
 }
 
-bool te_do_reverse_continue(te_debugger *debugger, const char *arguments, te_error *error) {
-  if (!te_need_end(&arguments, error)) return false;
+bool te_do_reverse_continue(te_debugger *debugger, te_scanner *in) {
   run_backward(debugger, te_before(1));
   if (debugger->timeline->moment == te_before(1)) fputs("Start of the trace.\n", debugger->out);
-  return arrive(debugger, error);
+  return arrive(debugger, in->error);
 }
 
-bool te_do_start(te_debugger *debugger, const char *arguments, te_error *error) {
-  if (!te_need_end(&arguments, error)) return false;
+bool te_do_start(te_debugger *debugger, te_scanner *in) {
   te_timeline_seek(debugger->timeline, te_before(1));
-  return arrive(debugger, error);
+  return arrive(debugger, in->error);
 }
 
-bool te_do_run(te_debugger *debugger, const char *arguments, te_error *error) {
-  if (!te_need_end(&arguments, error)) return false;
+bool te_do_run(te_debugger *debugger, te_scanner *in) {
   te_timeline_seek(debugger->timeline, te_before(1));
   disarm(debugger);
-  if (!take_hits(debugger, te_before(1), false)) return te_do_continue(debugger, "", error);
+  if (!take_hits(debugger, te_before(1), false)) return te_do_continue(debugger, in);
   print_remarks(debugger, te_before(1), te_before(1));
-  return arrive(debugger, error);
+  return arrive(debugger, in->error);
 }
 
-bool te_do_goto(te_debugger *debugger, const char *arguments, te_error *error) {
+bool te_do_goto(te_debugger *debugger, te_scanner *in) {
   te_timeline *timeline = debugger->timeline;
   uint64_t number = UINT64_MAX;
-  if (te_take_keyword(&arguments, "start")) {
+  if (te_scan_whole(in, "start")) {
     number = 1;
-  } else if (!te_take_keyword(&arguments, "end")) {
-    te_take_char(&arguments, '#');
-    if (!te_need_number(&arguments, "an instruction's number, 'start' or 'end'", &number, error))
-      return false;
+  } else if (!te_scan_whole(in, "end")) {
+    te_scan_accept(in, '#');
+    if (!te_need_number(in, "an instruction's number, 'start' or 'end'", &number)) return false;
   }
-  if (!te_need_end(&arguments, error)) return false;
-  if (!number) return TE_FAIL(error, "instructions are numbered from 1");
+  if (!te_need_end(in)) return false;
+  if (!number) return TE_FAIL(in->error, "instructions are numbered from 1");
   const te_moment moment = number > UINT64_MAX / 2 ? UINT64_MAX : te_before(number);
   if (moment < timeline->moment) te_timeline_seek(timeline, moment);
   while (timeline->moment < moment && !te_interrupted(debugger) && te_timeline_advance(timeline)) continue;
-  return arrive(debugger, error);
+  return arrive(debugger, in->error);
 }
 
-bool te_do_thread(te_debugger *debugger, const char *arguments, te_error *error) {
+bool te_do_thread(te_debugger *debugger, te_scanner *in) {
   te_timeline *timeline = debugger->timeline;
-  if (te_take_keyword(&arguments, "all")) {
+  if (te_scan_whole(in, "all")) {
     debugger->follows = false;
-    return te_need_end(&arguments, error) && arrive(debugger, error);
+    return te_need_end(in) && arrive(debugger, in->error);
   }
   uint64_t id = debugger->thread;
-  const bool is_named = !te_at_end(&arguments);
-  if ((is_named && !te_need_number(&arguments, "a thread's number or 'all'", &id, error)) ||
-      !te_need_end(&arguments, error))
-    return false;
+  const bool is_named = te_scan_peek(in);
+  if ((is_named && !te_need_number(in, "a thread's number or 'all'", &id)) || !te_need_end(in)) return false;
   const uint64_t done = te_timeline_done(timeline);
   const uint64_t next = id <= UINT32_MAX ? te_timeline_next_on(timeline, (uint32_t)id, done) : 0;
   const uint64_t last = id <= UINT32_MAX ? te_timeline_previous_on(timeline, (uint32_t)id, done + 1) : 0;
-  if (!next && !last) return TE_FAIL(error, "there is no thread %" PRIu64 "; see `info threads`", id);
+  if (!next && !last) return TE_FAIL(in->error, "there is no thread %" PRIu64 "; see `info threads`", id);
   debugger->thread = (uint32_t)id;
   debugger->follows |= is_named;
   debugger->next_listed_line = 0;

@@ -1,8 +1,6 @@
 /* Parses places: NAME [INDEX] [TYPE] [SHAPE] [pitch=BYTES] [vnni]. */
 #include "debug/commands/place.h"
-#include "debug/commands/words.h"
 #include "text/literal.h"
-#include "text/names.h"
 #include "text/print.h"
 #include <inttypes.h>
 #include <string.h>
@@ -33,21 +31,21 @@ static bool is_register(te_word name, const char *prefix, uint64_t *number) {
   return true;
 }
 
-static bool take_offset(const char **cursor, request *wanted, te_error *error) {
+static bool take_offset(te_scanner *in, request *wanted) {
   for (;;) {
-    const bool minus = te_take_char(cursor, '-');
-    if (!minus && !te_take_char(cursor, '+')) return true;
+    const bool minus = te_scan_accept(in, '-');
+    if (!minus && !te_scan_accept(in, '+')) return true;
     uint64_t offset;
-    if (!te_need_number(cursor, "an offset in bytes", &offset, error)) return false;
+    if (!te_need_number(in, "an offset in bytes", &offset)) return false;
     wanted->start += minus ? -offset : offset;
     wanted->buffer = NULL;
   }
 }
 
-static bool take_address(const char **cursor, const te_guest *guest, request *wanted, te_error *error) {
+static bool take_address(te_scanner *in, const te_guest *guest, request *wanted) {
   wanted->space = TE_SPACE_MEMORY;
-  if (te_take_number(cursor, &wanted->start)) return take_offset(cursor, wanted, error);
-  const te_word name = te_take_name(cursor);
+  if (te_scan_number(in, &wanted->start)) return take_offset(in, wanted);
+  const te_word name = te_scan_word(in);
   for (uint32_t i = 0; i < guest->buffer_count; i++) {
     const te_buffer *buffer = &guest->buffers[i];
     if (strlen(buffer->declared.name) != name.length ||
@@ -55,57 +53,54 @@ static bool take_address(const char **cursor, const te_guest *guest, request *wa
       continue;
     wanted->buffer = buffer;
     wanted->start = buffer->declared.address;
-    return take_offset(cursor, wanted, error);
+    return take_offset(in, wanted);
   }
   if (te_name_equals(name.text, name.length, "slm")) {
     wanted->space = TE_SPACE_LOCAL;
-    return take_offset(cursor, wanted, error);
+    return take_offset(in, wanted);
   }
-  if (!name.length) return TE_FAIL(error, "expected a tile, a register, a buffer or an address");
-  return TE_FAIL(error, "there is no tile, register or buffer '%.*s' here; see `info buffers`",
+  if (!name.length) return TE_FAIL(in->error, "expected a tile, a register, a buffer or an address");
+  return TE_FAIL(in->error, "there is no tile, register or buffer '%.*s' here; see `info buffers`",
                  TE_WORD(name));
 }
 
-static bool take_registers(const char **cursor, const te_settings *settings, uint64_t first, request *wanted,
-                           te_error *error) {
+static bool take_registers(te_scanner *in, const te_settings *settings, uint64_t first, request *wanted) {
   const uint64_t count = settings->registers;
   uint64_t last = first, offset = 0;
-  if (te_take_char(cursor, '-')) {
-    if (!is_register(te_take_name(cursor), "r", &last) || last < first)
-      return TE_FAIL(error, "a range of registers looks like r8-r15");
+  if (te_scan_accept(in, '-')) {
+    if (!is_register(te_scan_word(in), "r", &last) || last < first)
+      return TE_FAIL(in->error, "a range of registers looks like r8-r15");
     wanted->register_count = last - first + 1;
-  } else if (te_take_char(cursor, '+') && !te_need_number(cursor, "an offset in bytes", &offset, error)) {
+  } else if (te_scan_accept(in, '+') && !te_need_number(in, "an offset in bytes", &offset)) {
     return false;
   }
   if (last >= count || offset >= (count - first) * TE_GRF_BYTES)
-    return TE_FAIL(error, "the registers are r0 to r%" PRIu64, count - 1);
+    return TE_FAIL(in->error, "the registers are r0 to r%" PRIu64, count - 1);
   wanted->space = TE_SPACE_REGISTERS;
   wanted->start = TE_GRF_OFFSET + first * TE_GRF_BYTES + offset;
   return true;
 }
 
-static bool take_base(const char **cursor, const te_contents *contents, request *wanted, te_error *error) {
-  if (te_take_char(cursor, '['))
-    return take_address(cursor, &contents->guest, wanted, error) &&
-           (te_take_char(cursor, ']') || TE_FAIL(error, "a ']' is missing"));
-  if (!te_take_char(cursor, '$')) te_take_char(cursor, '*');
-  const char *after = *cursor;
-  const te_word name = te_take_name(&after);
+static bool take_base(te_scanner *in, const te_contents *contents, request *wanted) {
+  if (te_scan_accept(in, '['))
+    return take_address(in, &contents->guest, wanted) &&
+           (te_scan_accept(in, ']') || TE_FAIL(in->error, "a ']' is missing"));
+  if (!te_scan_accept(in, '$')) te_scan_accept(in, '*');
+  const te_word name = te_scan_word(in);
   const te_target *target = contents->machine->target;
   const bool is_xe = te_target_has(target, TE_FEATURE_XE);
   uint64_t number;
-  if (is_xe && is_register(name, "r", &number)) {
-    *cursor = after;
-    return take_registers(cursor, &contents->machine->settings, number, wanted, error);
-  }
+  if (is_xe && is_register(name, "r", &number))
+    return take_registers(in, &contents->machine->settings, number, wanted);
   const bool is_tile = is_register(name, "tmm", &number);
-  if (!is_tile && !is_register(name, "zmm", &number))
-    return take_address(cursor, &contents->guest, wanted, error);
-  *cursor = after;
+  if (!is_tile && !is_register(name, "zmm", &number)) {
+    in->at = name.text;
+    return take_address(in, &contents->guest, wanted);
+  }
   if (is_xe)
-    return TE_FAIL(error, "%s has no %.*s: its registers are r0 and up", target->name, TE_WORD(name));
+    return TE_FAIL(in->error, "%s has no %.*s: its registers are r0 and up", target->name, TE_WORD(name));
   if (number >= (is_tile ? TE_TILES : TE_ZMM_COUNT))
-    return TE_FAIL(error, "there are only %s", is_tile ? "tmm0 to tmm7" : "zmm0 to zmm31");
+    return TE_FAIL(in->error, "there are only %s", is_tile ? "tmm0 to tmm7" : "zmm0 to zmm31");
   wanted->space = is_tile ? TE_SPACE_TILE : TE_SPACE_ZMM;
   wanted->start =
       is_tile ? TE_TILES_OFFSET + number * sizeof(te_tile) : TE_ZMM_OFFSET + number * TE_ROW_BYTES;
@@ -113,25 +108,26 @@ static bool take_base(const char **cursor, const te_contents *contents, request 
 }
 
 /* "3", "2:5", "2:", ":5" or ":". The end is left out, as in NumPy. */
-static bool take_range(const char **cursor, te_range *range, te_error *error) {
+static bool take_range(te_scanner *in, te_range *range) {
   *range = (te_range){0, 1};
-  const bool has_first = te_take_number(cursor, &range->first);
-  if (!te_take_char(cursor, ':')) return has_first || TE_FAIL(error, "an index looks like [3,5] or [0:4,:]");
+  const bool has_first = te_scan_number(in, &range->first);
+  if (!te_scan_accept(in, ':'))
+    return has_first || TE_FAIL(in->error, "an index looks like [3,5] or [0:4,:]");
   uint64_t end;
   range->count = TO_THE_END;
-  if (!te_take_number(cursor, &end)) return true;
+  if (!te_scan_number(in, &end)) return true;
   range->count = end - range->first;
   return end > range->first ||
-         TE_FAIL(error, "the range %" PRIu64 ":%" PRIu64 " is empty", range->first, end);
+         TE_FAIL(in->error, "the range %" PRIu64 ":%" PRIu64 " is empty", range->first, end);
 }
 
-static bool take_index(const char **cursor, request *wanted, te_error *error) {
-  while (te_take_char(cursor, '[')) {
+static bool take_index(te_scanner *in, request *wanted) {
+  while (te_scan_accept(in, '[')) {
     do {
-      if (wanted->index_count == 2) return TE_FAIL(error, "an index has a row and a column at most");
-      if (!take_range(cursor, &wanted->index[wanted->index_count++], error)) return false;
-    } while (te_take_char(cursor, ','));
-    if (!te_take_char(cursor, ']')) return TE_FAIL(error, "a ']' is missing");
+      if (wanted->index_count == 2) return TE_FAIL(in->error, "an index has a row and a column at most");
+      if (!take_range(in, &wanted->index[wanted->index_count++])) return false;
+    } while (te_scan_accept(in, ','));
+    if (!te_scan_accept(in, ']')) return TE_FAIL(in->error, "a ']' is missing");
   }
   return true;
 }
@@ -141,25 +137,26 @@ static bool in_range(uint64_t extent, te_error *error) {
          TE_FAIL(error, "a size must lie between 1 and %" PRIu64 ", unlike %" PRIu64, MAX_EXTENT, extent);
 }
 
-static bool take_modifier(const char **cursor, request *wanted, te_error *error) {
-  if (te_take_number(cursor, &wanted->columns)) {
+static bool take_modifier(te_scanner *in, request *wanted) {
+  if (te_scan_number(in, &wanted->columns)) {
     wanted->rows = 1;
-    if (**cursor == 'x') {
-      (*cursor)++;
+    if (*in->at == 'x') {
+      in->at++;
       wanted->rows = wanted->columns;
-      if (!te_need_number(cursor, "the number of columns", &wanted->columns, error)) return false;
+      if (!te_need_number(in, "the number of columns", &wanted->columns)) return false;
     }
-    return in_range(wanted->rows, error) && in_range(wanted->columns, error);
+    return in_range(wanted->rows, in->error) && in_range(wanted->columns, in->error);
   }
-  const te_word word = te_take_name(cursor);
-  if (!word.length) return te_need_end(cursor, error);
-  if (te_name_equals(word.text, word.length, "vnni")) return wanted->unpack = true;
-  if (te_name_equals(word.text, word.length, "pitch")) {
-    te_take_char(cursor, '=');
-    return te_need_number(cursor, "the pitch", &wanted->pitch, error) && in_range(wanted->pitch, error);
+  if (te_scan_keyword(in, "vnni")) return wanted->unpack = true;
+  if (te_scan_keyword(in, "pitch")) {
+    te_scan_accept(in, '=');
+    return te_need_number(in, "the pitch", &wanted->pitch) && in_range(wanted->pitch, in->error);
   }
+  const te_word word = te_scan_word(in);
+  in->at = word.text;
   uint32_t type;
-  if (!te_name_read(&te_type_names, word.text, word.length, &type, error)) return false;
+  if (!word.length) return te_need_end(in);
+  if (!te_scan_name(in, &te_type_names, &type)) return false;
   wanted->type = (tileemu_type)type;
   return wanted->has_type = true;
 }
@@ -246,16 +243,16 @@ static bool check_grid(const te_grid *grid, const te_machine *machine, te_error 
   return true;
 }
 
-bool te_parse_place(te_timeline *timeline, uint32_t thread, const char *text, te_place_rules rules,
-                    te_place *place, te_error *error) {
+bool te_parse_place(te_timeline *timeline, uint32_t thread, te_scanner *in, te_place_rules rules,
+                    te_place *place) {
   if (!te_live_thread(&timeline->replay, thread) &&
       te_timeline_previous_on(timeline, thread, te_timeline_done(timeline) + 1))
-    return TE_FAIL(error, "thread %" PRIu32 " has ended; go back to see what it held", thread);
+    return TE_FAIL(in->error, "thread %" PRIu32 " has ended; go back to see what it held", thread);
   te_contents contents = te_timeline_contents(timeline, thread);
   request wanted = {.type = TILEEMU_U8};
-  if (!take_base(&text, &contents, &wanted, error) || !take_index(&text, &wanted, error)) return false;
-  while (!te_at_end(&text))
-    if (!take_modifier(&text, &wanted, error) || !take_index(&text, &wanted, error)) return false;
+  if (!take_base(in, &contents, &wanted) || !take_index(in, &wanted)) return false;
+  while (te_scan_peek(in))
+    if (!take_modifier(in, &wanted) || !take_index(in, &wanted)) return false;
 
   *place = (te_place){.reading.type = TILEEMU_U8};
   const te_buffer *buffer = te_guest_buffer_holding(&contents.guest, wanted.start, 1);
@@ -269,7 +266,7 @@ bool te_parse_place(te_timeline *timeline, uint32_t thread, const char *text, te
       wanted.rows ? given_grid(&wanted) : natural_grid(&wanted, contents.machine, &place->reading, rules);
   if (wanted.pitch) place->grid.pitch = wanted.pitch;
   if (wanted.unpack) place->grid = te_grid_unpacked(place->grid);
-  return check_grid(&place->grid, contents.machine, error) && select_part(&wanted, place, error);
+  return check_grid(&place->grid, contents.machine, in->error) && select_part(&wanted, place, in->error);
 }
 
 void te_print_element_name(FILE *out, const te_guest *guest, const te_grid *grid, uint64_t row,

@@ -3,6 +3,7 @@
 #define TE_DEBUG_COMMANDS_PLACE_H
 
 #include "debug/timeline/origin.h"
+#include "text/scanner.h"
 
 typedef struct te_range {
   uint64_t first, count;
@@ -20,9 +21,9 @@ typedef struct te_place_rules {
   uint64_t default_count; /* of elements at a bare address */
 } te_place_rules;
 
-/* Parses all of `text`, for a thread at the timeline's moment. */
-bool te_parse_place(te_timeline *timeline, uint32_t thread, const char *text, te_place_rules rules,
-                    te_place *place, te_error *error);
+/* Parses the rest of the line, for a thread at the timeline's moment. */
+bool te_parse_place(te_timeline *timeline, uint32_t thread, te_scanner *in, te_place_rules rules,
+                    te_place *place);
 
 /* "tmm0[3,5]", or "a[7]" in a grid of one row. */
 void te_print_element_name(FILE *out, const te_guest *guest, const te_grid *grid, uint64_t row,

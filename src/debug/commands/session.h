@@ -4,9 +4,7 @@
 
 #include "debug/commands/debugger.h"
 #include "debug/commands/place.h"
-#include "debug/commands/words.h"
 #include "debug/timeline/source_text.h"
-#include "text/names.h"
 
 typedef enum te_break_kind {
   TE_BREAK_MNEMONIC,
@@ -54,8 +52,8 @@ static inline bool te_interrupted(const te_debugger *debugger) {
   return debugger->interrupt && *debugger->interrupt;
 }
 
-/* `arguments` is the rest of the line. */
-typedef bool te_debug_command(te_debugger *debugger, const char *arguments, te_error *error);
+/* `in` has the rest of the line, and takes any error. */
+typedef bool te_debug_command(te_debugger *debugger, te_scanner *in);
 
 /* motion.c */
 te_debug_command te_do_step, te_do_reverse_step, te_do_continue, te_do_reverse_continue, te_do_run,
@@ -77,7 +75,7 @@ bool te_advance_watching(te_debugger *debugger);
 bool te_watch_changed(const te_breakpoint *breakpoint);
 void te_print_change(te_debugger *debugger, const te_breakpoint *breakpoint, bool backward);
 
-/* inspect.c, explain_command.c */
+/* inspect.c, explain.c */
 te_debug_command te_do_print, te_do_examine, te_do_explain;
 
 /* listing.c */
