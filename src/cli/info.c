@@ -20,10 +20,6 @@ static bool runs(const te_target *target, uint32_t id) {
   return te_opcode_valid(id) && te_target_has(target, te_ops[id].feature);
 }
 
-static const char *sum_type(const te_op_info *multiply) {
-  return te_types[multiply->math == TE_MATH_INT8 ? TILEEMU_S32 : TILEEMU_F32].name;
-}
-
 static int max_k(const te_op_info *multiply) {
   return TE_ROW_BYTES * 8 / te_types[multiply->a_type].bits;
 }
@@ -43,9 +39,9 @@ static void print_amx(const te_target *target) {
   for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++) {
     const te_op_info *info = &te_ops[id];
     if (runs(target, id) && info->form == TE_FORM_MULTIPLY)
-      printf("  %-13s %-4s %-5s %-5s up to %d, in steps of %d\n", info->mnemonic, sum_type(info),
-             te_types[info->a_type].name, te_types[info->b_type].name, max_k(info),
-             max_k(info) / TE_ROW_DWORDS);
+      printf("  %-13s %-4s %-5s %-5s up to %d, in steps of %d\n", info->mnemonic,
+             te_types[info->result_type].name, te_types[info->a_type].name, te_types[info->b_type].name,
+             max_k(info), max_k(info) / TE_ROW_DWORDS);
   }
   puts("  The tiles must differ, and be whole dwords wide. C has A's rows and B's width;\n  B has a row for "
        "each dword of A's width.");
@@ -57,9 +53,10 @@ static json_t *amx_json(const te_target *target) {
     const te_op_info *info = &te_ops[id];
     if (runs(target, id) && info->form == TE_FORM_MULTIPLY)
       te_info_append(&multiplies,
-                     json_pack("{ss ss ss ss si si si}", "mnemonic", info->mnemonic, "c", sum_type(info), "a",
-                               te_types[info->a_type].name, "b", te_types[info->b_type].name, "max_m",
-                               TE_TILE_ROWS, "max_n", TE_ROW_DWORDS, "max_k", max_k(info)));
+                     json_pack("{ss ss ss ss si si si}", "mnemonic", info->mnemonic, "c",
+                               te_types[info->result_type].name, "a", te_types[info->a_type].name, "b",
+                               te_types[info->b_type].name, "max_m", TE_TILE_ROWS, "max_n", TE_ROW_DWORDS,
+                               "max_k", max_k(info)));
   }
   return json_pack("{si si si si so}", "max_palette", 1, "tiles", TE_TILES, "max_rows", TE_TILE_ROWS,
                    "bytes_per_row", TE_ROW_BYTES, "multiplies", multiplies);

@@ -35,6 +35,12 @@ typedef struct te_state {
   alignas(64) uint8_t grf[TE_GRF_MAX * TE_GRF_BYTES];
 } te_state;
 
+enum {
+  TE_TILES_OFFSET = offsetof(te_state, amx.tiles),
+  TE_ZMM_OFFSET = offsetof(te_state, zmm),
+  TE_GRF_OFFSET = offsetof(te_state, grf)
+};
+
 /* What the operating system allows. */
 typedef enum te_amx_gate {
   TE_AMX_ENABLED,

@@ -89,10 +89,6 @@ static inline bool te_opcode_is_xe(tileemu_opcode opcode) {
   return te_ops[opcode].scheme == TE_SCHEME_NONE;
 }
 
-static inline te_op_action te_action_of(tileemu_opcode opcode) {
-  return te_ops[opcode].action;
-}
-
 /* The tiles and zmm registers of an AMX op, a bit for each. An accumulator is both read and written. */
 typedef struct te_amx_use {
   uint32_t zmm_read, zmm_written;

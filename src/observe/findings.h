@@ -2,8 +2,8 @@
 #ifndef TE_OBSERVE_FINDINGS_H
 #define TE_OBSERVE_FINDINGS_H
 
-#include "core/event.h"
 #include "core/xe/block.h"
+#include "observe/record.h"
 
 typedef enum te_finding_code {
 #define TE_CODE(NAME, text) TE_CODE_##NAME,
@@ -31,7 +31,7 @@ typedef enum te_allocation_kind {
 } te_allocation_kind;
 
 typedef struct te_noted_register {
-  bool is_tile; /* or else an Xe register */
+  te_space space; /* TILE, ZMM or REGISTERS */
   uint32_t number;
 } te_noted_register;
 

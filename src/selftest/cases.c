@@ -90,8 +90,7 @@ void te_make_amx_case(tileemu_opcode opcode, te_aim aim, uint64_t *random, te_am
   /* A short sum keeps what a long one buries. */
   made->depth =
       full ? TE_ROW_DWORDS : (uint32_t)between(random, 1, between(random, 0, 1) ? 3 : TE_ROW_DWORDS);
-  fill(&made->c, info->math == TE_MATH_INT8 ? TILEEMU_S32 : TILEEMU_F32, made->rows, made->columns, aim,
-       random);
+  fill(&made->c, info->result_type, made->rows, made->columns, aim, random);
   fill(&made->a, info->a_type, made->rows, made->depth, aim, random);
   fill(&made->b, info->b_type, made->depth, made->columns, aim, random);
   if (full && te_random_below(random, 2)) thin_out(&made->a, info->a_type, random);

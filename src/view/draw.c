@@ -21,7 +21,7 @@ static void write_op(te_pen *pen, const te_view *view, uint64_t number, te_font 
   if (surface && strchr(surface, ','))
     memmove(surface, strchr(surface, ','), strlen(strchr(surface, ',')) + 1);
   const size_t length = strcspn(string, " ");
-  te_write(pen, font, te_mix(te_action_colour(te_action_of(op.opcode)), TE_INK, 0.15), "%.*s ", (int)length,
+  te_write(pen, font, te_mix(te_action_colour(te_ops[op.opcode].action), TE_INK, 0.15), "%.*s ", (int)length,
            string);
   te_write(pen, font, operands, "%s", string + length + strspn(string + length, " "));
 }

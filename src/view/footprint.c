@@ -1,5 +1,6 @@
 /* Works out the matrix in memory that a load or store belongs to, and the part of it to show. */
 #include "view/footprint.h"
+#include "core/amx/amx.h"
 #include "core/xe/xe.h"
 
 enum { SHOWN_ROWS = 64, SHOWN_COLUMNS = 64, WIDEST = 256, NEIGHBOURS = 1024, MAX_PITCH = 1 << 30 };
@@ -53,9 +54,8 @@ static void guess_extent(te_timeline *timeline, const te_memory_window *window, 
   for (uint64_t number = first;
        number <= window->number + NEIGHBOURS && number <= timeline->instructions.count; number++) {
     const te_op op = te_timeline_op(timeline, number);
-    const te_form form = te_ops[op.opcode].form;
-    if ((form == TE_FORM_LOAD || form == TE_FORM_STORE) && op.amx.stride == window->wanted.stride &&
-        op.amx.tile == window->op.amx.tile)
+    if (te_form_has(te_ops[op.opcode].form, TE_AMX_OPERAND_STRIDED) &&
+        op.amx.stride == window->wanted.stride && op.amx.tile == window->op.amx.tile)
       starts[count++] = op.amx.address - (window->wanted.address - *low);
   }
   const uint64_t size = *high - *low;
@@ -157,15 +157,15 @@ void te_memory_window_of(te_timeline *timeline, uint64_t number, te_memory_windo
   if (event->fault.kind != TILEEMU_OK && event->fault.kind != TILEEMU_FAULT_PF) return;
   const te_op op = window->op = timeline->op.op;
   const te_form form = te_ops[op.opcode].form;
-  const te_grid data = te_operands_of(&timeline->replay.thread->machine, &op).data;
+  const te_machine *machine = &timeline->replay.thread->machine;
+  const te_grid data = te_operands_of(machine, &op).data;
   window->matrix.space = event->local ? TE_SPACE_LOCAL : TE_SPACE_MEMORY;
   window->touched_count = event->footprint_count;
   memcpy(window->touched, event->footprints, event->footprint_count * sizeof *event->footprints);
   window->bytes = event->bytes;
   window->clipped_bytes = form == TE_FORM_BLOCK ? event->xe.clipped_bytes : 0;
-  if (form == TE_FORM_LOAD || form == TE_FORM_STORE)
-    window->wanted =
-        (te_footprint){op.amx.address, op.amx.stride, (uint32_t)data.rows, (uint32_t)data.columns * 4};
+  if (te_form_has(form, TE_AMX_OPERAND_STRIDED))
+    window->wanted = te_amx_rows_of(&machine->state.amx.config, &op.amx);
   window->matrix.type = type_to_show(timeline, timeline->replay.thread_id, &op, &data);
 
   uint64_t low, high;

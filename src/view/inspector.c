@@ -50,8 +50,7 @@ static void write_origin(te_pen *pen, const te_view *view, te_origin origin) {
     return;
   }
   if (origin.kind == TE_ORIGIN_INSTRUCTION)
-    te_write(pen, TE_FONT_SMALL, TE_INK, "%s",
-             te_ops[te_timeline_instruction(view->timeline, origin.number)->opcode].mnemonic);
+    te_write(pen, TE_FONT_SMALL, TE_INK, "%s", te_timeline_info(view->timeline, origin.number)->mnemonic);
   else
     te_write(pen, TE_FONT_SMALL, TE_INK, "%s", address);
   if (origin.number)

@@ -124,7 +124,7 @@ static void paint_captions(te_page *page, bool any_clipped) {
   te_write(&pen, TE_FONT_SMALL, TE_MUTED, "%s, rows %" PRIu64 " bytes apart", te_types[matrix->type].name,
            matrix->pitch);
 
-  const te_op_action action = te_action_of(window->op.opcode);
+  const te_op_action action = te_ops[window->op.opcode].action;
   pen.x = left;
   pen.y = TE_MEMORY_BOX.y + TE_MEMORY_BOX.height - 21;
   if (action == TE_ACTION_PREFETCH)

@@ -14,13 +14,9 @@ static const te_machine *machine_at(te_view *view, te_moment moment) {
   return te_timeline_contents(view->timeline, view->thread).machine;
 }
 
-static te_op_action action_at(const te_view *view, uint64_t number) {
-  return te_action_of(te_timeline_instruction(view->timeline, number)->opcode);
-}
-
 static bool touches_memory(const te_view *view, uint64_t number) {
   if (!number) return false;
-  const te_op_action action = action_at(view, number);
+  const te_op_action action = te_timeline_info(view->timeline, number)->action;
   return action == TE_ACTION_LOAD || action == TE_ACTION_STORE || action == TE_ACTION_PREFETCH;
 }
 
@@ -61,7 +57,8 @@ static uint64_t nearby_multiply(const te_view *view) {
   for (uint64_t distance = 1; distance < STAGE_REACH; distance++) {
     const uint64_t candidates[] = {view->number + distance, view->number - distance};
     for (uint32_t i = 0; i < 2; i++)
-      if (candidates[i] - 1 < view->count && action_at(view, candidates[i]) == TE_ACTION_MULTIPLY &&
+      if (candidates[i] - 1 < view->count &&
+          te_timeline_info(view->timeline, candidates[i])->action == TE_ACTION_MULTIPLY &&
           te_timeline_instruction(view->timeline, candidates[i])->thread == view->thread)
         return candidates[i];
   }
@@ -74,7 +71,8 @@ static uint64_t choose_multiply(te_view *view, const te_spot *spot) {
     const uint64_t own = te_reading_of(view->timeline, view->thread, byte).multiply;
     if (own) return own;
   }
-  if (view->number && action_at(view, view->number) == TE_ACTION_MULTIPLY) return view->number;
+  if (view->number && te_timeline_info(view->timeline, view->number)->action == TE_ACTION_MULTIPLY)
+    return view->number;
   const uint64_t used =
       view->written.rows ? te_reading_of(view->timeline, view->thread, view->written.start).multiply : 0;
   return used ? used : nearby_multiply(view);
@@ -218,7 +216,7 @@ uint64_t te_view_search(const te_view *view, te_search what, bool backward) {
     const te_instruction *instruction = te_timeline_instruction(view->timeline, number);
     if (what == TE_SEARCH_PROBLEM ? instruction->marks != 0
         : what == TE_SEARCH_MULTIPLY
-            ? action_at(view, number) == TE_ACTION_MULTIPLY
+            ? te_timeline_info(view->timeline, number)->action == TE_ACTION_MULTIPLY
             : (instruction->thread == view->thread) == (what == TE_SEARCH_SAME_THREAD))
       return number;
   }
@@ -238,7 +236,7 @@ te_view *te_view_create(te_timeline *timeline) {
   for (uint64_t number = 1; number <= view->count; number++) {
     const te_instruction *instruction = te_timeline_instruction(timeline, number);
     te_bucket *bucket = &view->buckets[(number - 1) * view->bucket_count / view->count];
-    bucket->actions[te_action_shown(action_at(view, number))]++;
+    bucket->actions[te_action_shown(te_timeline_info(view->timeline, number)->action)]++;
     bucket->marks |= instruction->marks;
     bucket->thread = instruction->thread;
   }

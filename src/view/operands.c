@@ -90,7 +90,7 @@ static void paint_card(te_page *page, te_box box, const te_card *card) {
   }
   te_write(&pen, TE_FONT_SMALL, TE_MUTED, "%" PRIu64 "×%" PRIu64, grid->rows, grid->columns);
   if (!is_current || !last) return;
-  const te_colour colour = te_action_colour(te_action_of(last->opcode));
+  const te_colour colour = te_action_colour(te_ops[last->opcode].action);
   if (is_written)
     te_write_right(&pen, TE_FONT_SMALL, colour, "%" PRIu64 " changed", changes);
   else
@@ -176,7 +176,7 @@ void te_paint_stage(te_page *page) {
   pen.right = INSPECTOR_BOX.x + INSPECTOR_BOX.width;
   if (stage->number)
     te_write(&pen, TE_FONT_CODE, TE_MUTED, "#%" PRIu64 " %s", stage->number,
-             te_ops[te_timeline_instruction(view->timeline, stage->number)->opcode].mnemonic);
+             te_timeline_info(view->timeline, stage->number)->mnemonic);
   te_paint_inspector(page, INSPECTOR_BOX);
   if (!operands->a.rows || !operands->b.rows || !operands->data.rows) {
     pen = (te_pen){&page->canvas, A_BOX.x, A_BOX.y, C_BOX.x + C_BOX.width};

@@ -50,7 +50,7 @@ static void check_element(te_timeline *timeline, uint64_t number, uint64_t *seed
   ck_assert(te_contents_get(&contents, &grid, row, column, &bits));
   ck_assert(te_grid_find(&grid, byte, &found_row, &found_column) && found_row == row &&
             found_column == column);
-  if (te_action_of(timeline->op.op.opcode) == TE_ACTION_MULTIPLY) {
+  if (te_ops[timeline->op.op.opcode].action == TE_ACTION_MULTIPLY) {
     te_explanation explanation;
     ck_assert(te_explain(timeline, number, byte, &explanation));
     ck_assert_uint_eq(explanation.result, bits);
@@ -70,7 +70,7 @@ START_TEST(results_are_explained_and_loads_traced) {
   te_timeline *timeline = test_sample(SAMPLES[_i].name, SAMPLES[_i].numerics);
   uint64_t seed = 1, checked = 0;
   for (uint64_t number = 1; te_timeline_seek(timeline, te_after(number)); number++) {
-    const te_op_action action = te_action_of(timeline->op.op.opcode);
+    const te_op_action action = te_ops[timeline->op.op.opcode].action;
     if ((action != TE_ACTION_MULTIPLY && action != TE_ACTION_LOAD) ||
         te_timeline_instruction(timeline, number)->marks & TE_MARK_FAULT)
       continue;

@@ -158,6 +158,24 @@ __attribute__((noinline)) static bool can_multiply(const te_machine *machine, te
   return rule == TE_RULE_NONE || undefined(event, rule, config->colsb[a], config->rows[b]);
 }
 
+te_amx_register te_amx_register_of(const te_tile_config *config, const te_op *op, te_role role) {
+  const te_op_info *info = &te_ops[op->opcode];
+  const tileemu_type type = role == TE_ROLE_A   ? info->a_type
+                            : role == TE_ROLE_B ? info->b_type
+                                                : info->result_type;
+  TE_EACH_OPERAND(operand, info->form) {
+    if (operand->role != role) continue;
+    const uint32_t n = op->amx.numbers[operand->field] & te_largest_number(operand->kind);
+    if (operand->kind == TE_AMX_OPERAND_ZMM)
+      return (te_amx_register){operand->kind, type,        n, TE_ZMM_OFFSET + n * sizeof(te_row), 1,
+                               TE_ROW_BYTES,  TE_ROW_BYTES};
+    return (te_amx_register){
+        operand->kind,    type,        n, TE_TILES_OFFSET + n * sizeof(te_tile), config->rows[n],
+        config->colsb[n], TE_ROW_BYTES};
+  }
+  return (te_amx_register){.kind = TE_AMX_OPERAND_NONE};
+}
+
 static inline te_amx_product product_of(const te_machine *machine, const te_op *op) {
   const te_amx_state *state = &machine->state.amx;
   const te_op_info *info = &te_ops[op->opcode];

@@ -47,6 +47,16 @@ static inline te_rule te_check_multiply_shape(te_tile_shape c, te_tile_shape a, 
   return a.colsb / 4 != b.rows ? TE_RULE_SHAPE_DEPTH : TE_RULE_NONE;
 }
 
+/* A register operand as rows of bytes. An operand that the op lacks has kind NONE. */
+typedef struct te_amx_register {
+  te_amx_operand_kind kind;
+  tileemu_type type;
+  uint32_t number, offset; /* the offset is into te_state */
+  uint32_t rows, row_bytes, pitch;
+} te_amx_register;
+
+te_amx_register te_amx_register_of(const te_tile_config *config, const te_op *op, te_role role);
+
 /* The arithmetic of a valid multiply on this machine, for te_amx_element: it has no widened tiles, and its
  * C must not be written. */
 te_amx_product te_amx_product_of(const te_machine *machine, const te_op *op);

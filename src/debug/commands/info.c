@@ -20,7 +20,7 @@ static void print_use(te_debugger *debugger, const te_reading *reading, uint64_t
   if (origin.kind == TE_ORIGIN_SET) fprintf(debugger->out, ", set before #%" PRIu64, origin.number + 1);
   if (origin.kind == TE_ORIGIN_INSTRUCTION || te_origin_is_transfer(origin))
     fprintf(debugger->out, ", written by #%" PRIu64 " %s", origin.number,
-            te_ops[te_timeline_instruction(debugger->timeline, origin.number)->opcode].mnemonic);
+            te_timeline_info(debugger->timeline, origin.number)->mnemonic);
   fputc('\n', debugger->out);
 }
 

@@ -104,9 +104,9 @@ static bool frames_agree(const te_effect effects[2], FILE *out) {
 static te_grid typed_grid(te_timeline *timeline, uint64_t number, const te_effect *effect,
                           const te_diff_options *options) {
   const te_instruction instruction = *te_timeline_instruction(timeline, number);
-  const te_op_action action = te_action_of(instruction.opcode);
-  if (action != TE_ACTION_LOAD && action != TE_ACTION_STORE && instruction.opcode != TILEEMU_OP_TILEMOVROW)
-    return effect->data;
+  const te_op_info *info = &te_ops[instruction.opcode];
+  const bool copies = info->action == TE_ACTION_MOVE && info->a_type == info->result_type;
+  if (info->action != TE_ACTION_LOAD && info->action != TE_ACTION_STORE && !copies) return effect->data;
   const te_reading reading = te_reading_of(timeline, instruction.thread, effect->data.start);
   const tileemu_type type = options->has_type && !reading.multiply ? options->type : reading.type;
   const te_grid grid = te_grid_stored(effect->data, type);
@@ -149,7 +149,7 @@ static void print_values(te_timeline *const timelines[2], const uint64_t numbers
   for (uint32_t side = 0; side < 2; side++) {
     fputs(side ? "\n    second: " : "\n    first:  ", out);
     te_print_value(out, grid->type, found->bits[side]);
-    const te_op_action action = te_action_of(te_timeline_instruction(timelines[side], numbers[side])->opcode);
+    const te_op_action action = te_timeline_info(timelines[side], numbers[side])->action;
     if (action != TE_ACTION_LOAD && action != TE_ACTION_STORE) continue;
     char text[TE_ORIGIN_TEXT_SIZE];
     const te_origin origin =

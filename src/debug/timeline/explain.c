@@ -200,14 +200,14 @@ static bool explain_here(te_timeline *timeline, uint64_t byte, te_explanation *e
   if (explanation->operands.c.rows)
     te_contents_get(&contents, &explanation->operands.c, explanation->row, explanation->column,
                     &explanation->c);
-  (op.opcode == TILEEMU_OP_DPAS ? explain_dpas : explain_amx)(explanation, &contents, &op);
+  (te_opcode_is_xe(op.opcode) ? explain_dpas : explain_amx)(explanation, &contents, &op);
   find_origins(timeline, thread, explanation);
   return true;
 }
 
 bool te_explain(te_timeline *timeline, uint64_t number, uint64_t byte, te_explanation *explanation) {
   const te_instruction *instruction = te_timeline_instruction(timeline, number);
-  if (te_action_of(instruction->opcode) != TE_ACTION_MULTIPLY || instruction->marks & TE_MARK_FAULT)
+  if (te_ops[instruction->opcode].action != TE_ACTION_MULTIPLY || instruction->marks & TE_MARK_FAULT)
     return false;
   const te_moment moment = timeline->moment;
   *explanation = (te_explanation){.number = number};

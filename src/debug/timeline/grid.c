@@ -1,6 +1,5 @@
-/* Grids: tiles, registers and memory seen as matrices, and the grids that an instruction works on. */
+/* Grids: tiles, registers and memory seen as matrices. */
 #include "debug/timeline/grid.h"
-#include "core/xe/xe.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -134,90 +133,4 @@ bool te_contents_get(const te_contents *contents, const te_grid *grid, uint64_t 
 
 tileemu_type te_unsigned_type(uint32_t bits) {
   return bits == 8 ? TILEEMU_U8 : bits == 16 ? TILEEMU_U16 : bits == 32 ? TILEEMU_U32 : TILEEMU_U64;
-}
-
-static te_grid registers(te_xe_operand operand, uint64_t rows, uint64_t columns) {
-  return te_dense_grid(TE_SPACE_REGISTERS, TE_GRF_OFFSET + operand.offset, operand.type, rows, columns);
-}
-
-static te_grid block_grid(const te_block_shape *shape, te_xe_operand image) {
-  te_grid grid = shape->transpose ? registers(image, shape->width, shape->height)
-                                  : registers(image, shape->height, shape->width * shape->count);
-  if (shape->transform) grid.pack = 32 / shape->element_bits;
-  const uint64_t stored_rows = (grid.rows + grid.pack - 1) / grid.pack;
-  grid.pitch = te_block_bytes(shape) / stored_rows;
-  if (shape->count > 1) {
-    grid.block_columns = shape->width;
-    grid.block_stride = te_block_stride(shape);
-  }
-  return grid;
-}
-
-static te_grid moved_registers(const te_op *op) {
-  const te_register_use use = te_xe_register_use(op);
-  const te_register_range range = use.written.size ? use.written : use.read[0];
-  te_xe_operand image = {range.offset, TILEEMU_U8};
-  if (te_ops[op->opcode].form == TE_FORM_BLOCK) {
-    image.type = te_unsigned_type(op->block.shape.element_bits);
-    return block_grid(&op->block.shape, image);
-  }
-  if (te_ops[op->opcode].form == TE_FORM_MATRIX) {
-    image.type = te_unsigned_type(op->matrix.element_bits);
-    return registers(image, op->matrix.height, op->matrix.width);
-  }
-  const te_lanes_shape *shape = &op->lanes.shape;
-  image.type = te_unsigned_type(shape->widened ? 32 : shape->element_bits);
-  if (shape->block) return registers(image, 1, shape->count);
-  te_grid grid = registers(image, shape->count, shape->lanes);
-  grid.pitch = (grid.pitch + TE_GRF_BYTES - 1) / TE_GRF_BYTES * TE_GRF_BYTES;
-  return grid;
-}
-
-static void xe_operands(const te_op *op, te_operands *operands) {
-  if (op->opcode == TILEEMU_OP_DPAS) {
-    const te_dpas_operands *dpas = &op->dpas;
-    const uint32_t k = te_dpas_k(dpas->b.type, dpas->a.type), pack = 32 / bits_of(dpas->b.type);
-    operands->data = registers(dpas->d, dpas->rows, TE_DPAS_COLUMNS);
-    if (!dpas->null_c) operands->c = registers(dpas->c, dpas->rows, TE_DPAS_COLUMNS);
-    operands->a = registers(dpas->a, dpas->rows, k);
-    operands->b = te_grid_unpacked(registers(dpas->b, k / pack, TE_DPAS_COLUMNS * pack));
-  } else if (te_ops[op->opcode].form == TE_FORM_DOT) {
-    operands->data = registers(op->dot.d, 1, op->dot.lanes);
-  } else if (op->opcode != TILEEMU_OP_PREFETCH2D) {
-    operands->data = moved_registers(op);
-  }
-}
-
-static tileemu_type row_move_type(tileemu_opcode opcode) {
-  if (opcode == TILEEMU_OP_TILEMOVROW) return TILEEMU_U32;
-  if (opcode == TILEEMU_OP_TCVTROWD2PS) return TILEEMU_F32;
-  return opcode == TILEEMU_OP_TCVTROWPS2PHH || opcode == TILEEMU_OP_TCVTROWPS2PHL ? TILEEMU_F16
-                                                                                  : TILEEMU_BF16;
-}
-
-static void amx_operands(const te_tile_config *config, const te_op *op, te_operands *operands) {
-  const te_op_info *info = &te_ops[op->opcode];
-  if (info->form == TE_FORM_MULTIPLY) {
-    operands->c = te_tile_grid(config, op->amx.tile, info->math == TE_MATH_INT8 ? TILEEMU_S32 : TILEEMU_F32);
-    operands->a = te_tile_grid(config, op->amx.a, info->a_type);
-    operands->b = te_grid_unpacked(te_tile_grid(config, op->amx.b, info->b_type));
-    operands->data = operands->c;
-  } else if (info->form == TE_FORM_ROW && op->amx.zmm < TE_ZMM_COUNT) {
-    const tileemu_type type = row_move_type(op->opcode);
-    operands->data = te_dense_grid(TE_SPACE_ZMM, TE_ZMM_OFFSET + op->amx.zmm * sizeof(te_row), type, 1,
-                                   TE_ROW_BYTES * 8 / bits_of(type));
-  } else if (info->form == TE_FORM_TILE || info->form == TE_FORM_LOAD || info->form == TE_FORM_STORE) {
-    operands->data = te_tile_grid(config, op->amx.tile, TILEEMU_U32);
-  }
-}
-
-te_operands te_operands_of(const te_machine *machine, const te_op *op) {
-  const te_grid empty = {.pack = 1};
-  te_operands operands = {empty, empty, empty, empty};
-  if (!te_target_has(machine->target, te_ops[op->opcode].feature)) return operands;
-  if (!te_opcode_is_xe(op->opcode))
-    amx_operands(&machine->state.amx.config, op, &operands);
-  else if (te_xe_validate(&machine->settings, op).kind == TILEEMU_OK)
-    xe_operands(op, &operands);
-  return operands;
 }

@@ -1,17 +1,11 @@
-/* Grids: tiles, registers and memory seen as matrices, and the grids that an instruction works on. */
+/* Grids: tiles, registers and memory seen as matrices. */
 #ifndef TE_DEBUG_TIMELINE_GRID_H
 #define TE_DEBUG_TIMELINE_GRID_H
 
 #include "trace/replay.h"
-#include <stddef.h>
 #include <stdio.h>
 
-enum {
-  TE_TILES_OFFSET = offsetof(te_state, amx.tiles),
-  TE_ZMM_OFFSET = offsetof(te_state, zmm),
-  TE_GRF_OFFSET = offsetof(te_state, grf),
-  TE_GRID_NAME_SIZE = 48
-};
+enum { TE_GRID_NAME_SIZE = 48 };
 
 /* With no rows it is empty. */
 typedef struct te_grid {
@@ -25,7 +19,7 @@ typedef struct te_grid {
 } te_grid;
 
 static inline bool te_grid_in_state(const te_grid *grid) {
-  return grid->space != TE_SPACE_MEMORY && grid->space != TE_SPACE_LOCAL;
+  return !te_space_is_memory(grid->space);
 }
 
 /* Of 8, 16, 32 or 64 bits. */
@@ -69,14 +63,5 @@ typedef struct te_contents {
 bool te_contents_copy(const te_contents *contents, te_space space, uint64_t start, void *into, uint32_t size);
 bool te_contents_get(const te_contents *contents, const te_grid *grid, uint64_t row, uint64_t column,
                      uint64_t *bits);
-
-/* An operand that an op lacks, or that lies outside the machine, is empty. Data that is only moved has an
- * unsigned type. */
-typedef struct te_operands {
-  te_grid data;    /* what it writes; for a store, what it stores */
-  te_grid c, a, b; /* a multiply's inputs, with B unpacked */
-} te_operands;
-
-te_operands te_operands_of(const te_machine *machine, const te_op *op);
 
 #endif

@@ -44,7 +44,7 @@ static void find_nans(const te_machine *machine, const te_grid *grid, uint16_t n
 }
 
 void te_note_before_op(te_timeline *timeline) {
-  if (te_action_of(timeline->op.op.opcode) != TE_ACTION_MULTIPLY) return;
+  if (te_ops[timeline->op.op.opcode].action != TE_ACTION_MULTIPLY) return;
   const te_machine *machine = timeline->replay.thread ? &timeline->replay.thread->machine : &timeline->idle;
   const te_grid c = te_operands_of(machine, &timeline->op.op).c;
   find_nans(machine, &c, timeline->old_nans);
@@ -146,7 +146,7 @@ static bool note_op(te_timeline *timeline, te_outcome outcome) {
   instruction->written_start = (uint16_t)written.offset;
   instruction->written_size = (uint16_t)written.size;
   const bool faulted = event->fault.kind != TILEEMU_OK;
-  if (!faulted && te_action_of(event->op->opcode) == TE_ACTION_MULTIPLY) {
+  if (!faulted && te_ops[event->op->opcode].action == TE_ACTION_MULTIPLY) {
     const te_grid result = te_operands_of(machine, event->op).data;
     if (!note_new_nans(timeline, machine, &result)) return false;
   }

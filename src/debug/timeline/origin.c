@@ -1,5 +1,6 @@
 /* Where the bytes in a tile or register came from, and what they are for. */
 #include "debug/timeline/origin.h"
+#include "core/amx/amx.h"
 #include "core/xe/xe.h"
 #include <inttypes.h>
 
@@ -31,8 +32,7 @@ static const te_setting *last_setting(const te_timeline *timeline, uint32_t thre
 
 static te_origin tile_transfer(const te_amx_operands *amx, uint64_t number, uint64_t byte) {
   const uint64_t offset = (byte - TE_TILES_OFFSET) % sizeof(te_tile);
-  uint64_t address = amx->address + (uint64_t)amx->stride * (offset / TE_ROW_BYTES);
-  if (amx->address32) address = (uint32_t)address + amx->segment_base;
+  const uint64_t address = te_amx_row_address(amx, (uint32_t)offset / TE_ROW_BYTES);
   return (te_origin){TE_ORIGIN_MEMORY, number, address + offset % TE_ROW_BYTES};
 }
 
@@ -67,7 +67,7 @@ te_origin te_origin_of(te_timeline *timeline, uint32_t thread, te_moment moment,
   const te_setting *setting = last_setting(timeline, thread, moment, byte, writer);
   if (setting) return (te_origin){TE_ORIGIN_SET, setting->done, 0};
   if (!writer) return (te_origin){TE_ORIGIN_START, 0, 0};
-  if (te_action_of(te_timeline_instruction(timeline, writer)->opcode) == TE_ACTION_LOAD)
+  if (te_timeline_info(timeline, writer)->action == TE_ACTION_LOAD)
     return te_transfer_of(timeline, writer, byte);
   return (te_origin){TE_ORIGIN_INSTRUCTION, writer, 0};
 }
@@ -89,10 +89,9 @@ const char *te_origin_text(te_origin origin, const te_guest *guest, char out[TE_
 
 /* Rules out most stores without going back to them. */
 static bool may_store_to(const te_op *op, te_space space, uint64_t address) {
-  if (op->opcode == TILEEMU_OP_TILESTORED) {
+  if (!te_opcode_is_xe(op->opcode)) {
     for (uint32_t row = 0; row < TE_TILE_ROWS && space == TE_SPACE_MEMORY; row++)
-      if (address - tile_transfer(&op->amx, 0, TE_TILES_OFFSET + row * TE_ROW_BYTES).address < TE_ROW_BYTES)
-        return true;
+      if (address - te_amx_row_address(&op->amx, row) < TE_ROW_BYTES) return true;
     return false;
   }
   if (op->opcode == TILEEMU_OP_STORE2D) {
@@ -125,7 +124,7 @@ uint64_t te_last_store(te_timeline *timeline, te_space space, uint64_t address, 
   uint64_t number = te_timeline_done(timeline);
   for (; number; number--) {
     const te_instruction *instruction = te_timeline_instruction(timeline, number);
-    if (te_action_of(instruction->opcode) != TE_ACTION_STORE || instruction->marks & TE_MARK_FAULT) continue;
+    if (te_ops[instruction->opcode].action != TE_ACTION_STORE || instruction->marks & TE_MARK_FAULT) continue;
     const te_op op = te_timeline_op(timeline, number);
     if (may_store_to(&op, space, address) && te_timeline_seek(timeline, te_before(number)) &&
         find_stored_byte(timeline, number, address, byte))
@@ -139,7 +138,7 @@ uint64_t te_last_store(te_timeline *timeline, te_space space, uint64_t address, 
  * works before they have been configured. */
 static bool take_role(te_timeline *timeline, const te_machine *machine, uint64_t number, uint64_t byte,
                       te_reading *reading) {
-  if (te_action_of(te_timeline_instruction(timeline, number)->opcode) != TE_ACTION_MULTIPLY) return false;
+  if (te_timeline_info(timeline, number)->action != TE_ACTION_MULTIPLY) return false;
   const te_op op = te_timeline_op(timeline, number);
   const te_operands operands = te_operands_of(machine, &op);
   const bool is_ahead = number > te_timeline_done(timeline);
@@ -190,7 +189,7 @@ static bool find_use(te_timeline *timeline, const te_machine *machine, uint32_t 
 }
 
 static bool holds_data(const te_timeline *timeline, uint64_t writer) {
-  return writer && te_action_of(te_timeline_instruction(timeline, writer)->opcode) != TE_ACTION_CONFIGURE;
+  return writer && te_timeline_info(timeline, writer)->action != TE_ACTION_CONFIGURE;
 }
 
 static uint64_t next_writer(const te_timeline *timeline, uint32_t thread, uint64_t byte) {
@@ -216,13 +215,13 @@ static tileemu_type last_type(te_timeline *timeline, const te_machine *machine, 
 
 static void take_buffer_type(te_timeline *timeline, const te_op *op, te_reading *reading) {
   const te_form form = te_ops[op->opcode].form;
-  if (form != TE_FORM_LOAD && form != TE_FORM_BLOCK && (form != TE_FORM_LANES || op->lanes.local)) return;
-  const uint64_t address = form == TE_FORM_LOAD    ? op->amx.address
+  const bool is_tile = te_form_has(form, TE_AMX_OPERAND_STRIDED);
+  if (!is_tile && form != TE_FORM_BLOCK && (form != TE_FORM_LANES || op->lanes.local)) return;
+  const uint64_t address = is_tile                 ? op->amx.address
                            : form == TE_FORM_BLOCK ? op->block.surface.base
                                                    : op->lanes.base;
   const te_buffer *buffer = te_guest_buffer_holding(&timeline->replay.guest, address, 1);
-  if (buffer &&
-      (form == TE_FORM_LOAD || te_types[buffer->declared.type].bits == te_types[reading->type].bits))
+  if (buffer && (is_tile || te_types[buffer->declared.type].bits == te_types[reading->type].bits))
     reading->type = buffer->declared.type;
 }
 
@@ -253,7 +252,7 @@ te_reading te_reading_of(te_timeline *timeline, uint32_t thread, uint64_t byte) 
   const te_op op = te_timeline_op(timeline, writer);
   const te_grid written = te_operands_of(machine, &op).data;
   if (written.rows || written.space == TE_SPACE_TILE) reading.type = written.type;
-  if (te_action_of(op.opcode) == TE_ACTION_MULTIPLY) {
+  if (te_ops[op.opcode].action == TE_ACTION_MULTIPLY) {
     return (te_reading){written, written, writer, 'C', reading.type};
   }
   if (!find_use(timeline, machine, thread, writer, byte, &reading)) take_buffer_type(timeline, &op, &reading);

@@ -2,7 +2,7 @@
 #ifndef TE_DEBUG_TIMELINE_TIMELINE_H
 #define TE_DEBUG_TIMELINE_TIMELINE_H
 
-#include "debug/timeline/grid.h"
+#include "debug/timeline/operands.h"
 #include "debug/timeline/undo.h"
 #include "report/message.h"
 #include "text/open.h"
@@ -120,9 +120,13 @@ static inline uint64_t te_timeline_done(const te_timeline *timeline) {
   return timeline->moment / 2;
 }
 
-/* These two take the number of an instruction that is in the index. */
+/* These three take the number of an instruction that is in the index. */
 static inline const te_instruction *te_timeline_instruction(const te_timeline *timeline, uint64_t number) {
   return &timeline->instructions.items[number - 1];
+}
+
+static inline const te_op_info *te_timeline_info(const te_timeline *timeline, uint64_t number) {
+  return &te_ops[te_timeline_instruction(timeline, number)->opcode];
 }
 
 te_op te_timeline_op(te_timeline *timeline, uint64_t number);

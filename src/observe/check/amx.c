@@ -1,4 +1,5 @@
 /* Follows data into, between and out of the tiles. */
+#include "core/amx/amx.h"
 #include "observe/check/parts.h"
 #include <string.h>
 
@@ -14,7 +15,7 @@ static void mark_defined(te_tile_state *tile) {
 static te_tile_state *overwrite(te_checker *checker, uint32_t number, const te_op *op) {
   te_tile_state *tile = tile_state(checker, number);
   if (tile->result.unread)
-    te_check_result_destroyed(checker, &tile->result, (te_noted_register){true, number}, op);
+    te_check_result_destroyed(checker, &tile->result, (te_noted_register){TE_SPACE_TILE, number}, op);
   tile->unwritten = tile->loaded = false;
   return tile;
 }
@@ -31,12 +32,9 @@ static void check_reset(te_checker *checker, const te_op *op) {
   }
 }
 
-/* The whole tile's rows, whichever of them this step reached. */
 static void check_tile_bounds(te_checker *checker, const te_machine *machine, const te_op *op,
                               te_access access) {
-  const te_tile_config *config = &machine->state.amx.config;
-  const te_footprint rows = {op->amx.address, op->amx.stride, config->rows[op->amx.tile],
-                             config->colsb[op->amx.tile]};
+  const te_footprint rows = te_amx_rows_of(&machine->state.amx.config, &op->amx);
   if (!op->amx.address32) te_check_bounds(checker, op->site, &rows, access);
 }
 
@@ -83,7 +81,6 @@ static void check_load(te_checker *checker, const te_machine *machine, const te_
 static void check_store(te_checker *checker, const te_machine *machine, const te_event *event) {
   const te_op *op = event->op;
   te_tile_state *tile = tile_state(checker, op->amx.tile);
-  te_result_read(&tile->result);
   if (event->first_row == 0) check_tile_bounds(checker, machine, op, TE_ACCESS_WRITE);
   if (checker->host->any_undefined) move_undefined(checker, tile, event, TE_ACCESS_WRITE);
   if (event->fault.kind != TILEEMU_OK) return;
@@ -97,85 +94,80 @@ static void check_store(te_checker *checker, const te_machine *machine, const te
 }
 
 static te_site trace_byte(const te_check_product *product, uint32_t byte, te_noted_element *noted) {
-  const te_amx_operands *tiles = &product->op->amx;
-  const uint32_t number = noted->operand == 'A' ? tiles->a : noted->operand == 'B' ? tiles->b : tiles->tile;
-  const te_tile_state *tile = tile_state(product->checker, number);
-  noted->holder = (te_noted_register){true, number};
+  const te_role role = noted->operand == 'A' ? TE_ROLE_A : noted->operand == 'B' ? TE_ROLE_B : TE_ROLE_C;
+  const te_amx_register holder = te_amx_register_of(&product->machine->state.amx.config, product->op, role);
+  const bool is_tile = holder.kind == TE_AMX_OPERAND_TILE;
+  noted->holder = (te_noted_register){is_tile ? TE_SPACE_TILE : TE_SPACE_ZMM, holder.number};
+  if (!is_tile) return 0;
+  const te_tile_state *tile = tile_state(product->checker, holder.number);
   noted->has_address = tile->loaded;
   noted->address = tile->address + (uint64_t)tile->stride * (byte / TE_ROW_BYTES) + byte % TE_ROW_BYTES;
   return tile->loaded ? tile->load_site : 0;
 }
 
-static te_check_operand operand_of(te_checker *checker, const te_machine *machine, uint32_t number,
-                                   tileemu_type type) {
-  const te_tile_state *tile = tile_state(checker, number);
-  return (te_check_operand){type, (const uint8_t *)&machine->state.amx.tiles[number],
-                            tile->any_undefined ? tile->undefined : NULL, 0};
+/* Ordinary instructions fill the zmm registers unseen, so those count as defined. */
+static te_check_operand operand_of(te_checker *checker, const te_machine *machine,
+                                   const te_amx_register *reg) {
+  const te_tile_state *tile = reg->kind == TE_AMX_OPERAND_TILE ? tile_state(checker, reg->number) : NULL;
+  return (te_check_operand){reg->type, (const uint8_t *)&machine->state + reg->offset,
+                            tile && tile->any_undefined ? tile->undefined : NULL, 0};
 }
 
 /* An accumulator may rely on the configuration's zeroing; a factor of all zeros is of no use to anyone. */
-static void read_factor(te_checker *checker, const te_machine *machine, const te_op *op, char operand,
-                        uint32_t number) {
-  te_tile_state *tile = tile_state(checker, number);
-  te_result_read(&tile->result);
-  if (tile->unwritten)
+static void check_factor(te_checker *checker, const te_machine *machine, const te_op *op, char operand,
+                         const te_amx_register *factor) {
+  if (factor->kind == TE_AMX_OPERAND_TILE && tile_state(checker, factor->number)->unwritten)
     te_log_finding(&checker->log,
                    &(te_finding){TE_FINDING_UNLOADED_TILE, op->site, machine->state.amx.config_site,
-                                 .unloaded_tile = {operand, number}});
+                                 .unloaded_tile = {operand, factor->number}});
 }
 
 static void check_multiply(te_checker *checker, const te_machine *machine, const te_op *op) {
-  const te_op_info *info = &te_ops[op->opcode];
   const te_tile_config *config = &machine->state.amx.config;
-  const tileemu_type c_type = info->math == TE_MATH_INT8 ? TILEEMU_S32 : TILEEMU_F32;
-  const uint32_t factor_shift = te_types[info->a_type].bits / 16U; /* from bytes to elements */
-  read_factor(checker, machine, op, 'A', op->amx.a);
-  read_factor(checker, machine, op, 'B', op->amx.b);
+  const te_amx_register a = te_amx_register_of(config, op, TE_ROLE_A),
+                        b = te_amx_register_of(config, op, TE_ROLE_B),
+                        c = te_amx_register_of(config, op, TE_ROLE_C);
+  const uint32_t factor_shift = te_types[a.type].bits / 16U; /* from bytes to elements */
+  check_factor(checker, machine, op, 'A', &a);
+  check_factor(checker, machine, op, 'B', &b);
   te_check_product_values(&(te_check_product){.site = op->site,
-                                              .rows = config->rows[op->amx.tile],
-                                              .columns = config->colsb[op->amx.tile] / 4U,
-                                              .depth = (uint32_t)config->colsb[op->amx.a] >> factor_shift,
-                                              .a_pitch = (uint32_t)TE_ROW_BYTES >> factor_shift,
-                                              .crossed = info->math == TE_MATH_COMPLEX_IMAGINARY,
-                                              .a = operand_of(checker, machine, op->amx.a, info->a_type),
-                                              .b = operand_of(checker, machine, op->amx.b, info->b_type),
-                                              .c = operand_of(checker, machine, op->amx.tile, c_type),
-                                              .d_type = c_type,
-                                              .d = (const uint8_t *)&machine->state.amx.tiles[op->amx.tile],
+                                              .rows = c.rows,
+                                              .columns = c.row_bytes / 4,
+                                              .depth = a.row_bytes >> factor_shift,
+                                              .a_pitch = a.pitch >> factor_shift,
+                                              .crossed = te_ops[op->opcode].math == TE_MATH_COMPLEX_IMAGINARY,
+                                              .a = operand_of(checker, machine, &a),
+                                              .b = operand_of(checker, machine, &b),
+                                              .c = operand_of(checker, machine, &c),
+                                              .d_type = c.type,
+                                              .d = (const uint8_t *)&machine->state + c.offset,
                                               .near_unsigned_limit = false,
                                               .trace = trace_byte,
                                               .checker = checker,
                                               .machine = machine,
                                               .op = op});
-  te_tile_state *c = tile_state(checker, op->amx.tile);
-  mark_defined(c); /* the cause has been reported; its consequences need not be */
-  c->unwritten = c->loaded = false;
-  c->result.unread = true;
-  c->result.site = op->site;
+  te_tile_state *sums = tile_state(checker, c.number);
+  mark_defined(sums); /* the cause has been reported; its consequences need not be */
+  sums->unwritten = sums->loaded = false;
+  sums->result.unread = true;
+  sums->result.site = op->site;
 }
 
 void te_check_amx(te_checker *checker, const te_machine *machine, const te_event *event) {
   const te_op *op = event->op;
-  const te_form form = te_ops[op->opcode].form;
-  const bool moves_rows = form == TE_FORM_LOAD || form == TE_FORM_STORE;
-  if (event->fault.kind != TILEEMU_OK && !(moves_rows && event->fault.kind == TILEEMU_FAULT_PF)) return;
-  switch (form) {
-  case TE_FORM_LOAD:
+  const te_op_action action = te_ops[op->opcode].action;
+  const uint32_t read = event->amx.tiles_read, written = event->amx.tiles_written;
+  if (!(read | written)) return;
+  for (uint32_t left = read & ~written; left;)
+    te_result_read(&tile_state(checker, te_take_register(&left))->result);
+  if (action == TE_ACTION_LOAD)
     check_load(checker, machine, event);
-    break;
-  case TE_FORM_STORE:
+  else if (action == TE_ACTION_STORE)
     check_store(checker, machine, event);
-    break;
-  case TE_FORM_MULTIPLY:
+  else if (action == TE_ACTION_MULTIPLY)
     check_multiply(checker, machine, op);
-    break;
-  case TE_FORM_TILE:
-    mark_defined(overwrite(checker, op->amx.tile, op));
-    break;
-  case TE_FORM_ROW:
-    te_result_read(&tile_state(checker, op->amx.tile)->result);
-    break;
-  default:
-    if (op->opcode != TILEEMU_OP_STTILECFG) check_reset(checker, op);
-  }
+  else if (action == TE_ACTION_CONFIGURE)
+    check_reset(checker, op);
+  else
+    for (uint32_t left = written; left;) mark_defined(overwrite(checker, te_take_register(&left), op));
 }

@@ -58,7 +58,8 @@ static void write_range(te_checker *checker, te_register_range range, const te_o
           state->result_first * TE_GRF_BYTES >= range.offset &&
           (state->result_first + state->result_count) * TE_GRF_BYTES <= range.offset + range.size;
       te_result_state *result = detach_result(xe, number);
-      if (op && whole) te_check_result_destroyed(checker, result, (te_noted_register){false, number}, op);
+      if (op && whole)
+        te_check_result_destroyed(checker, result, (te_noted_register){TE_SPACE_REGISTERS, number}, op);
       result->unread = false;
     }
     state->written = true;
@@ -111,7 +112,7 @@ static te_site trace_register_byte(const te_checker *checker, const te_machine *
                                    te_noted_element *noted) {
   const te_xe_check_state *xe = &checker->state.xe;
   const uint64_t load = xe->registers[byte / TE_GRF_BYTES].load;
-  noted->holder = (te_noted_register){false, byte / TE_GRF_BYTES};
+  noted->holder = (te_noted_register){TE_SPACE_REGISTERS, byte / TE_GRF_BYTES};
   if (load == 0 || xe->load_count - load >= TE_RECENT_LOADS) return 0;
   const te_op *op = &xe->loads[load % TE_RECENT_LOADS];
   /* A gather's offsets may have changed since. */

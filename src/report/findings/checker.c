@@ -12,7 +12,11 @@ static void print_at(FILE *out, const te_scene *scene, const char *before, te_si
 }
 
 static void print_register(FILE *out, te_noted_register holder) {
-  fprintf(out, "%s%" PRIu32, holder.is_tile ? "tmm" : "r", holder.number);
+  fprintf(out, "%s%" PRIu32,
+          holder.space == TE_SPACE_TILE  ? "tmm"
+          : holder.space == TE_SPACE_ZMM ? "zmm"
+                                         : "r",
+          holder.number);
 }
 
 static void print_allocation(FILE *out, const te_scene *scene, const te_finding *finding) {
