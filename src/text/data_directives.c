@@ -261,7 +261,6 @@ static bool parse_subject(te_parser *parser, te_data_record *data, subject *what
   }
   const bool buffer = symbol && symbol->kind == TE_SYMBOL_BUFFER;
   in->at = word.text;
-  te_expression tile;
   if (!buffer && te_scan_keyword(in, "tilecfg")) {
     data->space = TE_SPACE_CONFIG;
     what->size = TE_CONFIG_BYTES;
@@ -269,8 +268,8 @@ static bool parse_subject(te_parser *parser, te_data_record *data, subject *what
   }
   if (!buffer && te_register_is_next(parser, "tmm")) {
     data->space = TE_SPACE_TILE;
-    return te_parse_register(parser, "tmm", &tile) &&
-           te_bind(parser, tile, TE_FIELD(data->where.address, 0, TE_TILES - 1, "the tile number"));
+    return te_parse_register_field(parser, "tmm",
+                                   TE_FIELD(data->where.address, 0, TE_TILES - 1, "the tile number"));
   }
   if (!buffer && te_register_is_next(parser, "zmm")) {
     data->space = TE_SPACE_ZMM;

@@ -189,6 +189,11 @@ bool te_parse_field(te_parser *parser, te_field field) {
   return te_parse_expression(parser, &expression) && te_bind(parser, expression, field);
 }
 
+bool te_parse_register_field(te_parser *parser, const char *prefix, te_field field) {
+  te_expression number;
+  return te_parse_register(parser, prefix, &number) && te_bind(parser, number, field);
+}
+
 bool te_parse_address_field(te_parser *parser, uint64_t *address) {
   te_expression expression;
   return te_parse_address(parser, &expression) &&

@@ -1,18 +1,13 @@
 /* Parses an instruction: the mnemonic, and the operands that its form lists. */
 #include "text/parser.h"
 
-static bool parse_register(te_parser *parser, const char *prefix, te_field field) {
-  te_expression number;
-  return te_parse_register(parser, prefix, &number) && te_bind(parser, number, field);
-}
-
 static bool parse_operand(te_parser *parser, const te_form_operand *operand, te_amx_operands *amx) {
   uint8_t *number = amx->numbers + operand->field;
   switch (operand->kind) {
   case TE_AMX_OPERAND_TILE:
-    return parse_register(parser, "tmm", TE_FIELD(*number, 0, TE_TILES - 1, "the tile number"));
+    return te_parse_register_field(parser, "tmm", TE_FIELD(*number, 0, TE_TILES - 1, "the tile number"));
   case TE_AMX_OPERAND_ZMM:
-    return parse_register(parser, "zmm", TE_FIELD(*number, 0, TE_ZMM_COUNT - 1, "the zmm number"));
+    return te_parse_register_field(parser, "zmm", TE_FIELD(*number, 0, TE_ZMM_COUNT - 1, "the zmm number"));
   case TE_AMX_OPERAND_ROW:
     return te_parse_field(parser, TE_FIELD(*number, 0, UINT32_MAX, "the row"));
   case TE_AMX_OPERAND_ADDRESS:

@@ -76,6 +76,7 @@ bool te_bind(te_parser *parser, te_expression expression, te_field field);
 
 /* Parse, then bind. */
 bool te_parse_field(te_parser *parser, te_field field);
+bool te_parse_register_field(te_parser *parser, const char *prefix, te_field field);
 bool te_parse_address_field(te_parser *parser, uint64_t *address);
 
 /* The name of a symbol of that kind. NULL on an error. A surface's values are in te_surface_part order. */

@@ -68,9 +68,7 @@ static bool modifiers(te_parser *parser, uint32_t *bits, const modifier *flags, 
 }
 
 static bool data_register(te_parser *parser, uint32_t *reg) {
-  te_expression number;
-  return te_parse_register(parser, "r", &number) &&
-         te_bind(parser, number, UNSIGNED(*reg, "the register number"));
+  return te_parse_register_field(parser, "r", UNSIGNED(*reg, "the register number"));
 }
 
 /* "r8:bf16", or "r8+32:bf16" with a byte offset. */

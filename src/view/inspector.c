@@ -81,16 +81,14 @@ static void paint_neighbours(te_page *page, te_box box) {
 static void paint_explanation(te_page *page, te_box box) {
   const te_view *view = page->view;
   const te_explanation *explanation = &view->explanation;
-  const te_term *term = explanation->terms;
-  const char *trouble = NULL;
-  for (uint32_t k = 0; k < explanation->term_count && !trouble; k++)
-    if ((trouble = te_term_trouble(explanation, &explanation->terms[k]))) term = &explanation->terms[k];
+  const te_term *term = &explanation->terms[explanation->culprit];
   char c[TE_LITERAL_SIZE] = "0";
   if (explanation->operands.c.rows) te_literal_number(explanation->operands.c.type, explanation->c, c);
   te_pen pen = line_at(&page->canvas, box, 42);
   te_write(&pen, TE_FONT_SMALL, TE_MUTED, "%s + %" PRIu32 " products", c, explanation->term_count);
-  if (trouble)
-    te_write_right(&pen, TE_FONT_SMALL, TE_NAN_COLOUR, "k = %" PRIu32 ": %s", term->b_row, trouble);
+  if (explanation->trouble)
+    te_write_right(&pen, TE_FONT_SMALL, TE_NAN_COLOUR, "k = %" PRIu32 ": %s", term->b_row,
+                   explanation->trouble);
   double products[TE_MAX_TERMS];
   for (uint32_t k = 0; k < explanation->term_count; k++) products[k] = explanation->terms[k].product;
   paint_bars(&page->canvas, bars_in(box), products, explanation->term_count);

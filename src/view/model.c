@@ -169,15 +169,8 @@ static void inspect_memory(te_view *view) {
 /* The load behind the focus: for a result, that of the factor that spoilt it, if one did. */
 static uint64_t load_behind_focus(const te_view *view) {
   if (!view->explained) return te_origin_is_transfer(view->focus_origin) ? view->focus_origin.number : 0;
-  const te_explanation *explanation = &view->explanation;
-  const te_term *term = explanation->terms;
-  bool of_b = false;
-  for (uint32_t k = explanation->term_count; k-- > 0;)
-    if (te_term_trouble(explanation, &explanation->terms[k])) {
-      term = &explanation->terms[k];
-      of_b = isfinite(te_to_double(explanation->operands.a.type, term->a));
-    }
-  const te_origin origin = of_b != view->shows_b ? term->b_origin : term->a_origin;
+  const te_term *term = &view->explanation.terms[view->explanation.culprit];
+  const te_origin origin = view->explanation.blames_b != view->shows_b ? term->b_origin : term->a_origin;
   return te_origin_is_transfer(origin) ? origin.number : 0;
 }
 

@@ -117,18 +117,6 @@ static void print_suppliers(te_debugger *debugger, const te_explanation *explana
   }
 }
 
-static void print_trouble(te_debugger *debugger, const te_explanation *explanation) {
-  for (uint32_t k = 0; k < explanation->term_count; k++) {
-    const te_term *term = &explanation->terms[k];
-    const char *trouble = te_term_trouble(explanation, term);
-    if (!trouble) continue;
-    const bool in_a = !isfinite(te_to_double(explanation->operands.a.type, term->a));
-    fprintf(debugger->out, "At k = %" PRIu32 ", %s. It ", k, trouble);
-    print_origin(debugger, in_a ? term->a_origin : term->b_origin);
-    return;
-  }
-}
-
 static void print_explanation(te_debugger *debugger, const te_explanation *explanation) {
   FILE *out = debugger->out;
   print_suppliers(debugger, explanation, true);
@@ -149,7 +137,10 @@ static void print_explanation(te_debugger *debugger, const te_explanation *expla
     te_print_value(out, closing->value.type, closing->value.bits);
     fprintf(out, "%s%s\n", !*rounding ? "" : strchr("+-", *rounding) ? ", rounded by " : ", ", rounding);
   }
-  print_trouble(debugger, explanation);
+  if (!explanation->trouble) return;
+  const te_term *culprit = &explanation->terms[explanation->culprit];
+  fprintf(out, "At k = %" PRIu32 ", %s. It ", explanation->culprit, explanation->trouble);
+  print_origin(debugger, explanation->blames_b ? culprit->b_origin : culprit->a_origin);
 }
 
 static void explain_state(te_debugger *debugger, uint32_t thread, te_moment moment, uint64_t byte) {

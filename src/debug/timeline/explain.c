@@ -191,6 +191,26 @@ static void find_origins(te_timeline *timeline, uint32_t thread, te_explanation 
   }
 }
 
+static const char *trouble_with(double a, double b, double product) {
+  if (isnan(a)) return b == 0 ? "a NaN in A times zero is NaN" : "A holds a NaN";
+  if (isnan(b)) return a == 0 ? "zero times a NaN in B is NaN" : "B holds a NaN";
+  if (isnan(product))
+    return isinf(a) ? "an infinity in A times zero is NaN" : "zero times an infinity in B is NaN";
+  return isinf(a) ? "A holds an infinity" : "B holds an infinity";
+}
+
+static void find_trouble(te_explanation *explanation) {
+  for (uint32_t k = 0; k < explanation->term_count && !explanation->trouble; k++) {
+    const te_term *term = &explanation->terms[k];
+    if (isfinite(term->product)) continue;
+    const double a = te_to_double(explanation->operands.a.type, term->a);
+    explanation->trouble =
+        trouble_with(a, te_to_double(explanation->operands.b.type, term->b), term->product);
+    explanation->culprit = k;
+    explanation->blames_b = isfinite(a);
+  }
+}
+
 static bool explain_here(te_timeline *timeline, uint64_t byte, te_explanation *explanation) {
   const uint32_t thread = te_timeline_instruction(timeline, explanation->number)->thread;
   const te_contents contents = te_timeline_contents(timeline, thread);
@@ -202,6 +222,7 @@ static bool explain_here(te_timeline *timeline, uint64_t byte, te_explanation *e
                     &explanation->c);
   (te_opcode_is_xe(op.opcode) ? explain_dpas : explain_amx)(explanation, &contents, &op);
   find_origins(timeline, thread, explanation);
+  find_trouble(explanation);
   return true;
 }
 
@@ -215,15 +236,4 @@ bool te_explain(te_timeline *timeline, uint64_t number, uint64_t byte, te_explan
       te_timeline_seek(timeline, te_before(number)) && explain_here(timeline, byte, explanation);
   te_timeline_seek(timeline, moment);
   return explained;
-}
-
-const char *te_term_trouble(const te_explanation *explanation, const te_term *term) {
-  if (isfinite(term->product)) return NULL;
-  const double a = te_to_double(explanation->operands.a.type, term->a);
-  const double b = te_to_double(explanation->operands.b.type, term->b);
-  if (isnan(a)) return b == 0 ? "a NaN in A times zero is NaN" : "A holds a NaN";
-  if (isnan(b)) return a == 0 ? "zero times a NaN in B is NaN" : "B holds a NaN";
-  if (isnan(term->product))
-    return isinf(a) ? "an infinity in A times zero is NaN" : "zero times an infinity in B is NaN";
-  return isinf(a) ? "A holds an infinity" : "B holds an infinity";
 }

@@ -39,13 +39,13 @@ typedef struct te_explanation {
   te_term terms[TE_MAX_TERMS];
   te_closing closings[TE_MAX_CLOSINGS];
   uint64_t result;
+  const char *trouble; /* a few words on why a term is a NaN or an infinity; NULL if none is */
+  uint32_t culprit;    /* the first such term, or else 0 */
+  bool blames_b;       /* its factor from A is finite */
 } te_explanation;
 
 /* Explains the element that multiply `number` wrote at `byte` of te_state. False if it wrote none there. The
  * timeline ends up where it was. */
 bool te_explain(te_timeline *timeline, uint64_t number, uint64_t byte, te_explanation *explanation);
-
-/* A few words on why a term is a NaN or an infinity, or NULL if it is neither. */
-const char *te_term_trouble(const te_explanation *explanation, const te_term *term);
 
 #endif

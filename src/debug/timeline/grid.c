@@ -12,12 +12,16 @@ te_grid te_dense_grid(te_space space, uint64_t start, tileemu_type type, uint64_
 }
 
 te_grid te_tile_grid(const te_tile_config *config, uint32_t tile, tileemu_type type) {
-  if (tile >= TE_TILES) return (te_grid){.pack = 1};
-  const uint64_t columns = config->colsb[tile] * 8U / bits_of(type);
-  te_grid grid = te_dense_grid(TE_SPACE_TILE, TE_TILES_OFFSET + tile * sizeof(te_tile), type,
-                               columns ? config->rows[tile] : 0, columns);
-  grid.pitch = TE_ROW_BYTES;
-  return grid;
+  const te_grid bytes = {TE_SPACE_TILE,
+                         TILEEMU_U8,
+                         TE_TILES_OFFSET + tile * sizeof(te_tile),
+                         TE_ROW_BYTES,
+                         config->rows[tile],
+                         config->colsb[tile],
+                         1,
+                         0,
+                         0};
+  return te_grid_stored(bytes, type);
 }
 
 te_grid te_grid_stored(te_grid grid, tileemu_type type) {
