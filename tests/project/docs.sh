@@ -2,7 +2,8 @@
 #
 # In a ```console block, each command after "$ " must succeed, or end with the status that a closing "# exit N"
 # gives. Each line after it must be in its output, where "..." stands for anything and runs of spaces are alike.
-# A ```c block with a main is compiled against the library, and must succeed.
+# A ```c block with a main is compiled against the library, and must succeed. A block with a name after its
+# language is saved under that name, for the commands to use.
 . "$(dirname "$0")/../lib/lib.sh"
 
 need_what_it_uses() {
@@ -60,7 +61,8 @@ run_console_blocks() {
 run_page() {
   [ -z "${EMULATOR:-}" ] || skip "the manual is for a native build"
   stand_in_for_an_install
-  awk '/^```/ { kind = kind ? "" : substr($0, 4) "."; blocks++; next }
+  awk '/^```/ { kind = kind ? "" : substr($0, 4) "."; name = $2; blocks++; next }
+       name { print >name }
        kind == "console." { print >".console" }
        kind == "c." { print >("example" blocks ".c") }' "$TOP_SRCDIR/$1"
   touch .console
@@ -75,7 +77,7 @@ run_page() {
 
 test_links_lead_somewhere() {
   local page target
-  for page in "$TOP_SRCDIR"/{README.md,docs/*.md}; do
+  for page in "$TOP_SRCDIR"/{*.md,docs/*.md}; do
     for target in $(grep -o '\]([a-zA-Z./_-]*[a-zA-Z]\.[a-z]*[#)]' "$page" | sed 's/^](//; s/.$//'); do
       [ -e "$(dirname "$page")/$target" ] || fail "$page links to $target"
     done
