@@ -77,7 +77,7 @@ show_progress() {
         echo "build.sh: compiled $count of $1 files"
       fi
       ;;
-    '  CCLD '* | '  GEN '* | 'copying selected object files'* | built) ;;
+    '  CCLD '* | '  AR  '* | '  GEN '* | 'copying selected object files'* | built) ;;
     *) printf "$erase%s\n" "$line" >&2 ;;
     esac
   done
@@ -94,7 +94,8 @@ build() {
   elif [ $reconfigure = yes ]; then
     (cd build && ./config.status -q --recheck && ./config.status -q)
   fi
-  total=$($MAKE -n 2>/dev/null | grep -cE 'echo "  (CC|CPPAS) ' || true)
+  # A dry run would take config.h for changed.
+  total=$($MAKE -n -o config.h all-am 2>/dev/null | grep -cE 'echo "  (CC|CPPAS) ' || true)
   { $MAKE 2>&1 && echo built; } | show_progress "$total"
 }
 
