@@ -97,11 +97,11 @@ static bool identify(claim *c) {
   return true;
 }
 
-static void add_claim(const char *given, const char *path, const char *owner) {
+static void add_claim(const char *path, const char *owner, bool is_output) {
   if (!claims_started) return;
-  for (uint64_t i = 0; given && i < claims.count; i++)
-    if (claims.items[i].given == given) return;
-  claim added = {.given = given, .path = strdup(path), .owner = strdup(owner ? owner : "")};
+  for (uint64_t i = 0; is_output && i < claims.count; i++)
+    if (claims.items[i].given == path) return;
+  claim added = {.given = is_output ? path : NULL, .path = strdup(path), .owner = strdup(owner ? owner : "")};
   const bool copied = added.path && added.owner, matters = copied && identify(&added);
   if (matters && TE_LIST_ADD(claims, added)) return;
   claim_lost |= !copied || matters;
@@ -114,11 +114,11 @@ void te_claims_start(void) {
 }
 
 void te_claim_input(const char *path, const char *owner) {
-  add_claim(NULL, path, owner);
+  add_claim(path, owner, false);
 }
 
 void te_claim_output(const char *path, const char *owner) {
-  add_claim(path, path, owner);
+  add_claim(path, owner, true);
 }
 
 static bool output_agrees(const claim *output, te_error *error) {
