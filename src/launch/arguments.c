@@ -70,12 +70,11 @@ static bool bind_local(const binding *b, const char *text) {
   if (!te_skip(&text, "local:")) return TE_FAIL(b->error, "it takes local memory, such as local:4096");
   if (!te_parse_count(text, &size, b->error)) return false;
   if (size == 0) return TE_FAIL(b->error, "local memory cannot be empty");
-  const uint32_t capacity = te_local_bytes(b->kernel->device->settings.target);
-  const uint64_t address = te_local_add(
-      layout, capacity, size, te_device_origin(b->kernel->device, b->dispatch->site, b->parameter->name));
+  const uint64_t address =
+      te_local_add(layout, size, te_device_origin(b->kernel->device, b->dispatch->site, b->parameter->name));
   memcpy(b->argument->value, &address, sizeof address);
-  return address || TE_FAIL(b->error, "a work-group has %u bytes of local memory, and %u are taken", capacity,
-                            layout->bytes);
+  return address || TE_FAIL(b->error, "a work-group has %u bytes of local memory, and %u are taken",
+                            layout->capacity, layout->bytes);
 }
 
 /* A ushort in a kernel is most often a bf16. */

@@ -5,15 +5,7 @@
 #include <string.h>
 
 const te_buffer *te_buffer_near(const te_guest *guest, uint64_t address) {
-  const uint64_t reach = UINT64_C(1) << 30;
-  if (!guest || guest->buffer_count == 0) return NULL;
-  const te_buffer *below = te_guest_buffer_below(guest, address), *above = below ? below + 1 : guest->buffers;
-  if (below && address - below->declared.address < below->size) return below;
-  const uint64_t past = below ? address - below->declared.address - below->size : UINT64_MAX;
-  const uint64_t before =
-      above < guest->buffers + guest->buffer_count ? above->declared.address - address : UINT64_MAX;
-  if (past < before) return past < reach ? below : NULL;
-  return before < reach ? above : NULL;
+  return guest ? te_guest_buffer_near(guest, address, UINT64_C(1) << 30) : NULL;
 }
 
 void te_print_address(FILE *out, uint64_t address, const te_guest *guest) {

@@ -1,4 +1,4 @@
-/* The memory of a trace: named buffers with exact bounds, and the sparse pages of a recording. */
+/* The memory of a trace or a kernel: buffers with exact bounds, and the sparse pages of a recording. */
 #include "trace/guest.h"
 #include "base/grow.h"
 #include "base/hash.h"
@@ -93,10 +93,29 @@ const te_buffer *te_guest_buffer_below(const te_guest *guest, uint64_t address) 
   return low ? &guest->buffers[low - 1] : NULL;
 }
 
+bool te_guest_insert(te_guest *guest, te_buffer buffer) {
+  if (!TE_GROW(guest->buffers, guest->buffer_capacity, guest->buffer_count + 1)) return false;
+  const te_buffer *below = te_guest_buffer_below(guest, buffer.declared.address);
+  const uint64_t at = below ? (uint64_t)(below - guest->buffers) + 1 : 0;
+  memmove(&guest->buffers[at + 1], &guest->buffers[at], (guest->buffer_count++ - at) * sizeof buffer);
+  guest->buffers[at] = buffer;
+  return true;
+}
+
+const te_buffer *te_guest_buffer_near(const te_guest *guest, uint64_t address, uint64_t reach) {
+  const te_buffer *below = te_guest_buffer_below(guest, address);
+  if (below && te_buffer_holds(below, address, 1)) return below;
+  const uint64_t above = below ? (uint64_t)(below - guest->buffers) + 1 : 0;
+  const uint64_t past = below ? address - below->declared.address - below->size : UINT64_MAX;
+  const uint64_t before =
+      above < guest->buffer_count ? guest->buffers[above].declared.address - address : UINT64_MAX;
+  if (past <= before) return past < reach ? below : NULL;
+  return before < reach ? &guest->buffers[above] : NULL;
+}
+
 const te_buffer *te_guest_buffer_holding(const te_guest *guest, uint64_t address, uint64_t size) {
   const te_buffer *buffer = te_guest_buffer_below(guest, address);
-  return buffer && size <= buffer->size && address - buffer->declared.address <= buffer->size - size ? buffer
-                                                                                                     : NULL;
+  return buffer && te_buffer_holds(buffer, address, size) ? buffer : NULL;
 }
 
 static bool meets_hole(const te_guest *guest, uint64_t address, uint64_t size) {
@@ -165,9 +184,13 @@ bool te_guest_write(te_guest *guest, uint64_t address, const void *from, uint32_
   return true;
 }
 
-/* The assembler puts buffers 4 GiB apart, so the address all but names one. */
+/* The assembler puts buffers 4 GiB apart and a device 128 GiB, so the address all but names one. */
+static uint64_t recent_slot(uint64_t address) {
+  return ((address >> 32) + (address >> 37)) % TE_RECENT_BUFFERS;
+}
+
 static inline uint8_t *find_in_recent_buffer(const te_guest *guest, uint64_t address, uint64_t size) {
-  const uint64_t index = guest->recent[address >> 32 & (TE_RECENT_BUFFERS - 1)];
+  const uint64_t index = guest->recent[recent_slot(address)];
   if (index >= guest->buffer_count) return NULL;
   const te_buffer *buffer = &guest->buffers[index];
   const uint64_t offset = address - buffer->declared.address;
@@ -177,7 +200,7 @@ static inline uint8_t *find_in_recent_buffer(const te_guest *guest, uint64_t add
 __attribute__((noinline)) static uint8_t *find_whole(te_guest *guest, uint64_t address, uint64_t size) {
   const te_buffer *buffer = te_guest_buffer_below(guest, address);
   uint8_t *host = NULL;
-  if (buffer) guest->recent[address >> 32 & (TE_RECENT_BUFFERS - 1)] = (uint64_t)(buffer - guest->buffers);
+  if (buffer) guest->recent[recent_slot(address)] = (uint64_t)(buffer - guest->buffers);
   return find_piece(guest, address, size, &host) == size ? host : NULL;
 }
 

@@ -1,4 +1,4 @@
-/* The memory of a trace: named buffers with exact bounds, and the sparse pages of a recording. */
+/* The memory of a trace or a kernel: buffers with exact bounds, and the sparse pages of a recording. */
 #ifndef TE_TRACE_GUEST_H
 #define TE_TRACE_GUEST_H
 
@@ -10,11 +10,16 @@
 enum { TE_UNDEFINED_BYTE = 0xCD, TE_RECENT_BUFFERS = 16 };
 
 typedef struct te_buffer {
-  te_buffer_record declared; /* it owns the name */
+  te_buffer_record declared;
   uint64_t size;
   uint8_t *bytes;
-  void *allocation;
+  void *allocation; /* is freed with it */
+  te_site origin;   /* in a kernel: see te_device_origin */
 } te_buffer;
+
+static inline bool te_buffer_holds(const te_buffer *buffer, uint64_t address, uint64_t size) {
+  return size <= buffer->size && address - buffer->declared.address <= buffer->size - size;
+}
 
 /* One thread's recorded memory: page number to TE_PAGE_BYTES bytes. A missing page reads as zero. */
 typedef struct te_pages {
@@ -47,10 +52,18 @@ bool te_guest_charge(te_guest *guest, uint64_t bytes, te_error *error);
  * them. */
 bool te_guest_add_buffer(te_guest *guest, const te_buffer_record *declared, bool allocate, te_error *error);
 
+/* Adds a buffer that the caller has made, at any address; false when out of memory. It moves the others, so
+ * such a guest cannot find its buffers by name. */
+bool te_guest_insert(te_guest *guest, te_buffer buffer);
+
 const te_buffer *te_guest_buffer_named(const te_guest *guest, const char *name);
 
 /* The last buffer that starts at or below `address`, which may lie past its end; or NULL. */
 const te_buffer *te_guest_buffer_below(const te_guest *guest, uint64_t address);
+
+/* The buffer that holds `address`, else the nearer of its two neighbours if that is within `reach`, else
+ * NULL. */
+const te_buffer *te_guest_buffer_near(const te_guest *guest, uint64_t address, uint64_t reach);
 
 /* The buffer that holds all of these bytes, or NULL. */
 const te_buffer *te_guest_buffer_holding(const te_guest *guest, uint64_t address, uint64_t size);

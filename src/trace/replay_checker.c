@@ -2,22 +2,13 @@
 #include "trace/replay_checker.h"
 #include "base/grow.h"
 
-/* An address between two buffers is meant for the nearer one. */
-static const te_buffer *nearest_buffer(const te_replay *replay, uint64_t address) {
-  const te_guest *guest = &replay->guest;
-  const te_buffer *below = te_guest_buffer_below(guest, address);
-  if (below && address - below->declared.address < below->size) return below;
-  if (replay->open_memory || guest->buffer_count == 0) return NULL;
-  if (!below) return guest->buffers;
-  if (below + 1 == guest->buffers + guest->buffer_count) return below;
-  return address - below->declared.address - below->size <= below[1].declared.address - address ? below
-                                                                                                : below + 1;
-}
-
 static bool find_allocation(void *context, uint64_t address, te_allocation *allocation) {
   const te_replay_checker *checker = context;
+  const te_replay *replay = checker->replay;
+  /* Where memory has only buffers, an address between two is meant for the nearer one. */
+  const uint64_t reach = replay->open_memory ? 0 : UINT64_MAX;
   const te_buffer *buffer =
-      checker->replay->fault_was_expected ? NULL : nearest_buffer(checker->replay, address);
+      replay->fault_was_expected ? NULL : te_guest_buffer_near(&replay->guest, address, reach);
   if (buffer) *allocation = (te_allocation){TE_ALLOCATION_BUFFER, buffer->declared.address, buffer->size, 0};
   return buffer != NULL;
 }

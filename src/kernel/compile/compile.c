@@ -71,14 +71,12 @@ static te_site origin_of(te_ir *ir, LLVMValueRef variable) {
 
 static bool place_in_local_memory(te_ir *ir, te_kernel *kernel, LLVMValueRef variable, LLVMTypeRef type) {
   const uint64_t size = LLVMABISizeOfType(ir->layout, type);
-  const uint32_t capacity = te_local_bytes(kernel->device->settings.target);
-  const uint64_t address =
-      te_local_add(&kernel->dispatch.local_layout, capacity, size, origin_of(ir, variable));
+  const uint64_t address = te_local_add(&kernel->dispatch.local_layout, size, origin_of(ir, variable));
   if (!address)
     return te_kernel_fail(kernel, ir->error,
                           "a local variable of %" PRIu64
                           " bytes, after %u bytes of others, does not fit in the %u of local memory",
-                          size, kernel->dispatch.local_layout.bytes, capacity);
+                          size, kernel->dispatch.local_layout.bytes, kernel->dispatch.local_layout.capacity);
   LLVMReplaceAllUsesWith(variable,
                          LLVMConstIntToPtr(LLVMConstInt(ir->i64, address, false), LLVMTypeOf(variable)));
   return true;
@@ -148,7 +146,7 @@ static const char *variable_symbol(uint32_t index, char out[32]) {
   return out;
 }
 
-/* They become regions once the code has an address. Only call sites have private linkage. */
+/* They become buffers once the code has an address. Only call sites have private linkage. */
 static void export_variables(te_ir *ir, te_kernel *kernel) {
   for (LLVMValueRef variable = LLVMGetFirstGlobal(ir->module); variable;
        variable = LLVMGetNextGlobal(variable)) {
@@ -156,10 +154,9 @@ static void export_variables(te_ir *ir, te_kernel *kernel) {
       continue;
     char symbol[32];
     variable_symbol((uint32_t)kernel->variables.count, symbol);
-    const te_memory_region region = {.size = LLVMABISizeOfType(ir->layout, LLVMGlobalGetValueType(variable)),
-                                     .origin = origin_of(ir, variable),
-                                     .owner = TE_REGION_BORROWED};
-    ir->exhausted |= !TE_LIST_ADD(kernel->variables, region);
+    const te_buffer buffer = {.size = LLVMABISizeOfType(ir->layout, LLVMGlobalGetValueType(variable)),
+                              .origin = origin_of(ir, variable)};
+    ir->exhausted |= !TE_LIST_ADD(kernel->variables, buffer);
     LLVMSetValueName2(variable, symbol, strlen(symbol));
     LLVMSetLinkage(variable, LLVMExternalLinkage);
     LLVMSetUnnamedAddress(variable, LLVMNoUnnamedAddr);
@@ -169,10 +166,12 @@ static void export_variables(te_ir *ir, te_kernel *kernel) {
 
 static bool register_variables(te_kernel *kernel, te_error *error) {
   for (uint32_t i = 0; i < kernel->variables.count; i++) {
-    te_memory_region *region = &kernel->variables.items[i];
+    te_buffer *buffer = &kernel->variables.items[i];
     char symbol[32];
-    if (!te_jit_find(&kernel->jit, variable_symbol(i, symbol), &region->address, error)) return false;
-    if (!te_regions_add(&kernel->device->regions, *region))
+    if (!te_jit_find(&kernel->jit, variable_symbol(i, symbol), &buffer->declared.address, error))
+      return false;
+    buffer->bytes = te_host_pointer(buffer->declared.address);
+    if (!te_guest_insert(&kernel->device->memory, *buffer))
       return te_kernel_fail(kernel, error, "out of memory");
   }
   return true;

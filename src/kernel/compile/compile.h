@@ -31,9 +31,9 @@ typedef struct te_kernel {
   char *name;
   te_parameter *parameters;
   uint32_t parameter_count;
-  uint32_t required_local[3];          /* zero if any will do */
-  TE_LIST(te_memory_region) variables; /* constants and program-scope variables, which lie in the code */
-  te_dispatch dispatch;                /* without arguments and range */
+  uint32_t required_local[3];   /* zero if any will do */
+  TE_LIST(te_buffer) variables; /* constants and program-scope variables, which lie in the code */
+  te_dispatch dispatch;         /* without arguments and range */
 } te_kernel;
 
 /* Finds a kernel in bitcode or IR text, and describes it. `name` may be NULL if there is only one. After a

@@ -125,6 +125,7 @@ static void describe_parameter(const te_kernel *kernel, uint32_t index, te_param
 bool te_kernel_open(te_kernel *kernel, te_device *device, const char *path, const void *bytes, size_t size,
                     const char *name, te_error *error) {
   kernel->device = device;
+  kernel->dispatch.local_layout.capacity = te_local_bytes(device->settings.target);
   if (!te_jit_read(&kernel->jit, device->log, path, bytes, size, error)) return false;
   const char *triple = LLVMGetTarget(kernel->jit.module);
   if (*triple && !te_skip(&triple, "spir64") && !te_skip(&triple, "spirv64"))
@@ -165,7 +166,7 @@ bool te_kernel_accepts(const te_kernel *kernel, const uint64_t local[3], te_erro
 
 void te_kernel_free(te_kernel *kernel) {
   for (uint64_t i = 0; i < kernel->variables.count; i++)
-    te_regions_release(&kernel->device->regions, kernel->variables.items[i].address);
+    te_device_release(kernel->device, kernel->variables.items[i].bytes);
   free(kernel->variables.items);
   te_jit_free(&kernel->jit);
   free(kernel->name);

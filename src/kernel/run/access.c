@@ -10,24 +10,40 @@ enum {
   POLLS_PER_TURN = 60 /* a loop of up to six polls ends every turn at the same one */
 };
 
-static te_noted_access noted(const te_work_item *item, te_item_access kind, te_object_kind object,
-                             const te_memory_region *region, uint64_t address, uint64_t size) {
-  if (!region) return (te_noted_access){te_global_id(item), kind, TE_OBJECT_NONE, size, address, 0};
-  return (te_noted_access){te_global_id(item), kind, object, size, address - region->address, region->size};
+uint64_t te_local_add(te_local_layout *layout, uint64_t size, te_site origin) {
+  const uint32_t offset = (layout->bytes + TE_GRF_BYTES - 1) / TE_GRF_BYTES * TE_GRF_BYTES;
+  if (layout->count == TE_MAX_LOCAL_VARIABLES || size > layout->capacity - offset) return 0;
+  const uint64_t address =
+      TE_LOCAL_WINDOWS + (uint64_t)layout->count * TE_LOCAL_WINDOW_BYTES + TE_LOCAL_WINDOW_BYTES / 2;
+  layout->variables[layout->count] = (te_buffer){.declared.address = address, .size = size, .origin = origin};
+  layout->offsets[layout->count++] = offset;
+  layout->bytes = offset + (uint32_t)size;
+  return address;
 }
 
-const te_memory_region *te_access_region(const te_work_item *item, te_site site, te_item_access kind,
-                                         uint64_t address, uint64_t size) {
+static uint32_t local_offset(const te_worker *worker, const te_buffer *variable, uint64_t address) {
+  const te_local_layout *layout = &worker->dispatch.local_layout;
+  return layout->offsets[variable - layout->variables] + (uint32_t)(address - variable->declared.address);
+}
+
+static te_noted_access noted(const te_work_item *item, te_item_access kind, te_object_kind object,
+                             const te_buffer *buffer, uint64_t address, uint64_t size) {
+  if (!buffer) return (te_noted_access){te_global_id(item), kind, TE_OBJECT_NONE, size, address, 0};
+  return (te_noted_access){te_global_id(item), kind, object, size, address - buffer->declared.address,
+                           buffer->size};
+}
+
+const te_buffer *te_access_buffer(const te_work_item *item, te_site site, te_item_access kind,
+                                  uint64_t address, uint64_t size) {
   te_worker *worker = item->worker;
-  const te_memory_region *variable = te_local_find(&worker->dispatch.local_layout, address);
-  const te_memory_region *region =
-      variable ? variable : te_regions_nearest(&worker->device->regions, address);
-  if (region && te_region_holds(region, address, size)) return region;
+  const te_buffer *variable = te_local_find(&worker->dispatch.local_layout, address);
+  const te_buffer *buffer = variable ? variable : te_device_buffer_near(worker->device, address);
+  if (buffer && te_buffer_holds(buffer, address, size)) return buffer;
   const te_finding finding = {
-      TE_FINDING_ITEM_OUTSIDE, site, .related = region ? region->origin : 0,
+      TE_FINDING_ITEM_OUTSIDE, site, .related = buffer ? buffer->origin : 0,
       .item_outside = {
-          noted(item, kind, variable ? TE_OBJECT_LOCAL : TE_OBJECT_GLOBAL, region, address, size)}};
-  if (worker->device->check && region && size <= sizeof worker->nowhere)
+          noted(item, kind, variable ? TE_OBJECT_LOCAL : TE_OBJECT_GLOBAL, buffer, address, size)}};
+  if (worker->device->check && buffer && size <= sizeof worker->nowhere)
     te_monitor_report(&worker->monitor, &finding);
   else
     te_worker_stop(worker, &finding);
@@ -37,8 +53,8 @@ const te_memory_region *te_access_region(const te_work_item *item, te_site site,
 uint32_t te_access_local(const te_work_item *item, te_site site, te_access_form form, uint64_t address,
                          uint64_t size) {
   te_worker *worker = item->worker;
-  const te_memory_region *variable = te_local_find(&worker->dispatch.local_layout, address);
-  const uint32_t offset = variable->local_offset + (uint32_t)(address - variable->address);
+  const te_buffer *variable = te_local_find(&worker->dispatch.local_layout, address);
+  const uint32_t offset = local_offset(worker, variable, address);
   if (!worker->device->check) return offset;
   const uint32_t step = form.idle.mask ? form.idle.bytes : TE_SHADOW_PIECE;
   bool reads_unwritten = false, reads_written = false;
@@ -117,19 +133,18 @@ static void count(te_traffic *traffic, te_item_access kind, uint64_t size) {
 
 static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t address, uint64_t size) {
   const te_access_form *form = &call_site->access;
-  const te_memory_region *region =
-      te_access_region(worker->current, call_site->site, form->kind, address, size);
+  const te_buffer *buffer = te_access_buffer(worker->current, call_site->site, form->kind, address, size);
   if (worker->stop.kind) te_lane_abort(worker);
-  if (!region) return memset(worker->nowhere, 0, size);
+  if (!buffer) return memset(worker->nowhere, 0, size);
   if (te_local_find(&worker->dispatch.local_layout, address)) {
-    if (!log_banks(worker, call_site, region->local_offset + (uint32_t)(address - region->address), size))
+    if (!log_banks(worker, call_site, local_offset(worker, buffer, address), size))
       te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
     count(&worker->counts.local, form->kind, size);
     return worker->local + te_access_local(worker->current, call_site->site, *form, address, size);
   }
   if (!form->polls) {
-    worker->notes[call_site->order].known_start = region->address;
-    worker->notes[call_site->order].known_size = region->size;
+    worker->notes[call_site->order].known_start = buffer->declared.address;
+    worker->notes[call_site->order].known_size = buffer->size;
   }
   count(&worker->counts.global, form->kind, size);
   return te_host_pointer(address);
@@ -138,8 +153,8 @@ static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t 
 static __attribute__((noinline)) void *access_slowly(te_worker *worker, const te_call_site *call_site,
                                                      uint64_t address, uint64_t size) {
   te_work_item *item = worker->current;
-  const te_memory_region stack = {.address = (uintptr_t)item->stack, .size = worker->stacks.bytes};
-  if (size == 0 || te_region_holds(&stack, address, size)) return te_host_pointer(address);
+  const te_buffer stack = {.declared.address = (uintptr_t)item->stack, .size = worker->stacks.bytes};
+  if (size == 0 || te_buffer_holds(&stack, address, size)) return te_host_pointer(address);
   if (!call_site->access.polls) return resolve(worker, call_site, address, size);
   /* A work-item that spins on a flag must let its writer run now and then. */
   item->polls = (item->polls + 1) % POLLS_PER_TURN;
@@ -174,7 +189,7 @@ void te_item_copies(te_worker *worker, const te_call_site *store, uint64_t to, u
 void te_item_overruns(te_worker *worker, const te_call_site *call_site, uint64_t offset, uint64_t size,
                       uint64_t variable_size) {
   const te_noted_access access = noted(worker->current, call_site->access.kind, TE_OBJECT_PRIVATE,
-                                       &(te_memory_region){.size = variable_size}, offset, size);
+                                       &(te_buffer){.size = variable_size}, offset, size);
   te_worker_stop(worker, &(te_finding){TE_FINDING_ITEM_OUTSIDE, call_site->site, .item_outside = {access}});
   te_lane_abort(worker);
 }

@@ -1,5 +1,15 @@
-/* Gives a device's memory its names. */
+/* Allocates, finds and frees a device's global memory. */
 #include "kernel/run/device.h"
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Buffers are asked for at fixed addresses, which makes recordings repeatable; any other would do. The wide
+ * gap is more than a 32-bit index can cross. */
+#define FIRST_ADDRESS UINT64_C(0x200000000000)
+#define WIDE_GAP (UINT64_C(1) << 36)
+#define NARROW_GAP (UINT64_C(1) << 24)
+enum { WIDELY_SPACED_BUFFERS = 256 };
 
 te_site te_device_origin(te_device *device, te_site site, const char *name) {
   te_location origin = te_sites_find(&device->sites, site);
@@ -7,23 +17,60 @@ te_site te_device_origin(te_device *device, te_site site, const char *name) {
   return te_sites_intern(&device->sites, origin);
 }
 
+/* A device buffer has one byte more, which gives an empty one an address too. */
+static void unmap(const te_buffer *buffer) {
+  if (buffer->declared.name) munmap(buffer->bytes, buffer->size + 1);
+}
+
 void *te_device_buffer(te_device *device, te_buffer_record declared, te_site site) {
-  const te_record_sink *recording = &device->recording;
-  const te_site origin = te_device_origin(device, site, declared.name);
-  uint64_t size = 0;
-  if (!origin || !te_buffer_size(&declared, &size)) return NULL;
-  void *bytes = te_regions_map(&device->regions, size, origin);
-  declared.address = (uintptr_t)bytes;
+  te_buffer buffer = {declared, .origin = te_device_origin(device, site, declared.name)};
+  if (!buffer.origin || !te_buffer_size(&declared, &buffer.size)) return NULL;
+  buffer.bytes = mmap(te_host_pointer(FIRST_ADDRESS + device->next_address), buffer.size + 1,
+                      PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (buffer.bytes == MAP_FAILED) return NULL;
+  const uint64_t gap = device->mapped_count++ < WIDELY_SPACED_BUFFERS ? WIDE_GAP : NARROW_GAP;
+  device->next_address += (buffer.size / gap + 2) * gap;
+  buffer.declared.address = (uintptr_t)buffer.bytes;
+  buffer.declared.name = te_sites_find(&device->sites, buffer.origin).function;
+  if (!te_guest_insert(&device->memory, buffer)) {
+    unmap(&buffer);
+    return NULL;
+  }
   /* Names go by rising address. A buffer that was mapped out of that order is known by its address alone. */
   te_error out_of_order;
   device->names.limit = UINT64_MAX;
-  if (bytes && te_guest_add_buffer(&device->names, &declared, false, &out_of_order) && recording->put)
-    recording->put(recording->context, &(te_record){.kind = TE_RECORD_BUFFER, .buffer = declared});
-  return bytes;
+  if (te_guest_add_buffer(&device->names, &buffer.declared, false, &out_of_order) && device->recording.put)
+    device->recording.put(device->recording.context,
+                          &(te_record){.kind = TE_RECORD_BUFFER, .buffer = buffer.declared});
+  return buffer.bytes;
+}
+
+bool te_device_share(te_device *device, void *bytes, uint64_t size, te_site origin, bool owned) {
+  return te_guest_insert(
+      &device->memory, (te_buffer){{.address = (uintptr_t)bytes}, size, bytes, owned ? bytes : NULL, origin});
+}
+
+bool te_device_release(te_device *device, const void *bytes) {
+  te_guest *memory = &device->memory;
+  const te_buffer *buffer = te_guest_buffer_below(memory, (uintptr_t)bytes);
+  if (!buffer || buffer->bytes != bytes) return false;
+  const uint64_t at = (uint64_t)(buffer - memory->buffers);
+  unmap(buffer);
+  free(buffer->allocation);
+  memmove(&memory->buffers[at], buffer + 1, (--memory->buffer_count - at) * sizeof *buffer);
+  return true;
+}
+
+/* Whatever is not a device buffer has unknown neighbours. */
+const te_buffer *te_device_buffer_near(const te_device *device, uint64_t address) {
+  const te_buffer *buffer = te_guest_buffer_near(&device->memory, address, WIDE_GAP);
+  return !buffer || buffer->declared.name ? buffer
+                                          : te_guest_buffer_near(&device->memory, address, TE_PAGE_BYTES);
 }
 
 void te_device_free(te_device *device) {
-  te_regions_free(&device->regions);
+  for (uint64_t i = 0; i < device->memory.buffer_count; i++) unmap(&device->memory.buffers[i]);
+  te_guest_free(&device->memory);
   te_guest_free(&device->names);
   te_sites_free(&device->sites);
 }

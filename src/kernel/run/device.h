@@ -3,8 +3,8 @@
 #ifndef TE_KERNEL_RUN_DEVICE_H
 #define TE_KERNEL_RUN_DEVICE_H
 
-#include "kernel/run/regions.h"
 #include "results/results.h"
+#include "trace/guest.h"
 #include <stdio.h>
 
 /* The owner sets the members up to `recording` and zeroes the rest. It must not move once it is in use. */
@@ -16,14 +16,33 @@ typedef struct te_device {
   te_record_sink recording;            /* is told of buffers, if it has `put` */
 
   te_sites sites;
-  te_regions regions;
-  te_guest names; /* the device buffers' names and bounds, for messages */
+  /* What kernels may access. Addresses are the host's own, since the host half of a program shares them. Only
+   * device buffers have names. */
+  te_guest memory;
+  te_guest names; /* the bounds of all device buffers so far, since a message may come after one is freed */
+  uint64_t mapped_count, next_address;
 } te_device;
 
-/* A device buffer of the declared name, type and shape, or NULL. `site` is where it was asked for. */
+static inline void *te_host_pointer(uint64_t address) {
+  return (void *)(uintptr_t)address;
+}
+
+/* A zeroed device buffer of the declared name, type and shape, or NULL. `site` is where it was asked for. It
+ * lies far from all others, so that a stray index does not land in one. */
 void *te_device_buffer(te_device *device, te_buffer_record declared, te_site site);
 
-/* The `origin` of a region: the line of `site`, with the region's name. 0 when out of memory. */
+/* Lets kernels use the host's own memory, which the device is to free if `owned`. False when out of memory.
+ */
+bool te_device_share(te_device *device, void *bytes, uint64_t size, te_site origin, bool owned);
+
+/* Undoes either of those. False if no buffer starts at `bytes`. */
+bool te_device_release(te_device *device, const void *bytes);
+
+/* The buffer that holds `address`, else the one that it is probably meant for, else NULL. */
+const te_buffer *te_device_buffer_near(const te_device *device, uint64_t address);
+
+/* The `origin` of a buffer: the line of `site`, with the name in place of a function. 0 when out of memory.
+ */
 te_site te_device_origin(te_device *device, te_site site, const char *name);
 
 /* Its kernels and workers must have been freed. */

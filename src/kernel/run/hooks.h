@@ -54,10 +54,10 @@ void te_lane_abort(te_worker *worker);
 void te_free_stacks(te_stack_pool *pool);
 void te_free_access_notes(te_worker *worker);
 
-/* The region that holds the bytes of an access. If there is none, the access is a finding, and stops the
- * kernel unless the checker is on. */
-const te_memory_region *te_access_region(const te_work_item *item, te_site site, te_item_access kind,
-                                         uint64_t address, uint64_t size);
+/* The buffer or local variable that holds the bytes of an access. If there is none, the access is a finding,
+ * and stops the kernel unless the checker is on. */
+const te_buffer *te_access_buffer(const te_work_item *item, te_site site, te_item_access kind,
+                                  uint64_t address, uint64_t size);
 
 /* Keeps track of which bytes of a local variable hold a value. Returns their offset in local memory. */
 uint32_t te_access_local(const te_work_item *item, te_site site, te_access_form form, uint64_t address,

@@ -4,14 +4,13 @@
 
 enum { MAX_FLAGS = 16 };
 
-/* NULL unless a whole string lies in a region. */
+/* NULL unless a whole string lies in a buffer. */
 static const char *string_at(const te_device *device, const te_frame_slot *slot, const uint8_t *frame) {
   if (slot->type != TILEEMU_U64) return NULL;
   const uint64_t address = te_element_get(TILEEMU_U64, frame + slot->offset, 0);
-  const te_memory_region *region = te_regions_nearest(&device->regions, address);
-  if (!region || !te_region_holds(region, address, 1)) return NULL;
+  const te_buffer *buffer = te_guest_buffer_holding(&device->memory, address, 1);
   const char *text = te_host_pointer(address);
-  return memchr(text, 0, region->address + region->size - address) ? text : NULL;
+  return buffer && memchr(text, 0, buffer->declared.address + buffer->size - address) ? text : NULL;
 }
 
 typedef struct conversion {

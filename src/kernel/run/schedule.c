@@ -351,6 +351,7 @@ static bool prepare(te_worker *worker, const te_dispatch *dispatch) {
   pool->bytes = stack_bytes;
   te_free_access_notes(worker);
   worker->dispatch = *dispatch;
+  worker->memory = worker->device->memory;
   worker->stop.kind = TE_STOP_NONE;
   worker->current_site = dispatch->site;
   worker->current = &worker->scheduler;

@@ -5,16 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool find_allocation(void *regions, uint64_t address, te_allocation *allocation) {
-  const te_memory_region *region = te_regions_nearest(regions, address);
-  if (!region) return false;
-  const bool is_buffer = region->owner == TE_REGION_MAPPED;
-  if (!is_buffer && !te_region_holds(region, address, 0)) return false;
-  *allocation = (te_allocation){.kind = is_buffer ? TE_ALLOCATION_BUFFER : TE_ALLOCATION_HEAP,
-                                .address = region->address,
-                                .size = region->size,
-                                .site = is_buffer ? 0 : region->origin};
-  return true;
+static bool find_allocation(void *device, uint64_t address, te_allocation *allocation) {
+  const te_buffer *buffer = te_device_buffer_near(device, address);
+  if (!buffer) return false;
+  const bool on_device = buffer->declared.name;
+  *allocation = (te_allocation){on_device ? TE_ALLOCATION_BUFFER : TE_ALLOCATION_HEAP,
+                                buffer->declared.address, buffer->size, on_device ? 0 : buffer->origin};
+  return on_device || te_buffer_holds(buffer, address, 0);
 }
 
 te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink recording) {
@@ -24,12 +21,12 @@ te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink reco
   worker->device = device;
   worker->output = output;
   worker->unwritten = (te_shadow){.size = TE_MAX_LOCAL_BYTES, .began_undefined = true};
-  worker->check_host = (te_check_host){.context = &device->regions, .find_allocation = find_allocation};
+  worker->check_host = (te_check_host){.context = device, .find_allocation = find_allocation};
   te_results_init(&worker->results, device->suppressions);
   worker->results.scene = (te_scene){te_sites_locator(&device->sites), &device->names};
 
   const bool is_xe = te_target_has(&te_targets[device->settings.target], TE_FEATURE_XE);
-  te_memory memory = is_xe ? te_regions_memory(&device->regions) : te_host_memory;
+  te_memory memory = is_xe ? te_guest_memory(&worker->memory) : te_host_memory;
   memory.local = worker->local;
   memory.local_size = te_local_bytes(device->settings.target);
   te_machine_init(&worker->machine, &device->settings, &memory);

@@ -11,6 +11,25 @@
 
 enum { TE_MAX_WORK_GROUP = 1024, TE_MAX_SUB_GROUPS = TE_MAX_WORK_GROUP / TE_SUBGROUP_SIZE };
 
+/* Each local variable has a window of addresses to itself, so that an index past its end is seen. The windows
+ * lie below 2 GiB because MLIR truncates local addresses to 32 bits. */
+enum { TE_LOCAL_WINDOWS = 0x40000000, TE_LOCAL_WINDOW_BYTES = 1 << 22, TE_MAX_LOCAL_VARIABLES = 255 };
+
+typedef struct te_local_layout {
+  te_buffer variables[TE_MAX_LOCAL_VARIABLES];
+  uint32_t offsets[TE_MAX_LOCAL_VARIABLES]; /* in local memory */
+  uint32_t count, bytes, capacity;
+} te_local_layout;
+
+/* The new variable's address, or 0 if local memory is full. */
+uint64_t te_local_add(te_local_layout *layout, uint64_t size, te_site origin);
+
+/* The variable whose window holds `address`, or NULL. */
+static inline const te_buffer *te_local_find(const te_local_layout *layout, uint64_t address) {
+  const uint64_t window = (address - TE_LOCAL_WINDOWS) / TE_LOCAL_WINDOW_BYTES;
+  return window < layout->count ? &layout->variables[window] : NULL;
+}
+
 typedef void te_entry_fn(void *const *arguments, te_worker *worker);
 
 /* A kernel with its arguments and its range. Start from a copy of the kernel's own. */
@@ -95,6 +114,7 @@ struct te_worker {
   te_registers registers;
 
   te_dispatch dispatch;
+  te_guest memory;        /* shares the device's buffers, and has its own guesses at them */
   te_access_notes *notes; /* for each call site of the kernel */
   te_bank_log *bank_logs; /* those that are not empty */
   te_work_item *current, scheduler;

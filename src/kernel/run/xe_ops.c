@@ -120,7 +120,7 @@ bool te_run_block_1d(const te_collective *collective) {
   const uint32_t bytes = data->bytes * TE_SUBGROUP_SIZE;
   const uint64_t address = te_lane_scalar(collective->lanes, &call_site->operands[0]);
   te_expect_uniform(collective, 0, 1);
-  if (!te_access_region(collective->lanes, call_site->site, kind, address, bytes)) {
+  if (!te_access_buffer(collective->lanes, call_site->site, kind, address, bytes)) {
     for (uint32_t i = 0; i < collective->count; i++)
       memset(collective->lanes[i].frame + data->offset, 0, data->bytes);
     return !worker->stop.kind;

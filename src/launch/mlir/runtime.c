@@ -63,10 +63,6 @@ void *te_runtime_needs(void *memory) {
   te_guard_leave();
 }
 
-static void add_region(te_memory_region region) {
-  if (!te_regions_add(&runtime.device->regions, region)) te_runtime_needs(NULL);
-}
-
 /* The heap is tracked so that kernels can use it and the checker knows its bounds. A tile that overruns its
  * block by a little must not wreck the heap before the checker has reported it. */
 static void *allocate_aligned(uint64_t alignment, uint64_t size) {
@@ -74,10 +70,8 @@ static void *allocate_aligned(uint64_t alignment, uint64_t size) {
   if (alignment < alignof(max_align_t)) alignment = alignof(max_align_t);
   if (size > SIZE_MAX - sizeof(te_tile) || posix_memalign(&bytes, alignment, size + sizeof(te_tile)) != 0)
     return NULL;
-  add_region((te_memory_region){.address = (uintptr_t)bytes,
-                                .size = size,
-                                .origin = te_device_origin(runtime.device, runtime.worker->current_site, ""),
-                                .owner = TE_REGION_HEAP});
+  const te_site origin = te_device_origin(runtime.device, runtime.worker->current_site, "");
+  if (!te_device_share(runtime.device, bytes, size, origin, true)) te_runtime_needs(NULL);
   return bytes;
 }
 
@@ -86,7 +80,7 @@ static void *allocate(uint64_t size) {
 }
 
 static void release(void *bytes) {
-  if (!te_regions_release(&runtime.device->regions, (uintptr_t)bytes)) free(bytes);
+  if (!te_device_release(runtime.device, bytes)) free(bytes);
 }
 
 static void *allocate_on_device(uint64_t size) {
@@ -100,13 +94,13 @@ static void *allocate_on_device(uint64_t size) {
 }
 
 static void release_on_device(void *bytes) {
-  if (bytes && !te_regions_release(&runtime.device->regions, (uintptr_t)bytes))
+  if (bytes && !te_device_release(runtime.device, bytes))
     stop("gpu.dealloc: this memory was not allocated, or has been freed already");
 }
 
 static void check_on_device(const void *bytes, uint64_t size) {
-  const te_memory_region *region = te_regions_nearest(&runtime.device->regions, (uintptr_t)bytes);
-  if (region && region->owner == TE_REGION_MAPPED && !te_region_holds(region, (uintptr_t)bytes, size))
+  const te_buffer *buffer = te_device_buffer_near(runtime.device, (uintptr_t)bytes);
+  if (buffer && buffer->declared.name && !te_buffer_holds(buffer, (uintptr_t)bytes, size))
     stop("the copy or fill runs outside its device buffer");
 }
 
@@ -133,13 +127,11 @@ static void fill_32(uint8_t *to, uint32_t bits, uint64_t count) {
 static void register_memref(int64_t rank, const te_memref *memref, uint64_t element_bytes) {
   uint64_t last = 0;
   for (int64_t i = 0; i < rank; i++) last += (uint64_t)((memref->extents[i] - 1) * memref->extents[rank + i]);
-  const te_memory_region region = {.address =
-                                       (uintptr_t)memref->data + (uint64_t)memref->offset * element_bytes,
-                                   .size = (last + 1) * element_bytes,
-                                   .origin = runtime.worker->current_site,
-                                   .owner = TE_REGION_BORROWED};
-  const te_memory_region *known = te_regions_nearest(&runtime.device->regions, region.address);
-  if (!(known && te_region_holds(known, region.address, 1))) add_region(region);
+  uint8_t *bytes = memref->data + (uint64_t)memref->offset * element_bytes;
+  if (te_guest_buffer_holding(&runtime.device->memory, (uintptr_t)bytes, 1)) return;
+  if (!te_device_share(runtime.device, bytes, (last + 1) * element_bytes, runtime.worker->current_site,
+                       false))
+    te_runtime_needs(NULL);
 }
 
 static gpu_module *load_module(const void *bitcode, size_t size) {
@@ -174,8 +166,8 @@ static void bind(const te_kernel *kernel, void *const *given, uint64_t count, te
     if (i < count) continue;
     const uint64_t size = kernel->parameters[i].local_bytes;
     if (!size) stop("the kernel has a parameter that the launch does not supply");
-    addresses[i] = te_local_add(&dispatch->local_layout, te_local_bytes(runtime.device->settings.target),
-                                size, te_device_origin(runtime.device, dispatch->site, ""));
+    addresses[i] =
+        te_local_add(&dispatch->local_layout, size, te_device_origin(runtime.device, dispatch->site, ""));
     if (!addresses[i]) stop("the kernel's work-group attributions do not fit in local memory");
   }
 }
