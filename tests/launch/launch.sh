@@ -185,4 +185,27 @@ test_llvm_ir_as_text_and_bitcode() {
   done
 }
 
+# Such functions stay calls. Each must get its own copy of the structure, and the worker after it.
+test_recursive_functions_pass_structures_by_value() {
+  cat >k.cl <<'END'
+typedef struct { int sum, steps[8]; } tally;
+tally odd(tally t, char n);
+tally even(tally t, char n) {
+  t.sum += 100;
+  if (n < 0) t.steps[-n] = odd(t, n + 1).sum + odd(t, n + 1).sum;
+  return t;
+}
+tally odd(tally t, char n) {
+  t.sum += get_global_id(0);
+  return n < 0 ? even(t, n + 1) : t;
+}
+kernel void k() {
+  const tally t = even((tally){0}, -3);
+  printf("%d %d,", t.sum, t.steps[3]);
+}
+END
+  expect 0 tileemu launch -q k.cl --global 3
+  is out '100 400,100 402,100 404,'
+}
+
 run_tests "$@"

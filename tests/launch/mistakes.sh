@@ -170,6 +170,8 @@ test_kernels_that_cannot_be_compiled() {
   refused "160000 bytes" big.cl --global 1
   echo 'kernel void k() {}' >empty.cl
   refused "1 to 1024 work-items" empty.cl --global 64,32 --local 64,32
+  seq -f 'int p%g' 2049 | paste -sd, | sed 's/.*/kernel void k(&) {}/' >wide.cl
+  refused "wide.cl:1: a function needs a fixed number of parameters, and at most 2048" wide.cl --global 1
   echo 'define void @k( {' >broken.ll
   refused "broken.ll:" broken.ll --global 1
   echo 'target triple = "x86_64-pc-linux-gnu"' >host.ll
