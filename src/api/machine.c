@@ -11,12 +11,17 @@ const char *tileemu_version(void) {
 }
 
 const char *tileemu_status_name(tileemu_status status) {
-  static const char *const errors[] = {"wrong argument", "out of memory",      "not supported", "cut short",
-                                       "bad trace",      "failed expectation", "finding",       "end"};
-  if (status == TILEEMU_OK) return "ok";
-  if (te_fault_title(status)) return te_fault_title(status);
-  const uint32_t error = (uint32_t)status - TILEEMU_ERROR_ARGUMENT;
-  return error < sizeof errors / sizeof *errors ? errors[error] : NULL;
+  static const char *const names[] = {[TILEEMU_OK] = "ok",
+                                      [TILEEMU_ERROR_ARGUMENT] = "wrong argument",
+                                      [TILEEMU_ERROR_MEMORY] = "out of memory",
+                                      [TILEEMU_ERROR_UNSUPPORTED] = "not supported",
+                                      [TILEEMU_ERROR_TRUNCATED] = "cut short",
+                                      [TILEEMU_ERROR_TRACE] = "bad trace",
+                                      [TILEEMU_ERROR_EXPECTATION] = "failed expectation",
+                                      [TILEEMU_ERROR_FINDING] = "finding",
+                                      [TILEEMU_END] = "end"};
+  const bool listed = (uint32_t)status < sizeof names / sizeof *names && names[status];
+  return listed ? names[status] : te_fault_title(status);
 }
 
 const char *tileemu_target_name(tileemu_target target) {
