@@ -126,4 +126,16 @@ test_the_leak_check_with_a_librarys_thread_local_storage() {
   has err "detected memory leaks"
 }
 
+# The runtime starts such a program again, with more room for its library.
+test_large_static_thread_local_storage_keeps_the_signal_state() {
+  need_feature ZYDIS
+  echo '__thread char big[65536]; char *use(void) { return big; }' |
+    $CC -shared -fPIC -ftls-model=initial-exec -x c - -o libbig.so
+  printf '%s\n' '#include <signal.h>' 'char *use(void);' \
+    'int main(void) { return *use() + (signal(SIGBUS, SIG_DFL) != SIG_IGN); }' >big.c
+  $CC big.c "$PWD/libbig.so" -o big
+  run 1 -- ./big
+  run 0 -- sh -c 'trap "" BUS; ./big'
+}
+
 run_tests "$@"

@@ -1,5 +1,6 @@
 /* Finds the function round an address in .eh_frame_hdr, whose layout the Linux Standard Base gives. */
 #include "exec/code/frames.h"
+#include "base/bisect.h"
 #include <string.h>
 
 enum { COUNT_OFFSET = 8, ENTRIES_OFFSET = 12, ENTRY_BYTES = 8, FDE_START_OFFSET = 8 };
@@ -23,16 +24,10 @@ static int32_t function_size(const uint8_t *description) {
 bool te_function_below(const uint8_t *table, const uint8_t *address, te_function_range *function) {
   if (!table || memcmp(table, usual_header, sizeof usual_header) != 0) return false;
   const uint8_t *entries = table + ENTRIES_OFFSET;
-  int64_t low = 0, high = read_int32(table + COUNT_OFFSET);
-  while (low < high) {
-    const int64_t middle = (low + high) / 2;
-    if (table + read_int32(entries + middle * ENTRY_BYTES) <= address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  if (low == 0) return false;
-  const uint8_t *entry = entries + (low - 1) * ENTRY_BYTES;
+  TE_BISECT(i, (uint32_t)read_int32(table + COUNT_OFFSET),
+            table + read_int32(entries + i * ENTRY_BYTES) <= address);
+  if (i == 0) return false;
+  const uint8_t *entry = entries + (i - 1) * ENTRY_BYTES;
   function->start = table + read_int32(entry);
   function->end = function->start + function_size(table + read_int32(entry + 4));
   return true;

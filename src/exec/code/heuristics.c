@@ -7,13 +7,10 @@ enum { REQUEST = 0x1023, TILE_DATA = 18, REACH = 48 };
 
 /* Whether `immediate` is that of a MOV to a register, or to the stack as unoptimized code has it. */
 static bool is_moved(const uint8_t *code, size_t immediate) {
-  static const uint8_t opcode_distances[] = {2, 3, 4};
-  if (immediate >= 1 && (code[immediate - 1] & 0xF8) == 0xB8) return true;
-  for (size_t i = 0; i < sizeof opcode_distances; i++) {
-    const size_t back = opcode_distances[i];
-    if (immediate >= back && code[immediate - back] == 0xC7 && (code[immediate - back + 1] & 0x38) == 0)
-      return true;
-  }
+  enum { TO_REGISTER = 0xB8, TO_OPERAND = 0xC7, MODRM_REG = 0x38 };
+  if (immediate >= 1 && (code[immediate - 1] & ~7) == TO_REGISTER) return true;
+  for (size_t back = 2; back <= 4 && back <= immediate; back++) /* past ModRM, SIB and a displacement */
+    if (code[immediate - back] == TO_OPERAND && !(code[immediate - back + 1] & MODRM_REG)) return true;
   return false;
 }
 
@@ -55,8 +52,7 @@ bool te_requests_tile_permission(const uint8_t *code, size_t size) {
 }
 
 /* The cpuinfo library, by itself and as PyTorch holds it. It denies AMX unless it sees AVX-512. */
-bool te_detects_for_others(const char *path) {
-  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+bool te_detects_for_others(const char *name) {
   return strncmp(name, "libcpuinfo.so", 13) == 0 || strncmp(name, "libc10.so", 9) == 0;
 }
 

@@ -17,8 +17,9 @@ bool te_requests_permission_at(const uint8_t *code, size_t size, size_t at);
  */
 size_t te_next_amx_candidate(const uint8_t *code, size_t size, size_t at);
 
-/* Whether the file is one that reads CPUID on behalf of AMX code elsewhere, and so has none of its own. */
-bool te_detects_for_others(const char *path);
+/* Whether a file of this name is one that reads CPUID on behalf of AMX code elsewhere, and so has none of its
+ * own. */
+bool te_detects_for_others(const char *name);
 
 /* The length of an instruction with a three-byte VEX or an EVEX prefix, worked out from its form alone: for
  * one that is newer than the decoder. 0 if the bytes do not have that form. */

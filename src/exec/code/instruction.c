@@ -76,11 +76,14 @@ bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_co
   return true;
 }
 
-uint32_t te_instruction_length(const uint8_t *bytes, size_t size) {
+bool te_decode_quickly(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded) {
   const ZydisDecoder decoder = make_decoder(true);
+  return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, decoded));
+}
+
+uint32_t te_instruction_length(const uint8_t *bytes, size_t size) {
   ZydisDecodedInstruction decoded;
-  if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
-    return decoded.length;
+  if (te_decode_quickly(bytes, size, &decoded)) return decoded.length;
   te_x86_instruction tile;
   return decode_tile(bytes, size, &tile) ? tile.length : 0;
 }

@@ -33,7 +33,10 @@ typedef struct te_code_instruction {
 /* False if the bytes are no instruction, or end too early. */
 bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_code_instruction *instruction);
 
-/* The same but faster, for the length alone. 0 is failure. */
+/* Faster: Zydis alone, without operands. */
+bool te_decode_quickly(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded);
+
+/* As fast, for any instruction. 0 is failure. */
 uint32_t te_instruction_length(const uint8_t *bytes, size_t size);
 
 static inline bool te_instruction_is(const te_code_instruction *instruction, ZydisMnemonic mnemonic) {

@@ -2,8 +2,8 @@
  * disassembly from the start of its function, since half of the matches lie inside other instructions. */
 #include "exec/code/search.h"
 #include "exec/code/frames.h"
+#include "exec/code/heuristics.h"
 #include "exec/code/instruction.h"
-#include "exec/code/registers.h"
 #include <emmintrin.h>
 #include <string.h>
 
@@ -13,7 +13,8 @@ enum {
   SMALL_FUNCTION = 512,
   NUMBER_DISTANCE = 128,
   LONGEST_GAP = 1 << 20, /* of code without unwind information */
-  MOVE_IMMEDIATE = 0xB8
+  MOVE_IMMEDIATE = 0xB8, /* of 32 bits, to the register in the low three bits */
+  REX_B = 0x41
 };
 
 /* A disassembly in progress, kept from one match to the next. */
@@ -33,7 +34,7 @@ static uint32_t read_uint32(const uint8_t *bytes) {
 }
 
 static void note_constant(sweep *state, const uint8_t *bytes, uint32_t length) {
-  const bool extended = length == 6 && bytes[0] == 0x41;
+  const bool extended = length == 6 && bytes[0] == REX_B;
   if ((length != 5 && !extended) || (bytes[extended] & 0xF8) != MOVE_IMMEDIATE) return;
   const uint32_t number = (bytes[extended] & 7U) + (extended ? 8 : 0);
   state->constants[number] = read_uint32(bytes + length - 4);
@@ -114,7 +115,7 @@ static bool moves_wanted_number(const te_code_search *search, const uint8_t *byt
 
 /* Spares the disassembly for most matches of SYSCALL. */
 static bool may_be_wanted(const te_code_search *search, const uint8_t *origin, const uint8_t *address) {
-  if (address - origin >= 6 && address[-5] == MOVE_IMMEDIATE && address[-6] != 0x41)
+  if (address - origin >= 6 && address[-5] == MOVE_IMMEDIATE && address[-6] != REX_B)
     return moves_wanted_number(search, address - 5);
   if (search->end - search->start <= SMALL_SEGMENT || address - origin <= SMALL_FUNCTION) return true;
   for (const uint8_t *at = address - NUMBER_DISTANCE; at <= address - 5; at++)
@@ -122,16 +123,23 @@ static bool may_be_wanted(const te_code_search *search, const uint8_t *origin, c
   return false;
 }
 
-static void confirm(sweep *state, te_sensitive_kind kind, const uint8_t *address) {
-  const te_code_search *search = state->search;
-  if (!(search->kinds >> kind & 1)) return;
+/* Where a disassembly should start to get to `address`: at its function if the unwind table describes it, and
+ * otherwise at the end of the one before. NULL if that is too far back. */
+static const uint8_t *origin_of(const te_code_search *search, const uint8_t *address, bool *described) {
   te_function_range function;
   if (!te_function_below(search->frames, address, &function) || function.start < search->start)
     function = (te_function_range){search->start, search->start};
   /* glibc ends the unwind information of clone and clone3 just before their SYSCALL. */
-  const bool described = address < function.end || (address == function.end && function.start < function.end);
-  const uint8_t *origin = described ? function.start : function.end;
-  if (origin < search->start || (!described && address - origin > LONGEST_GAP)) return;
+  *described = address < function.end || (address == function.end && function.start < function.end);
+  const uint8_t *origin = *described ? function.start : function.end;
+  return origin < search->start || (!*described && address - origin > LONGEST_GAP) ? NULL : origin;
+}
+
+static void confirm(sweep *state, te_sensitive_kind kind, const uint8_t *address) {
+  const te_code_search *search = state->search;
+  bool described = false;
+  const uint8_t *origin = search->kinds >> kind & 1 ? origin_of(search, address, &described) : NULL;
+  if (!origin) return;
   if (kind == TE_SENSITIVE_SYSCALL && !may_be_wanted(search, origin, address)) return;
   if (!reach(state, origin, address)) return;
   te_sensitive site = {.kind = kind, .address = address};
@@ -153,6 +161,7 @@ static void examine(sweep *state, const uint8_t *at) {
   if (at[0] == 0x0F && at[1] == 0x05) confirm(state, TE_SENSITIVE_SYSCALL, at);
   if (at[0] == 0x0F && at[1] == 0x01 && at + 2 < search->end && at[2] == 0xD0)
     confirm(state, TE_SENSITIVE_XGETBV, at);
+  /* Opcode 49 of VEX's map 2, with no prefix or with 66. */
   if ((at[0] & 0xFE) == 0x78 && at[1] == 0x49 && at - search->start >= 2 && at[-2] == 0xC4 &&
       (at[-1] & 0x1F) == 2)
     confirm(state, TE_SENSITIVE_TILE_CONFIG, at - 2);
@@ -183,4 +192,20 @@ void te_search_code(const te_code_search *search) {
          bits &= bits - 1)
       examine(&state, at + __builtin_ctz(bits));
   for (; search->end - at >= 2; at++) examine(&state, at);
+}
+
+bool te_uses_amx(const te_code_search *search) {
+  sweep state = {.search = search};
+  const uint8_t *code = search->start;
+  const size_t size = (size_t)(search->end - code);
+  for (size_t at = te_next_amx_candidate(code, size, 0); at < size;
+       at = te_next_amx_candidate(code, size, at + 1)) {
+    te_x86_instruction tile;
+    bool described;
+    if (te_requests_permission_at(code, size, at)) return true;
+    if (te_x86_decode(code + at, size - at, &tile) != TILEEMU_OK) continue;
+    const uint8_t *origin = origin_of(search, code + at, &described);
+    if (origin && reach(&state, origin, code + at)) return true;
+  }
+  return false;
 }

@@ -40,4 +40,7 @@ typedef struct te_code_search {
 
 void te_search_code(const te_code_search *search);
 
+/* Whether the segment has a tile instruction or asks Linux for tile data. Only its place is needed. */
+bool te_uses_amx(const te_code_search *search);
+
 #endif

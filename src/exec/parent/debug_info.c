@@ -9,6 +9,8 @@ bool te_is_cxx_header(const char *file) {
   return strstr(file, "/include/c++/") != NULL;
 }
 
+static const te_code_place unknown = {{"", "", 0}, "", 0, ""};
+
 #ifdef HAVE_DW
 
 #include "base/map.h"
@@ -151,14 +153,26 @@ static const char *demangled(te_debug_info *info, const char *symbol, const char
   return info->demangled = name;
 }
 
-static place find_place(te_debug_info *info, uint64_t address) {
-  place found = {.location = {"", "", 0}};
-  if (!info) return found;
+/* The copies of a header's function in several units are one function. GCC gives a lambda no line, but all
+ * its copies share the entry that has its name. */
+static uint64_t definition_of(place *found) {
+  int line = 0, column = 0;
+  Dwarf_Attribute name;
+  if (dwarf_decl_line(&found->function, &line) != 0)
+    return dwarf_attr_integrate(&found->function, DW_AT_name, &name) ? (uintptr_t)name.valp : 0;
+  dwarf_decl_column(&found->function, &column);
+  const char *file = basename(found->location.file);
+  return te_hash_bytes(0, file, strlen(file)) + ((uint64_t)line << 32 | (uint32_t)column);
+}
+
+te_code_place te_debug_info_at(te_debug_info *info, uint64_t address) {
+  if (!info) return unknown;
+  place found = {.location = unknown.location};
   const char *symbol = dwfl_module_addrname(info->module, address);
   if (symbol) found.location.function = demangled(info, symbol, symbol);
   Dwarf_Addr bias = 0;
   Dwarf_Die *unit = unit_at(info, address, &bias);
-  if (!unit) return found;
+  if (!unit) return (te_code_place){found.location, found.location.function, 0, ""};
   Dwarf_Line *line = dwarf_getsrc_die(unit, address - bias);
   const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
   int number = 0;
@@ -170,40 +184,11 @@ static place find_place(te_debug_info *info, uint64_t address) {
   if (!descend(unit, &entries, NAMESPACES, address - bias, &found))
     descend(unit, &entries, EVERYWHERE, address - bias, &found);
   found.location.file = as_compiled(unit, found.location.file);
-  return found;
-}
-
-te_location te_debug_info_locate(te_debug_info *info, uint64_t address) {
-  return find_place(info, address).location;
-}
-
-/* The copies of a header's function in several units are one function. GCC gives a lambda no line, but all
- * its copies share the entry that has its name. */
-static uint64_t definition_of(place *found) {
-  int line = 0, column = 0;
-  Dwarf_Attribute name;
-  if (dwarf_decl_line(&found->function, &line) != 0)
-    return dwarf_attr_integrate(&found->function, DW_AT_name, &name) ? (uintptr_t)name.valp : 0;
-  dwarf_decl_column(&found->function, &column);
-  const char *slash = strrchr(found->location.file, '/'), *file = slash ? slash + 1 : found->location.file;
-  return te_hash_bytes(0, file, strlen(file)) + ((uint64_t)line << 32 | (uint32_t)column);
-}
-
-te_function te_debug_info_function(te_debug_info *info, uint64_t address) {
-  place found = find_place(info, address);
-  if (!found.function.addr) return (te_function){found.location.function, 0};
-  const char *symbol = dwarf_tag(&found.function) == DW_TAG_subprogram
-                           ? dwfl_module_addrname(info->module, address)
-                           : text_of(&found.function, DW_AT_linkage_name);
-  return (te_function){demangled(info, symbol, found.location.function), definition_of(&found)};
-}
-
-const char *te_debug_info_compiler(te_debug_info *info, uint64_t address) {
-  Dwarf_Addr bias = 0;
-  Dwarf_Die *unit = info ? unit_at(info, address, &bias) : NULL;
-  if (!unit) return "";
-  Dwarf_Die entries = entries_of(unit);
-  return text_of(&entries, DW_AT_producer);
+  const char *compiler = text_of(&entries, DW_AT_producer);
+  if (!found.function.addr) return (te_code_place){found.location, found.location.function, 0, compiler};
+  if (dwarf_tag(&found.function) != DW_TAG_subprogram) symbol = text_of(&found.function, DW_AT_linkage_name);
+  return (te_code_place){found.location, demangled(info, symbol, found.location.function),
+                         definition_of(&found), compiler};
 }
 
 #else
@@ -217,19 +202,9 @@ void te_debug_info_close(te_debug_info *info) {
   free(info);
 }
 
-te_location te_debug_info_locate(te_debug_info *info, uint64_t address) {
+te_code_place te_debug_info_at(te_debug_info *info, uint64_t address) {
   (void)info, (void)address;
-  return (te_location){"", "", 0};
-}
-
-te_function te_debug_info_function(te_debug_info *info, uint64_t address) {
-  (void)info, (void)address;
-  return (te_function){"", 0};
-}
-
-const char *te_debug_info_compiler(te_debug_info *info, uint64_t address) {
-  (void)info, (void)address;
-  return "";
+  return unknown;
 }
 
 #endif

@@ -6,10 +6,13 @@
 
 typedef struct te_debug_info te_debug_info;
 
-typedef struct te_function {
-  const char *name;    /* with its namespaces and classes, if the module has them */
-  uint64_t definition; /* tells apart functions of one name; 0 if it is not known */
-} te_function;
+/* What is known of an address; the rest is empty or 0. */
+typedef struct te_code_place {
+  te_location location;
+  const char *function; /* with its namespaces and classes, if the module has them */
+  uint64_t definition;  /* tells apart functions of one name */
+  const char *compiler; /* its name, version and options */
+} te_code_place;
 
 bool te_is_cxx_header(const char *file);
 
@@ -17,9 +20,7 @@ bool te_is_cxx_header(const char *file);
 te_debug_info *te_debug_info_open(const char *path);
 void te_debug_info_close(te_debug_info *info);
 
-/* `address` is as the file has it. What is not known is empty or 0. The names last until the next call. */
-te_location te_debug_info_locate(te_debug_info *info, uint64_t address);
-te_function te_debug_info_function(te_debug_info *info, uint64_t address);
-const char *te_debug_info_compiler(te_debug_info *info, uint64_t address);
+/* `address` is as the file has it. The names last until the next call. */
+te_code_place te_debug_info_at(te_debug_info *info, uint64_t address);
 
 #endif

@@ -9,7 +9,8 @@
 /* GCC 12 tells itself that _tile_loadconfig reads 8 bytes. Without debug information it may be any compiler.
  */
 static bool may_drop_config_stores(te_parent *parent, te_site site) {
-  const char *compiler = te_symbolizer_compiler(parent->symbolizer, site), *version = strchr(compiler, ' ');
+  const char *compiler = te_symbolizer_place(parent->symbolizer, site).compiler;
+  const char *version = strchr(compiler, ' ');
   if (te_site_module(site) == 0) return false;
   if (!*compiler) return true;
   version = version && strncmp(compiler, "GNU C", 5) == 0 ? strchr(version + 1, ' ') : NULL;

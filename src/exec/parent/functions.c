@@ -14,28 +14,23 @@ static te_counter total_of(const te_session *session, uint32_t counter) {
   return total;
 }
 
-static te_function function_of(te_symbolizer *symbolizer, uint32_t counter, te_site site) {
-  if (counter == 0) return (te_function){"(others)", 0};
-  if (site == 0) return (te_function){"(generated code)", 0};
-  const te_function function = te_symbolizer_function(symbolizer, site);
-  return *function.name ? function : (te_function){"(no symbol)", 0};
-}
-
 /* Finds a counter's function, or adds it. NULL when out of memory. */
 static te_function_count *item_of(te_function_counts *counts, te_symbolizer *symbolizer, uint32_t counter,
                                   te_site site) {
   const char *module = counter ? te_symbolizer_module(symbolizer, site) : "";
-  const te_function function = function_of(symbolizer, counter, site);
+  const te_code_place place = te_symbolizer_place(symbolizer, counter ? site : 0);
+  const char *unnamed = counter == 0 ? "(others)" : site == 0 ? "(generated code)" : "(no symbol)";
+  const char *name = *place.function ? place.function : unnamed;
   te_function_count *item = counts->items;
   bool has_namesake = false;
   for (; item < counts->items + counts->count; item++) {
-    if (strcmp(item->name, function.name) != 0 || strcmp(item->module, module) != 0) continue;
-    if (item->definition == function.definition) return item;
+    if (strcmp(item->name, name) != 0 || strcmp(item->module, module) != 0) continue;
+    if (item->definition == place.definition) return item;
     item->has_namesake = has_namesake = true;
   }
-  *item = (te_function_count){.name = strdup(function.name),
+  *item = (te_function_count){.name = strdup(name),
                               .module = module,
-                              .definition = function.definition,
+                              .definition = place.definition,
                               .first_site = site,
                               .has_namesake = has_namesake};
   if (!item->name) return NULL;
@@ -45,28 +40,21 @@ static te_function_count *item_of(te_function_counts *counts, te_symbolizer *sym
 
 /* Lambdas, overloads and static functions are told apart by the line of their first tile instruction. */
 static bool add_place_to_name(te_function_count *item, te_symbolizer *symbolizer) {
-  const te_locator locator = te_symbolizer_locator(symbolizer);
-  const te_location place = locator.find(locator.context, item->first_site);
-  const char *slash = strrchr(place.file, '/');
+  const te_location place = te_symbolizer_place(symbolizer, item->first_site).location;
   char *name = NULL;
   if (!place.line) return true;
-  if (asprintf(&name, "%s at %s:%" PRIu32, item->name, slash ? slash + 1 : place.file, place.line) < 0)
-    return false;
+  if (asprintf(&name, "%s at %s:%" PRIu32, item->name, basename(place.file), place.line) < 0) return false;
   free(item->name);
   item->name = name;
   return true;
-}
-
-static int by_name(const te_function_count *a, const te_function_count *b) {
-  const int order = strcmp(a->name, b->name);
-  return order ? order : strcmp(a->module, b->module);
 }
 
 static int by_work(const void *left, const void *right) {
   const te_function_count *a = left, *b = right;
   if (a->multiplies != b->multiplies) return a->multiplies > b->multiplies ? -1 : 1;
   if (a->instructions != b->instructions) return a->instructions > b->instructions ? -1 : 1;
-  return by_name(a, b);
+  const int order = strcmp(a->name, b->name);
+  return order ? order : strcmp(a->module, b->module);
 }
 
 bool te_count_functions(const te_session *session, te_symbolizer *symbolizer, te_function_counts *counts) {

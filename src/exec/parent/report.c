@@ -25,12 +25,11 @@ static void print_count(uint64_t count, const char *one, const char *many) {
 }
 
 static void print_function(const te_function_count *function) {
-  const char *slash = strrchr(function->module, '/');
   fprintf(stderr, "  %12" PRIu64 " %12" PRIu64 "  ", function->multiplies, function->instructions);
   te_print_safe(stderr, function->name);
   if (*function->module) {
     fputs(" in ", stderr);
-    te_print_safe(stderr, slash ? slash + 1 : function->module);
+    te_print_safe(stderr, basename(function->module));
   }
   putc('\n', stderr);
 }

@@ -69,7 +69,7 @@ void te_symbolizer_open(te_symbolizer *symbolizer, uint32_t module_number) {
 static te_site add_site(te_symbolizer *symbolizer, te_site site) {
   const module *owner = find_module(symbolizer, te_site_module(site));
   const uint64_t address = te_site_address(site);
-  te_location location = te_debug_info_locate(info_of(owner), address);
+  te_location location = te_debug_info_at(info_of(owner), address).location;
   char place[TE_SESSION_PATH + 32];
   if (owner)
     snprintf(place, sizeof place, "%s+0x%" PRIx64, owner->path, address);
@@ -102,12 +102,7 @@ const char *te_symbolizer_module(te_symbolizer *symbolizer, te_site site) {
   return owner ? owner->path : "";
 }
 
-te_function te_symbolizer_function(te_symbolizer *symbolizer, te_site site) {
+te_code_place te_symbolizer_place(te_symbolizer *symbolizer, te_site site) {
   const module *owner = find_module(symbolizer, te_site_module(site));
-  return te_debug_info_function(info_of(owner), te_site_address(site));
-}
-
-const char *te_symbolizer_compiler(te_symbolizer *symbolizer, te_site site) {
-  const module *owner = find_module(symbolizer, te_site_module(site));
-  return te_debug_info_compiler(info_of(owner), te_site_address(site));
+  return te_debug_info_at(info_of(owner), te_site_address(site));
 }

@@ -20,10 +20,7 @@ te_locator te_symbolizer_locator(te_symbolizer *symbolizer);
 /* The path of a site's module; empty for generated code. */
 const char *te_symbolizer_module(te_symbolizer *symbolizer, te_site site);
 
-/* The name lasts until the next call of a function here. */
-te_function te_symbolizer_function(te_symbolizer *symbolizer, te_site site);
-
-/* The name and version of the compiler, as the debug information has it; otherwise empty. */
-const char *te_symbolizer_compiler(te_symbolizer *symbolizer, te_site site);
+/* The names last until the next call of a function here. */
+te_code_place te_symbolizer_place(te_symbolizer *symbolizer, te_site site);
 
 #endif

@@ -6,8 +6,8 @@
  * So:
  *
  * - A handler of the program never runs while runtime code is active on that thread.
- * - It uses no malloc, stdio, errno or thread-local storage. Each thread's state is at GS. What it may import
- * is listed in tests/project/layers.sh.
+ * - It uses no malloc, stdio, errno or thread-local storage. Each thread's state is at GS.
+ *   tests/project/layers.sh lists all that it may import.
  * - It touches the program's memory only through access.h.
  * - It holds no file descriptor and prints nothing: the parent does that.
  * - One lock guards all that threads share. Tile instructions do not take it. */
@@ -41,6 +41,14 @@ void te_unlock(void);
 /* Zeroed pages. Like te_allocate, it ends the process if there is no memory. */
 void *te_map_pages(size_t size);
 
+/* Memory that grows, and keeps its contents but not its address. All zero is empty. */
+typedef struct te_room {
+  void *bytes;
+  size_t size;
+} te_room;
+
+void *te_make_room(te_room *room, size_t size);
+
 /* Zeroed memory that is never freed, since another thread may still be running code that refers to it. Needs
  * the lock. */
 void *te_allocate(size_t size);
@@ -48,6 +56,9 @@ const char *te_keep_text(const char *text);
 
 /* Reads decimal or lower-case hexadecimal digits, and moves `text` past them. strtoull would need errno. */
 uint64_t te_read_digits(const char **text, uint32_t base);
+
+/* The reverse. Like stpcpy, it returns the end of the text. */
+char *te_put_digits(char *text, uint64_t number, uint32_t base);
 
 static inline uint64_t te_page_of(uint64_t address) {
   return address & ~(uint64_t)(TE_PAGE_BYTES - 1);

@@ -79,8 +79,7 @@ struct te_exec_thread {
   uint32_t number;                   /* from 1, in the order in which the process made its threads */
   uint64_t clone_flags, first_mask;  /* what it was made with */
   struct te_sigactions *own_actions; /* for a process that shares its parent's memory, but not its handlers */
-  void *room;                        /* for building an environment */
-  size_t room_size;
+  te_room environment;               /* for execve; the child of a vfork could not unmap one of its own */
   te_thread_signals signals;
   te_thread_tiles tiles;
   /* All from here on is set up before use, so that a new thread touches few pages. */

@@ -72,7 +72,8 @@ static uint64_t total_of(family members) {
 /* The rule of `exec --avx512 auto`. */
 static bool shown_avx512(const te_listing *listing) {
   const te_survey *survey = listing->survey;
-  return survey->requests_permission || total_of(tile_family(survey)) || te_detects_for_others(listing->path);
+  return survey->requests_permission || total_of(tile_family(survey)) ||
+         te_detects_for_others(basename(listing->path));
 }
 
 static void print_family(FILE *out, const char *label, family members) {

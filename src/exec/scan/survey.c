@@ -1,11 +1,11 @@
 /* Disassembles a file's code from each function's start to the next. */
 #include "exec/scan/survey.h"
+#include "base/bisect.h"
 #include "exec/code/heuristics.h"
-#include "x86/encoding.h"
+#include "exec/code/instruction.h"
 
 typedef struct sweep {
   te_survey *survey;
-  ZydisDecoder quick, full;
   const char *function;
   te_tally tiles; /* of this function */
 } sweep;
@@ -18,13 +18,12 @@ static void tally(const sweep *state, te_tally *counted, uint64_t address) {
 
 static void judge(sweep *state, const uint8_t *bytes, size_t size, uint64_t address) {
   const te_avx512_host host = {.usable = true};
-  ZydisDecodedInstruction instruction;
-  ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-  if (ZYAN_FAILED(ZydisDecoderDecodeFull(&state->full, bytes, size, &instruction, operands))) return;
-  const te_avx512_claim claim = te_avx512_classify(&host, &instruction, operands);
-  if (claim == TE_AVX512_EMULATED) tally(state, &state->survey->emulated[instruction.mnemonic], address);
-  if (claim == TE_AVX512_UNSUPPORTED)
-    tally(state, &state->survey->unsupported[instruction.mnemonic], address);
+  te_code_instruction instruction;
+  if (!te_decode_instruction(bytes, size, address, &instruction) || instruction.is_tile) return;
+  const ZydisMnemonic mnemonic = instruction.decoded.mnemonic;
+  const te_avx512_claim claim = te_avx512_classify(&host, &instruction.decoded, instruction.operands);
+  if (claim == TE_AVX512_EMULATED) tally(state, &state->survey->emulated[mnemonic], address);
+  if (claim == TE_AVX512_UNSUPPORTED) tally(state, &state->survey->unsupported[mnemonic], address);
 }
 
 /* Returns the instruction's length, or 0 if the bytes are none. */
@@ -36,7 +35,7 @@ static uint32_t examine(sweep *state, const uint8_t *bytes, size_t size, uint64_
     return tile.length;
   }
   ZydisDecodedInstruction instruction;
-  if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&state->quick, NULL, bytes, size, &instruction))) {
+  if (!te_decode_quickly(bytes, size, &instruction)) {
     const uint32_t length = te_vector_encoding_length(bytes, size);
     if (length) tally(state, &state->survey->undecodable, address);
     return length;
@@ -57,23 +56,12 @@ static bool survey_function(sweep *state, const te_code_span *span, uint64_t sta
   return !state->tiles.count || TE_LIST_ADD(state->survey->functions, state->tiles);
 }
 
-static uint64_t first_function_from(const te_image *image, uint64_t address) {
-  uint64_t low = 0, high = image->functions.count;
-  while (low < high) {
-    const uint64_t middle = low + (high - low) / 2;
-    if (image->functions.items[middle].address < address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
 static bool survey_span(sweep *state, const te_image *image, const te_code_span *span) {
   uint64_t start = 0;
   state->function = NULL;
   state->survey->requests_permission |= te_requests_tile_permission(span->bytes, span->size);
-  for (uint64_t i = first_function_from(image, span->address); i < image->functions.count; i++) {
+  TE_BISECT(i, image->functions.count, image->functions.items[i].address < span->address);
+  for (; i < image->functions.count; i++) {
     const uint64_t next = image->functions.items[i].address - span->address;
     if (next >= span->size) break;
     if (!survey_function(state, span, start, next)) return false;
@@ -85,9 +73,6 @@ static bool survey_span(sweep *state, const te_image *image, const te_code_span 
 
 bool te_survey_image(const te_image *image, te_survey *survey, te_error *error) {
   sweep state = {.survey = survey};
-  ZydisDecoderInit(&state.full, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-  state.quick = state.full;
-  ZydisDecoderEnableMode(&state.quick, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
   for (uint64_t i = 0; i < image->spans.count; i++)
     if (!survey_span(&state, image, &image->spans.items[i])) return TE_FAIL(error, "out of memory");
   return true;

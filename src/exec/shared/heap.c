@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "exec/shared/system.h"
 #include <stddef.h>
-#include <sys/mman.h>
 
 enum { NODES_AT_ONCE = 1024, DEEPEST_SEARCH = 256, READ_ATTEMPTS = 2000 };
 
@@ -37,10 +36,8 @@ static void recycle(te_heap *heap, te_heap_node *node) {
 
 static te_heap_node *new_node(te_heap *heap) {
   if (!heap->spare) {
-    const int64_t mapped = TE_SYSTEM(mmap, 0, NODES_AT_ONCE * sizeof(te_heap_node), PROT_READ | PROT_WRITE,
-                                     MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX);
-    if (te_system_failed(mapped)) return NULL;
-    te_heap_node *nodes = te_pointer((uint64_t)mapped);
+    te_heap_node *nodes = te_map_memory(0, NODES_AT_ONCE * sizeof *nodes, TE_MAP_DATA);
+    if (!nodes) return NULL;
     for (uint32_t i = 0; i < NODES_AT_ONCE; i++) recycle(heap, &nodes[i]);
   }
   te_heap_node *node = heap->spare;

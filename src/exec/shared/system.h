@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -33,6 +34,15 @@ static inline void *te_pointer(uint64_t address) {
 
 static inline bool te_system_failed(int64_t result) {
   return result < 0 && result > -4096;
+}
+
+enum { TE_MAP_DATA = PROT_READ | PROT_WRITE, TE_MAP_CODE = TE_MAP_DATA | PROT_EXEC };
+
+/* Zeroed pages, or NULL. Before Linux 4.17 an `address` other than 0 is only a hint. */
+static inline void *te_map_memory(uint64_t address, size_t size, uint32_t protection) {
+  const uint64_t flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
+  const int64_t result = TE_SYSTEM(mmap, address, size, protection, flags, UINT64_MAX);
+  return te_system_failed(result) ? NULL : te_pointer((uint64_t)result);
 }
 
 /* Sleeps while `word` holds `value`, for at most that many milliseconds. It may also wake for no reason. */

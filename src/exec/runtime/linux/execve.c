@@ -6,17 +6,6 @@
 #include "exec/shared/program.h"
 #include <fcntl.h>
 
-/* The child of a vfork shares its parent's memory, so this is kept with the thread rather than mapped anew.
- */
-static void *room_for(te_exec_thread *thread, size_t size) {
-  if (size > thread->room_size) {
-    if (thread->room) TE_SYSTEM(munmap, te_address(thread->room), thread->room_size);
-    thread->room = te_map_pages(size);
-    thread->room_size = size;
-  }
-  return thread->room;
-}
-
 /* A session that is named already is kept: the program may be another tileemu exec. */
 static char *const *with_runtime(te_exec_thread *thread, char *const *environment) {
   te_variable_edit edits[TE_LOADING_EDITS + 1];
@@ -24,16 +13,16 @@ static char *const *with_runtime(te_exec_thread *thread, char *const *environmen
   if (!te_environment_get(environment, TE_SESSION_VARIABLE))
     edits[count++] = (te_variable_edit){TE_SESSION_VARIABLE, te_runtime.session_name, false};
   if (count == 0) return environment;
-  return te_environment_edit(environment, edits, count,
-                             room_for(thread, te_environment_size(environment, edits, count)));
+  return te_environment_edit(
+      environment, edits, count,
+      te_make_room(&thread->environment, te_environment_size(environment, edits, count)));
 }
 
 static bool is_ignored(const te_exec_thread *thread, int32_t number) {
   return te_sigaction_for(thread, number, false).handler == TE_HANDLER_IGNORE;
 }
 
-/* The new program must find the owned signals blocked or ignored as this one had them. */
-static int64_t call_with_own_signals(te_exec_thread *thread, uint64_t number, const uint64_t arguments[6]) {
+int64_t te_execve(te_exec_thread *thread, uint64_t number, const uint64_t arguments[6]) {
   const uint64_t blocked = thread->signals.blocked;
   for (uint32_t i = 0; i < TE_OWNED_SIGNALS; i++)
     if (is_ignored(thread, te_owned_signals[i])) te_set_real_action(te_owned_signals[i], TE_HANDLER_IGNORE);
@@ -55,5 +44,5 @@ int64_t te_syscall_execve(const te_syscall *call) {
   if ((!at || (int32_t)call->arguments[0] == AT_FDCWD) && te_inspect_program(path) != TE_PROGRAM_USABLE)
     te_channel_send_text(TE_MESSAGE_UNEMULATED, 0, path);
   call->thread->rescue = NULL;
-  return call_with_own_signals(call->thread, changed.number, changed.arguments);
+  return te_execve(call->thread, changed.number, changed.arguments);
 }

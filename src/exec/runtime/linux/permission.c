@@ -56,9 +56,7 @@ static int64_t request(te_exec_thread *thread, uint64_t component) {
 }
 
 static int64_t write_mask(const te_syscall *call, uint64_t hidden) {
-  te_lock();
-  const uint64_t mask = te_shown_xcr0(te_module_at(call->pc)) & ~hidden;
-  te_unlock();
+  const uint64_t mask = te_shown_xcr0(te_find_module(call->pc)) & ~hidden;
   return te_access_write(call->arguments[1], &mask, sizeof mask) ? 0 : -EFAULT;
 }
 
@@ -82,9 +80,7 @@ int64_t te_syscall_arch_prctl(const te_syscall *call) {
 
 /* The C library's wrapper has no frame, so the place that matters to the user is on top of the stack. */
 static uint64_t calling_pc(const te_syscall *call) {
-  te_lock();
-  const te_module *module = te_module_at(call->pc);
-  te_unlock();
+  const te_module *module = te_find_module(call->pc);
   uint64_t return_address = 0;
   const bool wrapped =
       module && module->is_system &&

@@ -1,7 +1,6 @@
 /* The table of intercepted system calls, and those of them that change the memory map. */
 #include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/linux/actions.h"
-#include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/load/modules.h"
 #include "exec/runtime/translate/cache.h"
 #include <sys/mman.h>
@@ -15,7 +14,7 @@ static uint64_t end_of(uint64_t start, uint64_t size) {
 }
 
 static void forget(uint64_t start, uint64_t size) {
-  te_cache_forget(start, end_of(start, size));
+  te_cache_withdraw(start, end_of(start, size), false);
   te_modules_changed(start, end_of(start, size), true);
 }
 
@@ -39,7 +38,7 @@ static int64_t protect_or_move(const te_syscall *call) {
   int64_t result = TE_NATIVE;
   te_lock();
   if (replaces || te_cache_overlaps(start, end)) {
-    te_cache_withdraw(start, end);
+    te_cache_withdraw(start, end, true);
     result = te_system_call(call->number, call->arguments);
     if (replaces && !te_system_failed(result)) forget(call->arguments[4], call->arguments[2]);
   }

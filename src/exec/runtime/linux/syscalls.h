@@ -37,6 +37,10 @@ void te_child_start(te_exec_thread *thread, uint64_t new_stack);
 /* execve.c and permission.c. */
 te_syscall_fn te_syscall_execve, te_syscall_arch_prctl, te_syscall_sigaltstack;
 
+/* execve.c. Makes the call so that the new program finds the owned signals blocked or ignored as this one had
+ * them. */
+int64_t te_execve(te_exec_thread *thread, uint64_t number, const uint64_t arguments[6]);
+
 /* permission.c. Call before each op while the machine has tile data disabled. It enables it if the op may use
  * it. */
 void te_permission_before(te_exec_thread *thread, const te_op *op);

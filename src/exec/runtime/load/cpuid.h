@@ -17,4 +17,7 @@ uint64_t te_shown_xcr0(const te_module *module);
 /* In cpuid_target.c. Gives the host's answer the target's vendor, model, name, caches and vector state. */
 void te_show_target(te_cpuid_result *answer, uint32_t leaf, uint32_t subleaf, tileemu_target target);
 
+/* In shown.c. It reads the module's code, so it must come before any patch. */
+bool te_should_see_target(const te_module *module);
+
 #endif

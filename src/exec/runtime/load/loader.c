@@ -1,7 +1,7 @@
 /* Puts right what the dynamic linker gets wrong for having an auditor, or for seeing the host's CPU. */
 #include "exec/runtime/load/loader.h"
 #include "exec/runtime/access.h"
-#include "exec/runtime/linux/actions.h"
+#include "exec/runtime/linux/syscalls.h"
 #include "exec/shared/environment.h"
 #include <fcntl.h>
 #include <limits.h>
@@ -89,19 +89,16 @@ static uint64_t spare_tls(void) {
 
 /* If this fails, the dynamic linker goes on to complain. */
 static void start_again(uint64_t spare) {
-  char setting[] = TLS_TUNABLE "00000000000000000000", *digits = setting + strlen(TLS_TUNABLE), *end = digits;
-  for (uint64_t rest = spare; rest; rest /= 10) end++;
-  for (*end = '\0'; end > digits; spare /= 10) *--end = (char)('0' + spare % 10);
+  char setting[] = TLS_TUNABLE "00000000000000000000";
+  te_put_digits(setting + strlen(TLS_TUNABLE), spare, 10);
   const te_variable_edit edit = {"GLIBC_TUNABLES", setting, true};
   char **environment =
       te_environment_edit(variables, &edit, 1, te_map_pages(te_environment_size(variables, &edit, 1)));
-  const uint64_t blocked = te_self()->signals.blocked;
-  TE_SYSTEM(rt_sigprocmask, SIG_BLOCK, te_address(&blocked), 0, sizeof blocked);
   char program[PATH_MAX] = "";
   if (getauxval(AT_BASE))
     TE_SYSTEM(readlink, te_address("/proc/self/exe"), te_address(program), sizeof program - 1);
-  TE_SYSTEM(execve, te_address(program), te_address(arguments), te_address(environment));
-  TE_SYSTEM(rt_sigprocmask, SIG_UNBLOCK, te_address(&blocked), 0, sizeof blocked);
+  te_execve(te_self(), SYS_execve,
+            (const uint64_t[6]){te_address(program), te_address(arguments), te_address(environment)});
 }
 
 void te_loader_make_room_for_tls(const te_module *module, const Elf64_Dyn *dynamic) {

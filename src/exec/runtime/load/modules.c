@@ -2,8 +2,8 @@
 #include "exec/runtime/load/modules.h"
 #include "exec/runtime/channel/channel.h"
 #include "exec/runtime/linux/syscalls.h"
+#include "exec/runtime/load/cpuid.h"
 #include "exec/runtime/translate/cache.h"
-#include "exec/runtime/translate/companion_modules.h"
 #include <string.h>
 #include <sys/mman.h>
 
@@ -21,9 +21,12 @@ const Elf64_Phdr *te_module_segment(const te_module *module, uint32_t type) {
   return NULL;
 }
 
-const char *te_module_name(const te_module *module) {
-  const char *slash = strrchr(module->path, '/');
-  return slash ? slash + 1 : module->path;
+te_code_search te_module_code(const te_module *module, const Elf64_Phdr *segment) {
+  const Elf64_Phdr *frames = te_module_segment(module, PT_GNU_EH_FRAME);
+  const uint8_t *start = te_pointer(module->bias + segment->p_vaddr);
+  return (te_code_search){.start = start,
+                          .end = start + segment->p_filesz,
+                          .frames = frames ? te_pointer(module->bias + frames->p_vaddr) : NULL};
 }
 
 static const Elf64_Phdr *code_overlapping(const te_module *module, uint64_t start, uint64_t end) {
@@ -99,19 +102,15 @@ static bool asks_for_cpu(const found_site *list) {
 }
 
 static void intercept(te_module *module, const Elf64_Phdr *segment) {
-  const Elf64_Phdr *frames = te_module_segment(module, PT_GNU_EH_FRAME);
-  const uint8_t *start = te_pointer(module->bias + segment->p_vaddr);
-  uint32_t kinds = 1U << TE_SENSITIVE_SYSCALL;
-  if (!module->is_system) kinds |= 1U << TE_SENSITIVE_CPUID | 1U << TE_SENSITIVE_XGETBV;
-  if (te_runtime.host_has_amx) kinds |= 1U << TE_SENSITIVE_TILE_CONFIG;
   found_site *list = NULL;
-  te_search_code(&(te_code_search){.start = start,
-                                   .end = start + segment->p_filesz,
-                                   .frames = frames ? te_pointer(module->bias + frames->p_vaddr) : NULL,
-                                   .kinds = kinds,
-                                   .wants_syscall = te_syscall_is_wanted,
-                                   .context = &list,
-                                   .found = keep_site});
+  te_code_search search = te_module_code(module, segment);
+  search.kinds = 1U << TE_SENSITIVE_SYSCALL;
+  if (!module->is_system) search.kinds |= 1U << TE_SENSITIVE_CPUID | 1U << TE_SENSITIVE_XGETBV;
+  if (te_runtime.host_has_amx) search.kinds |= 1U << TE_SENSITIVE_TILE_CONFIG;
+  search.wants_syscall = te_syscall_is_wanted;
+  search.context = &list;
+  search.found = keep_site;
+  te_search_code(&search);
   if (asks_for_cpu(list) && te_should_see_target(module)) module->sees_target = true;
   for (const found_site *found = list; found; found = found->next) {
     const te_sensitive *site = &found->site;
@@ -124,10 +123,6 @@ static void intercept(te_module *module, const Elf64_Phdr *segment) {
     if (found->site.detour) te_cache_detour(te_address(found->site.detour));
 }
 
-static bool is_system(const char *name) {
-  return strncmp(name, "libc.so.", 8) == 0 || strncmp(name, "ld-linux", 8) == 0;
-}
-
 te_module *te_module_add(const char *path, uint64_t bias, const Elf64_Phdr *segments, uint32_t count) {
   te_module *module = te_allocate(sizeof *module);
   *module = (te_module){.next = modules,
@@ -137,7 +132,8 @@ te_module *te_module_add(const char *path, uint64_t bias, const Elf64_Phdr *segm
                         .segments =
                             memcpy(te_allocate(count * sizeof *segments), segments, count * sizeof *segments),
                         .segment_count = count};
-  module->is_system = is_system(te_module_name(module));
+  module->name = basename(module->path);
+  module->is_system = strncmp(module->name, "libc.so.", 8) == 0 || strncmp(module->name, "ld-linux", 8) == 0;
   for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
     if (segment->p_type != PT_LOAD) continue;
     const uint64_t start = bias + segment->p_vaddr, end = start + segment->p_memsz;

@@ -1,6 +1,6 @@
 /* Arenas of host code, and the map from that code back to the program's. */
 #include "exec/runtime/translate/arena.h"
-#include <sys/mman.h>
+#include "base/bisect.h"
 
 enum {
   ARENA_BYTES = 2 << 20,
@@ -25,16 +25,9 @@ static bool is_near(uint64_t arena, uint64_t pc) {
   return arena - pc + NEAR < 2 * (uint64_t)NEAR;
 }
 
-/* 0 lets the kernel choose. */
-static uint8_t *map_at(uint64_t address) {
-  const uint64_t flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
-  const int64_t result =
-      TE_SYSTEM(mmap, address, ARENA_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC, flags, UINT64_MAX);
-  return te_system_failed(result) ? NULL : te_pointer((uint64_t)result);
-}
-
+/* With `address` 0, the kernel chooses. */
 static uint8_t *try_map(uint64_t address, uint64_t pc) {
-  uint8_t *start = map_at(address);
+  uint8_t *start = te_map_memory(address, ARENA_BYTES, TE_MAP_CODE);
   if (!start || is_near(te_address(start), pc)) return start;
   TE_SYSTEM(munmap, te_address(start), ARENA_BYTES);
   return NULL;
@@ -60,7 +53,7 @@ static bool has_room(const te_arena *arena, uint32_t instructions) {
 static te_arena *find_arena(uint64_t pc, uint32_t instructions, bool anywhere) {
   for (te_arena *arena = arenas; arena; arena = arena->next)
     if ((anywhere || is_near(te_address(arena->start), pc)) && has_room(arena, instructions)) return arena;
-  uint8_t *start = anywhere ? map_at(0) : map_near(pc);
+  uint8_t *start = anywhere ? te_map_memory(0, ARENA_BYTES, TE_MAP_CODE) : map_near(pc);
   if (!start) return NULL;
   te_arena *arena = te_allocate(sizeof *arena);
   arena->next = arenas;
@@ -100,13 +93,6 @@ const te_pc_map_entry *te_look_up_pc(uint64_t host_pc) {
   const te_arena *arena = arenas;
   while (arena && host_pc - te_address(arena->start) >= ARENA_BYTES) arena = arena->next;
   if (!arena) return NULL;
-  uint32_t low = 0, high = arena->pc_map_count;
-  while (low < high) {
-    const uint32_t middle = (low + high) / 2;
-    if (arena->pc_map[middle].offset <= host_pc - te_address(arena->start))
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low ? &arena->pc_map[low - 1] : NULL;
+  TE_BISECT(i, arena->pc_map_count, arena->pc_map[i].offset <= host_pc - te_address(arena->start));
+  return i ? &arena->pc_map[i - 1] : NULL;
 }

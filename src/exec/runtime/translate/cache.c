@@ -99,18 +99,10 @@ static void withdraw_page(te_code_page *page, bool still_mapped) {
   te_page_distrust(page);
 }
 
-static void withdraw_range(uint64_t start, uint64_t end, bool still_mapped) {
+void te_cache_withdraw(uint64_t start, uint64_t end, bool still_mapped) {
   for (te_code_page *page = te_page_from(te_page_of(start)); page && page->address < end;
        page = te_page_from(page->address + 1))
     withdraw_page(page, still_mapped);
-}
-
-void te_cache_withdraw(uint64_t start, uint64_t end) {
-  withdraw_range(start, end, true);
-}
-
-void te_cache_forget(uint64_t start, uint64_t end) {
-  withdraw_range(start, end, false);
 }
 
 bool te_cache_unguard(uint64_t address) {

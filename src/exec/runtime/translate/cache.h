@@ -47,8 +47,7 @@ void te_cache_detour(uint64_t address);
 bool te_cache_overlaps(uint64_t start, uint64_t end);
 
 /* Call before the pages are moved or their protection changes, and after they have been unmapped. */
-void te_cache_withdraw(uint64_t start, uint64_t end);
-void te_cache_forget(uint64_t start, uint64_t end);
+void te_cache_withdraw(uint64_t start, uint64_t end, bool still_mapped);
 
 /* These take the lock. */
 

@@ -70,21 +70,13 @@ static void *emit_call(te_emitter *emitter, te_gate_fn *function, uint64_t pc, s
   return call;
 }
 
-static char *put_hex(char *text, uint64_t value, uint32_t least_digits) {
-  uint32_t digits = least_digits;
-  while (digits < 16 && value >> 4 * digits) digits++;
-  while (digits--) *text++ = "0123456789abcdef"[value >> 4 * digits & 15];
-  *text = '\0';
-  return text;
-}
-
 /* The parent puts the source line or the function first, where it knows them. Needs the lock. */
 static _Noreturn void stop_at(uint64_t pc, const char *name, const char *reason) {
   enum { LONGEST_NAME = 255 };
   char text[2 * LONGEST_REASON + LONGEST_NAME];
   const te_module *module = te_module_at(pc);
-  const char *file = module ? te_module_name(module) : "generated code";
-  char *end = put_hex(stpcpy(stpcpy(text, name), " at 0x"), pc - (module ? module->bias : 0), 1);
+  const char *file = module ? module->name : "generated code";
+  char *end = te_put_digits(stpcpy(stpcpy(text, name), " at 0x"), pc - (module ? module->bias : 0), 16);
   end = stpncpy(stpcpy(end, " in "), file, LONGEST_NAME);
   stpcpy(stpcpy(end, " "), reason);
   te_fatal(te_site_at(pc), text);
@@ -195,6 +187,7 @@ void te_companion_untranslated(uint64_t pc) {
   }
   char name[LONGEST_REASON], *end = stpcpy(name, "the vector instruction");
   const uint32_t length = te_vector_encoding_length(bytes, size);
-  for (uint32_t i = 0; i < length; i++) end = put_hex(stpcpy(end, " "), bytes[i], 2);
+  for (uint32_t i = 0; i < length; i++)
+    end = te_put_digits(stpcpy(end, bytes[i] < 16 ? " 0" : " "), bytes[i], 16);
   if (length) stop_at(pc, name, "is unknown to the decoder, and so is not emulated");
 }

@@ -1,5 +1,6 @@
 /* The pages of the program's code: what is known of them, and how they are patched. */
 #include "exec/runtime/translate/pages.h"
+#include "base/bisect.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/load/mappings.h"
@@ -23,19 +24,12 @@ static const uint8_t ud2[2] = {0x0F, 0x0B};
 _Atomic uint64_t te_code_epoch;
 _Atomic bool te_pages_were_guarded;
 static te_code_page **pages; /* by rising address */
-static size_t page_count, page_capacity;
+static size_t page_count;
 static bool has_threads;
 
 static size_t index_from(uint64_t address) {
-  size_t low = 0, high = page_count;
-  while (low < high) {
-    const size_t middle = (low + high) / 2;
-    if (pages[middle]->address < address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  TE_BISECT(i, page_count, pages[i]->address < address);
+  return i;
 }
 
 te_code_page *te_page_from(uint64_t address) {
@@ -47,12 +41,8 @@ te_code_page *te_page_at(uint64_t address, bool create) {
   const size_t index = index_from(te_page_of(address));
   if (index < page_count && pages[index]->address == te_page_of(address)) return pages[index];
   if (!create) return NULL;
-  if (page_count == page_capacity) {
-    page_capacity = page_capacity * 2 + 128;
-    te_code_page **larger = te_allocate(page_capacity * sizeof(te_code_page *));
-    if (pages) memcpy(larger, pages, page_count * sizeof(te_code_page *));
-    pages = larger;
-  }
+  static te_room room;
+  pages = te_make_room(&room, (page_count + 1) * sizeof(te_code_page *));
   memmove(pages + index + 1, pages + index, (page_count++ - index) * sizeof(te_code_page *));
   pages[index] = te_allocate(sizeof(te_code_page));
   pages[index]->address = te_page_of(address);
