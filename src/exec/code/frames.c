@@ -1,34 +1,28 @@
 /* Finds the function round an address in .eh_frame_hdr, whose layout the Linux Standard Base gives. */
 #include "exec/code/frames.h"
 #include "base/bisect.h"
-#include <string.h>
+#include "exec/code/instruction.h"
 
 enum { COUNT_OFFSET = 8, ENTRIES_OFFSET = 12, ENTRY_BYTES = 8, FDE_START_OFFSET = 8 };
 
 /* Version 1; a 32-bit pointer and count; entries of two 32-bit offsets. Every linker writes this. */
 static const uint8_t usual_header[4] = {1, 0x1B, 0x03, 0x3B};
 
-static int32_t read_int32(const uint8_t *bytes) {
-  int32_t value;
-  memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
 /* An FDE holds the start, relative to that field, and then the size: each 4 bytes, or 8 in the large code
  * model, where the start's upper half is its sign. */
 static int32_t function_size(const uint8_t *description) {
-  const int32_t after_start = read_int32(description + FDE_START_OFFSET + 4);
-  return after_start == -1 ? read_int32(description + FDE_START_OFFSET + 8) : after_start;
+  const int32_t after_start = te_read_int32(description + FDE_START_OFFSET + 4);
+  return after_start == -1 ? te_read_int32(description + FDE_START_OFFSET + 8) : after_start;
 }
 
 bool te_function_below(const uint8_t *table, const uint8_t *address, te_function_range *function) {
   if (!table || memcmp(table, usual_header, sizeof usual_header) != 0) return false;
   const uint8_t *entries = table + ENTRIES_OFFSET;
-  TE_BISECT(i, (uint32_t)read_int32(table + COUNT_OFFSET),
-            table + read_int32(entries + i * ENTRY_BYTES) <= address);
+  TE_BISECT(i, (uint32_t)te_read_int32(table + COUNT_OFFSET),
+            table + te_read_int32(entries + i * ENTRY_BYTES) <= address);
   if (i == 0) return false;
   const uint8_t *entry = entries + (i - 1) * ENTRY_BYTES;
-  function->start = table + read_int32(entry);
-  function->end = function->start + function_size(table + read_int32(entry + 4));
+  function->start = table + te_read_int32(entry);
+  function->end = function->start + function_size(table + te_read_int32(entry + 4));
   return true;
 }

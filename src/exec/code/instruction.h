@@ -4,6 +4,7 @@
 
 #include "exec/code/registers.h"
 #include <Zydis/Zydis.h>
+#include <string.h>
 
 typedef enum te_flow {
   TE_FLOW_NEXT,
@@ -41,6 +42,12 @@ uint32_t te_instruction_length(const uint8_t *bytes, size_t size);
 
 static inline bool te_instruction_is(const te_code_instruction *instruction, ZydisMnemonic mnemonic) {
   return !instruction->is_tile && instruction->decoded.mnemonic == mnemonic;
+}
+
+static inline int32_t te_read_int32(const uint8_t *bytes) {
+  int32_t value;
+  memcpy(&value, bytes, sizeof value);
+  return value;
 }
 
 /* The hardware's number for a general register of any width, or TE_X86_NO_REGISTER. */

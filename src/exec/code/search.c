@@ -5,7 +5,6 @@
 #include "exec/code/heuristics.h"
 #include "exec/code/instruction.h"
 #include <emmintrin.h>
-#include <string.h>
 
 enum {
   /* In a segment larger than this, a SYSCALL match deep in a function needs a wanted number nearby. */
@@ -27,17 +26,11 @@ typedef struct sweep {
   uint32_t has_constant;                 /* a bit for each register */
 } sweep;
 
-static uint32_t read_uint32(const uint8_t *bytes) {
-  uint32_t value;
-  memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
 static void note_constant(sweep *state, const uint8_t *bytes, uint32_t length) {
   const bool extended = length == 6 && bytes[0] == REX_B;
   if ((length != 5 && !extended) || (bytes[extended] & 0xF8) != MOVE_IMMEDIATE) return;
   const uint32_t number = (bytes[extended] & 7U) + (extended ? 8 : 0);
-  state->constants[number] = read_uint32(bytes + length - 4);
+  state->constants[number] = (uint32_t)te_read_int32(bytes + length - 4);
   state->has_constant |= 1U << number;
 }
 
@@ -109,7 +102,7 @@ static approach look_back(const sweep *state) {
 }
 
 static bool moves_wanted_number(const te_code_search *search, const uint8_t *bytes) {
-  const uint32_t number = read_uint32(bytes + 1);
+  const uint32_t number = (uint32_t)te_read_int32(bytes + 1);
   return (bytes[0] & 0xF8) == MOVE_IMMEDIATE && search->wants_syscall(number);
 }
 

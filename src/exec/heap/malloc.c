@@ -94,7 +94,7 @@ static bool find_next(void) {
   return true;
 }
 
-/* The kernel reads the word, wakes nobody and moves nobody. */
+/* This futex call only reads the word, and so tests the address without a fault. */
 static bool is_readable(uint64_t address) {
   return TE_SYSTEM(futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, 0) != -EFAULT;
 }
@@ -122,7 +122,7 @@ static void follow_frames(const uint64_t *return_address, te_heap_call *call) {
   }
 }
 
-/* The stack may end with the page. */
+/* It reads no further than the end of the page, where the stack may end. */
 static te_heap_call call_at(const uint64_t *return_address) {
   te_heap_call call = {.stack = {*return_address}};
   for (uint32_t i = 1; i < TE_HEAP_STACK_WORDS && te_address(return_address + i) % TE_PAGE_BYTES; i++)

@@ -70,7 +70,7 @@ static bool finish_recording(te_parent *parent, te_error *error) {
                                       : "too many threads used the tiles at once");
 }
 
-/* The program's core dump is the one that matters. */
+/* Without a core dump, which could replace the program's. */
 static int die_like_child(int number) {
   sigset_t set;
   fflush(NULL);

@@ -34,7 +34,8 @@ static uint8_t *map_rows(void *context, const te_footprint *rows, te_access acce
   return present ? te_pointer(rows->address) : NULL;
 }
 
-/* A row that is stored across two pages could be left half written. */
+/* Unaligned stores are probed all the same: a fault in a row that spans two pages could leave it half
+ * written. */
 static uint8_t *map_untouched(void *context, const te_footprint *rows, te_access access) {
   if (access == TE_ACCESS_WRITE && (rows->address | (uint64_t)rows->stride) % TE_ROW_BYTES)
     return map_rows(context, rows, access);

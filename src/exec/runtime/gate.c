@@ -11,7 +11,7 @@ void te_emit_call(te_emitter *emitter, te_gate_call *call) {
   call->next = te_run_address(emitter);
 }
 
-/* A signal that lands after the test of `pending` sets `exit` itself. */
+/* There is no race: a signal that lands after the test of `pending` sets `exit` itself. */
 static inline te_vector_width leave(te_exec_thread *thread) {
   thread->exit = thread->resume;
   atomic_signal_fence(memory_order_seq_cst);

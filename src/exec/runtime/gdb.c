@@ -17,7 +17,8 @@ enum { BREAKPOINT = 0xCC, NOP = 0x90 };
 static void (*meeting_place)(uint64_t magic, request kind, uint64_t, uint64_t, uint64_t,
                              volatile bool *heard);
 
-/* A breakpoint that is hit with SIGTRAP blocked would reset the program's handler. */
+/* SIGTRAP is unblocked for the call: at a breakpoint that is hit with it blocked, the kernel resets the
+ * program's handler. */
 static bool ask(request kind, uint64_t first, uint64_t second, uint64_t third) {
   if (!meeting_place) return false;
   const uint64_t trap = TE_SIGNAL_BIT(SIGTRAP);
@@ -91,12 +92,12 @@ static bool is_present(const te_footprint *rows, te_access access) {
   te_tile copy;
   struct iovec remote[TE_TILE_ROWS];
   uint32_t count = 0;
+  uint64_t tried_page = 0;
   for (uint32_t row = 0; row < rows->rows; row++) { /* a row in a page that has been tried is left out */
     const uint64_t address = te_row_address(rows, row), last_page = te_page_of(address + rows->row_bytes - 1);
-    const uint64_t covered =
-        count ? te_page_of(te_address(remote[count - 1].iov_base) + rows->row_bytes - 1) : 1;
-    if (te_page_of(address) != covered || last_page != covered)
-      remote[count++] = (struct iovec){te_pointer(address), rows->row_bytes};
+    if (row > 0 && te_page_of(address) == tried_page && last_page == tried_page) continue;
+    remote[count++] = (struct iovec){te_pointer(address), rows->row_bytes};
+    tried_page = last_page;
   }
   const struct iovec local = {&copy, (size_t)count * rows->row_bytes};
   const uint64_t self = (uint64_t)TE_SYSTEM(gettid, 0), size = local.iov_len;

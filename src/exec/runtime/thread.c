@@ -57,7 +57,8 @@ te_exec_thread *te_threads(void) {
   return threads;
 }
 
-/* The others stay mapped: the wrapper of a handler that forks has saved state in its old thread. */
+/* The other threads' memory stays mapped: if a signal handler forked, the state to restore at its return is
+ * in the parent thread's. */
 void te_thread_keep_only(te_exec_thread *thread) {
   thread->next = NULL;
   threads = thread;

@@ -110,7 +110,7 @@ static inline bool te_on_runtime_stack(const te_exec_thread *thread, uint64_t st
   return te_address(thread->stack_top) - stack_pointer <= TE_RUNTIME_STACK;
 }
 
-/* Memory that one signal handler's wrapper at a time may use in place of a small alternate stack. */
+/* Where tiles and vectors are saved during a handler whose alternate stack may be too small for them. */
 enum { TE_SPARE_BYTES = 32 << 10 };
 
 static inline void *te_thread_spare(const te_exec_thread *thread) {

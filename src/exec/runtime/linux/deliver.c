@@ -72,7 +72,7 @@ bool te_on_right_stack(const te_exec_thread *thread, int32_t number, const ucont
   return wanted == on_alternate_stack(context, te_address(context));
 }
 
-/* A handler that forks returns in another te_exec_thread. */
+/* te_self() is read anew after the call, since a handler that forks returns in the child's te_exec_thread. */
 static void call_handler(const delivery *d) {
   const int32_t number = d->info->si_signo;
   uint64_t *saved_mask = te_context_mask(d->context);

@@ -1,8 +1,8 @@
 /* Recognizes an interrupted wait afterwards, so that event loops need not pass through the gate. */
 #include "exec/runtime/linux/waits.h"
+#include "exec/code/instruction.h"
 #include "exec/runtime/runtime.h"
 #include <errno.h>
-#include <string.h>
 
 #ifndef SYS_epoll_pwait2
 #define SYS_epoll_pwait2 441
@@ -28,8 +28,7 @@ const uint64_t *te_interrupted_wait_mask(const ucontext_t *context) {
   const uint64_t call = (uint64_t)registers[REG_RIP] - SYSCALL_BYTES;
   for (uint64_t back = MOVE_BYTES; back <= LOOK_BACK && back <= call % TE_PAGE_BYTES; back++) {
     const uint8_t *move = te_pointer(call - back);
-    uint32_t number;
-    memcpy(&number, move + 1, sizeof number);
+    const uint32_t number = (uint32_t)te_read_int32(move + 1);
     for (size_t i = 0; move[0] == MOVE_TO_EAX && i < sizeof waits / sizeof *waits; i++) {
       if (waits[i].number != number) continue;
       const uint64_t *mask = te_pointer((uint64_t)registers[waits[i].argument]);

@@ -35,7 +35,8 @@ static bool find_in(const char *path, uint64_t address, te_mapping *mapping) {
   return mapping->start <= address && address < mapping->end;
 }
 
-/* The first is empty once the main thread has ended, and QEMU translates only that one for its guest. */
+/* Both are needed: /proc/self/maps is empty once the main thread has ended, but is the only one in which QEMU
+ * shows its guest's addresses. */
 bool te_find_mapping(uint64_t address, te_mapping *mapping) {
   return find_in("/proc/self/maps", address, mapping) || find_in("/proc/thread-self/maps", address, mapping);
 }

@@ -80,14 +80,16 @@ void te_make_tile_step(te_tile_step *step, const te_code_instruction *instructio
   step->counter = te_channel_counter(step->op.site, te_ops[step->op.opcode].form == TE_FORM_MULTIPLY);
 }
 
-/* One access, as the program's is. If it faults, repeat_step leaves the instruction to the host. */
+/* A single 8-byte load, so that it is as atomic as the program's. If it faults, repeat_step leaves the
+ * instruction to the host. */
 static inline uint64_t read_pointer(uint64_t address) {
   uint64_t value;
   __asm__ volatile("mov (%1), %0" : "=r"(value) : "r"(address) : "memory");
   return value;
 }
 
-/* A program may fault at one place again and again, as with a guard page that it moves along. */
+/* Each rule is explained once for each place, since a program may fault there again and again, as with a
+ * guard page that it moves along. */
 static void explain(const te_exec_thread *thread, te_tile_step *step, const te_event *event) {
   const uint32_t bit = 1U << event->fault.rule;
   if (__atomic_fetch_or(&step->explained, bit, __ATOMIC_RELAXED) & bit) return;
@@ -147,8 +149,8 @@ __attribute__((noinline)) static bool run_rare_step(te_exec_thread *thread, te_t
     raise_invalid(thread, step);
     return false;
   }
-  const uint64_t segment_base =
-      step->instruction.segment == TE_X86_FS ? te_fs_base() : 0; /* GS's is shown as 0 */
+  /* For the program, GS has base 0. */
+  const uint64_t segment_base = step->instruction.segment == TE_X86_FS ? te_fs_base() : 0;
   te_x86_resolve(&step->instruction, thread->frame.registers, step->pc, segment_base, &op);
   op.site = step->op.site;
   if (!perform(thread, step, &op)) return false;

@@ -82,7 +82,7 @@ bool te_cache_overlaps(uint64_t start, uint64_t end) {
   return page && page->address < end;
 }
 
-/* A block that starts in the page before may end in this one. */
+/* The page before is searched too, since a block that starts there may end in this one. */
 static void withdraw_page(te_code_page *page, bool still_mapped) {
   const te_code_page *const pages[] = {te_page_at(page->address - TE_PAGE_BYTES, false), page};
   for (uint32_t i = 0; i < 2; i++) {

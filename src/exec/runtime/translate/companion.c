@@ -172,7 +172,8 @@ static bool clear_uppers(te_avx512_registers *registers) {
   return any;
 }
 
-/* The runtime is entered by a call or by a handler's return, and neither keeps a vector. */
+/* Upper halves may be dropped on the way into the runtime's own code: that is a call or a handler's return,
+ * and neither preserves vectors. */
 void te_companion_untranslated(uint64_t pc) {
   const bool had_uppers = emulates_registers() && clear_uppers(&te_self()->companion.avx512.registers);
   if (!te_companion_can_follow(pc)) return;

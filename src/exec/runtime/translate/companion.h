@@ -1,4 +1,4 @@
-/* The seam between the runtime and the companion, which emulates the vector instructions that the host lacks.
+/* The runtime's side of the companion, which emulates the vector instructions that the host lacks.
  *
  * A native VEX instruction would clear bits 511:256 of zmm0-15 unseen, so from the first write to those bits
  * until VZEROUPPER every block follows (cache.h). Outside such blocks they are all zero. With `--host avx2`
@@ -36,8 +36,9 @@ void te_companion_start(void);
 /* The thread is new, or is used again. It is not the running one yet. */
 void te_companion_start_thread(te_exec_thread *thread);
 
-/* The rest of this group runs under the lock, while a block is translated. `follow` is the mode before the
- * instruction: see cache.h. No tile instruction is offered to te_companion_claims. */
+/* The functions from here to te_companion_untranslated run under the lock, while a block is translated.
+ * `follow` is the mode before the instruction: see cache.h. No tile instruction is offered to
+ * te_companion_claims. */
 bool te_companion_claims(const te_code_instruction *instruction);
 
 /* The mode after any instruction. */

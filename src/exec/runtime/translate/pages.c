@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 
 enum {
-  /* Generated code is patched only once it is hot, and a page that keeps changing must get ever hotter. */
+  /* Generated code is patched after this many entries, and twice as many each time that its page changes. */
   HOT_ENTRIES = 16,
   MOST_DOUBLINGS = 8,
   STACK_DISTANCE = 1 << 20,

@@ -21,7 +21,7 @@ static bool map_page(uint64_t address) {
   return mapped == address;
 }
 
-/* The middle comes first, since it serves the origin's neighbours too. */
+/* A new page is tried first in the middle of the stretch, where jumps from nearby code can reach it too. */
 static trampoline_page *find_page(uint64_t start) {
   for (trampoline_page *page = pages; page; page = page->next)
     if (page->free < page->end && page->free - start < STRETCH) return page;

@@ -3,7 +3,7 @@
 #include "exec/runtime/translate/transfers.h"
 #include "exec/runtime/translate/far_operand.h"
 
-enum { NOP = 0x90, JUMP = 0xE9, CACHE_LINE = 64, RETURN_WITH_COUNT = 0xC2 };
+enum { NOP = 0x90, JUMP = 0xE9, CACHE_LINE = 64, RETURN_WITH_COUNT = 0xC2, MODRM_REG = 0x38 };
 
 /* Links are rewritten while other threads run them, so a displacement must lie within one cache line. */
 static void emit_exit(te_emitter *emitter, te_exits *exits, const uint8_t *opcode, uint32_t size,
@@ -46,7 +46,7 @@ static void emit_load_target(te_emitter *emitter, const te_code_instruction *ins
   te_emit_address_prefixes(emitter, instruction);
   const uint8_t rex =
       decoded->attributes & ZYDIS_ATTRIB_HAS_REX ? decoded->raw.rex.X << 1 | decoded->raw.rex.B : 0;
-  TE_EMIT(emitter, 0x48 | rex, 0x8B, (instruction->bytes[modrm] & 0xC7) | TE_RCX << 3);
+  TE_EMIT(emitter, 0x48 | rex, 0x8B, (instruction->bytes[modrm] & ~MODRM_REG) | TE_RCX << 3);
   te_emit_bytes(emitter, instruction->bytes + modrm + 1, instruction->length - modrm - 1U);
   if (instruction->target) te_set_displacement(emitter->at - 4, instruction->target);
 }
