@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "command/process.h"
 #include "command/progress.h"
-#include "text/npy.h"
+#include "text/array/npy.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <tileemu/run.h>

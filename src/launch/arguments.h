@@ -5,7 +5,7 @@
 #include "base/output.h"
 #include "kernel/compile/compile.h"
 #include "kernel/source/tool.h"
-#include "text/npy.h"
+#include "text/array/npy.h"
 
 typedef struct te_argument {
   uint8_t value[16 * sizeof(uint64_t)]; /* what the kernel is passed */

@@ -1,8 +1,8 @@
 /* Parses the directives that hold data: .buffer, .tilecfg, .set, .write and .expect. */
 #include "base/grow.h"
 #include "core/amx/amx.h"
+#include "text/array/npy.h"
 #include "text/literal.h"
-#include "text/npy.h"
 #include "text/parser.h"
 #include "trace/guest.h"
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef TE_TEXT_DATA_STREAM_H
 #define TE_TEXT_DATA_STREAM_H
 
-#include "text/npy.h"
+#include "text/array/npy.h"
 #include "text/program.h"
 
 typedef struct te_data_stream {

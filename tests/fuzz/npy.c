@@ -1,5 +1,5 @@
 /* Fuzzes the .npy reader. The last byte also picks the type that is wanted. */
-#include "text/npy.h"
+#include "text/array/npy.h"
 #include "fuzz/fuzz.h"
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Recognises the array formats that cannot be read, so that none is taken for raw bytes. */
-#ifndef TE_TEXT_FORMATS_H
-#define TE_TEXT_FORMATS_H
+#ifndef TE_TEXT_ARRAY_FORMATS_H
+#define TE_TEXT_ARRAY_FORMATS_H
 
 #include <stddef.h>
 

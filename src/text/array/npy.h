@@ -1,6 +1,6 @@
 /* Arrays in NumPy's .npy format, or as raw little-endian bytes. */
-#ifndef TE_TEXT_NPY_H
-#define TE_TEXT_NPY_H
+#ifndef TE_TEXT_ARRAY_NPY_H
+#define TE_TEXT_ARRAY_NPY_H
 
 #include "base/error.h"
 #include "num/type.h"

@@ -1,5 +1,5 @@
 /* Recognises the array formats that cannot be read, so that none is taken for raw bytes. */
-#include "text/formats.h"
+#include "text/array/formats.h"
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>

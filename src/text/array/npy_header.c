@@ -1,5 +1,5 @@
 /* The header of an .npy file: a Python dictionary with the keys descr, fortran_order and shape. */
-#include "text/npy_header.h"
+#include "text/array/npy_header.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

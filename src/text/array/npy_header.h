@@ -1,8 +1,8 @@
 /* The header of an .npy file, versions 1 to 3. */
-#ifndef TE_TEXT_NPY_HEADER_H
-#define TE_TEXT_NPY_HEADER_H
+#ifndef TE_TEXT_ARRAY_NPY_HEADER_H
+#define TE_TEXT_ARRAY_NPY_HEADER_H
 
-#include "text/npy.h"
+#include "text/array/npy.h"
 
 #define TE_NPY_MAGIC "\x93NUMPY"
 

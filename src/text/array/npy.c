@@ -1,8 +1,8 @@
 /* Arrays in NumPy's .npy format, or as raw little-endian bytes. */
-#include "text/npy.h"
-#include "text/formats.h"
+#include "text/array/npy.h"
+#include "text/array/formats.h"
+#include "text/array/npy_header.h"
 #include "text/literal.h"
-#include "text/npy_header.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
