@@ -1,6 +1,5 @@
 /* The table of CPUID bits, and the host's values of them. */
 #include "x86/cpuid.h"
-#include <stddef.h>
 
 #define GROUP_HOST TE_CPUID_HOST, TE_FEATURE_COUNT
 #define GROUP_EMULATED TE_CPUID_EMULATED, TE_FEATURE_COUNT
@@ -8,8 +7,7 @@
 #define GROUP_AMX(feature) TE_CPUID_AMX, TE_FEATURE_##feature
 
 const te_cpuid_bit te_cpuid_bits[TE_CPU_FLAG_COUNT] = {
-#define TE_CPUID_BIT(NAME, leaf, subleaf, word, bit, name, group)                                            \
-  {name, leaf, subleaf, TE_##word, bit, GROUP_##group},
+#define TE_CPUID_BIT(NAME, leaf, subleaf, word, bit, group) {leaf, subleaf, TE_##word, bit, GROUP_##group},
 #include "x86/cpuid.def"
 };
 

@@ -36,7 +36,6 @@ typedef enum te_cpuid_group {
 } te_cpuid_group;
 
 typedef struct te_cpuid_bit {
-  const char *cpuinfo_name;
   uint8_t leaf, subleaf, word, bit;
   te_cpuid_group group;
   te_feature feature;

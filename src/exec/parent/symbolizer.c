@@ -47,10 +47,6 @@ static bool is_overwritten(const module *opened) {
           now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
 }
 
-static te_debug_info *info_of(const module *owner) {
-  return owner && !is_overwritten(owner) ? owner->info : NULL;
-}
-
 static const module *find_module(te_symbolizer *symbolizer, uint32_t number) {
   if (number < 1 || number > TE_SESSION_MODULES) return NULL;
   module *found = &symbolizer->modules[number - 1];
@@ -66,10 +62,15 @@ void te_symbolizer_open(te_symbolizer *symbolizer, uint32_t module_number) {
   find_module(symbolizer, module_number);
 }
 
+te_code_place te_symbolizer_place(te_symbolizer *symbolizer, te_site site) {
+  const module *owner = find_module(symbolizer, te_site_module(site));
+  return te_debug_info_at(owner && !is_overwritten(owner) ? owner->info : NULL, te_site_address(site));
+}
+
 static te_site add_site(te_symbolizer *symbolizer, te_site site) {
   const module *owner = find_module(symbolizer, te_site_module(site));
   const uint64_t address = te_site_address(site);
-  te_location location = te_debug_info_at(info_of(owner), address).location;
+  te_location location = te_symbolizer_place(symbolizer, site).location;
   char place[TE_SESSION_PATH + 32];
   if (owner)
     snprintf(place, sizeof place, "%s+0x%" PRIx64, owner->path, address);
@@ -100,9 +101,4 @@ te_locator te_symbolizer_locator(te_symbolizer *symbolizer) {
 const char *te_symbolizer_module(te_symbolizer *symbolizer, te_site site) {
   const module *owner = find_module(symbolizer, te_site_module(site));
   return owner ? owner->path : "";
-}
-
-te_code_place te_symbolizer_place(te_symbolizer *symbolizer, te_site site) {
-  const module *owner = find_module(symbolizer, te_site_module(site));
-  return te_debug_info_at(info_of(owner), te_site_address(site));
 }

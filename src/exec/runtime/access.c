@@ -22,15 +22,11 @@ bool te_access_write(uint64_t address, const void *from, size_t size) {
 static uint8_t *map_rows(void *context, const te_footprint *rows, te_access access) {
   (void)context;
   const uint64_t last = rows->row_bytes - 1, stride = (uint64_t)rows->stride;
-  bool present;
-  if (stride < TE_PAGE_BYTES / TE_TILE_ROWS) {
-    const uint64_t span = stride * (rows->rows - 1) + last;
-    present = access == TE_ACCESS_WRITE ? te_touch_for_write(rows->address, span, 0, 1)
-                                        : te_touch_for_read(rows->address, span, 0, 1);
-  } else {
-    present = access == TE_ACCESS_WRITE ? te_touch_for_write(rows->address, last, rows->stride, rows->rows)
-                                        : te_touch_for_read(rows->address, last, rows->stride, rows->rows);
-  }
+  bool (*const touch)(uint64_t, uint64_t, int64_t, uint32_t) =
+      access == TE_ACCESS_WRITE ? te_touch_for_write : te_touch_for_read;
+  const bool within_two_pages = stride < TE_PAGE_BYTES / TE_TILE_ROWS;
+  const bool present = within_two_pages ? touch(rows->address, stride * (rows->rows - 1) + last, 0, 1)
+                                        : touch(rows->address, last, rows->stride, rows->rows);
   return present ? te_pointer(rows->address) : NULL;
 }
 

@@ -103,10 +103,9 @@ static bool was_guard(te_exec_thread *thread, const siginfo_t *info, const ucont
   return te_cache_unguard(address) || (te_pages_were_guarded && te_signal_worth_retrying(thread, address));
 }
 
-static void on_runtime_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *context) {
+static void on_runtime_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *context, bool accessing) {
   const greg_t *registers = context->uc_mcontext.gregs;
-  const uint64_t pc = te_context_pc(context);
-  if (pc >= (uint64_t)te_access_begin && pc < (uint64_t)te_access_failed) {
+  if (accessing) {
     thread->signals.access_fault =
         (te_signal_fault){*info, (uint64_t)registers[REG_TRAPNO], (uint64_t)registers[REG_ERR]};
     te_set_context_pc(context, (uint64_t)te_access_failed);
@@ -126,7 +125,7 @@ static void on_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *contex
   }
   if ((!behind_gate || accessing || thread->rescue) && was_guard(thread, info, context)) return;
   if (behind_gate || accessing) {
-    on_runtime_fault(thread, info, context);
+    on_runtime_fault(thread, info, context, accessing);
     return;
   }
   const te_pc_map_entry *origin = te_look_up_pc(te_companion_fault_pc(thread, pc));
