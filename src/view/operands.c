@@ -132,7 +132,7 @@ void te_paint_cards(te_page *page) {
 
 static te_box paint_operand(te_page *page, te_area area, te_box room, const te_grid *grid) {
   const te_stage *stage = &page->view->stage;
-  const char role = area == TE_AREA_A ? 'A' : area == TE_AREA_B ? 'B' : 'C';
+  const char role = (char)(area == TE_AREA_A ? 'A' : area == TE_AREA_B ? 'B' : 'C');
   char name[TE_GRID_NAME_SIZE];
   te_pen pen = {&page->canvas, room.x, room.y - 14, room.x + room.width};
   badge(&pen, role, true);

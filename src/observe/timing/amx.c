@@ -47,25 +47,22 @@ static void reconfigure(te_amx_timing *timing, uint64_t cycles) {
   for (uint32_t unit = 0; unit < TE_UNIT_COUNT; unit++) timing->free_at[unit] = done;
 }
 
-/* When the last of the tiles that an instruction reads is there. One that it also writes is an accumulator.
- */
-static uint64_t inputs_ready(const te_amx_timing *timing, const te_amx_use *use) {
+/* When the last of a mask of tiles can be read. */
+static uint64_t all_ready(const te_amx_timing *timing, uint32_t tiles) {
   uint64_t ready = 0;
-  for (uint32_t left = use->tiles_read; left;) {
-    const uint32_t tile = te_take_register(&left);
-    ready = later(ready, (use->tiles_written >> tile & 1 ? timing->accumulable : timing->ready)[tile]);
-  }
+  while (tiles) ready = later(ready, timing->ready[te_take_register(&tiles)]);
   return ready;
 }
 
 void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, const te_event *event) {
   const te_op_info *info = &te_ops[event->op->opcode];
   const uint32_t tile = event->op->amx.tile % TE_TILES, rows = config->rows[tile];
-  const uint64_t inputs = inputs_ready(timing, &event->amx);
+  const uint64_t inputs = all_ready(timing, event->amx.tiles_read & ~event->amx.tiles_written);
   uint64_t done;
   switch (info->action) {
   case TE_ACTION_MULTIPLY:
-    done = occupy(timing, TE_UNIT_MULTIPLY, inputs, scaled(MULTIPLY_CYCLES, rows)) +
+    done = occupy(timing, TE_UNIT_MULTIPLY, later(inputs, timing->accumulable[tile]),
+                  scaled(MULTIPLY_CYCLES, rows)) +
            scaled(MULTIPLY_CYCLES, rows);
     produce(timing, tile, done, done + MULTIPLY_LATENCY - MULTIPLY_CYCLES);
     break;
