@@ -50,22 +50,21 @@ const te_buffer *te_access_buffer(const te_work_item *item, te_site site, te_ite
   return NULL;
 }
 
-uint32_t te_access_local(const te_work_item *item, te_site site, te_access_form form, uint64_t address,
-                         uint64_t size) {
+static void track_writes(const te_work_item *item, te_site site, te_access_form form,
+                         const te_buffer *variable, uint64_t address, uint64_t size) {
   te_worker *worker = item->worker;
-  const te_buffer *variable = te_local_find(&worker->dispatch.local_layout, address);
   const uint32_t offset = local_offset(worker, variable, address);
-  if (!worker->device->check) return offset;
   const uint32_t step = form.idle.mask ? form.idle.bytes : TE_SHADOW_PIECE;
   bool reads_unwritten = false, reads_written = false;
   for (uint32_t at = 0; at < size; at += step, form.idle.mask >>= 1) {
     const uint32_t piece = size - at < step ? (uint32_t)size - at : step;
     const uint64_t unwritten = te_shadow_get(&worker->unwritten, offset + at, piece);
-    const bool is_idle = form.idle.mask & 1;
-    reads_unwritten |= unwritten && form.kind != TE_ITEM_STORE && !is_idle;
     reads_written |= unwritten != te_low_bits(piece);
+    if (!unwritten) continue;
+    const bool is_idle = form.idle.mask & 1;
+    reads_unwritten |= form.kind != TE_ITEM_STORE && !is_idle;
     const bool writes = form.kind == TE_ITEM_ATOMIC || (form.kind == TE_ITEM_STORE && !is_idle);
-    if (writes && unwritten && !te_shadow_set(&worker->unwritten, offset + at, piece, 0))
+    if (writes && !te_shadow_set(&worker->unwritten, offset + at, piece, 0))
       te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
   }
   if (reads_unwritten && !(form.idle.padding && reads_written))
@@ -73,7 +72,13 @@ uint32_t te_access_local(const te_work_item *item, te_site site, te_access_form 
         &worker->monitor,
         &(te_finding){TE_FINDING_UNWRITTEN_LOCAL, site, .related = variable->origin,
                       .unwritten_local = {noted(item, form.kind, TE_OBJECT_LOCAL, variable, address, size)}});
-  return offset;
+}
+
+uint32_t te_access_local(const te_work_item *item, te_site site, te_item_access kind,
+                         const te_buffer *variable, uint64_t address, uint64_t size) {
+  if (item->worker->device->check)
+    track_writes(item, site, (te_access_form){.kind = kind}, variable, address, size);
+  return local_offset(item->worker, variable, address);
 }
 
 static bool log_banks(te_worker *worker, const te_call_site *call_site, uint32_t offset, uint64_t size) {
@@ -137,10 +142,12 @@ static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t 
   if (worker->stop.kind) te_lane_abort(worker);
   if (!buffer) return memset(worker->nowhere, 0, size);
   if (te_local_find(&worker->dispatch.local_layout, address)) {
-    if (!log_banks(worker, call_site, local_offset(worker, buffer, address), size))
+    const uint32_t offset = local_offset(worker, buffer, address);
+    if (!log_banks(worker, call_site, offset, size))
       te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
     count(&worker->counts.local, form->kind, size);
-    return worker->local + te_access_local(worker->current, call_site->site, *form, address, size);
+    if (worker->device->check) track_writes(worker->current, call_site->site, *form, buffer, address, size);
+    return worker->local + offset;
   }
   if (!form->polls) {
     worker->notes[call_site->order].known_start = buffer->declared.address;

@@ -60,8 +60,8 @@ const te_buffer *te_access_buffer(const te_work_item *item, te_site site, te_ite
                                   uint64_t address, uint64_t size);
 
 /* Keeps track of which bytes of a local variable hold a value. Returns their offset in local memory. */
-uint32_t te_access_local(const te_work_item *item, te_site site, te_access_form form, uint64_t address,
-                         uint64_t size);
+uint32_t te_access_local(const te_work_item *item, te_site site, te_item_access kind,
+                         const te_buffer *variable, uint64_t address, uint64_t size);
 
 /* Call when a sub-group has stopped. The nth access that each lane has made at a call site counts as one
  * message. */

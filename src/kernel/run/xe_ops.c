@@ -120,7 +120,8 @@ bool te_run_block_1d(const te_collective *collective) {
   const uint32_t bytes = data->bytes * TE_SUBGROUP_SIZE;
   const uint64_t address = te_lane_scalar(collective->lanes, &call_site->operands[0]);
   te_expect_uniform(collective, 0, 1);
-  if (!te_access_buffer(collective->lanes, call_site->site, kind, address, bytes)) {
+  const te_buffer *buffer = te_access_buffer(collective->lanes, call_site->site, kind, address, bytes);
+  if (!buffer) {
     for (uint32_t i = 0; i < collective->count; i++)
       memset(collective->lanes[i].frame + data->offset, 0, data->bytes);
     return !worker->stop.kind;
@@ -128,8 +129,7 @@ bool te_run_block_1d(const te_collective *collective) {
   te_op op = {.opcode = call_site->opcode, .site = call_site->site, .lanes = {.base = address, .mask = 1}};
   op.lanes.local = te_local_find(&worker->dispatch.local_layout, address) != NULL;
   if (op.lanes.local)
-    op.lanes.base =
-        te_access_local(collective->lanes, call_site->site, (te_access_form){.kind = kind}, address, bytes);
+    op.lanes.base = te_access_local(collective->lanes, call_site->site, kind, buffer, address, bytes);
   te_registers_begin(&worker->registers);
   const uint32_t offset =
       reads ? te_registers_result(&worker->registers, bytes) : put_operand(collective, data, view_of(data));
