@@ -37,7 +37,7 @@ mistake() {
 }
 
 test_tile_use_without_permission() {
-  mistake no_permission 1 'SIGILL on Linux' 'ARCH_REQ_XCOMP_PERM'
+  mistake no_permission 1 'SIGILL on Linux' 'ARCH_REQ_XCOMP_PERM /* 0x1023 */, 18)'
   silent --disable no-permission -- ./buggy
 }
 

@@ -228,8 +228,8 @@ void te_small_altstack_words(FILE *out, const te_scene *scene, const te_finding 
 
 void te_no_permission_words(FILE *out, const te_scene *scene, const te_finding *finding) {
   (void)scene;
-  fprintf(out,
-          "tile data is used without permission, which is SIGILL on Linux; call "
-          "syscall(SYS_arch_prctl, ARCH_REQ_XCOMP_PERM /* 0x1023 */, %" PRIu32 ") first",
-          finding->no_permission.xsave_component);
+  (void)finding;
+  fputs("tile data is used without permission, which is SIGILL on Linux; call "
+        "syscall(SYS_arch_prctl, ARCH_REQ_XCOMP_PERM /* 0x1023 */, 18) first",
+        out);
 }
