@@ -19,8 +19,10 @@ static bool address_is_encodable(const te_x86_instruction *in, te_form form) {
   return is_register(in->base) || in->base == TE_X86_NO_REGISTER;
 }
 
-/* Puts each register's number in its slot. False if one has no such number. */
+/* Puts each register's number in its slot. False if one has no such number. A bad tile in a field that the
+ * form leaves out is refused too: the caller has filled in the wrong field. */
 static bool fill_slots(const te_x86_instruction *in, te_form form, uint32_t slots[TE_SLOT_COUNT]) {
+  if (in->tile >= TE_TILES || in->a >= TE_TILES || in->b >= TE_TILES) return false;
   TE_EACH_OPERAND(operand, form) {
     if (operand->slot == TE_SLOT_NONE) continue;
     if (in->numbers[operand->field] > te_largest_number(operand->kind)) return false;

@@ -286,6 +286,20 @@ START_TEST(wrong_calls_are_refused) {
 }
 END_TEST
 
+START_TEST(a_ninth_tile_is_not_encoded_even_in_an_unused_field) {
+  for (tileemu_opcode opcode = TILEEMU_OP_LDTILECFG; opcode <= TILEEMU_OP_TTMMULTF32PS; opcode++) {
+    tileemu_instruction instruction = {
+        .size = sizeof instruction, .opcode = opcode, .base = RAX, .index = RCX};
+    uint8_t *const fields[] = {&instruction.tile, &instruction.a, &instruction.b}, bytes[15];
+    size_t length;
+    *fields[_i] = 7;
+    ck_assert_int_eq(tileemu_encode(&instruction, bytes, &length), TILEEMU_OK);
+    *fields[_i] = 8;
+    ck_assert_int_eq(tileemu_encode(&instruction, bytes, &length), TILEEMU_ERROR_ARGUMENT);
+  }
+}
+END_TEST
+
 START_TEST(a_fault_names_the_callers_line) {
   uint8_t config[64];
   start(TILEEMU_SPR, config);
@@ -314,5 +328,6 @@ void test_suite(TCase *tests) {
   tcase_add_test(tests, undefined_encodings_fault);
   tcase_add_test(tests, the_index_is_only_the_stride);
   tcase_add_test(tests, wrong_calls_are_refused);
+  tcase_add_loop_test(tests, a_ninth_tile_is_not_encoded_even_in_an_unused_field, 0, 3);
   tcase_add_test(tests, a_fault_names_the_callers_line);
 }
