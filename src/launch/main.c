@@ -86,7 +86,7 @@ static bool compile_opencl(te_request *request, te_blob *code, te_error *error) 
     te_claim_input(path, NULL);
   }
   fclose(headers);
-  return compiled;
+  return compiled && te_claims_agree(error);
 }
 
 static bool prepare_kernel(te_request *request, te_device *device, te_kernel *kernel, te_error *error) {

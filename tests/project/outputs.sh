@@ -116,6 +116,8 @@ test_launch() {
     keeps "$file" "${launch[@]}" --arg in:a.raw --arg out:b.raw:i8:1 --record "$file"
     keeps "$file" "${launch[@]}" --arg in:a.raw --arg "out:./$file:i8:1"
   done
+  keeps "my headers/step.h" "${launch[@]}" --arg in:a.raw --arg out:b.raw:i8:1 --json "my headers/step.h"
+  lacks err "does not suit"
   keeps a.raw "${launch[@]}" --arg out:a.raw:i8:1 --arg in:a.raw
   expect 2 tileemu "${launch[@]}" --arg inout:a.raw --arg inout:a.raw
   has err "two outputs"
