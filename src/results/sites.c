@@ -1,5 +1,6 @@
 /* Sites, kept as runs of consecutive lines so that a long text trace costs no more than a short one. */
 #include "results/sites.h"
+#include "base/bisect.h"
 #include "base/grow.h"
 #include "base/hash.h"
 
@@ -46,13 +47,9 @@ te_site te_sites_intern(te_sites *sites, te_location location) {
 
 te_location te_sites_find(const te_sites *sites, te_site site) {
   if (site == 0 || site > sites->count) return (te_location){"", "", 0};
-  uint64_t low = 0, high = sites->run_count;
-  while (high - low > 1) {
-    const uint64_t middle = low + (high - low) / 2;
-    *(sites->runs[middle].first <= site ? &low : &high) = middle;
-  }
-  te_location location = sites->runs[low].location;
-  location.line += (uint32_t)(site - sites->runs[low].first);
+  TE_BISECT(next, sites->run_count, sites->runs[next].first <= site);
+  te_location location = sites->runs[next - 1].location;
+  location.line += (uint32_t)(site - sites->runs[next - 1].first);
   return location;
 }
 

@@ -1,5 +1,6 @@
 /* The memory of a trace or a kernel: buffers with exact bounds, and the sparse pages of a recording. */
 #include "trace/guest.h"
+#include "base/bisect.h"
 #include "base/grow.h"
 #include "base/hash.h"
 #include <inttypes.h>
@@ -82,15 +83,8 @@ bool te_guest_add_buffer(te_guest *guest, const te_buffer_record *declared, bool
 }
 
 const te_buffer *te_guest_buffer_below(const te_guest *guest, uint64_t address) {
-  uint64_t low = 0, high = guest->buffer_count;
-  while (low < high) {
-    const uint64_t middle = (low + high) / 2;
-    if (guest->buffers[middle].declared.address <= address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low ? &guest->buffers[low - 1] : NULL;
+  TE_BISECT(above, guest->buffer_count, guest->buffers[above].declared.address <= address);
+  return above ? &guest->buffers[above - 1] : NULL;
 }
 
 bool te_guest_insert(te_guest *guest, te_buffer buffer) {

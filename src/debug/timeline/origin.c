@@ -1,5 +1,6 @@
 /* Where the bytes in a tile or register came from, and what they are for. */
 #include "debug/timeline/origin.h"
+#include "base/bisect.h"
 #include "core/amx/amx.h"
 #include "core/xe/xe.h"
 #include <inttypes.h>
@@ -158,14 +159,8 @@ static bool take_role(te_timeline *timeline, const te_machine *machine, uint64_t
 /* The last instruction that is worth looking at after `from`: a record that sets the byte ends its value. */
 static uint64_t horizon(const te_timeline *timeline, uint32_t thread, uint64_t from, uint64_t byte) {
   const te_setting *settings = timeline->settings.items;
-  uint64_t first = 0;
-  for (uint64_t end = timeline->settings.count; first < end;) {
-    const uint64_t middle = first + (end - first) / 2;
-    if (settings[middle].done < from || te_before(settings[middle].done + 1) <= timeline->moment)
-      first = middle + 1;
-    else
-      end = middle;
-  }
+  TE_BISECT(first, timeline->settings.count,
+            settings[first].done < from || te_before(settings[first].done + 1) <= timeline->moment);
   for (uint64_t i = first; i < timeline->settings.count && settings[i].done < from + LOOK_AHEAD; i++)
     if (settings[i].thread == thread && byte - settings[i].start < settings[i].size) return settings[i].done;
   return from + LOOK_AHEAD;

@@ -1,5 +1,6 @@
 /* The timeline. Records are read once and copied to a journal; going back undoes to a snapshot and replays
  * from there. Both logs are spools, so memory grows only by an index entry for each instruction. */
+#include "base/bisect.h"
 #include "debug/timeline/marks.h"
 #include <string.h>
 
@@ -272,15 +273,8 @@ te_scene te_timeline_scene(te_timeline *timeline) {
 }
 
 uint64_t te_timeline_first_remark(const te_timeline *timeline, te_moment moment) {
-  uint64_t low = 0, high = timeline->remarks.count;
-  while (low < high) {
-    const uint64_t middle = low + (high - low) / 2;
-    if (timeline->remarks.items[middle].moment < moment)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  TE_BISECT(first, timeline->remarks.count, timeline->remarks.items[first].moment < moment);
+  return first;
 }
 
 void te_timeline_print_remark(te_timeline *timeline, FILE *out, const te_remark *remark) {
