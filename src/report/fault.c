@@ -86,7 +86,8 @@ static void print_config_cause(FILE *out, te_rule rule, const uint64_t *v) {
             v[0], v[1], v[2]);
 }
 
-void te_print_fault_cause(FILE *out, const te_scene *scene, const te_fault_report *report) {
+/* Only the rule with its values: one sentence with no place and no newline. */
+static void print_cause(FILE *out, const te_scene *scene, const te_fault_report *report) {
   const uint64_t *v = report->fault.values;
   const te_amx_operands *amx = &report->op.amx;
   switch (report->fault.rule) {
@@ -201,7 +202,7 @@ void te_print_fault(FILE *out, const te_scene *scene, const te_fault_report *rep
   te_print_op(out, &report->op, scene->guest);
   if (report->thread) fprintf(out, " (thread %" PRIu32 ")", report->thread);
   fputs("\n  ", out);
-  te_print_fault_cause(out, scene, report);
+  print_cause(out, scene, report);
   putc('\n', out);
   if (report->fault.kind == TILEEMU_FAULT_GP)
     print_rejected_config(out, report->config_bytes);

@@ -33,9 +33,6 @@ static inline te_fault_report te_fault_report_of(const te_machine *machine, cons
 /* "FILE:LINE: #UD: the op", then the rule with its values, and the configuration. */
 void te_print_fault(FILE *out, const te_scene *scene, const te_fault_report *report);
 
-/* Only the rule with its values: one sentence with no place and no newline. */
-void te_print_fault_cause(FILE *out, const te_scene *scene, const te_fault_report *report);
-
 /* "#UD". */
 const char *te_fault_title(tileemu_status kind); /* NULL for any status that a step cannot give */
 

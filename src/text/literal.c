@@ -2,6 +2,7 @@
  * the locale has no say. */
 #include "text/literal.h"
 #include "text/names.h"
+#include "text/scanner.h"
 #include <fenv.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,17 +14,13 @@ enum { MOST_DIGITS = 800, LARGEST_EXPONENT = 100000 };
 
 typedef enum verdict { GOOD, MALFORMED, OUT_OF_RANGE } verdict;
 
-static bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 static verdict parse_magnitude(const char *text, const char *end, uint32_t base, uint64_t *value) {
   bool overflow = false;
   *value = 0;
   if (text == end) return MALFORMED;
   for (; text < end; text++) {
     const uint32_t letter = (uint32_t)(*text | 0x20) - 'a';
-    const uint32_t digit = is_digit(*text) ? (uint32_t)(*text - '0') : letter < 6 ? letter + 10 : base;
+    const uint32_t digit = te_is_digit(*text) ? (uint32_t)(*text - '0') : letter < 6 ? letter + 10 : base;
     if (digit >= base) return MALFORMED;
     overflow |= __builtin_mul_overflow(*value, base, value) || __builtin_add_overflow(*value, digit, value);
   }
@@ -55,7 +52,7 @@ static bool remove_point(const char *text, const char *end, char *out) {
   size_t digits = 0;
   int64_t exponent = 0;
   bool any = false, after_point = false, lost = false, negative = false;
-  for (; text < end && (is_digit(*text) || (*text == '.' && !after_point)); text++) {
+  for (; text < end && (te_is_digit(*text) || (*text == '.' && !after_point)); text++) {
     after_point |= *text == '.';
     if (*text == '.') continue;
     any = true;
@@ -139,7 +136,7 @@ static void format_decimal(double value, int precision, char *out, size_t size) 
   int count = 0;
   const char *at = scientific;
   for (; *at != 'e'; at++)
-    if (is_digit(*at) && count < (int)sizeof digits) digits[count++] = *at;
+    if (te_is_digit(*at) && count < (int)sizeof digits) digits[count++] = *at;
   const int exponent = (int)strtol(at + 1, NULL, 10);
   while (count > 1 && digits[count - 1] == '0') count--;
   if (exponent < -4 || exponent > 9)

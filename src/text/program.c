@@ -26,7 +26,7 @@ bool te_apply_operator(te_node_kind kind, int64_t left, int64_t right, int64_t *
                                                      right, right ? "overflows 64 bits" : "divides by zero");
 }
 
-bool te_evaluate(te_program *program, const te_expression *expression, int64_t *value, te_error *error) {
+static bool value_of(te_program *program, const te_expression *expression, int64_t *value, te_error *error) {
   int64_t *values = program->values;
   for (uint32_t i = expression->first; i < expression->end; i++) {
     const te_node *node = &program->nodes[i];
@@ -55,7 +55,7 @@ bool te_statement_record(te_program *program, const te_statement *statement, te_
   for (uint32_t i = 0; i < statement->binding_count; i++) {
     const te_binding *binding = &program->bindings[statement->first_binding + i];
     int64_t value;
-    if (!te_evaluate(program, &binding->expression, &value, error) ||
+    if (!value_of(program, &binding->expression, &value, error) ||
         !te_field_set(&binding->field, (uint8_t *)record + binding->offset, value, error))
       return false;
   }
@@ -64,8 +64,8 @@ bool te_statement_record(te_program *program, const te_statement *statement, te_
 
 static bool enter_loop(te_program *program, te_loop *loop, te_error *error) {
   int64_t from, to;
-  if (!te_evaluate(program, &loop->from, &from, error) || !te_evaluate(program, &loop->to, &to, error) ||
-      !te_evaluate(program, &loop->step, &loop->stride, error))
+  if (!value_of(program, &loop->from, &from, error) || !value_of(program, &loop->to, &to, error) ||
+      !value_of(program, &loop->step, &loop->stride, error))
     return false;
   if (loop->stride <= 0)
     return TE_FAIL(error, "the step of a loop must be positive, but is %" PRId64, loop->stride);
@@ -77,8 +77,7 @@ static bool enter_loop(te_program *program, te_loop *loop, te_error *error) {
 bool te_program_control(te_program *program, uint32_t *index, te_error *error) {
   te_statement *statement = &program->statements[(*index)++];
   int64_t value;
-  if (statement->kind == TE_STATEMENT_ASSIGN)
-    return te_evaluate(program, &statement->assigned, &value, error);
+  if (statement->kind == TE_STATEMENT_ASSIGN) return value_of(program, &statement->assigned, &value, error);
   if (statement->kind == TE_STATEMENT_FOR) {
     if (!enter_loop(program, &statement->loop, error)) return false;
     if (statement->loop.remaining == 0) *index = statement->loop.end + 1;
@@ -125,8 +124,7 @@ static uint64_t count_range(counter *c, uint32_t first, uint32_t end) {
     const te_statement *statement = &c->program->statements[i];
     int64_t value;
     te_error ignored;
-    if (statement->kind == TE_STATEMENT_ASSIGN)
-      te_evaluate(c->program, &statement->assigned, &value, &ignored);
+    if (statement->kind == TE_STATEMENT_ASSIGN) value_of(c->program, &statement->assigned, &value, &ignored);
     total = capped((te_uint128)total + 1 + (statement->kind == TE_STATEMENT_FOR ? count_loop(c, i) : 0));
     if (statement->kind == TE_STATEMENT_FOR) i = statement->loop.end;
   }

@@ -106,7 +106,6 @@ typedef struct te_program {
 } te_program;
 
 bool te_apply_operator(te_node_kind kind, int64_t left, int64_t right, int64_t *result, te_error *error);
-bool te_evaluate(te_program *program, const te_expression *expression, int64_t *value, te_error *error);
 
 /* Checks the range, and stores. */
 bool te_field_set(const te_field *field, void *at, int64_t value, te_error *error);

@@ -60,10 +60,6 @@ te_outcome te_replay_apply(te_replay *replay, const te_record *record, te_error 
 /* Call after the last record: a `.fault` or half an expectation may not be left over. */
 bool te_replay_check_end(const te_replay *replay, te_error *error);
 
-/* Copies the bytes that a data record names, on the current thread, packed. */
-bool te_replay_read(te_replay *replay, te_space space, const te_footprint *where, uint8_t *into,
-                    te_error *error);
-
 /* The statistics of all threads together. */
 void te_replay_stats(const te_replay *replay, te_stats *total);
 

@@ -115,8 +115,9 @@ static bool write_row(te_replay *replay, te_space space, uint64_t address, uint3
   return bytes != NULL;
 }
 
-bool te_replay_read(te_replay *replay, te_space space, const te_footprint *where, uint8_t *into,
-                    te_error *error) {
+/* Copies the bytes that a data record names, on the current thread, packed. */
+static bool read_data(te_replay *replay, te_space space, const te_footprint *where, uint8_t *into,
+                      te_error *error) {
   if (!prepare(replay, space, error)) return false;
   for (uint32_t r = 0; r < where->rows; r++, into += where->row_bytes)
     if (!read_row(replay, space, te_row_address(where, r), where->row_bytes, into, error)) return false;
@@ -162,7 +163,7 @@ te_outcome te_replay_expect(te_replay *replay, const te_data_record *data, te_er
     te_error_set(error, "the parts of an expectation do not follow each other");
     return TE_OUTCOME_ERROR;
   }
-  if (!te_replay_read(replay, data->space, &data->where, actual, error)) return TE_OUTCOME_ERROR;
+  if (!read_data(replay, data->space, &data->where, actual, error)) return TE_OUTCOME_ERROR;
   te_compare(comparison, data, actual);
   if (comparison->open) return TE_OUTCOME_OK;
   ++*(comparison->differing ? &replay->failed : &replay->passed);

@@ -122,8 +122,8 @@ const char *te_text_end(te_text *text) {
 }
 
 const char *te_site_text(const te_view *view, uint64_t number, te_text *text) {
-  const te_scene scene = te_timeline_scene(view->timeline);
-  te_print_site(te_text_start(text), &scene, te_timeline_instruction(view->timeline, number)->site);
+  te_print_site(te_text_start(text), &view->timeline->replay.results.scene,
+                te_timeline_instruction(view->timeline, number)->site);
   const char *slash = strrchr(te_text_end(text), '/');
   return slash ? slash + 1 : text->string;
 }

@@ -2,7 +2,8 @@
 #include "core/xe/step.h"
 #include <string.h>
 
-uint64_t te_matrix_index(const te_matrix_layout *layout, uint64_t row, uint64_t column) {
+/* Where an element of a matrix lies, counted in elements from its start. */
+static uint64_t index_of(const te_matrix_layout *layout, uint64_t row, uint64_t column) {
   if (layout->block_rows == 0)
     return layout->column_major ? column * layout->rows + row : row * layout->columns + column;
   const uint64_t height = layout->block_rows, width = layout->block_columns;
@@ -14,7 +15,7 @@ uint64_t te_matrix_index(const te_matrix_layout *layout, uint64_t row, uint64_t 
 
 static uint64_t offset_of(const te_matrix_operands *matrix, uint32_t row, uint32_t column) {
   return matrix->layout.offset +
-         te_matrix_index(&matrix->layout, (uint64_t)matrix->row + row, (uint64_t)matrix->column + column) *
+         index_of(&matrix->layout, (uint64_t)matrix->row + row, (uint64_t)matrix->column + column) *
              (matrix->element_bits / 8);
 }
 
@@ -106,7 +107,7 @@ static bool leaves_matrix(const te_matrix_operands *matrix) {
   const te_matrix_layout *layout = &matrix->layout;
   if (matrix->block_io)
     return matrix->row >= layout->rows || matrix->column >= layout->columns ||
-           te_matrix_index(layout, matrix->row, matrix->column) + matrix->height * matrix->width >
+           index_of(layout, matrix->row, matrix->column) + matrix->height * matrix->width >
                (uint64_t)layout->rows * layout->columns;
   return (uint64_t)matrix->row + matrix->height > layout->rows ||
          (uint64_t)matrix->column + matrix->width > layout->columns;

@@ -55,9 +55,6 @@ te_dot_form te_dot_form_of(const te_op *op);
 /* The address that a lane of a gather or scatter starts at. */
 uint64_t te_lane_address(const te_machine *machine, const te_lanes_operands *lanes, uint32_t lane);
 
-/* Where an element of a matrix lies, counted in elements from its start. */
-uint64_t te_matrix_index(const te_matrix_layout *layout, uint64_t row, uint64_t column);
-
 /* The turns that local memory takes over the fewest possible, when `count` lanes (at most 32) each access
  * `bytes` (at most 512) at once. Lanes that share a dword share a turn. `banks` is at most 64. */
 uint32_t te_bank_conflicts(const uint64_t *offsets, uint32_t count, uint32_t bytes, uint32_t banks);

@@ -32,9 +32,8 @@ static void info_tiles(te_debugger *debugger) {
     fputs("The tiles are not configured.\n", debugger->out);
     return;
   }
-  const te_scene scene = te_timeline_scene(timeline);
   fprintf(debugger->out, "palette %u, start_row %u, configured at ", config.palette, config.start_row);
-  te_print_site(debugger->out, &scene, amx->config_site);
+  te_print_site(debugger->out, &timeline->replay.results.scene, amx->config_site);
   fputc('\n', debugger->out);
   for (uint32_t tile = 0; tile < TE_TILES; tile++) {
     if (!config.rows[tile]) continue;

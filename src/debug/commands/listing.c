@@ -12,11 +12,10 @@ te_location te_location_of(const te_debugger *debugger, uint64_t number) {
 
 void te_print_instruction(te_debugger *debugger, const char *word, uint64_t number) {
   te_timeline *timeline = debugger->timeline;
-  const te_scene scene = te_timeline_scene(timeline);
   const te_op op = te_timeline_op(timeline, number);
-  te_print_site(debugger->out, &scene, op.site);
+  te_print_site(debugger->out, &timeline->replay.results.scene, op.site);
   fprintf(debugger->out, ": %s%s#%" PRIu64 " ", word, *word ? " " : "", number);
-  te_print_op(debugger->out, &op, scene.guest);
+  te_print_op(debugger->out, &op, timeline->replay.results.scene.guest);
   const uint32_t thread = te_timeline_instruction(timeline, number)->thread;
   if (timeline->threads.count > 1 || thread != 1) fprintf(debugger->out, " (thread %" PRIu32 ")", thread);
   fputc('\n', debugger->out);

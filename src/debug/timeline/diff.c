@@ -153,10 +153,9 @@ static void print_side(const comparison *both, uint32_t side, FILE *out) {
   const uint64_t number = number_in(own, both->index);
   if (number) {
     te_timeline_seek(timeline, te_after(number));
-    const te_scene scene = te_timeline_scene(timeline);
-    te_print_site(out, &scene, timeline->op.op.site);
+    te_print_site(out, &timeline->replay.results.scene, timeline->op.op.site);
     fprintf(out, ": #%" PRIu64 " ", number);
-    te_print_op(out, &timeline->op.op, scene.guest);
+    te_print_op(out, &timeline->op.op, timeline->replay.results.scene.guest);
   } else {
     te_print_safe(out, timeline->trace.name);
     if (own || !timeline->instructions.count)

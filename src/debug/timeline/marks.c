@@ -111,10 +111,9 @@ static bool note_outcome(te_timeline *timeline, te_outcome outcome, bool faulted
   draft remark;
   if (!start_remark(&remark)) return false;
   if (outcome == TE_OUTCOME_OK) {
-    const te_scene scene = te_timeline_scene(timeline);
     te_fault_report report = te_fault_report_of(&replay->thread->machine, &replay->event);
     report.thread = replay->several_threads ? replay->thread_id : 0;
-    te_print_fault(remark.out, &scene, &report);
+    te_print_fault(remark.out, &replay->results.scene, &report);
   } else {
     te_print_outcome(remark.out, replay, outcome);
   }

@@ -268,10 +268,6 @@ te_contents te_timeline_contents(const te_timeline *timeline, uint32_t thread) {
   return contents;
 }
 
-te_scene te_timeline_scene(te_timeline *timeline) {
-  return timeline->replay.results.scene;
-}
-
 uint64_t te_timeline_first_remark(const te_timeline *timeline, te_moment moment) {
   TE_BISECT(first, timeline->remarks.count, timeline->remarks.items[first].moment < moment);
   return first;

@@ -136,7 +136,6 @@ uint64_t te_timeline_next_on(te_timeline *timeline, uint32_t thread, uint64_t nu
 uint64_t te_timeline_previous_on(const te_timeline *timeline, uint32_t thread, uint64_t number);
 
 te_contents te_timeline_contents(const te_timeline *timeline, uint32_t thread);
-te_scene te_timeline_scene(te_timeline *timeline);
 
 /* The index of the first remark at or after a moment. */
 uint64_t te_timeline_first_remark(const te_timeline *timeline, te_moment moment);
