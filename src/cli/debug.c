@@ -30,10 +30,7 @@ static bool set_command(void *context, const char *value, te_error *error) {
   return add_script(context, (script){value, false}, error);
 }
 
-static bool set_interactive(void *context, const char *value, te_error *error) {
-  (void)value, (void)error;
-  return ((request *)context)->interactive = true;
-}
+TE_FLAG_SETTER(set_interactive, request, interactive)
 
 static const te_option OPTIONS[] = {
     {"command", 'x', "FILE", "run the commands in FILE, then leave", set_file},

@@ -10,17 +10,8 @@ typedef struct request {
   bool locations;
 } request;
 
-static bool set_output(void *context, const char *value, te_error *error) {
-  (void)error;
-  ((request *)context)->path = value;
-  return true;
-}
-
-static bool set_locations(void *context, const char *value, te_error *error) {
-  (void)value;
-  (void)error;
-  return ((request *)context)->locations = true;
-}
+TE_TEXT_SETTER(set_output, request, path)
+TE_FLAG_SETTER(set_locations, request, locations)
 
 static const te_command_line command_line = {
     .name = "disasm",

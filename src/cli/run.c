@@ -42,11 +42,7 @@ static bool put(FILE *out, const char *text, te_error *error) {
   return true;
 }
 
-static bool set_verbose(void *context, const char *value, te_error *error) {
-  (void)value;
-  (void)error;
-  return ((run *)context)->verbose = true;
-}
+TE_FLAG_SETTER(set_verbose, run, verbose)
 
 static bool add_dump(void *context, const char *value, te_error *error) {
   run *r = context;

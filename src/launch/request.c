@@ -29,17 +29,8 @@ static bool set_local(void *request, const char *value, te_error *error) {
   return parse_sizes(value, &((te_request *)request)->local, error);
 }
 
-static bool set_kernel(void *request, const char *value, te_error *error) {
-  (void)error;
-  ((te_request *)request)->kernel = value;
-  return true;
-}
-
-static bool set_entry(void *request, const char *value, te_error *error) {
-  (void)error;
-  ((te_request *)request)->entry = value;
-  return true;
-}
+TE_TEXT_SETTER(set_kernel, te_request, kernel)
+TE_TEXT_SETTER(set_entry, te_request, entry)
 
 static bool add_word(te_words *words, const char *prefix, const char *value, te_error *error) {
   if (!*value) return TE_FAIL(error, "the value is empty");

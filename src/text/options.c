@@ -74,11 +74,7 @@ static bool set_record(void *context, const char *value, te_error *error) {
   return *value || TE_FAIL(error, "the path is empty");
 }
 
-static bool set_check(void *context, const char *value, te_error *error) {
-  (void)value;
-  (void)error;
-  return options_of(context)->check = true;
-}
+TE_FLAG_SETTER(set_check, te_options, check)
 
 static bool disable_codes(void *context, const char *value, te_error *error) {
   return te_suppress_codes(&options_of(context)->suppressions, value, error);
@@ -93,11 +89,7 @@ static bool read_suppressions(void *context, const char *value, te_error *error)
   return te_suppress_from_file(&options_of(context)->suppressions, value, error);
 }
 
-static bool set_quiet(void *context, const char *value, te_error *error) {
-  (void)value;
-  (void)error;
-  return options_of(context)->quiet = true;
-}
+TE_FLAG_SETTER(set_quiet, te_options, quiet)
 
 static bool set_max_memory(void *context, const char *value, te_error *error) {
   return te_parse_count(value, &options_of(context)->limits.memory, error);

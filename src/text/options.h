@@ -44,6 +44,19 @@ typedef struct te_option {
   bool (*set)(void *context, const char *value, te_error *error);
 } te_option;
 
+/* Define the `set` of an option that only turns on a member of its context, or keeps its value there. */
+#define TE_FLAG_SETTER(name, type, member)                                                                   \
+  static bool name(void *context, const char *value, te_error *error) {                                      \
+    (void)value, (void)error;                                                                                \
+    return ((type *)context)->member = true;                                                                 \
+  }
+#define TE_TEXT_SETTER(name, type, member)                                                                   \
+  static bool name(void *context, const char *value, te_error *error) {                                      \
+    (void)error;                                                                                             \
+    ((type *)context)->member = value;                                                                       \
+    return true;                                                                                             \
+  }
+
 /* Its context is the te_options. */
 typedef struct te_shared_option {
   te_option_group group;

@@ -15,23 +15,9 @@ typedef struct request {
   te_look look;
 } request;
 
-static bool set_png(void *context, const char *value, te_error *error) {
-  (void)error;
-  ((request *)context)->png = value;
-  return true;
-}
-
-static bool set_select(void *context, const char *value, te_error *error) {
-  (void)error;
-  ((request *)context)->select = value;
-  return true;
-}
-
-static bool set_font(void *context, const char *value, te_error *error) {
-  (void)error;
-  ((request *)context)->look.font = value;
-  return true;
-}
+TE_TEXT_SETTER(set_png, request, png)
+TE_TEXT_SETTER(set_select, request, select)
+TE_TEXT_SETTER(set_font, request, look.font)
 
 static bool set_at(void *context, const char *value, te_error *error) {
   request *wanted = context;
