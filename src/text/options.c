@@ -142,7 +142,10 @@ bool te_set_run_option(te_options *options, const char *name, const char *value,
   if (!(shared->group & TE_OPTIONS_OF_RUN)) return TE_FAIL(error, "--%s: a run has no such option", name);
   if (!value != !shared->option.value)
     return TE_FAIL(error, "--%s: it %s value", name, value ? "takes no" : "needs a");
+  /* A list that is refused half-way must not leave its first findings silenced. */
+  const te_options before = *options;
   if (shared->option.set(options, value, error)) return true;
+  *options = before;
   te_error_prefix(error, "--%s: ", name);
   return false;
 }

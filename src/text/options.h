@@ -66,7 +66,7 @@ typedef struct te_shared_option {
 /* A NULL name ends it. */
 extern const te_shared_option te_shared_options[];
 
-/* Sets one of TE_OPTIONS_OF_RUN. The error starts with "--NAME: ". */
+/* Sets one of TE_OPTIONS_OF_RUN, or changes nothing. The error starts with "--NAME: ". */
 bool te_set_run_option(te_options *options, const char *name, const char *value, te_error *error);
 
 /* One of a vocabulary's names. */

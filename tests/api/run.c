@@ -128,7 +128,19 @@ START_TEST(a_merge_keeps_the_lines_of_findings_and_spills) {
 }
 END_TEST
 
+START_TEST(a_refused_option_silences_nothing) {
+  static const char text[] = HEADER "tilestored [c], 4, tmm0\n";
+  tileemu_run_destroy(run);
+  ck_assert_int_eq(tileemu_run_create(&run), TILEEMU_OK);
+  ck_assert_int_eq(tileemu_run_set_option(run, "check", NULL), TILEEMU_OK);
+  ck_assert_int_eq(tileemu_run_set_option(run, "disable", "overlapping-store,typo"), TILEEMU_ERROR_ARGUMENT);
+  ck_assert_int_eq(tileemu_run_open_memory(run, text, strlen(text), "t.tasm"), TILEEMU_OK);
+  ck_assert_int_eq(tileemu_run_finish(run), TILEEMU_ERROR_FINDING);
+}
+END_TEST
+
 void test_suite(TCase *tests) {
+  tcase_add_test(tests, a_refused_option_silences_nothing);
   tcase_add_test(tests, steps_show_each_instruction_and_the_buffers);
   tcase_add_loop_test(tests, finish_judges_the_whole_run_and_stays_by_it, 0,
                       sizeof endings / sizeof *endings);
