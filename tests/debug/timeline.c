@@ -88,7 +88,7 @@ static uint64_t mix(uint64_t hash, const void *data, size_t size) {
   for (size_t i = 0; i + 8 <= size; i += 8) {
     uint64_t word;
     memcpy(&word, (const uint8_t *)data + i, sizeof word);
-    hash = te_hash_mix(hash, word);
+    hash = te_hash(hash, word);
   }
   return hash;
 }
@@ -98,7 +98,7 @@ static uint64_t fingerprint(const te_replay *replay) {
   te_stats stats;
   te_replay_stats(replay, &stats);
   uint64_t hash = mix(replay->thread_id, stats.by_opcode, sizeof stats.by_opcode);
-  hash = te_hash_mix(te_hash_mix(hash, replay->passed), replay->failed);
+  hash = te_hash(te_hash(hash, replay->passed), replay->failed);
   hash = mix(hash, &replay->thread->machine.state, sizeof(te_state));
   if (replay->local) hash = mix(hash, replay->local, AREA_BYTES);
   for (uint64_t i = 0; i < replay->guest.buffer_count; i++)

@@ -40,14 +40,11 @@ static te_dpas_fn *dpas_function(tileemu_backend backend, const te_dpas_product 
   return te_dpas_reference;
 }
 
-static bool overlap(te_register_range x, te_register_range y) {
-  return x.offset < y.offset + y.size && y.offset < x.offset + x.size;
-}
-
 static bool can_write_in_place(const te_register_use *use) {
   const te_register_range d = use->written, c = use->read[0];
   const bool accumulates = d.offset == c.offset && d.size == c.size;
-  return (accumulates || !overlap(d, c)) && !overlap(d, use->read[1]) && !overlap(d, use->read[2]);
+  return (accumulates || !te_ranges_overlap(d, c)) && !te_ranges_overlap(d, use->read[1]) &&
+         !te_ranges_overlap(d, use->read[2]);
 }
 
 /* Moves a range of the plan to this op's operand. False unless it is plainly legal there. */

@@ -85,6 +85,18 @@ typedef struct te_register_range {
   uint32_t offset, size;
 } te_register_range;
 
+static inline uint32_t te_first_register(te_register_range range) {
+  return range.offset / TE_GRF_BYTES;
+}
+
+static inline uint32_t te_end_register(te_register_range range) {
+  return range.size ? (range.offset + range.size + TE_GRF_BYTES - 1) / TE_GRF_BYTES : 0;
+}
+
+static inline bool te_ranges_overlap(te_register_range x, te_register_range y) {
+  return x.size && y.size && x.offset < y.offset + y.size && y.offset < x.offset + x.size;
+}
+
 /* `read` is C, B, A for DPAS and the dot products; otherwise the data stored, then the lanes' offsets.
  * The ranges include padding and masked lanes. */
 typedef struct te_register_use {

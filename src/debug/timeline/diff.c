@@ -50,7 +50,7 @@ static bool hash_steps(te_timeline *timeline, uint32_t only, streams *side, te_e
     const step taken = {number, te_effect_hash(&effect)};
     stream *own = stream_of(side, &indices, thread);
     has_memory = own && TE_LIST_ADD(own->steps, taken);
-    if (own) own->hash = te_hash_mix(own->hash, taken.hash);
+    if (own) own->hash = te_hash(own->hash, taken.hash);
   }
   te_map_free(&indices);
   if (timeline->broken || timeline->cut_short) return TE_FAIL(error, "%s", timeline->error.message);

@@ -8,7 +8,7 @@
 
 static uint64_t mix_grid(uint64_t hash, const te_grid *grid) {
   const uint64_t fields[] = {grid->type, grid->start, grid->pitch, grid->rows, grid->columns, grid->pack};
-  for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) hash = te_hash_mix(hash, fields[i]);
+  for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) hash = te_hash(hash, fields[i]);
   return hash;
 }
 
@@ -17,11 +17,11 @@ static uint64_t mix_bytes(uint64_t hash, const void *data, size_t size) {
   uint64_t word;
   for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
     memcpy(&word, bytes, sizeof word);
-    hash = te_hash_mix(hash, word);
+    hash = te_hash(hash, word);
   }
   word = 0;
   memcpy(&word, bytes, size);
-  return te_hash_mix(hash, word);
+  return te_hash(hash, word);
 }
 
 static void take_destination(const te_replay *replay, te_effect *effect) {
@@ -54,7 +54,7 @@ void te_effect_take(const te_timeline *timeline, te_effect *effect) {
 }
 
 uint64_t te_effect_hash(const te_effect *effect) {
-  uint64_t hash = te_hash_mix(te_hash_mix(effect->form, effect->fault), effect->layout);
+  uint64_t hash = te_hash(te_hash(effect->form, effect->fault), effect->layout);
   hash = mix_bytes(hash, &effect->config, sizeof effect->config);
   hash = mix_bytes(hash, effect->destination, strlen(effect->destination));
   return mix_bytes(hash, effect->bytes, te_grid_span(&effect->data));

@@ -2,6 +2,7 @@
 #ifndef TE_DEBUG_TIMELINE_EFFECT_H
 #define TE_DEBUG_TIMELINE_EFFECT_H
 
+#include "base/hash.h"
 #include "debug/timeline/diff.h"
 
 /* Addresses of a recording change from run to run, so a load counts by its values, and a store by its values
@@ -21,11 +22,6 @@ void te_effect_take(const te_timeline *timeline, te_effect *effect);
 
 /* Equal effects have equal hashes. */
 uint64_t te_effect_hash(const te_effect *effect);
-
-static inline uint64_t te_hash_mix(uint64_t hash, uint64_t word) {
-  hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-  return hash ^ hash >> 29;
-}
 
 /* Compares one instruction of each timeline, and says how they differ if `out` is not NULL. `*worst_ulp`
  * rises to the greatest distance that was tolerated. */

@@ -2,14 +2,6 @@
 #include "core/xe/xe.h"
 #include "observe/check/parts.h"
 
-static uint32_t first_register(te_register_range range) {
-  return range.offset / TE_GRF_BYTES;
-}
-
-static uint32_t end_register(te_register_range range) {
-  return range.size ? (range.offset + range.size + TE_GRF_BYTES - 1) / TE_GRF_BYTES : 0;
-}
-
 /* A bit for each byte of one register that lies in the range. */
 static uint64_t bytes_within(te_register_range range, uint32_t number) {
   const uint32_t start = number * TE_GRF_BYTES;
@@ -17,13 +9,9 @@ static uint64_t bytes_within(te_register_range range, uint32_t number) {
          ~te_low_bits(range.offset > start ? range.offset - start : 0);
 }
 
-static bool overlap(te_register_range x, te_register_range y) {
-  return x.size && y.size && x.offset < y.offset + y.size && y.offset < x.offset + x.size;
-}
-
 /* The first undefined byte of the range, or UINT32_MAX. */
 static uint32_t first_undefined(const te_xe_check_state *xe, te_register_range range) {
-  for (uint32_t number = first_register(range); number < end_register(range); number++) {
+  for (uint32_t number = te_first_register(range); number < te_end_register(range); number++) {
     const uint64_t undefined =
         xe->undefined[number] ? xe->undefined[number] & bytes_within(range, number) : 0;
     if (undefined) return number * TE_GRF_BYTES + (uint32_t)__builtin_ctzll(undefined);
@@ -40,7 +28,7 @@ static te_result_state *detach_result(te_xe_check_state *xe, uint32_t number) {
 
 /* Reading any part of a result is enough: an edge block stores fewer rows than it computes. */
 static void read_results(te_xe_check_state *xe, te_register_range range, bool accumulates) {
-  for (uint32_t number = first_register(range); number < end_register(range); number++) {
+  for (uint32_t number = te_first_register(range); number < te_end_register(range); number++) {
     if (!xe->registers[number].result_count) continue;
     te_result_state *result = detach_result(xe, number);
     if (accumulates) result->unread = false;
@@ -51,7 +39,7 @@ static void read_results(te_xe_check_state *xe, te_register_range range, bool ac
 /* `op` is NULL for a write from outside, which may stand for instructions that read the registers first. */
 static void write_range(te_checker *checker, te_register_range range, const te_op *op, uint64_t load) {
   te_xe_check_state *xe = &checker->state.xe;
-  for (uint32_t number = first_register(range); number < end_register(range); number++) {
+  for (uint32_t number = te_first_register(range); number < te_end_register(range); number++) {
     te_register_state *state = &xe->registers[number];
     if (state->result_count) {
       const bool whole =
@@ -69,7 +57,7 @@ static void write_range(te_checker *checker, te_register_range range, const te_o
 }
 
 static void note_result(te_xe_check_state *xe, te_register_range range, te_site site) {
-  const uint32_t first = first_register(range), end = end_register(range);
+  const uint32_t first = te_first_register(range), end = te_end_register(range);
   for (uint32_t number = first; number < end; number++) {
     xe->registers[number].result_first = (uint16_t)first;
     xe->registers[number].result_count = (uint16_t)(end - first);
@@ -94,7 +82,7 @@ static void report_unwritten(te_checker *checker, const te_op *op, char operand,
 /* The first register of the range that nothing has written, or UINT32_MAX. */
 static uint32_t first_unwritten(const te_checker *checker, te_register_range range) {
   if (!checker->host->sees_all) return UINT32_MAX;
-  for (uint32_t number = first_register(range); number < end_register(range); number++)
+  for (uint32_t number = te_first_register(range); number < te_end_register(range); number++)
     if (!checker->state.xe.registers[number].written) return number;
   return UINT32_MAX;
 }
@@ -148,7 +136,7 @@ static te_check_operand operand_of(const te_checker *checker, const te_machine *
 static void check_dpas(te_checker *checker, const te_machine *machine, const te_op *op,
                        const te_register_use *use) {
   const te_dpas_operands *dpas = &op->dpas;
-  if (overlap(use->written, use->read[1]) || overlap(use->written, use->read[2]))
+  if (te_ranges_overlap(use->written, use->read[1]) || te_ranges_overlap(use->written, use->read[2]))
     return; /* a factor is gone */
   const uint32_t depth = te_dpas_product_of(machine, op).k;
   const bool signed_products =
@@ -225,7 +213,8 @@ static void check_load(te_checker *checker, const te_machine *machine, const te_
   xe->loads[++xe->load_count % TE_RECENT_LOADS] = *op;
   /* A gather may leave masked lanes alone, and so part of a result. */
   write_range(checker, range, op->opcode == TILEEMU_OP_GATHER ? NULL : op, xe->load_count);
-  if (!tracks_memory(host, event) || !visit_memory(host, event) || overlap(range, use->read[1])) return;
+  if (!tracks_memory(host, event) || !visit_memory(host, event) || te_ranges_overlap(range, use->read[1]))
+    return;
   for (uint32_t byte = range.offset; byte < range.offset + range.size; byte++) {
     uint64_t address;
     if (te_xe_byte_link(machine, op, byte, &address) == TE_LINK_MEMORY)

@@ -6,17 +6,13 @@ static uint64_t later(uint64_t x, uint64_t y) {
   return x > y ? x : y;
 }
 
-static uint32_t end_register(te_register_range range) {
-  return (range.offset + range.size + TE_GRF_BYTES - 1) / TE_GRF_BYTES;
-}
-
 static uint32_t end_of_run(const te_xe_timing *timing, uint32_t reg) {
   return TE_GRF_MAX - timing->past_run[reg];
 }
 
 static void wait_for(const te_xe_timing *timing, te_register_range range,
                      uint64_t start[TE_XE_TARGET_COUNT]) {
-  for (uint32_t reg = range.offset / TE_GRF_BYTES, end = end_register(range); reg < end;
+  for (uint32_t reg = te_first_register(range), end = te_end_register(range); reg < end;
        reg = end_of_run(timing, reg)) {
 #pragma GCC unroll 8
     for (uint32_t which = 0; which < TE_XE_TARGET_COUNT; which++)
@@ -26,7 +22,7 @@ static void wait_for(const te_xe_timing *timing, te_register_range range,
 
 static void set_ready(te_xe_timing *timing, te_register_range range,
                       const uint64_t times[TE_XE_TARGET_COUNT]) {
-  const uint32_t first = range.offset / TE_GRF_BYTES, end = end_register(range);
+  const uint32_t first = te_first_register(range), end = te_end_register(range);
   for (uint32_t reg = first; reg-- > 0 && end_of_run(timing, reg) > first;)
     timing->past_run[reg] = (uint8_t)(TE_GRF_MAX - first);
   for (uint32_t reg = first; reg < end; reg++) {
