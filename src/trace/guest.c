@@ -82,25 +82,29 @@ bool te_guest_add_buffer(te_guest *guest, const te_buffer_record *declared, bool
   return true;
 }
 
-const te_buffer *te_guest_buffer_below(const te_guest *guest, uint64_t address) {
+static uint64_t first_above(const te_guest *guest, uint64_t address) {
   TE_BISECT(above, guest->buffer_count, guest->buffers[above].declared.address <= address);
+  return above;
+}
+
+const te_buffer *te_guest_buffer_below(const te_guest *guest, uint64_t address) {
+  const uint64_t above = first_above(guest, address);
   return above ? &guest->buffers[above - 1] : NULL;
 }
 
 bool te_guest_insert(te_guest *guest, te_buffer buffer) {
   if (!TE_GROW(guest->buffers, guest->buffer_capacity, guest->buffer_count + 1)) return false;
-  const te_buffer *below = te_guest_buffer_below(guest, buffer.declared.address);
-  const uint64_t at = below ? (uint64_t)(below - guest->buffers) + 1 : 0;
+  const uint64_t at = first_above(guest, buffer.declared.address);
   memmove(&guest->buffers[at + 1], &guest->buffers[at], (guest->buffer_count++ - at) * sizeof buffer);
   guest->buffers[at] = buffer;
   return true;
 }
 
 const te_buffer *te_guest_buffer_near(const te_guest *guest, uint64_t address, uint64_t reach) {
-  const te_buffer *below = te_guest_buffer_below(guest, address);
-  if (below && te_buffer_holds(below, address, 1)) return below;
-  const uint64_t above = below ? (uint64_t)(below - guest->buffers) + 1 : 0;
-  const uint64_t past = below ? address - below->declared.address - below->size : UINT64_MAX;
+  const uint64_t above = first_above(guest, address);
+  const te_buffer *below = above ? &guest->buffers[above - 1] : NULL;
+  if (above && te_buffer_holds(below, address, 1)) return below;
+  const uint64_t past = above ? address - below->declared.address - below->size : UINT64_MAX;
   const uint64_t before =
       above < guest->buffer_count ? guest->buffers[above].declared.address - address : UINT64_MAX;
   if (past <= before) return past < reach ? below : NULL;
@@ -119,16 +123,16 @@ static bool meets_hole(const te_guest *guest, uint64_t address, uint64_t size) {
 /* How many of `size` bytes from `address` lie together, and where: `*host` is NULL for a missing page.
  * Returns 0 if the first one cannot be accessed. */
 static uint64_t find_piece(const te_guest *guest, uint64_t address, uint64_t size, uint8_t **host) {
-  const te_buffer *buffer = te_guest_buffer_below(guest, address);
+  const uint64_t above = first_above(guest, address);
   uint64_t room;
-  if (buffer && address - buffer->declared.address < buffer->size) {
+  if (above && address - guest->buffers[above - 1].declared.address < guest->buffers[above - 1].size) {
+    const te_buffer *buffer = &guest->buffers[above - 1];
     *host = buffer->bytes + (address - buffer->declared.address);
     room = buffer->size - (address - buffer->declared.address);
   } else if (guest->pages) {
     uint8_t *page = te_map_get(&guest->pages->map, address / TE_PAGE_BYTES).pointer;
     *host = page ? page + address % TE_PAGE_BYTES : NULL;
     room = TE_PAGE_BYTES - address % TE_PAGE_BYTES;
-    const uint64_t above = buffer ? (uint64_t)(buffer - guest->buffers) + 1 : 0;
     if (above < guest->buffer_count && guest->buffers[above].declared.address - address < room)
       room = guest->buffers[above].declared.address - address;
   } else {
