@@ -84,7 +84,7 @@ static bool valid_options(const tileemu_options *o) {
 }
 
 static bool start_xe(tileemu_machine *machine) {
-  machine->local = calloc(1, te_local_bytes(machine->machine.settings.target));
+  machine->local = calloc(1, te_targets[machine->machine.settings.target].xe->local_bytes);
   return machine->local && tileemu_xe_set_local_memory(machine, NULL, 0) == TILEEMU_OK;
 }
 

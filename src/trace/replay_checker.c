@@ -65,7 +65,7 @@ void te_replay_checker_thread_ends(te_replay_checker *checker, const te_thread *
     state = NULL;
   }
   if (state) *state = thread->monitor.checker.state;
-  checker->exhausted |= !state;
+  checker->exhausted |= !state; /* NOLINT(clang-analyzer-unix.Malloc): the map owns it */
 }
 
 void te_replay_checker_thread_starts(te_replay_checker *checker, te_thread *thread) {

@@ -248,7 +248,7 @@ START_TEST(tiles_of_every_local_layout) {
     m->block_io = i % 7 == 0;
     m->row = test_below(&seed, m->block_io ? 8 : 33 - m->height);
     m->column = test_below(&seed, m->block_io ? 16 : 65 - m->width);
-    int32_t order[32][64];
+    int32_t order[32][64] = {{0}};
     lay_out(&m->layout, order);
     scramble_registers(0, 40 * 64, &seed);
     const uint32_t e = m->element_bits / 8;
