@@ -50,7 +50,7 @@ te_rm te_source_rm(te_emitter *emitter, const te_vector_op *op, te_vector_operan
                    uint32_t temporary);
 
 /* The register that holds `place`: its own, or `temporary`. */
-uint32_t te_in_register(te_emitter *emitter, te_rm place, uint32_t width, uint32_t temporary);
+uint32_t te_in_register(te_emitter *emitter, te_rm rm, uint32_t width, uint32_t temporary);
 
 /* Sets each lane of `target` that mask register `mask` selects in that half, and clears the others. */
 void te_expand_mask(te_emitter *emitter, uint32_t mask, uint32_t element, uint32_t half, uint32_t target);
