@@ -117,10 +117,10 @@ static bool run_all(run *r, te_progress *progress, te_error *error) {
 static bool save_dumps(const run *r, te_error *error) {
   const char *trace = strcmp(r->options.operands[0], "-") ? r->options.operands[0] : "<stdin>";
   tileemu_buffer buffer = {.size = sizeof buffer};
-  for (const dump *d = r->dumps; d < r->dumps + r->dump_count; d++)
+  for (const dump *d = r->dumps; d && d < r->dumps + r->dump_count; d++)
     if (tileemu_run_get_buffer(r->api, d->buffer, &buffer) != TILEEMU_OK)
       return TE_FAIL(error, "%s: --dump: the trace has no buffer named '%s'", trace, d->buffer);
-  for (const dump *d = r->dumps; d < r->dumps + r->dump_count; d++) {
+  for (const dump *d = r->dumps; d && d < r->dumps + r->dump_count; d++) {
     tileemu_run_get_buffer(r->api, d->buffer, &buffer);
     const te_array_shape shape = buffer.rows ? (te_array_shape){2, {buffer.rows, buffer.columns}}
                                              : (te_array_shape){1, {buffer.columns}};

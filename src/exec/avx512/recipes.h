@@ -49,7 +49,7 @@ te_rm te_in_memory(te_emitter *emitter, const te_vector_op *op, te_vector_operan
 te_rm te_source_rm(te_emitter *emitter, const te_vector_op *op, te_vector_operand operand, uint32_t offset,
                    uint32_t temporary);
 
-/* The register that holds `place`: its own, or `temporary`. */
+/* The register that holds `rm`: its own, or `temporary`. */
 uint32_t te_in_register(te_emitter *emitter, te_rm rm, uint32_t width, uint32_t temporary);
 
 /* Sets each lane of `target` that mask register `mask` selects in that half, and clears the others. */
