@@ -35,7 +35,10 @@ int te_exec(const te_exec_request *request);
 /* spawn.c. Starts the program and sets parent->child. Otherwise returns an exit status, with the error. */
 int te_spawn(te_parent *parent, te_error *error);
 
-/* spawn.c. Passes signals on and listens until the child has ended. Returns its wait status. */
+/* supervise.c. Forks and calls execvpe. Returns 0, or the error number with which either failed. */
+int te_start_child(te_parent *parent, const char *path, char **arguments, char **environment);
+
+/* supervise.c. Passes signals on and listens until the child has ended. Returns its wait status. */
 int te_supervise(te_parent *parent);
 
 /* listen.c. Deals with all that the runtimes have written. False if there was nothing. */

@@ -1,27 +1,15 @@
-/* Starts the program with the runtime in it, and stands in for it until it ends. */
+/* Finds the program, and starts it with the runtime in it. */
 #include "base/output.h"
 #include "command/process.h"
 #include "exec/parent/gdb.h"
 #include "exec/parent/parent.h"
 #include "exec/shared/environment.h"
 #include "exec/shared/program.h"
-#include "exec/shared/system.h"
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-enum { IDLE_MILLISECONDS = 500 };
-
-static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1,
-                                SIGUSR2, SIGALRM, SIGWINCH, SIGABRT};
-
-static te_parent *supervised;
 
 static bool is_program(const char *path) {
   struct stat status;
@@ -83,51 +71,6 @@ static char **make_environment(const te_parent *parent, te_error *error) {
   return environment;
 }
 
-/* What the terminal sends goes to the whole process group, and so has reached the program already. */
-static void on_signal(int number, siginfo_t *info, void *context) {
-  (void)context;
-  const int saved = errno;
-  if (number != SIGCHLD && info->si_code <= 0 && info->si_pid != supervised->child)
-    kill(supervised->child, number);
-  te_futex_raise(&supervised->session->doorbell);
-  errno = saved;
-}
-
-static void catch_signals(te_parent *parent) {
-  const struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-  supervised = parent;
-  sigaction(SIGCHLD, &action, NULL);
-  for (size_t i = 0; i < sizeof passed_on / sizeof *passed_on; i++) sigaction(passed_on[i], &action, NULL);
-  te_catch_write_errors();
-}
-
-/* Returns 0, or the error number with which execve failed. */
-static int start(te_parent *parent, const char *path, char **arguments, char **environment) {
-  int channel[2], cause = 0;
-  sigset_t all, mask;
-  if (pipe2(channel, O_CLOEXEC) != 0) return errno;
-  sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, &mask);
-  /* With SIGCHLD ignored, the kernel would throw the child's status away. */
-  const sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
-  parent->child = fork();
-  if (parent->child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal(SIGCHLD, on_child);
-    sigprocmask(SIG_SETMASK, &mask, NULL);
-    execvpe(path, arguments, environment);
-    cause = errno;
-    _exit(write(channel[1], &cause, sizeof cause) == sizeof cause ? TE_EXIT_CANNOT_RUN : TE_EXIT_EMULATOR);
-  }
-  if (parent->child < 0) cause = errno;
-  close(channel[1]);
-  if (parent->child > 0 && read(channel[0], &cause, sizeof cause) > 0) waitpid(parent->child, NULL, 0);
-  close(channel[0]);
-  if (cause == 0) catch_signals(parent);
-  sigprocmask(SIG_UNBLOCK, &all, NULL);
-  return cause;
-}
-
 int te_spawn(te_parent *parent, te_error *error) {
   const char *name = parent->request->options.operands[0];
   char *path = search_path(name), **environment = NULL, **gdb = NULL;
@@ -142,8 +85,8 @@ int te_spawn(te_parent *parent, te_error *error) {
     status = TE_EXIT_CANNOT_RUN;
   } else if ((environment = make_environment(parent, error)) &&
              (!parent->request->gdb || (gdb = te_gdb_command(parent->request, path, environment, error)))) {
-    const int cause = gdb ? start(parent, "/bin/sh", gdb, environ)
-                          : start(parent, path, parent->request->options.operands, environment);
+    const int cause = gdb ? te_start_child(parent, "/bin/sh", gdb, environ)
+                          : te_start_child(parent, path, parent->request->options.operands, environment);
     const bool is_here = cause == ENOENT && !strchr(name, '/') && is_program(name);
     te_error_set(error, "tileemu: %s: %s%s%s", name, strerror(cause),
                  is_here ? "; for the one in this directory, write ./" : "", is_here ? name : "");
@@ -152,25 +95,5 @@ int te_spawn(te_parent *parent, te_error *error) {
   free(gdb);
   free(environment);
   free(path);
-  return status;
-}
-
-/* Once the child has been reaped its number is free, and nothing may be passed on to it. */
-static void stop_passing_on(void) {
-  signal(SIGCHLD, SIG_DFL);
-  for (size_t i = 0; i < sizeof passed_on / sizeof *passed_on; i++) signal(passed_on[i], SIG_IGN);
-}
-
-int te_supervise(te_parent *parent) {
-  te_session *session = parent->session;
-  int status = 0;
-  for (;;) {
-    const uint32_t rung = session->doorbell;
-    if (waitpid(parent->child, &status, WNOHANG) != 0) break;
-    if (!te_listen(parent)) te_futex_wait(&session->doorbell, rung, IDLE_MILLISECONDS);
-  }
-  stop_passing_on();
-  session->closed = true;
-  te_listen(parent);
   return status;
 }
