@@ -76,7 +76,7 @@ static bool is_open_as(const struct stat *file, int fd) {
   return fstat(fd, &open_file) == 0 && open_file.st_dev == file->st_dev && open_file.st_ino == file->st_ino;
 }
 
-static bool means_standard_output(const char *path) {
+bool te_means_standard_output(const char *path) {
   struct stat file;
   return strcmp(path, "-") == 0 ||
          (strncmp(path, "/dev/", 5) == 0 && stat(path, &file) == 0 && is_open_as(&file, STDOUT_FILENO));
@@ -93,7 +93,7 @@ static bool identify(claim *c) {
   c->device = file.st_dev;
   c->inode = file.st_ino;
   c->leaf = exists ? "" : c->path + length;
-  c->appends = c->given && (means_standard_output(c->path) || is_open_as(&file, STDERR_FILENO));
+  c->appends = c->given && (te_means_standard_output(c->path) || is_open_as(&file, STDERR_FILENO));
   return true;
 }
 
@@ -152,7 +152,7 @@ bool te_output_open(te_output *output, const char *path, te_error *error) {
   *output = (te_output){.path = path};
   te_claim_output(path, NULL);
   if (!te_claims_agree(error)) return false;
-  if (means_standard_output(path)) {
+  if (te_means_standard_output(path)) {
     output->stream = stdout;
     return true;
   }

@@ -20,6 +20,9 @@ bool te_claims_agree(te_error *error);
 /* Whether any output's file exists. If none does, no input is at risk. */
 bool te_outputs_exist(void);
 
+/* Whether it is "-", or a name such as /dev/stdout. */
+bool te_means_standard_output(const char *path);
+
 typedef struct te_output {
   FILE *stream;
   const char *path; /* as given; the caller keeps it alive */

@@ -6,6 +6,7 @@ typedef int te_command_fn(int argc, char **argv);
 
 te_command_fn te_command_run;
 te_command_fn te_command_exec;
+te_command_fn te_command_sde; /* argv[0] is tileemu itself */
 te_command_fn te_command_asm;
 te_command_fn te_command_disasm;
 te_command_fn te_command_debug;

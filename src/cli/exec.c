@@ -1,9 +1,11 @@
 /* tileemu exec: runs an unmodified program as if the CPU had AMX. */
+#include "cli/exec.h"
 #include "cli/commands.h"
 #include "command/process.h"
 #include "config.h"
 #include "exec/parent/parent.h"
 #include "num/backend.h"
+#include <stdlib.h>
 #include <string.h>
 
 static const char *permission_name(uint32_t value) {
@@ -78,6 +80,39 @@ static bool set_require_amx(void *context, const char *value, te_error *error) {
   return ((te_exec_request *)context)->require_amx = true;
 }
 
+static const char *tile_mnemonic(uint32_t id) {
+  return te_opcode_is_xe((tileemu_opcode)id) ? NULL : te_ops[id].mnemonic;
+}
+
+static bool set_must_run(void *context, const char *value, te_error *error) {
+  static const te_vocabulary names = {"tile instruction", TE_OPCODE_LIMIT, tile_mnemonic};
+  for (;; value++) {
+    const size_t length = strcspn(value, ",");
+    uint32_t id;
+    if (!te_name_read(&names, value, length, &id, error)) return false;
+    ((te_exec_request *)context)->must_run[id] = true;
+    value += length;
+    if (!*value) return true;
+  }
+}
+
+static bool set_mix(void *context, const char *value, te_error *error) {
+  (void)error;
+  ((te_exec_request *)context)->mix = value;
+  return true;
+}
+
+/* The program's environment is made from tileemu's own. */
+static bool set_variable(void *context, const char *value, te_error *error) {
+  (void)context;
+  const size_t length = strcspn(value, "=");
+  if (length == 0 || !value[length]) return TE_FAIL(error, "'%s' is not NAME=VALUE", value);
+  char *name = strndup(value, length);
+  const bool set = name && setenv(name, value + length + 1, true) == 0;
+  free(name);
+  return set || TE_FAIL(error, "out of memory");
+}
+
 static bool set_gdb(void *context, const char *value, te_error *error) {
   te_exec_request *request = context;
   if (value || !request->gdb) request->gdb = value ? value : "gdb -q";
@@ -85,7 +120,7 @@ static bool set_gdb(void *context, const char *value, te_error *error) {
   return *request->gdb || TE_FAIL(error, "the command is empty");
 }
 
-static const te_command_line command_line = {
+const te_command_line te_exec_command_line = {
     .name = "exec",
     .usage = "[options] -- PROGRAM [ARGUMENTS]",
     .about =
@@ -105,6 +140,10 @@ static const te_command_line command_line = {
     .options =
         (const te_option[]){
             {"require-amx", 0, NULL, "exit with 125, and say why, if no tile multiply ran", set_require_amx},
+            {"must-run", 0, "MNEMONIC,...", "exit with 125 unless each of these tile instructions ran",
+             set_must_run},
+            {"mix", 0, "FILE", "write the count of each tile instruction, laid out as by Intel SDE", set_mix},
+            {"env", 0, "NAME=VALUE", "set a variable of the program's environment", set_variable},
             {"permission", 0, "MODE",
              "tile use without arch_prctl: warn (default), strict or granted; denied refuses it",
              set_permission},
@@ -138,6 +177,8 @@ static bool complete(te_exec_request *request, te_error *error) {
                    te_targets[settings->target].name);
   if (!te_numerics_suit(settings->numerics, settings->target))
     return TE_FAIL(error, "AMX has the numerics silicon and llvm");
+  if (request->mix) te_claim_output(request->mix, NULL);
+  if (!te_claims_agree(error)) return false;
   if (is_standard_output(options->record))
     return TE_FAIL(error, "--record needs a file, since standard output is the program's");
   return true;
@@ -146,9 +187,9 @@ static bool complete(te_exec_request *request, te_error *error) {
 int te_command_exec(int argc, char **argv) {
   te_exec_request request = {0};
   te_error error;
-  const te_parsed parsed = te_parse_options(&command_line, argc, argv, &request, &request.options);
+  const te_parsed parsed = te_parse_options(&te_exec_command_line, argc, argv, &request, &request.options);
   if (parsed != TE_PARSED_RUN) return parsed == TE_PARSED_HELP ? TE_EXIT_OK : TE_EXIT_USAGE;
-  if (!complete(&request, &error)) return te_wrong_call(&command_line, &error);
+  if (!complete(&request, &error)) return te_wrong_call(&te_exec_command_line, &error);
 #ifdef HAVE_ZYDIS
   return te_exec(&request);
 #else

@@ -29,7 +29,8 @@ static const char *command_name(uint32_t index) {
 static const te_vocabulary command_names = {"command", sizeof commands / sizeof *commands, command_name};
 
 static void print_help(FILE *out) {
-  fputs("Usage: tileemu COMMAND [options] ARGUMENTS\n\n"
+  fputs("Usage: tileemu COMMAND [options] ARGUMENTS\n"
+        "       tileemu [CHIP] [options] -- PROGRAM    as Intel SDE is called: see tileemu -help\n\n"
         "An instruction-accurate emulator of Intel AMX and the Xe2 matrix unit.\n\nCommands:\n",
         out);
   for (uint32_t i = 0; i < command_names.count; i++)
@@ -42,20 +43,6 @@ static void print_help(FILE *out) {
         out);
 }
 
-/* Intel SDE is called as `sde -spr -- PROGRAM`, and test drivers such as LLVM's lit call any emulator so. */
-static bool names_chip(const char *argument) {
-  uint32_t target;
-  return argument[0] == '-' && te_name_find(&te_target_names, argument + 1, strlen(argument + 1), &target);
-}
-
-static int exec_like_sde(int argc, char **argv) {
-  char target[32];
-  snprintf(target, sizeof target, "--target=%s", argv[1] + 1);
-  argv[0] = "exec";
-  argv[1] = target;
-  return te_command_exec(argc, argv);
-}
-
 static int dispatch(int argc, char **argv) {
   if (argc < 2) {
     print_help(stderr);
@@ -65,9 +52,9 @@ static int dispatch(int argc, char **argv) {
     puts(PACKAGE_STRING);
     return TE_EXIT_OK;
   }
-  if (names_chip(argv[1])) return exec_like_sde(argc, argv);
   const bool help =
       strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;
+  if (!help && argv[1][0] == '-') return te_command_sde(argc, argv);
   if (help && argc == 2) {
     print_help(stdout);
     return TE_EXIT_OK;

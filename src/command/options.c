@@ -39,6 +39,19 @@ static void build_table(const te_command_line *line, table *t) {
   add(t, &help_option, 0);
 }
 
+bool te_value_follows(const te_command_line *line, const char *argument) {
+  table t;
+  bool follows = false;
+  if (strncmp(argument, "--", 2) != 0) return false;
+  build_table(line, &t);
+  for (uint32_t i = 0; i < t.count; i++) {
+    if (strcmp(t.options[i]->name, argument + 2) == 0) return t.options[i]->value;
+    if (strncmp(t.options[i]->name, argument + 2, strlen(argument + 2)) == 0)
+      follows |= t.options[i]->value != NULL;
+  }
+  return follows;
+}
+
 static void print_help(const te_command_line *line, const table *t) {
   printf("Usage: tileemu %s %s\n\n%s\n\nOptions:\n", line->name, line->usage, line->about);
   for (uint32_t i = 0; i < t->count; i++) {

@@ -25,6 +25,9 @@ typedef enum te_parsed { TE_PARSED_RUN, TE_PARSED_HELP, TE_PARSED_WRONG } te_par
 te_parsed te_parse_options(const te_command_line *line, int argc, char **argv, void *context,
                            te_options *options);
 
+/* Whether `argument` is a long option, or the start of one, whose value is the next argument. */
+bool te_value_follows(const te_command_line *line, const char *argument);
+
 /* Complains of a wrong call, and points to the command's help. Returns TE_EXIT_USAGE. */
 te_exit te_wrong_call(const te_command_line *line, const te_error *error);
 

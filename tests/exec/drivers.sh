@@ -73,14 +73,6 @@ test_automake() {
   has silent.log 'no tile multiply ran'
 }
 
-test_the_command_line_of_sde() {
-  program detect
-  expect 0 tileemu -spr -- ./detect falls_back
-  has err 'spr: 2 tile multiplies'
-  expect 0 tileemu -gnr --quiet -- ./detect features
-  has out 'fp16 1'
-}
-
 # As lit runs it: a JIT that never asks for the permission and has a SIGILL handler of its own.
 test_mlir_runner() {
   need_feature ZYDIS

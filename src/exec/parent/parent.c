@@ -2,8 +2,10 @@
 #include "exec/parent/parent.h"
 #include "command/process.h"
 #include "exec/parent/findings.h"
+#include "exec/parent/witness.h"
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/shm.h>
@@ -49,11 +51,15 @@ static bool prepare(te_parent *parent, te_error *error) {
   const te_exec_request *request = parent->request;
   if (!create_session(parent, error) || !te_prepare_check(request, &parent->session->options, error))
     return false;
+  parent->witness_path = te_find_part(TE_WITNESS_NAME);
+  if (!parent->witness_path)
+    return TE_FAIL(error, "tileemu: cannot find %s, which is part of its installation", TE_WITNESS_NAME);
   parent->symbolizer = te_symbolizer_create(parent->session);
   if (!parent->symbolizer) return TE_FAIL(error, "tileemu: out of memory");
   te_results_init(&parent->results, &request->options.suppressions);
   parent->results.scene.locator = te_symbolizer_locator(parent->symbolizer);
   if (request->options.json && !te_output_open(&parent->json, request->options.json, error)) return false;
+  if (request->mix && !te_output_open(&parent->mix, request->mix, error)) return false;
   if (!request->options.record) return true;
   parent->recording = te_recording_create(request->options.record, &request->session.settings,
                                           parent->results.scene.locator, error);
@@ -104,6 +110,8 @@ int te_exec(const te_exec_request *request) {
     te_complain(&error);
   if (parent.recording) te_recording_discard(parent.recording);
   te_output_discard(&parent.json);
+  te_output_discard(&parent.mix);
+  free(parent.witness_path);
   te_symbolizer_free(parent.symbolizer);
   te_map_free(&parent.said);
   if (parent.session) close_session(parent.session);

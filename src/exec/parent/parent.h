@@ -4,6 +4,7 @@
 
 #include "base/output.h"
 #include "command/options.h"
+#include "exec/parent/relay.h"
 #include "exec/parent/symbolizer.h"
 #include "trace/recording.h"
 #include <sys/types.h>
@@ -12,6 +13,8 @@ typedef struct te_exec_request {
   te_options options; /* its operands are the program and its arguments */
   te_session_options session;
   bool require_amx;
+  bool must_run[TE_OPCODE_LIMIT];
+  const char *mix; /* a path, or NULL */
   const char *gdb; /* the shell command that starts gdb, or NULL */
 } te_exec_request;
 
@@ -22,9 +25,11 @@ typedef struct te_parent {
   te_symbolizer *symbolizer;
   te_results results;      /* empty until the program has ended; its scene is the symbolizer's */
   te_recording *recording; /* or NULL */
-  te_output json;          /* opened first, so that a bad path does not cost a run */
+  te_output json, mix;     /* opened first, so that a bad path does not cost a run */
   bool damaged_ring;
   pid_t child;
+  char *witness_path;
+  te_relay relay;
   te_map said;                      /* the faults and findings that have been printed */
   char unemulated[TE_SESSION_PATH]; /* the first program in the tree that ran without the runtime */
 } te_parent;
@@ -35,10 +40,11 @@ int te_exec(const te_exec_request *request);
 /* spawn.c. Starts the program and sets parent->child. Otherwise returns an exit status, with the error. */
 int te_spawn(te_parent *parent, te_error *error);
 
-/* supervise.c. Forks and calls execvpe. Returns 0, or the error number with which either failed. */
+/* supervise.c. Forks and calls execvpe. Returns 0, or the error number with which either failed. From then on
+ * every signal is blocked, and tileemu has let go of each descriptor that is not closed on exec. */
 int te_start_child(te_parent *parent, const char *path, char **arguments, char **environment);
 
-/* supervise.c. Passes signals on and listens until the child has ended. Returns its wait status. */
+/* supervise.c. Listens until the child has ended. Returns its wait status. */
 int te_supervise(te_parent *parent);
 
 /* listen.c. Deals with all that the runtimes have written. False if there was nothing. */
@@ -52,6 +58,12 @@ void te_print_fault_hints(te_parent *parent, const te_fault_report *report);
 
 /* explain.c. The likely reason that no tile multiply ran. */
 void te_print_why_none(const te_parent *parent, const te_stats *stats, int wait_status);
+
+/* mnemonics.c. Names each instruction of --must-run that did not run. False if there is one. */
+bool te_check_must_run(const te_parent *parent, int wait_status);
+
+/* mnemonics.c. Writes and commits parent->mix. */
+bool te_save_mix(te_parent *parent, te_error *error);
 
 /* report.c. Prints the findings and the summary and writes the JSON. Returns the exit status that they call
  * for: 0, 1 or 125. */

@@ -135,7 +135,10 @@ static int report_totals(te_parent *parent, const te_function_counts *functions,
     putc('\n', stderr);
     status = TE_EXIT_EMULATOR;
   }
-  if (!request->options.json || save_json(parent, functions, wait_status, &error)) return status;
+  if (!te_check_must_run(parent, wait_status)) status = TE_EXIT_EMULATOR;
+  if ((!request->options.json || save_json(parent, functions, wait_status, &error)) &&
+      (!request->mix || te_save_mix(parent, &error)))
+    return status;
   te_complain(&error);
   return TE_EXIT_EMULATOR;
 }
