@@ -124,7 +124,7 @@ const te_command_line te_exec_command_line = {
     .name = "exec",
     .usage = "[options] -- PROGRAM [ARGUMENTS]",
     .about =
-        "Runs a dynamically linked Linux x86-64 program, and all that it starts, as if the CPU had AMX. Its\n"
+        "Runs a Linux x86-64 program, and all that it starts, as if the CPU had AMX. Its\n"
         "input, output, exit status and signal pass through, and the summary goes to standard error. The "
         "status\n"
         "is 125 if tileemu fails, 126 if the program cannot be run, and 127 if it is not found.",
@@ -172,6 +172,10 @@ static bool complete(te_exec_request *request, te_error *error) {
     request->session.settings.backend = TILEEMU_BACKEND_AVX2;
   request->session.record = options->record != NULL;
   request->session.check = options->check;
+  /* gdb would stop at each of their signals. */
+  const char *without = getenv("TILEEMU_WITHOUT");
+  request->session.no_dispatch = request->gdb || (without && strstr(without, "dispatch"));
+  request->session.no_cpuid_faults = request->gdb || (without && strstr(without, "cpuid-faults"));
   if (!te_target_has(&te_targets[settings->target], TE_FEATURE_TILE))
     return TE_FAIL(error, "%s is a GPU; exec needs spr, emr, gnr or dmr, and launch runs GPU kernels",
                    te_targets[settings->target].name);

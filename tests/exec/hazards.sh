@@ -88,7 +88,7 @@ test_segments_and_short_addresses() { passes registers addressing; }
 test_registers_are_kept_on_older_hosts() {
   need qemu-x86_64-static
   program registers
-  on() { expect 0 qemu-x86_64-static -cpu "$1" -E LD_AUDIT="$TOP_BUILDDIR/tileemu-runtime.so" ./registers "$2"; }
+  on() { expect 0 qemu-x86_64-static -cpu "$1" "$TOP_BUILDDIR/tileemu-loader" "" ./registers "$2"; }
   on Haswell ymm
   on Haswell general
   on Nehalem general

@@ -31,8 +31,8 @@ typedef union te_vector {
   double f64[8];
 } te_vector;
 
-/* What emitted code changes. A signal handler's wrapper copies it aside, zeroes it, and copies it back; the
- * signal may land at any host instruction. */
+/* What emitted code changes. A signal may land at any host instruction, so all of it is kept round a handler.
+ */
 typedef struct te_avx512_registers {
   te_vector zmm[TE_AVX512_STAGE + 1]; /* the low half of 0 to 15 counts only while its ymm is borrowed */
   uint64_t k[8];
@@ -45,9 +45,11 @@ typedef struct te_avx512_registers {
 
 typedef struct te_avx512_state {
   te_avx512_registers registers;
+  uint8_t *stack; /* the top of the one that helpers run on; NULL for the program's */
   alignas(32) uint8_t constants[TE_AVX512_CONSTANT_COUNT][32];
   struct te_avx512_state *self;
   void (*enter)(void);
+  const struct te_avx512_host *host;
 } te_avx512_state;
 
 #define TE_EXTENSION(name) (UINT64_C(1) << TE_CPU_##name)
@@ -58,11 +60,12 @@ typedef struct te_avx512_host {
   bool usable;         /* AVX2, FMA and F16C, which emitted code needs */
   bool zmm;            /* it has the registers, so only single instructions are missing */
   uint64_t extensions; /* a TE_EXTENSION bit for each */
+  uint32_t offsets[TE_XSTATE_HIGH_ZMM + 1]; /* of the components in its signal frames */
 } te_avx512_host;
 
 te_avx512_host te_avx512_host_of(const te_host_cpu *cpu);
 
-/* Call once for each thread, before it runs emitted code. */
+/* Call once for each thread, before it runs emitted code. `host` must outlive the state. */
 void te_avx512_init(te_avx512_state *state, const te_avx512_host *host);
 
 typedef enum te_avx512_claim {

@@ -1,12 +1,14 @@
 /* The way from emitted code into C: puts the program's registers in the state, and takes them back after.
  *
- * RAX points at the state, which holds the program's RAX already. C runs on the program's stack, below
- * the red zone. perform.c asserts the offsets. */
+ * RAX points at the state, which holds the program's RAX already. C runs on the state's stack, or else
+ * on the program's, below the red zone. While CALLER is set, a signal handler may change RESUME.
+ * perform.c asserts the offsets. */
 #define MASKS 2112
 #define GENERAL 2176
 #define FLAGS 2304
 #define CALLER 2312
 #define RESUME 2320
+#define STACK 2368
 
 .macro move_general direction
   .set slot, GENERAL + 8
@@ -64,13 +66,17 @@
   move_general save
   \save_vectors
   mov %rsp, GENERAL + 32(%rax)
+  mov RESUME(%rax), %rsi
+  mov %rsi, CALLER(%rax)
+  mov STACK(%rax), %rcx
+  jrcxz 2f
+  mov %rcx, %rsp
+2:
   lea -128(%rsp), %rsp
   pushfq
   pop %rcx
   mov %rcx, FLAGS(%rax)
   cld
-  mov RESUME(%rax), %rsi
-  mov %rsi, CALLER(%rax)
   mov %rax, %rdi
   mov %rax, %rbx
   and $-16, %rsp

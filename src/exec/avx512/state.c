@@ -1,7 +1,6 @@
 /* Finds what the host has, sets a thread's state up, and takes it apart again after a fault. */
 #include "exec/avx512/encodings.h"
 #include "exec/avx512/helpers/helpers.h"
-#include <cpuid.h>
 #include <string.h>
 
 te_avx512_host te_avx512_host_of(const te_host_cpu *cpu) {
@@ -13,6 +12,8 @@ te_avx512_host te_avx512_host_of(const te_host_cpu *cpu) {
   host.usable = !host.zmm || (has[TE_CPU_AVX512CD] && has[TE_CPU_AVX512BW] && has[TE_CPU_AVX512DQ] &&
                               has[TE_CPU_AVX512VL]);
   for (uint32_t flag = 0; flag < TE_CPU_FLAG_COUNT; flag++) host.extensions |= (uint64_t)has[flag] << flag;
+  for (uint32_t i = TE_XSTATE_MASKS; host.zmm && i <= TE_XSTATE_HIGH_ZMM; i++)
+    host.offsets[i] = te_host_cpuid(cpu, TE_LEAF_XSAVE, i).word[TE_EBX];
   if (!host.zmm)
     host.extensions &=
         TE_EXTENSION(GFNI) | TE_EXTENSION(VAES) | TE_EXTENSION(VPCLMULQDQ) | TE_EXTENSION(AVX_VNNI);
@@ -56,6 +57,7 @@ void te_avx512_init(te_avx512_state *state, const te_avx512_host *host) {
   memset(state, 0, sizeof *state);
   set_constants(state);
   state->self = state;
+  state->host = host;
   state->enter = host->zmm ? te_avx512_enter_zmm : te_avx512_enter_ymm;
 }
 
@@ -74,14 +76,9 @@ static void restore_ymm(const te_avx512_registers *registers, uint32_t first, uc
 
 /* On a host with the registers, C code has cleared the upper halves with VZEROUPPER, and libc may have used
  * the others. */
-static void restore_zmm(const te_avx512_registers *registers, ucontext_t *context) {
+static void restore_zmm(const te_avx512_registers *registers, const uint32_t *offsets, ucontext_t *context) {
   uint8_t *area = (uint8_t *)context->uc_mcontext.fpregs;
-  uint32_t offsets[TE_XSTATE_HIGH_ZMM + 1], unused;
-  for (uint32_t component = TE_XSTATE_MASKS; component <= TE_XSTATE_HIGH_ZMM; component++) {
-    __cpuid_count(TE_LEAF_XSAVE, component, unused, offsets[component], unused, unused);
-    area[XSAVE_HEADER] |= 1 << component;
-  }
-  (void)unused;
+  area[XSAVE_HEADER] |= TE_XCR0_AVX512;
   memcpy(area + offsets[TE_XSTATE_MASKS], registers->k, sizeof registers->k);
   for (uint32_t zmm = 0; zmm < 16; zmm++)
     memcpy(area + offsets[TE_XSTATE_UPPER_HALVES] + zmm * 32, registers->zmm[zmm].u8 + 32, 32);
@@ -94,7 +91,7 @@ void te_avx512_recover(te_avx512_state *state, uint32_t borrowed, ucontext_t *co
     for (uint32_t i = 0; i < 16; i++) *te_context_register(context, i) = (greg_t)registers->general[i];
     context->uc_mcontext.gregs[REG_EFL] = (greg_t)registers->flags;
     restore_ymm(registers, 0, context);
-    if (state->enter == te_avx512_enter_zmm) restore_zmm(registers, context);
+    if (state->enter == te_avx512_enter_zmm) restore_zmm(registers, state->host->offsets, context);
     registers->caller = 0;
   } else if (borrowed & TE_BORROWED_SCRATCH) {
     restore_ymm(registers, TE_FIRST_SCRATCH, context);

@@ -56,9 +56,30 @@ static uint64_t target_of(const ZydisDecodedInstruction *decoded, uint64_t next)
   return rip_relative ? next + (uint64_t)decoded->raw.disp.value : 0;
 }
 
+uint32_t te_prefix_length(const uint8_t *bytes, size_t size) {
+  static const uint8_t legacy[] = {0x26, 0x2E, 0x36, 0x3E, 0x64, 0x65, 0x66, 0x67, 0xF0, 0xF2, 0xF3};
+  uint32_t length = 0;
+  while (length < size && ((bytes[length] & 0xF0) == 0x40 || memchr(legacy, bytes[length], sizeof legacy)))
+    length++;
+  return length;
+}
+
+static void read_opcode(te_code_instruction *instruction, const uint8_t *bytes, size_t size) {
+  const uint32_t at = instruction->opcode_offset = (uint8_t)te_prefix_length(bytes, size);
+  instruction->bytes = bytes;
+  if (at < size && (bytes[at] == TE_PLANTED_ESCAPE || bytes[at] == TE_PLANTED_VEX_3)) {
+    uint8_t *copy = memcpy(instruction->unplanted, bytes, size);
+    copy[at] = bytes[at] == TE_PLANTED_ESCAPE ? TE_ESCAPE : TE_VEX_3;
+    if (te_sensitive_at(copy + at, size - at)) instruction->bytes = copy;
+  }
+  instruction->sensitive = te_sensitive_at(instruction->bytes + at, size - at);
+}
+
 bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_code_instruction *instruction) {
   instruction->pc = pc;
-  instruction->bytes = bytes;
+  if (size > TE_X86_MAX_LENGTH) size = TE_X86_MAX_LENGTH;
+  read_opcode(instruction, bytes, size);
+  bytes = instruction->bytes;
   instruction->target = 0;
   instruction->is_tile = decode_tile(bytes, size, &instruction->tile);
   if (instruction->is_tile) {
@@ -71,6 +92,10 @@ bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_co
           ZydisDecoderDecodeFull(&decoder, bytes, size, &instruction->decoded, instruction->operands)))
     return false;
   instruction->length = instruction->decoded.length;
+  const ZydisInstructionCategory category = instruction->decoded.meta.category;
+  if (instruction->sensitive == TE_SENSITIVE_XSTATE && category != ZYDIS_CATEGORY_XSAVE &&
+      category != ZYDIS_CATEGORY_XSAVEOPT)
+    instruction->sensitive = TE_SENSITIVE_NONE; /* CLWB and others differ only in a prefix */
   instruction->flow = flow_of(&instruction->decoded);
   instruction->target = target_of(&instruction->decoded, pc + instruction->length);
   return true;
@@ -84,8 +109,8 @@ bool te_decode_quickly(const uint8_t *bytes, size_t size, ZydisDecodedInstructio
 uint32_t te_instruction_length(const uint8_t *bytes, size_t size) {
   ZydisDecodedInstruction decoded;
   if (te_decode_quickly(bytes, size, &decoded)) return decoded.length;
-  te_x86_instruction tile;
-  return decode_tile(bytes, size, &tile) ? tile.length : 0;
+  te_code_instruction instruction;
+  return te_decode_instruction(bytes, size, 0, &instruction) ? instruction.length : 0;
 }
 
 uint8_t te_register_number(ZydisRegister name) {

@@ -3,8 +3,11 @@
 #define TE_EXEC_CODE_INSTRUCTION_H
 
 #include "exec/code/registers.h"
+#include "exec/code/sensitive.h"
 #include <Zydis/Zydis.h>
 #include <string.h>
+
+enum { TE_JUMP_BYTES = 5 };
 
 typedef enum te_flow {
   TE_FLOW_NEXT,
@@ -25,13 +28,16 @@ typedef struct te_code_instruction {
   uint8_t length;
   te_flow flow;
   uint64_t target; /* of a direct transfer or a RIP-relative operand; otherwise 0 */
+  te_sensitive_kind sensitive;
+  uint8_t opcode_offset;                /* past the legacy and REX prefixes */
+  uint8_t unplanted[TE_X86_MAX_LENGTH]; /* where `bytes` points if it was planted */
   bool is_tile;
   te_x86_instruction tile;         /* if is_tile; its `error` may be set */
   ZydisDecodedInstruction decoded; /* otherwise */
   ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 } te_code_instruction;
 
-/* False if the bytes are no instruction, or end too early. */
+/* False if the bytes are no instruction, or end too early. A planted one (sensitive.h) is read as it was. */
 bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_code_instruction *instruction);
 
 /* Faster: Zydis alone, without operands. */
@@ -39,6 +45,9 @@ bool te_decode_quickly(const uint8_t *bytes, size_t size, ZydisDecodedInstructio
 
 /* As fast, for any instruction. 0 is failure. */
 uint32_t te_instruction_length(const uint8_t *bytes, size_t size);
+
+/* Of the legacy and REX prefixes; at most `size`. */
+uint32_t te_prefix_length(const uint8_t *bytes, size_t size);
 
 static inline bool te_instruction_is(const te_code_instruction *instruction, ZydisMnemonic mnemonic) {
   return !instruction->is_tile && instruction->decoded.mnemonic == mnemonic;

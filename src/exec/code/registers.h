@@ -25,11 +25,15 @@ typedef enum te_register {
   TE_REGISTER_COUNT
 } te_register;
 
-static inline greg_t *te_context_register(ucontext_t *context, te_register number) {
+static inline uint32_t te_context_slot(te_register number) {
   static const uint8_t slots[TE_REGISTER_COUNT] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
                                                    REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
                                                    REG_R12, REG_R13, REG_R14, REG_R15};
-  return &context->uc_mcontext.gregs[slots[number]];
+  return slots[number];
+}
+
+static inline greg_t *te_context_register(ucontext_t *context, te_register number) {
+  return &context->uc_mcontext.gregs[te_context_slot(number)];
 }
 
 /* The x86-64 ABI keeps FS's base at FS:0. */

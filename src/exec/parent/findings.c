@@ -1,7 +1,7 @@
 /* The parent's side of --check. */
 #include "exec/parent/findings.h"
 #include "command/process.h"
-#include "exec/shared/environment.h"
+#include "exec/shared/invocation.h"
 #include "report/spills.h"
 #include "report/summary.h"
 #include <inttypes.h>

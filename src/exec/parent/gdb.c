@@ -7,30 +7,20 @@
 
 #define SCRIPT "tileemu_gdb.py"
 
-static bool is_inherited(const char *entry) {
-  for (char **own = environ; *own; own++)
-    if (*own == entry) return true;
-  return false;
-}
-
 /* gdb hands its wrapper to a shell. */
-static void print_wrapper(FILE *out, char *const *environment) {
-  fputs("set exec-wrapper env", out);
-  for (; *environment; environment++) {
-    if (is_inherited(*environment)) continue;
-    fputs(" '", out);
-    for (const char *at = *environment; *at; at++) *at == '\'' ? fputs("'\\''", out) : putc(*at, out);
-    putc('\'', out);
-  }
+static void print_wrapper(FILE *out, const te_loader *loader) {
+  fputs("set exec-wrapper '", out);
+  for (const char *at = loader->path; *at; at++) *at == '\'' ? fputs("'\\''", out) : putc(*at, out);
+  fprintf(out, "' %s", loader->session);
 }
 
 /* Each word ends with a zero byte. gdb's own arguments go before the program's. */
 static void print_words(FILE *out, const te_exec_request *request, const char *script, const char *path,
-                        char *const *environment) {
+                        const te_loader *loader) {
   fprintf(out, "sh%c-c%cexec %s \"$@\"%ctileemu%c", 0, 0, request->gdb, 0, 0);
   fprintf(out, "-iex%cset $tileemu_process = %d%c", 0, getpid(), 0);
   fprintf(out, "-iex%csource %s%c-iex%c", 0, script, 0, 0);
-  print_wrapper(out, environment);
+  print_wrapper(out, loader);
   fprintf(out, "%c--args%c%s%c", 0, 0, path, 0);
   for (char **argument = request->options.operands + 1; *argument; argument++)
     fprintf(out, "%s%c", *argument, 0);
@@ -47,12 +37,12 @@ static char **split(const char *text, size_t size) {
   return words;
 }
 
-char **te_gdb_command(const te_exec_request *request, const char *path, char *const *environment,
+char **te_gdb_command(const te_exec_request *request, const char *path, const te_loader *loader,
                       te_error *error) {
   char *script = te_find_part(SCRIPT), *text = NULL, **words = NULL;
   size_t size = 0;
   FILE *out = script ? open_memstream(&text, &size) : NULL;
-  if (out) print_words(out, request, script, path, environment);
+  if (out) print_words(out, request, script, path, loader);
   if (out && fclose(out) == 0) words = split(text, size);
   if (!script)
     te_error_set(error, "tileemu: cannot find %s, which is part of its installation", SCRIPT);

@@ -3,10 +3,11 @@
 #define TE_EXEC_PARENT_GDB_H
 
 #include "exec/parent/parent.h"
+#include "exec/shared/invocation.h"
 
 /* The arguments of a shell that runs gdb, in one allocation; NULL on failure. gdb itself is to have this
  * process's environment, and gives the program at `path` what `environment` adds to that. */
-char **te_gdb_command(const te_exec_request *request, const char *path, char *const *environment,
+char **te_gdb_command(const te_exec_request *request, const char *path, const te_loader *loader,
                       te_error *error);
 
 #endif

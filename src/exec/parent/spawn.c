@@ -1,11 +1,11 @@
-/* Finds the program, and starts it with the runtime in it. */
+/* Finds the program, and starts the loader in its place. */
 #include "base/output.h"
 #include "command/process.h"
 #include "exec/parent/gdb.h"
 #include "exec/parent/parent.h"
-#include "exec/shared/environment.h"
-#include "exec/shared/program.h"
+#include "exec/shared/invocation.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -31,69 +31,80 @@ static char *search_path(const char *name) {
   return strdup(name);
 }
 
-static bool check_program(const char *path, te_error *error) {
+static bool check_program(const char *path, te_program_kind kind, te_error *error) {
   static const char header[] = "rebuild it with <tileemu/amxintrin.h>, which needs no exec";
-  switch (strchr(path, '/') ? te_inspect_program(path) : TE_PROGRAM_USABLE) {
-  case TE_PROGRAM_STATIC:
+  if (kind == TE_PROGRAM_PRIVILEGED)
     return TE_FAIL(error,
-                   "tileemu: %s is statically linked, so the runtime cannot be loaded into it; link it "
-                   "dynamically, or %s",
+                   "tileemu: %s is setuid, setgid or has capabilities, which it would lose under the "
+                   "emulator; run a plain copy, or %s",
                    path, header);
-  case TE_PROGRAM_PRIVILEGED:
-    return TE_FAIL(error,
-                   "tileemu: %s is setuid, setgid or has capabilities, so the runtime cannot be loaded into "
-                   "it; run a plain, dynamically linked copy, or %s",
-                   path, header);
-  case TE_PROGRAM_FOREIGN:
-    return TE_FAIL(error, "tileemu: %s is not an x86-64 program; %s", path, header);
-  default:
-    return true;
-  }
+  if (kind == TE_PROGRAM_UNREADABLE)
+    return TE_FAIL(error, "tileemu: %s cannot be read, so it cannot be loaded", path);
+  return kind != TE_PROGRAM_FOREIGN ||
+         TE_FAIL(error, "tileemu: %s is not an x86-64 program; %s", path, header);
 }
 
-static char **make_environment(const te_parent *parent, te_error *error) {
-  char *runtime = te_find_part(TE_RUNTIME_NAME), session[64], **environment = NULL;
-  snprintf(session, sizeof session, "%d:%d:%d", parent->segment, getpid(),
-           parent->request->session.settings.target);
-  te_variable_edit edits[TE_LOADING_EDITS + 2] = {{TE_SESSION_VARIABLE, session, false}};
-  size_t count = 1 + te_loading_edits(environ, runtime, parent->session->options.heap_library, edits + 1);
-  if (parent->request->session.avx2_host) /* the C library's string functions are spared the emulation */
-    edits[count++] = (te_variable_edit){"GLIBC_TUNABLES", "glibc.cpu.hwcaps=-AVX512F,-AVX512VL", true};
-  if (!runtime)
-    te_error_set(error, "tileemu: cannot find %s, which is part of its installation", TE_RUNTIME_NAME);
-  else if (strchr(runtime, ':'))
-    te_error_set(error, "tileemu: %s: the dynamic linker cannot load a path with a colon in it", runtime);
-  else if (!(environment = malloc(te_environment_size(environ, edits, count))))
-    te_error_set(error, "tileemu: out of memory");
-  else
-    te_environment_edit(environ, edits, count, environment);
-  free(runtime);
-  return environment;
+/* These return 0 or an error number. */
+static int start_loader(te_parent *parent, const te_loader *loader, const te_program *program,
+                        const te_invocation *wanted) {
+  void *room = malloc(te_invocation_size(loader, program, wanted));
+  if (!room) return ENOMEM;
+  const te_invocation made = te_invoke_loader(loader, program, wanted, room);
+  const int cause = te_start_child(parent, made.name, (char **)made.arguments, (char **)made.environment);
+  free(room);
+  return cause;
+}
+
+/* Like execvp, it gives a file of no known format to the shell. Any other that cannot be loaded is left for
+ * execve to complain of. */
+static int start_program(te_parent *parent, const te_loader *loader, te_program *program, const char *path) {
+  const te_invocation wanted = {path, parent->request->options.operands, environ};
+  if (program->kind == TE_PROGRAM_UNKNOWN && memcmp(program->lines[0], ELFMAG, SELFMAG) != 0) {
+    te_open_program(program, AT_FDCWD, "/bin/sh", 0);
+    program->words[program->word_count++] = "/bin/sh";
+  }
+  if (program->kind == TE_PROGRAM_UNKNOWN) return ENOEXEC;
+  if (program->kind != TE_PROGRAM_LOADABLE)
+    return te_start_child(parent, path, (char **)wanted.arguments, environ);
+  const int cause = start_loader(parent, loader, program, &wanted);
+  close(program->file);
+  return cause;
+}
+
+static int start(te_parent *parent, const te_loader *loader, const char *path, te_error *error) {
+  const char *name = parent->request->options.operands[0];
+  te_program program = {.kind = TE_PROGRAM_ABSENT};
+  if (strchr(path, '/')) te_open_program(&program, AT_FDCWD, path, 0);
+  if (!check_program(path, program.kind, error)) return TE_EXIT_CANNOT_RUN;
+  if (parent->request->gdb && program.kind == TE_PROGRAM_LOADABLE) close(program.file);
+  char **gdb = parent->request->gdb ? te_gdb_command(parent->request, path, loader, error) : NULL;
+  if (parent->request->gdb && !gdb) return TE_EXIT_EMULATOR;
+  const int cause =
+      gdb ? te_start_child(parent, "/bin/sh", gdb, environ) : start_program(parent, loader, &program, path);
+  free(gdb);
+  const bool is_here = cause == ENOENT && !strchr(name, '/') && is_program(name);
+  te_error_set(error, "tileemu: %s: %s%s%s", name, strerror(cause),
+               is_here ? "; for the one in this directory, write ./" : "", is_here ? name : "");
+  return cause == 0 ? 0 : cause == ENOENT ? TE_EXIT_NOT_FOUND : TE_EXIT_CANNOT_RUN;
 }
 
 int te_spawn(te_parent *parent, te_error *error) {
   const char *name = parent->request->options.operands[0];
-  char *path = search_path(name), **environment = NULL, **gdb = NULL;
+  char *path = search_path(name), *loader_path = te_find_part(TE_LOADER_NAME), session[64];
+  snprintf(session, sizeof session, "%d:%d:%d", parent->segment, getpid(),
+           parent->request->session.settings.target);
+  const te_loader loader = {parent->session->options.heap_library, loader_path, session,
+                            getenv("LD_LIBRARY_PATH")};
   int status = TE_EXIT_EMULATOR;
   te_claim_input(path ? path : name, NULL);
   te_claim_input("-", NULL);
-  if (!path) {
+  if (!path)
     te_error_set(error, "tileemu: out of memory");
-  } else if (!te_claims_agree(error)) {
-    status = TE_EXIT_USAGE;
-  } else if (!check_program(path, error)) {
-    status = TE_EXIT_CANNOT_RUN;
-  } else if ((environment = make_environment(parent, error)) &&
-             (!parent->request->gdb || (gdb = te_gdb_command(parent->request, path, environment, error)))) {
-    const int cause = gdb ? te_start_child(parent, "/bin/sh", gdb, environ)
-                          : te_start_child(parent, path, parent->request->options.operands, environment);
-    const bool is_here = cause == ENOENT && !strchr(name, '/') && is_program(name);
-    te_error_set(error, "tileemu: %s: %s%s%s", name, strerror(cause),
-                 is_here ? "; for the one in this directory, write ./" : "", is_here ? name : "");
-    status = cause == 0 ? 0 : cause == ENOENT ? TE_EXIT_NOT_FOUND : TE_EXIT_CANNOT_RUN;
-  }
-  free(gdb);
-  free(environment);
+  else if (!loader_path)
+    te_error_set(error, "tileemu: cannot find %s, which is part of its installation", TE_LOADER_NAME);
+  else
+    status = te_claims_agree(error) ? start(parent, &loader, path, error) : TE_EXIT_USAGE;
+  free(loader_path);
   free(path);
   return status;
 }

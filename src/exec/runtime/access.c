@@ -2,28 +2,39 @@
 #include "exec/runtime/access.h"
 #include "exec/runtime/runtime.h"
 
-/* Hardware reports the first byte that it cannot reach, so that is the one to touch in a second page. */
-static uint64_t second_touch(uint64_t address, size_t size) {
-  const uint64_t last_page = te_page_of(address + size - 1);
-  return last_page == te_page_of(address) ? 0 : last_page - address;
+typedef bool touch_fn(uint64_t address, uint64_t last, int64_t stride, uint32_t count);
+
+/* Hardware reports the first byte that it cannot reach, so that is the one to touch in each later page. */
+static bool touch_pages(touch_fn *touch, uint64_t address, size_t size) {
+  const uint64_t second = te_page_of(address) + TE_PAGE_BYTES;
+  const uint32_t later = (uint32_t)((te_page_of(address + size - 1) - te_page_of(address)) / TE_PAGE_BYTES);
+  return touch(address, 0, 0, 1) && (!later || touch(second, 0, TE_PAGE_BYTES, later));
 }
 
 bool te_access_read(uint64_t address, void *into, size_t size) {
-  return te_touch_for_read(address, second_touch(address, size), 0, 1) &&
-         te_try_copy(into, te_pointer(address), size);
+  return touch_pages(te_touch_for_read, address, size) && te_try_copy(into, te_pointer(address), size);
 }
 
 bool te_access_write(uint64_t address, const void *from, size_t size) {
-  return te_touch_for_write(address, second_touch(address, size), 0, 1) &&
-         te_try_copy(te_pointer(address), from, size);
+  return touch_pages(te_touch_for_write, address, size) && te_try_copy(te_pointer(address), from, size);
+}
+
+bool te_access_text(uint64_t address, char *into, size_t size) {
+  enum { PIECE = 128 };
+  for (size_t done = 0, piece; done < size; done += piece) {
+    piece = te_at_most(PIECE - (address + done) % PIECE, (uint32_t)(size - done));
+    if (!te_try_copy(into + done, te_pointer(address + done), piece)) break;
+    if (memchr(into + done, 0, piece)) return true;
+  }
+  into[0] = '\0';
+  return false;
 }
 
 /* A touch for writing is not atomic, so it keeps to bytes that are about to be overwritten. */
 static uint8_t *map_rows(void *context, const te_footprint *rows, te_access access) {
   (void)context;
   const uint64_t last = rows->row_bytes - 1, stride = (uint64_t)rows->stride;
-  bool (*const touch)(uint64_t, uint64_t, int64_t, uint32_t) =
-      access == TE_ACCESS_WRITE ? te_touch_for_write : te_touch_for_read;
+  touch_fn *touch = access == TE_ACCESS_WRITE ? te_touch_for_write : te_touch_for_read;
   const bool within_two_pages = stride < TE_PAGE_BYTES / TE_TILE_ROWS;
   const bool present = within_two_pages ? touch(rows->address, stride * (rows->rows - 1) + last, 0, 1)
                                         : touch(rows->address, last, rows->stride, rows->rows);

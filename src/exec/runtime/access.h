@@ -5,9 +5,12 @@
 #include "core/memory.h"
 #include <stddef.h>
 
-/* At most a page. A write that fails has written nothing. */
+/* A write that fails has written nothing. */
 bool te_access_read(uint64_t address, void *into, size_t size);
 bool te_access_write(uint64_t address, const void *from, size_t size);
+
+/* Copies a string. False too if it is longer. */
+bool te_access_text(uint64_t address, char *into, size_t size);
 
 /* The same memory, as the core sees it. */
 extern const te_memory te_program_memory;

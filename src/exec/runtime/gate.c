@@ -1,5 +1,6 @@
 /* The C half of the gate. */
 #include "exec/runtime/gate.h"
+#include "exec/runtime/linux/signals.h"
 #include "exec/runtime/linux/syscalls.h"
 
 void te_emit_call(te_emitter *emitter, te_gate_call *call) {
@@ -15,14 +16,18 @@ void te_emit_call(te_emitter *emitter, te_gate_call *call) {
 static inline te_vector_width leave(te_exec_thread *thread) {
   thread->exit = thread->resume;
   atomic_signal_fence(memory_order_seq_cst);
-  if (thread->signals.pending) thread->exit = (uint64_t)te_gate_pending;
+  if (thread->signals.pending)
+    thread->exit = (uint64_t)(te_fault_leaves_by_trap(thread) ? te_gate_trap : te_gate_signal);
   return te_runtime.vectors;
 }
 
 te_vector_width te_gate_run_call(te_exec_thread *thread, const te_gate_call *call) {
-  thread->resume = call->next;
   thread->rescue = NULL;
-  call->function(thread, call);
+  if (call && call->next) thread->resume = call->next;
+  if (call)
+    call->function(thread, call);
+  else
+    te_deliver_due(thread);
   return leave(thread);
 }
 

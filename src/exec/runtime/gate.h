@@ -10,7 +10,7 @@
 
 typedef struct te_gate_call te_gate_call;
 
-/* It may change thread->frame, and thread->resume, which starts as call->next. */
+/* It may change thread->frame, and thread->resume, which starts as call->next unless that is 0. */
 typedef void te_gate_fn(te_exec_thread *thread, const te_gate_call *call);
 
 /* The first member of a larger structure, where a function needs more. */
@@ -37,11 +37,12 @@ void te_emit_call(te_emitter *emitter, te_gate_call *call);
 
 /* Places in switch.S, none of which can be called from C. */
 void te_gate_enter_xmm(void), te_gate_enter_ymm(void), te_gate_enter_zmm(void);
-void te_gate_miss(void);    /* an indirect transfer found no block */
-void te_gate_rescue(void);  /* drops the runtime's stack and runs thread->rescue */
-void te_gate_pending(void); /* a UD2, by which the gate leaves when a signal is due */
+void te_gate_miss(void);   /* an indirect transfer found no block */
+void te_gate_rescue(void); /* drops the runtime's stack and runs thread->rescue */
+void te_gate_signal(void); /* enters the gate again, to deliver the signals that are due */
+void te_gate_trap(void);   /* a UD2, by which the gate leaves when the kernel is to deliver a fault */
 void te_gate_begin(void), te_gate_end(void);
-void te_gate_restorer(void); /* returns from a signal handler */
+void te_gate_restorer(void); /* returns from the runtime's signal handler */
 
 /* Makes the system call, which must be a clone. The child runs te_child_start on its own runtime stack, and
  * leaves through the gate with its own frame. */
@@ -57,6 +58,11 @@ void te_gate_unless_pending(void), te_gate_called(void), te_gate_interrupted(voi
 te_vector_width te_gate_run_call(te_exec_thread *thread, const te_gate_call *call);
 te_vector_width te_gate_run_rescue(te_exec_thread *thread);
 te_vector_width te_gate_run_child(te_exec_thread *thread, uint64_t new_stack);
+
+static inline bool te_fault_leaves_by_trap(const te_exec_thread *thread) {
+  return thread->signals.stage == TE_FAULT_FATAL ||
+         (thread->signals.stage == TE_FAULT_RAISED && te_runtime.options.gdb);
+}
 
 /* Whether a thread with these registers is in the gate or behind it. */
 bool te_behind_gate(const te_exec_thread *thread, uint64_t pc, uint64_t stack_pointer);

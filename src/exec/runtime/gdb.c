@@ -3,7 +3,6 @@
 #include "exec/runtime/access.h"
 #include "exec/runtime/linux/actions.h"
 #include "exec/runtime/linux/signals.h"
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/uio.h>
 
@@ -30,8 +29,8 @@ static bool ask(request kind, uint64_t first, uint64_t second, uint64_t third) {
   return heard;
 }
 
-void te_gdb_start(void) {
-  const uint64_t layout[] = {(uint64_t)te_on_signal,
+void te_gdb_start(te_exec_thread *thread) {
+  const uint64_t layout[] = {(uint64_t)te_signal_entry,
                              TE_RUNTIME_STACK,
                              offsetof(te_exec_thread, frame.registers),
                              offsetof(te_exec_thread, scratch.call),
@@ -45,12 +44,8 @@ void te_gdb_start(void) {
                              offsetof(te_exec_thread, machine.state.amx.config.colsb),
                              offsetof(te_exec_thread, machine.state.amx.tiles)};
   if (!te_runtime.options.gdb) return;
-  meeting_place = __extension__(__typeof__(meeting_place)) dlsym(RTLD_DEFAULT, "_dl_debug_state");
+  (void)thread;
   if (!ask(LAYOUT, te_address(layout), 0, 0)) meeting_place = NULL;
-}
-
-void te_gdb_lift_breakpoints(bool lifted) {
-  ask(LIFT, lifted, 0, 0);
 }
 
 void te_gdb_correct_code(uint64_t address, uint8_t *bytes, size_t size) {
@@ -71,7 +66,7 @@ void te_gdb_emit_header(te_emitter *emitter, uint64_t pc, uint64_t end) {
   if (!meeting_place) return;
   te_emit_64(emitter, MAGIC);
   te_emit_64(emitter, end);
-  te_map_pc(emitter, pc, false);
+  te_map_pc(emitter, pc);
   TE_EMIT(emitter, NOP);
 }
 

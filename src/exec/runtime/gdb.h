@@ -9,11 +9,7 @@
 #include "exec/runtime/translate/arena.h"
 
 /* Tells the script where things are in a thread's state. */
-void te_gdb_start(void);
-
-/* gdb's breakpoints are in the executable before the runtime has searched it, and would mislead the search.
- */
-void te_gdb_lift_breakpoints(bool lifted);
+void te_gdb_start(te_exec_thread *thread);
 
 /* Corrects a copy of the program's code for the breakpoints in it. */
 void te_gdb_correct_code(uint64_t address, uint8_t *bytes, size_t size);

@@ -6,12 +6,11 @@
 #define TE_GS_ENTRY 8
 #define TE_GS_MISS 16
 #define TE_GS_STACK 24
-#define TE_GS_EXIT 32
-#define TE_GS_CALL 40
-#define TE_GS_TARGET 48
-#define TE_GS_SPARE_RCX 56
-#define TE_GS_SPARE_OTHER 64
-#define TE_GS_RETURN 72
+#define TE_GS_CALL 32
+#define TE_GS_TARGET 40
+#define TE_GS_SPARE_RCX 48
+#define TE_GS_SPARE_OTHER 56
+#define TE_GS_EXIT 64
 #define TE_GS_REGISTERS 128
 #define TE_GS_FLAGS 256
 #define TE_GS_MASKS 264

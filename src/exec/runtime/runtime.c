@@ -1,5 +1,5 @@
 /* The runtime's lock, its memory, and what it would otherwise ask of the C library. */
-#include "exec/runtime/runtime.h"
+#include "exec/runtime/thread.h"
 #include <string.h>
 
 enum { UNLOCKED, LOCKED, CONTENDED };
@@ -7,10 +7,11 @@ enum { CHUNK_BYTES = 256 << 10, ALIGNMENT = 16 };
 
 te_runtime_state te_runtime;
 static _Atomic uint32_t lock;
-static const char digits[] = "0123456789abcdef";
+static void *released[TE_SIZE_CLASSES]; /* each a list through its first word */
 
 void te_lock(void) {
   uint32_t expected = UNLOCKED;
+  te_self()->wants_lock = true;
   if (atomic_compare_exchange_strong(&lock, &expected, LOCKED)) return;
   while (atomic_exchange(&lock, CONTENDED) != UNLOCKED)
     TE_SYSTEM(futex, te_address(&lock), FUTEX_WAIT_PRIVATE, CONTENDED);
@@ -19,6 +20,11 @@ void te_lock(void) {
 void te_unlock(void) {
   if (atomic_exchange(&lock, UNLOCKED) == CONTENDED)
     TE_SYSTEM(futex, te_address(&lock), FUTEX_WAKE_PRIVATE, 1);
+  te_self()->wants_lock = false;
+}
+
+bool te_holds_lock(void) {
+  return te_self()->wants_lock;
 }
 
 void *te_map_pages(size_t size) {
@@ -38,10 +44,31 @@ void *te_make_room(te_room *room, size_t size) {
   return room->bytes;
 }
 
+size_t te_class_size(size_t size) {
+  const size_t step = size <= 8 * ALIGNMENT ? ALIGNMENT : (size_t)1 << (60 - __builtin_clzll(size));
+  return size ? (size + step - 1) & -step : ALIGNMENT;
+}
+
+uint32_t te_size_class(size_t size) {
+  size = te_class_size(size);
+  const uint32_t power = 63 - (uint32_t)__builtin_clzll(size);
+  return 8 * power + (uint32_t)(size >> (power - 3) & 7);
+}
+
+void te_release(void *memory, size_t size) {
+  *(void **)memory = released[te_size_class(size)];
+  released[te_size_class(size)] = memory;
+}
+
 void *te_allocate(size_t size) {
   static uint8_t *next;
   static size_t left;
-  size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+  size = te_class_size(size);
+  void *used = released[te_size_class(size)];
+  if (used) {
+    released[te_size_class(size)] = *(void **)used;
+    return memset(used, 0, size);
+  }
   if (size > left) {
     left = size > CHUNK_BYTES ? size : CHUNK_BYTES;
     next = te_map_pages(left);
@@ -54,18 +81,4 @@ void *te_allocate(size_t size) {
 const char *te_keep_text(const char *text) {
   const size_t size = strlen(text) + 1;
   return memcpy(te_allocate(size), text, size);
-}
-
-uint64_t te_read_digits(const char **text, uint32_t base) {
-  uint64_t number = 0;
-  for (const char *digit; (digit = memchr(digits, **text, base)); ++*text)
-    number = number * base + (uint64_t)(digit - digits);
-  return number;
-}
-
-char *te_put_digits(char *text, uint64_t number, uint32_t base) {
-  if (number >= base) text = te_put_digits(text, number / base, base);
-  *text++ = digits[number % base];
-  *text = '\0';
-  return text;
 }

@@ -1,22 +1,24 @@
 /* The runtime: the part of `exec` that lives inside the user's program. This header has its rules, and what
  * every file of it needs.
  *
- * The dynamic linker loads it as an auditor, with a C library of its own that the program never sees. Its
- * code runs in only three places: the auditor's callbacks, its signal handler, and behind the gate (gate.h).
- * So:
+ * It is the loader, a program with a C library of its own that the user's program never sees. After the start
+ * its code runs in only two places: its signal handler, and behind the gate (gate.h). So:
  *
  * - A handler of the program never runs while runtime code is active on that thread.
  * - It uses no malloc, stdio, errno or thread-local storage. Each thread's state is at GS.
  *   tests/project/layers.sh lists all that it may import.
  * - It touches the program's memory only through access.h.
  * - It holds no file descriptor and prints nothing: the parent does that.
+ * - It runs on stacks of its own, whatever the program's flags are.
  * - One lock guards all that threads share. Tile instructions do not take it. */
 #ifndef TE_EXEC_RUNTIME_RUNTIME_H
 #define TE_EXEC_RUNTIME_RUNTIME_H
 
 #include "base/page.h"
+#include "exec/shared/invocation.h"
 #include "exec/shared/session.h"
 #include "exec/shared/system.h"
+#include "exec/shared/text.h"
 #include "x86/cpuid.h"
 #include <stddef.h>
 
@@ -27,16 +29,21 @@ typedef enum te_vector_width { TE_VECTORS_XMM, TE_VECTORS_YMM, TE_VECTORS_ZMM } 
 typedef struct te_runtime_state {
   te_session *session;
   te_session_options options;
-  const char *path, *session_name; /* passed on across execve */
+  te_loader loader;
+  const char *executable; /* the program's absolute path */
+  uint64_t own_fs;        /* the loader's thread pointer */
   te_host_cpu host;
   te_vector_width vectors;
   bool host_has_amx;
+  bool dispatches, cpuid_faults; /* the kernel makes system calls trap; and CPUID */
+  _Atomic bool library_starts;   /* the C library is choosing its string functions: true until FS is set */
 } te_runtime_state;
 
 extern te_runtime_state te_runtime;
 
 void te_lock(void);
 void te_unlock(void);
+bool te_holds_lock(void);
 
 /* Zeroed pages. Like te_allocate, it ends the process if there is no memory. */
 void *te_map_pages(size_t size);
@@ -49,19 +56,30 @@ typedef struct te_room {
 
 void *te_make_room(te_room *room, size_t size);
 
-/* Zeroed memory that is never freed, since another thread may still be running code that refers to it. Needs
- * the lock. */
+/* Zeroed memory, which is given back with the size that was asked for. These need the lock. */
 void *te_allocate(size_t size);
+void te_release(void *memory, size_t size);
 const char *te_keep_text(const char *text);
 
-/* Reads decimal or lower-case hexadecimal digits, and moves `text` past them. strtoull would need errno. */
-uint64_t te_read_digits(const char **text, uint32_t base);
+/* Sizes are rounded up to classes, eight for each power of two. */
+enum { TE_SIZE_CLASSES = 8 * 32 };
+size_t te_class_size(size_t size);
+uint32_t te_size_class(size_t size);
 
-/* The reverse. Like stpcpy, it returns the end of the text. */
-char *te_put_digits(char *text, uint64_t number, uint32_t base);
+/* The linker defines these round the runtime's code. */
+extern const uint8_t te_own_code_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+extern const uint8_t te_own_code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
+
+static inline bool te_is_own_code(uint64_t pc) {
+  return pc >= te_address(te_own_code_start) && pc < te_address(te_own_code_end);
+}
 
 static inline uint64_t te_page_of(uint64_t address) {
   return address & ~(uint64_t)(TE_PAGE_BYTES - 1);
+}
+
+static inline uint64_t te_page_after(uint64_t address) {
+  return te_page_of(address + TE_PAGE_BYTES - 1);
 }
 
 /* Has the parent print the reason, after the place of `site` unless that is 0, and exits with 125. */

@@ -28,6 +28,16 @@
   mov %gs:TE_GS_REGISTERS + 8 * \number, %\name
 .endm
 
+#define TF 0x100
+#define DF 0x400
+#define AC 0x40000
+
+.macro clear_flags
+  pushfq
+  andl $~(DF | AC), (%rsp)
+  popfq
+.endm
+
 /* Leaves the thread in RBX. */
 .macro save_registers
   save_register rsp, 4
@@ -37,9 +47,9 @@
   pop %rax
   mov %gs:TE_GS_SELF, %rbx
   mov %rax, TE_GS_FLAGS(%rbx)
-  test $0x400, %eax
+  test $(DF | AC), %eax
   jz 1f
-  cld
+  clear_flags
 1:
 .endm
 
@@ -66,6 +76,10 @@ label te_gate_miss
   lea te_indirect_call(%rip), %rcx
   mov %rcx, %gs:TE_GS_CALL
   mov %gs:TE_GS_SPARE_RCX, %rcx
+  jmp *%gs:TE_GS_ENTRY
+
+label te_gate_signal
+  movq $0, %gs:TE_GS_CALL
   jmp *%gs:TE_GS_ENTRY
 
 label te_gate_enter_xmm
@@ -153,12 +167,10 @@ label te_gate_enter_ymm
   movaps TE_GS_VECTORS + 64 * \n(%rbx), %xmm\n
   .endr
 .Lleave_general:
-  /* POPF is slow, and only DF and the arithmetic flags can have changed. The ADD sets OF. */
+  /* POPF is slow, and usually only the arithmetic flags are set. The ADD sets OF. */
   mov TE_GS_FLAGS(%rbx), %ecx
-  test $0x400, %ecx
-  jz 1f
-  std
-1:
+  test $(TF | DF | AC), %ecx
+  jnz .Lleave_by_iret
   bt $11, %ecx
   setc %al
   add $0x7F, %al
@@ -168,7 +180,19 @@ label te_gate_enter_ymm
   load_register rsp, 4
   jmp *%gs:TE_GS_EXIT
 
-label te_gate_pending
+.Lleave_by_iret:
+  lea TE_GS_EXIT(%rbx), %rsp
+  mov %cs, %eax
+  mov %rax, 8(%rsp)
+  mov %rcx, 16(%rsp)
+  mov TE_GS_REGISTERS + 8 * 4(%rbx), %rax
+  mov %rax, 24(%rsp)
+  mov %ss, %eax
+  mov %rax, 32(%rsp)
+  each_register load_register
+  iretq
+
+label te_gate_trap
   ud2
 
 label te_gate_rescue
@@ -212,6 +236,16 @@ label te_gate_called
   ret
 label te_gate_interrupted
   mov $-512, %rax
+  ret
+
+/* QEMU 7 enters a handler with a misaligned stack. */
+label te_signal_entry
+  push %rbp
+  mov %rsp, %rbp
+  and $-16, %rsp
+  clear_flags
+  call te_on_signal
+  leave
   ret
 
 /* Unwinders know a signal frame by exactly these bytes, and look up the one before them. */

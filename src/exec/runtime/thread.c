@@ -19,12 +19,15 @@ CHECK_OFFSET(frame.flags, TE_GS_FLAGS);
 CHECK_OFFSET(frame.masks, TE_GS_MASKS);
 CHECK_OFFSET(frame.vectors, TE_GS_VECTORS);
 
+enum { FIRST_FLAGS = 0x202 }; /* IF, and a bit that is always set */
+
 static te_exec_thread *threads;
 static uint32_t last_number;
 
-/* One mapping holds the spare memory, the stack and the structure, in that order. */
+/* One mapping holds the signal handler's stack, the spare memory, the stack and the structure, in that order.
+ */
 static te_exec_thread *map_thread(void) {
-  const size_t below = TE_SPARE_BYTES + TE_RUNTIME_STACK;
+  const size_t below = TE_SIGNAL_STACK + TE_SPARE_BYTES + TE_RUNTIME_STACK;
   uint8_t *memory = te_map_pages(below + sizeof(te_exec_thread));
   te_exec_thread *thread = (te_exec_thread *)(memory + below);
   thread->next = threads;
@@ -41,7 +44,10 @@ te_exec_thread *te_thread_create(void) {
   thread->entry = entries[te_runtime.vectors];
   thread->miss = te_gate_miss;
   thread->stack_top = (uint8_t *)thread;
+  thread->selector = TE_SELECTOR_BLOCK;
+  thread->frame.flags = FIRST_FLAGS;
   thread->in_use = 1;
+  thread->asked_for_tracer = false;
   thread->rescue = NULL;
   memset(&thread->signals, 0, sizeof thread->signals);
   memset(&thread->tiles, 0, sizeof thread->tiles);
@@ -57,8 +63,8 @@ te_exec_thread *te_threads(void) {
   return threads;
 }
 
-/* The other threads' memory stays mapped: if a signal handler forked, the state to restore at its return is
- * in the parent thread's. */
+/* The other threads' memory stays mapped: if a signal handler forked, the state to restore at its return may
+ * be in the parent thread's. */
 void te_thread_keep_only(te_exec_thread *thread) {
   thread->next = NULL;
   threads = thread;
@@ -68,4 +74,7 @@ void te_thread_keep_only(te_exec_thread *thread) {
 void te_thread_enter(te_exec_thread *thread) {
   if (TE_SYSTEM(arch_prctl, ARCH_SET_GS, te_address(thread)) != 0)
     te_fatal(0, "this kernel does not let a program set the GS register, which the runtime needs");
+  const stack_t stack = {(uint8_t *)te_thread_spare(thread) - TE_SIGNAL_STACK, 0, TE_SIGNAL_STACK};
+  if (TE_SYSTEM(sigaltstack, te_address(&stack)) != 0)
+    te_fatal(0, "this kernel refuses the runtime's stack for signals");
 }

@@ -10,7 +10,12 @@
 #include "exec/runtime/translate/companion.h"
 #include <signal.h>
 
-enum { TE_LOOKUP_ENTRIES = 1 << 16, TE_RUNTIME_STACK = 128 << 10, TE_OWNED_SIGNALS = 3 };
+enum {
+  TE_LOOKUP_ENTRIES = 1 << 16,
+  TE_RUNTIME_STACK = 128 << 10,
+  TE_SIGNAL_STACK = 64 << 10,
+  TE_OWNED_SIGNALS = 4
+};
 
 /* The program's registers while the thread is behind the gate. Of each vector, as much is valid as the host
  * has. MXCSR and the x87 stay in the CPU. */
@@ -23,10 +28,9 @@ typedef struct te_frame {
 
 /* What translated code holds at GS from one host instruction to the next. */
 typedef struct te_scratch {
-  const struct te_gate_call *call;
-  uint64_t target;         /* of an indirect transfer or a trap */
-  uint64_t rcx, other;     /* the program's values of borrowed registers */
-  uint64_t return_address; /* for te_companion_return_through */
+  const struct te_gate_call *call; /* NULL for the delivery of signals */
+  uint64_t target;                 /* of an indirect transfer */
+  uint64_t rcx, other;             /* the program's values of borrowed registers */
 } te_scratch;
 
 /* A fault as the kernel describes it. */
@@ -35,24 +39,42 @@ typedef struct te_signal_fault {
   uint64_t trap_number, error_code;
 } te_signal_fault;
 
+/* How far a fault has come on its way to the program. */
+typedef enum te_fault_stage {
+  TE_FAULT_NONE,
+  TE_FAULT_RAISED, /* by the runtime */
+  TE_FAULT_QUEUED, /* with the kernel, for a debugger to see */
+  TE_FAULT_SEEN,   /* the kernel has delivered it to the runtime */
+  TE_FAULT_FATAL   /* the program has no handler for it */
+} te_fault_stage;
+
 typedef struct te_thread_signals {
   struct te_sigactions *actions;
-  uint64_t blocked; /* of the signals that the runtime owns, which are never really blocked */
-  uint64_t held;    /* those of them that were sent and must wait */
+  uint64_t blocked;      /* of the signals that the runtime owns, which are never really blocked */
+  _Atomic uint64_t held; /* those of them that were sent and must wait */
   siginfo_t held_info[TE_OWNED_SIGNALS];
-  volatile bool pending;  /* the gate must leave through the handler, for one of the reasons below */
-  siginfo_t put_off;      /* landed in the runtime; si_signo is 0 if none did */
-  uint64_t mask_before;   /* the real mask from before `put_off` blocked all others */
-  te_signal_fault raised; /* to be delivered at `raised_pc`; si_signo is 0 if there is none */
+  volatile bool pending;   /* the gate must leave through the delivery of signals */
+  te_signal_fault put_off; /* another signal that has come; si_signo is 0 if none has */
+  volatile bool masked;    /* all others are blocked until that delivery, */
+  uint64_t mask_before;    /* and this was the real mask */
+  bool waited;             /* the signal has ended a wait, */
+  uint64_t wait_mask;      /* which had this mask */
+  te_fault_stage stage;
+  te_signal_fault raised; /* to be delivered at `raised_pc` */
   uint64_t raised_pc;
-  bool raised_follow, raised_queued;
+  te_signal_fault trapped;      /* the program's latest fault, which may be of the runtime's making */
   te_signal_fault access_fault; /* why a function of access.h last failed */
   uint64_t retried_address, retried_epoch;
-  uint64_t alternate_stack_size, alternate_stack_pc; /* from the last sigaltstack */
+  bool was_stepping;     /* the TF flag, which is clear in the gate */
+  bool borrows_fs;       /* FS is the loader's for the moment, */
+  uint64_t program_fs;   /* in place of this */
+  stack_t alternate;     /* the program's */
+  uint64_t alternate_pc; /* where it was set */
 } te_thread_signals;
 
 typedef struct te_thread_tiles {
   bool started;
+  bool has_loose_data; /* XRSTOR has filled tiles that are not configured */
   uint32_t slot_index, stream;
   te_thread_slot *slot;
   uint64_t ring_head; /* ahead of the slot's while the records of a step are being written */
@@ -62,6 +84,8 @@ typedef struct te_thread_tiles {
   te_site inherited_site;
 } te_thread_tiles;
 
+enum { TE_SELECTOR_ALLOW, TE_SELECTOR_BLOCK };
+
 typedef void te_rescue_fn(te_exec_thread *thread);
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): layout.h fixes the offsets */
@@ -69,8 +93,11 @@ struct te_exec_thread {
   te_exec_thread *self;
   void (*entry)(void), (*miss)(void); /* in switch.S */
   uint8_t *stack_top;
-  volatile uint64_t exit; /* where the gate goes at its end */
   te_scratch scratch;
+  volatile uint64_t exit; /* where the gate goes at its end */
+  uint64_t iret_frame[4]; /* the rest of what IRET takes, which alone can set TF */
+  uint8_t selector;       /* the kernel reads it at each system call */
+  bool wants_lock, asked_for_tracer;
   te_frame frame;
   uint64_t resume;      /* the host address at which the program goes on */
   te_rescue_fn *rescue; /* takes over if memory vanishes under the present call; may be NULL */
@@ -80,9 +107,13 @@ struct te_exec_thread {
   uint64_t clone_flags, first_mask;  /* what it was made with */
   struct te_sigactions *own_actions; /* for a process that shares its parent's memory, but not its handlers */
   te_room environment;               /* for execve; the child of a vfork could not unmap one of its own */
+  struct te_suspension *suspensions; /* place.c */
+  uint32_t next_suspension;
   te_thread_signals signals;
   te_thread_tiles tiles;
   /* All from here on is set up before use, so that a new thread touches few pages. */
+  char last_opened[TE_PATH_BYTES];
+  te_tile loose_data[TE_TILES];
   te_companion_state companion;
   te_machine machine;
   te_thread_watch watch;
@@ -103,15 +134,15 @@ te_exec_thread *te_threads(void);             /* a list through `next`; some are
 /* In the child of a fork, where the other threads are gone. */
 void te_thread_keep_only(te_exec_thread *thread);
 
-/* Points GS at it. */
+/* Points GS at it, and gives the kernel its stack for signals. */
 void te_thread_enter(te_exec_thread *thread);
 
 static inline bool te_on_runtime_stack(const te_exec_thread *thread, uint64_t stack_pointer) {
   return te_address(thread->stack_top) - stack_pointer <= TE_RUNTIME_STACK;
 }
 
-/* Where tiles and vectors are saved during a handler whose alternate stack may be too small for them. */
-enum { TE_SPARE_BYTES = 32 << 10 };
+/* Holds the extended state of a signal frame that does not fit its alternate stack. */
+enum { TE_SPARE_BYTES = 16 << 10 };
 
 static inline void *te_thread_spare(const te_exec_thread *thread) {
   return thread->stack_top - TE_RUNTIME_STACK - TE_SPARE_BYTES;

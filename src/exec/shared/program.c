@@ -1,70 +1,105 @@
-/* Tells from a program's file whether the dynamic linker will load the runtime into it. */
+/* Opens a program as execve would. */
 #include "exec/shared/program.h"
 #include "exec/shared/system.h"
-#include <elf.h>
+#include "exec/shared/text.h"
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-/* Linux's own limits on "#!". */
-enum { SCRIPT_LINE_BYTES = 256, SCRIPT_DEPTH = 5 };
-
-static bool read_at(uint64_t file, void *into, uint64_t size, uint64_t offset) {
-  return TE_SYSTEM(pread64, file, te_address(into), size, offset) == (int64_t)size;
+static bool read_at(int32_t file, void *into, uint64_t size, uint64_t offset) {
+  return TE_SYSTEM(pread64, (uint64_t)file, te_address(into), size, offset) == (int64_t)size;
 }
 
-/* The dynamic linker has no interpreter either, and can be run as a program. Unlike a static PIE it has a
- * name. */
-static bool has_soname(uint64_t file, const Elf64_Phdr *dynamic) {
-  Elf64_Dyn entry = {0};
-  for (uint64_t at = 0; at < dynamic->p_filesz; at += sizeof entry) {
-    if (!read_at(file, &entry, sizeof entry, dynamic->p_offset + at) || entry.d_tag == DT_NULL) break;
-    if (entry.d_tag == DT_SONAME) return true;
-  }
-  return false;
+bool te_read_elf_headers(int32_t file, te_elf_headers *headers) {
+  Elf64_Ehdr *header = memset(&headers->file, 0, sizeof *header);
+  return read_at(file, header, sizeof *header, 0) && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+         header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == EM_X86_64 &&
+         (header->e_type == ET_EXEC || header->e_type == ET_DYN) &&
+         header->e_phentsize == sizeof(Elf64_Phdr) && header->e_phnum > 0 &&
+         header->e_phnum <= TE_MOST_SEGMENTS &&
+         read_at(file, headers->segments, header->e_phnum * sizeof(Elf64_Phdr), header->e_phoff);
 }
 
-static te_program_kind inspect_elf(uint64_t file, const Elf64_Ehdr *header) {
-  if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64) return TE_PROGRAM_FOREIGN;
-  if (header->e_type != ET_EXEC && header->e_type != ET_DYN) return TE_PROGRAM_USABLE;
-  for (uint64_t i = 0; i < header->e_phnum; i++) {
-    Elf64_Phdr segment = {0};
-    if (!read_at(file, &segment, sizeof segment, header->e_phoff + i * sizeof segment))
-      return TE_PROGRAM_USABLE;
-    if (segment.p_type == PT_INTERP) return TE_PROGRAM_USABLE;
-    if (segment.p_type == PT_DYNAMIC && has_soname(file, &segment)) return TE_PROGRAM_USABLE;
-  }
-  return TE_PROGRAM_STATIC;
+const Elf64_Phdr *te_elf_segment(const te_elf_headers *headers, uint32_t type) {
+  for (uint32_t i = 0; i < headers->file.e_phnum; i++)
+    if (headers->segments[i].p_type == type) return &headers->segments[i];
+  return NULL;
 }
 
-static bool is_privileged(const char *path, mode_t mode) {
-  return (mode & S_ISUID) || ((mode & S_ISGID) && (mode & S_IXGRP)) ||
-         TE_SYSTEM(getxattr, te_address(path), te_address("security.capability")) > 0;
+bool te_read_interpreter(int32_t file, const te_elf_headers *headers, char path[TE_PATH_BYTES]) {
+  const Elf64_Phdr *segment = te_elf_segment(headers, PT_INTERP);
+  path[0] = '\0';
+  return !segment ||
+         (segment->p_filesz - 2 <= TE_PATH_BYTES - 2 &&
+          read_at(file, path, segment->p_filesz, segment->p_offset) && !path[segment->p_filesz - 1]);
 }
 
-static te_program_kind inspect(const char *path, uint32_t depth) {
+static bool is_system_linker(const struct stat *file) {
+  struct stat linker = {0};
+  return TE_SYSTEM(stat, te_address("/lib64/ld-linux-x86-64.so.2"), te_address(&linker)) == 0 &&
+         linker.st_dev == file->st_dev && linker.st_ino == file->st_ino;
+}
+
+static te_program_kind judge_elf(te_program *program, const struct stat *status) {
+  const int32_t file = program->file;
+  struct stat linker = *status;
+  te_elf_headers headers = {0};
+  char interpreter[TE_PATH_BYTES] = "";
+  if (!te_read_elf_headers(file, &headers))
+    return headers.file.e_machine &&
+                   (headers.file.e_machine != EM_X86_64 || headers.file.e_ident[EI_CLASS] != ELFCLASS64)
+               ? TE_PROGRAM_FOREIGN
+               : TE_PROGRAM_UNKNOWN;
+  if (!te_read_interpreter(file, &headers, interpreter) ||
+      (*interpreter && TE_SYSTEM(stat, te_address(interpreter), te_address(&linker)) != 0))
+    return TE_PROGRAM_ABSENT;
+  program->has_system_linker = is_system_linker(&linker);
+  const bool privileged = (status->st_mode & S_ISUID) ||
+                          ((status->st_mode & S_ISGID) && (status->st_mode & S_IXGRP)) ||
+                          TE_SYSTEM(fgetxattr, (uint64_t)file, te_address("security.capability")) > 0;
+  return privileged ? TE_PROGRAM_PRIVILEGED : TE_PROGRAM_LOADABLE;
+}
+
+/* All that follows the interpreter is one argument. Returns the interpreter. */
+static const char *split_script_line(te_program *program, char *line) {
+  char *end = line + strcspn(line, "\n");
+  while (end[-1] == ' ' || end[-1] == '\t') end--;
+  *end = '\0';
+  char *interpreter = line + 2 + strspn(line + 2, " \t"), *rest = interpreter + strcspn(interpreter, " \t");
+  if (*rest) program->words[program->word_count++] = rest + strspn(rest, " \t");
+  *rest = '\0';
+  return program->words[program->word_count++] = interpreter;
+}
+
+static te_program_kind open_file(te_program *program, int32_t directory, const char *path, uint32_t flags,
+                                 uint32_t depth) {
   struct stat status = {0};
-  if (TE_SYSTEM(stat, te_address(path), te_address(&status)) != 0 || !S_ISREG(status.st_mode) ||
-      TE_SYSTEM(access, te_address(path), X_OK) != 0)
-    return TE_PROGRAM_USABLE;
-  union {
-    Elf64_Ehdr elf;
-    char line[SCRIPT_LINE_BYTES + 1];
-  } start = {.line = ""};
-  te_program_kind kind = TE_PROGRAM_USABLE;
-  const int64_t file = TE_SYSTEM(open, te_address(path), O_RDONLY | O_CLOEXEC);
-  if (file >= 0) {
-    TE_SYSTEM(read, (uint64_t)file, te_address(&start), SCRIPT_LINE_BYTES);
-    if (memcmp(start.line, ELFMAG, SELFMAG) == 0) kind = inspect_elf((uint64_t)file, &start.elf);
-    TE_SYSTEM(close, (uint64_t)file);
-  }
-  if (memcmp(start.line, "#!", 2) != 0)
-    return is_privileged(path, status.st_mode) ? TE_PROGRAM_PRIVILEGED : kind;
-  char *interpreter = start.line + 2 + strspn(start.line + 2, " \t");
-  interpreter[strcspn(interpreter, " \t\n")] = '\0';
-  return depth < SCRIPT_DEPTH ? inspect(interpreter, depth + 1) : TE_PROGRAM_USABLE;
+  const uint64_t at = (uint64_t)directory;
+  if (TE_SYSTEM(newfstatat, at, te_address(path), te_address(&status), flags) != 0 ||
+      !S_ISREG(status.st_mode) || TE_SYSTEM(faccessat, at, te_address(path), X_OK) != 0)
+    return TE_PROGRAM_ABSENT;
+  const int64_t opened = TE_SYSTEM(openat, at, te_address(path), O_RDONLY);
+  if (opened < 0) return TE_PROGRAM_UNREADABLE;
+  program->file = (int32_t)opened;
+  char *line = memset(program->lines[depth], 0, sizeof *program->lines);
+  TE_SYSTEM(pread64, (uint64_t)opened, te_address(line), TE_SCRIPT_LINE_BYTES);
+  const te_program_kind kind =
+      memcmp(line, ELFMAG, SELFMAG) == 0 ? judge_elf(program, &status) : TE_PROGRAM_UNKNOWN;
+  if (kind != TE_PROGRAM_LOADABLE) TE_SYSTEM(close, (uint64_t)opened);
+  if (memcmp(line, "#!", 2) != 0 || depth == TE_SCRIPT_DEPTH) return kind;
+  return open_file(program, AT_FDCWD, split_script_line(program, line), 0, depth + 1);
 }
 
-te_program_kind te_inspect_program(const char *path) {
-  return inspect(path, 0);
+/* A descriptor may have been opened with O_PATH, so its file is opened anew. */
+void te_open_program(te_program *program, int32_t directory, const char *path, uint32_t flags) {
+  char link[TE_DESCRIPTOR_PATH_BYTES];
+  program->word_count = 0;
+  if (*path || !(flags & AT_EMPTY_PATH)) {
+    program->kind = open_file(program, directory, path, flags, 0);
+  } else {
+    program->kind = open_file(program, AT_FDCWD, te_descriptor_path(link, directory), 0, 0);
+    if (program->kind == TE_PROGRAM_ABSENT) program->kind = TE_PROGRAM_UNKNOWN; /* there may be no /proc */
+  }
 }

@@ -25,6 +25,7 @@ enum {
   TE_SESSION_PATH = 1024,
   TE_SESSION_CALLERS = 12,
   TE_RING_BYTES = 1 << 20,
+  TE_SIGNAL_STACK_WITHOUT_TILES = 3632,
   TE_SIGNAL_STACK_NEEDED = 11952 /* Linux's signal frame with tile data in it */
 };
 
@@ -52,6 +53,7 @@ typedef struct te_session_options {
   te_shown_modules shown;
   bool avx2_host; /* the host is treated as if it had nothing past AVX2 */
   bool xcr0_off;
+  bool no_dispatch, no_cpuid_faults; /* the runtime does without these, as it must on some hosts */
   bool record, check;
   bool gdb; /* ordinary code runs only where it stands, so that breakpoints in it are hit */
   te_code_set disabled_findings;
@@ -172,6 +174,8 @@ typedef struct te_session {
   _Atomic uint32_t flags;
   _Atomic uint32_t matched_names;      /* a bit for each of options.shown.names */
   _Atomic uint32_t processes, streams; /* that have used the tiles; a stream is a thread */
+  _Atomic uint32_t
+      unknown_programs; /* that the kernel has started by binfmt_misc, and so without the runtime */
   _Atomic uint32_t module_count, counter_count, slot_count;
   _Atomic int32_t slot_owners[TE_SESSION_SLOTS]; /* thread ids; 0 is free */
   te_mailbox mailboxes[TE_SESSION_MAILBOXES];

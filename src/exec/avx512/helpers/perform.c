@@ -8,7 +8,8 @@ _Static_assert(offsetof(te_avx512_state, registers.k) == 2112 &&
                    offsetof(te_avx512_state, registers.general) == 2176 &&
                    offsetof(te_avx512_state, registers.flags) == 2304 &&
                    offsetof(te_avx512_state, registers.caller) == 2312 &&
-                   offsetof(te_avx512_state, registers.resume) == 2320,
+                   offsetof(te_avx512_state, registers.resume) == 2320 &&
+                   offsetof(te_avx512_state, stack) == 2368,
                "enter.S has these offsets");
 
 uint64_t te_effective_address(const te_avx512_registers *registers, const te_vector_op *op, int64_t index) {

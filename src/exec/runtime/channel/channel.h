@@ -6,7 +6,7 @@
 #include "exec/runtime/thread.h"
 
 /* Sets te_runtime.session and .options. A process that cannot reach the session gets a private one, so that
- * it still runs. `name` may be NULL. */
+ * it still runs. */
 void te_channel_open(const char *name);
 
 void te_channel_flag(te_session_flag flag);

@@ -4,16 +4,9 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-static uint64_t next_field(const char **text) {
-  const uint64_t number = te_read_digits(text, 10);
-  if (**text == ':') ++*text;
-  return number;
-}
-
 /* The name is "SEGMENT:PARENT:TARGET". */
 void te_channel_open(const char *name) {
-  if (!name) name = "";
-  const uint64_t segment = next_field(&name), parent = next_field(&name), target = next_field(&name);
+  const uint64_t segment = te_read_field(&name), parent = te_read_field(&name), target = te_read_field(&name);
   const int64_t address = parent ? TE_SYSTEM(shmat, segment) : -EINVAL;
   te_session *session = te_system_failed(address) ? NULL : te_pointer((uint64_t)address);
   if (session && (session->magic != TE_SESSION_MAGIC || (uint64_t)session->parent != parent)) {

@@ -8,7 +8,7 @@ enum { HAS_RESTORER = 0x04000000 };
 
 #define UNBLOCKABLE (TE_SIGNAL_BIT(SIGKILL) | TE_SIGNAL_BIT(SIGSTOP))
 
-const int32_t te_owned_signals[TE_OWNED_SIGNALS] = {SIGILL, SIGSEGV, SIGBUS};
+const int32_t te_owned_signals[TE_OWNED_SIGNALS] = {SIGILL, SIGSEGV, SIGBUS, SIGSYS};
 
 static int64_t kernel_action(int32_t number, const te_sigaction *action, te_sigaction *old) {
   return TE_SYSTEM(rt_sigaction, (uint64_t)number, te_address(action), te_address(old), sizeof(uint64_t));
@@ -17,13 +17,10 @@ static int64_t kernel_action(int32_t number, const te_sigaction *action, te_siga
 static int64_t install(int32_t number, const te_sigaction *wanted) {
   const bool handles = wanted->handler > TE_HANDLER_IGNORE;
   if (!handles && !(TE_SIGNAL_BIT(number) & TE_OWNED_MASK)) return kernel_action(number, wanted, NULL);
-  const uint64_t kept =
-      handles ? wanted->flags & (SA_ONSTACK | SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT) : SA_RESTART;
-  /* Debuggers know a signal frame by the C library's restorer. */
-  const bool has_restorer = handles && (wanted->flags & HAS_RESTORER);
-  const te_sigaction real = {.handler = (uint64_t)te_on_signal,
-                             .flags = kept | SA_SIGINFO | HAS_RESTORER,
-                             .restorer = has_restorer ? wanted->restorer : (uint64_t)te_gate_restorer,
+  const uint64_t kept = handles ? wanted->flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT) : SA_RESTART;
+  const te_sigaction real = {.handler = (uint64_t)te_signal_entry,
+                             .flags = kept | SA_ONSTACK | SA_SIGINFO | HAS_RESTORER,
+                             .restorer = (uint64_t)te_gate_restorer,
                              .mask = UINT64_MAX};
   return kernel_action(number, &real, NULL);
 }
@@ -44,6 +41,12 @@ uint64_t te_set_real_mask(uint64_t mask) {
   return old;
 }
 
+void te_set_program_mask(te_exec_thread *thread, uint64_t mask) {
+  thread->signals.blocked = mask & TE_OWNED_MASK;
+  if (thread->signals.held & ~mask) thread->signals.pending = true;
+  te_set_real_mask(mask & ~TE_OWNED_MASK);
+}
+
 bool te_hold_signals(te_exec_thread *thread, uint64_t *real_mask) {
   *real_mask = te_set_real_mask(~TE_OWNED_MASK);
   if (thread->signals.pending) te_set_real_mask(*real_mask);
@@ -57,9 +60,7 @@ void te_actions_start(te_exec_thread *thread) {
     kernel_action(te_owned_signals[i], NULL, &actions.of[te_owned_signals[i]]);
     install(te_owned_signals[i], &actions.of[te_owned_signals[i]]);
   }
-  const uint64_t mask = te_set_real_mask(UINT64_MAX);
-  thread->signals.blocked = mask & TE_OWNED_MASK;
-  te_set_real_mask(mask & ~TE_OWNED_MASK);
+  te_set_program_mask(thread, te_set_real_mask(UINT64_MAX));
 }
 
 void te_actions_cleared(te_exec_thread *thread) {
@@ -83,6 +84,11 @@ te_sigaction te_sigaction_for(const te_exec_thread *thread, int32_t number, bool
   return found;
 }
 
+bool te_handles_fault(const te_exec_thread *thread, int32_t number) {
+  return te_sigaction_for(thread, number, false).handler > TE_HANDLER_IGNORE &&
+         !(thread->signals.blocked & TE_SIGNAL_BIT(number));
+}
+
 int64_t te_syscall_sigaction(const te_syscall *call) {
   const int32_t number = (int32_t)call->arguments[0];
   const uint64_t new_address = call->arguments[1], old_address = call->arguments[2];
@@ -93,9 +99,7 @@ int64_t te_syscall_sigaction(const te_syscall *call) {
   te_sigaction *shadow = &call->thread->signals.actions->of[number];
   te_lock();
   int64_t result = old_address ? kernel_action(number, NULL, &old) : 0;
-  if (old.handler == (uint64_t)te_on_signal) old = *shadow;
-  /* Code that the runtime does not intercept may have read the real action, and now be putting it back. */
-  if (wanted.handler == (uint64_t)te_on_signal) wanted = *shadow;
+  if (old.handler == (uint64_t)te_signal_entry) old = *shadow;
   if (result == 0 && new_address) result = install(number, &wanted);
   if (result == 0 && new_address) *shadow = wanted;
   te_unlock();
@@ -116,9 +120,7 @@ int64_t te_syscall_sigprocmask(const te_syscall *call) {
                         : how == SIG_BLOCK   ? old | set
                         : how == SIG_UNBLOCK ? old & ~set
                                              : set;
-  signals->blocked = mask & TE_OWNED_MASK;
-  if (signals->held & ~signals->blocked) signals->pending = true;
-  te_set_real_mask(mask & ~TE_OWNED_MASK);
+  te_set_program_mask(call->thread, mask);
   return old_address && !te_access_write(old_address, &old, sizeof old) ? -EFAULT : 0;
 }
 

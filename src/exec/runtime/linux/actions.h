@@ -1,14 +1,16 @@
 /* The program's signal actions and mask, as it set them.
  *
- * The runtime owns SIGILL, SIGSEGV and SIGBUS: the kernel always has its handler for them, and they are never
- * really blocked. Any other signal for which the program has a handler goes through the runtime's too. */
+ * The runtime owns SIGILL, SIGSEGV, SIGBUS and SIGSYS: the kernel always has its handler for them, and they
+ * are never really blocked. Any other signal for which the program has a handler goes through the runtime's
+ * too. */
 #ifndef TE_EXEC_RUNTIME_LINUX_ACTIONS_H
 #define TE_EXEC_RUNTIME_LINUX_ACTIONS_H
 
 #include "exec/runtime/linux/syscalls.h"
 
 #define TE_SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
-#define TE_OWNED_MASK (TE_SIGNAL_BIT(SIGILL) | TE_SIGNAL_BIT(SIGSEGV) | TE_SIGNAL_BIT(SIGBUS))
+#define TE_OWNED_MASK                                                                                        \
+  (TE_SIGNAL_BIT(SIGILL) | TE_SIGNAL_BIT(SIGSEGV) | TE_SIGNAL_BIT(SIGBUS) | TE_SIGNAL_BIT(SIGSYS))
 
 enum { TE_SIGNAL_COUNT = 64, TE_HANDLER_DEFAULT = 0, TE_HANDLER_IGNORE = 1 };
 
@@ -32,6 +34,9 @@ void te_actions_cleared(te_exec_thread *thread);
 /* The action for a signal. With `delivering`, SA_RESETHAND takes effect. */
 te_sigaction te_sigaction_for(const te_exec_thread *thread, int32_t number, bool delivering);
 
+/* Whether the program has a handler for it, and has not blocked it. */
+bool te_handles_fault(const te_exec_thread *thread, int32_t number);
+
 /* Sets the kernel's action alone. */
 void te_set_real_action(int32_t number, uint64_t handler);
 
@@ -41,9 +46,15 @@ void te_restore_real_action(const te_exec_thread *thread, int32_t number);
 /* Sets the real mask, and returns the one before. */
 uint64_t te_set_real_mask(uint64_t mask);
 
+/* Sets the mask that the program sees. */
+void te_set_program_mask(te_exec_thread *thread, uint64_t mask);
+
 /* Blocks every signal that the runtime does not own. False, with nothing changed, if one is due already. */
 bool te_hold_signals(te_exec_thread *thread, uint64_t *real_mask);
 
 te_syscall_fn te_syscall_sigaction, te_syscall_sigprocmask, te_syscall_sigpending;
+
+/* frame.c, stacks.c and waits.c. */
+te_syscall_fn te_syscall_sigreturn, te_syscall_sigaltstack, te_syscall_wait;
 
 #endif

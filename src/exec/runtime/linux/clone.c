@@ -4,7 +4,7 @@
 #include "exec/runtime/linux/actions.h"
 #include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/tiles/state.h"
-#include "exec/runtime/translate/pages.h"
+#include "exec/runtime/translate/patch.h"
 #include <sched.h>
 
 #define CLEARS_HANDLERS (UINT64_C(1) << 32) /* CLONE_CLEAR_SIGHAND */
@@ -30,8 +30,8 @@ static void inherit_signals(te_exec_thread *child, const te_exec_thread *parent,
     child->signals.actions = child->own_actions;
   }
   if (runs_beside_parent(flags)) return;
-  child->signals.alternate_stack_size = parent->signals.alternate_stack_size;
-  child->signals.alternate_stack_pc = parent->signals.alternate_stack_pc;
+  child->signals.alternate = parent->signals.alternate;
+  child->signals.alternate_pc = parent->signals.alternate_pc;
 }
 
 static te_exec_thread *make_child(const te_exec_thread *parent, uint64_t flags, uint64_t real_mask) {
@@ -43,7 +43,7 @@ static te_exec_thread *make_child(const te_exec_thread *parent, uint64_t flags, 
   child->first_mask = real_mask;
   child->number = 1;
   if (flags & CLONE_THREAD) te_thread_count(child);
-  if (runs_beside_parent(flags)) te_pages_expect_threads();
+  if (runs_beside_parent(flags)) te_expect_threads();
   inherit_signals(child, parent, flags);
   te_tiles_inherit(child, parent);
   child->companion.avx512.registers = parent->companion.avx512.registers;
@@ -71,7 +71,10 @@ int64_t te_syscall_clone(const te_syscall *call) {
 }
 
 void te_child_start(te_exec_thread *thread, uint64_t new_stack) {
+  if (!(thread->clone_flags & CLONE_VM))
+    thread->suspensions = te_self()->suspensions; /* GS is still the parent's */
   te_thread_enter(thread);
+  if (te_runtime.dispatches) te_dispatch_syscalls(thread);
   if (new_stack) thread->frame.registers[TE_RSP] = new_stack;
   if (!(thread->clone_flags & CLONE_VM)) {
     te_thread_keep_only(thread);

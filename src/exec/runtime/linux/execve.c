@@ -1,28 +1,18 @@
-/* Carries the runtime across execve, even into an environment that the program has cleared. */
+/* Carries the runtime across execve, by starting the loader in the new program's place. */
+#include "exec/runtime/access.h"
 #include "exec/runtime/channel/channel.h"
 #include "exec/runtime/linux/actions.h"
+#include "exec/runtime/linux/paths.h"
 #include "exec/runtime/linux/syscalls.h"
-#include "exec/shared/environment.h"
-#include "exec/shared/program.h"
 #include <fcntl.h>
-
-/* A session that is named already is kept: the program may be another tileemu exec. */
-static char *const *with_runtime(te_exec_thread *thread, char *const *environment) {
-  te_variable_edit edits[TE_LOADING_EDITS + 1];
-  size_t count = te_loading_edits(environment, te_runtime.path, te_runtime.options.heap_library, edits);
-  if (!te_environment_get(environment, TE_SESSION_VARIABLE))
-    edits[count++] = (te_variable_edit){TE_SESSION_VARIABLE, te_runtime.session_name, false};
-  if (count == 0) return environment;
-  return te_environment_edit(
-      environment, edits, count,
-      te_make_room(&thread->environment, te_environment_size(environment, edits, count)));
-}
+#include <unistd.h>
 
 static bool is_ignored(const te_exec_thread *thread, int32_t number) {
   return te_sigaction_for(thread, number, false).handler == TE_HANDLER_IGNORE;
 }
 
-int64_t te_execve(te_exec_thread *thread, uint64_t number, const uint64_t arguments[6]) {
+/* The new program must find the owned signals blocked or ignored as this one had them. */
+static int64_t execute(te_exec_thread *thread, uint64_t number, const uint64_t arguments[6]) {
   const uint64_t blocked = thread->signals.blocked;
   for (uint32_t i = 0; i < TE_OWNED_SIGNALS; i++)
     if (is_ignored(thread, te_owned_signals[i])) te_set_real_action(te_owned_signals[i], TE_HANDLER_IGNORE);
@@ -34,15 +24,49 @@ int64_t te_execve(te_exec_thread *thread, uint64_t number, const uint64_t argume
   return result;
 }
 
+static int64_t execute_natively(const te_syscall *call, te_program_kind kind, const char *name) {
+  te_session *session = te_runtime.session;
+  if (kind != TE_PROGRAM_ABSENT && kind != TE_PROGRAM_UNKNOWN)
+    te_channel_send_text(TE_MESSAGE_UNEMULATED, 0, name);
+  session->unknown_programs += kind == TE_PROGRAM_UNKNOWN;
+  const int64_t result = execute(call->thread, call->number, call->arguments);
+  session->unknown_programs -= kind == TE_PROGRAM_UNKNOWN;
+  return result;
+}
+
+/* As the kernel names a program that is found through a descriptor. */
+static const char *name_of(int32_t directory, const char *path, char *name) {
+  if (directory == AT_FDCWD || path[0] == '/') return path;
+  stpcpy(stpcpy(te_put_digits(stpcpy(name, "/dev/fd/"), (uint32_t)directory, 10), *path ? "/" : ""), path);
+  return name;
+}
+
 int64_t te_syscall_execve(const te_syscall *call) {
-  te_syscall changed = *call;
+  te_exec_thread *thread = call->thread;
   const bool at = call->number == SYS_execveat;
-  uint64_t *environment = &changed.arguments[at ? 3 : 2];
-  const char *path = te_pointer(call->arguments[at ? 1 : 0]);
-  call->thread->rescue = te_rescue_syscall;
-  *environment = te_address(with_runtime(call->thread, te_pointer(*environment)));
-  if ((!at || (int32_t)call->arguments[0] == AT_FDCWD) && te_inspect_program(path) != TE_PROGRAM_USABLE)
-    te_channel_send_text(TE_MESSAGE_UNEMULATED, 0, path);
-  call->thread->rescue = NULL;
-  return te_execve(call->thread, changed.number, changed.arguments);
+  const int32_t directory = at ? (int32_t)call->arguments[0] : AT_FDCWD;
+  char path[TE_PATH_BYTES], name[TE_PATH_BYTES + TE_DESCRIPTOR_PATH_BYTES];
+  if (!te_access_text(call->arguments[at], path, sizeof path)) return TE_NATIVE;
+  const te_invocation wanted = {name_of(directory, path, name), te_pointer(call->arguments[at + 1]),
+                                te_pointer(call->arguments[at + 2])};
+  te_program program = {0};
+  thread->rescue = te_rescue_syscall;
+  const bool is_loader = te_invokes_loader(wanted.environment); /* of a tileemu exec within this one */
+  const size_t size = te_invocation_size(&te_runtime.loader, &program, &wanted) + sizeof program.words;
+  thread->rescue = NULL;
+  if (is_loader) return execute(thread, call->number, call->arguments);
+  te_open_program(&program, directory, te_names_executable(directory, path) ? te_runtime.executable : path,
+                  at ? (uint32_t)call->arguments[4] : 0);
+  if (program.kind != TE_PROGRAM_LOADABLE) return execute_natively(call, program.kind, wanted.name);
+  const te_invocation made =
+      te_invoke_loader(&te_runtime.loader, &program, &wanted, te_make_room(&thread->environment, size));
+  /* In another root, or for another user, the loader may be out of reach. */
+  const bool can_load = !thread->asked_for_tracer && TE_SYSTEM(access, te_address(made.name), X_OK) == 0;
+  const int64_t result = can_load
+                             ? execute(thread, SYS_execve,
+                                       (const uint64_t[6]){te_address(made.name), te_address(made.arguments),
+                                                           te_address(made.environment)})
+                             : 0;
+  TE_SYSTEM(close, (uint64_t)program.file);
+  return can_load ? result : execute_natively(call, program.kind, wanted.name);
 }

@@ -1,36 +1,54 @@
-/* The runtime's signal handler: tells its own traps from the program's signals, and puts off those that land
- * behind the gate. */
+/* The runtime's signal handler: tells its own traps from the program's signals. */
 #include "exec/runtime/linux/signals.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/gdb.h"
-#include "exec/runtime/linux/deliver.h"
-#include "exec/runtime/translate/arena.h"
+#include "exec/runtime/linux/actions.h"
 #include "exec/runtime/translate/cache.h"
 #include "exec/runtime/translate/pages.h"
+#include "exec/runtime/translate/place.h"
+#include <asm/prctl.h>
 
-enum { TRAP_UNDEFINED = 6, TRAP_NO_DEVICE = 7, TRAP_PROTECTION = 13, TRAP_PAGE = 14, ERROR_WAS_WRITE = 2 };
+enum { USER_DISPATCH = 2 /* SYS_USER_DISPATCH */, SYSCALL_BYTES = 2, FS_PREFIX = 0x64, TRAP_FLAG = 0x100 };
 
-static void raise_fault(te_exec_thread *thread, uint64_t pc, bool follow, const te_signal_fault *fault) {
+/* The kernel's frame has only the first word of uc_sigmask. */
+static uint64_t *mask_of(ucontext_t *context) {
+  return (uint64_t *)&context->uc_sigmask;
+}
+
+static uint64_t pc_of(const ucontext_t *context) {
+  return (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
+static void go_to(ucontext_t *context, uint64_t pc) {
+  context->uc_mcontext.gregs[REG_RIP] = (greg_t)pc;
+}
+
+static te_signal_fault fault_of(const siginfo_t *info, const ucontext_t *context) {
+  const greg_t *registers = context->uc_mcontext.gregs;
+  return (te_signal_fault){*info, (uint64_t)registers[REG_TRAPNO], (uint64_t)registers[REG_ERR]};
+}
+
+void te_raise_fault(te_exec_thread *thread, uint64_t pc, const te_signal_fault *fault) {
   thread->signals.raised = *fault;
   thread->signals.raised_pc = pc;
-  thread->signals.raised_follow = follow;
+  thread->signals.stage = TE_FAULT_RAISED;
   thread->signals.pending = true;
 }
 
-void te_raise_undefined(te_exec_thread *thread, uint64_t pc, bool follow, int32_t code) {
+void te_raise_undefined(te_exec_thread *thread, uint64_t pc, int32_t code) {
   te_signal_fault fault = {
-      {.si_signo = SIGILL, .si_code = code}, code == ILL_ILLOPC ? TRAP_NO_DEVICE : TRAP_UNDEFINED, 0};
+      {.si_signo = SIGILL, .si_code = code}, code == ILL_ILLOPC ? TE_TRAP_NO_DEVICE : TE_TRAP_UNDEFINED, 0};
   fault.info.si_addr = te_pointer(pc);
-  raise_fault(thread, pc, follow, &fault);
+  te_raise_fault(thread, pc, &fault);
 }
 
-void te_raise_protection_fault(te_exec_thread *thread, uint64_t pc, bool follow) {
-  raise_fault(thread, pc, follow,
-              &(te_signal_fault){{.si_signo = SIGSEGV, .si_code = SI_KERNEL}, TRAP_PROTECTION, 0});
+void te_raise_protection_fault(te_exec_thread *thread, uint64_t pc) {
+  te_raise_fault(thread, pc,
+                 &(te_signal_fault){{.si_signo = SIGSEGV, .si_code = SI_KERNEL}, TE_TRAP_PROTECTION, 0});
 }
 
-void te_raise_access_fault(te_exec_thread *thread, uint64_t pc, bool follow) {
-  raise_fault(thread, pc, follow, &thread->signals.access_fault);
+void te_raise_access_fault(te_exec_thread *thread, uint64_t pc) {
+  te_raise_fault(thread, pc, &thread->signals.access_fault);
 }
 
 bool te_signal_worth_retrying(te_exec_thread *thread, uint64_t address) {
@@ -42,118 +60,166 @@ bool te_signal_worth_retrying(te_exec_thread *thread, uint64_t address) {
   return changed;
 }
 
-/* The kernel delivers a raised fault itself, so that it picks the stack, and a core dump or a debugger shows
- * the program's own instruction. */
-static void queue_raised(te_exec_thread *thread, ucontext_t *context) {
-  te_set_context_pc(context, thread->signals.raised_pc);
-  thread->signals.raised_queued = true;
-  te_gdb_expect_fault(thread->signals.raised.info.si_signo);
-  te_queue_signal(&thread->signals.raised.info);
+void te_queue_signal(const siginfo_t *info) {
+  TE_SYSTEM(rt_tgsigqueueinfo, (uint64_t)TE_SYSTEM(getpid, 0), (uint64_t)TE_SYSTEM(gettid, 0),
+            (uint64_t)info->si_signo, te_address(info));
 }
 
-static void deliver_raised(te_exec_thread *thread, siginfo_t *info, ucontext_t *context) {
-  te_thread_signals *signals = &thread->signals;
-  greg_t *registers = context->uc_mcontext.gregs;
-  registers[REG_TRAPNO] = (greg_t)signals->raised.trap_number;
-  registers[REG_ERR] = (greg_t)signals->raised.error_code;
-  if (signals->raised.trap_number == TRAP_PAGE) registers[REG_CR2] = (greg_t)te_address(info->si_addr);
-  signals->raised_queued = false;
-  signals->raised.info.si_signo = 0;
-  te_deliver_fault(thread, info, context, signals->raised_follow);
+/* Ends the process with the signal once the handler has returned, so that a core dump shows the context. */
+static void die_of(const siginfo_t *info, ucontext_t *context) {
+  te_gdb_expect_death(info->si_signo);
+  te_set_real_action(info->si_signo, TE_HANDLER_DEFAULT);
+  *mask_of(context) = ~TE_SIGNAL_BIT(info->si_signo);
+  te_queue_signal(info);
 }
 
-/* The gate has loaded all of the program's registers, and trapped instead of taking its last jump. */
-static void leave_gate(te_exec_thread *thread, ucontext_t *context) {
-  te_thread_signals *signals = &thread->signals;
-  siginfo_t put_off = signals->put_off;
-  signals->pending = false;
-  signals->put_off.si_signo = 0;
-  te_set_context_pc(context, thread->resume);
-  if (put_off.si_signo) *te_context_mask(context) = signals->mask_before;
-  te_release_held(thread);
-  if (signals->raised.info.si_signo) queue_raised(thread, context);
-  if (!put_off.si_signo) return;
-  /* Sent again, a real-time signal would go behind later ones of its number. */
-  if (!signals->raised_queued && te_on_right_stack(thread, put_off.si_signo, context))
-    te_deliver_signal(thread, &put_off, context);
-  else
-    te_queue_signal(&put_off);
+/* Makes the context go through the gate, to `call`, or with NULL to the delivery of signals. */
+static void divert(te_exec_thread *thread, ucontext_t *context, const te_gate_call *call) {
+  greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
+  thread->signals.was_stepping = !call && (*flags & TRAP_FLAG);
+  *flags &= ~(greg_t)TRAP_FLAG;
+  thread->selector = TE_SELECTOR_BLOCK;
+  thread->scratch.call = call;
+  thread->resume = pc_of(context);
+  go_to(context, (uint64_t)thread->entry);
 }
 
-static void put_off(te_exec_thread *thread, const siginfo_t *info, ucontext_t *context) {
-  te_thread_signals *signals = &thread->signals;
-  const uint64_t pc = te_context_pc(context);
-  if (TE_SIGNAL_BIT(info->si_signo) & TE_OWNED_MASK) {
-    te_hold_signal(thread, info);
-  } else {
-    signals->put_off = *info;
-    signals->mask_before = *te_context_mask(context) & ~TE_OWNED_MASK;
-    *te_context_mask(context) = ~TE_OWNED_MASK;
+/* No other signal may come until the program's handler has its frame. */
+static void block_others(te_thread_signals *signals, ucontext_t *context) {
+  if (!signals->masked) signals->mask_before = *mask_of(context) & ~TE_OWNED_MASK;
+  signals->masked = signals->pending = true;
+  *mask_of(context) = ~TE_OWNED_MASK;
+}
+
+/* The context is at the program's instruction. */
+static void pass_fault_on(te_exec_thread *thread, const te_signal_fault *fault, ucontext_t *context) {
+  if (!te_handles_fault(thread, fault->info.si_signo)) {
+    die_of(&fault->info, context);
+    return;
   }
-  signals->pending = true;
-  thread->exit = (uint64_t)te_gate_pending;
-  if (pc >= (uint64_t)te_gate_unless_pending && pc < (uint64_t)te_gate_called)
-    te_set_context_pc(context, (uint64_t)te_gate_interrupted);
+  te_raise_fault(thread, pc_of(context), fault);
+  thread->signals.stage = TE_FAULT_SEEN;
+  block_others(&thread->signals, context);
+  divert(thread, context, NULL);
 }
 
-static bool was_guard(te_exec_thread *thread, const siginfo_t *info, const ucontext_t *context) {
-  const uint64_t address = te_address(info->si_addr);
-  if (info->si_signo != SIGSEGV || info->si_code != SEGV_ACCERR) return false;
-  if (!(context->uc_mcontext.gregs[REG_ERR] & ERROR_WAS_WRITE)) return false;
-  return te_cache_unguard(address) || (te_pages_were_guarded && te_signal_worth_retrying(thread, address));
-}
-
-static void on_runtime_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *context, bool accessing) {
-  const greg_t *registers = context->uc_mcontext.gregs;
-  if (accessing) {
-    thread->signals.access_fault =
-        (te_signal_fault){*info, (uint64_t)registers[REG_TRAPNO], (uint64_t)registers[REG_ERR]};
-    te_set_context_pc(context, (uint64_t)te_access_failed);
-  } else if (thread->rescue && (info->si_signo == SIGSEGV || info->si_signo == SIGBUS)) {
-    te_set_context_pc(context, (uint64_t)te_gate_rescue);
-  } else {
-    te_die_of(info, context);
+/* The gate has loaded all of the program's registers, and trapped instead of taking its last jump. The kernel
+ * now delivers the raised fault itself, so that a core dump or a debugger shows the program's own
+ * instruction. */
+static void show_raised(te_exec_thread *thread, ucontext_t *context) {
+  te_thread_signals *signals = &thread->signals;
+  go_to(context, signals->raised_pc);
+  if (signals->stage == TE_FAULT_FATAL) {
+    die_of(&signals->raised.info, context);
+    return;
   }
+  signals->stage = TE_FAULT_QUEUED;
+  te_gdb_expect_fault(signals->raised.info.si_signo);
+  te_queue_signal(&signals->raised.info);
 }
 
-static void on_fault(te_exec_thread *thread, siginfo_t *info, ucontext_t *context, bool behind_gate) {
-  const uint64_t pc = te_context_pc(context);
+static bool is_protection_fault(const siginfo_t *info) {
+  return info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR;
+}
+
+/* Libraries that the runtime calls read their stack canary through FS, which the program may have left empty.
+ */
+static bool borrow_fs(te_thread_signals *signals, uint64_t pc) {
+  if (signals->borrows_fs || *(const uint8_t *)te_pointer(pc) != FS_PREFIX) return false;
+  TE_SYSTEM(arch_prctl, ARCH_GET_FS, te_address(&signals->program_fs));
+  TE_SYSTEM(arch_prctl, ARCH_SET_FS, te_runtime.own_fs);
+  return signals->pending = signals->borrows_fs = true;
+}
+
+static void on_runtime_fault(te_exec_thread *thread, const siginfo_t *info, ucontext_t *context) {
+  const uint64_t pc = pc_of(context), address = te_address(info->si_addr);
   const bool accessing = pc >= (uint64_t)te_access_begin && pc < (uint64_t)te_access_failed;
-  if (pc == (uint64_t)te_gate_pending) {
-    leave_gate(thread, context);
+  const bool of_memory = info->si_signo == SIGSEGV || info->si_signo == SIGBUS;
+  if ((accessing || thread->rescue) && is_protection_fault(info) &&
+      te_was_write(fault_of(info, context).error_code) && !te_holds_lock() &&
+      (te_cache_unguard(address) || (te_pages_were_guarded && te_signal_worth_retrying(thread, address))))
     return;
-  }
-  if ((!behind_gate || accessing || thread->rescue) && was_guard(thread, info, context)) return;
-  if (behind_gate || accessing) {
-    on_runtime_fault(thread, info, context, accessing);
+  if (accessing) {
+    thread->signals.access_fault = fault_of(info, context);
+    go_to(context, (uint64_t)te_access_failed);
+  } else if (of_memory && address != pc && borrow_fs(&thread->signals, pc)) {
     return;
+  } else if (of_memory && thread->rescue) {
+    go_to(context, (uint64_t)te_gate_rescue);
+  } else {
+    die_of(info, context);
   }
-  const te_pc_map_entry *origin = te_look_up_pc(te_companion_fault_pc(thread, pc));
-  if (origin) {
-    te_avx512_recover(&thread->companion.avx512, origin->companion, context);
-    if (origin->borrowed) *te_context_register(context, origin->borrowed) = (greg_t)thread->scratch.other;
-    te_set_context_pc(context, origin->pc);
-    if (te_address(info->si_addr) == pc) info->si_addr = te_pointer(origin->pc);
-  }
-  if (info->si_signo == SIGILL && !origin)
-    te_enter_gate(thread, context, &te_trap_call);
-  else
-    te_deliver_fault(thread, info, context, origin && origin->follow);
 }
 
-/* QEMU 7 enters a handler with a misaligned stack. */
-__attribute__((force_align_arg_pointer)) void te_on_signal(int number, siginfo_t *info, void *opaque) {
+/* The gate call that finds out whether a fault is one that the runtime has arranged, or NULL if it cannot be.
+ */
+static const te_gate_call *examiner_of(const te_signal_fault *fault, bool translated) {
+  const siginfo_t *info = &fault->info;
+  if (is_protection_fault(info))
+    return te_watches_code() || te_pages_were_guarded ? &te_page_fault_call : NULL;
+  const bool may_be_cpuid =
+      te_runtime.cpuid_faults && info->si_signo == SIGSEGV && info->si_code == SI_KERNEL;
+  return !translated && (info->si_signo == SIGILL || may_be_cpuid) ? &te_trap_call : NULL;
+}
+
+static void on_program_fault(te_exec_thread *thread, const siginfo_t *info, ucontext_t *context) {
+  te_signal_fault *fault = &thread->signals.trapped;
+  const uint64_t pc = pc_of(context);
+  *fault = fault_of(info, context);
+  if (info->si_signo == SIGSYS && info->si_code == USER_DISPATCH) {
+    go_to(context, pc - SYSCALL_BYTES);
+    divert(thread, context, &te_trap_call);
+    return;
+  }
+  const bool translated = te_recover_context(thread, context);
+  if (te_address(info->si_addr) == pc) fault->info.si_addr = te_pointer(pc_of(context));
+  const te_gate_call *examiner = examiner_of(fault, translated);
+  if (examiner)
+    divert(thread, context, examiner);
+  else
+    pass_fault_on(thread, fault, context);
+}
+
+static void note_signal(te_thread_signals *signals, const siginfo_t *info, ucontext_t *context) {
+  if (!(TE_SIGNAL_BIT(info->si_signo) & TE_OWNED_MASK)) {
+    signals->put_off = fault_of(info, context);
+    block_others(signals, context);
+    return;
+  }
+  signals->held |= TE_SIGNAL_BIT(info->si_signo);
+  signals->pending = true;
+  for (uint32_t i = 0; i < TE_OWNED_SIGNALS; i++)
+    if (te_owned_signals[i] == info->si_signo) signals->held_info[i] = *info;
+}
+
+static void on_sent_signal(te_exec_thread *thread, const siginfo_t *info, ucontext_t *context,
+                           bool behind_gate) {
+  const uint64_t pc = pc_of(context);
+  note_signal(&thread->signals, info, context);
+  if (thread->signals.stage == TE_FAULT_QUEUED || te_companion_leave_by_gate(thread)) return;
+  if (!behind_gate) {
+    divert(thread, context, NULL);
+    return;
+  }
+  if (thread->exit != (uint64_t)te_gate_trap) thread->exit = (uint64_t)te_gate_signal;
+  if (pc >= (uint64_t)te_gate_unless_pending && pc < (uint64_t)te_gate_called)
+    go_to(context, (uint64_t)te_gate_interrupted);
+}
+
+void te_on_signal(int number, siginfo_t *info, void *opaque) {
   ucontext_t *context = opaque;
   te_exec_thread *thread = te_self();
   const bool is_fault = ((TE_SIGNAL_BIT(number) & TE_OWNED_MASK) || number == SIGFPE) && info->si_code > 0;
   const bool behind_gate =
-      te_behind_gate(thread, te_context_pc(context), (uint64_t)context->uc_mcontext.gregs[REG_RSP]);
-  if (is_fault && thread->signals.raised_queued)
-    deliver_raised(thread, info, context);
-  else if (is_fault)
-    on_fault(thread, info, context, behind_gate);
-  else if (behind_gate)
-    put_off(thread, info, context);
+      te_behind_gate(thread, pc_of(context), (uint64_t)context->uc_mcontext.gregs[REG_RSP]);
+  if (!is_fault)
+    on_sent_signal(thread, info, context, behind_gate);
+  else if (thread->signals.stage == TE_FAULT_QUEUED)
+    pass_fault_on(thread, &thread->signals.raised, context);
+  else if (pc_of(context) == (uint64_t)te_gate_trap)
+    show_raised(thread, context);
+  else if (behind_gate && !te_companion_in_helper(thread))
+    on_runtime_fault(thread, info, context);
   else
-    te_deliver_signal(thread, info, context);
+    on_program_fault(thread, info, context);
 }

@@ -1,65 +1,65 @@
-/* The table of intercepted system calls, and those of them that change the memory map. */
+/* The table of intercepted system calls. */
 #include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/linux/actions.h"
-#include "exec/runtime/load/modules.h"
-#include "exec/runtime/translate/cache.h"
-#include <sys/mman.h>
+#include "exec/runtime/linux/memory.h"
+#include "exec/runtime/linux/paths.h"
+#include <errno.h>
 
-#ifndef SYS_clone3
-#define SYS_clone3 435
-#endif
+/* Numbers that older headers lack. */
+enum {
+  CLONE3 = 435,
+  OPENAT2 = 437,
+  EPOLL_PWAIT2 = 441,
+  SET_DISPATCH = 59 /* PR_SET_SYSCALL_USER_DISPATCH */
+};
 
-static uint64_t end_of(uint64_t start, uint64_t size) {
-  return te_page_of(start + size + TE_PAGE_BYTES - 1);
+bool te_dispatch_syscalls(te_exec_thread *thread) {
+  return TE_SYSTEM(prctl, SET_DISPATCH, true, te_address(te_own_code_start),
+                   (uint64_t)(te_own_code_end - te_own_code_start), te_address(&thread->selector)) == 0;
 }
 
-static void forget(uint64_t start, uint64_t size) {
-  te_cache_withdraw(start, end_of(start, size), false);
-  te_modules_changed(start, end_of(start, size), true);
+/* To the program, the kernel is one without dispatch. */
+static int64_t control_process(const te_syscall *call) {
+  return (uint32_t)call->arguments[0] == SET_DISPATCH ? -EINVAL : TE_NATIVE;
 }
 
-/* Where there is code, the call is made under the lock, so that nothing is translated halfway through it. */
-static int64_t unmap(const te_syscall *call) {
-  const uint64_t start = call->arguments[0], size = call->arguments[1];
-  if (call->number == SYS_mmap && !(call->arguments[3] & MAP_FIXED)) return TE_NATIVE;
-  int64_t result = TE_NATIVE;
-  te_lock();
-  if (te_cache_overlaps(start, end_of(start, size)) || te_module_at(start)) {
-    result = te_system_call(call->number, call->arguments);
-    if (!te_system_failed(result)) forget(start, size);
-  }
-  te_unlock();
-  return result;
-}
-
-static int64_t protect_or_move(const te_syscall *call) {
-  const uint64_t start = call->arguments[0], end = end_of(start, call->arguments[1]);
-  const bool replaces = call->number == SYS_mremap && (call->arguments[3] & MREMAP_FIXED);
-  int64_t result = TE_NATIVE;
-  te_lock();
-  if (replaces || te_cache_overlaps(start, end)) {
-    te_cache_withdraw(start, end, true);
-    result = te_system_call(call->number, call->arguments);
-    if (replaces && !te_system_failed(result)) forget(call->arguments[4], call->arguments[2]);
-  }
-  te_modules_changed(start, end, false);
-  te_unlock();
-  return result;
+/* A debugger must find its program where execve puts it, which the loader does not. */
+static int64_t trace(const te_syscall *call) {
+  enum { TRACE_ME };
+  call->thread->asked_for_tracer |= call->arguments[0] == TRACE_ME;
+  return TE_NATIVE;
 }
 
 static te_syscall_fn *const handlers[] = {
-    [SYS_mmap] = unmap,
-    [SYS_munmap] = unmap,
-    [SYS_mprotect] = protect_or_move,
-    [SYS_pkey_mprotect] = protect_or_move,
-    [SYS_mremap] = protect_or_move,
+    [SYS_mmap] = te_syscall_mmap,
+    [SYS_munmap] = te_syscall_munmap,
+    [SYS_mprotect] = te_syscall_mprotect,
+    [SYS_pkey_mprotect] = te_syscall_mprotect,
+    [SYS_mremap] = te_syscall_mremap,
+    [SYS_shmat] = te_syscall_shmat,
+    [SYS_open] = te_syscall_open,
+    [SYS_openat] = te_syscall_open,
+    [OPENAT2] = te_syscall_open,
+    [SYS_stat] = te_syscall_stat,
+    [SYS_newfstatat] = te_syscall_stat,
+    [SYS_statx] = te_syscall_stat,
+    [SYS_readlink] = te_syscall_readlink,
+    [SYS_readlinkat] = te_syscall_readlink,
+    [SYS_prctl] = control_process,
+    [SYS_ptrace] = trace,
+    [SYS_rt_sigreturn] = te_syscall_sigreturn,
+    [SYS_rt_sigsuspend] = te_syscall_wait,
+    [SYS_ppoll] = te_syscall_wait,
+    [SYS_pselect6] = te_syscall_wait,
+    [SYS_epoll_pwait] = te_syscall_wait,
+    [EPOLL_PWAIT2] = te_syscall_wait,
     [SYS_rt_sigaction] = te_syscall_sigaction,
     [SYS_rt_sigprocmask] = te_syscall_sigprocmask,
     [SYS_rt_sigpending] = te_syscall_sigpending,
     [SYS_sigaltstack] = te_syscall_sigaltstack,
     [SYS_arch_prctl] = te_syscall_arch_prctl,
     [SYS_clone] = te_syscall_clone,
-    [SYS_clone3] = te_syscall_clone,
+    [CLONE3] = te_syscall_clone,
     [SYS_fork] = te_syscall_clone,
     [SYS_vfork] = te_syscall_clone,
     [SYS_exit] = te_syscall_exit,
@@ -69,14 +69,14 @@ static te_syscall_fn *const handlers[] = {
 
 enum { HANDLER_COUNT = sizeof handlers / sizeof *handlers };
 
-bool te_syscall_is_wanted(uint64_t number) {
+static bool is_wanted(uint64_t number) {
   return number < HANDLER_COUNT && handlers[number];
 }
 
 const uint8_t *te_syscall_filter(void) {
-  static uint8_t filter[UINT8_MAX + 1];
+  static uint8_t filter[UINT16_MAX + 1];
   for (uint32_t number = 0; number < HANDLER_COUNT; number++)
-    if (handlers[number]) filter[number & UINT8_MAX] = 1;
+    if (handlers[number]) filter[number] = 1;
   return filter;
 }
 
@@ -90,12 +90,11 @@ void te_handle_syscall(te_exec_thread *thread, const te_gate_call *call) {
                               call->pc,
                               (uint32_t)r[TE_RAX],
                               {r[TE_RDI], r[TE_RSI], r[TE_RDX], r[TE_R10], r[TE_R8], r[TE_R9]}};
-  const int64_t result =
-      te_syscall_is_wanted(syscall.number) ? handlers[syscall.number](&syscall) : TE_NATIVE;
+  const int64_t result = is_wanted(syscall.number) ? handlers[syscall.number](&syscall) : TE_NATIVE;
   if (result == TE_NATIVE)
     te_run_natively(thread, call);
   else if (result == TE_RESTART)
     thread->resume = call->here;
-  else
+  else if (result != TE_DONE)
     r[TE_RAX] = (uint64_t)result;
 }

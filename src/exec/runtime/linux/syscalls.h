@@ -10,17 +10,20 @@ typedef struct te_syscall {
   uint64_t arguments[6];
 } te_syscall;
 
-/* Two results that no system call has. */
+/* Results that no system call has. */
 enum {
   TE_RESTART = TE_INTERRUPTED, /* a signal is due first, and the call is made again after it */
-  TE_NATIVE = -513             /* the program makes the call itself */
+  TE_NATIVE = -513,            /* the program makes the call itself */
+  TE_DONE = -514               /* the function has set the registers */
 };
 
 typedef int64_t te_syscall_fn(const te_syscall *call);
 
-bool te_syscall_is_wanted(uint64_t number);
+/* Has the kernel trap this thread's system calls, unless its selector allows them or the runtime makes them.
+ * False before Linux 5.11. */
+bool te_dispatch_syscalls(te_exec_thread *thread);
 
-/* By the low byte of a number: zero if no such call is wanted. Needs the lock. */
+/* By the low 16 bits of a number: zero if no such call is wanted. Needs the lock. */
 const uint8_t *te_syscall_filter(void);
 
 te_gate_fn te_handle_syscall;
@@ -35,14 +38,16 @@ te_syscall_fn te_syscall_clone, te_syscall_exit;
 void te_child_start(te_exec_thread *thread, uint64_t new_stack);
 
 /* execve.c and permission.c. */
-te_syscall_fn te_syscall_execve, te_syscall_arch_prctl, te_syscall_sigaltstack;
-
-/* execve.c. Makes the call so that the new program finds the owned signals blocked or ignored as this one had
- * them. */
-int64_t te_execve(te_exec_thread *thread, uint64_t number, const uint64_t arguments[6]);
+te_syscall_fn te_syscall_execve, te_syscall_arch_prctl;
 
 /* permission.c. Call before each op while the machine has tile data disabled. It enables it if the op may use
  * it. */
 void te_permission_before(te_exec_thread *thread, const te_op *op);
+
+/* permission.c. Enables tile data for the thread, and returns false if it may not use it. */
+bool te_use_tile_data(te_exec_thread *thread, te_site site);
+
+/* permission.c. Whether the call of sigaltstack at `pc` may set a stack of that size. */
+bool te_permits_stack(te_exec_thread *thread, uint64_t size, uint64_t pc);
 
 #endif

@@ -1,40 +1,36 @@
-/* Recognizes an interrupted wait afterwards, so that event loops need not pass through the gate. */
-#include "exec/runtime/linux/waits.h"
-#include "exec/code/instruction.h"
-#include "exec/runtime/runtime.h"
+/* The system calls that wait under a mask of their own. */
+#include "exec/runtime/access.h"
+#include "exec/runtime/linux/actions.h"
 #include <errno.h>
 
-#ifndef SYS_epoll_pwait2
-#define SYS_epoll_pwait2 441
-#endif
+/* pselect6 takes these two through a pointer. The others take them as neighbouring arguments. */
+typedef struct mask_argument {
+  uint64_t address, size;
+} mask_argument;
 
-enum { MOVE_TO_EAX = 0xB8, MOVE_BYTES = 5, SYSCALL_BYTES = 2, LOOK_BACK = 24 };
+static uint32_t mask_index(uint64_t number) {
+  return number == SYS_rt_sigsuspend ? 0 : number == SYS_ppoll ? 3 : number == SYS_pselect6 ? 5 : 4;
+}
 
-static const struct {
-  uint32_t number;
-  uint8_t argument;
-  bool indirect; /* the argument points to a pointer to the mask */
-} waits[] = {{SYS_rt_sigsuspend, REG_RDI, false},
-             {SYS_ppoll, REG_R10, false},
-             {SYS_pselect6, REG_R9, true},
-             {SYS_epoll_pwait, REG_R8, false},
-             {SYS_epoll_pwait2, REG_R8, false}};
-
-/* SYSCALL leaves its return address in RCX and keeps its arguments, which the kernel has just read. Only its
- * number is gone, and the C library sets that just before. */
-const uint64_t *te_interrupted_wait_mask(const ucontext_t *context) {
-  const greg_t *registers = context->uc_mcontext.gregs;
-  if (registers[REG_RAX] != -EINTR || registers[REG_RCX] != registers[REG_RIP]) return NULL;
-  const uint64_t call = (uint64_t)registers[REG_RIP] - SYSCALL_BYTES;
-  for (uint64_t back = MOVE_BYTES; back <= LOOK_BACK && back <= call % TE_PAGE_BYTES; back++) {
-    const uint8_t *move = te_pointer(call - back);
-    const uint32_t number = (uint32_t)te_read_int32(move + 1);
-    for (size_t i = 0; move[0] == MOVE_TO_EAX && i < sizeof waits / sizeof *waits; i++) {
-      if (waits[i].number != number) continue;
-      const uint64_t *mask = te_pointer((uint64_t)registers[waits[i].argument]);
-      return mask && waits[i].indirect ? te_pointer(*mask) : mask;
-    }
-    if (move[0] == MOVE_TO_EAX && number <= UINT16_MAX) break;
-  }
-  return NULL;
+int64_t te_syscall_wait(const te_syscall *call) {
+  te_thread_signals *signals = &call->thread->signals;
+  te_syscall changed = *call;
+  uint64_t *argument = &changed.arguments[mask_index(call->number)], mask = 0;
+  const bool indirect = call->number == SYS_pselect6;
+  mask_argument given = {argument[0], indirect ? 0 : argument[1]};
+  if (!given.address || (indirect && !te_access_read(given.address, &given, sizeof given))) return TE_NATIVE;
+  if (!given.address || given.size != sizeof mask || !te_access_read(given.address, &mask, sizeof mask))
+    return TE_NATIVE;
+  const uint64_t real = mask & ~TE_OWNED_MASK;
+  given.address = te_address(&real);
+  *argument = indirect ? te_address(&given) : given.address;
+  const int64_t result = signals->held & ~mask
+                             ? -EINTR
+                             : te_gate_system_call(changed.number, changed.arguments, &signals->pending);
+  if (result != -EINTR) return result;
+  const bool releases = signals->held & ~mask;
+  if (!releases && !signals->put_off.info.si_signo) return signals->pending ? TE_RESTART : result;
+  signals->pending = signals->waited = true;
+  signals->wait_mask = mask;
+  return result;
 }

@@ -1,11 +1,11 @@
-/* The executables and libraries that are loaded. */
+/* The executables and libraries that are mapped. */
 #include "exec/runtime/load/modules.h"
 #include "exec/runtime/channel/channel.h"
-#include "exec/runtime/linux/syscalls.h"
-#include "exec/runtime/load/cpuid.h"
+#include "exec/runtime/cpu/cpuid.h"
+#include "exec/runtime/linux/paths.h"
 #include "exec/runtime/translate/cache.h"
-#include <string.h>
-#include <sys/mman.h>
+#include "exec/runtime/translate/screen.h"
+#include <sys/stat.h>
 
 static te_module *modules;
 
@@ -15,48 +15,12 @@ te_module *te_module_at(uint64_t address) {
   return module;
 }
 
-const Elf64_Phdr *te_module_segment(const te_module *module, uint32_t type) {
-  for (uint32_t i = 0; i < module->segment_count; i++)
-    if (module->segments[i].p_type == type) return &module->segments[i];
-  return NULL;
-}
-
-te_code_search te_module_code(const te_module *module, const Elf64_Phdr *segment) {
-  const Elf64_Phdr *frames = te_module_segment(module, PT_GNU_EH_FRAME);
-  const uint8_t *start = te_pointer(module->bias + segment->p_vaddr);
-  return (te_code_search){.start = start,
-                          .end = start + segment->p_filesz,
-                          .frames = frames ? te_pointer(module->bias + frames->p_vaddr) : NULL};
-}
-
-static const Elf64_Phdr *code_overlapping(const te_module *module, uint64_t start, uint64_t end) {
-  for (uint32_t i = 0; i < module->segment_count; i++) {
-    const Elf64_Phdr *segment = &module->segments[i];
-    const uint64_t first = module->bias + segment->p_vaddr;
-    if (te_is_code(segment) && start < first + segment->p_memsz && end > first) return segment;
-  }
-  return NULL;
-}
-
-bool te_module_protection(uint64_t address, uint32_t *protection) {
-  const te_module *module = te_module_at(address);
-  const Elf64_Phdr *segment = module ? code_overlapping(module, address, address + TE_PAGE_BYTES) : NULL;
-  if (!segment || module->reprotected) return false;
-  *protection = PROT_READ | PROT_EXEC | (segment->p_flags & PF_W ? PROT_WRITE : 0);
-  return true;
-}
-
-void te_modules_changed(uint64_t start, uint64_t end, bool unmapped) {
-  for (te_module **link = &modules; *link;) {
-    te_module *module = *link;
-    if (unmapped && start <= module->start && end >= module->end) {
-      *link = module->next;
-      continue;
-    }
-    if (start < module->end && end > module->start && code_overlapping(module, start, end))
-      module->reprotected = true;
-    link = &module->next;
-  }
+void te_modules_unmapped(uint64_t start, uint64_t end) {
+  for (te_module **link = &modules; *link;)
+    if (start <= (*link)->start && end >= (*link)->end)
+      *link = (*link)->next;
+    else
+      link = &(*link)->next;
 }
 
 te_site te_site_at(uint64_t address) {
@@ -83,65 +47,79 @@ te_site te_find_site(uint64_t address) {
   return site;
 }
 
-/* The search reads the code as it was, so nothing is planted until it has ended. */
-typedef struct found_site {
-  struct found_site *next;
-  te_sensitive site;
-} found_site;
-
-static void keep_site(void *context, const te_sensitive *site) {
-  found_site **list = context, *found = te_allocate(sizeof *found);
-  *found = (found_site){*list, *site};
-  *list = found;
+static bool is_system(const char *name) {
+  static const char *const names[] = {"libc.so", "libc-2.", "ld-linux", "ld-2.", "ld-musl"};
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    if (te_starts_with(name, names[i])) return true;
+  return false;
 }
 
-static bool asks_for_cpu(const found_site *list) {
-  while (list && list->site.kind != TE_SENSITIVE_CPUID && list->site.kind != TE_SENSITIVE_XGETBV)
-    list = list->next;
-  return list;
-}
-
-static void intercept(te_module *module, const Elf64_Phdr *segment) {
-  found_site *list = NULL;
-  te_code_search search = te_module_code(module, segment);
-  search.kinds = 1U << TE_SENSITIVE_SYSCALL;
-  if (!module->is_system) search.kinds |= 1U << TE_SENSITIVE_CPUID | 1U << TE_SENSITIVE_XGETBV;
-  if (te_runtime.host_has_amx) search.kinds |= 1U << TE_SENSITIVE_TILE_CONFIG;
-  search.wants_syscall = te_syscall_is_wanted;
-  search.context = &list;
-  search.found = keep_site;
-  te_search_code(&search);
-  if (asks_for_cpu(list) && te_should_see_target(module)) module->sees_target = true;
-  for (const found_site *found = list; found; found = found->next) {
-    const te_sensitive *site = &found->site;
-    /* Of the C library's calls with an unknown number only syscall() matters, and that one has a detour. */
-    const bool needless =
-        module->is_system && site->kind == TE_SENSITIVE_SYSCALL && !site->number_known && !site->detour;
-    if (!needless) te_cache_plant(te_address(site->address), site->kind, te_address(site->detour));
+/* One that it overlaps has been unmapped piece by piece. */
+static void drop_overlapped(const te_module *added) {
+  for (const te_module *old = modules; old; old = old->next) {
+    if (old->start >= added->end || old->end <= added->start) continue;
+    te_modules_unmapped(old->start, old->end);
+    te_cache_forget(old->start > added->start ? old->start : added->start,
+                    old->end < added->end ? old->end : added->end);
   }
-  for (const found_site *found = list; found; found = found->next)
-    if (found->site.detour) te_cache_detour(te_address(found->site.detour));
 }
 
-te_module *te_module_add(const char *path, uint64_t bias, const Elf64_Phdr *segments, uint32_t count) {
-  te_module *module = te_allocate(sizeof *module);
-  *module = (te_module){.next = modules,
-                        .path = te_keep_text(path),
-                        .start = UINT64_MAX,
-                        .bias = bias,
-                        .segments =
-                            memcpy(te_allocate(count * sizeof *segments), segments, count * sizeof *segments),
-                        .segment_count = count};
-  module->name = basename(module->path);
-  module->is_system = strncmp(module->name, "libc.so.", 8) == 0 || strncmp(module->name, "ld-linux", 8) == 0;
-  for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
+static te_module *record(const te_elf_headers *headers, uint64_t bias, const char *path) {
+  te_module found = {.start = UINT64_MAX, .bias = bias, .entry = bias + headers->file.e_entry};
+  for (const Elf64_Phdr *segment = headers->segments; segment < headers->segments + headers->file.e_phnum;
+       segment++) {
     if (segment->p_type != PT_LOAD) continue;
     const uint64_t start = bias + segment->p_vaddr, end = start + segment->p_memsz;
-    if (start < module->start) module->start = te_page_of(start);
-    if (end > module->end) module->end = end;
+    if (start < found.start) found.start = te_page_of(start);
+    if (end > found.end) found.end = end;
   }
-  modules = module;
-  for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++)
-    if (te_is_code(segment)) intercept(module, segment);
+  te_module *module = te_module_at(found.start);
+  if (module && module->bias == bias && strcmp(module->path, path) == 0) return module; /* a second segment */
+  drop_overlapped(&found);
+  found.next = modules;
+  found.path = te_keep_text(path);
+  found.name = basename(found.path);
+  found.is_system = is_system(found.name);
+  modules = module = te_allocate(sizeof *module);
+  *module = found;
+  te_watch_module(module);
   return module;
+}
+
+static const Elf64_Phdr *code_at(const te_elf_headers *headers, uint64_t offset, uint64_t file_size) {
+  for (const Elf64_Phdr *segment = headers->segments; segment < headers->segments + headers->file.e_phnum;
+       segment++)
+    if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && te_page_of(segment->p_offset) == offset &&
+        segment->p_offset <= file_size && segment->p_filesz <= file_size - segment->p_offset)
+      return segment;
+  return NULL;
+}
+
+/* The search reads an image of the whole file, since the unwind table may not be mapped yet. */
+bool te_module_add(const te_code_mapping *mapping) {
+  static te_elf_headers headers;
+  struct stat status = {0};
+  if (TE_SYSTEM(fstat, (uint64_t)mapping->file, te_address(&status)) != 0 ||
+      !te_read_elf_headers(mapping->file, &headers))
+    return false;
+  const uint64_t size = (uint64_t)status.st_size;
+  const Elf64_Phdr *code = code_at(&headers, mapping->offset, size),
+                   *table = te_elf_segment(&headers, PT_GNU_EH_FRAME);
+  if (!code || code->p_filesz + code->p_offset - mapping->offset > mapping->end - mapping->start)
+    return false;
+  const int64_t mapped = TE_SYSTEM(mmap, 0, size, PROT_READ, MAP_PRIVATE, (uint64_t)mapping->file);
+  if (te_system_failed(mapped)) return false;
+  const uint8_t *image = te_pointer((uint64_t)mapped);
+  te_code_search search = {.start = image + code->p_offset, .end = image + code->p_offset + code->p_filesz};
+  if (table && table->p_offset < size)
+    search.frames = (te_frames){image + table->p_offset, image, image + size,
+                                (int64_t)(code->p_vaddr - code->p_offset - table->p_vaddr + table->p_offset)};
+  te_module *module = record(&headers, mapping->start - te_page_of(code->p_vaddr),
+                             te_name_of_file(mapping->file, mapping->name));
+  const te_sensitive_set found = te_screen_code(&search, module->bias + code->p_vaddr);
+  if (found & (TE_SENSITIVE(CPUID) | TE_SENSITIVE(XGETBV)) && !module->is_system &&
+      te_should_see_target(module, &search))
+    module->sees_target = true;
+  TE_SYSTEM(munmap, (uint64_t)mapped, size);
+  return true;
 }

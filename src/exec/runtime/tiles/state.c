@@ -1,33 +1,17 @@
-/* A thread's tile state at its start, and across signals and clones, by the rules of Linux's
+/* A thread's tile state at its start, and across clones, XSAVE and XRSTOR, by the rules of Linux's
  * Documentation/arch/x86/xstate.rst. */
 #include "exec/runtime/tiles/state.h"
 #include "core/amx/amx.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/channel/channel.h"
 #include "exec/runtime/gdb.h"
+#include "exec/runtime/tiles/host.h"
 #include <string.h>
-
-enum {
-  SOFTWARE_BYTES = 464,
-  HEADER = 512,
-  AFTER_HEADER = 576,
-  X87_AND_SSE = 3, /* all that an area without the magic number holds */
-  FIRST_MAGIC = 0x46505853,
-  END_MAGIC = 0x46505845
-};
-
-/* Linux's description of the area, in the bytes that FXSAVE leaves to software. */
-typedef struct software_bytes {
-  uint32_t magic, extended_size;
-  uint64_t features;
-  uint32_t size;
-} software_bytes;
-
-_Static_assert(offsetof(te_saved_tiles, end_magic) == TE_XSAVE_BYTES, "the standard XSAVE layout");
 
 /* Tells the machine and the monitor of state that was set from outside. */
 static void state_changed(te_exec_thread *thread) {
   te_machine_state_changed(&thread->machine);
+  if (te_runtime.host_has_amx) te_host_tiles_mirror(thread);
   te_monitor_wrote(&thread->watch.monitor, TE_SPACE_CONFIG, 0, NULL, 0);
   if (thread->tiles.sink.put) te_channel_publish(&thread->tiles);
 }
@@ -36,10 +20,6 @@ static void set_config(te_exec_thread *thread, const uint8_t config[TE_CONFIG_BY
   te_amx_restore_config(&thread->machine, config);
   thread->machine.state.amx.config_site = site;
   state_changed(thread);
-}
-
-static void unconfigure(te_exec_thread *thread) {
-  set_config(thread, (const uint8_t[TE_CONFIG_BYTES]){0}, 0);
 }
 
 void te_tiles_start(te_exec_thread *thread) {
@@ -73,68 +53,40 @@ bool te_tiles_configured(const te_exec_thread *thread) {
   return (thread->tiles.started ? thread->machine.state.amx.config.palette : thread->tiles.inherited[0]) != 0;
 }
 
-static uint64_t features_in_use(const uint8_t *area) {
-  uint64_t features;
-  memcpy(&features, area + HEADER, sizeof features);
-  return features;
+bool te_tiles_have_data(const te_exec_thread *thread) {
+  return thread->tiles.started && thread->machine.gate == TE_AMX_ENABLED;
 }
 
-static void set_features_in_use(uint8_t *area, uint64_t features) {
-  memcpy(area + HEADER, &features, sizeof features);
+te_site te_tiles_config_site(const te_exec_thread *thread) {
+  return thread->tiles.started ? thread->machine.state.amx.config_site : thread->tiles.inherited_site;
 }
 
-static software_bytes description_of(const uint8_t *kernel_area) {
-  software_bytes description;
-  memcpy(&description, kernel_area + SOFTWARE_BYTES, sizeof description);
-  if (description.magic != FIRST_MAGIC)
-    description = (software_bytes){.features = X87_AND_SSE, .size = HEADER};
-  description.size = te_at_most(description.size, TE_XSAVE_TILE_CONFIG);
-  return description;
-}
-
-void te_tiles_save(te_exec_thread *thread, te_saved_tiles *saved, ucontext_t *context) {
-  if (!thread->tiles.started) te_tiles_start(thread);
+void te_tiles_get(te_exec_thread *thread, uint8_t config[TE_CONFIG_BYTES], te_tile *tiles) {
   const te_amx_state *state = &thread->machine.state.amx;
-  const uint8_t *area = saved->kernel_area = context->uc_mcontext.fpregs;
-  const software_bytes host = description_of(area);
-  const software_bytes shown = {FIRST_MAGIC, TE_XSAVE_BYTES + sizeof saved->end_magic,
-                                host.features | TE_XCR0_TILES, TE_XSAVE_BYTES};
-  memcpy(saved->host, area, host.size);
-  memset(saved->host + host.size, 0, sizeof saved->host - host.size);
-  memcpy(saved->host + SOFTWARE_BYTES, &shown, sizeof shown);
-  set_features_in_use(saved->host, features_in_use(saved->host) | TE_XCR0_TILES);
-  te_config_encode(&state->config, saved->config);
-  memcpy(saved->tiles, state->tiles, sizeof saved->tiles);
-  saved->end_magic = END_MAGIC;
-  saved->config_site = state->config_site;
-  context->uc_mcontext.fpregs = (fpregset_t)saved->host;
-  unconfigure(thread);
-}
-
-static void return_host_state(const te_saved_tiles *saved, ucontext_t *context) {
-  uint8_t *area = saved->kernel_area;
-  const uint32_t size = description_of(area).size;
-  context->uc_mcontext.fpregs = saved->kernel_area;
-  memcpy(area, saved->host, SOFTWARE_BYTES);
-  if (size < AFTER_HEADER) return;
-  set_features_in_use(area, (features_in_use(saved->host) & ~TE_XCR0_TILES) |
-                                (features_in_use(area) & TE_XCR0_TILES));
-  memcpy(area + AFTER_HEADER, saved->host + AFTER_HEADER, size - AFTER_HEADER);
-}
-
-void te_tiles_restore(te_exec_thread *thread, const te_saved_tiles *saved, ucontext_t *context) {
-  if (saved) return_host_state(saved, context);
-  if (!saved && !te_tiles_configured(thread)) return;
-  if (!thread->tiles.started) te_tiles_start(thread);
-  const uint64_t features = saved ? features_in_use(saved->host) : 0;
-  if (!saved || !(features & TE_XCR0(TILE_CONFIG))) {
-    unconfigure(thread);
+  if (!thread->tiles.started) {
+    memcpy(config, thread->tiles.inherited, TE_CONFIG_BYTES);
+    if (tiles) memset(tiles, 0, sizeof state->tiles);
     return;
   }
-  te_tile *tiles = thread->machine.state.amx.tiles;
-  if (features & TE_XCR0(TILE_DATA))
-    memcpy(tiles, saved->tiles, sizeof saved->tiles);
-  else
-    memset(tiles, 0, sizeof saved->tiles);
-  set_config(thread, saved->config, saved->config_site);
+  if (te_runtime.host_has_amx) te_host_tiles_adopt(thread);
+  te_config_encode(&state->config, config);
+  if (tiles)
+    memcpy(tiles, thread->tiles.has_loose_data ? thread->loose_data : state->tiles, sizeof state->tiles);
+}
+
+/* The machine has only what lies within the configured shapes, so without a configuration the data is kept
+ * apart. */
+void te_tiles_set(te_exec_thread *thread, const uint8_t *config, const te_tile *tiles, te_site config_site) {
+  te_amx_state *state = &thread->machine.state.amx;
+  uint8_t kept[TE_CONFIG_BYTES];
+  const bool changes_machine = te_tiles_configured(thread) || (config && config[0]);
+  if (changes_machine && !thread->tiles.started) te_tiles_start(thread);
+  if (!tiles && thread->tiles.has_loose_data) tiles = thread->loose_data;
+  if (changes_machine) {
+    if (!config) te_config_encode(&state->config, kept);
+    if (tiles) memcpy(state->tiles, tiles, sizeof state->tiles);
+    set_config(thread, config ? config : kept, config ? config_site : state->config_site);
+  }
+  thread->tiles.has_loose_data = tiles && te_tiles_have_data(thread) && !te_tiles_configured(thread);
+  if (thread->tiles.has_loose_data) memmove(thread->loose_data, tiles, sizeof state->tiles);
 }

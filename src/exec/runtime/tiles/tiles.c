@@ -65,10 +65,9 @@ static te_step_kind kind_of(const te_x86_instruction *tile) {
   return plain ? TE_STEP_PLAIN_ROWS : TE_STEP_RESOLVED;
 }
 
-void te_make_tile_step(te_tile_step *step, const te_code_instruction *instruction, bool follow) {
+void te_make_tile_step(te_tile_step *step, const te_code_instruction *instruction) {
   static const uint64_t no_registers[TE_X86_GPR_COUNT];
   step->pc = instruction->pc;
-  step->follow = follow;
   if (!instruction->is_tile) {
     make_address_step(step, instruction);
     return;
@@ -104,11 +103,11 @@ __attribute__((cold)) static void raise_fault(te_exec_thread *thread, te_tile_st
   if (thread->tiles.sink.put) te_channel_publish(&thread->tiles);
   explain(thread, step, event);
   if (kind == TILEEMU_FAULT_PF)
-    te_raise_access_fault(thread, step->pc, step->follow);
+    te_raise_access_fault(thread, step->pc);
   else if (kind == TILEEMU_FAULT_GP)
-    te_raise_protection_fault(thread, step->pc, step->follow);
+    te_raise_protection_fault(thread, step->pc);
   else
-    te_raise_undefined(thread, step->pc, step->follow, kind == TILEEMU_FAULT_NM ? ILL_ILLOPC : ILL_ILLOPN);
+    te_raise_undefined(thread, step->pc, kind == TILEEMU_FAULT_NM ? ILL_ILLOPC : ILL_ILLOPN);
 }
 
 __attribute__((cold)) static void raise_invalid(te_exec_thread *thread, te_tile_step *step) {
@@ -125,7 +124,7 @@ __attribute__((cold)) static void raise_invalid(te_exec_thread *thread, te_tile_
  * row before it copies. */
 static void repeat_step(te_exec_thread *thread) {
   if (thread->machine.memory.map == te_untouched_memory.map) thread->machine.memory = te_program_memory;
-  thread->resume = te_cache_resume(thread, thread->tiles.step->pc, thread->tiles.step->follow);
+  te_resume_at(thread, thread->tiles.step->pc);
 }
 
 __attribute__((always_inline)) static inline bool perform(te_exec_thread *thread, te_tile_step *step,
@@ -154,6 +153,7 @@ __attribute__((noinline)) static bool run_rare_step(te_exec_thread *thread, te_t
   te_x86_resolve(&step->instruction, thread->frame.registers, step->pc, segment_base, &op);
   op.site = step->op.site;
   if (!perform(thread, step, &op)) return false;
+  if (step->kind == TE_STEP_CONFIG && op.opcode != TILEEMU_OP_STTILECFG) thread->tiles.has_loose_data = false;
   if (step->kind == TE_STEP_CONFIG && te_runtime.host_has_amx) te_host_tiles_mirror(thread);
   if (step->kind == TE_STEP_ROW_MOVE)
     te_companion_set_zmm(thread, op.amx.zmm, &thread->machine.state.zmm[op.amx.zmm]);

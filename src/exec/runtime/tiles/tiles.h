@@ -22,7 +22,6 @@ typedef struct te_tile_step {
   uint32_t counter;
   te_x86_instruction instruction;
   uint8_t destination;
-  bool follow;
   uint32_t explained; /* a bit for each te_rule that has been reported here */
   uint64_t pc;
   te_operand_address address;
@@ -38,7 +37,7 @@ typedef struct te_tile_batch {
 bool te_is_address_step(const te_code_instruction *instruction);
 
 /* From a tile instruction or an address step. Needs the lock. */
-void te_make_tile_step(te_tile_step *step, const te_code_instruction *instruction, bool follow);
+void te_make_tile_step(te_tile_step *step, const te_code_instruction *instruction);
 
 te_gate_fn te_run_tile_batch;
 

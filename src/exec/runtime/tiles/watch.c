@@ -8,8 +8,7 @@ static const te_heap *heap;
 static te_config_loads config_loads;
 
 void te_watch_module(const te_module *module) {
-  if (!heap && strcmp(module->path, te_runtime.options.heap_library) == 0)
-    heap = te_pointer(module->bias + ((const Elf64_Ehdr *)te_pointer(module->start))->e_entry);
+  if (!heap && strcmp(module->path, te_runtime.options.heap_library) == 0) heap = te_pointer(module->entry);
 }
 
 /* The site is left for `admit`, since it takes the lock to find one. */

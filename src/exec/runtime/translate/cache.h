@@ -11,7 +11,6 @@
 #ifndef TE_EXEC_RUNTIME_TRANSLATE_CACHE_H
 #define TE_EXEC_RUNTIME_TRANSLATE_CACHE_H
 
-#include "exec/code/search.h"
 #include "exec/runtime/gate.h"
 
 /* An exit from a block to a known address, call.pc. It leads to the runtime until it has been resolved. */
@@ -20,7 +19,8 @@ typedef struct te_link {
   uint8_t *displacement; /* of the block's jump, which first leads to `stub` */
   uint8_t *stub;         /* jumps through `far` */
   volatile uint64_t *far;
-  struct te_link *next; /* into the same block */
+  struct te_link *next, **before; /* in the list of those into one block; `before` is NULL outside it */
+  struct te_link *sibling;        /* out of the same block */
 } te_link;
 
 typedef struct te_block {
@@ -28,37 +28,45 @@ typedef struct te_block {
   const uint8_t *entry;
   const uint8_t *probe;   /* with `follow`: enters if thread->scratch.target is `pc`, and misses otherwise */
   volatile uint64_t *key; /* in the probe's code: makes it match `pc` only while the block is live */
-  te_link *incoming;
-  bool live;
+  te_link *incoming, *outgoing;
+  bool live, starts_with_syscall, may_sleep;
   uint32_t first_length; /* of the instruction at `pc`, which is all that a patch may cover */
   uint32_t source_size;
   const uint8_t *source;
+  /* For lifetime.c: */
+  struct te_code_slot *slot;
+  struct te_block_part *parts;
+  struct te_block *next_retired;
+  uint64_t kept_until;
 } te_block;
 
 /* These need the lock. */
 
-/* Replaces the instruction with UD2. `detour` is as in te_sensitive. */
-void te_cache_plant(uint64_t address, te_sensitive_kind kind, uint64_t detour);
+/* NULL if the code there is best run natively. */
+te_block *te_cache_find(const te_exec_thread *thread, uint64_t pc, bool follow);
 
-/* Translates from a detour and patches a jump there, so that its system call does not trap. */
-void te_cache_detour(uint64_t address);
+/* Call before the pages are moved or their protection changes. */
+void te_cache_withdraw(uint64_t start, uint64_t end);
 
-/* Whether the runtime knows of code in these pages. */
-bool te_cache_overlaps(uint64_t start, uint64_t end);
-
-/* Call before the pages are moved or their protection changes, and after they have been unmapped. */
-void te_cache_withdraw(uint64_t start, uint64_t end, bool still_mapped);
+/* Call after they have been unmapped or replaced. What is known of a module's code stays as long as the
+ * module does, since the program may be putting a copy there, patches and all. */
+void te_cache_forget(uint64_t start, uint64_t end);
 
 /* These take the lock. */
 
-/* Whether a write fault was only the runtime's guard, which is then gone. */
+/* Whether a write fault was only the runtime's guard, which is then gone; and whether there was any guard. */
 bool te_cache_unguard(uint64_t address);
+bool te_cache_unguard_all(void);
 
-/* The host address at which to go on with the program at `pc`. */
-uint64_t te_cache_resume(const te_exec_thread *thread, uint64_t pc, bool follow);
+/* Makes the gate leave to the program's instruction at `pc`, or to its translation if the thread must follow.
+ */
+void te_resume_at(te_exec_thread *thread, uint64_t pc);
 
-/* Each finds its address in thread->scratch.target: of a SIGILL, or of an indirect transfer in a block. */
-extern const te_gate_call te_trap_call, te_indirect_call;
+/* For an indirect transfer in a block, to thread->scratch.target. */
+extern const te_gate_call te_indirect_call;
+
+/* traps.c. For the fault in thread->signals.trapped, at thread->resume. */
+extern const te_gate_call te_trap_call, te_page_fault_call;
 
 te_gate_fn te_resolve_link;
 

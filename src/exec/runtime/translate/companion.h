@@ -11,20 +11,9 @@
 
 typedef struct te_exec_thread te_exec_thread;
 
-enum { TE_XSAVE_RECORDS = 8 };
-
-/* What XSAVE would have stored of the emulated registers. The program's area has no room for it. */
-typedef struct te_xsave_record {
-  uint64_t area;
-  te_avx512_registers registers;
-} te_xsave_record;
-
 /* In each thread, at GS + offsetof(te_exec_thread, companion). */
 typedef struct te_companion_state {
   te_avx512_state avx512;
-  uint64_t recorded, unrestored; /* a bit for each record; the thread follows while any is unrestored */
-  uint32_t next_record;
-  te_xsave_record records[TE_XSAVE_RECORDS];
 } te_companion_state;
 
 /* What the host runs by itself, or is allowed to. */
@@ -50,35 +39,19 @@ uint32_t te_companion_emit(te_emitter *emitter, const te_code_instruction *instr
 /* Comes after the copy of an ordinary instruction that does not branch. */
 void te_companion_after_copy(te_emitter *emitter, const te_code_instruction *instruction, bool follow);
 
-/* The runtime's own code is never translated: it would wait for the lock that it holds. */
-bool te_companion_can_follow(uint64_t pc);
-
 /* Nothing could be translated at `pc`, so the thread is about to run it natively. Exits with 125 if it is a
  * vector instruction that the decoder does not know, or if running it would lose registers. */
 void te_companion_untranslated(uint64_t pc);
 
-/* Whether any instruction has been emulated in this process. Until then no thread has registers to save. */
-extern _Atomic bool te_companion_used;
+/* Behind the gate: whether the thread may go on only in blocks that follow. */
+bool te_companion_must_follow(const te_exec_thread *thread);
 
-/* A fault has interrupted the thread outside the gate. Returns the host address of the instruction that it
- * belongs to: `pc`, unless that is in a helper. */
-uint64_t te_companion_fault_pc(const te_exec_thread *thread, uint64_t pc);
-
-/* Round a signal handler, which starts with cleared registers. The thread may be at any host instruction
- * outside the gate. `saved` is NULL if nothing was saved. */
-void te_companion_save(te_exec_thread *thread, te_avx512_registers *saved);
-void te_companion_restore(te_exec_thread *thread, const te_avx512_registers *saved);
-
-/* XSAVE and XRSTOR of the emulated registers, for the area at that address. Called behind the gate. */
-void te_companion_xsave(te_exec_thread *thread, uint64_t area);
-void te_companion_xrstor(te_exec_thread *thread, uint64_t area, uint32_t components);
+/* In the signal handler: whether it has interrupted one of the companion's helpers, which run on the
+ * runtime's stack. te_companion_leave_by_gate then makes the helper return to the delivery of signals. */
+bool te_companion_in_helper(const te_exec_thread *thread);
+bool te_companion_leave_by_gate(te_exec_thread *thread);
 
 /* A row move has produced a ZMM register. Called behind the gate. */
 void te_companion_set_zmm(te_exec_thread *thread, uint32_t number, const te_row *value);
-
-/* The two ways from the runtime's code into the program's, which with `--host avx2` must be followed. `frame`
- * is the __builtin_frame_address of a callback of the dynamic linker. */
-void te_companion_call_handler(uint64_t handler, int32_t number, siginfo_t *info, ucontext_t *context);
-void te_companion_return_through(void *frame);
 
 #endif

@@ -15,10 +15,13 @@ static bool uses(const te_code_instruction *instruction, te_register candidate) 
 
 /* No instruction with a memory operand uses all three. */
 static te_register borrow(te_emitter *emitter, const te_code_instruction *instruction,
-                          te_pc_map_entry *origin) {
+                          const te_pc_map_entry *origin) {
   const te_register base = !uses(instruction, TE_RSI) ? TE_RSI : !uses(instruction, TE_RDI) ? TE_RDI : TE_RBX;
-  origin->borrowed = base;
   te_general(emitter, TE_MOV_STORE, base, te_gs_rm(TE_GS_SPARE_OTHER));
+  te_pc_map_entry *entry = te_map_pc(emitter, origin->pc);
+  entry->companion = origin->companion;
+  entry->borrows_rcx = origin->borrows_rcx;
+  entry->borrowed = base;
   te_load_immediate(emitter, base, instruction->target);
   return base;
 }
@@ -35,7 +38,8 @@ static void clear_base_extension(uint8_t *copy, const ZydisDecodedInstruction *d
     copy[decoded->raw.rex.offset] &= (uint8_t)~REX_B;
 }
 
-void te_emit_far_copy(te_emitter *emitter, const te_code_instruction *instruction, te_pc_map_entry *origin) {
+void te_emit_far_copy(te_emitter *emitter, const te_code_instruction *instruction,
+                      const te_pc_map_entry *origin) {
   const ZydisDecodedInstruction *decoded = &instruction->decoded;
   const te_register base = borrow(emitter, instruction, origin);
   uint8_t *copy = emitter->at, *modrm = copy + decoded->raw.modrm.offset;
@@ -43,10 +47,12 @@ void te_emit_far_copy(te_emitter *emitter, const te_code_instruction *instructio
   *modrm = (uint8_t)(MODRM_DISPLACEMENT_32 | (*modrm & MODRM_REG) | base);
   memset(copy + decoded->raw.disp.offset, 0, sizeof(int32_t));
   clear_base_extension(copy, decoded);
+  te_map_pc(emitter, instruction->pc + instruction->length)->borrowed = base;
   te_general(emitter, TE_MOV_LOAD, base, te_gs_rm(TE_GS_SPARE_OTHER));
 }
 
-void te_emit_far_load(te_emitter *emitter, const te_code_instruction *instruction, te_pc_map_entry *origin) {
+void te_emit_far_load(te_emitter *emitter, const te_code_instruction *instruction,
+                      const te_pc_map_entry *origin) {
   const te_register base = borrow(emitter, instruction, origin);
   te_emit_address_prefixes(emitter, instruction);
   TE_EMIT(emitter, 0x48, 0x8B, (uint8_t)(TE_RCX << 3 | base)); /* mov rcx, [base] */

@@ -7,7 +7,9 @@
 
 /* Both take an instruction with such an operand, and its entry in the pc map. The first emits the instruction
  * itself, and the second loads its operand into RCX. */
-void te_emit_far_copy(te_emitter *emitter, const te_code_instruction *instruction, te_pc_map_entry *origin);
-void te_emit_far_load(te_emitter *emitter, const te_code_instruction *instruction, te_pc_map_entry *origin);
+void te_emit_far_copy(te_emitter *emitter, const te_code_instruction *instruction,
+                      const te_pc_map_entry *origin);
+void te_emit_far_load(te_emitter *emitter, const te_code_instruction *instruction,
+                      const te_pc_map_entry *origin);
 
 #endif

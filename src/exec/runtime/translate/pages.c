@@ -1,234 +1,187 @@
-/* The pages of the program's code: what is known of them, and how they are patched. */
+/* The program's executable memory, and the rights that the runtime takes from its pages. */
 #include "exec/runtime/translate/pages.h"
-#include "base/bisect.h"
-#include "exec/runtime/access.h"
-#include "exec/runtime/gdb.h"
-#include "exec/runtime/load/mappings.h"
 #include "exec/runtime/load/modules.h"
-#include "exec/runtime/translate/trampoline.h"
-#include <linux/membarrier.h>
-#include <string.h>
-#include <sys/mman.h>
 
 enum {
-  /* Generated code is patched after this many entries, and twice as many each time that its page changes. */
+  /* Generated code is patched only once it is hot, and a page that keeps changing must get ever hotter. */
   HOT_ENTRIES = 16,
   MOST_DOUBLINGS = 8,
+  MOST_SCREENINGS = 16, /* of a page that is written while it is executable; each costs two faults */
+  /* Each page with rights of its own may split a mapping, of which Linux allows 65,530. */
+  MOST_GUARDS = 16384,
   STACK_DISTANCE = 1 << 20,
-  INVALID_OPCODE = 0x06,
-  JUMP_OPCODE = 0xE9
+  WATCHED = 1 << 8 /* beside the PROT_ bits */
 };
-
-static const uint8_t ud2[2] = {0x0F, 0x0B};
 
 _Atomic uint64_t te_code_epoch;
 _Atomic bool te_pages_were_guarded;
-static te_code_page **pages; /* by rising address */
-static size_t page_count;
-static bool has_threads;
+static te_node *pages, *code, *shared;
+static uint32_t guard_count;
 
-static size_t index_from(uint64_t address) {
-  TE_BISECT(i, page_count, pages[i]->address < address);
-  return i;
+static uint32_t value_at(uint64_t address) {
+  const te_range *range = te_range_within(code, address, address + 1);
+  return range ? range->value : 0;
+}
+
+uint32_t te_code_protection(uint64_t address) {
+  return value_at(address) & ~(uint32_t)WATCHED;
+}
+
+bool te_has_code(uint64_t start, uint64_t end) {
+  const te_code_page *page = te_page_from(start);
+  return te_range_within(code, start, end) || (page && page->node.address < end);
+}
+
+bool te_is_shared(uint64_t start, uint64_t end) {
+  return te_range_within(shared, start, end) != NULL;
+}
+
+void te_note_sharing(uint64_t start, uint64_t end, bool is_shared) {
+  te_range_set(&shared, start, end, is_shared);
+}
+
+static void set_guarded(te_code_page *page, bool guarded) {
+  guard_count += (uint32_t)(guarded - page->guarded);
+  page->guarded = guarded;
+}
+
+void te_note_protection(uint64_t start, uint64_t end, uint32_t protection, bool watched) {
+  te_range_set(&code, start, end, protection & PROT_EXEC ? protection | (watched ? WATCHED : 0) : 0);
+  for (te_code_page *page = te_page_from(start); page && page->node.address < end;
+       page = te_page_from(page->node.address + 1)) {
+    te_page_drop_doubts(page);
+    set_guarded(page, false);
+    page->withheld = watched;
+  }
+  if (protection & PROT_EXEC) te_code_epoch++;
 }
 
 te_code_page *te_page_from(uint64_t address) {
-  const size_t index = index_from(address);
-  return index < page_count ? pages[index] : NULL;
+  return (te_code_page *)te_tree_from(pages, address);
 }
 
 te_code_page *te_page_at(uint64_t address, bool create) {
-  const size_t index = index_from(te_page_of(address));
-  if (index < page_count && pages[index]->address == te_page_of(address)) return pages[index];
+  te_code_page *page = te_page_from(te_page_of(address));
+  if (page && page->node.address == te_page_of(address)) return page;
   if (!create) return NULL;
-  static te_room room;
-  pages = te_make_room(&room, (page_count + 1) * sizeof(te_code_page *));
-  memmove(pages + index + 1, pages + index, (page_count++ - index) * sizeof(te_code_page *));
-  pages[index] = te_allocate(sizeof(te_code_page));
-  pages[index]->address = te_page_of(address);
-  return pages[index];
+  page = te_allocate(sizeof *page);
+  page->node.address = te_page_of(address);
+  page->withheld = value_at(address) & WATCHED;
+  te_tree_add(&pages, &page->node);
+  return page;
 }
 
 te_patch_point *te_patch_point_at(uint64_t address, bool create) {
   te_code_page *page = te_page_at(address, create);
-  const uint32_t byte = address % TE_PAGE_BYTES / 8, bit = 1U << address % 8;
-  te_patch_point *point = page && (page->has_point[byte] & bit) ? page->points : NULL;
+  te_patch_point *point = page && te_page_bit(page->has_point, address) ? page->points : NULL;
   while (point && point->address != address) point = point->next;
   if (point || !create || !page) return point;
   point = te_allocate(sizeof *point);
   *point = (te_patch_point){.next = page->points, .address = address};
   page->points = point;
-  page->has_point[byte] |= bit;
+  page->point_count++;
+  te_flip_page_bit(page->has_point, address);
   return point;
 }
 
-/* A page that cannot be looked up counts as shared, which is never patched. */
-static void learn(te_code_page *page) {
-  if (page->known) return;
-  te_mapping mapping = {0};
-  if (!te_module_protection(page->address, &mapping.protection) && !te_find_mapping(page->address, &mapping))
-    mapping.shared = true;
-  page->protection = mapping.protection;
-  page->shared = mapping.shared;
-  page->known = true;
+void te_patch_point_free(te_code_page *page, te_patch_point **link) {
+  te_patch_point *point = *link;
+  *link = point->next;
+  page->point_count--;
+  te_flip_page_bit(page->has_point, point->address);
+  te_release(point, sizeof *point);
+}
+
+void te_page_drop_doubts(te_code_page *page) {
+  if (page->doubts) te_release(page->doubts, TE_PAGE_BYTES / 8);
+  page->doubts = NULL;
+  page->doubt_count = page->doubtful_entries = 0;
+}
+
+void te_page_free(te_code_page *page) {
+  te_page_drop_doubts(page);
+  set_guarded(page, false);
+  te_tree_remove(&pages, &page->node);
+  te_release(page, sizeof *page);
+}
+
+static uint32_t real_protection(const te_code_page *page) {
+  const uint32_t protection =
+      te_code_protection(page->node.address) & ~(page->guarded ? (uint32_t)PROT_WRITE : 0);
+  return page->withheld ? te_withheld(protection) : protection | PROT_READ;
 }
 
 static bool protect(const te_code_page *page, uint32_t protection) {
-  return TE_SYSTEM(mprotect, page->address, TE_PAGE_BYTES, protection) == 0;
+  te_code_epoch++;
+  return TE_SYSTEM(mprotect, page->node.address, TE_PAGE_BYTES, protection) == 0;
 }
 
-static bool restore_protection(const te_code_page *page) {
-  return protect(page, page->guarded ? page->protection & ~(uint32_t)PROT_WRITE : page->protection);
+/* The runtime has no record of the first stack or the vDSO, and leaves them alone. */
+static bool is_private_code(const te_code_page *page) {
+  return te_code_protection(page->node.address) && !te_is_shared(page->node.address, page->node.address + 1);
+}
+
+bool te_page_open(const te_code_page *page) {
+  return is_private_code(page) && protect(page, real_protection(page) | TE_MAP_DATA);
+}
+
+void te_page_close(const te_code_page *page) {
+  protect(page, real_protection(page));
+}
+
+/* For huge pages, and a process that has run out of mappings. */
+static void stop_watching(uint64_t address) {
+  const te_range *range = te_range_within(code, address, address + 1);
+  if (!range) return;
+  const uint64_t start = range->start, end = te_range_end(range);
+  const uint32_t protection = te_code_protection(address);
+  if (TE_SYSTEM(mprotect, start, end - start, protection) != 0)
+    te_fatal(0, "cannot give the program's code its protection back");
+  te_range_set(&code, start, end, protection);
+  for (te_code_page *page = te_page_from(start); page && page->node.address < end;
+       page = te_page_from(page->node.address + 1)) {
+    te_page_drop_doubts(page);
+    page->withheld = false;
+    if (page->guarded) te_page_close(page);
+  }
+}
+
+void te_page_withhold(te_code_page *page, bool withheld) {
+  page->withheld = withheld;
+  if (!protect(page, real_protection(page)) || (!withheld && guard_count >= MOST_GUARDS))
+    stop_watching(page->node.address);
+}
+
+/* The kernel writes to a thread's stack and to what lies beside it, and fails if it cannot. */
+bool te_page_guard(te_code_page *page, uint64_t stack_pointer) {
+  if (!is_private_code(page)) return false;
+  if (page->guarded || !(te_code_protection(page->node.address) & PROT_WRITE)) return true;
+  if (te_runtime.options.gdb || guard_count >= MOST_GUARDS ||
+      page->node.address - (stack_pointer - STACK_DISTANCE) < 2 * STACK_DISTANCE)
+    return false;
+  te_pages_were_guarded = true;
+  set_guarded(page, true);
+  if (!protect(page, real_protection(page))) set_guarded(page, false);
+  return page->guarded;
 }
 
 bool te_page_warm(te_code_page *page, uint64_t stack_pointer) {
-  if (page->trusted || (page->known && page->shared)) return page->trusted;
-  uint32_t protection = 0;
-  const bool as_loaded = te_module_protection(page->address, &protection) && !(protection & PROT_WRITE);
+  if (page->trusted) return true;
+  const bool as_loaded =
+      value_at(page->node.address) == (PROT_READ | PROT_EXEC) && te_module_at(page->node.address);
   if (!as_loaded && ++page->heat < (uint32_t)HOT_ENTRIES << te_at_most(page->changes, MOST_DOUBLINGS))
     return false;
-  learn(page);
-  if (page->shared) return false;
-  if (page->protection & PROT_WRITE) {
-    if (te_runtime.options.gdb) return false; /* gdb would stop at each fault of the guard */
-    /* The kernel could not put a signal frame on a guarded stack. */
-    if (page->address - (stack_pointer - STACK_DISTANCE) < 2 * STACK_DISTANCE) return false;
-    te_pages_were_guarded = page->guarded = true;
-    if (!restore_protection(page)) return page->guarded = false;
-  }
-  return page->trusted = true;
+  return page->trusted = te_page_guard(page, stack_pointer);
 }
 
 void te_page_distrust(te_code_page *page) {
-  if (page->guarded) protect(page, page->protection);
-  page->changes += page->trusted;
-  page->known = page->trusted = page->guarded = false;
+  const bool was_guarded = page->guarded;
+  page->changes += page->trusted || was_guarded;
+  page->trusted = false;
   page->heat = 0;
   te_code_epoch++;
-}
-
-/* The bytes of its jump, less one that belongs to the next instruction. */
-static size_t jump_bytes(const te_patch_point *point) {
-  return point->borrows ? TE_JUMP_BYTES - 1 : TE_JUMP_BYTES;
-}
-
-static void undo_patch(const te_patch_point *point, uint64_t address, uint8_t *bytes, size_t size) {
-  const size_t patched = point->jumps ? jump_bytes(point) : point->planted ? sizeof ud2 : 0;
-  for (size_t i = 0; i < patched; i++) {
-    const uint64_t offset = point->address + i - address;
-    if (offset < size && bytes[offset] == (point->jumps ? point->jump : ud2)[i])
-      bytes[offset] = point->original[i];
-  }
-}
-
-size_t te_read_code(uint64_t address, uint8_t *into, size_t size) {
-  size_t done = 0;
-  while (done < size) {
-    const size_t in_page = TE_PAGE_BYTES - (address + done) % TE_PAGE_BYTES,
-                 part = size - done < in_page ? size - done : in_page;
-    if (!te_access_read(address + done, into + done, part)) break;
-    done += part;
-  }
-  te_gdb_correct_code(address, into, done);
-  for (size_t i = index_from(te_page_of(address - TE_JUMP_BYTES));
-       i < page_count && pages[i]->address < address + done; i++)
-    for (const te_patch_point *point = pages[i]->points; point; point = point->next)
-      undo_patch(point, address, into, done);
-  return done;
-}
-
-static void synchronize_cores(void) {
-  if (has_threads) TE_SYSTEM(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
-}
-
-/* No core may fetch a mixture of old and new bytes. One store does for bytes in one aligned word. Otherwise
- * the first byte is made invalid while the others change, and a thread that meets it waits for the lock. */
-static void store_code(uint64_t address, const uint8_t *bytes, size_t size) {
-  const size_t offset = address % sizeof(uint64_t);
-  if (offset + size <= sizeof(uint64_t)) {
-    volatile uint64_t *place = te_pointer(address - offset);
-    uint64_t word = *place;
-    memcpy((uint8_t *)&word + offset, bytes, size);
-    *place = word;
-    return;
-  }
-  volatile uint8_t *code = te_pointer(address);
-  code[0] = INVALID_OPCODE;
-  synchronize_cores();
-  for (size_t i = 1; i < size; i++) code[i] = bytes[i];
-  synchronize_cores();
-  code[0] = bytes[0];
-}
-
-static bool open_page(te_code_page *page) {
-  learn(page);
-  return !page->shared && protect(page, page->protection | PROT_READ | PROT_WRITE);
-}
-
-static bool write_code(uint64_t address, const uint8_t *bytes, size_t size) {
-  te_code_page *first = te_page_at(address, true), *last = te_page_at(address + size - 1, true);
-  if (te_gdb_write_code(address, bytes, size)) return true;
-  if (!open_page(first)) return false;
-  const bool opened = last == first || open_page(last);
-  te_code_epoch++;
-  if (opened) store_code(address, bytes, size);
-  restore_protection(first);
-  if (opened && last != first) restore_protection(last);
-  return opened;
-}
-
-/* A jump just before may end in the byte that is about to change. It is patched again at its next trap. */
-static void take_back_first_byte(const te_patch_point *point) {
-  te_patch_point *before = te_patch_point_at(point->address - (TE_JUMP_BYTES - 1), false);
-  if (before && before->borrows) te_unpatch_jump(before);
-}
-
-void te_patch_trap(te_patch_point *point, te_sensitive_kind kind) {
-  take_back_first_byte(point);
-  if (te_access_read(point->address, point->original, sizeof ud2) &&
-      write_code(point->address, ud2, sizeof ud2))
-    point->planted = kind;
-}
-
-void te_patch_jump(te_patch_point *point, const uint8_t *destination) {
-  const int64_t distance = (int64_t)(te_address(destination) - (point->address + TE_JUMP_BYTES));
-  uint8_t original[TE_JUMP_BYTES];
-  if (point->jumps || distance != (int32_t)distance) return;
-  if (te_read_code(point->address, original, sizeof original) != sizeof original) return;
-  take_back_first_byte(point);
-  memcpy(point->original, original, sizeof original);
-  point->jump[0] = JUMP_OPCODE;
-  memcpy(point->jump + 1, &distance, sizeof(int32_t));
-  point->jumps = write_code(point->address, point->jump, TE_JUMP_BYTES);
-}
-
-void te_patch_short_jump(te_patch_point *point, const uint8_t *destination) {
-  const uint64_t last = point->address + TE_JUMP_BYTES - 1;
-  uint8_t top;
-  if (point->jumps || point->hemmed_in || last % TE_PAGE_BYTES < TE_JUMP_BYTES - 1) return;
-  if (!te_access_read(last, &top, 1)) return;
-  const uint8_t *trampoline = te_make_trampoline(last + 1, top, destination);
-  point->hemmed_in = !trampoline;
-  if (trampoline) te_patch_jump(point, trampoline);
-  point->borrows = point->jumps;
-}
-
-void te_unpatch_jump(te_patch_point *point) {
-  uint8_t bytes[TE_JUMP_BYTES];
-  if (!point->jumps) return;
-  const size_t size = jump_bytes(point);
-  point->jumps = point->borrows = false;
-  take_back_first_byte(point);
-  /* The memory may have been given up in a way that the runtime does not see, such as brk. */
-  if (!te_access_read(point->address, bytes, sizeof bytes)) return;
-  te_gdb_correct_code(point->address, bytes, sizeof bytes);
-  if (memcmp(bytes, point->jump, sizeof bytes) != 0) return;
-  memcpy(bytes, point->original, sizeof bytes);
-  if (point->planted) memcpy(bytes, ud2, sizeof ud2);
-  write_code(point->address, bytes, size);
-}
-
-void te_pages_expect_threads(void) {
-  if (!has_threads) TE_SYSTEM(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE);
-  has_threads = true;
+  if (!was_guarded) return;
+  set_guarded(page, false);
+  te_page_drop_doubts(page);
+  te_page_withhold(page, (value_at(page->node.address) & WATCHED) && page->changes < MOST_SCREENINGS);
 }

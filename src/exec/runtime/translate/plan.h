@@ -9,7 +9,7 @@ typedef enum te_treatment {
   TE_TREAT_COPY,
   TE_TREAT_TRANSFER,
   TE_TREAT_TILE,
-  TE_TREAT_INTERCEPT, /* CPUID, XGETBV or SYSCALL */
+  TE_TREAT_INTERCEPT,
   TE_TREAT_COMPANION
 } te_treatment;
 
@@ -17,6 +17,7 @@ typedef struct te_item {
   te_code_instruction instruction;
   te_treatment treatment;
   bool follow, follow_after;
+  bool in_doubt;       /* its page must not run natively (screen.h) */
   bool is_label;       /* a transfer in this block leads here */
   const uint8_t *host; /* where its code was put */
 } te_item;

@@ -2,6 +2,7 @@
  * before any register has changed. */
 #include "exec/runtime/translate/transfers.h"
 #include "exec/runtime/translate/far_operand.h"
+#include "exec/runtime/translate/lifetime.h"
 
 enum { NOP = 0x90, JUMP = 0xE9, CACHE_LINE = 64, RETURN_WITH_COUNT = 0xC2, MODRM_REG = 0x38 };
 
@@ -20,9 +21,11 @@ void te_emit_jump(te_emitter *emitter, te_exits *exits, uint64_t target, bool fo
 
 static void emit_loop(te_emitter *emitter, te_exits *exits, const te_item *item) {
   te_emit_bytes(emitter, item->instruction.bytes, item->instruction.length - 1U);
-  TE_EMIT(emitter, 2, 0xEB, 0); /* taken, it hops over a short jump past the exit */
+  TE_EMIT(emitter, 2); /* taken, it hops over a short jump past the exit */
+  te_map_pc(emitter, te_item_end(item));
+  TE_EMIT(emitter, 0xEB, 0);
   uint8_t *taken = emitter->at;
-  te_map_pc(emitter, item->instruction.target, item->follow_after);
+  te_map_pc(emitter, item->instruction.target);
   te_emit_jump(emitter, exits, item->instruction.target, item->follow_after);
   taken[-1] = (uint8_t)(emitter->at - taken);
 }
@@ -61,9 +64,11 @@ static void emit_lookup(te_emitter *emitter) {
   te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, te_gs_rm(TE_GS_MISS));
 }
 
-static void emit_indirect(te_emitter *emitter, const te_item *item, te_pc_map_entry *origin) {
+static void emit_indirect(te_emitter *emitter, const te_item *item) {
   const te_code_instruction *instruction = &item->instruction;
   te_general(emitter, TE_MOV_STORE, TE_RCX, te_gs_rm(TE_GS_SPARE_RCX));
+  te_pc_map_entry *origin = te_map_pc(emitter, instruction->pc);
+  origin->borrows_rcx = true;
   if (instruction->flow == TE_FLOW_RETURN)
     TE_EMIT(emitter, 0x48, 0x8B, 0x0C, 0x24); /* mov rcx, [rsp] */
   else if (instruction->target && !te_arena_reaches(instruction->target))
@@ -81,12 +86,17 @@ static void emit_indirect(te_emitter *emitter, const te_item *item, te_pc_map_en
     te_general(emitter, TE_MOV_LOAD, TE_RCX, te_gs_rm(TE_GS_SPARE_RCX));
     pushed = emit_push(emitter);
   }
-  te_map_pc(emitter, TE_PC_AT_TARGET, item->follow_after);
-  emit_lookup(emitter);
+  te_map_pc(emitter, TE_PC_AT_TARGET)->borrows_rcx = true;
+  if (item->follow_after) {
+    emit_lookup(emitter);
+  } else {
+    te_general(emitter, TE_MOV_LOAD, TE_RCX, te_gs_rm(TE_GS_SPARE_RCX));
+    te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, te_gs_rm(TE_GS_TARGET));
+  }
   if (pushed) emit_constant(emitter, pushed, te_item_end(item));
 }
 
-void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item, te_pc_map_entry *origin) {
+void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item) {
   const te_code_instruction *instruction = &item->instruction;
   if (instruction->flow == TE_FLOW_BRANCH) {
     const uint8_t opcode[] = {0x0F, 0x80 | (instruction->decoded.opcode & 0x0F)};
@@ -97,20 +107,22 @@ void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item,
     te_emit_jump(emitter, exits, instruction->target, item->follow_after);
   } else if (instruction->flow == TE_FLOW_CALL) {
     uint8_t *pushed = emit_push(emitter);
-    te_map_pc(emitter, instruction->target, item->follow_after);
+    te_map_pc(emitter, instruction->target);
     te_emit_jump(emitter, exits, instruction->target, item->follow_after);
     emit_constant(emitter, pushed, te_item_end(item));
   } else {
-    emit_indirect(emitter, item, origin);
+    emit_indirect(emitter, item);
   }
 }
 
-static void emit_link(te_emitter *emitter, const struct te_exit_jump *jump) {
-  te_link *link = te_allocate(sizeof *link);
+static void emit_link(te_emitter *emitter, const struct te_exit_jump *jump, te_block *block) {
+  te_link *link = te_block_allocate(sizeof *link);
+  link->sibling = block->outgoing;
+  block->outgoing = link;
   link->call = (te_gate_call){.function = te_resolve_link, .pc = jump->target, .follow = jump->follow};
   link->displacement = jump->displacement;
   te_emit_align(emitter, sizeof(uint64_t));
-  te_map_pc(emitter, jump->target, jump->follow);
+  te_map_pc(emitter, jump->target);
   link->stub = emitter->at;
   TE_EMIT(emitter, 0xFF, 0x25, 2, 0, 0, 0, NOP, NOP); /* jmp [rip + far] */
   link->far = (volatile uint64_t *)emitter->at;
@@ -119,27 +131,30 @@ static void emit_link(te_emitter *emitter, const struct te_exit_jump *jump) {
   te_set_displacement(jump->displacement, te_address(link->stub));
 }
 
-void te_emit_exits(te_emitter *emitter, const te_exits *exits, te_plan *plan) {
+void te_emit_exits(te_emitter *emitter, const te_exits *exits, te_plan *plan, te_block *block) {
   for (const struct te_exit_jump *jump = exits->jumps; jump < exits->jumps + exits->count; jump++) {
     const te_item *label = te_plan_item_at(plan, jump->target, jump->follow);
     if (label)
       te_set_displacement(jump->displacement, te_address(label->host));
     else
-      emit_link(emitter, jump);
+      emit_link(emitter, jump, block);
   }
 }
 
 void te_emit_probe(te_emitter *emitter, te_block *block) {
-  te_map_pc(emitter, TE_PC_AT_TARGET, true); /* which may be another block's address */
+  te_map_pc(emitter, TE_PC_AT_TARGET)->borrows_rcx = true; /* which may be another block's address */
   block->key = (volatile uint64_t *)emitter->at;
   te_emit_64(emitter, ~block->pc);
   block->probe = emitter->at;
-  te_general(emitter, TE_MOV_STORE, TE_RAX, te_gs_rm(TE_GS_SPARE_OTHER));
-  TE_EMIT(emitter, 0x48, 0x8B, 0x05, 0, 0, 0, 0); /* mov rax, [rip + key] */
+  te_general(emitter, TE_MOV_STORE, TE_RDX, te_gs_rm(TE_GS_SPARE_OTHER));
+  te_pc_map_entry *probing = te_map_pc(emitter, TE_PC_AT_TARGET);
+  probing->borrows_rcx = true;
+  probing->borrowed = TE_RDX;
+  TE_EMIT(emitter, 0x48, 0x8B, 0x15, 0, 0, 0, 0); /* mov rdx, [rip + key] */
   te_set_displacement(emitter->at - 4, te_address(block->key));
   te_general(emitter, TE_MOV_LOAD, TE_RCX, te_gs_rm(TE_GS_TARGET));
-  TE_EMIT(emitter, 0x48, 0x8D, 0x0C, 0x01); /* lea rcx, [rcx + rax] */
-  te_general(emitter, TE_MOV_LOAD, TE_RAX, te_gs_rm(TE_GS_SPARE_OTHER));
+  TE_EMIT(emitter, 0x48, 0x8D, 0x0C, 0x11); /* lea rcx, [rcx + rdx] */
+  te_general(emitter, TE_MOV_LOAD, TE_RDX, te_gs_rm(TE_GS_SPARE_OTHER));
   TE_EMIT(emitter, 0xE3, 0); /* jrcxz hit */
   uint8_t *missed = emitter->at;
   te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, te_gs_rm(TE_GS_MISS));

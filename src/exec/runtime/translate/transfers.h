@@ -15,9 +15,9 @@ typedef struct te_exits {
   } jumps[TE_MAX_BLOCK_INSTRUCTIONS + 1];
 } te_exits;
 
-void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item, te_pc_map_entry *origin);
+void te_emit_transfer(te_emitter *emitter, te_exits *exits, const te_item *item);
 void te_emit_jump(te_emitter *emitter, te_exits *exits, uint64_t target, bool follow);
-void te_emit_exits(te_emitter *emitter, const te_exits *exits, te_plan *plan);
+void te_emit_exits(te_emitter *emitter, const te_exits *exits, te_plan *plan, te_block *block);
 
 /* Sets block->probe and block->key. The block's entry must come next. */
 void te_emit_probe(te_emitter *emitter, te_block *block);

@@ -1,9 +1,11 @@
 /* What CPUID and XGETBV tell the program. The sizes are those that Sapphire Rapids reports. */
-#include "exec/runtime/load/cpuid.h"
+#include "exec/runtime/cpu/cpuid.h"
 #include "exec/runtime/channel/channel.h"
+#include "exec/runtime/cpu/xstate.h"
 #include "exec/runtime/tiles/state.h"
+#include <asm/prctl.h>
 
-enum { LEAF_HIGHEST = 0x20, XSAVE_HAS_XFD = 1 << 4 };
+enum { LEAF_HIGHEST = 0x20, XSAVE_FORMS = 0x1F /* XSAVEOPT, XSAVEC, XGETBV 1, XSAVES and XFD */ };
 
 static uint64_t host_xcr0; /* without AVX-512 under --host avx2 */
 
@@ -16,31 +18,44 @@ void te_detect_host(void) {
   te_runtime.host_has_amx = (host_xcr0 & TE_XCR0_TILES) == TE_XCR0_TILES;
 }
 
+void te_fault_on_cpuid(void) {
+  te_runtime.cpuid_faults =
+      !te_runtime.options.no_cpuid_faults && TE_SYSTEM(arch_prctl, ARCH_SET_CPUID, 0) == 0;
+}
+
+static te_cpuid_result host_cpuid(uint32_t leaf, uint32_t subleaf) {
+  if (te_runtime.cpuid_faults) TE_SYSTEM(arch_prctl, ARCH_SET_CPUID, 1);
+  const te_cpuid_result answer = te_host_cpuid(&te_runtime.host, leaf, subleaf);
+  if (te_runtime.cpuid_faults) TE_SYSTEM(arch_prctl, ARCH_SET_CPUID, 0);
+  return answer;
+}
+
+static bool shows_target(const te_module *module) {
+  if (te_runtime.library_starts) return false;
+  return module ? module->sees_target
+                : te_runtime.options.shown.rule == TE_SHOW_ALL && te_companion_host.usable;
+}
+
 uint64_t te_shown_xcr0(const te_module *module) {
-  const uint64_t others =
-      module && module->sees_target ? host_xcr0 | TE_XCR0_AVX | TE_XCR0_AVX512 : host_xcr0;
-  return te_runtime.options.xcr0_off ? others & ~TE_XCR0_TILES : others | TE_XCR0_TILES;
+  const bool hides_avx512 = !shows_target(module) && !(host_xcr0 & TE_XCR0_AVX512);
+  return te_xstate_components() & ~(hides_avx512 ? TE_XCR0_AVX512 : 0);
 }
 
 static void raise_to(uint32_t *value, uint32_t least) {
   if (*value < least) *value = least;
 }
 
-static void describe_xsave(te_cpuid_result *a, uint32_t subleaf) {
-  const bool enabled = !te_runtime.options.xcr0_off;
-  const uint32_t tile_bytes = TE_XSAVE_BYTES - TE_XSAVE_TILE_CONFIG;
-  if (subleaf == 0) {
-    a->word[TE_EAX] |= TE_XCR0_TILES;
-    if (enabled) raise_to(&a->word[TE_EBX], TE_XSAVE_BYTES);
-    raise_to(&a->word[TE_ECX], TE_XSAVE_BYTES);
-  } else if (subleaf == 1) {
-    a->word[TE_EAX] |= XSAVE_HAS_XFD;
-    if (enabled && !te_runtime.host_has_amx) a->word[TE_EBX] = (a->word[TE_EBX] + 63) / 64 * 64 + tile_bytes;
-  } else if (subleaf == TE_XSTATE_TILE_CONFIG) {
-    *a = (te_cpuid_result){{TE_CONFIG_BYTES, TE_XSAVE_TILE_CONFIG, 2, 0}};
-  } else if (subleaf == TE_XSTATE_TILE_DATA) {
-    *a = (te_cpuid_result){{tile_bytes - TE_CONFIG_BYTES, TE_XSAVE_TILE_CONFIG + TE_CONFIG_BYTES, 6, 0}};
-  }
+/* Every module is told of all the state, since XSAVE stores it wherever it runs. */
+static te_cpuid_result describe_xsave(uint32_t subleaf) {
+  const uint64_t enabled = te_xstate_components(), supported = enabled | TE_XCR0_TILES;
+  if (subleaf == 0)
+    return (te_cpuid_result){
+        {(uint32_t)supported, te_xstate_size(enabled, false), te_xstate_size(supported, false)}};
+  if (subleaf == 1) return (te_cpuid_result){{XSAVE_FORMS, te_xstate_size(enabled, true)}};
+  if (subleaf >= TE_XSTATE_LIMIT || !(supported >> subleaf & 1)) return (te_cpuid_result){{0}};
+  const te_xstate_part *part = &te_xstate_parts[subleaf];
+  return (te_cpuid_result){
+      {part->size, part->offset, part->is_aligned << 1 | (subleaf == TE_XSTATE_TILE_DATA) << 2}};
 }
 
 static te_cpuid_result describe_tiles(uint32_t subleaf) {
@@ -55,12 +70,12 @@ static te_cpuid_result shown_cpuid(const te_module *module, uint32_t leaf, uint3
   const te_target *target = &te_targets[te_runtime.options.settings.target];
   /* The second subleaf of the multiplier's leaf came with FP8. */
   const bool lists_multiplies = te_target_has(target, TE_FEATURE_FP8);
-  te_cpuid_result a = te_host_cpuid(&te_runtime.host, leaf, subleaf);
-  const bool sees_target = module && module->sees_target;
+  te_cpuid_result a = host_cpuid(leaf, subleaf);
+  const bool sees_target = shows_target(module);
   if (sees_target) te_show_target(&a, leaf, subleaf, target->id);
   if (leaf == 0) raise_to(&a.word[TE_EAX], LEAF_HIGHEST);
   if (leaf == TE_LEAF_FEATURES && subleaf == 0) raise_to(&a.word[TE_EAX], 1);
-  if (leaf == TE_LEAF_XSAVE) describe_xsave(&a, subleaf);
+  if (leaf == TE_LEAF_XSAVE && host_xcr0) a = describe_xsave(subleaf);
   if (leaf == TE_LEAF_TILES) a = describe_tiles(subleaf);
   if (leaf == TE_LEAF_MULTIPLIER) {
     a = subleaf == 0 ? (te_cpuid_result){{lists_multiplies, TE_ROW_BYTES << 8 | TE_TILE_ROWS}}
@@ -81,7 +96,7 @@ void te_handle_cpuid(te_exec_thread *thread, const te_gate_call *call) {
   uint64_t *registers = thread->frame.registers;
   const uint32_t leaf = (uint32_t)registers[TE_RAX];
   const te_cpuid_result a = shown_cpuid(te_find_module(call->pc), leaf, (uint32_t)registers[TE_RCX]);
-  if (leaf == TE_LEAF_FEATURES) te_channel_flag(TE_SESSION_ASKED_CPUID);
+  if (leaf == TE_LEAF_FEATURES && !te_runtime.library_starts) te_channel_flag(TE_SESSION_ASKED_CPUID);
   registers[TE_RAX] = a.word[TE_EAX];
   registers[TE_RBX] = a.word[TE_EBX];
   registers[TE_RCX] = a.word[TE_ECX];
@@ -90,11 +105,9 @@ void te_handle_cpuid(te_exec_thread *thread, const te_gate_call *call) {
 
 /* XGETBV with ECX = 1 says which state is in use, and is allowed to include state that is not. */
 void te_handle_xgetbv(te_exec_thread *thread, const te_gate_call *call) {
-  enum { HAS_XGETBV_1 = 1 << 2 };
   uint64_t *registers = thread->frame.registers;
   const uint32_t number = (uint32_t)registers[TE_RCX];
-  if (!host_xcr0 || number > 1 ||
-      (number == 1 && !(te_host_cpuid(&te_runtime.host, TE_LEAF_XSAVE, 1).word[TE_EAX] & HAS_XGETBV_1))) {
+  if (!host_xcr0 || number > 1) {
     te_run_natively(thread, call);
     return;
   }

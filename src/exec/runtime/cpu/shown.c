@@ -1,6 +1,6 @@
 /* Applies --avx512: decides which modules are shown the target's whole CPU. */
 #include "exec/code/heuristics.h"
-#include "exec/runtime/load/cpuid.h"
+#include "exec/runtime/cpu/cpuid.h"
 #include <string.h>
 
 static bool is_named(const te_module *module) {
@@ -14,14 +14,9 @@ static bool is_named(const te_module *module) {
   return named;
 }
 
-bool te_should_see_target(const te_module *module) {
+bool te_should_see_target(const te_module *module, const te_code_search *code) {
   const te_shown_rule rule = te_runtime.options.shown.rule;
   if (!te_companion_host.usable) return false;
   if (is_named(module) || rule == TE_SHOW_ALL) return true;
-  if (rule == TE_SHOW_AUTO && te_detects_for_others(module->name)) return true;
-  for (uint32_t i = 0; rule == TE_SHOW_AUTO && i < module->segment_count; i++) {
-    const te_code_search code = te_module_code(module, &module->segments[i]);
-    if (te_is_code(&module->segments[i]) && te_uses_amx(&code)) return true;
-  }
-  return false;
+  return rule == TE_SHOW_AUTO && (te_detects_for_others(module->name) || te_uses_amx(code));
 }

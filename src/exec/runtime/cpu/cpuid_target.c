@@ -1,5 +1,5 @@
 /* The target's identity and caches in CPUID. The layouts are those of Intel's instruction set reference. */
-#include "exec/runtime/load/cpuid.h"
+#include "exec/runtime/cpu/cpuid.h"
 #include <string.h>
 
 enum { LEAF_VENDOR, LEAF_VERSION, LEAF_DESCRIPTORS, LEAF_CACHES = 4 };
@@ -28,19 +28,10 @@ static te_cpuid_result describe_brand(uint32_t part, tileemu_target target) {
   return parts[part];
 }
 
-static void describe_vector_state(te_cpuid_result *answer, uint32_t subleaf) {
-  if (subleaf == 0) answer->word[TE_EAX] |= TE_XCR0_AVX512;
-  if (answer->word[TE_EAX]) return; /* a host that has the state keeps its own layout */
-  if (subleaf == TE_XSTATE_MASKS) *answer = (te_cpuid_result){{64, 1088}};
-  if (subleaf == TE_XSTATE_UPPER_HALVES) *answer = (te_cpuid_result){{512, 1152}};
-  if (subleaf == TE_XSTATE_HIGH_ZMM) *answer = (te_cpuid_result){{1024, 1664}};
-}
-
 void te_show_target(te_cpuid_result *answer, uint32_t leaf, uint32_t subleaf, tileemu_target target) {
   if (leaf == LEAF_VENDOR) memcpy(&answer->word[TE_EBX], "GenuntelineI", 12); /* EBX, ECX, EDX */
   if (leaf == LEAF_VERSION) answer->word[TE_EAX] = versions[target];
   if (leaf == LEAF_DESCRIPTORS) *answer = (te_cpuid_result){{0xFEFF01, 0xF0}}; /* "see leaf 4" */
   if (leaf == LEAF_CACHES) *answer = describe_cache(subleaf);
-  if (leaf == TE_LEAF_XSAVE) describe_vector_state(answer, subleaf);
   if (leaf - LEAF_BRAND < 3) *answer = describe_brand(leaf - LEAF_BRAND, target);
 }

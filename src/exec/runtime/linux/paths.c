@@ -1,0 +1,90 @@
+/* The system calls that take a path, and the paths of open files. */
+#include "exec/runtime/linux/paths.h"
+#include "exec/runtime/access.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static char found[2 * TE_PATH_BYTES];
+
+static const char *absolute(const char *name) {
+  if (name[0] == '/' || strlen(name) >= TE_PATH_BYTES ||
+      TE_SYSTEM(getcwd, te_address(found), TE_PATH_BYTES) < 0)
+    return name;
+  stpcpy(stpcpy(found + strlen(found), "/"), name);
+  return found;
+}
+
+static bool read_link(int32_t directory, const char *path, char target[TE_PATH_BYTES]) {
+  const int64_t length =
+      TE_SYSTEM(readlinkat, (uint64_t)directory, te_address(path), te_address(target), TE_PATH_BYTES - 1);
+  target[length > 0 ? length : 0] = '\0';
+  return length > 0;
+}
+
+const char *te_path_of_file(int32_t file, const char *name) {
+  char link[TE_DESCRIPTOR_PATH_BYTES];
+  return read_link(AT_FDCWD, te_descriptor_path(link, file), found) ? found : absolute(name);
+}
+
+const char *te_name_of_file(int32_t file, const char *name) {
+  struct stat opened = {0}, named = {0};
+  const bool is_right = TE_SYSTEM(fstat, (uint64_t)file, te_address(&opened)) == 0 &&
+                        TE_SYSTEM(stat, te_address(name), te_address(&named)) == 0 &&
+                        opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+  return is_right ? absolute(name) : te_path_of_file(file, name);
+}
+
+/* Every process of the tree has the loader there, so a folder that is a number must be this one's. */
+static bool is_another_process(const char *path, const char *name) {
+  const char *folder = name > path ? name - 1 : name;
+  while (folder > path && folder[-1] != '/') folder--;
+  const uint64_t id = te_read_field(&folder);
+  return id && *folder == '/' && TE_SYSTEM(tgkill, (uint64_t)TE_SYSTEM(getpid, 0), id, 0) != 0;
+}
+
+bool te_names_executable(int32_t directory, const char *path) {
+  char target[TE_PATH_BYTES];
+  const char *name = basename(path);
+  return strcmp(name, "exe") == 0 && read_link(directory, path, target) &&
+         te_starts_with(basename(target), TE_LOADER_NAME) && !is_another_process(path, name);
+}
+
+/* The index of the call's path, which a directory comes before unless it is 0. */
+static uint32_t path_index(const te_syscall *call) {
+  return call->number != SYS_open && call->number != SYS_stat && call->number != SYS_readlink;
+}
+
+static bool is_for_executable(const te_syscall *call, char path[TE_PATH_BYTES]) {
+  const uint32_t index = path_index(call);
+  return te_access_text(call->arguments[index], path, TE_PATH_BYTES) &&
+         te_names_executable(index ? (int32_t)call->arguments[0] : AT_FDCWD, path);
+}
+
+static int64_t call_for_executable(const te_syscall *call) {
+  te_syscall changed = *call;
+  changed.arguments[path_index(call)] = te_address(te_runtime.executable);
+  return te_system_call(changed.number, changed.arguments);
+}
+
+/* The path is kept, since it is by that name that the user knows a library. */
+int64_t te_syscall_open(const te_syscall *call) {
+  const bool follows = call->number == SYS_openat2 || !(call->arguments[path_index(call) + 1] & O_NOFOLLOW);
+  return is_for_executable(call, call->thread->last_opened) && follows ? call_for_executable(call)
+                                                                       : TE_NATIVE;
+}
+
+int64_t te_syscall_stat(const te_syscall *call) {
+  char path[TE_PATH_BYTES];
+  const uint64_t flags = call->number == SYS_stat ? 0 : call->arguments[call->number == SYS_statx ? 2 : 3];
+  return !(flags & AT_SYMLINK_NOFOLLOW) && is_for_executable(call, path) ? call_for_executable(call)
+                                                                         : TE_NATIVE;
+}
+
+int64_t te_syscall_readlink(const te_syscall *call) {
+  char path[TE_PATH_BYTES];
+  const uint64_t *buffer = &call->arguments[path_index(call) + 1];
+  if ((int32_t)buffer[1] <= 0 || !is_for_executable(call, path)) return TE_NATIVE;
+  const uint32_t length = te_at_most((uint32_t)strlen(te_runtime.executable), (uint32_t)buffer[1]);
+  return te_access_write(buffer[0], te_runtime.executable, length) ? (int64_t)length : -EFAULT;
+}

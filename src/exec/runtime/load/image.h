@@ -1,0 +1,21 @@
+/* Maps a program or its interpreter, as Linux's ELF loader does. It needs the lock, and a failure is fatal.
+ */
+#ifndef TE_EXEC_RUNTIME_LOAD_IMAGE_H
+#define TE_EXEC_RUNTIME_LOAD_IMAGE_H
+
+#include "exec/shared/program.h"
+
+typedef struct te_image {
+  uint64_t bias, entry;
+  uint64_t start, end;
+  uint64_t segments, segment_count; /* its program headers, in memory */
+  bool has_thread_locals, wants_executable_stack;
+  bool is_linker;
+} te_image;
+
+/* It closes the file, and gives the path of the interpreter, which is empty if there is none. */
+void te_load_image(te_image *image, int32_t file, const char *path, char interpreter[TE_PATH_BYTES]);
+
+void te_load_interpreter(te_image *image, const char *path);
+
+#endif

@@ -1,0 +1,67 @@
+/* Where in its own code the program stands, when a signal finds the thread in translated code. */
+#include "exec/runtime/translate/place.h"
+#include "exec/runtime/translate/arena.h"
+#include "exec/runtime/translate/cache.h"
+#include "exec/runtime/translate/detour.h"
+
+/* They are used in turn, since a handler that leaves by longjmp never hands its ticket in. */
+enum { SUSPENSIONS = 64 };
+
+struct te_suspension {
+  te_place place;
+  uint64_t host_pc, borrowed;
+  te_avx512_registers registers;
+};
+
+static uint64_t pc_of(const te_exec_thread *thread, const te_pc_map_entry *entry) {
+  return entry->pc == TE_PC_AT_TARGET ? thread->scratch.target : entry->pc;
+}
+
+static te_place suspend(te_exec_thread *thread, uint64_t pc) {
+  static _Atomic uint64_t last_ticket;
+  if (!thread->suspensions) thread->suspensions = te_map_pages(SUSPENSIONS * sizeof(struct te_suspension));
+  const te_place place = {pc, ++last_ticket * SUSPENSIONS + thread->next_suspension++ % SUSPENSIONS};
+  thread->suspensions[place.ticket % SUSPENSIONS] = (struct te_suspension){
+      place, thread->resume, thread->scratch.other, thread->companion.avx512.registers};
+  return place;
+}
+
+te_place te_stop_at_place(te_exec_thread *thread) {
+  /* Outside the gate, the only code of the runtime's is the companion's way to its helpers. */
+  const bool calls_helper = te_is_own_code(thread->resume);
+  const te_pc_map_entry *entry =
+      te_look_up_pc(calls_helper ? thread->companion.avx512.registers.resume : thread->resume);
+  if (!entry) return (te_place){te_before_detour(thread->resume), 0};
+  if (calls_helper || entry->is_midway) return suspend(thread, pc_of(thread, entry));
+  if (entry->borrowed) thread->frame.registers[entry->borrowed] = thread->scratch.other;
+  if (entry->borrows_rcx) thread->frame.registers[TE_RCX] = thread->scratch.rcx;
+  return (te_place){pc_of(thread, entry), 0};
+}
+
+void te_return_to(te_exec_thread *thread, te_place place) {
+  const struct te_suspension *kept =
+      place.ticket && thread->suspensions ? &thread->suspensions[place.ticket % SUSPENSIONS] : NULL;
+  if (place.ticket && (!kept || kept->place.ticket != place.ticket))
+    te_fatal(te_find_site(place.pc), "a signal handler returns into an emulated vector instruction that "
+                                     "another thread was in, or after 64 others have");
+  if (!kept || kept->place.pc != place.pc) {
+    te_resume_at(thread, place.pc);
+    return;
+  }
+  thread->companion.avx512.registers = kept->registers;
+  thread->scratch.other = kept->borrowed;
+  thread->resume = kept->host_pc;
+}
+
+bool te_recover_context(te_exec_thread *thread, ucontext_t *context) {
+  te_avx512_state *companion = &thread->companion.avx512;
+  greg_t *registers = context->uc_mcontext.gregs;
+  const te_pc_map_entry *entry = te_look_up_pc(te_companion_in_helper(thread) ? companion->registers.caller
+                                                                              : (uint64_t)registers[REG_RIP]);
+  if (!entry) return false;
+  te_avx512_recover(companion, entry->companion, context);
+  if (entry->borrowed) registers[te_context_slot(entry->borrowed)] = (greg_t)thread->scratch.other;
+  if (entry->borrows_rcx) registers[REG_RCX] = (greg_t)thread->scratch.rcx;
+  registers[REG_RIP] = (greg_t)pc_of(thread, entry);
+  return true;
+}
