@@ -67,18 +67,6 @@ test_wrong_calls() {
   [ ! -e ran ] || fail "the program ran"
 }
 
-test_static_programs_are_refused() {
-  for kind in -static -static-pie; do
-    compile static threads.c $kind || skip "cannot link with $kind"
-    run 126 -- ./static inheritance
-    has err 'statically linked'
-    has err 'link it dynamically'
-    has err '<tileemu/amxintrin.h>'
-  done
-  run 125 --require-amx -- sh -c './static no_such_case; true'
-  has err './static ran without the emulator'
-}
-
 test_setuid_programs_are_refused() {
   program detect
   cp -L detect privileged

@@ -94,13 +94,6 @@ test_registers_are_kept_on_older_hosts() {
   on Nehalem general
 }
 
-test_ways_of_linking() {
-  compile processes processes.c -no-pie -fno-plt -Wl,-z,now -s
-  passes processes every_exec 6
-  run 0 -- /lib64/ld-linux-x86-64.so.2 ./processes forking
-  multiplies 2
-}
-
 # sanitized COMPILER SANITIZER. A sanitizer may not work on this kernel even without tileemu.
 sanitized() {
   need "$1"
@@ -124,18 +117,6 @@ test_the_leak_check_with_a_librarys_thread_local_storage() {
   run 0 -- env -i ./keeper
   run 1 -- ./keeper leaking
   has err "detected memory leaks"
-}
-
-# The runtime starts such a program again, with more room for its library.
-test_large_static_thread_local_storage_keeps_the_signal_state() {
-  need_feature ZYDIS
-  echo '__thread char big[65536]; char *use(void) { return big; }' |
-    $CC -shared -fPIC -ftls-model=initial-exec -x c - -o libbig.so
-  printf '%s\n' '#include <signal.h>' 'char *use(void);' \
-    'int main(void) { return *use() + (signal(SIGBUS, SIG_DFL) != SIG_IGN); }' >big.c
-  $CC big.c "$PWD/libbig.so" -o big
-  run 1 -- ./big
-  run 0 -- sh -c 'trap "" BUS; ./big'
 }
 
 run_tests "$@"

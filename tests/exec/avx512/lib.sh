@@ -11,13 +11,29 @@ need_host() {
   [ "$1" != haswell ] || need qemu-x86_64-static
 }
 
-# exec_on HOST [OPTIONS] -- PROGRAM...: a static QEMU takes no runtime itself, and hands the variables on.
+# Prints the path of a tileemu whose loader runs in QEMU. It can start one program, but no descendants.
+tileemu_in_qemu() {
+  local folder=$SCRATCH/haswell
+  if mkdir "$folder" 2>/dev/null; then
+    cp "$TILEEMU" "$TOP_BUILDDIR"/{signal-witness,tileemu-heap.so} "$folder"
+    cat >"$folder/tileemu-loader" <<END
+#!/bin/bash
+load=\${TILEEMU_LOAD#*:}
+unset TILEEMU_LOAD LD_BIND_NOW
+exec qemu-x86_64-static -cpu Haswell-v2,check=off "$TOP_BUILDDIR/tileemu-loader" "\${load%% *}" "\${load#* }" "\$@"
+END
+    chmod +x "$folder/tileemu-loader"
+  fi
+  echo "$folder/tileemu"
+}
+
+# exec_on HOST [OPTIONS] -- PROGRAM...
 exec_on() {
   local host=$1 options=()
   while shift && [ "$1" != -- ]; do options+=("$1"); done
   shift
   case $host in
-  haswell) tileemu exec --backend avx2 "${options[@]}" -- env qemu-x86_64-static -cpu Haswell-v2,check=off "$@" ;;
+  haswell) "$(tileemu_in_qemu)" exec --backend avx2 "${options[@]}" -- "$@" ;;
   *) tileemu exec --host "$host" "${options[@]}" -- "$@" ;;
   esac
 }

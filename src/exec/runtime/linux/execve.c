@@ -36,7 +36,7 @@ static int64_t execute_natively(const te_syscall *call, te_program_kind kind, co
 
 /* As the kernel names a program that is found through a descriptor. */
 static const char *name_of(int32_t directory, const char *path, char *name) {
-  if (directory == AT_FDCWD || path[0] == '/') return path;
+  if (directory == AT_FDCWD || path[0] == '/') return strcpy(name, path);
   stpcpy(stpcpy(te_put_digits(stpcpy(name, "/dev/fd/"), (uint32_t)directory, 10), *path ? "/" : ""), path);
   return name;
 }
@@ -55,8 +55,8 @@ int64_t te_syscall_execve(const te_syscall *call) {
   const size_t size = te_invocation_size(&te_runtime.loader, &program, &wanted) + sizeof program.words;
   thread->rescue = NULL;
   if (is_loader) return execute(thread, call->number, call->arguments);
-  te_open_program(&program, directory, te_names_executable(directory, path) ? te_runtime.executable : path,
-                  at ? (uint32_t)call->arguments[4] : 0);
+  te_follow_exe_link(directory, path);
+  te_open_program(&program, directory, path, at ? (uint32_t)call->arguments[4] : 0);
   if (program.kind != TE_PROGRAM_LOADABLE) return execute_natively(call, program.kind, wanted.name);
   const te_invocation made =
       te_invoke_loader(&te_runtime.loader, &program, &wanted, te_make_room(&thread->environment, size));

@@ -153,6 +153,8 @@ int64_t te_syscall_sigreturn(const te_syscall *call) {
     thread->frame.registers[i] = (uint64_t)context.registers[te_context_slot(i)];
   thread->frame.flags = (thread->frame.flags & ~(uint64_t)RESTORED_FLAGS) |
                         ((uint64_t)context.registers[REG_EFL] & RESTORED_FLAGS);
+  /* The child of a handler's fork has yet to use tile data. */
+  if (state.header.in_use & TE_XCR0(TILE_DATA)) te_use_tile_data(thread, context.config_site);
   te_xstate_load(thread, &state, frame_components(thread), context.config_site);
   te_set_alternate_stack(thread, context.stack, 0);
   te_return_to(thread, (te_place){(uint64_t)context.registers[REG_RIP], context.ticket});

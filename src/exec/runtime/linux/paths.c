@@ -35,19 +35,43 @@ const char *te_name_of_file(int32_t file, const char *name) {
   return is_right ? absolute(name) : te_path_of_file(file, name);
 }
 
-/* Every process of the tree has the loader there, so a folder that is a number must be this one's. */
 static bool is_another_process(const char *path, const char *name) {
   const char *folder = name > path ? name - 1 : name;
   while (folder > path && folder[-1] != '/') folder--;
   const uint64_t id = te_read_field(&folder);
-  return id && *folder == '/' && TE_SYSTEM(tgkill, (uint64_t)TE_SYSTEM(getpid, 0), id, 0) != 0;
+  return *folder == '/' && id && TE_SYSTEM(tgkill, (uint64_t)TE_SYSTEM(getpid, 0), id, 0) != 0;
 }
 
-bool te_names_executable(int32_t directory, const char *path) {
+/* The loader maps a program below all other code. */
+static bool find_lowest_code(uint64_t maps, char path[TE_PATH_BYTES]) {
+  char text[TE_PATH_BYTES], *end;
+  for (uint64_t offset = 0;; offset += (uint64_t)(end - text) + 1) {
+    const int64_t size = TE_SYSTEM(pread64, maps, te_address(text), sizeof text, offset);
+    if (size <= 0 || !(end = memchr(text, '\n', (size_t)size))) return false;
+    *end = '\0';
+    const char *rights = strchr(text, ' '), *file = strchr(text, '/');
+    if (rights && file && rights[3] == 'x') return strcpy(path, file);
+  }
+}
+
+static bool find_program_of_another(int32_t directory, char path[TE_PATH_BYTES], size_t folder_length) {
+  char sibling[TE_PATH_BYTES + sizeof "maps"];
+  stpcpy(stpncpy(sibling, path, folder_length), "maps");
+  const int64_t maps = TE_SYSTEM(openat, (uint64_t)directory, te_address(sibling), O_RDONLY | O_CLOEXEC);
+  const bool is_found = maps >= 0 && find_lowest_code((uint64_t)maps, path);
+  TE_SYSTEM(close, (uint64_t)maps);
+  return is_found;
+}
+
+bool te_follow_exe_link(int32_t directory, char path[TE_PATH_BYTES]) {
   char target[TE_PATH_BYTES];
   const char *name = basename(path);
-  return strcmp(name, "exe") == 0 && read_link(directory, path, target) &&
-         te_starts_with(basename(target), TE_LOADER_NAME) && !is_another_process(path, name);
+  if (strcmp(name, "exe") != 0 || !read_link(directory, path, target) ||
+      !te_starts_with(basename(target), TE_LOADER_NAME))
+    return false;
+  if (is_another_process(path, name)) return find_program_of_another(directory, path, (size_t)(name - path));
+  *stpncpy(path, te_runtime.executable, TE_PATH_BYTES - 1) = '\0';
+  return true;
 }
 
 /* The index of the call's path, which a directory comes before unless it is 0. */
@@ -58,26 +82,27 @@ static uint32_t path_index(const te_syscall *call) {
 static bool is_for_executable(const te_syscall *call, char path[TE_PATH_BYTES]) {
   const uint32_t index = path_index(call);
   return te_access_text(call->arguments[index], path, TE_PATH_BYTES) &&
-         te_names_executable(index ? (int32_t)call->arguments[0] : AT_FDCWD, path);
+         te_follow_exe_link(index ? (int32_t)call->arguments[0] : AT_FDCWD, path);
 }
 
-static int64_t call_for_executable(const te_syscall *call) {
+static int64_t call_with_path(const te_syscall *call, const char *path) {
   te_syscall changed = *call;
-  changed.arguments[path_index(call)] = te_address(te_runtime.executable);
+  changed.arguments[path_index(call)] = te_address(path);
   return te_system_call(changed.number, changed.arguments);
 }
 
 /* The path is kept, since it is by that name that the user knows a library. */
 int64_t te_syscall_open(const te_syscall *call) {
   const bool follows = call->number == SYS_openat2 || !(call->arguments[path_index(call) + 1] & O_NOFOLLOW);
-  return is_for_executable(call, call->thread->last_opened) && follows ? call_for_executable(call)
-                                                                       : TE_NATIVE;
+  return is_for_executable(call, call->thread->last_opened) && follows
+             ? call_with_path(call, call->thread->last_opened)
+             : TE_NATIVE;
 }
 
 int64_t te_syscall_stat(const te_syscall *call) {
   char path[TE_PATH_BYTES];
   const uint64_t flags = call->number == SYS_stat ? 0 : call->arguments[call->number == SYS_statx ? 2 : 3];
-  return !(flags & AT_SYMLINK_NOFOLLOW) && is_for_executable(call, path) ? call_for_executable(call)
+  return !(flags & AT_SYMLINK_NOFOLLOW) && is_for_executable(call, path) ? call_with_path(call, path)
                                                                          : TE_NATIVE;
 }
 
@@ -85,6 +110,6 @@ int64_t te_syscall_readlink(const te_syscall *call) {
   char path[TE_PATH_BYTES];
   const uint64_t *buffer = &call->arguments[path_index(call) + 1];
   if ((int32_t)buffer[1] <= 0 || !is_for_executable(call, path)) return TE_NATIVE;
-  const uint32_t length = te_at_most((uint32_t)strlen(te_runtime.executable), (uint32_t)buffer[1]);
-  return te_access_write(buffer[0], te_runtime.executable, length) ? (int64_t)length : -EFAULT;
+  const uint32_t length = te_at_most((uint32_t)strlen(path), (uint32_t)buffer[1]);
+  return te_access_write(buffer[0], path, length) ? (int64_t)length : -EFAULT;
 }

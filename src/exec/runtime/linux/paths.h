@@ -7,8 +7,9 @@
 
 te_syscall_fn te_syscall_open, te_syscall_stat, te_syscall_readlink;
 
-/* Whether the path is this process's `exe` in /proc. */
-bool te_names_executable(int32_t directory, const char *path);
+/* If the path is the `exe` in /proc of a process that has the loader, puts that of its program in its place.
+ */
+bool te_follow_exe_link(int32_t directory, char path[TE_PATH_BYTES]);
 
 /* Absolute paths of an open file that may have been opened as `name`. The first follows links, and the second
  * keeps that name if it is right. Each needs the lock, and lasts until the next call. */
