@@ -5,7 +5,7 @@
 processes_threads_and_signals() {
   run 0 --permission strict -- sh -c './processes every_exec && ./threads side_by_side && ./signals nested &&
     ./signals timer_storm && ./transparency proc_shows_the_program'
-  json report.json '.instructions.by_mnemonic.tdpbssd > 4013 and .processes == 8'
+  json report.json '.instructions.by_mnemonic.tdpbssd > 4013 and .processes == 9'
 }
 
 # everything_works FLAG...

@@ -23,16 +23,17 @@ parent  ${LAYERS% exec *} exec/shared"
 # since translated code runs their handlers and the handlers withdraw translated code.
 RUNTIME_PARTS="
 channel
-linux     channel load/cpuid.h load/modules.h tiles/state.h translate/arena.h translate/cache.h translate/pages.h
-load      channel linux/actions.h linux/syscalls.h tiles/state.h translate/cache.h
+cpu       channel linux/signals.h linux/syscalls.h load/modules.h tiles/state.h translate/cache.h translate/lifetime.h
+linux     channel cpu load/modules.h tiles/state.h translate/cache.h translate/pages.h translate/patch.h translate/place.h
+load      channel cpu linux/actions.h linux/memory.h linux/paths.h translate/cache.h translate/screen.h
 tiles     channel linux/signals.h linux/syscalls.h load/modules.h translate/cache.h translate/companion.h
-translate linux/signals.h linux/syscalls.h load/cpuid.h load/mappings.h load/modules.h tiles/tiles.h"
+translate cpu linux/signals.h linux/syscalls.h load/modules.h tiles/tiles.h"
 
-# All that the runtime may import. The first two lines are safe in a signal handler. The third is for its start and
-# the dynamic linker's callbacks, and the last is what the toolchain adds.
+# All that the runtime may import. The first two lines are safe in a signal handler. The third is for its start,
+# and the last is what the toolchain adds.
 IMPORTS="Zydis[A-Za-z]* basename bcmp memchr memcmp memcpy memmove memset getauxval
   stpcpy stpncpy strchr strcmp strcpy strcspn strlen strncmp strnlen strrchr strspn strstr
-  dladdr dlsym __x86_get_cpuid_feature_leaf _rtld_global_ro
+  __libc_start_main __rseq_offset __rseq_size
   __cxa_finalize __gmon_start__ _ITM_deregisterTMCloneTable _ITM_registerTMCloneTable"
 
 any_of() { (IFS='|' && echo "($*)"); }
@@ -108,7 +109,7 @@ forbidden_imports() {
 test_the_runtime_imports_only_what_is_listed() {
   need_feature ZYDIS
   need nm readelf
-  forbidden_imports "$TOP_BUILDDIR/tileemu-runtime.so" >broken
+  forbidden_imports "$TOP_BUILDDIR/tileemu-loader" >broken
   has imports ZydisDecoderInit
   [ ! -s broken ] || fail "the runtime uses" $(cat broken)
   echo 'void *malloc(unsigned long); __thread void *kept; void keep(void) { kept = malloc(1); }' |

@@ -115,9 +115,10 @@ test_a_followed_wait_has_its_own_mask() {
 test_short_instructions_stop_trapping() {
   need_host haswell
   build_hazards
+  QEMU_STRACE=1 exec_on haswell -- "$SCRATCH/hazards" no_such_case 2>start || true
   QEMU_STRACE=1 expect 0 exec_on haswell -- "$SCRATCH/hazards" short_instructions
-  has err '--- SIGILL'
-  [ "$(grep -c -e '--- SIGILL' err)" -lt 30 ] || fail "$(grep -c -e '--- SIGILL' err) traps"
+  local traps=$(($(grep -c -e '--- SIGILL' err) - $(grep -c -e '--- SIGILL' start)))
+  [ $traps -gt 0 ] && [ $traps -lt 30 ] || fail "$traps traps"
 }
 
 test_the_option_chooses_the_modules() {

@@ -8,8 +8,11 @@ static void describe(int number, siginfo_t *info, void *context) {
   const char *address = !info->si_addr                                ? "null"
                         : info->si_addr == (void *)registers[REG_RIP] ? "instruction"
                                                                       : "data";
-  dprintf(STDOUT_FILENO, "SIG%s code %d trap %d address %s\n", sigabbrev_np(number), info->si_code,
-          (int)registers[REG_TRAPNO], address);
+  dprintf(STDOUT_FILENO, "SIG%s code %d trap %d address %s\n",
+          number == SIGILL    ? "ILL"
+          : number == SIGSEGV ? "SEGV"
+                              : "?",
+          info->si_code, (int)registers[REG_TRAPNO], address);
   dprintf(STDERR_FILENO, "in the handler\n");
   _exit(0);
 }

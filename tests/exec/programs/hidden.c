@@ -102,7 +102,8 @@ static void generated_through_another_view(void) {
   CHECK(file >= 0 && ftruncate(file, PAGE) == 0);
   uint8_t *written = mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED, file, 0),
           *run = mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
-  for (size_t i = 0; i < PROBES; i++) put_and_ask(written + i * CODE_BYTES, run + i * CODE_BYTES, i);
+  for (size_t i = 0; i < PROBES; i++) memcpy(written + i * CODE_BYTES, probes[i].code, CODE_BYTES);
+  for (size_t i = 0; i < PROBES; i++) ask((probe_fn *)(run + i * CODE_BYTES), i);
 }
 
 /* The kernel writes the code, into a page whose code has run. */

@@ -1,6 +1,5 @@
 /* Programs that block signals or handle them, and the tile state that their handlers find. */
 #include "cases.h"
-#include <execinfo.h>
 #include <poll.h>
 #include <setjmp.h>
 #include <sys/time.h>
@@ -160,6 +159,9 @@ static void timer_storm(void) {
     CHECK(accumulator() == 100 * ROW_BYTES * 2);
   }
 }
+
+/* musl has none. */
+int backtrace(void **frames, int size) __attribute__((weak));
 
 static void *return_address;
 

@@ -1,5 +1,6 @@
 /* What CPUID and XGETBV tell the program. The sizes are those that Sapphire Rapids reports. */
 #include "exec/runtime/cpu/cpuid.h"
+#include "exec/code/sensitive.h"
 #include "exec/runtime/channel/channel.h"
 #include "exec/runtime/cpu/xstate.h"
 #include "exec/runtime/tiles/state.h"
@@ -28,6 +29,19 @@ static te_cpuid_result host_cpuid(uint32_t leaf, uint32_t subleaf) {
   const te_cpuid_result answer = te_host_cpuid(&te_runtime.host, leaf, subleaf);
   if (te_runtime.cpuid_faults) TE_SYSTEM(arch_prctl, ARCH_SET_CPUID, 0);
   return answer;
+}
+
+bool te_answer_own_cpuid(greg_t *registers) {
+  if (!te_runtime.cpuid_faults ||
+      te_sensitive_at(te_pointer((uint64_t)registers[REG_RIP]), 2) != TE_SENSITIVE_CPUID)
+    return false;
+  const te_cpuid_result a = host_cpuid((uint32_t)registers[REG_RAX], (uint32_t)registers[REG_RCX]);
+  registers[REG_RAX] = a.word[TE_EAX];
+  registers[REG_RBX] = a.word[TE_EBX];
+  registers[REG_RCX] = a.word[TE_ECX];
+  registers[REG_RDX] = a.word[TE_EDX];
+  registers[REG_RIP] += 2;
+  return true;
 }
 
 static bool shows_target(const te_module *module) {

@@ -16,6 +16,9 @@ void te_detect_host(void);
  * te_runtime.cpuid_faults. */
 void te_fault_on_cpuid(void);
 
+/* If a context in the runtime's own code has faulted at a CPUID, gives it the host's answer. */
+bool te_answer_own_cpuid(greg_t *registers);
+
 /* XCR0 as a module sees it. `module` is NULL for generated code. */
 uint64_t te_shown_xcr0(const te_module *module);
 

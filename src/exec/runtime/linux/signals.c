@@ -1,6 +1,7 @@
 /* The runtime's signal handler: tells its own traps from the program's signals. */
 #include "exec/runtime/linux/signals.h"
 #include "exec/runtime/access.h"
+#include "exec/runtime/cpu/cpuid.h"
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/linux/actions.h"
 #include "exec/runtime/translate/cache.h"
@@ -135,6 +136,7 @@ static void on_runtime_fault(te_exec_thread *thread, const siginfo_t *info, ucon
   const uint64_t pc = pc_of(context), address = te_address(info->si_addr);
   const bool accessing = pc >= (uint64_t)te_access_begin && pc < (uint64_t)te_access_failed;
   const bool of_memory = info->si_signo == SIGSEGV || info->si_signo == SIGBUS;
+  if (info->si_code == SI_KERNEL && te_answer_own_cpuid(context->uc_mcontext.gregs)) return;
   if ((accessing || thread->rescue) && is_protection_fault(info) &&
       te_was_write(fault_of(info, context).error_code) && !te_holds_lock() &&
       (te_cache_unguard(address) || (te_pages_were_guarded && te_signal_worth_retrying(thread, address))))

@@ -6,7 +6,10 @@ enum {
   /* Generated code is patched only once it is hot, and a page that keeps changing must get ever hotter. */
   HOT_ENTRIES = 16,
   MOST_DOUBLINGS = 8,
-  MOST_SCREENINGS = 16, /* of a page that is written while it is executable; each costs two faults */
+  /* A page that is written while it is executable is screened again, at the cost of two faults. Each has a
+   * number of screenings for itself, and then draws on those that all share. */
+  OWN_SCREENINGS = 16,
+  SHARED_SCREENINGS = 4096,
   /* Each page with rights of its own may split a mapping, of which Linux allows 65,530. */
   MOST_GUARDS = 16384,
   STACK_DISTANCE = 1 << 20,
@@ -174,6 +177,14 @@ bool te_page_warm(te_code_page *page, uint64_t stack_pointer) {
   return page->trusted = te_page_guard(page, stack_pointer);
 }
 
+static bool may_screen_again(const te_code_page *page) {
+  static uint32_t left = SHARED_SCREENINGS;
+  if (page->changes < OWN_SCREENINGS) return true;
+  if (!left) return false;
+  left--;
+  return true;
+}
+
 void te_page_distrust(te_code_page *page) {
   const bool was_guarded = page->guarded;
   page->changes += page->trusted || was_guarded;
@@ -183,5 +194,5 @@ void te_page_distrust(te_code_page *page) {
   if (!was_guarded) return;
   set_guarded(page, false);
   te_page_drop_doubts(page);
-  te_page_withhold(page, (value_at(page->node.address) & WATCHED) && page->changes < MOST_SCREENINGS);
+  te_page_withhold(page, (value_at(page->node.address) & WATCHED) && may_screen_again(page));
 }
