@@ -45,7 +45,7 @@ static bool check_program(const char *path, te_program_kind kind, te_error *erro
 }
 
 /* These return 0 or an error number. */
-static int start_loader(te_parent *parent, const te_loader *loader, const te_program *program,
+static int start_loader(te_parent *parent, const te_loader *loader, const te_runnable *program,
                         const te_invocation *wanted) {
   void *room = malloc(te_invocation_size(loader, program, wanted));
   if (!room) return ENOMEM;
@@ -57,7 +57,7 @@ static int start_loader(te_parent *parent, const te_loader *loader, const te_pro
 
 /* Like execvp, it gives a file of no known format to the shell. Any other that cannot be loaded is left for
  * execve to complain of. */
-static int start_program(te_parent *parent, const te_loader *loader, te_program *program, const char *path) {
+static int start_program(te_parent *parent, const te_loader *loader, te_runnable *program, const char *path) {
   const te_invocation wanted = {path, parent->request->options.operands, environ};
   if (program->kind == TE_PROGRAM_UNKNOWN && memcmp(program->lines[0], ELFMAG, SELFMAG) != 0) {
     te_open_program(program, AT_FDCWD, "/bin/sh", 0);
@@ -73,7 +73,7 @@ static int start_program(te_parent *parent, const te_loader *loader, te_program 
 
 static int start(te_parent *parent, const te_loader *loader, const char *path, te_error *error) {
   const char *name = parent->request->options.operands[0];
-  te_program program = {.kind = TE_PROGRAM_ABSENT};
+  te_runnable program = {.kind = TE_PROGRAM_ABSENT};
   if (strchr(path, '/')) te_open_program(&program, AT_FDCWD, path, 0);
   if (!check_program(path, program.kind, error)) return TE_EXIT_CANNOT_RUN;
   if (parent->request->gdb && program.kind == TE_PROGRAM_LOADABLE) close(program.file);

@@ -31,12 +31,12 @@ size_t te_count_words(char *const *words) {
 }
 
 /* With the two NULLs, and the name of a script or an empty first argument. */
-static size_t pointer_count(const te_program *program, const te_invocation *wanted) {
+static size_t pointer_count(const te_runnable *program, const te_invocation *wanted) {
   return program->word_count + te_count_words(wanted->arguments) + te_count_words(wanted->environment) +
          OWN_VARIABLES + LISTS + 3;
 }
 
-size_t te_invocation_size(const te_loader *loader, const te_program *program, const te_invocation *wanted) {
+size_t te_invocation_size(const te_loader *loader, const te_runnable *program, const te_invocation *wanted) {
   size_t size = pointer_count(program, wanted) * sizeof(char *) + sizeof LOAD + DESCRIPTOR_DIGITS +
                 strlen(loader->session) + strlen(wanted->name);
   if (loader->library_path) size += sizeof LIBRARY_PATH + strlen(loader->library_path);
@@ -46,7 +46,8 @@ size_t te_invocation_size(const te_loader *loader, const te_program *program, co
   return size;
 }
 
-static const char **put_arguments(const char **word, const te_program *program, const te_invocation *wanted) {
+static const char **put_arguments(const char **word, const te_runnable *program,
+                                  const te_invocation *wanted) {
   const size_t count = te_count_words(wanted->arguments);
   for (uint32_t i = program->word_count; i-- > 0;) *word++ = program->words[i];
   *word++ = program->word_count ? wanted->name : count ? wanted->arguments[0] : "";
@@ -70,7 +71,7 @@ static char *edit_list(char **environment, size_t *count, list edited, bool want
   return end + 1;
 }
 
-te_invocation te_invoke_loader(const te_loader *loader, const te_program *program,
+te_invocation te_invoke_loader(const te_loader *loader, const te_runnable *program,
                                const te_invocation *wanted, void *room) {
   char *text = (char *)((char **)room + pointer_count(program, wanted));
   char **const environment = (char **)put_arguments(room, program, wanted), **word = environment;

@@ -23,10 +23,10 @@ typedef struct te_invocation {
 } te_invocation;
 
 /* The room that te_invoke_loader needs. */
-size_t te_invocation_size(const te_loader *loader, const te_program *program, const te_invocation *wanted);
+size_t te_invocation_size(const te_loader *loader, const te_runnable *program, const te_invocation *wanted);
 
 /* The call that runs a loadable program as `wanted` says. It lies in `room`. */
-te_invocation te_invoke_loader(const te_loader *loader, const te_program *program,
+te_invocation te_invoke_loader(const te_loader *loader, const te_runnable *program,
                                const te_invocation *wanted, void *room);
 
 /* Whether it is one that te_invoke_loader made. */

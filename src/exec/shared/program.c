@@ -42,7 +42,7 @@ static bool is_system_linker(const struct stat *file) {
          linker.st_dev == file->st_dev && linker.st_ino == file->st_ino;
 }
 
-static te_program_kind judge_elf(te_program *program, const struct stat *status) {
+static te_program_kind judge_elf(te_runnable *program, const struct stat *status) {
   const int32_t file = program->file;
   struct stat linker = *status;
   te_elf_headers headers = {0};
@@ -63,7 +63,7 @@ static te_program_kind judge_elf(te_program *program, const struct stat *status)
 }
 
 /* All that follows the interpreter is one argument. Returns the interpreter. */
-static const char *split_script_line(te_program *program, char *line) {
+static const char *split_script_line(te_runnable *program, char *line) {
   char *end = line + strcspn(line, "\n");
   while (end[-1] == ' ' || end[-1] == '\t') end--;
   *end = '\0';
@@ -73,7 +73,7 @@ static const char *split_script_line(te_program *program, char *line) {
   return program->words[program->word_count++] = interpreter;
 }
 
-static te_program_kind open_file(te_program *program, int32_t directory, const char *path, uint32_t flags,
+static te_program_kind open_file(te_runnable *program, int32_t directory, const char *path, uint32_t flags,
                                  uint32_t depth) {
   struct stat status = {0};
   const uint64_t at = (uint64_t)directory;
@@ -93,7 +93,7 @@ static te_program_kind open_file(te_program *program, int32_t directory, const c
 }
 
 /* A descriptor may have been opened with O_PATH, so its file is opened anew. */
-void te_open_program(te_program *program, int32_t directory, const char *path, uint32_t flags) {
+void te_open_program(te_runnable *program, int32_t directory, const char *path, uint32_t flags) {
   char link[TE_DESCRIPTOR_PATH_BYTES];
   program->word_count = 0;
   if (*path || !(flags & AT_EMPTY_PATH)) {

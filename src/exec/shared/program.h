@@ -37,16 +37,16 @@ const Elf64_Phdr *te_elf_segment(const te_elf_headers *headers, uint32_t type);
 bool te_read_interpreter(int32_t file, const te_elf_headers *headers, char path[TE_PATH_BYTES]);
 
 /* A script stands for its interpreter. */
-typedef struct te_program {
+typedef struct te_runnable {
   te_program_kind kind;
   int32_t file;           /* open only if it is loadable, and then not closed on exec */
   bool has_system_linker; /* it is linked with the system's glibc, or is that dynamic linker */
   uint32_t word_count;
   const char *words[2 * TE_SCRIPT_DEPTH]; /* what "#!" lines put before the script's name, the last first */
   char lines[TE_SCRIPT_DEPTH + 1][TE_SCRIPT_LINE_BYTES + 1];
-} te_program;
+} te_runnable;
 
 /* The arguments are those of execveat. */
-void te_open_program(te_program *program, int32_t directory, const char *path, uint32_t flags);
+void te_open_program(te_runnable *program, int32_t directory, const char *path, uint32_t flags);
 
 #endif

@@ -7,7 +7,6 @@
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <ucontext.h>
 
 enum { UNTOUCHED = 0xA5, SIGNAL_FRAME = 11952, RED_ZONE = 128, ROUNDS = 100 };
 
@@ -27,16 +26,15 @@ static void alignment_and_direction_flags(void) {
   for (int round = 0; round < ROUNDS; round++) CHECK(flags_round(1 << 18) && flags_round(1 << 10));
 }
 
+void call_on_stack(void (*function)(void), void *top);
+__asm__(".pushsection .text\ncall_on_stack: push %rbx\nmov %rsp, %rbx\nmov %rsi, %rsp\ncall *%rdi\n"
+        "mov %rbx, %rsp\npop %rbx\nret\n.popsection");
+
 /* Runs a function on a stack of its own, and returns how many bytes of that were written. */
 static size_t stack_used_by(void (*function)(void)) {
   static uint8_t stack[64 << 10] __attribute__((aligned(64)));
-  ucontext_t caller, fiber;
   memset(stack, UNTOUCHED, sizeof stack);
-  CHECK(getcontext(&fiber) == 0);
-  fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-  fiber.uc_link = &caller;
-  makecontext(&fiber, function, 0);
-  CHECK(swapcontext(&caller, &fiber) == 0);
+  call_on_stack(function, stack + sizeof stack);
   size_t spared = 0;
   while (stack[spared] == UNTOUCHED) spared++;
   return sizeof stack - spared;

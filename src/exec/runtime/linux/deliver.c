@@ -8,9 +8,9 @@ enum { TRAP_FLAG = 0x100 };
 
 typedef struct delivery {
   te_exec_thread *thread;
-  te_place place;  /* where the program stands: in the latest handler, once one has been entered */
-  uint64_t saved;  /* the mask to come back to */
-  uint64_t active; /* the one in force, which differs after a wait with a mask of its own */
+  te_position place; /* where the program stands: in the latest handler, once one has been entered */
+  uint64_t saved;    /* the mask to come back to */
+  uint64_t active;   /* the one in force, which differs after a wait with a mask of its own */
 } delivery;
 
 static void die_of(const delivery *d, const te_signal_fault *signal) {
@@ -26,7 +26,7 @@ static void enter_handler(delivery *d, const te_signal_fault *signal, const te_s
     return;
   }
   d->saved = d->active |= action->mask | (action->flags & SA_NODEFER ? 0 : TE_SIGNAL_BIT(number));
-  d->place = (te_place){action->handler, 0};
+  d->place = (te_position){action->handler, 0};
 }
 
 static void deliver_fault(delivery *d) {
@@ -79,7 +79,7 @@ void te_deliver_due(te_exec_thread *thread) {
   signals->pending = false;
   const bool has_fault = signals->stage != TE_FAULT_NONE;
   const uint64_t mask = signals->mask_before | signals->blocked;
-  delivery d = {thread, has_fault ? (te_place){signals->raised_pc, 0} : te_stop_at_place(thread), mask,
+  delivery d = {thread, has_fault ? (te_position){signals->raised_pc, 0} : te_stop_at_place(thread), mask,
                 signals->waited ? signals->wait_mask : mask};
   signals->waited = false;
   if (has_fault) deliver_fault(&d);

@@ -49,7 +49,7 @@ int64_t te_syscall_execve(const te_syscall *call) {
   if (!te_access_text(call->arguments[at], path, sizeof path)) return TE_NATIVE;
   const te_invocation wanted = {name_of(directory, path, name), te_pointer(call->arguments[at + 1]),
                                 te_pointer(call->arguments[at + 2])};
-  te_program program = {0};
+  te_runnable program = {0};
   thread->rescue = te_rescue_syscall;
   const bool is_loader = te_invokes_loader(wanted.environment); /* of a tileemu exec within this one */
   const size_t size = te_invocation_size(&te_runtime.loader, &program, &wanted) + sizeof program.words;

@@ -24,7 +24,7 @@ typedef struct kernel_context {
   stack_t stack;
   gregset_t registers;
   uint64_t state;
-  uint64_t ticket; /* of a te_place */
+  uint64_t ticket; /* of a te_position */
   te_site config_site;
   uint64_t reserved[6];
   uint64_t mask;
@@ -61,7 +61,7 @@ static void clear_state(te_exec_thread *thread) {
   te_xstate_load(thread, &state, frame_components(thread), 0);
 }
 
-static kernel_frame describe(const te_exec_thread *thread, const te_signal_fault *signal, te_place place,
+static kernel_frame describe(const te_exec_thread *thread, const te_signal_fault *signal, te_position place,
                              uint64_t mask) {
   kernel_frame frame = {.context = {.flags = CONTEXT_FLAGS,
                                     .stack = thread->signals.alternate,
@@ -88,7 +88,7 @@ static uint64_t frame_below(uint64_t address) {
 }
 
 bool te_push_frame(te_exec_thread *thread, const te_signal_fault *signal, const te_sigaction *action,
-                   te_place place, uint64_t mask) {
+                   te_position place, uint64_t mask) {
   uint64_t *registers = thread->frame.registers;
   const stack_t alternate = thread->signals.alternate;
   const uint64_t components = frame_components(thread), bottom = te_address(alternate.ss_sp);
@@ -157,7 +157,7 @@ int64_t te_syscall_sigreturn(const te_syscall *call) {
   if (state.header.in_use & TE_XCR0(TILE_DATA)) te_use_tile_data(thread, context.config_site);
   te_xstate_load(thread, &state, frame_components(thread), context.config_site);
   te_set_alternate_stack(thread, context.stack, 0);
-  te_return_to(thread, (te_place){(uint64_t)context.registers[REG_RIP], context.ticket});
+  te_return_to(thread, (te_position){(uint64_t)context.registers[REG_RIP], context.ticket});
   te_set_program_mask(thread, context.mask);
   return TE_DONE;
 }

@@ -11,7 +11,7 @@
 /* Saves the program's state, with `mask`, and gives it the handler's registers. False, with nothing changed,
  * if the stack has no room. */
 bool te_push_frame(te_exec_thread *thread, const te_signal_fault *signal, const te_sigaction *action,
-                   te_place place, uint64_t mask);
+                   te_position place, uint64_t mask);
 
 /* stacks.c. `pc` is that of the call of sigaltstack, or 0 on the return from a handler. */
 int64_t te_set_alternate_stack(te_exec_thread *thread, stack_t stack, uint64_t pc);

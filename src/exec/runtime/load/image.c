@@ -21,7 +21,7 @@ static uint32_t protection_of(const Elf64_Phdr *segment) {
 
 /* A program that can move goes where Linux would put it, near the loader, since sanitizers expect it there.
  * Its interpreter goes among the libraries. Returns false if there is no room. */
-static bool reserve(te_image *image, const te_elf_headers *headers, bool is_program) {
+static bool reserve(te_loaded_file *image, const te_elf_headers *headers, bool is_program) {
   uint64_t first = UINT64_MAX, end = 0, alignment = TE_PAGE_BYTES;
   for (const Elf64_Phdr *segment = headers->segments; segment < headers->segments + headers->file.e_phnum;
        segment++) {
@@ -49,7 +49,8 @@ static bool map(uint64_t start, uint64_t end, uint32_t protection, int32_t file,
   return start >= end || !te_system_failed(te_map_for_program(arguments, path));
 }
 
-static bool map_segment(const te_image *image, const Elf64_Phdr *segment, int32_t file, const char *path) {
+static bool map_segment(const te_loaded_file *image, const Elf64_Phdr *segment, int32_t file,
+                        const char *path) {
   const uint64_t start = image->bias + segment->p_vaddr, data_end = start + segment->p_filesz;
   const uint64_t zeros = segment->p_filesz ? te_page_after(data_end) : te_page_of(start);
   if (!map(te_page_of(start), zeros, protection_of(segment), file, segment->p_offset - start % TE_PAGE_BYTES,
@@ -60,10 +61,10 @@ static bool map_segment(const te_image *image, const Elf64_Phdr *segment, int32_
   return map(zeros, te_page_after(start + segment->p_memsz), protection_of(segment), -1, 0, path);
 }
 
-static void load(te_image *image, int32_t file, const char *path, char *interpreter) {
+static void load(te_loaded_file *image, int32_t file, const char *path, char *interpreter) {
   te_elf_headers headers;
   struct stat status = {0};
-  *image = (te_image){0};
+  *image = (te_loaded_file){0};
   TE_SYSTEM(fstat, (uint64_t)file, te_address(&status));
   if (!te_read_elf_headers(file, &headers) ||
       (interpreter && !te_read_interpreter(file, &headers, interpreter)))
@@ -89,10 +90,10 @@ static void load(te_image *image, int32_t file, const char *path, char *interpre
   image->is_linker = module && module->is_system;
 }
 
-void te_load_image(te_image *image, int32_t file, const char *path, char interpreter[TE_PATH_BYTES]) {
+void te_load_image(te_loaded_file *image, int32_t file, const char *path, char interpreter[TE_PATH_BYTES]) {
   load(image, file, path, interpreter);
 }
 
-void te_load_interpreter(te_image *image, const char *path) {
+void te_load_interpreter(te_loaded_file *image, const char *path) {
   load(image, (int32_t)TE_SYSTEM(open, te_address(path), O_RDONLY), path, NULL);
 }

@@ -5,17 +5,17 @@
 
 #include "exec/shared/program.h"
 
-typedef struct te_image {
+typedef struct te_loaded_file {
   uint64_t bias, entry;
   uint64_t start, end;
   uint64_t segments, segment_count; /* its program headers, in memory */
   bool has_thread_locals, wants_executable_stack;
   bool is_linker;
-} te_image;
+} te_loaded_file;
 
 /* It closes the file, and gives the path of the interpreter, which is empty if there is none. */
-void te_load_image(te_image *image, int32_t file, const char *path, char interpreter[TE_PATH_BYTES]);
+void te_load_image(te_loaded_file *image, int32_t file, const char *path, char interpreter[TE_PATH_BYTES]);
 
-void te_load_interpreter(te_image *image, const char *path);
+void te_load_interpreter(te_loaded_file *image, const char *path);
 
 #endif

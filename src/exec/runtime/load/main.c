@@ -19,7 +19,7 @@ static te_process process;
 static int32_t program_file;
 
 static void invoke_directly(char **argv) {
-  static te_program program;
+  static te_runnable program;
   const te_invocation wanted = {argv[2], argv + 2, process.environment};
   te_open_program(&program, AT_FDCWD, wanted.name, 0);
   if (program.kind != TE_PROGRAM_LOADABLE) te_fatal(0, "the loader cannot run that program");
@@ -41,7 +41,7 @@ static void keep_texts(void) {
 
 /* It runs behind the gate, so the stack below the arguments is free. */
 static void load(te_exec_thread *thread) {
-  te_image program, interpreter = {0};
+  te_loaded_file program, interpreter = {0};
   char path[TE_PATH_BYTES];
   te_lock();
   te_runtime.executable = te_keep_text(te_path_of_file(program_file, process.name));

@@ -16,8 +16,8 @@ static void give_up_rseq(void) {
 }
 
 /* Returns the number of entries, with the last. */
-static size_t make_vector(Elf64_auxv_t *vector, const te_process *process, const te_image *program,
-                          const te_image *interpreter, uint64_t name) {
+static size_t make_vector(Elf64_auxv_t *vector, const te_process *process, const te_loaded_file *program,
+                          const te_loaded_file *interpreter, uint64_t name) {
   const Elf64_auxv_t changes[] = {{AT_PHDR, {program->segments}},
                                   {AT_PHNUM, {program->segment_count}},
                                   {AT_ENTRY, {program->entry}},
@@ -44,7 +44,7 @@ static uint64_t end_of(const char *text) {
 }
 
 /* What /proc, debuggers and core dumps say of the process. A kernel without checkpoints refuses it. */
-static void tell_kernel(const te_process *process, const te_image *program, uint64_t stack,
+static void tell_kernel(const te_process *process, const te_loaded_file *program, uint64_t stack,
                         Elf64_auxv_t *vector, size_t entries) {
   char *const *own_arguments = te_pointer(process->first_stack + sizeof(uint64_t));
   const uint64_t arguments_end = end_of(own_arguments[te_count_words(own_arguments) - 1]),
@@ -72,8 +72,8 @@ static uint64_t push(uint64_t top, const void *bytes, size_t size) {
   return te_address(memcpy(te_pointer(top - size), bytes, size));
 }
 
-void te_start_process(te_exec_thread *thread, const te_process *process, const te_image *program,
-                      const te_image *interpreter) {
+void te_start_process(te_exec_thread *thread, const te_process *process, const te_loaded_file *program,
+                      const te_loaded_file *interpreter) {
   Elf64_auxv_t vector[MOST_ENTRIES];
   const uint64_t name = push(process->first_stack, process->name, strlen(process->name) + 1);
   const size_t entries = make_vector(vector, process, program, interpreter, name);

@@ -14,7 +14,7 @@ typedef struct te_process {
 } te_process;
 
 /* Lays out the first stack, and sets the thread's stack pointer. `interpreter` may be NULL. */
-void te_start_process(te_exec_thread *thread, const te_process *process, const te_image *program,
-                      const te_image *interpreter);
+void te_start_process(te_exec_thread *thread, const te_process *process, const te_loaded_file *program,
+                      const te_loaded_file *interpreter);
 
 #endif

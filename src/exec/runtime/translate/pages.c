@@ -18,11 +18,11 @@ enum {
 
 _Atomic uint64_t te_code_epoch;
 _Atomic bool te_pages_were_guarded;
-static te_node *pages, *code, *shared;
+static te_tree_node *pages, *code, *shared;
 static uint32_t guard_count;
 
 static uint32_t value_at(uint64_t address) {
-  const te_range *range = te_range_within(code, address, address + 1);
+  const te_extent *range = te_extent_within(code, address, address + 1);
   return range ? range->value : 0;
 }
 
@@ -32,15 +32,15 @@ uint32_t te_code_protection(uint64_t address) {
 
 bool te_has_code(uint64_t start, uint64_t end) {
   const te_code_page *page = te_page_from(start);
-  return te_range_within(code, start, end) || (page && page->node.address < end);
+  return te_extent_within(code, start, end) || (page && page->node.address < end);
 }
 
 bool te_is_shared(uint64_t start, uint64_t end) {
-  return te_range_within(shared, start, end) != NULL;
+  return te_extent_within(shared, start, end) != NULL;
 }
 
 void te_note_sharing(uint64_t start, uint64_t end, bool is_shared) {
-  te_range_set(&shared, start, end, is_shared);
+  te_extent_set(&shared, start, end, is_shared);
 }
 
 static void set_guarded(te_code_page *page, bool guarded) {
@@ -49,7 +49,7 @@ static void set_guarded(te_code_page *page, bool guarded) {
 }
 
 void te_note_protection(uint64_t start, uint64_t end, uint32_t protection, bool watched) {
-  te_range_set(&code, start, end, protection & PROT_EXEC ? protection | (watched ? WATCHED : 0) : 0);
+  te_extent_set(&code, start, end, protection & PROT_EXEC ? protection | (watched ? WATCHED : 0) : 0);
   for (te_code_page *page = te_page_from(start); page && page->node.address < end;
        page = te_page_from(page->node.address + 1)) {
     te_page_drop_doubts(page);
@@ -134,13 +134,13 @@ void te_page_close(const te_code_page *page) {
 
 /* For huge pages, and a process that has run out of mappings. */
 static void stop_watching(uint64_t address) {
-  const te_range *range = te_range_within(code, address, address + 1);
+  const te_extent *range = te_extent_within(code, address, address + 1);
   if (!range) return;
-  const uint64_t start = range->start, end = te_range_end(range);
+  const uint64_t start = range->start, end = te_extent_end(range);
   const uint32_t protection = te_code_protection(address);
   if (TE_SYSTEM(mprotect, start, end - start, protection) != 0)
     te_fatal(0, "cannot give the program's code its protection back");
-  te_range_set(&code, start, end, protection);
+  te_extent_set(&code, start, end, protection);
   for (te_code_page *page = te_page_from(start); page && page->node.address < end;
        page = te_page_from(page->node.address + 1)) {
     te_page_drop_doubts(page);

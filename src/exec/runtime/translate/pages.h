@@ -24,7 +24,7 @@ typedef struct te_patch_point {
 } te_patch_point;
 
 typedef struct te_code_page {
-  te_node node;
+  te_tree_node node;
   te_patch_point *points;
   uint8_t has_point[TE_PAGE_BYTES / 8]; /* a bit for each byte, since most searches find nothing */
   uint8_t *doubts;                      /* likewise, or NULL */

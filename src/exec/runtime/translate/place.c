@@ -8,7 +8,7 @@
 enum { SUSPENSIONS = 64 };
 
 struct te_suspension {
-  te_place place;
+  te_position place;
   uint64_t host_pc, borrowed;
   te_avx512_registers registers;
 };
@@ -17,28 +17,28 @@ static uint64_t pc_of(const te_exec_thread *thread, const te_pc_map_entry *entry
   return entry->pc == TE_PC_AT_TARGET ? thread->scratch.target : entry->pc;
 }
 
-static te_place suspend(te_exec_thread *thread, uint64_t pc) {
+static te_position suspend(te_exec_thread *thread, uint64_t pc) {
   static _Atomic uint64_t last_ticket;
   if (!thread->suspensions) thread->suspensions = te_map_pages(SUSPENSIONS * sizeof(struct te_suspension));
-  const te_place place = {pc, ++last_ticket * SUSPENSIONS + thread->next_suspension++ % SUSPENSIONS};
+  const te_position place = {pc, ++last_ticket * SUSPENSIONS + thread->next_suspension++ % SUSPENSIONS};
   thread->suspensions[place.ticket % SUSPENSIONS] = (struct te_suspension){
       place, thread->resume, thread->scratch.other, thread->companion.avx512.registers};
   return place;
 }
 
-te_place te_stop_at_place(te_exec_thread *thread) {
+te_position te_stop_at_place(te_exec_thread *thread) {
   /* Outside the gate, the only code of the runtime's is the companion's way to its helpers. */
   const bool calls_helper = te_is_own_code(thread->resume);
   const te_pc_map_entry *entry =
       te_look_up_pc(calls_helper ? thread->companion.avx512.registers.resume : thread->resume);
-  if (!entry) return (te_place){te_before_detour(thread->resume), 0};
+  if (!entry) return (te_position){te_before_detour(thread->resume), 0};
   if (calls_helper || entry->is_midway) return suspend(thread, pc_of(thread, entry));
   if (entry->borrowed) thread->frame.registers[entry->borrowed] = thread->scratch.other;
   if (entry->borrows_rcx) thread->frame.registers[TE_RCX] = thread->scratch.rcx;
-  return (te_place){pc_of(thread, entry), 0};
+  return (te_position){pc_of(thread, entry), 0};
 }
 
-void te_return_to(te_exec_thread *thread, te_place place) {
+void te_return_to(te_exec_thread *thread, te_position place) {
   const struct te_suspension *kept =
       place.ticket && thread->suspensions ? &thread->suspensions[place.ticket % SUSPENSIONS] : NULL;
   if (place.ticket && (!kept || kept->place.ticket != place.ticket))

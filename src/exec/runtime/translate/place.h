@@ -7,14 +7,14 @@
 /* Most host code can be started again from the program's instruction. The companion's cannot, so a thread
  * that is stopped in it gets a ticket, by which it goes on from where it was unless the handler changes `pc`.
  */
-typedef struct te_place {
+typedef struct te_position {
   uint64_t pc, ticket;
-} te_place;
+} te_position;
 
 /* Behind the gate. The first starts from thread->resume, and puts borrowed registers back; the second sets
  * it. */
-te_place te_stop_at_place(te_exec_thread *thread);
-void te_return_to(te_exec_thread *thread, te_place place);
+te_position te_stop_at_place(te_exec_thread *thread);
+void te_return_to(te_exec_thread *thread, te_position place);
 
 /* In the signal handler, after a fault: gives the context the program's registers and address as they were
  * before the instruction. False if it was not in translated code. */
