@@ -172,10 +172,9 @@ static bool complete(te_exec_request *request, te_error *error) {
     request->session.settings.backend = TILEEMU_BACKEND_AVX2;
   request->session.record = options->record != NULL;
   request->session.check = options->check;
-  /* gdb would stop at each of their signals. */
   const char *without = getenv("TILEEMU_WITHOUT");
-  request->session.no_dispatch = request->gdb || (without && strstr(without, "dispatch"));
-  request->session.no_cpuid_faults = request->gdb || (without && strstr(without, "cpuid-faults"));
+  request->session.no_dispatch = without && strstr(without, "dispatch");
+  request->session.no_cpuid_faults = without && strstr(without, "cpuid-faults");
   if (!te_target_has(&te_targets[settings->target], TE_FEATURE_TILE))
     return TE_FAIL(error, "%s is a GPU; exec needs spr, emr, gnr or dmr, and launch runs GPU kernels",
                    te_targets[settings->target].name);

@@ -59,9 +59,12 @@ te_vector_width te_gate_run_call(te_exec_thread *thread, const te_gate_call *cal
 te_vector_width te_gate_run_rescue(te_exec_thread *thread);
 te_vector_width te_gate_run_child(te_exec_thread *thread, uint64_t new_stack);
 
+/* gdb.c. Whether gdb is attached, with tileemu's scripts. */
+bool te_gdb_listens(void);
+
 static inline bool te_fault_leaves_by_trap(const te_exec_thread *thread) {
-  return thread->signals.stage == TE_FAULT_FATAL ||
-         (thread->signals.stage == TE_FAULT_RAISED && te_runtime.options.gdb);
+  const te_fault_stage stage = thread->signals.stage;
+  return stage == TE_FAULT_FATAL || stage == TE_FAULT_START || (stage == TE_FAULT_RAISED && te_gdb_listens());
 }
 
 /* Whether a thread with these registers is in the gate or behind it. */

@@ -1,4 +1,4 @@
-/* The runtime's side of --gdb. */
+/* The runtime's side of gdb. */
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/linux/actions.h"
@@ -6,55 +6,110 @@
 #include <string.h>
 #include <sys/uio.h>
 
-/* tileemu_gdb.py has the same numbers. */
+/* The scripts have the same numbers, and the same layout. */
 #define MAGIC UINT64_C(0x21756D65656C6974)
-typedef enum request { LAYOUT, LIFT, COPY, REDIRECT, FAULT, DEATH, PROBE } request;
+typedef enum request { COPY, REDIRECT, SHOW, SHOWN, DEATH } request;
+
+struct te_gdb_layout {
+  uint64_t magic, is_described;
+  uint64_t meeting_place, handler, stack_size;
+  uint64_t path, bias, entry, segments, segment_count;                 /* of the program */
+  uint64_t registers, resume;                                          /* offsets in a thread's state */
+  uint64_t started, inherited, palette, start_row, rows, colsb, tiles; /* likewise */
+  te_arena_layout arenas;
+} te_gdb_layout;
 
 enum { BREAKPOINT = 0xCC, NOP = 0x90 };
 
-/* The dynamic linker's empty function for debuggers: the only one that gdb knows of this early. */
-static void (*meeting_place)(uint64_t magic, request kind, uint64_t, uint64_t, uint64_t,
-                             volatile bool *heard);
+/* The script has a breakpoint here, and reads the arguments. */
+static void meet(request kind, uint64_t first, uint64_t second, uint64_t third) {
+  __asm__ volatile("" : : "r"(kind), "r"(first), "r"(second), "r"(third) : "memory");
+}
+
+/* After an execve, gdb runs the loader up to here. It is the loader's only exported name. */
+__attribute__((visibility("default"))) void te_gdb_arrive(void);
+void te_gdb_arrive(void) {
+  __asm__ volatile("nop" : : : "memory");
+}
+
+/* No compiler sees through these, so the calls are real ones. */
+static __typeof__(meet) *volatile const meeting_place = meet;
+static __typeof__(te_gdb_arrive) *volatile const arrival = te_gdb_arrive;
+
+bool te_gdb_listens(void) {
+  return *(const volatile uint8_t *)te_pointer((uint64_t)meeting_place) == BREAKPOINT;
+}
+
+static uint64_t mask_trap(uint64_t how) {
+  const uint64_t trap = TE_SIGNAL_BIT(SIGTRAP);
+  uint64_t old = 0;
+  TE_SYSTEM(rt_sigprocmask, how, te_address(&trap), te_address(&old), sizeof old);
+  return old & trap;
+}
 
 /* SIGTRAP is unblocked for the call: at a breakpoint that is hit with it blocked, the kernel resets the
  * program's handler. */
 static bool ask(request kind, uint64_t first, uint64_t second, uint64_t third) {
-  if (!meeting_place) return false;
-  const uint64_t trap = TE_SIGNAL_BIT(SIGTRAP);
-  uint64_t mask = 0;
-  volatile bool heard = false;
-  TE_SYSTEM(rt_sigprocmask, SIG_UNBLOCK, te_address(&trap), te_address(&mask), sizeof mask);
-  meeting_place(MAGIC, kind, first, second, third, &heard);
-  if (mask & trap) TE_SYSTEM(rt_sigprocmask, SIG_BLOCK, te_address(&trap), 0, sizeof trap);
-  return heard;
+  if (!te_gdb_listens()) return false;
+  const bool was_blocked = mask_trap(SIG_UNBLOCK);
+  meeting_place(kind, first, second, third);
+  if (was_blocked) mask_trap(SIG_BLOCK);
+  return true;
 }
 
-void te_gdb_start(te_exec_thread *thread) {
-  const uint64_t layout[] = {(uint64_t)te_signal_entry,
-                             TE_RUNTIME_STACK,
-                             offsetof(te_exec_thread, frame.registers),
-                             offsetof(te_exec_thread, scratch.call),
-                             offsetof(te_gate_call, pc),
-                             offsetof(te_gate_call, here),
-                             offsetof(te_exec_thread, tiles.started),
-                             offsetof(te_exec_thread, tiles.inherited),
-                             offsetof(te_exec_thread, machine.state.amx.config.palette),
-                             offsetof(te_exec_thread, machine.state.amx.config.start_row),
-                             offsetof(te_exec_thread, machine.state.amx.config.rows),
-                             offsetof(te_exec_thread, machine.state.amx.config.colsb),
-                             offsetof(te_exec_thread, machine.state.amx.tiles)};
-  if (!te_runtime.options.gdb) return;
-  (void)thread;
-  if (!ask(LAYOUT, te_address(layout), 0, 0)) meeting_place = NULL;
+/* gdb takes the SIGTRAP of this execve for the program's start, so it is kept pending until then. */
+void te_gdb_wrap(const te_invocation *invocation) {
+  mask_trap(SIG_BLOCK);
+  TE_SYSTEM(execve, te_address(invocation->name), te_address(invocation->arguments),
+            te_address(invocation->environment));
+  te_fatal(0, "the loader cannot be started");
+}
+
+static bool was_wrapped(void) {
+  uint64_t pending = 0;
+  return te_runtime.options.gdb && TE_SYSTEM(rt_sigpending, te_address(&pending), sizeof pending) == 0 &&
+         (pending & TE_SIGNAL_BIT(SIGTRAP));
+}
+
+void te_gdb_start(te_exec_thread *thread, const te_loaded_file *program, bool is_described) {
+  te_gdb_layout = (struct te_gdb_layout){MAGIC,
+                                         is_described,
+                                         (uint64_t)meeting_place,
+                                         (uint64_t)te_signal_entry,
+                                         TE_RUNTIME_STACK,
+                                         te_address(te_runtime.executable),
+                                         program->bias,
+                                         program->entry,
+                                         program->segments,
+                                         program->segment_count,
+                                         offsetof(te_exec_thread, frame.registers),
+                                         offsetof(te_exec_thread, resume),
+                                         offsetof(te_exec_thread, tiles.started),
+                                         offsetof(te_exec_thread, tiles.inherited),
+                                         offsetof(te_exec_thread, machine.state.amx.config.palette),
+                                         offsetof(te_exec_thread, machine.state.amx.config.start_row),
+                                         offsetof(te_exec_thread, machine.state.amx.config.rows),
+                                         offsetof(te_exec_thread, machine.state.amx.config.colsb),
+                                         offsetof(te_exec_thread, machine.state.amx.tiles),
+                                         te_describe_arenas()};
+  arrival();
+  if (!was_wrapped()) return;
+  te_raise_fault(thread, thread->resume, &(te_signal_fault){.info.si_signo = SIGTRAP});
+  thread->signals.stage = TE_FAULT_START;
 }
 
 void te_gdb_correct_code(uint64_t address, uint8_t *bytes, size_t size) {
-  if (meeting_place && memchr(bytes, BREAKPOINT, size)) ask(COPY, address, te_address(bytes), size);
+  if (te_gdb_listens() && memchr(bytes, BREAKPOINT, size)) ask(COPY, address, te_address(bytes), size);
 }
 
+/* The kernel reads it, since the signal handler must not fault. */
 static bool breaks_at(uint64_t address) {
   uint8_t first = 0;
-  return meeting_place && te_access_read(address, &first, 1) && first == BREAKPOINT;
+  const struct iovec local = {&first, 1}, remote = {te_pointer(address), 1};
+  if (te_gdb_listens())
+    TE_SYSTEM(process_vm_readv, (uint64_t)TE_SYSTEM(gettid, 0), te_address(&local), 1, te_address(&remote),
+              1);
+  return first == BREAKPOINT;
 }
 
 bool te_gdb_write_code(uint64_t address, const uint8_t *bytes, size_t size) {
@@ -63,67 +118,66 @@ bool te_gdb_write_code(uint64_t address, const uint8_t *bytes, size_t size) {
 
 /* gdb takes one step from where the script puts a thread before it looks: that is what the NOP is for. */
 void te_gdb_emit_header(te_emitter *emitter, uint64_t pc, uint64_t end) {
-  if (!meeting_place) return;
+  if (!te_runtime.options.gdb) return;
   te_emit_64(emitter, MAGIC);
   te_emit_64(emitter, end);
   te_map_pc(emitter, pc);
   TE_EMIT(emitter, NOP);
 }
 
-uint64_t te_gdb_way_to(uint64_t pc, uint64_t entry) {
-  return breaks_at(pc) && ask(REDIRECT, pc, entry - 1, 0) ? pc : entry;
+/* SIGSYS comes after its instruction, so that is where gdb waits. */
+uint64_t te_gdb_way_to(const te_exec_thread *thread, uint64_t pc, uint64_t entry) {
+  if (thread->signals.trapped.info.si_signo == SIGSYS || !breaks_at(pc)) return entry;
+  return ask(REDIRECT, pc, entry - te_runtime.options.gdb, 0) ? pc : entry;
 }
 
-void te_gdb_expect_fault(int32_t number) {
-  if (number == SIGILL) ask(FAULT, 0, 0, 0);
+/* The kernel carries 48 bytes of a siginfo_t, and no owned signal uses the last eight. All that is known of
+ * the signal travels with it, since the user may discard it, or call a function of the program first. */
+typedef struct mark {
+  uint32_t magic;
+  uint16_t trap_number, error_code;
+} mark;
+
+static uint8_t *mark_in(siginfo_t *info) {
+  return (uint8_t *)info + 48 - sizeof(mark);
 }
 
-void te_gdb_expect_death(int32_t number) {
-  ask(DEATH, (uint64_t)number, 0, 0);
+/* gdb takes a SIGILL or SIGSEGV at one of its breakpoints for that breakpoint. The script lifts the user's.
+ * One that is left is gdb's own, which waits to step the instruction again, and so will see the fault itself.
+ */
+bool te_gdb_show(te_exec_thread *thread, const te_signal_fault *signal, uint64_t pc) {
+  const int32_t number = signal->info.si_signo;
+  if (!(TE_SIGNAL_BIT(number) & TE_OWNED_MASK)) return false;
+  const bool has_seen = thread->signals.is_repeated && thread->signals.repeated_pc == pc;
+  thread->signals.is_repeated = false;
+  if (has_seen) ask(SHOWN, 0, 0, 0);
+  if (has_seen || !ask(SHOW, (uint64_t)number, pc, 0)) return false;
+  thread->signals.repeated_pc = pc;
+  thread->signals.is_repeated =
+      (number == SIGILL || number == SIGSEGV) && signal->info.si_code > 0 && breaks_at(pc);
+  if (thread->signals.is_repeated) return true;
+  siginfo_t info = signal->info;
+  const mark made = {(uint32_t)MAGIC, (uint16_t)signal->trap_number, (uint16_t)signal->error_code};
+  memcpy(mark_in(&info), &made, sizeof made);
+  te_queue_signal(&info);
+  return true;
 }
 
-/* Has the kernel try the access, which raises no signal. A write puts back the bytes that were there. */
-static bool is_present(const te_footprint *rows, te_access access) {
-  te_tile copy;
-  struct iovec remote[TE_TILE_ROWS];
-  uint32_t count = 0;
-  uint64_t tried_page = 0;
-  for (uint32_t row = 0; row < rows->rows; row++) { /* a row in a page that has been tried is left out */
-    const uint64_t address = te_row_address(rows, row), last_page = te_page_of(address + rows->row_bytes - 1);
-    if (row > 0 && te_page_of(address) == tried_page && last_page == tried_page) continue;
-    remote[count++] = (struct iovec){te_pointer(address), rows->row_bytes};
-    tried_page = last_page;
-  }
-  const struct iovec local = {&copy, (size_t)count * rows->row_bytes};
-  const uint64_t self = (uint64_t)TE_SYSTEM(gettid, 0), size = local.iov_len;
-  const uint64_t arguments[6] = {self, te_address(&local), 1, te_address(remote), count};
-  return (uint64_t)te_system_call(SYS_process_vm_readv, arguments) == size &&
-         (access != TE_ACCESS_WRITE || (uint64_t)te_system_call(SYS_process_vm_writev, arguments) == size);
+bool te_gdb_has_shown(te_signal_fault *signal) {
+  mark found;
+  memcpy(&found, mark_in(&signal->info), sizeof found);
+  if (found.magic != (uint32_t)MAGIC || !(TE_SIGNAL_BIT(signal->info.si_signo) & TE_OWNED_MASK)) return false;
+  memset(mark_in(&signal->info), 0, sizeof found);
+  signal->trap_number = found.trap_number;
+  signal->error_code = found.error_code;
+  ask(SHOWN, 0, 0, 0);
+  return true;
 }
 
-static uint8_t *map_rows(void *context, const te_footprint *rows, te_access access) {
-  (void)context;
-  return is_present(rows, access) ? te_pointer(rows->address) : NULL;
+void te_gdb_expect_death(void) {
+  ask(DEATH, 0, 0, 0);
 }
 
-/* Only a real fault gives the details that the program's handler is owed. */
-static bool begin_probe(uint64_t address, uint32_t size, te_access access) {
-  return !is_present(&(te_footprint){address, 0, 1, size}, access) && ask(PROBE, true, 0, 0);
+void te_gdb_show_crash(int32_t number) {
+  if (TE_SIGNAL_BIT(number) & TE_OWNED_MASK) ask(SHOW, (uint64_t)number, 0, 0);
 }
-
-static bool read_row(void *context, uint64_t address, void *into, uint32_t size) {
-  (void)context;
-  const bool probing = begin_probe(address, size, TE_ACCESS_READ), done = te_access_read(address, into, size);
-  if (probing) ask(PROBE, false, 0, 0);
-  return done;
-}
-
-static bool write_row(void *context, uint64_t address, const void *from, uint32_t size) {
-  (void)context;
-  const bool probing = begin_probe(address, size, TE_ACCESS_WRITE),
-             done = te_access_write(address, from, size);
-  if (probing) ask(PROBE, false, 0, 0);
-  return done;
-}
-
-const te_memory te_gdb_memory = {.map = map_rows, .read = read_row, .write = write_row};

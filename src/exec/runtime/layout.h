@@ -11,6 +11,7 @@
 #define TE_GS_SPARE_RCX 48
 #define TE_GS_SPARE_OTHER 56
 #define TE_GS_EXIT 64
+#define TE_GS_DEBUGGER 112 /* for parent/gdb/ */
 #define TE_GS_REGISTERS 128
 #define TE_GS_FLAGS 256
 #define TE_GS_MASKS 264

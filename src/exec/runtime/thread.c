@@ -1,6 +1,6 @@
 /* Makes the state of threads, and uses it again when they have ended. */
 #include "exec/runtime/thread.h"
-#include "exec/runtime/gate.h"
+#include "exec/runtime/gdb.h"
 #include <asm/prctl.h>
 #include <string.h>
 
@@ -14,6 +14,7 @@ CHECK_OFFSET(scratch.call, TE_GS_CALL);
 CHECK_OFFSET(scratch.target, TE_GS_TARGET);
 CHECK_OFFSET(scratch.rcx, TE_GS_SPARE_RCX);
 CHECK_OFFSET(scratch.other, TE_GS_SPARE_OTHER);
+CHECK_OFFSET(debugger, TE_GS_DEBUGGER);
 CHECK_OFFSET(frame.registers, TE_GS_REGISTERS);
 CHECK_OFFSET(frame.flags, TE_GS_FLAGS);
 CHECK_OFFSET(frame.masks, TE_GS_MASKS);
@@ -44,6 +45,7 @@ te_exec_thread *te_thread_create(void) {
   thread->entry = entries[te_runtime.vectors];
   thread->miss = te_gate_miss;
   thread->stack_top = (uint8_t *)thread;
+  thread->debugger = &te_gdb_layout;
   thread->selector = TE_SELECTOR_BLOCK;
   thread->frame.flags = FIRST_FLAGS;
   thread->in_use = 1;

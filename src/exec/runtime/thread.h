@@ -43,9 +43,9 @@ typedef struct te_signal_fault {
 typedef enum te_fault_stage {
   TE_FAULT_NONE,
   TE_FAULT_RAISED, /* by the runtime */
-  TE_FAULT_QUEUED, /* with the kernel, for a debugger to see */
   TE_FAULT_SEEN,   /* the kernel has delivered it to the runtime */
-  TE_FAULT_FATAL   /* the program has no handler for it */
+  TE_FAULT_FATAL,  /* the program has no handler for it */
+  TE_FAULT_START   /* it is the SIGTRAP that gdb waits for, at the program's first instruction */
 } te_fault_stage;
 
 typedef struct te_thread_signals {
@@ -62,6 +62,8 @@ typedef struct te_thread_signals {
   te_fault_stage stage;
   te_signal_fault raised; /* to be delivered at `raised_pc` */
   uint64_t raised_pc;
+  bool is_repeated;             /* for gdb to see, the fault is made to come again */
+  uint64_t repeated_pc;         /* at this address */
   te_signal_fault trapped;      /* the program's latest fault, which may be of the runtime's making */
   te_signal_fault access_fault; /* why a function of access.h last failed */
   uint64_t retried_address, retried_epoch;
@@ -98,6 +100,7 @@ struct te_exec_thread {
   uint64_t iret_frame[4]; /* the rest of what IRET takes, which alone can set TF */
   uint8_t selector;       /* the kernel reads it at each system call */
   bool wants_lock, asked_for_tracer;
+  const struct te_gdb_layout *debugger;
   te_frame frame;
   uint64_t resume;      /* the host address at which the program goes on */
   te_rescue_fn *rescue; /* takes over if memory vanishes under the present call; may be NULL */

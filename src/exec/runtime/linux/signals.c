@@ -68,7 +68,6 @@ void te_queue_signal(const siginfo_t *info) {
 
 /* Ends the process with the signal once the handler has returned, so that a core dump shows the context. */
 static void die_of(const siginfo_t *info, ucontext_t *context) {
-  te_gdb_expect_death(info->si_signo);
   te_set_real_action(info->si_signo, TE_HANDLER_DEFAULT);
   *mask_of(context) = ~TE_SIGNAL_BIT(info->si_signo);
   te_queue_signal(info);
@@ -92,9 +91,10 @@ static void block_others(te_thread_signals *signals, ucontext_t *context) {
   *mask_of(context) = ~TE_OWNED_MASK;
 }
 
-/* The context is at the program's instruction. */
+/* The context is at the program's instruction, and gdb has seen the fault. */
 static void pass_fault_on(te_exec_thread *thread, const te_signal_fault *fault, ucontext_t *context) {
   if (!te_handles_fault(thread, fault->info.si_signo)) {
+    te_gdb_expect_death();
     die_of(&fault->info, context);
     return;
   }
@@ -109,14 +109,18 @@ static void pass_fault_on(te_exec_thread *thread, const te_signal_fault *fault, 
  * instruction. */
 static void show_raised(te_exec_thread *thread, ucontext_t *context) {
   te_thread_signals *signals = &thread->signals;
+  const te_signal_fault fault = signals->raised;
+  const te_fault_stage stage = signals->stage;
+  signals->stage = TE_FAULT_NONE;
   go_to(context, signals->raised_pc);
-  if (signals->stage == TE_FAULT_FATAL) {
-    die_of(&signals->raised.info, context);
-    return;
+  if (stage == TE_FAULT_START) {
+    *mask_of(context) &= ~TE_SIGNAL_BIT(SIGTRAP);
+  } else if (stage == TE_FAULT_FATAL) {
+    te_gdb_expect_death();
+    die_of(&fault.info, context);
+  } else if (!te_gdb_show(thread, &fault, pc_of(context))) {
+    pass_fault_on(thread, &fault, context);
   }
-  signals->stage = TE_FAULT_QUEUED;
-  te_gdb_expect_fault(signals->raised.info.si_signo);
-  te_queue_signal(&signals->raised.info);
 }
 
 static bool is_protection_fault(const siginfo_t *info) {
@@ -149,6 +153,7 @@ static void on_runtime_fault(te_exec_thread *thread, const siginfo_t *info, ucon
   } else if (of_memory && thread->rescue) {
     go_to(context, (uint64_t)te_gate_rescue);
   } else {
+    te_gdb_show_crash(info->si_signo);
     die_of(info, context);
   }
 }
@@ -178,7 +183,7 @@ static void on_program_fault(te_exec_thread *thread, const siginfo_t *info, ucon
   const te_gate_call *examiner = examiner_of(fault, translated);
   if (examiner)
     divert(thread, context, examiner);
-  else
+  else if (!te_gdb_show(thread, fault, pc_of(context)))
     pass_fault_on(thread, fault, context);
 }
 
@@ -198,7 +203,7 @@ static void on_sent_signal(te_exec_thread *thread, const siginfo_t *info, uconte
                            bool behind_gate) {
   const uint64_t pc = pc_of(context);
   note_signal(&thread->signals, info, context);
-  if (thread->signals.stage == TE_FAULT_QUEUED || te_companion_leave_by_gate(thread)) return;
+  if (te_companion_leave_by_gate(thread)) return;
   if (!behind_gate) {
     divert(thread, context, NULL);
     return;
@@ -214,10 +219,13 @@ void te_on_signal(int number, siginfo_t *info, void *opaque) {
   const bool is_fault = ((TE_SIGNAL_BIT(number) & TE_OWNED_MASK) || number == SIGFPE) && info->si_code > 0;
   const bool behind_gate =
       te_behind_gate(thread, pc_of(context), (uint64_t)context->uc_mcontext.gregs[REG_RSP]);
+  te_signal_fault signal = fault_of(info, context);
+  const bool was_shown = te_gdb_has_shown(&signal);
+  if (!is_fault && !was_shown && te_gdb_show(thread, &signal, pc_of(context))) return;
   if (!is_fault)
-    on_sent_signal(thread, info, context, behind_gate);
-  else if (thread->signals.stage == TE_FAULT_QUEUED)
-    pass_fault_on(thread, &thread->signals.raised, context);
+    on_sent_signal(thread, &signal.info, context, behind_gate);
+  else if (was_shown)
+    pass_fault_on(thread, &signal, context);
   else if (pc_of(context) == (uint64_t)te_gate_trap)
     show_raised(thread, context);
   else if (behind_gate && !te_companion_in_helper(thread))

@@ -1,8 +1,8 @@
 /* The loader's start. It takes the place of execve: it maps the program and its interpreter into its own
  * process, gives them a first stack, and stays behind as the runtime.
  *
- * It is started as invocation.h says or else, where it must not call execve, as `tileemu-loader SESSION
- * PROGRAM ARGUMENTS...`. */
+ * It is started as invocation.h says or else, by gdb and where it must not call execve, as `tileemu-loader
+ * SESSION PROGRAM ARGUMENTS...`. */
 #include "exec/runtime/channel/channel.h"
 #include "exec/runtime/cpu/cpuid.h"
 #include "exec/runtime/gdb.h"
@@ -26,6 +26,7 @@ static void invoke_directly(char **argv) {
   const te_invocation made =
       te_invoke_loader(&te_runtime.loader, &program, &wanted,
                        te_map_pages(te_invocation_size(&te_runtime.loader, &program, &wanted)));
+  if (te_runtime.options.gdb) te_gdb_wrap(&made);
   process.arguments = (char **)made.arguments;
   process.environment = (char **)made.environment;
   te_accept_invocation(process.environment, &te_runtime.loader, &program_file, &process.name);
@@ -50,10 +51,10 @@ static void load(te_exec_thread *thread) {
   te_unlock();
   /* Only glibc reads CPUID before it has set up thread-local storage, and then for its string functions. */
   te_runtime.library_starts = *path || program.has_thread_locals || program.is_linker;
-  te_start_process(thread, &process, &program, *path ? &interpreter : NULL);
+  const bool is_described = te_start_process(thread, &process, &program, *path ? &interpreter : NULL);
   te_channel_flag(TE_SESSION_ARRIVED);
   te_resume_at(thread, *path ? interpreter.entry : program.entry);
-  te_gdb_start(thread);
+  te_gdb_start(thread, &program, is_described);
 }
 
 int main(int argc, char **argv, char **environment) {

@@ -44,7 +44,7 @@ static uint64_t end_of(const char *text) {
 }
 
 /* What /proc, debuggers and core dumps say of the process. A kernel without checkpoints refuses it. */
-static void tell_kernel(const te_process *process, const te_loaded_file *program, uint64_t stack,
+static bool tell_kernel(const te_process *process, const te_loaded_file *program, uint64_t stack,
                         Elf64_auxv_t *vector, size_t entries) {
   char *const *own_arguments = te_pointer(process->first_stack + sizeof(uint64_t));
   const uint64_t arguments_end = end_of(own_arguments[te_count_words(own_arguments) - 1]),
@@ -64,15 +64,15 @@ static void tell_kernel(const te_process *process, const te_loaded_file *program
                                    .auxv = (__u64 *)vector,
                                    .auxv_size = (uint32_t)(entries * sizeof *vector),
                                    .exe_fd = UINT32_MAX};
-  TE_SYSTEM(prctl, PR_SET_MM, PR_SET_MM_MAP, te_address(&map), sizeof map);
   TE_SYSTEM(prctl, PR_SET_NAME, te_address(basename(process->name)));
+  return TE_SYSTEM(prctl, PR_SET_MM, PR_SET_MM_MAP, te_address(&map), sizeof map) == 0;
 }
 
 static uint64_t push(uint64_t top, const void *bytes, size_t size) {
   return te_address(memcpy(te_pointer(top - size), bytes, size));
 }
 
-void te_start_process(te_exec_thread *thread, const te_process *process, const te_loaded_file *program,
+bool te_start_process(te_exec_thread *thread, const te_process *process, const te_loaded_file *program,
                       const te_loaded_file *interpreter) {
   Elf64_auxv_t vector[MOST_ENTRIES];
   const uint64_t name = push(process->first_stack, process->name, strlen(process->name) + 1);
@@ -85,6 +85,6 @@ void te_start_process(te_exec_thread *thread, const te_process *process, const t
   top = thread->frame.registers[TE_RSP] = push(top, &count, sizeof count);
   if (program->wants_executable_stack)
     TE_SYSTEM(mprotect, te_page_of(process->first_stack), TE_PAGE_BYTES, TE_MAP_CODE | PROT_GROWSDOWN);
-  tell_kernel(process, program, top, vector, entries);
   give_up_rseq();
+  return tell_kernel(process, program, top, vector, entries);
 }

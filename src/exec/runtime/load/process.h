@@ -13,8 +13,9 @@ typedef struct te_process {
   char *own_variables;             /* the text of the loader's, which ends the environment's; or NULL */
 } te_process;
 
-/* Lays out the first stack, and sets the thread's stack pointer. `interpreter` may be NULL. */
-void te_start_process(te_exec_thread *thread, const te_process *process, const te_loaded_file *program,
+/* Lays out the first stack, and sets the thread's stack pointer. `interpreter` may be NULL. False if the
+ * kernel goes on describing the loader to debuggers. */
+bool te_start_process(te_exec_thread *thread, const te_process *process, const te_loaded_file *program,
                       const te_loaded_file *interpreter);
 
 #endif

@@ -4,7 +4,6 @@
 #include "core/amx/amx.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/channel/channel.h"
-#include "exec/runtime/gdb.h"
 #include "exec/runtime/tiles/host.h"
 #include <string.h>
 
@@ -26,13 +25,12 @@ void te_tiles_start(te_exec_thread *thread) {
   te_thread_tiles *tiles = &thread->tiles;
   te_machine *machine = &thread->machine;
   te_channel_claim(tiles);
-  te_machine_init(machine, &te_runtime.options.settings,
-                  te_runtime.options.gdb ? &te_gdb_memory : &te_program_memory);
+  te_machine_init(machine, &te_runtime.options.settings, &te_program_memory);
   machine->gate = te_runtime.options.xcr0_off ? TE_AMX_XCR0_OFF : TE_AMX_XFD_ARMED;
   te_watch_thread(thread);
   machine->state.amx.config_site = tiles->inherited_site;
   /* A fault in untouched memory starts the step again. The checker and the recorder must not see it twice,
-   * and gdb must not see the fault. */
+   * nor a breakpoint of gdb's. */
   if (te_monitor_only_counts(&thread->watch.monitor) && !te_runtime.options.gdb)
     machine->memory = te_untouched_memory;
   if (tiles->inherited[0]) set_config(thread, tiles->inherited, tiles->inherited_site);

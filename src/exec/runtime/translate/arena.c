@@ -164,3 +164,16 @@ const te_pc_map_entry *te_look_up_pc(uint64_t host_pc) {
   TE_BISECT(i, slot->entry_count, slot->entries[i].offset <= host_pc - te_address(slot->start));
   return i ? &slot->entries[i - 1] : NULL;
 }
+
+te_arena_layout te_describe_arenas(void) {
+  return (te_arena_layout){te_address(&arenas),
+                           ARENA_BYTES,
+                           offsetof(te_arena, next),
+                           offsetof(te_arena, start),
+                           offsetof(te_arena, slots),
+                           offsetof(te_arena, slot_count),
+                           sizeof(te_code_slot),
+                           offsetof(te_code_slot, start),
+                           offsetof(te_code_slot, entries),
+                           offsetof(te_code_slot, entry_count)};
+}

@@ -11,7 +11,8 @@ enum { TE_MAX_BLOCK_INSTRUCTIONS = 160, TE_MAX_EMITTED = 2048 /* for one instruc
  * is already the destination's, so a handler is shown that address: the target at GS. */
 enum { TE_PC_AT_TARGET = 0 };
 
-/* Host code from `offset` up to the next entry stands for the instruction at `pc`. */
+/* Host code from `offset` up to the next entry stands for the instruction at `pc`. gdb's scripts read both.
+ */
 typedef struct te_pc_map_entry {
   uint64_t pc;
   uint32_t companion; /* for te_avx512_recover */
@@ -45,5 +46,13 @@ te_pc_map_entry *te_map_pc(te_emitter *emitter, uint64_t pc);
 
 /* NULL if `host_pc` is not in translated code. Safe in a signal handler. */
 const te_pc_map_entry *te_look_up_pc(uint64_t host_pc);
+
+/* By this, gdb's scripts do what te_look_up_pc does: the address of the list, then sizes and offsets. */
+typedef struct te_arena_layout {
+  uint64_t arenas, arena_size, next, start, slots, slot_count;
+  uint64_t slot_size, slot_start, entries, entry_count;
+} te_arena_layout;
+
+te_arena_layout te_describe_arenas(void);
 
 #endif

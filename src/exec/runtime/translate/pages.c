@@ -159,7 +159,7 @@ void te_page_withhold(te_code_page *page, bool withheld) {
 bool te_page_guard(te_code_page *page, uint64_t stack_pointer) {
   if (!is_private_code(page)) return false;
   if (page->guarded || !(te_code_protection(page->node.address) & PROT_WRITE)) return true;
-  if (te_runtime.options.gdb || guard_count >= MOST_GUARDS ||
+  if (guard_count >= MOST_GUARDS ||
       page->node.address - (stack_pointer - STACK_DISTANCE) < 2 * STACK_DISTANCE)
     return false;
   te_pages_were_guarded = true;

@@ -39,9 +39,9 @@ typedef struct te_code_page {
 extern _Atomic uint64_t te_code_epoch;
 extern _Atomic bool te_pages_were_guarded;
 
-/* Whether generated code is withheld until it has been screened. gdb would stop at each such fault. */
+/* Whether generated code is withheld until it has been screened. */
 static inline bool te_watches_code(void) {
-  return !te_runtime.options.gdb && !te_runtime.options.avx2_host;
+  return !te_runtime.options.avx2_host;
 }
 
 static inline uint32_t te_withheld(uint32_t protection) {

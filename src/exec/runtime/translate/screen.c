@@ -60,7 +60,7 @@ static void on_match(void *context, const uint8_t *opcode, te_sensitive_kind kin
   if (address < s->start || address >= s->end) return;
   s->found |= 1U << kind;
   if (te_runtime.options.avx2_host || (kind == TE_SENSITIVE_CPUID && te_runtime.cpuid_faults)) return;
-  /* gdb would stop at each entry into a page that is withheld. */
+  /* gdb's breakpoints would not be hit in a page that runs translated. */
   if (!certain && te_runtime.options.gdb) {
     if (seems_no_opcode(address)) return;
     certain = true;

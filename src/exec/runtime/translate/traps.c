@@ -51,7 +51,7 @@ static void enter_at_trap(te_exec_thread *thread, const te_gate_call *call) {
     patch(block);
   te_unlock();
   if (block)
-    thread->resume = te_gdb_way_to(pc, te_address(block->entry));
+    thread->resume = te_gdb_way_to(thread, pc, te_address(block->entry));
   else
     pass_on(thread, pc, pc);
 }
