@@ -66,9 +66,7 @@ static int start_program(te_parent *parent, const te_loader *loader, te_runnable
   if (program->kind == TE_PROGRAM_UNKNOWN) return ENOEXEC;
   if (program->kind != TE_PROGRAM_LOADABLE)
     return te_start_child(parent, path, (char **)wanted.arguments, environ);
-  const int cause = start_loader(parent, loader, program, &wanted);
-  close(program->file);
-  return cause;
+  return start_loader(parent, loader, program, &wanted);
 }
 
 static int start(te_parent *parent, const te_loader *loader, const char *path, te_error *error) {
