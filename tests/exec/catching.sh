@@ -16,7 +16,7 @@ cases() {
 
 cases hidden after_data after_data_that_decodes after_data_in_a_function look_alikes generated generated_late \
   generated_then_sealed generated_across_pages generated_through_another_view read_into_code moved copied
-cases transparency alignment_and_direction_flags traps_take_no_stack a_signal_takes_only_its_frame \
+cases transparency unusual_flags traps_take_no_stack a_signal_takes_only_its_frame \
   a_handler_has_the_mask_of_the_wait a_restorer_of_its_own proc_shows_the_program freed_kernels_take_no_memory
 cases xsave standard compacted initial_state other_components_leave_the_tiles
 

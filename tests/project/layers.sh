@@ -24,7 +24,7 @@ parent  ${LAYERS% exec *} exec/shared"
 RUNTIME_PARTS="
 channel
 cpu       channel linux/signals.h linux/syscalls.h load/modules.h tiles/state.h translate/cache.h translate/lifetime.h
-linux     channel cpu load/modules.h tiles/state.h translate/cache.h translate/pages.h translate/patch.h translate/place.h
+linux     channel cpu load/modules.h tiles/state.h translate/arena.h translate/cache.h translate/pages.h translate/patch.h translate/place.h
 load      channel cpu linux/actions.h linux/memory.h linux/paths.h translate/cache.h translate/screen.h
 tiles     channel linux/signals.h linux/syscalls.h load/modules.h translate/cache.h translate/companion.h
 translate cpu linux/signals.h linux/syscalls.h load/modules.h tiles/tiles.h"

@@ -23,6 +23,8 @@ static inline te_vector_width leave(te_exec_thread *thread) {
 
 te_vector_width te_gate_run_call(te_exec_thread *thread, const te_gate_call *call) {
   thread->rescue = NULL;
+  if (thread->signals.was_stepping) thread->frame.flags |= TE_TRAP_FLAG;
+  thread->signals.was_stepping = false;
   if (call && call->next) thread->resume = call->next;
   if (call)
     call->function(thread, call);

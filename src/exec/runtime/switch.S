@@ -30,11 +30,13 @@
 
 #define TF 0x100
 #define DF 0x400
+#define NT 0x4000
 #define AC 0x40000
+#define UNUSUAL (TF | DF | NT | AC)
 
 .macro clear_flags
   pushfq
-  andl $~(DF | AC), (%rsp)
+  andl $~UNUSUAL, (%rsp)
   popfq
 .endm
 
@@ -47,7 +49,7 @@
   pop %rax
   mov %gs:TE_GS_SELF, %rbx
   mov %rax, TE_GS_FLAGS(%rbx)
-  test $(DF | AC), %eax
+  test $UNUSUAL, %eax
   jz 1f
   clear_flags
 1:
@@ -169,7 +171,7 @@ label te_gate_enter_ymm
 .Lleave_general:
   /* POPF is slow, and usually only the arithmetic flags are set. The ADD sets OF. */
   mov TE_GS_FLAGS(%rbx), %ecx
-  test $(TF | DF | AC), %ecx
+  test $UNUSUAL, %ecx
   jnz .Lleave_by_iret
   bt $11, %ecx
   setc %al

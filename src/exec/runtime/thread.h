@@ -14,7 +14,8 @@ enum {
   TE_LOOKUP_ENTRIES = 1 << 16,
   TE_RUNTIME_STACK = 128 << 10,
   TE_SIGNAL_STACK = 64 << 10,
-  TE_OWNED_SIGNALS = 4
+  TE_OWNED_SIGNALS = 4,
+  TE_TRAP_FLAG = 0x100
 };
 
 /* The program's registers while the thread is behind the gate. Of each vector, as much is valid as the host

@@ -21,9 +21,18 @@ static uint64_t flags_round(uint64_t flag) {
   return after & flag;
 }
 
-static void alignment_and_direction_flags(void) {
+static volatile int handled;
+
+static void count(int number, siginfo_t *info, void *context) {
+  handled += number == info->si_signo && context;
+}
+
+static void unusual_flags(void) {
+  enum { TF = 1 << 8, DF = 1 << 10, AC = 1 << 18 };
+  static const uint64_t flags[] = {TF, DF, AC};
   start_amx();
-  for (int round = 0; round < ROUNDS; round++) CHECK(flags_round(1 << 18) && flags_round(1 << 10));
+  handle(SIGTRAP, count, 0);
+  for (size_t round = 0; round < ROUNDS; round++) CHECK(flags_round(flags[round % 3]) == flags[round % 3]);
 }
 
 void call_on_stack(void (*function)(void), void *top);
@@ -52,12 +61,7 @@ static void traps_take_no_stack(void) {
   CHECK(stack_used_by(leaf) <= RED_ZONE);
 }
 
-static volatile int handled;
 static long own_process;
-
-static void count(int number, siginfo_t *info, void *context) {
-  handled += number == info->si_signo && context;
-}
 
 static void signal_self(void) {
   long result = SYS_kill;
@@ -179,6 +183,6 @@ static void freed_kernels_take_no_memory(void) {
   CHECK(peak_kilobytes() - early < 1024);
 }
 
-MAIN(CASE(alignment_and_direction_flags), CASE(traps_take_no_stack), CASE(a_signal_takes_only_its_frame),
+MAIN(CASE(unusual_flags), CASE(traps_take_no_stack), CASE(a_signal_takes_only_its_frame),
      CASE(a_handler_has_the_mask_of_the_wait), CASE(a_restorer_of_its_own), CASE(proc_shows_the_program),
      CASE(freed_kernels_take_no_memory))

@@ -4,8 +4,6 @@
 #include "exec/runtime/translate/cache.h"
 #include <asm/prctl.h>
 
-enum { TRAP_FLAG = 0x100 };
-
 typedef struct delivery {
   te_exec_thread *thread;
   te_position place; /* where the program stands: in the latest handler, once one has been entered */
@@ -73,8 +71,6 @@ static void block_others(te_thread_signals *signals) {
 void te_deliver_due(te_exec_thread *thread) {
   te_thread_signals *signals = &thread->signals;
   block_others(signals);
-  if (signals->was_stepping) thread->frame.flags |= TRAP_FLAG;
-  signals->was_stepping = false;
   if (te_fault_leaves_by_trap(thread)) return;
   signals->pending = false;
   const bool has_fault = signals->stage != TE_FAULT_NONE;

@@ -4,12 +4,13 @@
 #include "exec/runtime/cpu/cpuid.h"
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/linux/actions.h"
+#include "exec/runtime/translate/arena.h"
 #include "exec/runtime/translate/cache.h"
 #include "exec/runtime/translate/pages.h"
 #include "exec/runtime/translate/place.h"
 #include <asm/prctl.h>
 
-enum { USER_DISPATCH = 2 /* SYS_USER_DISPATCH */, SYSCALL_BYTES = 2, FS_PREFIX = 0x64, TRAP_FLAG = 0x100 };
+enum { USER_DISPATCH = 2 /* SYS_USER_DISPATCH */, SYSCALL_BYTES = 2, FS_PREFIX = 0x64 };
 
 /* The kernel's frame has only the first word of uc_sigmask. */
 static uint64_t *mask_of(ucontext_t *context) {
@@ -76,8 +77,8 @@ static void die_of(const siginfo_t *info, ucontext_t *context) {
 /* Makes the context go through the gate, to `call`, or with NULL to the delivery of signals. */
 static void divert(te_exec_thread *thread, ucontext_t *context, const te_gate_call *call) {
   greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
-  thread->signals.was_stepping = !call && (*flags & TRAP_FLAG);
-  *flags &= ~(greg_t)TRAP_FLAG;
+  thread->signals.was_stepping = *flags & TE_TRAP_FLAG;
+  *flags &= ~(greg_t)TE_TRAP_FLAG;
   thread->selector = TE_SELECTOR_BLOCK;
   thread->scratch.call = call;
   thread->resume = pc_of(context);
@@ -222,6 +223,9 @@ void te_on_signal(int number, siginfo_t *info, void *opaque) {
   te_signal_fault signal = fault_of(info, context);
   const bool was_shown = te_gdb_has_shown(&signal);
   if (!is_fault && !was_shown && te_gdb_show(thread, &signal, pc_of(context))) return;
+  /* A program that steps itself passes over the runtime's code in one step. */
+  if (number == SIGTRAP && info->si_code == TRAP_TRACE && (behind_gate || te_look_up_pc(pc_of(context))))
+    return;
   if (!is_fault)
     on_sent_signal(thread, &signal.info, context, behind_gate);
   else if (was_shown)
