@@ -1,6 +1,7 @@
 /* A program to run under gdb. Its argument picks what it does; the comments mark lines for the tests. */
 #include "../check/mistakes/amx.h"
 #include <cpuid.h>
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -88,6 +89,44 @@ static void generated_code(void) {
   }
 }
 
+static volatile int *volatile nowhere;
+
+static void leave_handler(int number) {
+  printf("caught signal %d\n", number); /* in the handler */
+  exit(0);
+}
+
+static void go_wrong(const char *how) {
+  if (strcmp(how, "caught") == 0) signal(SIGSEGV, leave_handler), how = "null";
+  if (strcmp(how, "null") == 0) {
+    BARRIER(how); /* before the store */
+    *nowhere = 1; /* null store */
+  }
+  if (strcmp(how, "undefined") == 0) {
+    BARRIER(how);            /* before UD2 */
+    __asm__ volatile("ud2"); /* UD2 */
+  }
+  if (strcmp(how, "sent") == 0) raise(SIGSYS); /* send */
+  if (strcmp(how, "abort") == 0) abort();      /* abort */
+}
+
+/* The runtime has to fault on the pointer. Each pass takes the call further from a trap towards a jump. */
+static void system_calls(void) {
+  for (int pass = 0; pass < 12; pass++) {
+    long result = SYS_open;                                                                 /* number */
+    __asm__ volatile("syscall" : "+a"(result) : "D"(8L), "S"(0L) : "rcx", "r11", "memory"); /* call */
+    if (result != -EFAULT) exit(1);                                                         /* result */
+  }
+}
+
+static void wait_for_input(void) {
+  puts("waiting");
+  fflush(stdout);
+  if (getchar() == EOF) return; /* wait */
+  te_step(1);
+  go_wrong("null");
+}
+
 int main(int argc, char **argv) {
   unsigned eax, ebx, ecx, edx;
   const char *name = argc > 1 ? argv[1] : "";
@@ -104,6 +143,11 @@ int main(int argc, char **argv) {
   if (strcmp(name, "generated") == 0) generated_code();
   if (strcmp(name, "shapes") == 0) configure(8), te_step(1);
   if (strcmp(name, "fork") == 0 && fork() == 0) _exit(work(NULL) != NULL);
+  if (strcmp(name, "calls") == 0) system_calls();
+  if (strcmp(name, "wait") == 0) wait_for_input();
+  if (strcmp(name, "exec") == 0) execl("./other", "other", "", (char *)NULL);
+  if (strcmp(name, "spawn") == 0 && vfork() == 0) _exit(execl("./other", "other", "", (char *)NULL));
+  go_wrong(name);
   int status = 0;
   wait(&status);
   printf("done with '%s': %d, status %d\n", name, c[0][0], status);

@@ -32,10 +32,3 @@ passes() {
 multiplies() { json report.json "(.instructions.by_mnemonic.tdpbssd // 0) == $1"; }
 
 host_has() { grep -qw -m1 "$1" /proc/cpuinfo; }
-
-# both_ways COMMAND...: runs it with what the kernel offers, and then without dispatch and CPUID faulting.
-both_ways() {
-  "$@"
-  echo "now without the kernel's help"
-  TILEEMU_WITHOUT=dispatch,cpuid-faults "$@"
-}

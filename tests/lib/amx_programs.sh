@@ -2,7 +2,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 PROGRAMS=$TOP_SRCDIR/tests/check
 FLAGS=(-D_GNU_SOURCE -O2 -g -pthread -mamx-tile -mamx-int8 -mamx-bf16)
-ulimit -c 0
+ulimit -S -c 0
 
 is_clang() { [[ $($CC --version) == *clang* ]]; }
 

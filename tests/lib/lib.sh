@@ -73,6 +73,13 @@ json() {
   values=$(jq -e "$2" "$1") && [ -n "$values" ] || fail "$1 fails $2:"$'\n'"$(head -c 4000 "$1")"
 }
 
+# both_ways COMMAND...: runs it with all that the kernel offers exec, and then without dispatch and CPUID faulting.
+both_ways() {
+  "$@"
+  echo "now without the kernel's help"
+  TILEEMU_WITHOUT=dispatch,cpuid-faults "$@"
+}
+
 # SCRATCH is shared by the tests of one script, for what they build once.
 run_tests() {
   local name status count=0 failed=0 names=("$@")

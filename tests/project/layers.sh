@@ -33,7 +33,7 @@ translate cpu linux/signals.h linux/syscalls.h load/modules.h tiles/tiles.h"
 # and the last is what the toolchain adds.
 IMPORTS="Zydis[A-Za-z]* basename bcmp memchr memcmp memcpy memmove memset getauxval
   stpcpy stpncpy strchr strcmp strcpy strcspn strlen strncmp strnlen strrchr strspn strstr
-  __libc_start_main __rseq_offset __rseq_size
+  __libc_start_main __rseq_offset __rseq_size _r_debug
   __cxa_finalize __gmon_start__ _ITM_deregisterTMCloneTable _ITM_registerTMCloneTable"
 
 any_of() { (IFS='|' && echo "($*)"); }

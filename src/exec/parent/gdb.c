@@ -44,6 +44,10 @@ char **te_gdb_command(const te_exec_request *request, const char *path, const te
   FILE *out = script ? open_memstream(&text, &size) : NULL;
   if (out) print_words(out, request, script, path, loader);
   if (out && fclose(out) == 0) words = split(text, size);
+  if (words && request->session.avx2_host)
+    fputs(
+        "tileemu: with --host avx2 all code runs from a copy, so gdb stops at faults but at no breakpoint\n",
+        stderr);
   if (!script)
     te_error_set(error, "tileemu: cannot find %s, which is part of its installation", SCRIPT);
   else if (!words)

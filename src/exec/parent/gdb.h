@@ -5,8 +5,8 @@
 #include "exec/parent/parent.h"
 #include "exec/shared/invocation.h"
 
-/* The arguments of a shell that runs gdb, in one allocation; NULL on failure. gdb itself is to have this
- * process's environment, and gives the program at `path` what `environment` adds to that. */
+/* The arguments of a shell that runs gdb, in one allocation; NULL on failure. gdb starts the program at
+ * `path` through the loader. */
 char **te_gdb_command(const te_exec_request *request, const char *path, const te_loader *loader,
                       te_error *error);
 

@@ -3,6 +3,7 @@
 #include "exec/runtime/access.h"
 #include "exec/runtime/linux/actions.h"
 #include "exec/runtime/linux/signals.h"
+#include <link.h>
 #include <string.h>
 #include <sys/uio.h>
 
@@ -92,6 +93,7 @@ void te_gdb_start(te_exec_thread *thread, const te_loaded_file *program, bool is
                                          offsetof(te_exec_thread, machine.state.amx.config.colsb),
                                          offsetof(te_exec_thread, machine.state.amx.tiles),
                                          te_describe_arenas()};
+  if (!is_described) _r_debug.r_map = NULL; /* or gdb would take the loader's libraries for the program's */
   arrival();
   if (!was_wrapped()) return;
   te_raise_fault(thread, thread->resume, &(te_signal_fault){.info.si_signo = SIGTRAP});

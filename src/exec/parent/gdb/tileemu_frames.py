@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import gdb  # type: ignore[import]
 import gdb.unwinder  # type: ignore[import]
-from tileemu_inferior import MAGIC, Layout, layout_of, read_numbers, read_word, register
+from tileemu_inferior import MAGIC, Layout, layout_of, read, read_numbers, read_word, register
 
 REGISTERS = "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15".split()
 CONTEXT_REGISTERS = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip".split()
 CONTEXT_OFFSET = 40  # of those in a ucontext_t
+SIGRETURN, LOAD_SIGRETURN = 15, bytes.fromhex("48c7c00f000000")  # its number, and `mov $15, %rax`
 ENTRY_FORM, OFFSET_LIMIT = "QII", 2**27  # a te_pc_map_entry, whose last word starts with its offset
 
 
@@ -45,11 +46,21 @@ def program_pc(layout: Layout, host_pc: int) -> int | None:
     return passed[-1] if passed else None
 
 
+def registers_in(context: int) -> dict[str, int]:
+    return dict(zip(CONTEXT_REGISTERS, read_numbers(context + CONTEXT_OFFSET, f"{len(CONTEXT_REGISTERS)}Q")))
+
+
+def past_sigreturn(caller: dict[str, int]) -> dict[str, int]:
+    """That system call, which the caller may be at or just after, goes on where the signal came."""
+    ends_handler = caller["rax"] == SIGRETURN and LOAD_SIGRETURN in read(caller["rip"] - 9, 9)
+    return registers_in(caller["rsp"]) if ends_handler else caller
+
+
 def caller_of(frame: gdb.PendingFrame, layout: Layout) -> dict[str, int] | None:
     # A step through an inlined function enters the handler. As a call, gdb runs it to its return.
     if register(frame, "rip") == layout.handler:
-        context = read_numbers(register(frame, "rdx") + CONTEXT_OFFSET, f"{len(CONTEXT_REGISTERS)}Q")
-        return dict(zip(CONTEXT_REGISTERS, context))
+        context = registers_in(register(frame, "rdx"))
+        return {**context, "rip": program_pc(layout, context["rip"]) or context["rip"]}
     thread = register(frame, "gs_base")  # the runtime's stack ends here
     if 0 <= thread - register(frame, "rsp") <= layout.stack_size:
         resume, saved = read_word(thread + layout.resume), read_numbers(thread + layout.registers, "16Q")
@@ -68,6 +79,7 @@ class Unwinder(gdb.unwinder.Unwinder):
         layout = layout_of(frame)
         try:
             caller = caller_of(frame, layout) if layout else None
+            caller = past_sigreturn(caller) if caller else None
         except gdb.error:  # memory or a register that is not there: not one of the runtime's frames
             return None
         if not caller:

@@ -81,7 +81,10 @@ def layout_of(frame: gdb.Frame | gdb.PendingFrame) -> Layout | None:
 
 
 def selected_layout() -> Layout | None:
-    return layout_of(gdb.newest_frame()) if gdb.selected_thread() else None
+    try:
+        return layout_of(gdb.newest_frame())
+    except gdb.error:  # there is no thread, or it is running
+        return None
 
 
 class Lifted:

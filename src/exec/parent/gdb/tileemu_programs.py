@@ -9,7 +9,7 @@ import os
 from typing import Iterator
 
 import gdb  # type: ignore[import]
-from tileemu_inferior import Layout, Lifted, read, read_numbers, run, selected_layout
+from tileemu_inferior import Layout, Lifted, read, read_numbers, read_word, register, run, selected_layout
 from tileemu_requests import Requests
 from tileemu_signals import SIGNALS
 
@@ -38,6 +38,7 @@ def run_to(location: str) -> bool:
 
     gdb would keep the thread library of the loader's libc, and its place for displaced steps."""
     point = gdb.Breakpoint(location, internal=True)
+    point.silent = True
     with settings({"libthread-db-search-path": "/dev/null", "displaced-stepping": "off", "scheduler-locking": "on"}):
         said = run("continue")
     arrived = point.hit_count > 0
@@ -54,14 +55,33 @@ def path_of(layout: Layout) -> str:
     return os.fsdecode(path[:-1])
 
 
+def start_of(layout: Layout) -> int:
+    """The first address at which gdb can be turned to a program that has just been loaded."""
+    if not layout.is_described:
+        return layout.entry
+    return read_word(register(gdb.newest_frame(), "gs_base") + layout.resume)
+
+
 def relocate(layout: Layout, quoted_path: str) -> None:
     """Does without the auxiliary vector: gdb finds the libraries from the dynamic section, once they are loaded."""
+    run(f"exec-file {quoted_path}")
     for index in range(layout.segment_count):
         kind, _, _, address = read_numbers(layout.segments + index * SEGMENT_BYTES, SEGMENT_FORM)
         if kind == PT_DYNAMIC:
             run(f"section .dynamic {layout.bias + address:#x}")
     run(f"symbol-file -o {layout.bias:#x} {quoted_path}")
     gdb.selected_inferior().write_memory(layout.address + 8, b"\1")
+
+
+def turn_to_program(layout: Layout) -> None:
+    quoted_path = '"' + path_of(layout).replace("\\", "\\\\").replace('"', '\\"') + '"'
+    run("nosharedlibrary")
+    if layout.is_described:
+        run(f"file {quoted_path}")
+    else:
+        relocate(layout, quoted_path)
+    # This drops gdb's own breakpoints in the loader's dynamic linker.
+    run(f"set solib-search-path {gdb.parameter('solib-search-path')}")
 
 
 class Place(gdb.Function):
@@ -102,11 +122,34 @@ class Meeting(gdb.Breakpoint):
         if layout and layout.is_described:
             self.requests.answer(gdb.newest_frame())
             return False
-        return not self.is_adopting and bool(layout or is_loader(gdb.current_progspace().filename))
+        if layout or is_loader(gdb.current_progspace().filename):
+            return not self.is_adopting
+        if SIGNALS.has_runtime:
+            gdb.write("tileemu: this process runs without the emulator\n")
+        SIGNALS.note_runtime(False)
+        return False
+
+    def on_stop(self, event: gdb.StopEvent) -> None:
+        """At `catch exec`, the user is to find the program. Running on makes gdb forget to finish with the catch."""
+        points = getattr(event, "breakpoints", ())
+        if self.is_adopting or self in points or not is_loader(gdb.current_progspace().filename):
+            return
+        if not gdb.selected_thread() or selected_layout() or not self.adopt():
+            return
+        commands = "".join(point.commands or "" for point in points).replace("silent\n", "", 1)
+        for point in points:
+            if point.temporary:
+                point.delete()
+        if commands:
+            gdb.execute(commands)
+
+    def on_exit(self, _event: object) -> None:
+        if not self.is_adopting:
+            self.lifted.put_back()
 
     def on_objfile(self, event: gdb.NewObjFileEvent) -> None:
         """The user's breakpoints are not for the loader, nor for a program at the wrong address."""
-        if self.is_adopting or not gdb.selected_thread() or gdb.selected_thread().is_running():
+        if self.is_adopting or not gdb.selected_thread():
             return
         layout = selected_layout()
         if is_loader(event.new_objfile.filename) or (layout and not layout.is_described):
@@ -120,16 +163,11 @@ class Meeting(gdb.Breakpoint):
             if was_loader and not run_to("te_gdb_arrive"):
                 return False
             layout = selected_layout()
-            if not layout or (was_loader and not layout.is_described and not run_to(f"*{layout.entry:#x}")):
+            if not layout or (was_loader and not run_to(f"*{start_of(layout):#x}")):
                 return False
-            path = path_of(layout)
-            quoted = '"' + path.replace("\\", "\\\\").replace('"', '\\"') + '"'
             if was_loader:
-                gdb.write(f"tileemu: the loader has loaded {path!r}\n")
-            run("nosharedlibrary")
-            run(f"file {quoted}")
-            if not layout.is_described:
-                relocate(layout, quoted)
+                gdb.write(f"tileemu: the loader has loaded {path_of(layout)!r}\n")
+            turn_to_program(layout)
             return True
         finally:
             self.lifted.put_back()
@@ -145,6 +183,9 @@ MEETING = Meeting()
 
 
 def start() -> None:
-    run("set exec-file-mismatch off")
+    run("set startup-with-shell on")  # which runs the wrapper
+    with contextlib.suppress(gdb.error):  # gdb 10 and later would take the loader when they attach
+        run("set exec-file-mismatch off")
     gdb.events.new_objfile.connect(MEETING.on_objfile)
-    gdb.events.exited.connect(lambda _event: MEETING.is_adopting or MEETING.lifted.put_back())
+    gdb.events.stop.connect(MEETING.on_stop)
+    gdb.events.exited.connect(MEETING.on_exit)

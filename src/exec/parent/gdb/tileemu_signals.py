@@ -35,6 +35,10 @@ class Signals:
         finally:
             self.is_setting = False
 
+    def note_runtime(self, has_runtime: bool) -> None:
+        self.has_runtime = has_runtime
+        self.apply()
+
     def before_handle(self) -> None:
         """The user's `handle` starts from, and prints, what the user has set."""
         if not self.is_setting:
@@ -65,6 +69,7 @@ class Signals:
 
     def on_exit(self, _event: object) -> None:
         self.expected.clear()
+        self.has_runtime = True
         self.settle()
 
 
