@@ -8,8 +8,8 @@ static const te_command_line command_line = {
     .usage = "[options] FILE",
     .about =
         "Lists the tile and AVX-512 instructions in an x86-64 program, library or object file, and any that\n"
-        "`exec` could not run on the target, which make the exit status 1. It cannot see code that is\n"
-        "generated at run time, nor the libraries that FILE loads.",
+        "`exec` could not run on the target. Those, and code that it cannot read, make the exit status 1.\n"
+        "It cannot see code that is generated at run time, nor the libraries that FILE loads.",
     .examples = "  tileemu scan ./my_test\n"
                 "  tileemu scan --target gnr libkernels.so\n"
                 "  tileemu scan --json - kernel.o | jq .unsupported\n",
@@ -21,14 +21,13 @@ static const te_command_line command_line = {
 #ifdef HAVE_ZYDIS
 #include "exec/scan/listing.h"
 #include "report/summary.h"
-#include <stdlib.h>
 #include <string.h>
 
 static int report(const te_listing *listing, const char *json) {
   te_error error;
   if (!json || strcmp(json, "-") != 0) te_print_listing(stdout, listing);
   if (json && !te_json_save(te_listing_json(listing), json, &error)) return te_complain(&error);
-  return te_listing_has_obstacles(listing) ? TE_EXIT_FAILED : TE_EXIT_OK;
+  return te_listing_is_clean(listing) ? TE_EXIT_OK : TE_EXIT_FAILED;
 }
 
 static int scan(const te_options *options) {
@@ -43,7 +42,7 @@ static int scan(const te_options *options) {
   te_image image;
   const bool read = te_image_open(&image, listing.path, &error) && te_survey_image(&image, &survey, &error);
   const int status = read ? report(&listing, options->json) : (int)te_complain(&error);
-  free(survey.functions.items);
+  te_survey_free(&survey);
   te_image_close(&image);
   return status;
 }

@@ -62,6 +62,83 @@ END
   json out '[.unsupported[] | [.mnemonic, .count, .address]] == [["vexp2ps", 2, "0x40"], ["unknown", 1, "0x4b"]]'
 }
 
+test_goes_on_past_what_it_cannot_decode() {
+  assemble data.o <<'END'
+  .type skips, @function
+skips:
+  jmp 1f
+  .byte 0x48, 0xb8 # the start of a ten-byte MOV
+1:
+  cpuid
+  tilezero %tmm0
+  tilezero %tmm1
+  ret
+  .type runs_into, @function
+runs_into:
+  .byte 0x06, 0x07, 0x0e # no instructions in 64-bit mode
+  tilerelease
+  vexp2ps %zmm1, %zmm2
+END
+  expect 1 tileemu scan --json report.json data.o
+  has out '3 from 0x51 in runs_into'
+  json report.json '.cpuid == 1 and .instructions.by_mnemonic == {tilezero: 2, tilerelease: 1}'
+  json report.json '[.unsupported[].mnemonic] == ["vexp2ps"] and .complete == false'
+  json report.json '[.unread[] | [.function, .count, .address]] == [["skips", 2, "0x42"], ["runs_into", 3, "0x51"]]'
+}
+
+test_vouches_only_for_what_it_read() {
+  echo '.byte 0x06; ret' | assemble unknown.o
+  echo '.data; .byte 1' | assemble no_code.o
+  for file in unknown.o no_code.o; do
+    expect 1 tileemu scan --json report.json $file
+    lacks out 'Nothing is unsupported'
+    json report.json '.complete == false and .unsupported == []'
+  done
+  has out 'no machine code'
+  echo 'je 1f; lock; 1: cmpxchg %eax, (%rdi); ret; .byte 0, 0, 0' | assemble padded.o
+  expect 0 tileemu scan padded.o
+}
+
+# The data is the start of an eleven-byte MOV, which would end just where the hidden code does.
+test_data_that_decodes_hides_nothing() {
+  local data='ret; .byte 0x48, 0xc7, 0x84, 0x24' code='vexp2ps %zmm1, %zmm2; nop; ret'
+  echo "$data; nop; .globl untyped; untyped: $code" | assemble labelled.o
+  expect 1 tileemu scan labelled.o
+  has out 'vexp2ps (not emulated): 1, the first at 0x46 in untyped'
+  echo "$data; 1: $code; jmp 1b" | assemble backward.o
+  expect 1 tileemu scan --json - backward.o
+  json out '[.unread[].address] == ["0x45"] and .complete == false'
+}
+
+# As in glibc, where it would spoil the verdict on every static program.
+test_an_unwind_entry_that_starts_in_padding() {
+  echo 'ret; .byte 0x0f, 0x1f, 0x40; .cfi_startproc; .byte 0; cpuid; ret; .cfi_endproc' | assemble early.o
+  $CC -shared -nostdlib -Wl,--eh-frame-hdr,-z,noexecstack early.o -o early.so
+  expect 0 tileemu scan --json - early.so
+  json out '.cpuid == 1 and .complete'
+}
+
+test_files_without_symbols_or_sections() {
+  need strip
+  kernel
+  $CC -static -nostdlib -Wl,-e,0,--build-id=none,-z,noseparate-code kernel.o -o static
+  strip static -o stripped
+  cp stripped no_sections
+  head -c 8 /dev/zero | dd of=no_sections bs=1 seek=40 conv=notrunc status=none # e_shoff
+  head -c 4 /dev/zero | dd of=no_sections bs=1 seek=60 conv=notrunc status=none # e_shnum and e_shstrndx
+  head -c -100 stripped >cut_short
+  for file in static stripped no_sections cut_short; do
+    expect 0 tileemu scan --json - $file
+    json out '.instructions.total == 4 and .cpuid == 1 and .complete'
+  done
+}
+
+test_more_sections_than_the_header_can_count() {
+  { seq -f '.section .text.%g, "ax"; ret' 66000 && echo tilerelease; } | assemble many.o
+  expect 0 tileemu scan --json - many.o
+  json out '.instructions.total == 1'
+}
+
 test_a_file_without_amx() {
   echo 'mov $0x1023, %eax; ret' | assemble plain.o
   expect 0 tileemu scan --json - plain.o

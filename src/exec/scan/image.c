@@ -19,6 +19,7 @@ static bool read_entry(const te_image *image, uint64_t table, uint64_t index, vo
 }
 
 static bool add_span(te_image *image, uint64_t offset, uint64_t size, uint64_t address, te_error *error) {
+  if (size == 0) return true;
   if (!holds(image, offset, size) || address + size < address)
     return TE_FAIL(error, "byte %llu: code runs past the end of the file", (unsigned long long)offset);
   const te_code_span span = {image->bytes + offset, address, size};
@@ -36,6 +37,12 @@ static const char *string_at(const te_image *image, const Elf64_Shdr *strings, u
   return *text && memchr(text, 0, strings->sh_size - offset) ? text : NULL;
 }
 
+/* Assembly source often gives its functions no type. */
+static bool is_function(const Elf64_Sym *symbol) {
+  return symbol->st_shndx != SHN_UNDEF && (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ||
+                                           symbol->st_info == ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE));
+}
+
 static bool read_symbols(te_image *image, const Elf64_Ehdr *header, const Elf64_Shdr *table,
                          te_error *error) {
   Elf64_Shdr strings, home = {0};
@@ -43,7 +50,7 @@ static bool read_symbols(te_image *image, const Elf64_Ehdr *header, const Elf64_
   if (!read_entry(image, header->e_shoff, table->sh_link, &strings, sizeof strings)) return true;
   for (uint64_t i = 0; i < table->sh_size / sizeof symbol; i++) {
     if (!read_entry(image, table->sh_offset, i, &symbol, sizeof symbol)) break;
-    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+    if (!is_function(&symbol)) continue;
     if (header->e_type == ET_REL && !read_entry(image, header->e_shoff, symbol.st_shndx, &home, sizeof home))
       continue;
     if (!add_function(image, home.sh_offset + symbol.st_value, string_at(image, &strings, symbol.st_name),
@@ -53,11 +60,23 @@ static bool read_symbols(te_image *image, const Elf64_Ehdr *header, const Elf64_
   return true;
 }
 
+/* A count too large for the header is in the first section's. */
+static uint64_t count_sections(const te_image *image, const Elf64_Ehdr *header) {
+  Elf64_Shdr first;
+  if (header->e_shnum || !header->e_shoff) return header->e_shnum;
+  return read_entry(image, header->e_shoff, 0, &first, sizeof first) ? first.sh_size : 0;
+}
+
+/* Linux runs a program whose section headers have been cut off, so only an object file needs them. */
 static bool read_sections(te_image *image, const Elf64_Ehdr *header, te_error *error) {
-  for (uint32_t i = 0; i < header->e_shnum; i++) {
+  const uint64_t count = count_sections(image, header);
+  for (uint64_t i = 0; i < count; i++) {
     Elf64_Shdr section;
-    if (!read_entry(image, header->e_shoff, i, &section, sizeof section))
-      return TE_FAIL(error, "section header %u lies past the end of the file", i);
+    if (!read_entry(image, header->e_shoff, i, &section, sizeof section)) {
+      image->spans.count = 0;
+      return header->e_phnum ||
+             TE_FAIL(error, "section header %llu lies past the end of the file", (unsigned long long)i);
+    }
     const uint64_t address = header->e_type == ET_REL ? section.sh_offset : section.sh_addr;
     const bool code = section.sh_type == SHT_PROGBITS && (section.sh_flags & SHF_EXECINSTR);
     const bool symbols = section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM;
@@ -80,14 +99,31 @@ static bool read_unwind_table(te_image *image, const Elf64_Phdr *segment, te_err
   return true;
 }
 
-/* Segments mix code with data, so they serve only where the sections have been stripped. */
+static bool has_span_in(const te_image *image, const Elf64_Phdr *segment) {
+  for (uint64_t i = 0; i < image->spans.count; i++)
+    if (image->spans.items[i].address - segment->p_vaddr < segment->p_filesz) return true;
+  return false;
+}
+
+/* The file's own headers are often mapped with its code. */
+static bool add_segment(te_image *image, const Elf64_Ehdr *header, const Elf64_Phdr *segment,
+                        te_error *error) {
+  const uint64_t headers = sizeof *header + header->e_phnum * sizeof *segment;
+  const bool has_headers = segment->p_offset == 0 && header->e_phoff == sizeof *header &&
+                           segment->p_filesz >= headers && header->e_entry - segment->p_vaddr >= headers;
+  const uint64_t skipped = has_headers ? headers : 0;
+  return add_span(image, segment->p_offset + skipped, segment->p_filesz - skipped, segment->p_vaddr + skipped,
+                  error);
+}
+
+/* A segment mixes code with data, so it serves only where no section says which part is code. */
 static bool read_segments(te_image *image, const Elf64_Ehdr *header, te_error *error) {
   for (uint32_t i = 0; i < header->e_phnum; i++) {
     Elf64_Phdr segment;
     if (!read_entry(image, header->e_phoff, i, &segment, sizeof segment))
       return TE_FAIL(error, "program header %u lies past the end of the file", i);
-    const bool code = header->e_shnum == 0 && segment.p_type == PT_LOAD && (segment.p_flags & PF_X);
-    if (code && !add_span(image, segment.p_offset, segment.p_filesz, segment.p_vaddr, error)) return false;
+    const bool code = segment.p_type == PT_LOAD && (segment.p_flags & PF_X) && !has_span_in(image, &segment);
+    if (code && !add_segment(image, header, &segment, error)) return false;
     if (segment.p_type == PT_GNU_EH_FRAME && !read_unwind_table(image, &segment, error)) return false;
   }
   return true;
@@ -118,34 +154,39 @@ static bool map_file(te_image *image, int file, te_error *error) {
   if (bytes == MAP_FAILED) return TE_FAIL(error, "%s", strerror(errno));
   image->bytes = bytes;
   image->size = (size_t)status.st_size;
+  image->is_mapped = true;
   return true;
 }
 
-static bool read_image(te_image *image, const char *path, te_error *error) {
-  const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0) return TE_FAIL(error, "%s", strerror(errno));
-  const bool mapped = map_file(image, file, error);
-  close(file);
-  if (!mapped) return false;
+static bool read_tables(te_image *image, te_error *error) {
   Elf64_Ehdr header;
   if (!read_entry(image, 0, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
     return TE_FAIL(error, "not an ELF file; give a program, a shared library or an object file");
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64)
     return TE_FAIL(error, "an ELF file, but not for x86-64");
   if (!read_sections(image, &header, error) || !read_segments(image, &header, error)) return false;
+  if (header.e_entry && !add_function(image, header.e_entry, NULL, error)) return false;
   sort_functions(image);
   return true;
 }
 
+bool te_image_read(te_image *image, const uint8_t *bytes, size_t size, te_error *error) {
+  *image = (te_image){.bytes = bytes, .size = size};
+  return read_tables(image, error);
+}
+
 bool te_image_open(te_image *image, const char *path, te_error *error) {
   *image = (te_image){0};
-  if (read_image(image, path, error)) return true;
+  const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const bool mapped = file >= 0 ? map_file(image, file, error) : TE_FAIL(error, "%s", strerror(errno));
+  if (file >= 0) close(file);
+  if (mapped && read_tables(image, error)) return true;
   te_error_prefix(error, "%s: ", path);
   return false;
 }
 
 void te_image_close(te_image *image) {
-  if (image->bytes) munmap((void *)image->bytes, image->size);
+  if (image->is_mapped) munmap((void *)image->bytes, image->size);
   free(image->spans.items);
   free(image->functions.items);
   *image = (te_image){0};

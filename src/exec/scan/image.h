@@ -21,12 +21,14 @@ typedef struct te_function_start {
 typedef struct te_image {
   const uint8_t *bytes;
   size_t size;
+  bool is_mapped;
   TE_LIST(te_code_span) spans;
   TE_LIST(te_function_start) functions; /* by address, one for each */
 } te_image;
 
-/* Close it whatever the result. */
+/* Close it whatever the result. The second borrows the bytes. */
 bool te_image_open(te_image *image, const char *path, te_error *error);
+bool te_image_read(te_image *image, const uint8_t *bytes, size_t size, te_error *error);
 void te_image_close(te_image *image);
 
 #endif

@@ -32,10 +32,18 @@ static bool next_obstacle(const te_listing *listing, uint32_t *index, obstacle *
   return false;
 }
 
-bool te_listing_has_obstacles(const te_listing *listing) {
+static bool has_obstacles(const te_listing *listing) {
   uint32_t index = 0;
   obstacle found;
   return next_obstacle(listing, &index, &found);
+}
+
+static bool is_complete(const te_survey *survey) {
+  return survey->code_bytes && !survey->unread.count;
+}
+
+bool te_listing_is_clean(const te_listing *listing) {
+  return is_complete(listing->survey) && !has_obstacles(listing);
 }
 
 typedef const char *name_fn(uint32_t index);
@@ -100,14 +108,22 @@ static void print_place(FILE *out, const te_tally *tally) {
   fputc('\n', out);
 }
 
-static void print_functions(FILE *out, const te_survey *survey) {
-  if (survey->functions.count) te_print_figure(out, "functions with tiles", survey->functions.count, "\n");
-  for (uint64_t i = 0; i < survey->functions.count && i < FUNCTIONS_SHOWN; i++) {
-    fprintf(out, "  %" PRIu64 " from ", survey->functions.items[i].count);
-    print_place(out, &survey->functions.items[i]);
+static void print_by_function(FILE *out, const te_tally *tallies, uint64_t count) {
+  for (uint64_t i = 0; i < count && i < FUNCTIONS_SHOWN; i++) {
+    fprintf(out, "  %" PRIu64 " from ", tallies[i].count);
+    print_place(out, &tallies[i]);
   }
-  if (survey->functions.count > FUNCTIONS_SHOWN)
-    fprintf(out, "  and %" PRIu64 " more, which --json lists\n", survey->functions.count - FUNCTIONS_SHOWN);
+  if (count > FUNCTIONS_SHOWN)
+    fprintf(out, "  and %" PRIu64 " more, which --json lists\n", count - FUNCTIONS_SHOWN);
+}
+
+static void print_unread(FILE *out, const te_survey *survey) {
+  if (!survey->code_bytes) fputs("It has no machine code, so nothing was checked.\n", out);
+  if (!survey->unread.count) return;
+  fputs("These bytes could not be decoded. They are data or instructions of a later extension, and what\n"
+        "follows them in their function may have been misread:\n",
+        out);
+  print_by_function(out, survey->unread.items, survey->unread.count);
 }
 
 void te_print_listing(FILE *out, const te_listing *listing) {
@@ -115,7 +131,8 @@ void te_print_listing(FILE *out, const te_listing *listing) {
   te_print_safe(out, listing->path);
   fprintf(out, ", for %s\n", listing->target->title);
   print_family(out, "tile instructions", tile_family(survey));
-  print_functions(out, survey);
+  if (survey->functions.count) te_print_figure(out, "functions with tiles", survey->functions.count, "\n");
+  print_by_function(out, survey->functions.items, survey->functions.count);
   print_family(out, "AVX-512, emulated", vector_family(survey));
   te_print_figure(out, "CPUID", survey->cpuid, "\n");
   fprintf(out, "It %s Linux for tile data, and by default exec %s it AVX-512.\n",
@@ -123,14 +140,14 @@ void te_print_listing(FILE *out, const te_listing *listing) {
           shown_avx512(listing) ? "shows" : "does not show");
   if (survey->requests_permission && !total_of(tile_family(survey)))
     fputs("Its tile instructions are generated at run time, or lie in another file.\n", out);
-  fputs(te_listing_has_obstacles(listing) ? "These stop the program if it reaches them:\n"
-                                          : "Nothing is unsupported.\n",
-        out);
+  if (te_listing_is_clean(listing)) fputs("Nothing is unsupported.\n", out);
+  if (has_obstacles(listing)) fputs("These stop the program if it reaches them:\n", out);
   obstacle found;
   for (uint32_t index = 0; next_obstacle(listing, &index, &found);) {
     fprintf(out, "  %s (%s): %" PRIu64 ", the first at ", found.mnemonic, found.reason, found.tally->count);
     print_place(out, found.tally);
   }
+  print_unread(out, survey);
 }
 
 static json_t *family_json(family members) {
@@ -148,20 +165,26 @@ static json_t *tally_json(const te_tally *tally) {
                    tally->function ? te_json_text(tally->function) : json_null());
 }
 
+static json_t *tallies_json(const te_tally *tallies, uint64_t count) {
+  json_t *list = json_array();
+  for (uint64_t i = 0; i < count; i++) json_array_append_new(list, tally_json(&tallies[i]));
+  return list;
+}
+
 json_t *te_listing_json(const te_listing *listing) {
   const te_survey *survey = listing->survey;
-  json_t *functions = json_array(), *obstacles = json_array();
-  for (uint64_t i = 0; i < survey->functions.count; i++)
-    json_array_append_new(functions, tally_json(&survey->functions.items[i]));
+  json_t *functions = tallies_json(survey->functions.items, survey->functions.count),
+         *obstacles = json_array();
   obstacle found;
   for (uint32_t index = 0; next_obstacle(listing, &index, &found);) {
     json_t *entry = json_pack("{ss ss}", "mnemonic", found.mnemonic, "reason", found.reason);
     json_object_update_new(entry, tally_json(found.tally));
     json_array_append_new(obstacles, entry);
   }
-  return json_pack("{si ss so so so so sI sb sb so}", "version", 1, "target", listing->target->name, "file",
-                   te_json_text(listing->path), "instructions", family_json(tile_family(survey)), "functions",
-                   functions, "avx512", family_json(vector_family(survey)), "cpuid",
+  return json_pack("{si ss so so so so sI sb sb so so sb}", "version", 1, "target", listing->target->name,
+                   "file", te_json_text(listing->path), "instructions", family_json(tile_family(survey)),
+                   "functions", functions, "avx512", family_json(vector_family(survey)), "cpuid",
                    (json_int_t)survey->cpuid, "requests_permission", survey->requests_permission,
-                   "shown_avx512", shown_avx512(listing), "unsupported", obstacles);
+                   "shown_avx512", shown_avx512(listing), "unsupported", obstacles, "unread",
+                   tallies_json(survey->unread.items, survey->unread.count), "complete", is_complete(survey));
 }

@@ -12,8 +12,8 @@ typedef struct te_listing {
   const te_survey *survey;
 } te_listing;
 
-/* Whether the file holds an instruction that would stop it. */
-bool te_listing_has_obstacles(const te_listing *listing);
+/* Whether the file has code, all of it was read, and none of it would stop the program. */
+bool te_listing_is_clean(const te_listing *listing);
 
 void te_print_listing(FILE *out, const te_listing *listing);
 

@@ -4,10 +4,20 @@
 #include "exec/code/heuristics.h"
 #include "exec/code/instruction.h"
 
+/* What is known of a byte: nothing yet, that a branch or call goes there, or that it has been read as a later
+ * byte of an instruction. */
+enum { UNMARKED, TARGET, INSIDE };
+
+enum { LOCK = 0xF0 };
+
 typedef struct sweep {
   te_survey *survey;
   const char *function;
-  te_tally tiles; /* of this function */
+  te_tally tiles, unread; /* of this function */
+  const te_code_span *span;
+  uint64_t at;    /* in the span */
+  uint8_t *marks; /* for each byte of the span */
+  bool in_step;   /* nothing has been unreadable since the last start of a function, or target */
 } sweep;
 
 static void tally(const sweep *state, te_tally *counted, uint64_t address) {
@@ -26,8 +36,19 @@ static void judge(sweep *state, const uint8_t *bytes, size_t size, uint64_t addr
   if (claim == TE_AVX512_UNSUPPORTED) tally(state, &state->survey->unsupported[mnemonic], address);
 }
 
+/* A branch back into an instruction shows that data before its target has swallowed the code there. */
+static void note_target(sweep *state, const ZydisDecodedInstruction *instruction, uint64_t at) {
+  const uint64_t target = at + instruction->length + instruction->raw.imm[0].value.u;
+  if (!state->in_step || !instruction->raw.imm[0].is_relative || target >= state->span->size) return;
+  if (state->marks[target] == INSIDE && state->span->bytes[target - 1] != LOCK)
+    tally(state, &state->unread, state->span->address + target);
+  state->marks[target] = TARGET;
+}
+
 /* Returns the instruction's length, or 0 if the bytes are none. */
-static uint32_t examine(sweep *state, const uint8_t *bytes, size_t size, uint64_t address) {
+static uint32_t examine(sweep *state, uint64_t at, size_t size) {
+  const uint8_t *bytes = state->span->bytes + at;
+  const uint64_t address = state->span->address + at;
   te_x86_instruction tile;
   if (te_x86_decode(bytes, size, &tile) == TILEEMU_OK) {
     tally(state, &state->survey->tile[tile.opcode], address);
@@ -36,10 +57,12 @@ static uint32_t examine(sweep *state, const uint8_t *bytes, size_t size, uint64_
   }
   ZydisDecodedInstruction instruction;
   if (!te_decode_quickly(bytes, size, &instruction)) {
-    const uint32_t length = te_vector_encoding_length(bytes, size);
+    const uint32_t length = state->in_step ? te_vector_encoding_length(bytes, size) : 0;
     if (length) tally(state, &state->survey->undecodable, address);
     return length;
   }
+  memset(state->marks + at + 1, INSIDE, instruction.length - 1U);
+  note_target(state, &instruction, at);
   state->survey->cpuid += instruction.mnemonic == ZYDIS_MNEMONIC_CPUID;
   if (instruction.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
       instruction.opcode_map > ZYDIS_OPCODE_MAP_0F)
@@ -47,33 +70,70 @@ static uint32_t examine(sweep *state, const uint8_t *bytes, size_t size, uint64_
   return instruction.length;
 }
 
-/* Bytes that are no instruction mean data, which would only give false findings, so the rest is left unread.
- */
-static bool survey_function(sweep *state, const te_code_span *span, uint64_t start, uint64_t end) {
-  state->tiles = (te_tally){0};
-  for (uint32_t length = 1; length && start < end; start += length)
-    length = examine(state, span->bytes + start, end - start, span->address + start);
-  return !state->tiles.count || TE_LIST_ADD(state->survey->functions, state->tiles);
+/* No instruction reaches over a target, so data that a jump skips cannot swallow the code after it. */
+static size_t room_at(const sweep *state, uint64_t at, uint64_t end) {
+  size_t room = 1;
+  while (room < ZYDIS_MAX_INSTRUCTION_LENGTH && at + room < end && state->marks[at + room] != TARGET) room++;
+  return room;
 }
 
-static bool survey_span(sweep *state, const te_image *image, const te_code_span *span) {
-  uint64_t start = 0;
-  state->function = NULL;
+/* Linkers pad with zeros, and older C libraries jump over a LOCK prefix when there is one thread. */
+static bool is_harmless(uint8_t byte, size_t room) {
+  return room == 1 && (byte == 0 || byte == LOCK);
+}
+
+/* The unwind entry of a signal's return code starts a byte early, in the padding before it. */
+static bool is_padding_past(const sweep *state, uint64_t at, uint64_t end) {
+  ZydisDecodedInstruction padding;
+  return end < state->span->size && te_decode_quickly(state->span->bytes + at, end + 1 - at, &padding) &&
+         padding.mnemonic == ZYDIS_MNEMONIC_NOP && at + padding.length == end + 1;
+}
+
+static bool survey_function(sweep *state, uint64_t end) {
+  state->tiles = state->unread = (te_tally){0};
+  state->in_step = true;
+  while (state->at < end) {
+    const uint64_t at = state->at;
+    state->in_step |= state->marks[at] == TARGET;
+    const size_t room = room_at(state, at, end);
+    uint64_t length = examine(state, at, room);
+    if (!length && at + room == end && is_padding_past(state, at, end)) length = room + 1;
+    if (!length && !is_harmless(state->span->bytes[at], room)) {
+      tally(state, &state->unread, state->span->address + at);
+      state->in_step = false;
+    }
+    state->at += length ? length : 1;
+  }
+  return (!state->tiles.count || TE_LIST_ADD(state->survey->functions, state->tiles)) &&
+         (!state->unread.count || TE_LIST_ADD(state->survey->unread, state->unread));
+}
+
+static bool survey_span(sweep *state, const te_image *image) {
+  const te_code_span *span = state->span;
+  state->survey->code_bytes += span->size;
   state->survey->requests_permission |= te_requests_tile_permission(span->bytes, span->size);
   TE_BISECT(i, image->functions.count, image->functions.items[i].address < span->address);
   for (; i < image->functions.count; i++) {
     const uint64_t next = image->functions.items[i].address - span->address;
     if (next >= span->size) break;
-    if (!survey_function(state, span, start, next)) return false;
-    start = next;
+    if (!survey_function(state, next)) return false;
     state->function = image->functions.items[i].name;
   }
-  return survey_function(state, span, start, span->size);
+  return survey_function(state, span->size);
 }
 
 bool te_survey_image(const te_image *image, te_survey *survey, te_error *error) {
-  sweep state = {.survey = survey};
-  for (uint64_t i = 0; i < image->spans.count; i++)
-    if (!survey_span(&state, image, &image->spans.items[i])) return TE_FAIL(error, "out of memory");
+  for (uint64_t i = 0; i < image->spans.count; i++) {
+    const te_code_span *span = &image->spans.items[i];
+    sweep state = {.survey = survey, .span = span, .marks = calloc(span->size, 1)};
+    const bool done = state.marks && survey_span(&state, image);
+    free(state.marks);
+    if (!done) return TE_FAIL(error, "out of memory");
+  }
   return true;
+}
+
+void te_survey_free(te_survey *survey) {
+  free(survey->functions.items);
+  free(survey->unread.items);
 }

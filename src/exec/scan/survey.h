@@ -17,12 +17,13 @@ typedef struct te_survey {
   te_tally emulated[ZYDIS_MNEMONIC_MAX_VALUE + 1], unsupported[ZYDIS_MNEMONIC_MAX_VALUE + 1];
   te_tally undecodable;        /* vector instructions that are newer than the decoder */
   TE_LIST(te_tally) functions; /* the tile instructions of each function that has any */
-  uint64_t cpuid;
+  TE_LIST(te_tally) unread;    /* each function's bytes that are no instruction, or were misread */
+  uint64_t code_bytes, cpuid;
   bool requests_permission;
 } te_survey;
 
-/* `survey` starts as all zero, and the caller frees its `functions.items`. The judgement is for a host with
- * AVX2 alone. */
+/* `survey` starts as all zero; free it whatever the result. The judgement is for a host with AVX2 alone. */
 bool te_survey_image(const te_image *image, te_survey *survey, te_error *error);
+void te_survey_free(te_survey *survey);
 
 #endif
