@@ -148,6 +148,35 @@ START_TEST(any_walk_agrees_with_a_plain_replay) {
 }
 END_TEST
 
+/* Each thread has a machine and two pages to be saved when it ends, nearly all of them zero. */
+START_TEST(short_threads_leave_a_short_history) {
+  enum { SHORT_THREADS = 500, EACH = 3, BYTES_PER_INSTRUCTION = 1024 };
+  char *text;
+  size_t size;
+  FILE *out = open_memstream(&text, &size);
+  fputs(".tilecfg cfg tmm0=1x4\n.memory open\n", out);
+  for (uint32_t thread = 1; thread <= SHORT_THREADS; thread++)
+    fprintf(out,
+            ".thread %u\n.write [%u] u32 = { %u }\nldtilecfg [cfg]\ntileloadd tmm0, [%u], 4\n"
+            "tilestored [%u], 4, tmm0\n.exit\n",
+            thread, AREA, thread, AREA, 2 * AREA);
+  fclose(out);
+  te_timeline *timeline = test_timeline(text);
+  te_timeline_seek(timeline, UINT64_MAX);
+  ck_assert_uint_eq(timeline->instructions.count, SHORT_THREADS * EACH);
+  ck_assert_uint_lt(timeline->undo.log.size, SHORT_THREADS * EACH * BYTES_PER_INSTRUCTION);
+  for (uint32_t thread = SHORT_THREADS; thread > 0; thread--) {
+    ck_assert(te_timeline_seek(timeline, te_after(thread * EACH)));
+    const te_contents contents = te_timeline_contents(timeline, thread);
+    uint32_t stored;
+    ck_assert(te_guest_read(&contents.guest, 2 * AREA, &stored, sizeof stored));
+    ck_assert_uint_eq(stored, thread);
+  }
+  te_timeline_destroy(timeline);
+  free(text);
+}
+END_TEST
+
 START_TEST(a_spool_reads_back_from_file_and_memory) {
   enum { WORDS = 5 << 18, PIECE = 3000 };
   te_spool spool = {0};
@@ -184,6 +213,7 @@ END_TEST
 
 void test_suite(TCase *tests) {
   tcase_add_loop_test(tests, any_walk_agrees_with_a_plain_replay, 0, 2 * FLAVOURS);
+  tcase_add_test(tests, short_threads_leave_a_short_history);
   tcase_add_test(tests, a_spool_reads_back_from_file_and_memory);
   tcase_add_test(tests, what_precedes_an_error_can_still_be_walked);
 }

@@ -12,16 +12,17 @@ typedef enum entry_kind {
   ENTRY_NEW_THREAD
 } entry_kind;
 
-/* It follows its bytes, which are left out if they are all zero. */
+enum { MAX_ENTRY_BYTES = 8192, MOST_PIECES = 64, PIECE_UNIT = 64 };
+
+/* It follows its bytes. Pieces that are all zero are left out, as most of a short thread's tiles and pages
+ * are. */
 typedef struct entry {
   uint64_t address;
+  uint64_t pieces; /* a bit for each one that is there */
   uint32_t thread, buffer_count;
   uint32_t size;
-  uint16_t kind;
-  uint8_t is_zero, open_memory;
+  uint16_t kind, open_memory;
 } entry;
-
-enum { MAX_ENTRY_BYTES = 8192 };
 
 typedef struct saved_replay {
   te_settings settings;
@@ -49,14 +50,25 @@ te_thread *te_live_thread(const te_replay *replay, uint32_t id) {
   return NULL;
 }
 
+static uint32_t piece_stride(const entry *last) {
+  return (last->size + MOST_PIECES * PIECE_UNIT - 1) / (MOST_PIECES * PIECE_UNIT) * PIECE_UNIT;
+}
+
+static uint32_t piece_size(const entry *last, uint32_t at) {
+  return last->size - at < piece_stride(last) ? last->size - at : piece_stride(last);
+}
+
 /* NULL stands for zeros. */
 static void put(te_undo *undo, const te_replay *replay, entry_kind kind, uint64_t address, const void *data,
                 uint32_t size) {
   const uint8_t *bytes = data;
-  const bool is_zero = !bytes || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
-  const entry last = {address, replay->thread_id,  (uint32_t)replay->guest.buffer_count, size, kind,
-                      is_zero, replay->open_memory};
-  if (!is_zero) te_spool_append(&undo->log, bytes, size);
+  entry last = {address, 0,    replay->thread_id,  (uint32_t)replay->guest.buffer_count,
+                size,    kind, replay->open_memory};
+  for (uint32_t at = 0, piece = 0; bytes && at < size; at += piece_stride(&last), piece++) {
+    if (!bytes[at] && memcmp(bytes + at, bytes + at + 1, piece_size(&last, at) - 1) == 0) continue;
+    te_spool_append(&undo->log, bytes + at, piece_size(&last, at));
+    last.pieces |= UINT64_C(1) << piece;
+  }
   te_spool_append(&undo->log, &last, sizeof last);
 }
 
@@ -200,6 +212,18 @@ static bool restore_entry(te_replay *replay, const entry *last, const payload *s
   return true;
 }
 
+/* They end at offset `end` of the log. Returns where they start. */
+static uint64_t read_pieces(te_undo *undo, const entry *last, uint64_t end, uint8_t *bytes) {
+  memset(bytes, 0, last->size);
+  for (uint64_t left = last->pieces; left;) {
+    const uint32_t piece = MOST_PIECES - 1 - (uint32_t)__builtin_clzll(left), at = piece * piece_stride(last);
+    left ^= UINT64_C(1) << piece;
+    end -= piece_size(last, at);
+    te_spool_read(&undo->log, end, bytes + at, piece_size(last, at));
+  }
+  return end;
+}
+
 bool te_undo_restore(te_undo *undo, te_replay *replay, uint64_t from, uint64_t to, te_error *error) {
   payload saved = {{0}};
   uint64_t end = from + 1 < undo->snapshots.count ? undo->snapshots.items[from + 1] : undo->log.size;
@@ -208,12 +232,7 @@ bool te_undo_restore(te_undo *undo, te_replay *replay, uint64_t from, uint64_t t
     entry last;
     end -= sizeof last;
     te_spool_read(&undo->log, end, &last, sizeof last);
-    if (last.is_zero) {
-      memset(saved.bytes, 0, last.size);
-    } else {
-      end -= last.size;
-      te_spool_read(&undo->log, end, saved.bytes, last.size);
-    }
+    end = read_pieces(undo, &last, end, (uint8_t *)&saved);
     if (!te_spool_check(&undo->log, error) || !restore_entry(replay, &last, &saved, error)) return false;
   }
   return true;
