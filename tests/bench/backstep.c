@@ -45,7 +45,8 @@ static void fill(te_tile *tile) {
 }
 
 static void run(worker *own, tileemu_opcode opcode, uint8_t tile, const void *memory) {
-  const te_op op = {opcode, 1 + opcode, .amx = {(uintptr_t)memory, 64, 0, tile, 4 + tile / 2, 6 + tile % 2}};
+  const te_op op = {opcode, 1 + opcode,
+                    .amx = {(uintptr_t)memory, 64, .tile = tile, .a = 4 + tile / 2, .b = 6 + tile % 2}};
   te_event event;
   if (!te_step(&own->machine, &op, &event)) abort();
   count++;
