@@ -31,6 +31,12 @@ x86)
   printf '\xC4\xE2\x7B\x4B\x4C\x88\x40\xC4\xE2\x62\x5C\xC1\x64\x67\xC4\xE2\x78\x49\x00' >vex
   printf '\x62\xF3\x7D\x48\x07\xCA\x05\x62\xFA\x7B\x08\x4B\x4C\x08\x40' >evex
   ;;
+elf)
+  echo '.globl f; .type f, @function; f: .cfi_startproc; jmp 1f; .byte 6; 1: cpuid; tilezero %tmm0
+    vpaddd %zmm1, %zmm2, %zmm3; ret; .cfi_endproc' | cc -c -x assembler - -o object
+  cc -shared -nostdlib -Wl,-N,--eh-frame-hdr,--build-id=none object -o library 2>/dev/null
+  ;;
+session) set -- "$@" -close_fd_mask=2 ;;
 commands)
   for end in '' ' '; do
     printf '%s\n' 'break nan' 'watch tmm0[0,1]' 'watch r16' 'watch [c]' continue 'step 3' 'print tmm2 bf16' 'print r8 bf16' \
