@@ -50,7 +50,8 @@ static void start_plausibly(te_session *session) {
   for (uint32_t i = 0; i < FEW; i++) session->mailboxes[i].state = TE_MAILBOX_POSTED;
   memcpy(te_session_ring(session, 0), &entry, sizeof entry);
   session->slots[0].ring_head = sizeof entry;
-  session->slots[0].findings.count = session->slot_count = 1;
+  session->slots[0].findings.count = 1;
+  session->slot_count = 1;
   session->flags = TE_SESSION_ARRIVED;
 }
 
