@@ -62,6 +62,25 @@ static bool set_avx512(void *context, const char *value, te_error *error) {
   }
 }
 
+static const char *flag_name(uint32_t flag) {
+  return *te_cpuid_bits[flag].name ? te_cpuid_bits[flag].name : NULL;
+}
+
+static bool set_feature(void *context, const char *value, te_error *error) {
+  static const te_vocabulary names = {"feature", TE_CPU_FLAG_COUNT, flag_name};
+  for (;; value++) {
+    const size_t length = strcspn(value, ",");
+    uint32_t flag;
+    if (length < 2 || (*value != '+' && *value != '-'))
+      return TE_FAIL(error, "'%.*s' is not +NAME or -NAME, with a name from /proc/cpuinfo", (int)length,
+                     value);
+    if (!te_name_read(&names, value + 1, length - 1, &flag, error)) return false;
+    te_cpu_change(&((te_exec_request *)context)->session.changes, (te_cpu_flag)flag, *value == '+');
+    value += length;
+    if (!*value) return true;
+  }
+}
+
 static const char *host_name(uint32_t value) {
   return value ? "avx2" : "native";
 }
@@ -151,6 +170,8 @@ const te_command_line te_exec_command_line = {
             {"avx512", 0, "LIST",
              "the modules that see the target's AVX-512 and model: auto (default), all, none, or names",
              set_avx512},
+            {"feature", 0, "+NAME,-NAME", "show or hide CPU features, by the names of /proc/cpuinfo",
+             set_feature},
             {"host", 0, "native|avx2", "avx2 uses nothing newer of this CPU, and emulates all AVX-512",
              set_host},
             {"gdb", 0, NULL, "run the program in gdb, which gains `tile config` and `tile print`", set_gdb},
@@ -172,6 +193,7 @@ static bool complete(te_exec_request *request, te_error *error) {
     request->session.settings.backend = TILEEMU_BACKEND_AVX2;
   request->session.record = options->record != NULL;
   request->session.check = options->check;
+  request->session.xcr0_off |= te_removed_with(&request->session.changes, TE_CPU_AMX_TILE) != TE_CPU_NONE;
   const char *without = getenv("TILEEMU_WITHOUT");
   request->session.no_dispatch = without && strstr(without, "dispatch");
   request->session.no_cpuid_faults = without && strstr(without, "cpuid-faults");

@@ -57,6 +57,7 @@ go_works() {
   (cd goroutines && GOCACHE=$SCRATCH/go GOFLAGS=-buildvcs=false GOPROXY=off go build -o ../built "$@")
   both_ways run 0 --permission strict --check -- ./built
   multiplies 1600
+  has err 'not checked against heap blocks'
 }
 test_go() { go_works; }
 test_go_pie() { go_works -buildmode=pie; }

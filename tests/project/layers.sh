@@ -23,7 +23,7 @@ parent  ${LAYERS% exec *} exec/shared"
 # since translated code runs their handlers and the handlers withdraw translated code.
 RUNTIME_PARTS="
 channel
-cpu       channel linux/signals.h linux/syscalls.h load/modules.h tiles/state.h translate/cache.h translate/lifetime.h
+cpu       channel linux/actions.h linux/signals.h linux/syscalls.h load/modules.h tiles/state.h translate/cache.h translate/companion.h translate/lifetime.h translate/patch.h
 linux     channel cpu load/modules.h tiles/state.h translate/arena.h translate/cache.h translate/pages.h translate/patch.h translate/place.h
 load      channel cpu linux/actions.h linux/memory.h linux/paths.h translate/cache.h translate/screen.h
 tiles     channel linux/signals.h linux/syscalls.h load/modules.h translate/cache.h translate/companion.h

@@ -52,8 +52,11 @@ typedef struct te_avx512_state {
   const struct te_avx512_host *host;
 } te_avx512_state;
 
-#define TE_EXTENSION(name) (UINT64_C(1) << TE_CPU_##name)
-_Static_assert(TE_CPU_FLAG_COUNT <= 64, "each CPUID flag has a bit");
+#define TE_EXTENSION(name) (UINT64_C(1) << (TE_CPU_##name - TE_CPU_AVX512F))
+_Static_assert(TE_CPU_FLAG_COUNT - TE_CPU_AVX512F <= 64, "each of the companion's CPUID flags has a bit");
+
+/* The extensions that an instruction needs; 0 for all that are not the companion's. */
+uint64_t te_extension_of(const ZydisDecodedInstruction *instruction);
 
 /* The instruction sets that the host runs by itself. */
 typedef struct te_avx512_host {

@@ -4,7 +4,7 @@
 #define LENGTHS(name)                                                                                        \
   ZYDIS_ISA_SET_##name##_128 : case ZYDIS_ISA_SET_##name##_256 : case ZYDIS_ISA_SET_##name##_512
 
-uint64_t te_extension_of(const ZydisDecodedInstruction *instruction) {
+static uint64_t main_extension_of(const ZydisDecodedInstruction *instruction) {
   /* clang-format off */
   switch (instruction->meta.isa_set) {
   case LENGTHS(AVX512_VNNI): return TE_EXTENSION(AVX512_VNNI);
@@ -22,14 +22,20 @@ uint64_t te_extension_of(const ZydisDecodedInstruction *instruction) {
   case ZYDIS_ISA_SET_AVX512_FP16_128N:
   case ZYDIS_ISA_SET_AVX512_FP16_SCALAR: return TE_EXTENSION(AVX512_FP16);
   case ZYDIS_ISA_SET_AVX512ER_512:
-  case ZYDIS_ISA_SET_AVX512ER_SCALAR:
-  case ZYDIS_ISA_SET_AVX512PF_512:
+  case ZYDIS_ISA_SET_AVX512ER_SCALAR: return TE_EXTENSION(AVX512ER);
+  case ZYDIS_ISA_SET_AVX512PF_512: return TE_EXTENSION(AVX512PF);
   case ZYDIS_ISA_SET_AVX512_4FMAPS_512:
-  case ZYDIS_ISA_SET_AVX512_4FMAPS_SCALAR:
-  case ZYDIS_ISA_SET_AVX512_4VNNIW_512: return TE_EXTENSION(AVX512ER); /* all Xeon Phi's */
-  case ZYDIS_ISA_SET_AVX512F_KOP:
-  case ZYDIS_ISA_SET_AVX512BW_KOP:
-  case ZYDIS_ISA_SET_AVX512DQ_KOP: return TE_EXTENSION(AVX512F);
+  case ZYDIS_ISA_SET_AVX512_4FMAPS_SCALAR: return TE_EXTENSION(AVX512_4FMAPS);
+  case ZYDIS_ISA_SET_AVX512_4VNNIW_512: return TE_EXTENSION(AVX512_4VNNIW);
+  case LENGTHS(AVX512CD): return TE_EXTENSION(AVX512CD);
+  case LENGTHS(AVX512BW):
+  case ZYDIS_ISA_SET_AVX512BW_128N:
+  case ZYDIS_ISA_SET_AVX512BW_KOP: return TE_EXTENSION(AVX512BW);
+  case LENGTHS(AVX512DQ):
+  case ZYDIS_ISA_SET_AVX512DQ_128N:
+  case ZYDIS_ISA_SET_AVX512DQ_SCALAR:
+  case ZYDIS_ISA_SET_AVX512DQ_KOP: return TE_EXTENSION(AVX512DQ);
+  case ZYDIS_ISA_SET_AVX512F_KOP: return TE_EXTENSION(AVX512F);
   case ZYDIS_ISA_SET_AVX_VNNI: return TE_EXTENSION(AVX_VNNI);
   case ZYDIS_ISA_SET_GFNI:
   case ZYDIS_ISA_SET_AVX_GFNI: return TE_EXTENSION(GFNI);
@@ -38,6 +44,21 @@ uint64_t te_extension_of(const ZydisDecodedInstruction *instruction) {
   default: return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ? TE_EXTENSION(AVX512F) : 0;
   }
   /* clang-format on */
+}
+
+static bool has_one_length(ZydisISASet set) {
+  return set == ZYDIS_ISA_SET_AVX512F_SCALAR || set == ZYDIS_ISA_SET_AVX512F_128N ||
+         set == ZYDIS_ISA_SET_AVX512BW_128N || set == ZYDIS_ISA_SET_AVX512DQ_SCALAR ||
+         set == ZYDIS_ISA_SET_AVX512DQ_128N || set == ZYDIS_ISA_SET_AVX512_FP16_SCALAR ||
+         set == ZYDIS_ISA_SET_AVX512_FP16_128N || set == ZYDIS_ISA_SET_AVX512ER_SCALAR ||
+         set == ZYDIS_ISA_SET_AVX512_4FMAPS_SCALAR;
+}
+
+uint64_t te_extension_of(const ZydisDecodedInstruction *instruction) {
+  const bool is_shortened = instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX &&
+                            instruction->avx.vector_length < 512 &&
+                            !has_one_length(instruction->meta.isa_set);
+  return main_extension_of(instruction) | (is_shortened ? TE_EXTENSION(AVX512VL) : 0);
 }
 
 static te_vector_operand operand_of(const ZydisDecodedOperand *operand) {

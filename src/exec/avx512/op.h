@@ -75,10 +75,6 @@ struct te_vector_op {
   uint16_t opcode; /* as TE_VEX spells it */
 };
 
-/* The extensions that an instruction needs; 0 for all that are not the companion's. AVX512F stands for CD,
- * BW, DQ and VL too, which every AVX-512 CPU since Skylake has with it. */
-uint64_t te_extension_of(const ZydisDecodedInstruction *instruction);
-
 /* NULL if the instruction is not implemented. */
 const te_vector_row *te_vector_row_of(ZydisMnemonic mnemonic);
 

@@ -11,7 +11,8 @@ te_avx512_host te_avx512_host_of(const te_host_cpu *cpu) {
   host.zmm = has[TE_CPU_AVX512F] && (cpu->xcr0 & TE_XCR0_AVX512) == TE_XCR0_AVX512;
   host.usable = !host.zmm || (has[TE_CPU_AVX512CD] && has[TE_CPU_AVX512BW] && has[TE_CPU_AVX512DQ] &&
                               has[TE_CPU_AVX512VL]);
-  for (uint32_t flag = 0; flag < TE_CPU_FLAG_COUNT; flag++) host.extensions |= (uint64_t)has[flag] << flag;
+  for (uint32_t flag = TE_CPU_AVX512F; flag < TE_CPU_FLAG_COUNT; flag++)
+    host.extensions |= (uint64_t)has[flag] << (flag - TE_CPU_AVX512F);
   for (uint32_t i = TE_XSTATE_MASKS; host.zmm && i <= TE_XSTATE_HIGH_ZMM; i++)
     host.offsets[i] = te_host_cpuid(cpu, TE_LEAF_XSAVE, i).word[TE_EBX];
   if (!host.zmm)

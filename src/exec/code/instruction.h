@@ -80,4 +80,10 @@ static inline uint64_t te_address_sum(const te_operand_address *address, const u
   return sum;
 }
 
+/* With the cut and the base. For the program, GS has base 0. */
+static inline uint64_t te_linear_address(const te_operand_address *address, const uint64_t *registers) {
+  const uint64_t sum = te_address_sum(address, registers);
+  return (address->address32 ? (uint32_t)sum : sum) + (address->thread_local ? te_fs_base() : 0);
+}
+
 #endif

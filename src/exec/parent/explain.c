@@ -1,7 +1,9 @@
-/* Advice that only `exec` can give: about the compiler, and about a run in which nothing was multiplied. */
+/* Advice that only `exec` can give: about the compiler, about programs that it could not emulate, and about a
+ * run in which nothing was multiplied. */
 #include "command/process.h"
 #include "exec/parent/parent.h"
 #include "text/print.h"
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -37,37 +39,84 @@ void te_print_fault_hints(te_parent *parent, const te_fault_report *report) {
     fputs("  an earlier request for the permission failed; check the result of arch_prctl\n", stderr);
 }
 
+static const char *unemulated_reason(te_unemulated_cause cause) {
+  switch (cause) {
+  case TE_UNEMULATED_PRIVILEGED:
+    return "it is setuid, setgid or has capabilities, which it would lose; a plain copy would be emulated";
+  case TE_UNEMULATED_UNREADABLE:
+    return "it cannot be read, and so cannot be loaded";
+  case TE_UNEMULATED_FOREIGN:
+    return "it is not an x86-64 program";
+  case TE_UNEMULATED_TRACED:
+    return "a debugger or tracer started it; put tileemu exec after the tracer, or use --gdb";
+  case TE_UNEMULATED_NO_LOADER:
+    break;
+  }
+  return "tileemu's loader was out of its reach, as in a chroot or for another user";
+}
+
+bool te_any_unemulated(const te_parent *parent) {
+  return parent->unemulated[0] || parent->session->unknown_programs;
+}
+
+void te_print_unemulated(const te_parent *parent) {
+  const uint32_t unknown = parent->session->unknown_programs;
+  if (parent->unemulated[0]) {
+    te_print_safe(stderr, parent->unemulated);
+    fprintf(stderr, " ran without the emulator: %s", unemulated_reason(parent->unemulated_cause));
+  }
+  if (unknown)
+    fprintf(stderr,
+            "%s%" PRIu32
+            " program%s ran without the emulator, being of a format that only the kernel's binfmt_misc knows",
+            parent->unemulated[0] ? "; and " : "", unknown, unknown == 1 ? "" : "s");
+}
+
+static te_cpu_flag first_removed(const te_cpu_changes *changes) {
+  te_cpu_flag flag = 0;
+  while (flag < TE_CPU_FLAG_COUNT && !changes->removed[flag]) flag++;
+  return flag;
+}
+
+/* It went by what it was told of the CPU. */
+static void print_why_it_never_asked(const te_session_options *options, uint32_t flags) {
+  const te_cpu_flag removed = first_removed(&options->changes);
+  fputs(flags & TE_SESSION_ASKED_CPUID ? "the program read CPUID but never asked for the permission"
+                                       : "the program never looked for AMX in CPUID",
+        stderr);
+  fputs("; it may be built without AMX", stderr);
+  if (removed != TE_CPU_NONE)
+    fprintf(stderr, ", or want %s, which --feature hides", te_cpuid_bits[removed].name);
+  else if (flags & TE_SESSION_ASKED_CPUID && options->shown.rule != TE_SHOW_ALL)
+    fputs(", or want AVX-512 too, which --avx512 all shows to every module", stderr);
+}
+
 void te_print_why_none(const te_parent *parent, const te_stats *stats, int wait_status) {
   const te_session_options *options = &parent->request->session;
   const uint32_t flags = parent->session->flags;
   if (stats->faults) {
     fputs("a tile instruction faulted first", stderr);
-  } else if (WIFSIGNALED(wait_status) && !parent->unemulated[0]) {
+  } else if (WIFSIGNALED(wait_status) && !te_any_unemulated(parent)) {
     fprintf(stderr, "the program died first, of signal %d (%s)", WTERMSIG(wait_status),
             strsignal(WTERMSIG(wait_status)));
   } else if (te_stats_instructions(stats)) {
     fputs("the program only configured, loaded or stored tiles", stderr);
+  } else if (te_removed_with(&options->changes, TE_CPU_AMX_TILE) != TE_CPU_NONE) {
+    fputs("--feature hid AMX", stderr);
   } else if (options->xcr0_off) {
     fputs("--xcr0 off showed AMX as disabled", stderr);
   } else if (flags & TE_SESSION_REFUSED_PERMISSION) {
     fputs(options->permission == TE_PERMISSION_DENIED ? "--permission denied refused the program's request"
                                                       : "the program's request for permission failed",
           stderr);
-  } else if (parent->unemulated[0]) {
-    te_print_safe(stderr, parent->unemulated);
-    fputs(" is static or setuid, and ran without the emulator", stderr);
+  } else if (te_any_unemulated(parent)) {
+    te_print_unemulated(parent);
   } else if (WEXITSTATUS(wait_status) == TE_EXIT_NOT_FOUND) {
     fputs("the program ended with status 127, as when a library or a command is not found", stderr);
   } else if (flags & TE_SESSION_ASKED_PERMISSION) {
     fputs("the program was given the permission but took another path; its types or sizes may not suit AMX",
           stderr);
-  } else if (flags & TE_SESSION_ASKED_CPUID) {
-    fputs("the program read CPUID but never asked for the permission; it may be built without AMX, or want "
-          "AVX-512 too, which --avx512 all shows to every module",
-          stderr);
   } else {
-    fputs("the program never looked for AMX in CPUID; it may be built without AMX, or read /proc/cpuinfo, "
-          "which shows the host",
-          stderr);
+    print_why_it_never_asked(options, flags);
   }
 }

@@ -54,6 +54,24 @@ static bool is_sound_fault(const te_fault_report *report) {
           (fault->values[0] < TE_FEATURE_COUNT && fault->values[1] < TE_TARGET_COUNT));
 }
 
+static void end_explanation(te_parent *parent, const te_message *message) {
+  parent->explained_sigill = true;
+  if (message->process != parent->child)
+    fprintf(stderr, "  in process %d, a descendant of the program\n", message->process);
+}
+
+/* One that was sent is said once for each process, and any other once for each place. */
+static void show_sigill(te_parent *parent, te_message *message) {
+  const te_sigill_report *report = &message->sigill;
+  if (!te_is_sound_sigill(report)) return;
+  const uint64_t where = report->cause == TE_SIGILL_SENT ? (uint32_t)message->process : message->site;
+  if (count_occurrence(parent,
+                       key_of(TE_MESSAGE_SIGILL, (uint64_t)report->cause << 32 | report->flag, where)) > 1)
+    return;
+  te_print_sigill(parent, message);
+  end_explanation(parent, message);
+}
+
 static void show_fault(te_parent *parent, const te_message *message) {
   const te_fault_report *report = &message->fault;
   if (!is_sound_fault(report) ||
@@ -65,8 +83,7 @@ static void show_fault(te_parent *parent, const te_message *message) {
     return;
   te_print_fault(stderr, &parent->results.scene, report);
   te_print_fault_hints(parent, report);
-  if (message->process != parent->child)
-    fprintf(stderr, "  in process %d, a descendant of the program\n", message->process);
+  end_explanation(parent, message);
 }
 
 static void show_finding(te_parent *parent, const te_message *message) {
@@ -93,6 +110,8 @@ static void show_fatal(const te_parent *parent, const te_message *message) {
 static void handle(te_parent *parent, te_message *message) {
   if (message->kind == TE_MESSAGE_FAULT) {
     show_fault(parent, message);
+  } else if (message->kind == TE_MESSAGE_SIGILL) {
+    show_sigill(parent, message);
   } else if (message->kind == TE_MESSAGE_FINDING) {
     show_finding(parent, message);
   } else if (message->kind == TE_MESSAGE_MODULE) {
@@ -100,8 +119,9 @@ static void handle(te_parent *parent, te_message *message) {
   } else {
     message->text[sizeof message->text - 1] = '\0';
     if (message->kind == TE_MESSAGE_FATAL) show_fatal(parent, message);
-    if (message->kind == TE_MESSAGE_UNEMULATED && !parent->unemulated[0])
-      memcpy(parent->unemulated, message->text, sizeof parent->unemulated);
+    if (message->kind != TE_MESSAGE_UNEMULATED || parent->unemulated[0]) return;
+    memcpy(parent->unemulated, message->text, sizeof parent->unemulated);
+    parent->unemulated_cause = message->unemulated;
   }
 }
 

@@ -4,9 +4,13 @@
 #include <inttypes.h>
 
 static void print_reason(const te_parent *parent, const te_op_info *op, int wait_status) {
-  const te_target *target = &te_targets[parent->request->session.settings.target];
+  const te_session_options *options = &parent->request->session;
+  const te_target *target = &te_targets[options->settings.target];
+  const te_cpu_flag flag = te_flag_of_tile_feature(op->feature);
   const te_stats *stats = &parent->results.stats;
-  if (!te_target_has(target, op->feature))
+  if (te_removed_with(&options->changes, flag) != TE_CPU_NONE)
+    te_print_missing_flag(options, flag);
+  else if (!te_cpu_has(target->id, &options->changes, flag))
     fprintf(stderr, "%s lacks it; --target chooses another CPU", target->name);
   else if (te_stats_tile_multiplies(stats) == 0 &&
            (op->action == TE_ACTION_MULTIPLY || !te_stats_instructions(stats)))

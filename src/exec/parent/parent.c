@@ -33,7 +33,10 @@ static void close_session(te_session *session) {
 static bool create_session(te_parent *parent, te_error *error) {
   const te_session_options *options = &parent->request->session;
   parent->segment = shmget(IPC_PRIVATE, te_session_size(options), SHM_NORESERVE | 0600);
-  if (parent->segment < 0) return TE_FAIL(error, "tileemu: cannot create shared memory: %s", strerror(errno));
+  if (parent->segment < 0)
+    return TE_FAIL(error,
+                   "tileemu: exec cannot run on this host: it cannot create System V shared memory: %s",
+                   strerror(errno));
   te_session *session = shmat(parent->segment, NULL, 0);
   const int cause = errno;
   shmctl(parent->segment, IPC_RMID, NULL);
@@ -61,8 +64,10 @@ static bool prepare(te_parent *parent, te_error *error) {
   if (request->options.json && !te_output_open(&parent->json, request->options.json, error)) return false;
   if (request->mix && !te_output_open(&parent->mix, request->mix, error)) return false;
   if (!request->options.record) return true;
-  parent->recording = te_recording_create(request->options.record, &request->session.settings,
-                                          parent->results.scene.locator, error);
+  te_settings settings = request->session.settings;
+  settings.target = te_tile_target(settings.target, &request->session.changes);
+  parent->recording =
+      te_recording_create(request->options.record, &settings, parent->results.scene.locator, error);
   return parent->recording != NULL;
 }
 

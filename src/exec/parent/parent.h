@@ -30,8 +30,10 @@ typedef struct te_parent {
   pid_t child;
   char *witness_path;
   te_relay relay;
-  te_map said;                      /* the faults and findings that have been printed */
-  char unemulated[TE_SESSION_PATH]; /* the first program in the tree that ran without the runtime */
+  te_map said;                          /* the faults and findings that have been printed */
+  char unemulated[TE_SESSION_PATH];     /* the first program in the tree that ran without the runtime, */
+  te_unemulated_cause unemulated_cause; /* and why */
+  bool explained_sigill;                /* a fault or a SIGILL has been explained, in any process */
 } te_parent;
 
 /* Runs the program and returns the exit status, unless it dies of the signal that the program died of. */
@@ -58,6 +60,17 @@ void te_print_fault_hints(te_parent *parent, const te_fault_report *report);
 
 /* explain.c. The likely reason that no tile multiply ran. */
 void te_print_why_none(const te_parent *parent, const te_stats *stats, int wait_status);
+
+/* explain.c. "PROGRAM ran without the emulator", and why, if any did. */
+bool te_any_unemulated(const te_parent *parent);
+void te_print_unemulated(const te_parent *parent);
+
+/* sigill.c. The place, the instruction and the cause, for a report that is sound. */
+bool te_is_sound_sigill(const te_sigill_report *report);
+void te_print_sigill(const te_parent *parent, te_message *message);
+
+/* sigill.c. Why the instructions of a feature do not run, with no newline. */
+void te_print_missing_flag(const te_session_options *options, te_cpu_flag flag);
 
 /* mnemonics.c. Names each instruction of --must-run that did not run. False if there is one. */
 bool te_check_must_run(const te_parent *parent, int wait_status);

@@ -6,6 +6,7 @@
 #include "report/summary.h"
 #include "text/print.h"
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -69,13 +70,21 @@ static void print_gaps(const te_parent *parent, int wait_status) {
     fprintf(stderr,
             "tileemu: more than %d threads used the tiles at once; the others ran, but are not counted\n",
             TE_SESSION_SLOTS);
-  if (parent->unemulated[0] && (wait_status != 0 || !parent->request->options.quiet)) {
-    fputs("tileemu: ", stderr);
-    te_print_safe(stderr, parent->unemulated);
-    fputs(" ran without the emulator, being static, setuid or not x86-64; if it uses AMX, link it "
-          "dynamically or rebuild it with <tileemu/amxintrin.h>\n",
+  if (wait_status == 0 && parent->request->options.quiet) return;
+  if (parent->session->flags & TE_SESSION_ASKED_SHADOW_STACK)
+    fputs("tileemu: exec cannot keep a shadow stack, so a program that asked for one was refused, as on a "
+          "CPU without\n",
           stderr);
+  if (te_any_unemulated(parent)) {
+    fputs("tileemu: ", stderr);
+    te_print_unemulated(parent);
+    putc('\n', stderr);
   }
+  if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGILL && !parent->explained_sigill &&
+      !parent->request->gdb)
+    fputs("tileemu: the program died of a SIGILL that the runtime could not explain: it had left the "
+          "emulator, or lost its way to tileemu's shared memory\n",
+          stderr);
 }
 
 static json_t *functions_json(const te_function_counts *functions) {
@@ -104,38 +113,54 @@ static bool save_json(te_parent *parent, const te_function_counts *functions, in
   return te_output_commit(&parent->json, error);
 }
 
-/* A program that the dynamic linker could not start, or that was killed first, needs no further message. */
-static bool check_arrival(const te_parent *parent, int wait_status) {
-  if (parent->session->flags & TE_SESSION_ARRIVED || parent->request->gdb) return true;
-  if (WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) != SIGILL
-                               : WEXITSTATUS(wait_status) == TE_EXIT_NOT_FOUND)
-    return true;
-  fputs("tileemu: the runtime was not loaded, so the program ran without the emulator; exec needs glibc's "
-        "dynamic "
-        "linker. Link it dynamically with glibc, or rebuild it with <tileemu/amxintrin.h>\n",
-        stderr);
-  return false;
+static bool is_crash(int number) {
+  return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGSYS;
 }
 
-static int report_totals(te_parent *parent, const te_function_counts *functions, int wait_status) {
+/* No runtime has reported. A loader that has given up has said why, and one that was killed needs no message.
+ */
+static void explain_absence(int wait_status) {
+  if (WIFSIGNALED(wait_status)) {
+    if (is_crash(WTERMSIG(wait_status)))
+      fprintf(stderr,
+              "tileemu: no program reported to tileemu, and the loader died of signal %d (%s); a sandbox or "
+              "a seccomp filter may forbid what exec needs\n",
+              WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
+  } else if (WEXITSTATUS(wait_status) == TE_EXIT_NOT_FOUND) {
+    fputs("tileemu: the loader, which is part of its installation, could not be started\n", stderr);
+  } else if (WEXITSTATUS(wait_status) != TE_EXIT_EMULATOR) {
+    fputs("tileemu: this host did not let the loader attach tileemu's System V shared memory, so the program "
+          "ran with no option but --target, and nothing was counted or checked\n",
+          stderr);
+  }
+}
+
+/* Returns the exit status. */
+static int print_verdicts(const te_parent *parent, const te_function_counts *functions, int wait_status) {
   const te_exec_request *request = parent->request;
   const te_stats *stats = &parent->results.stats;
-  te_error error;
-  int status =
-      request->options.check && te_results_have_findings(&parent->results) ? TE_EXIT_FAILED : TE_EXIT_OK;
+  if (!(parent->session->flags & TE_SESSION_ARRIVED) && !request->gdb) {
+    explain_absence(wait_status);
+    return TE_EXIT_EMULATOR;
+  }
   te_print_gathered(parent);
   if (!request->options.quiet) print_summary(parent, functions);
   if (!request->options.quiet && request->options.check) te_print_wasted_work(parent);
   print_gaps(parent, wait_status);
-  if (!check_arrival(parent, wait_status)) {
-    status = TE_EXIT_EMULATOR;
-  } else if (request->require_amx && te_stats_tile_multiplies(stats) == 0) {
+  const bool lacks_amx = request->require_amx && te_stats_tile_multiplies(stats) == 0;
+  if (lacks_amx) {
     fputs("tileemu: --require-amx: no tile multiply ran: ", stderr);
     te_print_why_none(parent, stats, wait_status);
     putc('\n', stderr);
-    status = TE_EXIT_EMULATOR;
   }
-  if (!te_check_must_run(parent, wait_status)) status = TE_EXIT_EMULATOR;
+  if (!te_check_must_run(parent, wait_status) || lacks_amx) return TE_EXIT_EMULATOR;
+  return request->options.check && te_results_have_findings(&parent->results) ? TE_EXIT_FAILED : TE_EXIT_OK;
+}
+
+static int report_totals(te_parent *parent, const te_function_counts *functions, int wait_status) {
+  const te_exec_request *request = parent->request;
+  const int status = print_verdicts(parent, functions, wait_status);
+  te_error error;
   if ((!request->options.json || save_json(parent, functions, wait_status, &error)) &&
       (!request->mix || te_save_mix(parent, &error)))
     return status;

@@ -51,6 +51,7 @@ te_exec_thread *te_thread_create(void) {
   thread->in_use = 1;
   thread->asked_for_tracer = false;
   thread->rescue = NULL;
+  thread->watched.is_armed = false;
   memset(&thread->signals, 0, sizeof thread->signals);
   memset(&thread->tiles, 0, sizeof thread->tiles);
   te_companion_start_thread(thread);

@@ -87,6 +87,13 @@ typedef struct te_thread_tiles {
   te_site inherited_site;
 } te_thread_tiles;
 
+/* What an emulated UMONITOR has seen, for UMWAIT. */
+typedef struct te_watched_line {
+  bool is_armed;
+  uint64_t address;
+  uint8_t bytes[64];
+} te_watched_line;
+
 enum { TE_SELECTOR_ALLOW, TE_SELECTOR_BLOCK };
 
 typedef void te_rescue_fn(te_exec_thread *thread);
@@ -115,6 +122,7 @@ struct te_exec_thread {
   uint32_t next_suspension;
   te_thread_signals signals;
   te_thread_tiles tiles;
+  te_watched_line watched;
   /* All from here on is set up before use, so that a new thread touches few pages. */
   char last_opened[TE_PATH_BYTES];
   te_tile loose_data[TE_TILES];

@@ -8,6 +8,7 @@
 #include "observe/findings.h"
 #include "observe/stats.h"
 #include "report/message.h"
+#include "x86/cpuid.h"
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -51,7 +52,8 @@ typedef struct te_session_options {
   te_settings settings; /* with the backend resolved */
   te_permission permission;
   te_shown_modules shown;
-  bool avx2_host; /* the host is treated as if it had nothing past AVX2 */
+  te_cpu_changes changes; /* of --feature */
+  bool avx2_host;         /* the host is treated as if it had nothing past AVX2 */
   bool xcr0_off;
   bool no_dispatch, no_cpuid_faults; /* the runtime does without these, as it must on some hosts */
   bool record, check;
@@ -117,8 +119,35 @@ typedef struct te_ring_entry {
   te_record record;
 } te_ring_entry;
 
+typedef enum te_sigill_cause {
+  TE_SIGILL_FEATURE,    /* the emulated CPU lacks `flag`, or exec does not provide it */
+  TE_SIGILL_ON_PURPOSE, /* UD2 and its kin */
+  TE_SIGILL_NO_INSTRUCTION,
+  TE_SIGILL_HOST,          /* any other instruction that the host refuses */
+  TE_SIGILL_NO_PERMISSION, /* XRSTOR of tile data */
+  TE_SIGILL_SENT           /* by `sender` */
+} te_sigill_cause;
+
+typedef struct te_sigill_report {
+  te_sigill_cause cause;
+  te_cpu_flag flag;
+  int32_t sender;
+  uint32_t thread;
+  char instruction[48]; /* its mnemonic, or its bytes in hexadecimal */
+} te_sigill_report;
+
+/* Why a program is run without the runtime. */
+typedef enum te_unemulated_cause {
+  TE_UNEMULATED_PRIVILEGED,
+  TE_UNEMULATED_UNREADABLE,
+  TE_UNEMULATED_FOREIGN,
+  TE_UNEMULATED_TRACED,
+  TE_UNEMULATED_NO_LOADER
+} te_unemulated_cause;
+
 typedef enum te_message_kind {
   TE_MESSAGE_FAULT,
+  TE_MESSAGE_SIGILL,
   TE_MESSAGE_FINDING,
   TE_MESSAGE_MODULE,     /* `site` names a new module, which the parent should open while it exists */
   TE_MESSAGE_UNEMULATED, /* the program in `text` is about to be run without the runtime */
@@ -129,8 +158,10 @@ typedef struct te_message {
   te_message_kind kind;
   int32_t process;
   te_site site;
+  te_unemulated_cause unemulated;
   union {
     te_fault_report fault;
+    te_sigill_report sigill;
     struct {
       te_finding finding;
       uint32_t slot;                       /* for the verdict */
@@ -154,8 +185,9 @@ typedef enum te_session_flag {
   TE_SESSION_ASKED_CPUID = 1 << 1,
   TE_SESSION_ASKED_PERMISSION = 1 << 2,
   TE_SESSION_REFUSED_PERMISSION = 1 << 3,
-  TE_SESSION_UNCOUNTED = 1 << 4,   /* a thread found no free slot */
-  TE_SESSION_HEAP_UNKNOWN = 1 << 5 /* --check could not see the heap blocks of a process */
+  TE_SESSION_UNCOUNTED = 1 << 4,    /* a thread found no free slot */
+  TE_SESSION_HEAP_UNKNOWN = 1 << 5, /* --check could not see the heap blocks of a process */
+  TE_SESSION_ASKED_SHADOW_STACK = 1 << 6
 } te_session_flag;
 
 /* With `record`, TE_SESSION_SLOTS rings follow it. */

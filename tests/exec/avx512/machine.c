@@ -75,8 +75,9 @@ bool decode(decoded *instruction) {
 }
 
 te_avx512_host host_of(runner how) {
-  const uint64_t extensions[] = {
-      [RUN_EMULATED] = 0, [RUN_ON_REGISTERS] = TE_EXTENSION(AVX512F), [RUN_NATIVE] = UINT64_MAX};
+  const uint64_t skylake = TE_EXTENSION(AVX512F) | TE_EXTENSION(AVX512CD) | TE_EXTENSION(AVX512BW) |
+                           TE_EXTENSION(AVX512DQ) | TE_EXTENSION(AVX512VL);
+  const uint64_t extensions[] = {[RUN_EMULATED] = 0, [RUN_ON_REGISTERS] = skylake, [RUN_NATIVE] = UINT64_MAX};
   return (te_avx512_host){.usable = true, .zmm = how != RUN_EMULATED, .extensions = extensions[how]};
 }
 

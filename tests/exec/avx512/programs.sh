@@ -39,21 +39,20 @@ check_row_moves() {
 }
 
 check_missing_instructions() {
-  local address
   hazard 0 missing_but_not_reached
-  hazard 125 missing
+  hazard 132 missing
   has out before
   lacks out after
-  need objdump
-  address=$(objdump -d --disassemble=missing "$SCRATCH/hazards" | awk '/vexp2ps/ { print $1 }')
-  has err "vexp2ps at 0x${address%:} in hazards is not emulated"
+  has err '#UD: vexp2ps'
 }
 
 check_unknown_instruction() {
   [ "$HOST" != native ] || ! grep -q avx10 /proc/cpuinfo || skip "the host may have the instruction"
-  hazard 125 unknown
-  has err 'the vector instruction 62 f5 6d 48 58 cb at 0x'
-  has err 'in hazards is unknown'
+  hazard 132 unknown
+  has err '#UD: 62 f5 6d 48 58 cb'
+  expect 125 exec_on "$HOST" --target dmr -- "$SCRATCH/hazards" unknown
+  has err '62 f5 6d 48 58 cb at 0x'
+  has err 'in hazards is not emulated'
 }
 
 loops() {

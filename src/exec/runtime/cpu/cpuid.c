@@ -6,7 +6,7 @@
 #include "exec/runtime/tiles/state.h"
 #include <asm/prctl.h>
 
-enum { LEAF_HIGHEST = 0x20, XSAVE_FORMS = 0x1F /* XSAVEOPT, XSAVEC, XGETBV 1, XSAVES and XFD */ };
+enum { LEAF_HIGHEST = 0x20 };
 
 static uint64_t host_xcr0; /* without AVX-512 under --host avx2 */
 
@@ -24,7 +24,7 @@ void te_fault_on_cpuid(void) {
       !te_runtime.options.no_cpuid_faults && TE_SYSTEM(arch_prctl, ARCH_SET_CPUID, 0) == 0;
 }
 
-static te_cpuid_result host_cpuid(uint32_t leaf, uint32_t subleaf) {
+te_cpuid_result te_ask_host(uint32_t leaf, uint32_t subleaf) {
   if (te_runtime.cpuid_faults) TE_SYSTEM(arch_prctl, ARCH_SET_CPUID, 1);
   const te_cpuid_result answer = te_host_cpuid(&te_runtime.host, leaf, subleaf);
   if (te_runtime.cpuid_faults) TE_SYSTEM(arch_prctl, ARCH_SET_CPUID, 0);
@@ -35,7 +35,7 @@ bool te_answer_own_cpuid(greg_t *registers) {
   if (!te_runtime.cpuid_faults ||
       te_sensitive_at(te_pointer((uint64_t)registers[REG_RIP]), 2) != TE_SENSITIVE_CPUID)
     return false;
-  const te_cpuid_result a = host_cpuid((uint32_t)registers[REG_RAX], (uint32_t)registers[REG_RCX]);
+  const te_cpuid_result a = te_ask_host((uint32_t)registers[REG_RAX], (uint32_t)registers[REG_RCX]);
   registers[REG_RAX] = a.word[TE_EAX];
   registers[REG_RBX] = a.word[TE_EBX];
   registers[REG_RCX] = a.word[TE_ECX];
@@ -44,15 +44,10 @@ bool te_answer_own_cpuid(greg_t *registers) {
   return true;
 }
 
-static bool shows_target(const te_module *module) {
-  if (te_runtime.library_starts) return false;
-  return module ? module->sees_target
-                : te_runtime.options.shown.rule == TE_SHOW_ALL && te_companion_host.usable;
-}
-
-uint64_t te_shown_xcr0(const te_module *module) {
-  const bool hides_avx512 = !shows_target(module) && !(host_xcr0 & TE_XCR0_AVX512);
-  return te_xstate_components() & ~(hides_avx512 ? TE_XCR0_AVX512 : 0);
+uint64_t te_shown_xcr0(te_cpu_view view) {
+  return te_xstate_components() & ~(te_view_shows(view, TE_CPU_AVX) ? 0 : TE_XCR0(YMM)) &
+         ~(te_view_shows(view, TE_CPU_AVX512F) ? 0 : TE_XCR0_AVX512) &
+         ~(te_view_shows(view, TE_CPU_OSPKE) ? 0 : TE_XCR0(PKRU));
 }
 
 static void raise_to(uint32_t *value, uint32_t least) {
@@ -61,11 +56,11 @@ static void raise_to(uint32_t *value, uint32_t least) {
 
 /* Every module is told of all the state, since XSAVE stores it wherever it runs. */
 static te_cpuid_result describe_xsave(uint32_t subleaf) {
-  const uint64_t enabled = te_xstate_components(), supported = enabled | TE_XCR0_TILES;
+  const uint64_t enabled = te_xstate_components(), supported = enabled | (te_has_flag(TE_CPU_AMX_TILE) ? TE_XCR0_TILES : 0);
   if (subleaf == 0)
     return (te_cpuid_result){
         {(uint32_t)supported, te_xstate_size(enabled, false), te_xstate_size(supported, false)}};
-  if (subleaf == 1) return (te_cpuid_result){{XSAVE_FORMS, te_xstate_size(enabled, true)}};
+  if (subleaf == 1) return (te_cpuid_result){{0, te_xstate_size(enabled, true)}};
   if (subleaf >= TE_XSTATE_LIMIT || !(supported >> subleaf & 1)) return (te_cpuid_result){{0}};
   const te_xstate_part *part = &te_xstate_parts[subleaf];
   return (te_cpuid_result){
@@ -80,37 +75,59 @@ static te_cpuid_result describe_tiles(uint32_t subleaf) {
              : (te_cpuid_result){{0}};
 }
 
-static te_cpuid_result shown_cpuid(const te_module *module, uint32_t leaf, uint32_t subleaf) {
-  const te_target *target = &te_targets[te_runtime.options.settings.target];
-  /* The second subleaf of the multiplier's leaf came with FP8. */
-  const bool lists_multiplies = te_target_has(target, TE_FEATURE_FP8);
-  te_cpuid_result a = host_cpuid(leaf, subleaf);
-  const bool sees_target = shows_target(module);
-  if (sees_target) te_show_target(&a, leaf, subleaf, target->id);
+/* The second subleaf came with FP8, and is listed only if it has news. */
+static bool lists_multiplies(void) {
+  for (te_cpu_flag flag = 0; flag < TE_CPU_FLAG_COUNT; flag++)
+    if (te_cpuid_bits[flag].leaf == TE_LEAF_MULTIPLIER && te_cpuid_bits[flag].supply == TE_SUPPLY_TILE &&
+        te_has_flag(flag))
+      return true;
+  return false;
+}
+
+/* All but the feature bits. */
+static te_cpuid_result describe(te_cpu_view view, uint32_t leaf, uint32_t subleaf) {
+  const bool has_tiles = te_has_flag(TE_CPU_AMX_TILE);
+  if (leaf == TE_LEAF_XSAVE && host_xcr0) return describe_xsave(subleaf);
+  if (leaf == TE_LEAF_TILES) return has_tiles ? describe_tiles(subleaf) : (te_cpuid_result){{0}};
+  if (leaf == TE_LEAF_MULTIPLIER)
+    return has_tiles && subleaf == 0 ? (te_cpuid_result){{lists_multiplies(), TE_ROW_BYTES << 8 | TE_TILE_ROWS}}
+                                     : (te_cpuid_result){{0}};
+  te_cpuid_result a = view == TE_VIEW_TARGET ? te_describe_target(leaf, subleaf) : te_ask_host(leaf, subleaf);
   if (leaf == 0) raise_to(&a.word[TE_EAX], LEAF_HIGHEST);
   if (leaf == TE_LEAF_FEATURES && subleaf == 0) raise_to(&a.word[TE_EAX], 1);
-  if (leaf == TE_LEAF_XSAVE && host_xcr0) a = describe_xsave(subleaf);
-  if (leaf == TE_LEAF_TILES) a = describe_tiles(subleaf);
-  if (leaf == TE_LEAF_MULTIPLIER) {
-    a = subleaf == 0 ? (te_cpuid_result){{lists_multiplies, TE_ROW_BYTES << 8 | TE_TILE_ROWS}}
-                     : (te_cpuid_result){{0}};
-    if (!lists_multiplies) return a;
-  }
-  for (const te_cpuid_bit *bit = te_cpuid_bits; bit < te_cpuid_bits + TE_CPU_FLAG_COUNT; bit++) {
-    if (bit->leaf != leaf || bit->subleaf != subleaf || bit->group == TE_CPUID_HOST) continue;
-    if (bit->group == TE_CPUID_AMX)
-      te_cpuid_set(a.word, bit, te_target_has(target, bit->feature));
-    else if (sees_target || te_runtime.options.avx2_host)
-      te_cpuid_set(a.word, bit, sees_target && bit->group == TE_CPUID_EMULATED);
+  return a;
+}
+
+/* A leaf without subleaves ignores ECX. */
+te_cpuid_result te_shown_cpuid(te_cpu_view view, uint32_t leaf, uint32_t subleaf) {
+  const bool ignores_subleaf = leaf == TE_LEAF_VERSION || leaf >= TE_LEAF_EXTENDED;
+  te_cpuid_result a = describe(view, leaf, subleaf);
+  if (leaf == TE_LEAF_MULTIPLIER && !lists_multiplies()) return a;
+  for (te_cpu_flag flag = 0; flag < TE_CPU_FLAG_COUNT; flag++) {
+    const te_cpuid_bit *bit = &te_cpuid_bits[flag];
+    if (bit->leaf == leaf && (bit->subleaf == subleaf || ignores_subleaf))
+      te_cpuid_set(a.word, bit, te_view_shows(view, flag));
+    if (leaf == 0 && bit->leaf < TE_LEAF_EXTENDED && te_view_shows(view, flag)) raise_to(&a.word[TE_EAX], bit->leaf);
   }
   return a;
+}
+
+/* glibc asks for the vendor once. In a static program, whoever asks again before there is a thread pointer is the
+ * resolver of one of the program's own indirect functions. */
+static void note_question(uint32_t leaf) {
+  static bool knows_vendor;
+  if (leaf == 0 && te_runtime.library_starts) {
+    te_runtime.library_starts = !knows_vendor;
+    knows_vendor = true;
+  }
+  if (leaf == TE_LEAF_FEATURES && !te_runtime.library_starts) te_channel_flag(TE_SESSION_ASKED_CPUID);
 }
 
 void te_handle_cpuid(te_exec_thread *thread, const te_gate_call *call) {
   uint64_t *registers = thread->frame.registers;
   const uint32_t leaf = (uint32_t)registers[TE_RAX];
-  const te_cpuid_result a = shown_cpuid(te_find_module(call->pc), leaf, (uint32_t)registers[TE_RCX]);
-  if (leaf == TE_LEAF_FEATURES && !te_runtime.library_starts) te_channel_flag(TE_SESSION_ASKED_CPUID);
+  note_question(leaf);
+  const te_cpuid_result a = te_shown_cpuid(te_view_of(te_find_module(call->pc)), leaf, (uint32_t)registers[TE_RCX]);
   registers[TE_RAX] = a.word[TE_EAX];
   registers[TE_RBX] = a.word[TE_EBX];
   registers[TE_RCX] = a.word[TE_ECX];
@@ -125,7 +142,7 @@ void te_handle_xgetbv(te_exec_thread *thread, const te_gate_call *call) {
     te_run_natively(thread, call);
     return;
   }
-  uint64_t value = te_shown_xcr0(te_find_module(call->pc));
+  uint64_t value = te_shown_xcr0(te_view_of(te_find_module(call->pc)));
   if (number == 1 && !te_tiles_configured(thread)) value &= ~TE_XCR0_TILES;
   registers[TE_RAX] = (uint32_t)value;
   registers[TE_RDX] = value >> 32;

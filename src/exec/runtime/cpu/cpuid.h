@@ -1,11 +1,9 @@
-/* What CPUID and XGETBV tell the program: the host's answers, with the target's AMX added. A module that
- * sees the target gets its AVX-512 and model too. */
+/* What CPUID and XGETBV tell the program, in each view. */
 #ifndef TE_EXEC_RUNTIME_CPU_CPUID_H
 #define TE_EXEC_RUNTIME_CPU_CPUID_H
 
-#include "exec/code/search.h"
+#include "exec/runtime/cpu/view.h"
 #include "exec/runtime/gate.h"
-#include "exec/runtime/load/modules.h"
 
 te_gate_fn te_handle_cpuid, te_handle_xgetbv;
 
@@ -19,13 +17,13 @@ void te_fault_on_cpuid(void);
 /* If a context in the runtime's own code has faulted at a CPUID, gives it the host's answer. */
 bool te_answer_own_cpuid(greg_t *registers);
 
-/* XCR0 as a module sees it. `module` is NULL for generated code. */
-uint64_t te_shown_xcr0(const te_module *module);
+/* The host's own answer, whether or not CPUID faults. */
+te_cpuid_result te_ask_host(uint32_t leaf, uint32_t subleaf);
 
-/* In cpuid_target.c. Gives the host's answer the target's vendor, model, name and caches. */
-void te_show_target(te_cpuid_result *answer, uint32_t leaf, uint32_t subleaf, tileemu_target target);
+te_cpuid_result te_shown_cpuid(te_cpu_view view, uint32_t leaf, uint32_t subleaf);
+uint64_t te_shown_xcr0(te_cpu_view view);
 
-/* In shown.c. */
-bool te_should_see_target(const te_module *module, const te_code_search *code);
+/* cpuid_target.c. The target's identity, caches and topology, without feature bits. Zero for any other leaf. */
+te_cpuid_result te_describe_target(uint32_t leaf, uint32_t subleaf);
 
 #endif

@@ -1,5 +1,6 @@
 /* XSAVE, XSAVEOPT, XSAVEC and XRSTOR, by the rules of Intel's manual, volume 1, chapter 13. */
 #include "exec/runtime/access.h"
+#include "exec/runtime/cpu/undefined.h"
 #include "exec/runtime/cpu/xstate.h"
 #include "exec/runtime/linux/signals.h"
 #include "exec/runtime/linux/syscalls.h"
@@ -54,9 +55,7 @@ static bool transfer_mxcsr(transfer_fn *transfer, uint64_t area, te_xstate *stat
 
 /* 0 after raising #GP. */
 static uint64_t area_of(te_exec_thread *thread, const area_call *call) {
-  uint64_t area = te_address_sum(&call->address, thread->frame.registers);
-  if (call->address.address32) area = (uint32_t)area;
-  if (call->address.thread_local) area += te_fs_base();
+  const uint64_t area = te_linear_address(&call->address, thread->frame.registers);
   if (area && area % alignof(te_xstate) == 0) return area;
   te_raise_protection_fault(thread, call->call.pc);
   return 0;
@@ -97,6 +96,11 @@ static bool is_valid(const te_xstate_header *header) {
          memcmp(header->reserved, zero, sizeof zero) == 0;
 }
 
+static void raise_no_permission(te_exec_thread *thread, uint64_t pc) {
+  te_explain_sigill(thread, pc, (te_sigill_report){TE_SIGILL_NO_PERMISSION, .instruction = "xrstor"});
+  te_raise_undefined(thread, pc, ILL_ILLOPC);
+}
+
 /* False after raising a fault. */
 static bool read_area(te_exec_thread *thread, uint64_t pc, uint64_t area, te_xstate *state,
                       uint64_t components) {
@@ -113,7 +117,7 @@ static bool read_area(te_exec_thread *thread, uint64_t pc, uint64_t area, te_xst
   else if (!is_valid(header) || !te_mxcsr_is_valid(state->legacy.mxcsr))
     te_raise_protection_fault(thread, pc);
   else if (components & header->in_use & TE_XCR0(TILE_DATA) && !te_use_tile_data(thread, te_find_site(pc)))
-    te_raise_undefined(thread, pc, ILL_ILLOPC);
+    raise_no_permission(thread, pc);
   else
     return true;
   return false;

@@ -1,4 +1,5 @@
 /* Hands the signals that are due to the program, as the kernel would on its way back to user mode. */
+#include "exec/runtime/cpu/undefined.h"
 #include "exec/runtime/linux/frame.h"
 #include "exec/runtime/linux/signals.h"
 #include "exec/runtime/translate/cache.h"
@@ -58,7 +59,11 @@ static void deliver_held(delivery *d, uint32_t index) {
   atomic_fetch_and(&signals->held, ~bit);
   const te_sigaction action = te_sigaction_for(d->thread, signal.info.si_signo, true);
   if (action.handler > TE_HANDLER_IGNORE) enter_handler(d, &signal, &action);
-  if (action.handler == TE_HANDLER_DEFAULT) die_of(d, &signal);
+  if (action.handler != TE_HANDLER_DEFAULT) return;
+  if (signal.info.si_signo == SIGILL)
+    te_explain_sigill(d->thread, d->place.pc,
+                      (te_sigill_report){TE_SIGILL_SENT, .sender = signal.info.si_pid});
+  die_of(d, &signal);
 }
 
 static void block_others(te_thread_signals *signals) {

@@ -24,10 +24,20 @@ static int64_t execute(te_exec_thread *thread, uint64_t number, const uint64_t a
   return result;
 }
 
+static void announce(const te_exec_thread *thread, te_program_kind kind, const char *name) {
+  te_message message = {.kind = TE_MESSAGE_UNEMULATED, .text = ""};
+  message.unemulated = kind == TE_PROGRAM_PRIVILEGED   ? TE_UNEMULATED_PRIVILEGED
+                       : kind == TE_PROGRAM_UNREADABLE ? TE_UNEMULATED_UNREADABLE
+                       : kind == TE_PROGRAM_FOREIGN    ? TE_UNEMULATED_FOREIGN
+                       : thread->asked_for_tracer      ? TE_UNEMULATED_TRACED
+                                                       : TE_UNEMULATED_NO_LOADER;
+  stpncpy(message.text, name, sizeof message.text - 1);
+  te_channel_send(&message);
+}
+
 static int64_t execute_natively(const te_syscall *call, te_program_kind kind, const char *name) {
   te_session *session = te_runtime.session;
-  if (kind != TE_PROGRAM_ABSENT && kind != TE_PROGRAM_UNKNOWN)
-    te_channel_send_text(TE_MESSAGE_UNEMULATED, 0, name);
+  if (kind != TE_PROGRAM_ABSENT && kind != TE_PROGRAM_UNKNOWN) announce(call->thread, kind, name);
   session->unknown_programs += kind == TE_PROGRAM_UNKNOWN;
   const int64_t result = execute(call->thread, call->number, call->arguments);
   session->unknown_programs -= kind == TE_PROGRAM_UNKNOWN;

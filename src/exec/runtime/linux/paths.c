@@ -1,6 +1,7 @@
 /* The system calls that take a path, and the paths of open files. */
 #include "exec/runtime/linux/paths.h"
 #include "exec/runtime/access.h"
+#include "exec/runtime/cpu/cpuinfo.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -79,10 +80,14 @@ static uint32_t path_index(const te_syscall *call) {
   return call->number != SYS_open && call->number != SYS_stat && call->number != SYS_readlink;
 }
 
+static int32_t directory_of(const te_syscall *call) {
+  return path_index(call) ? (int32_t)call->arguments[0] : AT_FDCWD;
+}
+
+/* The path is empty if it cannot be read. */
 static bool is_for_executable(const te_syscall *call, char path[TE_PATH_BYTES]) {
-  const uint32_t index = path_index(call);
-  return te_access_text(call->arguments[index], path, TE_PATH_BYTES) &&
-         te_follow_exe_link(index ? (int32_t)call->arguments[0] : AT_FDCWD, path);
+  return te_access_text(call->arguments[path_index(call)], path, TE_PATH_BYTES) &&
+         te_follow_exe_link(directory_of(call), path);
 }
 
 static int64_t call_with_path(const te_syscall *call, const char *path) {
@@ -94,16 +99,26 @@ static int64_t call_with_path(const te_syscall *call, const char *path) {
 /* The path is kept, since it is by that name that the user knows a library. */
 int64_t te_syscall_open(const te_syscall *call) {
   const bool follows = call->number == SYS_openat2 || !(call->arguments[path_index(call) + 1] & O_NOFOLLOW);
-  return is_for_executable(call, call->thread->last_opened) && follows
-             ? call_with_path(call, call->thread->last_opened)
-             : TE_NATIVE;
+  char *path = call->thread->last_opened;
+  if (is_for_executable(call, path) && follows) return call_with_path(call, path);
+  return te_names_cpuinfo(directory_of(call), path) ? te_replace_cpuinfo(call_with_path(call, path))
+                                                    : TE_NATIVE;
 }
 
 int64_t te_syscall_stat(const te_syscall *call) {
   char path[TE_PATH_BYTES];
   const uint64_t flags = call->number == SYS_stat ? 0 : call->arguments[call->number == SYS_statx ? 2 : 3];
-  return !(flags & AT_SYMLINK_NOFOLLOW) && is_for_executable(call, path) ? call_with_path(call, path)
-                                                                         : TE_NATIVE;
+  if (flags & AT_SYMLINK_NOFOLLOW && !(flags & AT_EMPTY_PATH)) return TE_NATIVE;
+  if (is_for_executable(call, path) && !(flags & AT_SYMLINK_NOFOLLOW)) return call_with_path(call, path);
+  return flags & AT_EMPTY_PATH && !*path && te_stands_for_cpuinfo(directory_of(call))
+             ? call_with_path(call, TE_CPUINFO_PATH)
+             : TE_NATIVE;
+}
+
+int64_t te_syscall_fstat(const te_syscall *call) {
+  return te_stands_for_cpuinfo((int32_t)call->arguments[0])
+             ? TE_SYSTEM(stat, te_address(TE_CPUINFO_PATH), call->arguments[1])
+             : TE_NATIVE;
 }
 
 int64_t te_syscall_readlink(const te_syscall *call) {

@@ -5,7 +5,7 @@
 
 #include "exec/runtime/linux/syscalls.h"
 
-te_syscall_fn te_syscall_open, te_syscall_stat, te_syscall_readlink;
+te_syscall_fn te_syscall_open, te_syscall_stat, te_syscall_fstat, te_syscall_readlink;
 
 /* If the path is the `exe` in /proc of a process that has the loader, puts that of its program in its place.
  */

@@ -8,6 +8,7 @@
 #include <errno.h>
 
 enum { GET_SUPPORTED = 0x1021, GET_PERMITTED = 0x1022, REQUEST_PERMISSION = 0x1023 };
+enum { ENABLE_SHADOW_STACK = 0x5001 };
 enum { KNOWN_COMPONENTS = 20 };
 
 /* Fork keeps these and execve clears them, as it does the kernel's. */
@@ -63,7 +64,7 @@ static int64_t request(te_exec_thread *thread, uint64_t component) {
 }
 
 static int64_t write_mask(const te_syscall *call, uint64_t hidden) {
-  const uint64_t mask = te_shown_xcr0(te_find_module(call->pc)) & ~hidden;
+  const uint64_t mask = te_shown_xcr0(te_kernel_view()) & ~hidden;
   return te_access_write(call->arguments[1], &mask, sizeof mask) ? 0 : -EFAULT;
 }
 
@@ -87,6 +88,9 @@ int64_t te_syscall_arch_prctl(const te_syscall *call) {
     return 1;
   case ARCH_SET_CPUID: /* as on a CPU whose CPUID cannot fault */
     return -ENODEV;
+  case ENABLE_SHADOW_STACK: /* as on a CPU without one */
+    te_channel_flag(TE_SESSION_ASKED_SHADOW_STACK);
+    return -EOPNOTSUPP;
   case ARCH_SET_GS:
     te_fatal(te_find_site(call->pc), "the program sets the GS register, which exec needs for itself");
   default:

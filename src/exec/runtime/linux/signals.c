@@ -2,6 +2,7 @@
 #include "exec/runtime/linux/signals.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/cpu/cpuid.h"
+#include "exec/runtime/cpu/undefined.h"
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/linux/actions.h"
 #include "exec/runtime/translate/arena.h"
@@ -167,7 +168,8 @@ static const te_gate_call *examiner_of(const te_signal_fault *fault, bool transl
     return te_watches_code() || te_pages_were_guarded ? &te_page_fault_call : NULL;
   const bool may_be_cpuid =
       te_runtime.cpuid_faults && info->si_signo == SIGSEGV && info->si_code == SI_KERNEL;
-  return !translated && (info->si_signo == SIGILL || may_be_cpuid) ? &te_trap_call : NULL;
+  if (info->si_signo == SIGILL) return translated ? &te_refusal_call : &te_trap_call;
+  return !translated && may_be_cpuid ? &te_trap_call : NULL;
 }
 
 static void on_program_fault(te_exec_thread *thread, const siginfo_t *info, ucontext_t *context) {

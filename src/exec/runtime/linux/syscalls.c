@@ -41,6 +41,7 @@ static te_syscall_fn *const handlers[] = {
     [SYS_openat] = te_syscall_open,
     [OPENAT2] = te_syscall_open,
     [SYS_stat] = te_syscall_stat,
+    [SYS_fstat] = te_syscall_fstat,
     [SYS_newfstatat] = te_syscall_stat,
     [SYS_statx] = te_syscall_stat,
     [SYS_readlink] = te_syscall_readlink,

@@ -8,6 +8,7 @@
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/linux/actions.h"
 #include "exec/runtime/linux/paths.h"
+#include "exec/runtime/load/host.h"
 #include "exec/runtime/load/image.h"
 #include "exec/runtime/load/process.h"
 #include "exec/runtime/translate/cache.h"
@@ -74,6 +75,7 @@ int main(int argc, char **argv, char **environment) {
   }
   keep_texts();
   TE_SYSTEM(arch_prctl, ARCH_GET_FS, te_address(&te_runtime.own_fs));
+  te_require_host();
   te_detect_host();
   te_companion_start();
   te_exec_thread *thread = te_thread_create();

@@ -1,7 +1,7 @@
 /* The executables and libraries that are mapped. */
 #include "exec/runtime/load/modules.h"
 #include "exec/runtime/channel/channel.h"
-#include "exec/runtime/cpu/cpuid.h"
+#include "exec/runtime/cpu/view.h"
 #include "exec/runtime/linux/paths.h"
 #include "exec/runtime/translate/cache.h"
 #include "exec/runtime/translate/screen.h"
@@ -64,6 +64,24 @@ static void drop_overlapped(const te_module *added) {
   }
 }
 
+/* Go's linker leaves its build id in a note. */
+static bool has_go_note(const te_elf_headers *headers, const uint8_t *image, uint64_t size) {
+  for (const Elf64_Phdr *segment = headers->segments; segment < headers->segments + headers->file.e_phnum;
+       segment++) {
+    if (segment->p_type != PT_NOTE || segment->p_offset > size ||
+        segment->p_filesz > size - segment->p_offset)
+      continue;
+    for (uint64_t at = 0; at + sizeof(Elf64_Nhdr) + sizeof "Go" <= segment->p_filesz;) {
+      Elf64_Nhdr note;
+      memcpy(&note, image + segment->p_offset + at, sizeof note);
+      at += sizeof note;
+      if (memcmp(image + segment->p_offset + at, "Go", sizeof "Go") == 0) return true;
+      at += (note.n_namesz + UINT64_C(3)) / 4 * 4 + (note.n_descsz + UINT64_C(3)) / 4 * 4;
+    }
+  }
+  return false;
+}
+
 static te_module *record(const te_elf_headers *headers, uint64_t bias, const char *path) {
   te_module found = {.start = UINT64_MAX, .bias = bias, .entry = bias + headers->file.e_entry};
   for (const Elf64_Phdr *segment = headers->segments; segment < headers->segments + headers->file.e_phnum;
@@ -82,7 +100,6 @@ static te_module *record(const te_elf_headers *headers, uint64_t bias, const cha
   found.is_system = is_system(found.name);
   modules = module = te_allocate(sizeof *module);
   *module = found;
-  te_watch_module(module);
   return module;
 }
 
@@ -116,6 +133,8 @@ bool te_module_add(const te_code_mapping *mapping) {
                                 (int64_t)(code->p_vaddr - code->p_offset - table->p_vaddr + table->p_offset)};
   te_module *module = record(&headers, mapping->start - te_page_of(code->p_vaddr),
                              te_name_of_file(mapping->file, mapping->name));
+  module->is_go = has_go_note(&headers, image, size);
+  te_watch_module(module);
   const te_sensitive_set found = te_screen_code(&search, module->bias + code->p_vaddr);
   if (found & (TE_SENSITIVE(CPUID) | TE_SENSITIVE(XGETBV)) && !module->is_system &&
       te_should_see_target(module, &search))

@@ -13,6 +13,7 @@ typedef struct te_module {
   uint64_t entry;
   bool is_system;   /* the dynamic linker or the C library, which see the host's CPU */
   bool sees_target; /* its CPUID shows AVX-512 and the model, as well as AMX */
+  bool is_go;       /* it has a heap that malloc knows nothing of */
   bool has_number;
   uint32_t number; /* in sites */
 } te_module;

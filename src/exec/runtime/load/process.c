@@ -1,5 +1,6 @@
 /* Makes the loader's process look as if execve had started the program in it. */
 #include "exec/runtime/load/process.h"
+#include "exec/runtime/cpu/cpuid.h"
 #include <linux/prctl.h>
 
 enum { LEAST_SIGNAL_STACK = 51 /* AT_MINSIGSTKSZ */, MOST_ENTRIES = 64, STACK_ALIGNMENT = 16 };
@@ -13,6 +14,15 @@ static void give_up_rseq(void) {
   if (&own_rseq_size && own_rseq_size)
     TE_SYSTEM(rseq, te_runtime.own_fs + (uint64_t)own_rseq_offset,
               own_rseq_size < LEAST_BYTES ? LEAST_BYTES : own_rseq_size, UNREGISTER, SIGNATURE);
+}
+
+/* AT_HWCAP is a word of CPUID. Of AT_HWCAP2, the targets have only the bit that allows RDFSBASE and its kin.
+ */
+static void show_features(Elf64_auxv_t *entry) {
+  enum { FSGSBASE = 2 };
+  const te_cpu_view view = te_kernel_view();
+  if (entry->a_type == AT_HWCAP) entry->a_un.a_val = te_shown_cpuid(view, TE_LEAF_VERSION, 0).word[TE_EDX];
+  if (entry->a_type == AT_HWCAP2) entry->a_un.a_val &= te_view_shows(view, TE_CPU_FSGSBASE) ? FSGSBASE : 0;
 }
 
 /* Returns the number of entries, with the last. */
@@ -32,7 +42,7 @@ static size_t make_vector(Elf64_auxv_t *vector, const te_process *process, const
     vector[count] = *entry;
     for (size_t i = 0; i < sizeof changes / sizeof *changes; i++)
       if (changes[i].a_type == entry->a_type) vector[count] = changes[i];
-    count++;
+    show_features(&vector[count++]);
   }
   vector[count++] = (Elf64_auxv_t){LEAST_SIGNAL_STACK, {needed}};
   vector[count++] = (Elf64_auxv_t){AT_NULL, {0}};

@@ -25,7 +25,9 @@ void te_tiles_start(te_exec_thread *thread) {
   te_thread_tiles *tiles = &thread->tiles;
   te_machine *machine = &thread->machine;
   te_channel_claim(tiles);
-  te_machine_init(machine, &te_runtime.options.settings, &te_program_memory);
+  te_settings settings = te_runtime.options.settings;
+  settings.target = te_tile_target(settings.target, &te_runtime.options.changes);
+  te_machine_init(machine, &settings, &te_program_memory);
   machine->gate = te_runtime.options.xcr0_off ? TE_AMX_XCR0_OFF : TE_AMX_XFD_ARMED;
   te_watch_thread(thread);
   machine->state.amx.config_site = tiles->inherited_site;

@@ -5,16 +5,22 @@
 #include <string.h>
 
 static const te_heap *heap;
+static bool has_collected_heap;
 static te_config_loads config_loads;
 
 void te_watch_module(const te_module *module) {
   if (!heap && strcmp(module->path, te_runtime.options.heap_library) == 0) heap = te_pointer(module->entry);
+  has_collected_heap |= module->is_go;
+}
+
+static void note_unknown_heap(void) {
+  if (*te_runtime.options.heap_library) te_channel_flag(TE_SESSION_HEAP_UNKNOWN);
 }
 
 /* The site is left for `admit`, since it takes the lock to find one. */
 static bool find_allocation(void *context, uint64_t address, te_allocation *allocation) {
   te_heap_block *block = &((te_exec_thread *)context)->watch.block;
-  if (!heap || !heap->used) te_channel_flag(TE_SESSION_HEAP_UNKNOWN);
+  if (!heap || !heap->used || has_collected_heap) note_unknown_heap();
   if (!heap || !te_heap_find(heap, address, block)) return false;
   *allocation = (te_allocation){block->freed ? TE_ALLOCATION_FREED : TE_ALLOCATION_HEAP, block->address,
                                 block->size, 0};
@@ -91,6 +97,7 @@ static uint64_t module_of(void *context, te_site site) {
 
 void te_watch_thread(te_exec_thread *thread) {
   te_thread_watch *watch = &thread->watch;
+  if (!heap) note_unknown_heap();
   watch->host = (te_check_host){.config_loads = &config_loads,
                                 .context = thread,
                                 .find_allocation = find_allocation,

@@ -30,6 +30,9 @@ void te_companion_start_thread(te_exec_thread *thread);
  * te_companion_claims. */
 bool te_companion_claims(const te_code_instruction *instruction);
 
+/* Of those, the ones that it cannot emulate. They are never emitted. */
+bool te_companion_lacks(const te_code_instruction *instruction);
+
 /* The mode after any instruction. */
 bool te_companion_follows(const te_code_instruction *instruction, bool follow);
 
@@ -39,8 +42,8 @@ uint32_t te_companion_emit(te_emitter *emitter, const te_code_instruction *instr
 /* Comes after the copy of an ordinary instruction that does not branch. */
 void te_companion_after_copy(te_emitter *emitter, const te_code_instruction *instruction, bool follow);
 
-/* Nothing could be translated at `pc`, so the thread is about to run it natively. Exits with 125 if it is a
- * vector instruction that the decoder does not know, or if running it would lose registers. */
+/* Nothing could be translated at `pc`, so the thread is about to run it natively. Exits with 125 if that
+ * would lose registers. */
 void te_companion_untranslated(uint64_t pc);
 
 /* Behind the gate: whether the thread may go on only in blocks that follow. */

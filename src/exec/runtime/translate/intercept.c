@@ -1,6 +1,7 @@
 /* Host code for the instructions that the runtime answers itself. */
 #include "exec/runtime/translate/intercept.h"
 #include "exec/runtime/cpu/cpuid.h"
+#include "exec/runtime/cpu/scalar.h"
 #include "exec/runtime/cpu/xstate.h"
 #include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/translate/lifetime.h"
@@ -15,7 +16,7 @@ bool te_calls_kernel(const te_code_instruction *instruction) {
 }
 
 bool te_is_intercepted(const te_code_instruction *instruction) {
-  return te_calls_kernel(instruction) ||
+  return te_calls_kernel(instruction) || te_is_emulated_scalar(instruction) ||
          (instruction->sensitive && (instruction->sensitive != TE_SENSITIVE_XSTATE || te_runtime.host.xcr0));
 }
 
@@ -79,6 +80,8 @@ void te_emit_intercept(te_emitter *emitter, const te_item *item) {
     emit_syscall(emitter, item);
   } else if (te_calls_kernel(instruction)) {
     emit_kernel_call(emitter, item);
+  } else if (te_is_emulated_scalar(instruction)) {
+    te_emit_scalar(emitter, instruction, item->follow);
   } else if (instruction->sensitive == TE_SENSITIVE_XSTATE) {
     te_emit_xsave(emitter, instruction, item->follow);
   } else {

@@ -1,5 +1,7 @@
 /* Decides which instructions a block takes in, and what becomes of each. */
 #include "exec/runtime/translate/plan.h"
+#include "exec/code/features.h"
+#include "exec/runtime/cpu/undefined.h"
 #include "exec/runtime/translate/intercept.h"
 #include "exec/runtime/translate/screen.h"
 
@@ -12,6 +14,7 @@ static bool is_direct_jump(te_flow flow) {
 }
 
 static te_treatment treatment_of(const te_code_instruction *instruction) {
+  if (te_is_undefined(instruction)) return TE_TREAT_UNDEFINED;
   if (instruction->is_tile) return TE_TREAT_TILE;
   if (te_is_intercepted(instruction)) return TE_TREAT_INTERCEPT;
   if (te_companion_claims(instruction)) return TE_TREAT_COMPANION;
@@ -30,8 +33,12 @@ static bool can_move(const te_item *item) {
          (item->follow || item->in_doubt || flow == TE_FLOW_NEXT || is_direct_jump(flow));
 }
 
+/* Outside the blocks that follow, bytes that do not decode are left to the host, which traps on them. */
 static bool read_item(te_item *item, const uint8_t *bytes, size_t size, uint64_t pc, bool follow) {
-  if (!te_decode_instruction(bytes, size, pc, &item->instruction)) return false;
+  if (!te_decode_instruction(bytes, size, pc, &item->instruction) &&
+      !(follow && te_read_newer_instruction(bytes, size, pc, &item->instruction) &&
+        te_is_undefined(&item->instruction)))
+    return false;
   item->treatment = treatment_of(&item->instruction);
   item->in_doubt = te_is_in_doubt(&item->instruction);
   item->follow = follow;

@@ -10,7 +10,8 @@ typedef enum te_treatment {
   TE_TREAT_TRANSFER,
   TE_TREAT_TILE,
   TE_TREAT_INTERCEPT,
-  TE_TREAT_COMPANION
+  TE_TREAT_COMPANION,
+  TE_TREAT_UNDEFINED
 } te_treatment;
 
 typedef struct te_item {

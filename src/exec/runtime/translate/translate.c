@@ -1,5 +1,6 @@
 /* Turns a plan into host code. */
 #include "exec/runtime/translate/translate.h"
+#include "exec/runtime/cpu/undefined.h"
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/tiles/tiles.h"
 #include "exec/runtime/translate/far_operand.h"
@@ -76,6 +77,9 @@ static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, c
     break;
   case TE_TREAT_INTERCEPT:
     te_emit_intercept(emitter, item);
+    break;
+  case TE_TREAT_UNDEFINED:
+    te_emit_refusal(emitter, item->instruction.pc, item->follow);
     break;
   case TE_TREAT_COMPANION:
     origin->is_midway = true;

@@ -1,4 +1,5 @@
 /* What the runtime does about a fault in the program's own code that it may have arranged itself. */
+#include "exec/runtime/cpu/undefined.h"
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/linux/signals.h"
 #include "exec/runtime/load/modules.h"
@@ -34,6 +35,8 @@ static void make_detour(const te_exec_thread *thread, const te_block *call) {
 static void pass_on(te_exec_thread *thread, uint64_t pc, uint64_t address) {
   if (te_signal_worth_retrying(thread, address))
     te_resume_at(thread, pc);
+  else if (thread->signals.trapped.info.si_signo == SIGILL)
+    te_refuse_instruction(thread, pc);
   else
     te_raise_fault(thread, pc, &thread->signals.trapped);
 }
@@ -44,7 +47,6 @@ static void enter_at_trap(te_exec_thread *thread, const te_gate_call *call) {
   te_lock();
   te_free_retired_blocks();
   const te_block *block = te_cache_find(thread, pc, false);
-  if (!block) te_companion_untranslated(pc);
   if (block && block->starts_with_syscall)
     make_detour(thread, block);
   else
