@@ -8,7 +8,7 @@
 #define CHIPS_AMX(feature) 0, TE_FEATURE_##feature
 
 const te_cpuid_bit te_cpuid_bits[TE_CPU_FLAG_COUNT] = {
-#define TE_CPUID_BIT(NAME, name, leaf, subleaf, word, bit, chips, supply, needs) \
+#define TE_CPUID_BIT(NAME, name, leaf, subleaf, word, bit, chips, supply, needs)                             \
   {name, leaf, subleaf, TE_##word, bit, CHIPS_##chips, TE_SUPPLY_##supply, TE_CPU_##needs},
 #include "x86/cpuid.def"
 };
@@ -29,7 +29,8 @@ bool te_chip_has(tileemu_target target, te_cpu_flag flag) {
 void te_cpu_change(te_cpu_changes *changes, te_cpu_flag flag, bool present) {
   changes->added[flag] = present;
   changes->removed[flag] = !present;
-  if (present && te_cpuid_bits[flag].needs != TE_CPU_NONE) te_cpu_change(changes, te_cpuid_bits[flag].needs, true);
+  if (present && te_cpuid_bits[flag].needs != TE_CPU_NONE)
+    te_cpu_change(changes, te_cpuid_bits[flag].needs, true);
 }
 
 te_cpu_flag te_removed_with(const te_cpu_changes *changes, te_cpu_flag flag) {
@@ -44,7 +45,8 @@ bool te_cpu_has(tileemu_target target, const te_cpu_changes *changes, te_cpu_fla
 tileemu_target te_tile_target(tileemu_target target, const te_cpu_changes *changes) {
   for (te_cpu_flag flag = 0; flag < TE_CPU_FLAG_COUNT; flag++) {
     if (!changes->added[flag] || te_cpuid_bits[flag].supply != TE_SUPPLY_TILE) continue;
-    for (tileemu_target later = target; later < (tileemu_target)TE_TARGET_COUNT && !te_chip_has(target, flag); later++)
+    for (tileemu_target later = target; later < (tileemu_target)TE_TARGET_COUNT && !te_chip_has(target, flag);
+         later++)
       if (te_chip_has(later, flag)) target = later;
   }
   return target;

@@ -21,7 +21,8 @@ static const struct vex_range {
                   {3, P66, 0xDE, 0xDE, TE_CPU_SM3}};
 
 static te_cpu_flag flag_of_vex(const uint8_t *vex) {
-  for (const struct vex_range *range = vex_ranges; range < vex_ranges + sizeof vex_ranges / sizeof *range; range++)
+  for (const struct vex_range *range = vex_ranges; range < vex_ranges + sizeof vex_ranges / sizeof *range;
+       range++)
     if ((vex[1] & 0x1F) == range->map && range->prefixes >> (vex[2] & 3) & 1 && vex[3] >= range->first &&
         vex[3] <= range->last)
       return range->flag;
@@ -86,17 +87,22 @@ te_cpu_flag te_flag_of(const te_code_instruction *instruction) {
   }
   /* clang-format on */
   return flag_of_encoding(instruction->bytes + instruction->opcode_offset,
-                          (size_t)(instruction->length - instruction->opcode_offset), mnemonic != ZYDIS_MNEMONIC_INVALID);
+                          (size_t)(instruction->length - instruction->opcode_offset),
+                          mnemonic != ZYDIS_MNEMONIC_INVALID);
 }
 
-bool te_read_newer_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_code_instruction *instruction) {
+bool te_read_newer_instruction(const uint8_t *bytes, size_t size, uint64_t pc,
+                               te_code_instruction *instruction) {
   if (size > TE_X86_MAX_LENGTH) size = TE_X86_MAX_LENGTH;
   const uint32_t at = te_prefix_length(bytes, size);
   if (flag_of_encoding(bytes + at, size - at, false) == TE_CPU_NONE) return false;
   const uint32_t length = bytes[at] == REX2        ? SHORTEST_REX2
                           : bytes[at] == TE_ESCAPE ? SHORTEST_0F38
                                                    : te_vector_encoding_length(bytes + at, size - at);
-  *instruction = (te_code_instruction){
-      .pc = pc, .bytes = bytes, .length = (uint8_t)(at + length), .flow = TE_FLOW_TRAP, .opcode_offset = (uint8_t)at};
+  *instruction = (te_code_instruction){.pc = pc,
+                                       .bytes = bytes,
+                                       .length = (uint8_t)(at + length),
+                                       .flow = TE_FLOW_TRAP,
+                                       .opcode_offset = (uint8_t)at};
   return true;
 }

@@ -15,7 +15,8 @@ static void print_targets_with(te_cpu_flag flag) {
 static void print_later_targets(te_cpu_flag flag) {
   for (uint32_t id = 0; id < TE_TARGET_COUNT; id++) {
     if (!te_chip_has((tileemu_target)id, flag)) continue;
-    fprintf(stderr, "; it came with %s (%s), but exec does not emulate it", te_targets[id].name, te_targets[id].title);
+    fprintf(stderr, "; it came with %s (%s), but exec does not emulate it", te_targets[id].name,
+            te_targets[id].title);
     return;
   }
 }
@@ -25,7 +26,8 @@ void te_print_missing_flag(const te_session_options *options, te_cpu_flag flag) 
   const te_cpuid_bit *bit = &te_cpuid_bits[flag];
   const te_cpu_flag removed = te_removed_with(&options->changes, flag);
   if (removed != TE_CPU_NONE) {
-    fprintf(stderr, "--feature -%s hides %s", te_cpuid_bits[removed].name, removed == flag ? "it" : bit->name);
+    fprintf(stderr, "--feature -%s hides %s", te_cpuid_bits[removed].name,
+            removed == flag ? "it" : bit->name);
   } else if (!te_cpu_has(target->id, &options->changes, flag)) {
     fprintf(stderr, "target %s (%s) has no %s", target->name, target->title, bit->name);
     if (bit->supply == TE_SUPPLY_MISSING)
@@ -33,7 +35,8 @@ void te_print_missing_flag(const te_session_options *options, te_cpu_flag flag) 
     else
       print_targets_with(flag);
   } else if (bit->supply == TE_SUPPLY_SYSTEM) {
-    fprintf(stderr, "%s takes the operating system's help, so exec does not provide it; test for it in CPUID", bit->name);
+    fprintf(stderr, "%s takes the operating system's help, so exec does not provide it; test for it in CPUID",
+            bit->name);
   } else {
     fprintf(stderr, "this host lacks %s, and exec does not emulate it; test for it in CPUID", bit->name);
   }
@@ -46,7 +49,9 @@ static void print_cause(const te_parent *parent, const te_message *message) {
     te_print_missing_flag(&parent->request->session, report->flag);
     break;
   case TE_SIGILL_ON_PURPOSE:
-    fputs("this instruction is there to trap: compilers use it for __builtin_trap, failed checks and undefined behaviour", stderr);
+    fputs("this instruction is there to trap: compilers use it for __builtin_trap, failed checks and "
+          "undefined behaviour",
+          stderr);
     break;
   case TE_SIGILL_NO_INSTRUCTION:
     fputs("these bytes start no valid instruction; the program may have jumped into data", stderr);
@@ -55,7 +60,9 @@ static void print_cause(const te_parent *parent, const te_message *message) {
     fputs("the host does not run this instruction in a user program, and exec does not emulate it", stderr);
     break;
   case TE_SIGILL_NO_PERMISSION:
-    fputs("it loads tile data, for which the process has no permission; call arch_prctl(ARCH_REQ_XCOMP_PERM, 18) first", stderr);
+    fputs("it loads tile data, for which the process has no permission; call arch_prctl(ARCH_REQ_XCOMP_PERM, "
+          "18) first",
+          stderr);
     break;
   case TE_SIGILL_SENT:
     if (report->sender == message->process)

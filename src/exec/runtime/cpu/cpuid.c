@@ -56,7 +56,8 @@ static void raise_to(uint32_t *value, uint32_t least) {
 
 /* Every module is told of all the state, since XSAVE stores it wherever it runs. */
 static te_cpuid_result describe_xsave(uint32_t subleaf) {
-  const uint64_t enabled = te_xstate_components(), supported = enabled | (te_has_flag(TE_CPU_AMX_TILE) ? TE_XCR0_TILES : 0);
+  const uint64_t enabled = te_xstate_components(),
+                 supported = enabled | (te_has_flag(TE_CPU_AMX_TILE) ? TE_XCR0_TILES : 0);
   if (subleaf == 0)
     return (te_cpuid_result){
         {(uint32_t)supported, te_xstate_size(enabled, false), te_xstate_size(supported, false)}};
@@ -90,8 +91,9 @@ static te_cpuid_result describe(te_cpu_view view, uint32_t leaf, uint32_t sublea
   if (leaf == TE_LEAF_XSAVE && host_xcr0) return describe_xsave(subleaf);
   if (leaf == TE_LEAF_TILES) return has_tiles ? describe_tiles(subleaf) : (te_cpuid_result){{0}};
   if (leaf == TE_LEAF_MULTIPLIER)
-    return has_tiles && subleaf == 0 ? (te_cpuid_result){{lists_multiplies(), TE_ROW_BYTES << 8 | TE_TILE_ROWS}}
-                                     : (te_cpuid_result){{0}};
+    return has_tiles && subleaf == 0
+               ? (te_cpuid_result){{lists_multiplies(), TE_ROW_BYTES << 8 | TE_TILE_ROWS}}
+               : (te_cpuid_result){{0}};
   te_cpuid_result a = view == TE_VIEW_TARGET ? te_describe_target(leaf, subleaf) : te_ask_host(leaf, subleaf);
   if (leaf == 0) raise_to(&a.word[TE_EAX], LEAF_HIGHEST);
   if (leaf == TE_LEAF_FEATURES && subleaf == 0) raise_to(&a.word[TE_EAX], 1);
@@ -107,13 +109,14 @@ te_cpuid_result te_shown_cpuid(te_cpu_view view, uint32_t leaf, uint32_t subleaf
     const te_cpuid_bit *bit = &te_cpuid_bits[flag];
     if (bit->leaf == leaf && (bit->subleaf == subleaf || ignores_subleaf))
       te_cpuid_set(a.word, bit, te_view_shows(view, flag));
-    if (leaf == 0 && bit->leaf < TE_LEAF_EXTENDED && te_view_shows(view, flag)) raise_to(&a.word[TE_EAX], bit->leaf);
+    if (leaf == 0 && bit->leaf < TE_LEAF_EXTENDED && te_view_shows(view, flag))
+      raise_to(&a.word[TE_EAX], bit->leaf);
   }
   return a;
 }
 
-/* glibc asks for the vendor once. In a static program, whoever asks again before there is a thread pointer is the
- * resolver of one of the program's own indirect functions. */
+/* glibc asks for the vendor once. In a static program, whoever asks again before there is a thread pointer is
+ * the resolver of one of the program's own indirect functions. */
 static void note_question(uint32_t leaf) {
   static bool knows_vendor;
   if (leaf == 0 && te_runtime.library_starts) {
@@ -127,7 +130,8 @@ void te_handle_cpuid(te_exec_thread *thread, const te_gate_call *call) {
   uint64_t *registers = thread->frame.registers;
   const uint32_t leaf = (uint32_t)registers[TE_RAX];
   note_question(leaf);
-  const te_cpuid_result a = te_shown_cpuid(te_view_of(te_find_module(call->pc)), leaf, (uint32_t)registers[TE_RCX]);
+  const te_cpuid_result a =
+      te_shown_cpuid(te_view_of(te_find_module(call->pc)), leaf, (uint32_t)registers[TE_RCX]);
   registers[TE_RAX] = a.word[TE_EAX];
   registers[TE_RBX] = a.word[TE_EBX];
   registers[TE_RCX] = a.word[TE_ECX];

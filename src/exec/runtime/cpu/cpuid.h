@@ -23,7 +23,8 @@ te_cpuid_result te_ask_host(uint32_t leaf, uint32_t subleaf);
 te_cpuid_result te_shown_cpuid(te_cpu_view view, uint32_t leaf, uint32_t subleaf);
 uint64_t te_shown_xcr0(te_cpu_view view);
 
-/* cpuid_target.c. The target's identity, caches and topology, without feature bits. Zero for any other leaf. */
+/* cpuid_target.c. The target's identity, caches and topology, without feature bits. Zero for any other leaf.
+ */
 te_cpuid_result te_describe_target(uint32_t leaf, uint32_t subleaf);
 
 #endif

@@ -3,7 +3,14 @@
 #include "exec/runtime/cpu/cpuid.h"
 #include <string.h>
 
-enum { LEAF_DESCRIPTORS = 2, LEAF_MONITOR = 5, LEAF_TOPOLOGY = 0xB, LEAF_CLOCK = 0x15, LEAF_FREQUENCIES, LEAF_TOPOLOGY_2 = 0x1F };
+enum {
+  LEAF_DESCRIPTORS = 2,
+  LEAF_MONITOR = 5,
+  LEAF_TOPOLOGY = 0xB,
+  LEAF_CLOCK = 0x15,
+  LEAF_FREQUENCIES,
+  LEAF_TOPOLOGY_2 = 0x1F
+};
 #define LEAF_SECOND_CACHE UINT32_C(0x80000006)
 #define LEAF_ADDRESS_SIZES UINT32_C(0x80000008)
 
@@ -22,8 +29,8 @@ typedef struct topology {
 
 static topology read_topology(void) {
   const te_cpuid_result core = te_ask_host(LEAF_TOPOLOGY, 0), package = te_ask_host(LEAF_TOPOLOGY, 1);
-  topology t = {core.word[TE_EDX], core.word[TE_EAX] & 31, package.word[TE_EAX] & 31, core.word[TE_EBX] & 0xFFFF,
-                package.word[TE_EBX] & 0xFFFF};
+  topology t = {core.word[TE_EDX], core.word[TE_EAX] & 31, package.word[TE_EAX] & 31,
+                core.word[TE_EBX] & 0xFFFF, package.word[TE_EBX] & 0xFFFF};
   if (t.core_threads && t.package_threads && t.package_bits >= t.core_bits) return t;
   const uint32_t old = te_ask_host(TE_LEAF_VERSION, 0).word[TE_EBX], count = old >> 16 & 0xFF;
   t = (topology){.id = old >> 24, .core_threads = 1, .package_threads = count ? count : 1};
@@ -33,7 +40,8 @@ static topology read_topology(void) {
 
 static te_cpuid_result describe_version(tileemu_target target) {
   const topology t = read_topology();
-  return (te_cpuid_result){{versions[target], t.id << 24 | te_at_most(1U << t.package_bits, 0xFF) << 16 | LINE_BYTES / 8 << 8}};
+  return (te_cpuid_result){
+      {versions[target], t.id << 24 | te_at_most(1U << t.package_bits, 0xFF) << 16 | LINE_BYTES / 8 << 8}};
 }
 
 static te_cpuid_result describe_level(uint32_t subleaf) {
@@ -54,8 +62,9 @@ static te_cpuid_result describe_cache(uint32_t subleaf) {
   const topology t = read_topology();
   const uint32_t sharers = te_at_most(1U << (cache->level == 3 ? t.package_bits : t.core_bits), MOST_SHARERS),
                  cores = te_at_most(1U << (t.package_bits - t.core_bits), MOST_CORES);
-  return (te_cpuid_result){{cache->type | cache->level << 5 | SELF_INITIALIZING | (sharers - 1) << 14 | (cores - 1) << 26,
-                            (cache->ways - 1) << 22 | (LINE_BYTES - 1), cache->sets - 1}};
+  return (te_cpuid_result){
+      {cache->type | cache->level << 5 | SELF_INITIALIZING | (sharers - 1) << 14 | (cores - 1) << 26,
+       (cache->ways - 1) << 22 | (LINE_BYTES - 1), cache->sets - 1}};
 }
 
 static te_cpuid_result describe_brand(uint32_t part, tileemu_target target) {

@@ -14,8 +14,8 @@ bool te_names_cpuinfo(int32_t directory, const char *path) {
   struct stat named = {0}, real = {0};
   return strcmp(basename(path), "cpuinfo") == 0 &&
          TE_SYSTEM(newfstatat, (uint64_t)directory, te_address(path), te_address(&named)) == 0 &&
-         TE_SYSTEM(stat, te_address(TE_CPUINFO_PATH), te_address(&real)) == 0 && named.st_dev == real.st_dev &&
-         named.st_ino == real.st_ino;
+         TE_SYSTEM(stat, te_address(TE_CPUINFO_PATH), te_address(&real)) == 0 &&
+         named.st_dev == real.st_dev && named.st_ino == real.st_ino;
 }
 
 bool te_stands_for_cpuinfo(int32_t file) {
@@ -26,7 +26,8 @@ bool te_stands_for_cpuinfo(int32_t file) {
 
 /* All of it comes from CPUID, as the kernel's does. */
 static te_cpuinfo describe(te_cpu_view view) {
-  const te_cpuid_result first = te_shown_cpuid(view, 0, 0), cache = te_shown_cpuid(view, TE_LEAF_CACHES, LAST_CACHE);
+  const te_cpuid_result first = te_shown_cpuid(view, 0, 0),
+                        cache = te_shown_cpuid(view, TE_LEAF_CACHES, LAST_CACHE);
   const uint32_t vendor[] = {first.word[TE_EBX], first.word[TE_EDX], first.word[TE_ECX]};
   const uint32_t ways = (cache.word[TE_EBX] >> 22) + 1, line = (cache.word[TE_EBX] & 0xFFF) + 1;
   te_cpuinfo cpu = {.highest_leaf = first.word[TE_EAX],

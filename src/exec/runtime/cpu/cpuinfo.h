@@ -12,8 +12,8 @@ bool te_names_cpuinfo(int32_t directory, const char *path);
 /* Takes the result of opening the real file, and gives that of the program's call. */
 int64_t te_replace_cpuinfo(int64_t opened);
 
-/* Whether the descriptor is the latest replacement. Its status must be that of the real file, or cp would think
- * that the file had changed under it. */
+/* Whether the descriptor is the latest replacement. Its status must be that of the real file, or cp would
+ * think that the file had changed under it. */
 bool te_stands_for_cpuinfo(int32_t file);
 
 #endif

@@ -1,5 +1,5 @@
-/* Makes the text of /proc/cpuinfo for the emulated CPU out of the host's. Lines about the machine, such as the
- * numbers of its cores, stay as they are. */
+/* Makes the text of /proc/cpuinfo for the emulated CPU out of the host's. Lines about the machine, such as
+ * the numbers of its cores, stay as they are. */
 #include "exec/runtime/cpu/cpuinfo_text.h"
 #include "exec/shared/text.h"
 
@@ -15,7 +15,8 @@ typedef struct writer {
 
 static void put_span(writer *out, span text) {
   if (out->used < out->room)
-    memcpy(out->into + out->used, text.start, text.size < out->room - out->used ? text.size : out->room - out->used);
+    memcpy(out->into + out->used, text.start,
+           text.size < out->room - out->used ? text.size : out->room - out->used);
   out->used += text.size;
 }
 
@@ -50,7 +51,8 @@ static bool is_in_table(span word) {
 
 /* Linux makes these up, for the CPUs of any vendor. */
 static bool is_linux_own(span word) {
-  static const char *const words[] = {"constant_tsc", "rep_good", "nopl", "xtopology", "cpuid", "tsc_known_freq"};
+  static const char *const words[] = {"constant_tsc", "rep_good", "nopl",
+                                      "xtopology",    "cpuid",    "tsc_known_freq"};
   for (size_t i = 0; i < sizeof words / sizeof *words; i++)
     if (equals(word, words[i])) return true;
   return false;
@@ -115,7 +117,8 @@ static void put_line(writer *out, const te_cpuinfo *cpu, span line) {
   put(out, "\n");
 }
 
-size_t te_rewrite_cpuinfo(const te_cpuinfo *cpu, const char *host_text, size_t size, char *into, size_t room) {
+size_t te_rewrite_cpuinfo(const te_cpuinfo *cpu, const char *host_text, size_t size, char *into,
+                          size_t room) {
   writer out = {.room = room};
   out.into = into;
   for (span rest = {host_text, size}; rest.size;) put_line(&out, cpu, take(&rest, '\n'));

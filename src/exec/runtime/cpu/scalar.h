@@ -1,5 +1,5 @@
-/* The target's instructions, other than tile and AVX-512 ones, that a host with AVX2 may lack. Each is one call
- * through the gate. */
+/* The target's instructions, other than tile and AVX-512 ones, that a host with AVX2 may lack. Each is one
+ * call through the gate. */
 #ifndef TE_EXEC_RUNTIME_CPU_SCALAR_H
 #define TE_EXEC_RUNTIME_CPU_SCALAR_H
 

@@ -46,7 +46,8 @@ static void two_rounds_of_sha256(uint32_t older[4], const uint32_t newer[4], con
   uint32_t a[6] = {older[2], older[3], newer[2], newer[3]}, e[6] = {older[0], older[1], newer[0], newer[1]};
   for (uint32_t i = 0; i < 2; i++) {
     const uint32_t x = a[i + 3], y = e[i + 3];
-    const uint32_t sum = e[i] + (right(y, 6) ^ right(y, 11) ^ right(y, 25)) + choose(y, e[i + 2], e[i + 1]) + words[i];
+    const uint32_t sum =
+        e[i] + (right(y, 6) ^ right(y, 11) ^ right(y, 25)) + choose(y, e[i + 2], e[i + 1]) + words[i];
     e[i + 4] = sum + a[i];
     a[i + 4] = sum + (right(x, 2) ^ right(x, 13) ^ right(x, 22)) + majority(x, a[i + 2], a[i + 1]);
   }

@@ -31,7 +31,8 @@ te_cpu_view te_view_of(const te_module *module) {
 
 te_cpu_view te_kernel_view(void) {
   const te_shown_modules *shown = &te_runtime.options.shown;
-  return te_companion_host.usable && (shown->rule != TE_SHOW_NONE || shown->name_count) ? TE_VIEW_TARGET : TE_VIEW_HOST;
+  return te_companion_host.usable && (shown->rule != TE_SHOW_NONE || shown->name_count) ? TE_VIEW_TARGET
+                                                                                        : TE_VIEW_HOST;
 }
 
 bool te_host_runs(te_cpu_flag flag) {
