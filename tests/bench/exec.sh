@@ -14,12 +14,21 @@ export LC_ALL=C
 median() { sort -g | awk '{ values[NR] = $0 } END { print values[int((NR + 1) / 2)] }'; }
 
 echo "gemm.c at N = 1024, the median of 5 runs by share of the 256-bit FMA peak"
-$CC -O2 -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16 "$TOP_SRCDIR/tests/exec/programs/gemm.c" -o gemm
+gemm() { $CC -O2 -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16 "$TOP_SRCDIR/tests/exec/programs/gemm.c" "$@"; }
+gemm -o dynamic
+linkings=dynamic
+if gemm -static -o static 2>/dev/null; then linkings+=" static"; fi
 for backend in avx512 avx2; do
   tileemu exec --quiet --backend $backend -- true 2>/dev/null || continue
   for type in bf16 int8; do
-    for _ in 1 2 3 4 5; do tileemu exec --quiet --backend $backend -- ./gemm $type 1024; done >runs
-    printf '  %-7s%s\n' $backend "$(awk '{ print $NF, $0 }' runs | median | cut -d' ' -f2-)"
+    for _ in 1 2 3 4 5; do
+      for linking in $linkings; do
+        tileemu exec --quiet --backend $backend -- ./$linking $type 1024 >>$backend.$type.$linking
+      done
+    done
+    for linking in $linkings; do
+      printf '  %-7s%-8s%s\n' $backend $linking "$(awk '{ print $NF, $0 }' $backend.$type.$linking | median | cut -d' ' -f2-)"
+    done
   done
 done
 
@@ -44,5 +53,5 @@ arithmetic floating point and libm
 library printf, malloc and qsort
 calls nothing but system calls
 mappings nothing but mmap and munmap, which the runtime watches
-signals nothing but signals, whose handlers the runtime wraps
+signals nothing but signals, which the runtime delivers
 END
