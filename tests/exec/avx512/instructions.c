@@ -137,8 +137,6 @@ START_TEST(every_form_matches_its_model) {
 }
 END_TEST
 
-static te_avx512_host real_host;
-
 /* Silicon may fault on the masked-off part of an extract's store, and a faulting gather may have done more
  * lanes. */
 static bool comparable_on_host(const test_case *c, const machine *modelled) {

@@ -16,6 +16,7 @@ void machine_call(machine *registers, const void *code, bool has_zmm);
 
 enum { PAGE = 4096, CODE_BYTES = 16 * PAGE, MAX_INSTRUCTIONS = 32, STATE_OFFSET = 192 };
 
+te_avx512_host real_host;
 static te_avx512_state state;
 static ZydisDecoder decoder;
 static uint8_t *code, *windows[2];
@@ -78,7 +79,10 @@ te_avx512_host host_of(runner how) {
   const uint64_t skylake = TE_EXTENSION(AVX512F) | TE_EXTENSION(AVX512CD) | TE_EXTENSION(AVX512BW) |
                            TE_EXTENSION(AVX512DQ) | TE_EXTENSION(AVX512VL);
   const uint64_t extensions[] = {[RUN_EMULATED] = 0, [RUN_ON_REGISTERS] = skylake, [RUN_NATIVE] = UINT64_MAX};
-  return (te_avx512_host){.usable = true, .zmm = how != RUN_EMULATED, .extensions = extensions[how]};
+  te_avx512_host host = real_host;
+  host.zmm = how != RUN_EMULATED;
+  host.extensions = extensions[how];
+  return host;
 }
 
 static uint32_t translate_one(const te_avx512_host *host, te_emitter *emitter, const decoded *next,

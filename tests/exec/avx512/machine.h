@@ -41,6 +41,7 @@ uint64_t code_address(void);
 
 bool decode(decoded *instruction);
 
+extern te_avx512_host real_host; /* which host_of changes for each runner */
 te_avx512_host host_of(runner how);
 
 /* Runs `instructions`, as if they stood at `pc`. */
