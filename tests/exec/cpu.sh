@@ -106,6 +106,11 @@ test_cpuinfo_shows_the_host_if_no_module_sees_the_target() {
   done
 }
 
+test_cpuinfo_under_a_limit_on_file_sizes() {
+  run 0 -- bash -c '(ulimit -f 0; grep -c amx_tile /proc/cpuinfo) | cat'
+  grep -c ^processor /proc/cpuinfo | cmp - out
+}
+
 test_another_file_of_that_name_is_left_alone() {
   echo 'flags : mine' >cpuinfo
   run 0 -- cat cpuinfo
@@ -305,6 +310,23 @@ test_a_descendant_without_the_emulator_is_named_with_the_reason() {
   has err 'died of a SIGILL'
 }
 
+test_a_quiet_run_and_the_json_say_what_was_left_out() {
+  program probe
+  run 0 --quiet -- sh -c './probe 90; true'
+  json report.json '.complete and .gaps == []'
+  for name in $(seq -f privileged%g 18); do install -m 4755 /bin/true "$name"; done
+  run 0 --quiet -- sh -c './privileged1; ./privileged2; ./privileged1'
+  has err './privileged2 ran without the emulator'
+  json report.json '.complete == false and [.gaps[].code] == ["unemulated", "unemulated"]'
+  run 0 --quiet -- sh -c 'for name in ./privileged*; do $name; done'
+  json report.json '.gaps | length == 17 and (.[16].message | endswith(" 2"))'
+  local set_gs=b89e000000bf0110000031f60f05 # arch_prctl(ARCH_SET_GS, 0)
+  run 0 --quiet -- sh -c "./probe $set_gs; true"
+  json report.json '[.gaps[].code] == ["stopped"]'
+  run 125 -- ./probe $set_gs
+  json report.json '[.gaps[].code] == ["stopped"]'
+}
+
 test_programs_that_binfmt_misc_starts_are_counted() {
   local register='mount -t binfmt_misc none formats && echo :mine:M::MINE::/bin/true: >formats/register'
   need_feature ZYDIS
@@ -325,6 +347,7 @@ test_check_says_whose_heap_it_cannot_see() {
   compile static detect.c -static || skip "cannot link statically"
   run 0 --check -- ./static only_configures
   has err "$unseen"
+  json report.json '[.gaps[].code] == ["heap-unchecked"]'
   run 0 --check --disable out-of-bounds -- ./static falls_back
   lacks err "$unseen"
   run 0 --check -- ./static features

@@ -1,9 +1,6 @@
-/* Advice that only `exec` can give: about the compiler, about programs that it could not emulate, and about a
- * run in which nothing was multiplied. */
+/* Advice that only `exec` can give: about the compiler, and about a run in which nothing was multiplied. */
 #include "command/process.h"
 #include "exec/parent/parent.h"
-#include "text/print.h"
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -37,39 +34,6 @@ void te_print_fault_hints(te_parent *parent, const te_fault_report *report) {
           stderr);
   if (rule == TE_RULE_XFD && (parent->session->flags & TE_SESSION_REFUSED_PERMISSION))
     fputs("  an earlier request for the permission failed; check the result of arch_prctl\n", stderr);
-}
-
-static const char *unemulated_reason(te_unemulated_cause cause) {
-  switch (cause) {
-  case TE_UNEMULATED_PRIVILEGED:
-    return "it is setuid, setgid or has capabilities, which it would lose; a plain copy would be emulated";
-  case TE_UNEMULATED_UNREADABLE:
-    return "it cannot be read, and so cannot be loaded";
-  case TE_UNEMULATED_FOREIGN:
-    return "it is not an x86-64 program";
-  case TE_UNEMULATED_TRACED:
-    return "a debugger or tracer started it; put tileemu exec after the tracer, or use --gdb";
-  case TE_UNEMULATED_NO_LOADER:
-    break;
-  }
-  return "tileemu's loader was out of its reach, as in a chroot or for another user";
-}
-
-bool te_any_unemulated(const te_parent *parent) {
-  return parent->unemulated[0] || parent->session->unknown_programs;
-}
-
-void te_print_unemulated(const te_parent *parent) {
-  const uint32_t unknown = parent->session->unknown_programs;
-  if (parent->unemulated[0]) {
-    te_print_safe(stderr, parent->unemulated);
-    fprintf(stderr, " ran without the emulator: %s", unemulated_reason(parent->unemulated_cause));
-  }
-  if (unknown)
-    fprintf(stderr,
-            "%s%" PRIu32
-            " program%s ran without the emulator, being of a format that only the kernel's binfmt_misc knows",
-            parent->unemulated[0] ? "; and " : "", unknown, unknown == 1 ? "" : "s");
 }
 
 static te_cpu_flag first_removed(const te_cpu_changes *changes) {

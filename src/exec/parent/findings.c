@@ -46,10 +46,6 @@ void te_print_gathered(const te_parent *parent) {
       te_print_finding(stderr, &parent->results.scene, "warning", &findings->items[i]);
   if (parent->request->options.check && findings->count) print_counts(parent, findings);
   te_print_dropped_findings(stderr, findings);
-  if (parent->session->flags & TE_SESSION_HEAP_UNKNOWN)
-    fputs("tileemu: --check: a process is statically linked, or has an allocator other than glibc's or a "
-          "sanitizer's, such as musl's or Go's, so its tiles were not checked against heap blocks\n",
-          stderr);
 }
 
 void te_print_wasted_work(const te_parent *parent) {

@@ -97,7 +97,11 @@ static void show_finding(te_parent *parent, const te_message *message) {
     te_print_finding(stderr, &parent->results.scene, "warning", &finding);
 }
 
-static void show_fatal(const te_parent *parent, const te_message *message) {
+static void show_fatal(te_parent *parent, const te_message *message) {
+  if (message->process == parent->child)
+    parent->stopped_program = true;
+  else
+    parent->stopped_descendants++;
   if (message->site)
     te_print_site(stderr, &parent->results.scene, message->site);
   else
@@ -119,9 +123,8 @@ static void handle(te_parent *parent, te_message *message) {
   } else {
     message->text[sizeof message->text - 1] = '\0';
     if (message->kind == TE_MESSAGE_FATAL) show_fatal(parent, message);
-    if (message->kind != TE_MESSAGE_UNEMULATED || parent->unemulated[0]) return;
-    memcpy(parent->unemulated, message->text, sizeof parent->unemulated);
-    parent->unemulated_cause = message->unemulated;
+    if (message->kind == TE_MESSAGE_UNEMULATED)
+      te_note_unemulated(parent, message->text, message->unemulated);
   }
 }
 

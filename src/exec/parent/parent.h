@@ -7,6 +7,7 @@
 #include "exec/parent/relay.h"
 #include "exec/parent/symbolizer.h"
 #include "trace/recording.h"
+#include <jansson.h>
 #include <sys/types.h>
 
 typedef struct te_exec_request {
@@ -17,6 +18,14 @@ typedef struct te_exec_request {
   const char *mix; /* a path, or NULL */
   const char *gdb; /* the shell command that starts gdb, or NULL */
 } te_exec_request;
+
+enum { TE_UNEMULATED_NAMED = 16 };
+
+/* A program in the tree that ran without the runtime. */
+typedef struct te_unemulated {
+  char program[TE_SESSION_PATH];
+  te_unemulated_cause cause;
+} te_unemulated;
 
 typedef struct te_parent {
   const te_exec_request *request;
@@ -30,10 +39,13 @@ typedef struct te_parent {
   pid_t child;
   char *witness_path;
   te_relay relay;
-  te_map said;                          /* the faults and findings that have been printed */
-  char unemulated[TE_SESSION_PATH];     /* the first program in the tree that ran without the runtime, */
-  te_unemulated_cause unemulated_cause; /* and why */
-  bool explained_sigill;                /* a fault or a SIGILL has been explained, in any process */
+  te_map said; /* the faults and findings that have been printed */
+  te_unemulated unemulated[TE_UNEMULATED_NAMED];
+  uint32_t unemulated_count;
+  uint64_t unnamed_runs;        /* of those that did not fit */
+  uint64_t stopped_descendants; /* by the runtime, with status 125 */
+  bool stopped_program;
+  bool explained_sigill; /* a fault or a SIGILL has been explained, in any process */
 } te_parent;
 
 /* Runs the program and returns the exit status, unless it dies of the signal that the program died of. */
@@ -61,9 +73,15 @@ void te_print_fault_hints(te_parent *parent, const te_fault_report *report);
 /* explain.c. The likely reason that no tile multiply ran. */
 void te_print_why_none(const te_parent *parent, const te_stats *stats, int wait_status);
 
-/* explain.c. "PROGRAM ran without the emulator", and why, if any did. */
+/* gaps.c. The programs that ran without the emulator. The last says so of the first, with no newline. */
+void te_note_unemulated(te_parent *parent, const char *program, te_unemulated_cause cause);
 bool te_any_unemulated(const te_parent *parent);
 void te_print_unemulated(const te_parent *parent);
+
+/* gaps.c. All that was not emulated, counted or checked: a line for each, and the keys `complete` and `gaps`.
+ */
+void te_print_gaps(const te_parent *parent);
+void te_add_gaps_to_json(const te_parent *parent, json_t *report);
 
 /* sigill.c. The place, the instruction and the cause, for a report that is sound. */
 bool te_is_sound_sigill(const te_sigill_report *report);

@@ -64,22 +64,14 @@ static void print_unmatched_names(const te_parent *parent) {
               shown->names[i]);
 }
 
-static void print_gaps(const te_parent *parent, int wait_status) {
+static void print_remarks(const te_parent *parent, int wait_status) {
   print_unmatched_names(parent);
-  if (parent->session->flags & TE_SESSION_UNCOUNTED)
-    fprintf(stderr,
-            "tileemu: more than %d threads used the tiles at once; the others ran, but are not counted\n",
-            TE_SESSION_SLOTS);
+  te_print_gaps(parent);
   if (wait_status == 0 && parent->request->options.quiet) return;
   if (parent->session->flags & TE_SESSION_ASKED_SHADOW_STACK)
     fputs("tileemu: exec cannot keep a shadow stack, so a program that asked for one was refused, as on a "
           "CPU without\n",
           stderr);
-  if (te_any_unemulated(parent)) {
-    fputs("tileemu: ", stderr);
-    te_print_unemulated(parent);
-    putc('\n', stderr);
-  }
   if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGILL && !parent->explained_sigill &&
       !parent->request->gdb)
     fputs("tileemu: the program died of a SIGILL that the runtime could not explain: it had left the "
@@ -109,6 +101,7 @@ static bool save_json(te_parent *parent, const te_function_counts *functions, in
                       WIFEXITED(wait_status) ? json_integer(WEXITSTATUS(wait_status)) : json_null());
   json_object_set_new(report, "signal",
                       WIFSIGNALED(wait_status) ? json_integer(WTERMSIG(wait_status)) : json_null());
+  te_add_gaps_to_json(parent, report);
   if (!te_json_print(parent->json.stream, report)) return TE_FAIL(error, "tileemu: out of memory");
   return te_output_commit(&parent->json, error);
 }
@@ -146,7 +139,7 @@ static int print_verdicts(const te_parent *parent, const te_function_counts *fun
   te_print_gathered(parent);
   if (!request->options.quiet) print_summary(parent, functions);
   if (!request->options.quiet && request->options.check) te_print_wasted_work(parent);
-  print_gaps(parent, wait_status);
+  print_remarks(parent, wait_status);
   const bool lacks_amx = request->require_amx && te_stats_tile_multiplies(stats) == 0;
   if (lacks_amx) {
     fputs("tileemu: --require-amx: no tile multiply ran: ", stderr);

@@ -4,6 +4,7 @@
 #include "exec/runtime/cpu/cpuinfo_text.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 enum { READ_BYTES = 64 << 10, LAST_CACHE = 3 };
@@ -69,6 +70,24 @@ static int64_t make_file(const char *text, size_t size) {
   return file;
 }
 
+/* A file in memory counts against `ulimit -f`, with a fatal signal. */
+static bool may_write(size_t size) {
+  struct rlimit limit = {0};
+  return TE_SYSTEM(getrlimit, RLIMIT_FSIZE, te_address(&limit)) == 0 && size <= limit.rlim_cur;
+}
+
+/* Second best, since it cannot be rewound. */
+static int64_t make_pipe(const char *text, size_t size) {
+  int32_t ends[2] = {0};
+  const int64_t made = TE_SYSTEM(pipe2, te_address(ends), O_CLOEXEC | O_NONBLOCK);
+  if (made < 0) return made;
+  TE_SYSTEM(fcntl, (uint64_t)ends[1], F_SETPIPE_SZ, size);
+  const bool fits = TE_SYSTEM(write, (uint64_t)ends[1], te_address(text), size) == (int64_t)size;
+  TE_SYSTEM(close, (uint64_t)ends[1]);
+  if (!fits) TE_SYSTEM(close, (uint64_t)ends[0]);
+  return fits ? ends[0] : -ENOMEM;
+}
+
 static int64_t make_replacement(uint64_t real) {
   te_room room = {0};
   int64_t result = read_whole(real, &room);
@@ -77,7 +96,8 @@ static int64_t make_replacement(uint64_t real) {
     const size_t old_size = (size_t)result, size = te_rewrite_cpuinfo(&cpu, room.bytes, old_size, NULL, 0);
     char *old = te_make_room(&room, old_size + size);
     te_rewrite_cpuinfo(&cpu, old, old_size, old + old_size, size);
-    result = make_file(old + old_size, size);
+    result = may_write(size) ? make_file(old + old_size, size) : -EFBIG;
+    if (result < 0) result = make_pipe(old + old_size, size);
   }
   TE_SYSTEM(munmap, te_address(room.bytes), room.size);
   return result;
