@@ -62,6 +62,24 @@ END
   json out '[.unsupported[] | [.mnemonic, .count, .address]] == [["vexp2ps", 2, "0x40"], ["unknown", 1, "0x4b"]]'
 }
 
+test_tile_instructions_in_the_encoding_of_apx() {
+  echo '.byte 0x62, 0xf2, 0x7f, 0x08, 0x4b, 0x04, 0x08' | assemble rax.o # {evex} tileloadd (%rax,%rcx), %tmm0
+  echo '.byte 0x62, 0xfa, 0x7f, 0x08, 0x4b, 0x04, 0x08' | assemble r16.o
+  expect 1 tileemu scan rax.o
+  has out 'apx (a form of a tile instruction that the target lacks): 1'
+  expect 0 tileemu scan --target dmr rax.o
+  expect 1 tileemu scan --target dmr r16.o
+  has out 'apx (a tile instruction with one of r16 to r31): 1'
+}
+
+test_names_features_that_exec_does_not_provide() {
+  echo 'extrq %xmm1, %xmm0; vprotb %xmm1, %xmm2, %xmm3; monitor; clzero; femms; serialize; ret' | assemble other.o
+  expect 0 tileemu scan --json report.json other.o
+  has out 'sse4a: 1, the first at 0x40'
+  lacks out 'Nothing is unsupported'
+  json report.json '.absent_features | keys == ["3dnow", "clzero", "monitor", "sse4a", "xop"]'
+}
+
 test_goes_on_past_what_it_cannot_decode() {
   assemble data.o <<'END'
   .type skips, @function

@@ -16,16 +16,22 @@ typedef struct obstacle {
 /* Finds the next one from `*index` on. */
 static bool next_obstacle(const te_listing *listing, uint32_t *index, obstacle *found) {
   const te_survey *survey = listing->survey;
-  while (*index <= TE_OPCODE_LIMIT + MNEMONICS) {
+  enum { UNDECODABLE = TE_OPCODE_LIMIT + MNEMONICS, APX_REGISTERS, APX_FORMS };
+  while (*index <= APX_FORMS) {
     const uint32_t i = (*index)++;
     if (i < TE_OPCODE_LIMIT) {
       if (te_target_has(listing->target, te_ops[i].feature)) continue;
       *found = (obstacle){te_ops[i].mnemonic, "the target lacks it", &survey->tile[i]};
-    } else if (i < TE_OPCODE_LIMIT + MNEMONICS) {
+    } else if (i < UNDECODABLE) {
       const ZydisMnemonic mnemonic = i - TE_OPCODE_LIMIT;
       *found = (obstacle){ZydisMnemonicGetString(mnemonic), "not emulated", &survey->unsupported[mnemonic]};
-    } else {
+    } else if (i == UNDECODABLE) {
       *found = (obstacle){"unknown", "of a later extension such as AVX10.2, or data", &survey->undecodable};
+    } else if (i == APX_REGISTERS) {
+      *found = (obstacle){"apx", "a tile instruction with one of r16 to r31", &survey->apx_registers};
+    } else {
+      if (te_chip_has(listing->target->id, TE_CPU_APX)) continue;
+      *found = (obstacle){"apx", "a form of a tile instruction that the target lacks", &survey->apx_forms};
     }
     if (found->tally->count) return true;
   }
@@ -126,6 +132,19 @@ static void print_unread(FILE *out, const te_survey *survey) {
   print_by_function(out, survey->unread.items, survey->unread.count);
 }
 
+/* Libraries keep such code for other CPUs, as glibc's libm does with FMA4, so it leaves the status alone. */
+static bool print_absent(FILE *out, const te_survey *survey) {
+  bool any = false;
+  for (te_cpu_flag flag = 0; flag < TE_CPU_FLAG_COUNT; flag++) {
+    if (!survey->absent[flag].count) continue;
+    if (!any) fputs("exec does not provide these features, so their code must test CPUID first:\n", out);
+    any = true;
+    fprintf(out, "  %s: %" PRIu64 ", the first at ", te_cpuid_bits[flag].name, survey->absent[flag].count);
+    print_place(out, &survey->absent[flag]);
+  }
+  return any;
+}
+
 void te_print_listing(FILE *out, const te_listing *listing) {
   const te_survey *survey = listing->survey;
   te_print_safe(out, listing->path);
@@ -140,7 +159,8 @@ void te_print_listing(FILE *out, const te_listing *listing) {
           shown_avx512(listing) ? "shows" : "does not show");
   if (survey->requests_permission && !total_of(tile_family(survey)))
     fputs("Its tile instructions are generated at run time, or lie in another file.\n", out);
-  if (te_listing_is_clean(listing)) fputs("Nothing is unsupported.\n", out);
+  const bool has_absent = print_absent(out, survey);
+  if (te_listing_is_clean(listing)) fprintf(out, "Nothing %sis unsupported.\n", has_absent ? "else " : "");
   if (has_obstacles(listing)) fputs("These stop the program if it reaches them:\n", out);
   obstacle found;
   for (uint32_t index = 0; next_obstacle(listing, &index, &found);) {
@@ -171,6 +191,14 @@ static json_t *tallies_json(const te_tally *tallies, uint64_t count) {
   return list;
 }
 
+static json_t *absent_json(const te_survey *survey) {
+  json_t *features = json_object();
+  for (te_cpu_flag flag = 0; flag < TE_CPU_FLAG_COUNT; flag++)
+    if (survey->absent[flag].count)
+      json_object_set_new(features, te_cpuid_bits[flag].name, tally_json(&survey->absent[flag]));
+  return features;
+}
+
 json_t *te_listing_json(const te_listing *listing) {
   const te_survey *survey = listing->survey;
   json_t *functions = tallies_json(survey->functions.items, survey->functions.count),
@@ -181,10 +209,11 @@ json_t *te_listing_json(const te_listing *listing) {
     json_object_update_new(entry, tally_json(found.tally));
     json_array_append_new(obstacles, entry);
   }
-  return json_pack("{si ss so so so so sI sb sb so so sb}", "version", 1, "target", listing->target->name,
+  return json_pack("{si ss so so so so sI sb sb so so so sb}", "version", 1, "target", listing->target->name,
                    "file", te_json_text(listing->path), "instructions", family_json(tile_family(survey)),
                    "functions", functions, "avx512", family_json(vector_family(survey)), "cpuid",
                    (json_int_t)survey->cpuid, "requests_permission", survey->requests_permission,
-                   "shown_avx512", shown_avx512(listing), "unsupported", obstacles, "unread",
-                   tallies_json(survey->unread.items, survey->unread.count), "complete", is_complete(survey));
+                   "shown_avx512", shown_avx512(listing), "unsupported", obstacles, "absent_features",
+                   absent_json(survey), "unread", tallies_json(survey->unread.items, survey->unread.count),
+                   "complete", is_complete(survey));
 }

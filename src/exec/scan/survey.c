@@ -1,6 +1,7 @@
 /* Disassembles a file's code from each function's start to the next. */
 #include "exec/scan/survey.h"
 #include "base/bisect.h"
+#include "exec/code/features.h"
 #include "exec/code/heuristics.h"
 #include "exec/code/instruction.h"
 
@@ -34,6 +35,10 @@ static void judge(sweep *state, const uint8_t *bytes, size_t size, uint64_t addr
   const te_avx512_claim claim = te_avx512_classify(&host, &instruction.decoded, instruction.operands);
   if (claim == TE_AVX512_EMULATED) tally(state, &state->survey->emulated[mnemonic], address);
   if (claim == TE_AVX512_UNSUPPORTED) tally(state, &state->survey->unsupported[mnemonic], address);
+  const te_cpu_flag flag = te_flag_of(&instruction);
+  if (claim == TE_AVX512_UNSUPPORTED || flag == TE_CPU_NONE) return;
+  if (te_cpuid_bits[flag].supply == TE_SUPPLY_SYSTEM || te_cpuid_bits[flag].supply == TE_SUPPLY_MISSING)
+    tally(state, &state->survey->absent[flag], address);
 }
 
 /* A branch back into an instruction shows that data before its target has swallowed the code there. */
@@ -45,6 +50,13 @@ static void note_target(sweep *state, const ZydisDecodedInstruction *instruction
   state->marks[target] = TARGET;
 }
 
+/* Every x86-64 CPU runs these, and most code is nothing else, so they are not decoded in full. */
+static bool is_baseline(const ZydisDecodedInstruction *instruction) {
+  const ZydisISAExt extension = instruction->meta.isa_ext;
+  return instruction->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT || extension == ZYDIS_ISA_EXT_BASE ||
+         extension == ZYDIS_ISA_EXT_SSE || extension == ZYDIS_ISA_EXT_SSE2;
+}
+
 /* Returns the instruction's length, or 0 if the bytes are none. */
 static uint32_t examine(sweep *state, uint64_t at, size_t size) {
   const uint8_t *bytes = state->span->bytes + at;
@@ -53,6 +65,10 @@ static uint32_t examine(sweep *state, uint64_t at, size_t size) {
   if (te_x86_decode(bytes, size, &tile) == TILEEMU_OK) {
     tally(state, &state->survey->tile[tile.opcode], address);
     tally(state, &state->tiles, address);
+    if (te_x86_uses_apx(&tile))
+      tally(state, &state->survey->apx_registers, address);
+    else if (tile.apx)
+      tally(state, &state->survey->apx_forms, address);
     return tile.length;
   }
   ZydisDecodedInstruction instruction;
@@ -64,9 +80,7 @@ static uint32_t examine(sweep *state, uint64_t at, size_t size) {
   memset(state->marks + at + 1, INSIDE, instruction.length - 1U);
   note_target(state, &instruction, at);
   state->survey->cpuid += instruction.mnemonic == ZYDIS_MNEMONIC_CPUID;
-  if (instruction.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
-      instruction.opcode_map > ZYDIS_OPCODE_MAP_0F)
-    judge(state, bytes, size, address);
+  if (!is_baseline(&instruction)) judge(state, bytes, size, address);
   return instruction.length;
 }
 

@@ -5,6 +5,7 @@
 #include "core/op.h"
 #include "exec/avx512/avx512.h"
 #include "exec/scan/image.h"
+#include "x86/cpuid.h"
 
 typedef struct te_tally {
   uint64_t count;
@@ -15,9 +16,12 @@ typedef struct te_tally {
 typedef struct te_survey {
   te_tally tile[TE_OPCODE_LIMIT];
   te_tally emulated[ZYDIS_MNEMONIC_MAX_VALUE + 1], unsupported[ZYDIS_MNEMONIC_MAX_VALUE + 1];
-  te_tally undecodable;        /* vector instructions that are newer than the decoder */
-  TE_LIST(te_tally) functions; /* the tile instructions of each function that has any */
-  TE_LIST(te_tally) unread;    /* each function's bytes that are no instruction, or were misread */
+  te_tally undecodable;              /* vector instructions that are newer than the decoder */
+  te_tally apx_forms, apx_registers; /* tile instructions in APX's encoding, and any that name r16 to r31 */
+  te_tally
+      absent[TE_CPU_FLAG_COUNT]; /* the other instructions of each feature that exec provides on no target */
+  TE_LIST(te_tally) functions;   /* the tile instructions of each function that has any */
+  TE_LIST(te_tally) unread;      /* each function's bytes that are no instruction, or were misread */
   uint64_t code_bytes, cpuid;
   bool requests_permission;
 } te_survey;
