@@ -139,6 +139,16 @@ static bool take_option(translation *t, char ***at, te_error *error) {
   return **at ? add_word(t, error, "%s", *(*at)++) : TE_FAIL(error, "%s needs a value", given);
 }
 
+/* SDE's program follows the two dashes. A word before them, such as a value for a switch, must not be run in
+ * its place. */
+static bool check_rest(char **rest, te_error *error) {
+  if (is_word(*rest, "--")) return true;
+  for (char **at = rest; *at; at++)
+    if (is_word(*at, "--"))
+      return TE_FAIL(error, "'%s' stands before --, but is no option nor the value of one", *rest);
+  return true;
+}
+
 /* What the form implies comes first, so that tileemu's own options override it. */
 static int run_exec(translation *t, char **rest, int rest_count) {
   char target[32];
@@ -168,7 +178,7 @@ int te_command_sde(int argc, char **argv) {
   int status = TE_EXIT_OK;
   while (understood && !t.answered && *at && **at == '-' && !is_word(*at, "--"))
     understood = take_option(&t, &at, &error);
-  if (!understood) {
+  if (!understood || (!t.answered && !check_rest(at, &error))) {
     te_error_prefix(&error, "tileemu: ");
     status = te_complain(&error);
     fputs("Try 'tileemu -help'.\n", stderr);

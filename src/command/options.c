@@ -84,8 +84,7 @@ static bool complain_of_option(const table *t, int code, const char *argument, t
   if (index < t->count)
     return TE_FAIL(error, code == ':' ? "--%s needs a value" : "--%s takes no value",
                    t->options[index]->name);
-  return optopt ? TE_FAIL(error, "unknown option '-%c'", optopt)
-                : TE_FAIL(error, "unknown option '%s'", argument);
+  return TE_FAIL(error, "unknown option '%s'", argument);
 }
 
 static bool check_whole(const te_command_line *line, const te_options *options, te_error *error) {
@@ -104,13 +103,21 @@ static bool claim_files(const te_options *options, te_error *error) {
   return te_claims_agree(error);
 }
 
+/* getopt stays at a word of several letters until it has read the last, and may have passed operands on its
+ * way. */
+static const char *word_just_read(char **argv, int before) {
+  const char *passed = argv[optind - 1];
+  return optind > before && passed[0] == '-' && passed[1] ? passed : argv[optind];
+}
+
 static te_parsed parse(const te_command_line *line, int argc, char **argv, void *context, te_options *options,
                        te_error *error) {
   table t;
   build_table(line, &t);
   opterr = 0;
-  for (int code; (code = getopt_long(argc, argv, t.letters, t.longs, NULL)) != -1;) {
-    if ((code == '?' || code == ':') && !complain_of_option(&t, code, argv[optind - 1], error))
+  for (int code, before = optind; (code = getopt_long(argc, argv, t.letters, t.longs, NULL)) != -1;
+       before = optind) {
+    if ((code == '?' || code == ':') && !complain_of_option(&t, code, word_just_read(argv, before), error))
       return TE_PARSED_WRONG;
     const uint32_t index = index_of(&t, code);
     const te_option *option = index < t.count ? t.options[index] : &help_option;

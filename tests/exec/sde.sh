@@ -61,6 +61,12 @@ test_the_rest_is_refused_by_its_whole_name() {
   done
   expect 2 tileemu -follow-child 0 -- touch ran
   has err "'-follow-child 0'"
+  expect 2 tileemu -ptr-check true -- touch ran
+  has err "'true' stands before --"
+  for call in 'exec -q -spr -- touch ran' 'exec --json -x -spr true' 'run trace.bin -spr' 'run - -spr'; do
+    expect 2 tileemu $call
+    has err "unknown option '-spr'"
+  done
   [ ! -e ran ]
 }
 
