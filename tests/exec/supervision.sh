@@ -47,4 +47,10 @@ test_descriptors_that_were_closed_from_the_start() {
   expect 0 tileemu run trace.bin
 }
 
+test_a_closed_standard_stream_stays_closed() {
+  need_feature ZYDIS
+  "$TILEEMU" exec --json report.json -- sh -c '[ ! -e /proc/self/fd/0 ] && [ ! -e /proc/self/fd/2 ]' <&- 2>&-
+  json report.json '.exit_status == 0'
+}
+
 run_tests "$@"

@@ -4,6 +4,7 @@
 #include "exec/parent/findings.h"
 #include "exec/parent/witness.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,15 @@ static bool create_session(te_parent *parent, te_error *error) {
   hold_lifeline(session);
   parent->session = session;
   return true;
+}
+
+/* A file of tileemu's must not take the number of a standard stream that is closed, or the summary would go
+ * into it. These cannot be written, and the program does not inherit them. */
+static void hold_closed_streams(void) {
+  int held;
+  do held = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  while (held >= 0 && held <= STDERR_FILENO);
+  if (held >= 0) close(held);
 }
 
 static bool prepare(te_parent *parent, te_error *error) {
@@ -108,6 +118,7 @@ static int conclude(te_parent *parent, int wait_status) {
 int te_exec(const te_exec_request *request) {
   te_parent parent = {.request = request};
   te_error error;
+  hold_closed_streams();
   int status = prepare(&parent, &error) ? te_spawn(&parent, &error) : TE_EXIT_EMULATOR;
   if (status == 0)
     status = conclude(&parent, te_supervise(&parent));
