@@ -24,7 +24,7 @@ class Redirect(gdb.Breakpoint):
         if len(gdb.selected_inferior().threads()) == 1:
             self.lifted.lift(address)
         self.thread = gdb.selected_thread().global_num
-        self.entry = entry
+        self.address, self.entry = address, entry
 
     def finish(self) -> None:
         if self.is_valid():
@@ -55,6 +55,10 @@ class Requests:
         requests[register(frame, "edi")]()
 
     def redirect(self, address: int, entry: int) -> None:
+        """A signal may have kept the thread from its last redirect there, and it must not be moved twice."""
+        for point in self.redirects:
+            if point.is_valid() and (point.thread, point.address) == (gdb.selected_thread().global_num, address):
+                point.finish()
         self.delete_spent_redirects()
         self.redirects.append(Redirect(address, entry))
 
