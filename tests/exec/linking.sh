@@ -23,7 +23,10 @@ everything_works() {
   json replay.json '.instructions.by_mnemonic.tdpbssd == 2 and .expectations.passed >= 4'
 }
 
-test_static() { everything_works -static; }
+test_static() {
+  everything_works -static
+  passes signals profiler
+}
 test_static_pie_and_stripped() { everything_works -static-pie -s; }
 
 with_musl() {

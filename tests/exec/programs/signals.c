@@ -160,8 +160,11 @@ static void timer_storm(void) {
   }
 }
 
-/* musl has none. */
-int backtrace(void **frames, int size) __attribute__((weak));
+#ifdef __GLIBC__
+#include <execinfo.h>
+#else
+int backtrace(void **frames, int size) __attribute__((weak)); /* musl has none */
+#endif
 
 static void *return_address;
 
