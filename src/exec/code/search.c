@@ -119,6 +119,15 @@ bool te_seems_no_opcode(const uint8_t *code, const uint8_t *opcode, const uint8_
   return true;
 }
 
+bool te_surely_starts_instruction(const uint8_t *code, const uint8_t *address, const uint8_t *end) {
+  for (const uint8_t *origin = code; origin < code + TE_X86_MAX_LENGTH && origin <= address; origin++) {
+    sweep state = {.end = end};
+    reach(&state, origin, address);
+    if (state.last != address) return false;
+  }
+  return true;
+}
+
 /* At its function if the unwind table describes it, and otherwise at the end of the one before. */
 static const uint8_t *origin_of(const te_code_search *search, const uint8_t *address) {
   te_function_range function;

@@ -24,4 +24,7 @@ bool te_uses_amx(const te_code_search *search);
  * fall into step within a few instructions, so this is wrong only just after data. */
 bool te_seems_no_opcode(const uint8_t *code, const uint8_t *opcode, const uint8_t *end);
 
+/* Whether they all come to an instruction that starts at `address`. */
+bool te_surely_starts_instruction(const uint8_t *code, const uint8_t *address, const uint8_t *end);
+
 #endif

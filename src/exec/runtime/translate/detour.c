@@ -1,9 +1,9 @@
-/* Finds room for the jump of a detour. It disassembles only forward, from where an instruction surely starts.
- */
+/* Finds room for the jump of a detour. */
 #include "exec/runtime/translate/detour.h"
+#include "exec/code/search.h"
 #include "exec/runtime/translate/patch.h"
 
-enum { MOVE_TO_EAX = 0xB8, LOOK_BACK = 40, SHORT_REACH = 127 + 2, ALIGNMENT = 16 };
+enum { MOVE_TO_EAX = 0xB8, LOOK_BACK = 40, RUN_UP = 64, SHORT_REACH = 127 + 2, ALIGNMENT = 16 };
 
 static bool runs_straight(const uint8_t *code, const uint8_t *end) {
   te_code_instruction instruction;
@@ -14,7 +14,13 @@ static bool runs_straight(const uint8_t *code, const uint8_t *end) {
   return true;
 }
 
-/* With a prefix it would be another instruction, which starts a byte earlier. */
+/* The bytes of a MOV may be the end of another instruction. */
+static bool starts_instruction(uint64_t address) {
+  uint8_t code[RUN_UP + TE_X86_MAX_LENGTH];
+  const size_t size = te_read_code(address - RUN_UP, code, sizeof code);
+  return size > RUN_UP && te_surely_starts_instruction(code, code + RUN_UP, code + size);
+}
+
 uint64_t te_find_number_move(uint64_t pc, uint64_t number) {
   uint8_t code[LOOK_BACK];
   const size_t size = te_at_most(pc % TE_PAGE_BYTES, LOOK_BACK);
@@ -22,7 +28,7 @@ uint64_t te_find_number_move(uint64_t pc, uint64_t number) {
   for (size_t back = TE_JUMP_BYTES; back < size; back++) {
     const uint8_t *move = code + size - back;
     if (move[0] == MOVE_TO_EAX && (uint32_t)te_read_int32(move + 1) == number)
-      return !te_prefix_length(move - 1, 1) && runs_straight(move, code + size) ? pc - back : 0;
+      return runs_straight(move, code + size) && starts_instruction(pc - back) ? pc - back : 0;
   }
   return 0;
 }
