@@ -20,6 +20,21 @@ test_a_failed_exec_changes_nothing() { passes processes failed_exec 1; }
 test_exec_keeps_blocked_and_ignored_signals() { passes processes exec_keeps_signals 1; }
 test_fork_beside_a_busy_thread() { passes processes fork_beside_threads; }
 test_a_program_closes_every_file() { passes processes closes_every_file 3; }
+test_a_traced_child_runs_its_own_program_again() { both_ways passes processes traced_runs_itself; }
+
+test_a_deleted_program_cannot_run_itself_again() {
+  program processes
+  cp -L processes deleted
+  run 125 -- ./deleted runs_its_deleted_self
+  has err 'its file is gone'
+}
+
+test_valgrind_runs_without_the_emulator() {
+  need valgrind
+  valgrind -q --tool=none /bin/true || skip "valgrind does not work here"
+  run 0 -- valgrind -q --tool=none /bin/true
+  has err 'ran without the emulator'
+}
 
 test_libraries_are_loaded_and_unloaded() {
   compile plugin1.so plugin.c -shared -fPIC -DFACTOR=1

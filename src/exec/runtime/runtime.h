@@ -37,9 +37,15 @@ typedef struct te_runtime_state {
   bool host_has_amx;
   bool dispatches, cpuid_faults; /* the kernel makes system calls trap; and CPUID */
   _Atomic bool library_starts;   /* the C library is choosing its string functions: true until FS is set */
+  _Atomic bool is_traced;        /* the process has asked its parent to trace it */
 } te_runtime_state;
 
 extern te_runtime_state te_runtime;
+
+/* Whether all code runs translated, and so without traps. */
+static inline bool te_follows_everywhere(void) {
+  return te_runtime.options.avx2_host || te_runtime.is_traced;
+}
 
 void te_lock(void);
 void te_unlock(void);

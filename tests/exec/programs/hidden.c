@@ -2,6 +2,9 @@
  * look like them. */
 #include "cases.h"
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 
 typedef uint64_t probe_fn(void);
 
@@ -56,6 +59,19 @@ static void look_alikes(void) {
   memcpy(page, "\x48\xB8........\xC3", 11);
   memcpy(page + 2, &value, sizeof value);
   for (int round = 0; round < ROUNDS; round++) CHECK(((probe_fn *)page)() == ~inverse);
+}
+
+/* read(-1, ...), after `movb $0, 0xB8(%rdi)`, which ends in the bytes of `mov $0, %eax`. */
+long clear_and_read(uint8_t *bytes);
+__asm__(".pushsection .text\n.balign 4096\n.fill 128, 1, 0xCC\nclear_and_read: movb $0, 0xB8(%rdi)\n"
+        "or $-1, %edi\nxor %eax, %eax\nsyscall\nret\n.balign 4096\n.popsection");
+
+static void a_false_call_number(void) {
+  static uint8_t bytes[0xB9];
+  for (int round = 0; round < ROUNDS; round++) {
+    bytes[0xB8] = 1;
+    CHECK(clear_and_read(bytes) == -EBADF && bytes[0xB8] == 0);
+  }
 }
 
 static void put_and_ask(uint8_t *written, const uint8_t *run, size_t index) {
@@ -118,6 +134,20 @@ static void read_into_code(void) {
   }
 }
 
+/* Linux does these in part before it finds that it cannot write. */
+static void results_beside_code(void) {
+  uint8_t *pages = map_pages(2, PROT_READ | PROT_WRITE | PROT_EXEC), *code = pages + 2 * PAGE - CODE_BYTES;
+  const int file = open("/proc/self/exe", O_RDONLY);
+  put_and_ask(code, code, 0);
+  CHECK(read(file, pages, PAGE + 1) == PAGE + 1);
+  put_and_ask(code, code, 1);
+  CHECK(syscall(SYS_stat, "/proc/self/exe", pages + PAGE) == 0);
+  const pid_t child = fork();
+  if (child == 0) _exit(0);
+  put_and_ask(code, code, 2);
+  CHECK(waitpid(child, (int *)(pages + PAGE), 0) == child);
+}
+
 /* As a loader of huge pages does it: the page is copied, and the copy put in its place. */
 static void move_page_of(probe_fn *function) {
   uint8_t *home = (uint8_t *)((uintptr_t)function / PAGE * PAGE),
@@ -144,6 +174,33 @@ static void copied(void) {
   }
 }
 
-MAIN(CASE(after_data), CASE(after_data_that_decodes), CASE(after_data_in_a_function), CASE(look_alikes),
+EACH_PROBE(alone, ".balign 4096\n.cfi_startproc\n", ".cfi_endproc\n.balign 4096\n")
+
+/* The kernel reads the pages from the file again. */
+static void paged_out(void) {
+  probe_fn *const functions[PROBES] = {alone_cpuid, alone_xgetbv, alone_syscall};
+  for (int time = 0; time < 2; time++) {
+    for (size_t i = 0; i < PROBES; i++) CHECK(madvise((void *)functions[i], PAGE, MADV_DONTNEED) == 0);
+    alone();
+  }
+}
+
+static void in_a_child_without_prctl(void) {
+  struct sock_filter steps[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_prctl, 0, 1),
+      BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+  int status = -1;
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){sizeof steps / sizeof *steps, steps});
+  if (fork() == 0) {
+    described();
+    _exit(0);
+  }
+  CHECK(wait(&status) > 0 && WIFEXITED(status));
+  if (WEXITSTATUS(status)) printf("the child ended with %d\n", WEXITSTATUS(status));
+}
+
+MAIN(CASE(in_a_child_without_prctl), CASE(a_false_call_number), CASE(results_beside_code), CASE(paged_out),
+     CASE(after_data), CASE(after_data_that_decodes), CASE(after_data_in_a_function), CASE(look_alikes),
      CASE(generated), CASE(generated_late), CASE(generated_then_sealed), CASE(generated_across_pages),
      CASE(generated_through_another_view), CASE(read_into_code), CASE(moved), CASE(copied))

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdatomic.h>
+#include <sys/ptrace.h>
 
 #define SELF "/proc/self/exe"
 
@@ -112,5 +113,27 @@ static void closes_every_file(void) {
   CHECK(false);
 }
 
-MAIN(CASE(fresh), CASE(forking), CASE(every_exec), CASE(failed_exec), CASE(still_blocked_and_ignored),
-     CASE(exec_keeps_signals), CASE(fork_beside_threads), CASE(closes_every_file))
+static void runs_its_deleted_self(void) {
+  CHECK(unlink("deleted") == 0);
+  execv(SELF, fresh_arguments);
+  CHECK(false);
+}
+
+static void traced_runs_itself(void) {
+  int status = 0;
+  const pid_t child = fork();
+  if (child == 0) {
+    if (ptrace(PTRACE_TRACEME, 0, 0, 0) != 0) _exit(0);
+    execv(SELF, (char *const[]){"processes", "nothing", NULL});
+    CHECK(false);
+  }
+  while (waitpid(child, &status, 0) == child && WIFSTOPPED(status))
+    CHECK(WSTOPSIG(status) == SIGTRAP && ptrace(PTRACE_CONT, child, 0, 0) == 0);
+  CHECK(status == 0);
+}
+
+static void nothing(void) {}
+
+MAIN(CASE(runs_its_deleted_self), CASE(traced_runs_itself), CASE(nothing), CASE(fresh), CASE(forking),
+     CASE(every_exec), CASE(failed_exec), CASE(still_blocked_and_ignored), CASE(exec_keeps_signals),
+     CASE(fork_beside_threads), CASE(closes_every_file))

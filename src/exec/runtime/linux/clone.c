@@ -74,13 +74,15 @@ void te_child_start(te_exec_thread *thread, uint64_t new_stack) {
   if (!(thread->clone_flags & CLONE_VM))
     thread->suspensions = te_self()->suspensions; /* GS is still the parent's */
   te_thread_enter(thread);
-  if (te_runtime.dispatches) te_dispatch_syscalls(thread);
   if (new_stack) thread->frame.registers[TE_RSP] = new_stack;
   if (!(thread->clone_flags & CLONE_VM)) {
     te_thread_keep_only(thread);
     te_channel_forked();
     te_unlock();
   }
+  if (te_runtime.dispatches && !te_dispatch_syscalls(thread))
+    te_fatal(0, "a seccomp filter forbids prctl, so the system calls of a new thread or process cannot be "
+                "caught; TILEEMU_WITHOUT=dispatch needs no prctl");
   if (thread->clone_flags & CLEARS_HANDLERS) te_actions_cleared(thread);
   te_set_real_mask(thread->first_mask);
 }

@@ -24,20 +24,29 @@ static int64_t execute(te_exec_thread *thread, uint64_t number, const uint64_t a
   return result;
 }
 
-static void announce(const te_exec_thread *thread, te_program_kind kind, const char *name) {
+/* Valgrind's launcher starts its tool with this variable. The tool reads the program's code, and would not
+ * know what the runtime plants there. */
+static bool starts_valgrind(char *const *environment) {
+  for (; environment && *environment; environment++)
+    if (te_starts_with(*environment, "VALGRIND_LAUNCHER=")) return true;
+  return false;
+}
+
+static void announce(te_program_kind kind, bool is_traced, const char *name) {
   te_message message = {.kind = TE_MESSAGE_UNEMULATED, .text = ""};
   message.unemulated = kind == TE_PROGRAM_PRIVILEGED   ? TE_UNEMULATED_PRIVILEGED
                        : kind == TE_PROGRAM_UNREADABLE ? TE_UNEMULATED_UNREADABLE
                        : kind == TE_PROGRAM_FOREIGN    ? TE_UNEMULATED_FOREIGN
-                       : thread->asked_for_tracer      ? TE_UNEMULATED_TRACED
+                       : is_traced                     ? TE_UNEMULATED_TRACED
                                                        : TE_UNEMULATED_NO_LOADER;
   stpncpy(message.text, name, sizeof message.text - 1);
   te_channel_send(&message);
 }
 
-static int64_t execute_natively(const te_syscall *call, te_program_kind kind, const char *name) {
+static int64_t execute_natively(const te_syscall *call, te_program_kind kind, bool is_traced,
+                                const char *name) {
   te_session *session = te_runtime.session;
-  if (kind != TE_PROGRAM_ABSENT && kind != TE_PROGRAM_UNKNOWN) announce(call->thread, kind, name);
+  if (kind != TE_PROGRAM_ABSENT && kind != TE_PROGRAM_UNKNOWN) announce(kind, is_traced, name);
   session->unknown_programs += kind == TE_PROGRAM_UNKNOWN;
   const int64_t result = execute(call->thread, call->number, call->arguments);
   session->unknown_programs -= kind == TE_PROGRAM_UNKNOWN;
@@ -63,20 +72,26 @@ int64_t te_syscall_execve(const te_syscall *call) {
   thread->rescue = te_rescue_syscall;
   const bool is_loader = te_invokes_loader(wanted.environment); /* of a tileemu exec within this one */
   const size_t size = te_invocation_size(&te_runtime.loader, &program, &wanted) + sizeof program.words;
+  const bool is_traced = thread->asked_for_tracer || starts_valgrind(wanted.environment);
   thread->rescue = NULL;
   if (is_loader) return execute(thread, call->number, call->arguments);
-  te_follow_exe_link(directory, path);
+  const bool is_exe_link = te_follow_exe_link(directory, path);
+  te_syscall followed = *call;
+  followed.arguments[at] = te_address(path);
   te_open_program(&program, directory, path, at ? (uint32_t)call->arguments[4] : 0);
-  if (program.kind != TE_PROGRAM_LOADABLE) return execute_natively(call, program.kind, wanted.name);
+  if (is_exe_link && program.kind == TE_PROGRAM_ABSENT)
+    te_fatal(0, "the program runs itself again through /proc, which exec cannot do once its file is gone");
+  if (program.kind != TE_PROGRAM_LOADABLE)
+    return execute_natively(&followed, program.kind, is_traced, wanted.name);
   const te_invocation made =
       te_invoke_loader(&te_runtime.loader, &program, &wanted, te_make_room(&thread->environment, size));
   /* In another root, or for another user, the loader may be out of reach. */
-  const bool can_load = !thread->asked_for_tracer && TE_SYSTEM(access, te_address(made.name), X_OK) == 0;
+  const bool can_load = !is_traced && TE_SYSTEM(access, te_address(made.name), X_OK) == 0;
   const int64_t result = can_load
                              ? execute(thread, SYS_execve,
                                        (const uint64_t[6]){te_address(made.name), te_address(made.arguments),
                                                            te_address(made.environment)})
                              : 0;
   TE_SYSTEM(close, (uint64_t)program.file);
-  return can_load ? result : execute_natively(call, program.kind, wanted.name);
+  return can_load ? result : execute_natively(&followed, program.kind, is_traced, wanted.name);
 }

@@ -6,7 +6,8 @@
 #include "exec/runtime/translate/pages.h"
 #include <sys/shm.h>
 
-enum { PROTECTIONS = PROT_READ | PROT_WRITE | PROT_EXEC, DONT_UNMAP = 4 /* MREMAP_DONTUNMAP */ };
+enum { PROTECTIONS = PROT_READ | PROT_WRITE | PROT_EXEC };
+enum { DONT_UNMAP = 4 /* MREMAP_DONTUNMAP */, DONT_NEED_LOCKED = 24 /* MADV_DONTNEED_LOCKED */ };
 
 static uint64_t end_of(uint64_t start, uint64_t size) {
   return te_page_after(start + size);
@@ -80,6 +81,31 @@ int64_t te_syscall_mprotect(const te_syscall *call) {
   const bool matters = start % TE_PAGE_BYTES == 0 && ((call->arguments[2] & PROT_EXEC) ||
                                                       te_has_code(start, end_of(start, call->arguments[1])));
   const int64_t result = matters ? protect(call->number, call->arguments) : TE_NATIVE;
+  te_unlock();
+  return result;
+}
+
+static bool is_text(uint64_t address) {
+  return te_module_at(address) && te_code_protection(address) && !(te_code_protection(address) & PROT_WRITE);
+}
+
+/* The kernel would read a module's code from its file again, without what has been planted in it. */
+static int64_t discard_all_but_text(uint64_t start, uint64_t end, uint32_t advice) {
+  int64_t result = 0;
+  for (uint64_t next; start < end && result == 0; start = next) {
+    next = te_code_run_end(start, end);
+    if (!is_text(start)) result = TE_SYSTEM(madvise, start, next - start, advice);
+  }
+  return result;
+}
+
+int64_t te_syscall_madvise(const te_syscall *call) {
+  const uint64_t start = call->arguments[0], end = end_of(start, call->arguments[1]);
+  const uint32_t advice = (uint32_t)call->arguments[2];
+  if ((advice != MADV_DONTNEED && advice != DONT_NEED_LOCKED) || start % TE_PAGE_BYTES || end <= start)
+    return TE_NATIVE;
+  te_lock();
+  const int64_t result = te_has_code(start, end) ? discard_all_but_text(start, end, advice) : TE_NATIVE;
   te_unlock();
   return result;
 }

@@ -2,6 +2,7 @@
 #include "exec/runtime/linux/paths.h"
 #include "exec/runtime/access.h"
 #include "exec/runtime/cpu/cpuinfo.h"
+#include "exec/runtime/translate/cache.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -93,7 +94,8 @@ static bool is_for_executable(const te_syscall *call, char path[TE_PATH_BYTES]) 
 static int64_t call_with_path(const te_syscall *call, const char *path) {
   te_syscall changed = *call;
   changed.arguments[path_index(call)] = te_address(path);
-  return te_system_call(changed.number, changed.arguments);
+  const int64_t result = te_system_call(changed.number, changed.arguments);
+  return result == -EFAULT && te_cache_unguard(0, UINT64_MAX) ? TE_RESTART : result;
 }
 
 /* The path is kept, since it is by that name that the user knows a library. */

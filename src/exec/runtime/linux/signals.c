@@ -145,7 +145,8 @@ static void on_runtime_fault(te_exec_thread *thread, const siginfo_t *info, ucon
   if (info->si_code == SI_KERNEL && te_answer_own_cpuid(context->uc_mcontext.gregs)) return;
   if ((accessing || thread->rescue) && is_protection_fault(info) &&
       te_was_write(fault_of(info, context).error_code) && !te_holds_lock() &&
-      (te_cache_unguard(address) || (te_pages_were_guarded && te_signal_worth_retrying(thread, address))))
+      (te_cache_unguard(address, address + 1) ||
+       (te_pages_were_guarded && te_signal_worth_retrying(thread, address))))
     return;
   if (accessing) {
     thread->signals.access_fault = fault_of(info, context);

@@ -3,7 +3,10 @@
 #include "exec/runtime/linux/actions.h"
 #include "exec/runtime/linux/memory.h"
 #include "exec/runtime/linux/paths.h"
+#include "exec/runtime/translate/cache.h"
+#include "exec/runtime/translate/pages.h"
 #include <errno.h>
+#include <sched.h>
 
 /* Numbers that older headers lack. */
 enum {
@@ -23,14 +26,36 @@ static int64_t control_process(const te_syscall *call) {
   return (uint32_t)call->arguments[0] == SET_DISPATCH ? -EINVAL : TE_NATIVE;
 }
 
-/* A debugger must find its program where execve puts it, which the loader does not. */
+/* A debugger must find its program where execve puts it, which the loader does not. It would also take a trap
+ * of the runtime's for the stop that it waits for. The child of a vfork keeps its traps, since it shares its
+ * translations with its parent. */
 static int64_t trace(const te_syscall *call) {
-  enum { TRACE_ME };
-  call->thread->asked_for_tracer |= call->arguments[0] == TRACE_ME;
+  enum { TRACE_ME, SYSCALL_BYTES = 2 };
+  te_exec_thread *thread = call->thread;
+  if (call->arguments[0] != TRACE_ME) return TE_NATIVE;
+  const int64_t result = TE_SYSTEM(ptrace, TRACE_ME);
+  if (result != 0) return result;
+  thread->asked_for_tracer = true;
+  if (!(thread->clone_flags & CLONE_VM)) te_runtime.is_traced = true;
+  te_resume_at(thread, call->pc + SYSCALL_BYTES);
+  return 0;
+}
+
+/* A call that fails at a guarded page is made again without the guard, but these would by then have used up
+ * their data or child, or been cut short. */
+static int64_t unguard_result(const te_syscall *call) {
+  const uint64_t start = call->arguments[1],
+                 size = call->number == SYS_wait4 ? sizeof(int) : call->arguments[2];
+  te_cache_unguard(start, start + size);
   return TE_NATIVE;
 }
 
 static te_syscall_fn *const handlers[] = {
+    [SYS_read] = unguard_result,
+    [SYS_pread64] = unguard_result,
+    [SYS_recvfrom] = unguard_result,
+    [SYS_wait4] = unguard_result,
+    [SYS_madvise] = te_syscall_madvise,
     [SYS_mmap] = te_syscall_mmap,
     [SYS_munmap] = te_syscall_munmap,
     [SYS_mprotect] = te_syscall_mprotect,
@@ -77,7 +102,7 @@ static bool is_wanted(uint64_t number) {
 const uint8_t *te_syscall_filter(void) {
   static uint8_t filter[UINT16_MAX + 1];
   for (uint32_t number = 0; number < HANDLER_COUNT; number++)
-    if (handlers[number]) filter[number] = 1;
+    if (handlers[number] && (handlers[number] != unguard_result || te_pages_were_guarded)) filter[number] = 1;
   return filter;
 }
 

@@ -23,7 +23,8 @@ typedef int64_t te_syscall_fn(const te_syscall *call);
  * False before Linux 5.11. */
 bool te_dispatch_syscalls(te_exec_thread *thread);
 
-/* By the low 16 bits of a number: zero if no such call is wanted. Needs the lock. */
+/* By the low 16 bits of a number: zero if no such call is wanted. Each call brings the one table up to date
+ * with te_pages_were_guarded. Needs the lock. */
 const uint8_t *te_syscall_filter(void);
 
 te_gate_fn te_handle_syscall;

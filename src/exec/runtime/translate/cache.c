@@ -108,24 +108,17 @@ void te_cache_forget(uint64_t start, uint64_t end) {
   }
 }
 
-static bool unguard(uint64_t start, uint64_t end) {
+bool te_cache_unguard(uint64_t start, uint64_t end) {
   bool any = false;
+  if (!te_pages_were_guarded) return false;
   te_lock();
-  for (te_code_page *page = te_page_from(start); page && page->node.address < end;
+  for (te_code_page *page = te_page_from(te_page_of(start)); page && page->node.address < end;
        page = te_page_from(page->node.address + 1)) {
     any |= page->guarded;
     if (page->guarded) withdraw_page(page, true);
   }
   te_unlock();
   return any;
-}
-
-bool te_cache_unguard(uint64_t address) {
-  return unguard(te_page_of(address), address + 1);
-}
-
-bool te_cache_unguard_all(void) {
-  return te_pages_were_guarded && unguard(0, UINT64_MAX);
 }
 
 void te_resume_at(te_exec_thread *thread, uint64_t pc) {

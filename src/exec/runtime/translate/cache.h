@@ -54,9 +54,8 @@ void te_cache_forget(uint64_t start, uint64_t end);
 
 /* These take the lock. */
 
-/* Whether a write fault was only the runtime's guard, which is then gone; and whether there was any guard. */
-bool te_cache_unguard(uint64_t address);
-bool te_cache_unguard_all(void);
+/* Takes the runtime's guards off these addresses, and returns whether there was any. */
+bool te_cache_unguard(uint64_t start, uint64_t end);
 
 /* Makes the gate leave to the program's instruction at `pc`, or to its translation if the thread must follow.
  */

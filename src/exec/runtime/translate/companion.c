@@ -31,7 +31,7 @@ static bool is_row_move(const te_code_instruction *instruction) {
 }
 
 bool te_companion_follows(const te_code_instruction *instruction, bool follow) {
-  if (te_runtime.options.avx2_host) return true;
+  if (te_follows_everywhere()) return true;
   if (!emulates_registers()) return false;
   if (follow) return instruction->is_tile || !te_zeroes_uppers(&instruction->decoded);
   if (instruction->is_tile) return is_row_move(instruction) && instruction->tile.zmm < LOW_REGISTERS;

@@ -16,7 +16,7 @@ void te_companion_start_thread(te_exec_thread *thread) {
 
 bool te_companion_must_follow(const te_exec_thread *thread) {
   static const uint8_t zero[HALF];
-  if (te_runtime.options.avx2_host) return true;
+  if (te_follows_everywhere()) return true;
   for (uint32_t i = 0; te_runtime.vectors != TE_VECTORS_ZMM && i < LOW_REGISTERS; i++)
     if (memcmp(thread->companion.avx512.registers.zmm[i].u8 + HALF, zero, HALF) != 0) return true;
   return false;

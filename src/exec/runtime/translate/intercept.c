@@ -44,7 +44,7 @@ static void emit_kernel_call(te_emitter *emitter, const te_item *item) {
 
 /* The kernel cannot write to a guarded page, so the call is made again without the guards. */
 static void after_bad_address(te_exec_thread *thread, const te_gate_call *call) {
-  if (!te_cache_unguard_all()) return;
+  if (!te_cache_unguard(0, UINT64_MAX)) return;
   thread->frame.registers[TE_RAX] = thread->scratch.other;
   te_run_natively(thread, call);
 }

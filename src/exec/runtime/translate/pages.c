@@ -1,5 +1,6 @@
 /* The program's executable memory, and the rights that the runtime takes from its pages. */
 #include "exec/runtime/translate/pages.h"
+#include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/load/modules.h"
 
 enum {
@@ -33,6 +34,12 @@ uint32_t te_code_protection(uint64_t address) {
 bool te_has_code(uint64_t start, uint64_t end) {
   const te_code_page *page = te_page_from(start);
   return te_extent_within(code, start, end) || (page && page->node.address < end);
+}
+
+uint64_t te_code_run_end(uint64_t start, uint64_t end) {
+  const te_extent *range = te_extent_within(code, start, end);
+  const uint64_t change = !range ? end : range->start > start ? range->start : te_extent_end(range);
+  return change < end ? change : end;
 }
 
 bool te_is_shared(uint64_t start, uint64_t end) {
@@ -162,7 +169,7 @@ bool te_page_guard(te_code_page *page, uint64_t stack_pointer) {
   if (guard_count >= MOST_GUARDS ||
       page->node.address - (stack_pointer - STACK_DISTANCE) < 2 * STACK_DISTANCE)
     return false;
-  te_pages_were_guarded = true;
+  if (!atomic_exchange(&te_pages_were_guarded, true)) te_syscall_filter();
   set_guarded(page, true);
   if (!protect(page, real_protection(page))) set_guarded(page, false);
   return page->guarded;

@@ -68,6 +68,9 @@ void te_note_sharing(uint64_t start, uint64_t end, bool shared);
 /* As the program has set it; 0 unless it is executable. */
 uint32_t te_code_protection(uint64_t address);
 
+/* Up to where it is the same as at `start`, and at most `end`. */
+uint64_t te_code_run_end(uint64_t start, uint64_t end);
+
 /* Of any of these addresses. */
 bool te_has_code(uint64_t start, uint64_t end);
 bool te_is_shared(uint64_t start, uint64_t end);

@@ -80,7 +80,7 @@ static void examine_page_fault(te_exec_thread *thread, const te_gate_call *call)
   te_unlock();
   if (block)
     thread->resume = te_address(block->entry);
-  else if (was_withheld || (writes && te_cache_unguard(address)))
+  else if (was_withheld || (writes && te_cache_unguard(address, address + 1)))
     te_resume_at(thread, pc);
   else
     pass_on(thread, pc, address);
