@@ -313,11 +313,11 @@ test_a_descendant_without_the_emulator_is_named_with_the_reason() {
 test_a_quiet_run_and_the_json_say_what_was_left_out() {
   program probe
   run 0 --quiet -- sh -c './probe 90; true'
-  json report.json '.complete and .gaps == []'
+  json report.json '.gaps == []'
   for name in $(seq -f privileged%g 18); do install -m 4755 /bin/true "$name"; done
   run 0 --quiet -- sh -c './privileged1; ./privileged2; ./privileged1'
   has err './privileged2 ran without the emulator'
-  json report.json '.complete == false and [.gaps[].code] == ["unemulated", "unemulated"]'
+  json report.json '[.gaps[].code] == ["unemulated", "unemulated"]'
   run 0 --quiet -- sh -c 'for name in ./privileged*; do $name; done'
   json report.json '.gaps | length == 17 and (.[16].message | endswith(" 2"))'
   local set_gs=b89e000000bf0110000031f60f05 # arch_prctl(ARCH_SET_GS, 0)

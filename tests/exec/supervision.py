@@ -13,8 +13,8 @@ CATCHABLE = [n for n in [*range(1, 32), *range(SIGRTMIN, SIGRTMAX)] if n not in 
 
 
 class Job:
-    def __init__(self, *arguments, **how):
-        self.process = subprocess.Popen([sys.argv[1], "exec", "-q", "--", "./echo_signals", *arguments],
+    def __init__(self, *arguments, under=(), **how):
+        self.process = subprocess.Popen([*under, sys.argv[1], "exec", "-q", "--", "./echo_signals", *arguments],
                                         stdout=subprocess.PIPE, **(how or {"preexec_fn": os.setpgrp}))
         self.pid = self.process.pid
         self.program = int(self.process.stdout.readline())
@@ -64,6 +64,19 @@ def session_leader():
 
 def program_in_another_group():
     each_signal(Job("leaves"))
+
+
+def pid_namespace():
+    """There the group has no number. unshare is in it too, and ignores the signal."""
+    def ignore():
+        os.setpgrp()
+        signal.signal(SIGRTMIN, signal.SIG_IGN)
+
+    with Job(under=["unshare", "-Urpf", "--mount-proc", "--kill-child"], preexec_fn=ignore) as job:
+        job.pid = int(subprocess.check_output(["pgrep", "-P", str(job.pid)]))
+        for _ in range(3):
+            os.killpg(job.process.pid, SIGRTMIN)
+            job.gets_once(SIGRTMIN)
 
 
 def bursts():

@@ -11,6 +11,11 @@ test_each_signal_arrives_once() { signals group_leader; }
 test_each_signal_arrives_once_in_a_new_session() { signals session_leader; }
 test_each_signal_follows_a_program_that_leaves_the_group() { signals program_in_another_group; }
 test_bursts_and_values() { signals bursts; }
+test_a_signal_for_a_group_from_outside_the_pid_namespace() {
+  need pgrep
+  unshare -Urpf --mount-proc true || skip "there are no PID namespaces here"
+  signals pid_namespace
+}
 test_job_control() { signals job_control; }
 test_signals_from_the_terminal() { signals terminal; }
 test_a_signal_for_each_child_hides_no_later_one() { need pgrep && signals every_child; }
@@ -51,6 +56,13 @@ test_a_closed_standard_stream_stays_closed() {
   need_feature ZYDIS
   "$TILEEMU" exec --json report.json -- sh -c '[ ! -e /proc/self/fd/0 ] && [ ! -e /proc/self/fd/2 ]' <&- 2>&-
   json report.json '.exit_status == 0'
+}
+
+test_a_descendant_that_outlives_the_program_is_reported() {
+  run 0 --quiet -- sh -c "($WAIT) &"
+  : >seen
+  has err 'has outlived the program'
+  json report.json '[.gaps[].code] == ["outlived"]'
 }
 
 run_tests "$@"

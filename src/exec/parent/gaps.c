@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { OTHER_GAPS = 7, LONGEST_WORDS = 160 };
+enum { OTHER_GAPS = 8, LONGEST_WORDS = 160 };
 
 typedef struct gap {
   const char *code;
@@ -84,6 +84,9 @@ static void find_gaps(gap_list *gaps, const te_parent *parent) {
     add(gaps, "heap-unchecked",
         "--check: a process is statically linked, or has an allocator other than glibc's or a sanitizer's, "
         "such as musl's or Go's, so its tiles were not checked against heap blocks");
+  if (parent->is_outlived)
+    add(gaps, "outlived",
+        "a descendant has outlived the program; what it does from now on is not counted or checked");
   if (parent->stopped_descendants)
     add(gaps, "stopped", "%" PRIu64 " of the program's descendants had to be stopped with status %d",
         parent->stopped_descendants, TE_EXIT_EMULATOR);
@@ -121,6 +124,5 @@ void te_add_gaps_to_json(const te_parent *parent, json_t *report) {
   for (uint32_t i = 0; i < gaps.count; i++)
     json_array_append_new(list, json_pack("{ss so}", "code", gaps.items[i].code, "message",
                                           te_json_text(gaps.items[i].message)));
-  json_object_set_new(report, "complete", json_boolean(gaps.count == 0));
   json_object_set_new(report, "gaps", list);
 }

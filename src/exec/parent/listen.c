@@ -57,7 +57,8 @@ static bool is_sound_fault(const te_fault_report *report) {
 static void end_explanation(te_parent *parent, const te_message *message) {
   parent->explained_sigill = true;
   if (message->process != parent->child)
-    fprintf(stderr, "  in process %d, a descendant of the program\n", message->process);
+    fprintf(stderr, "  in process %d%s\n", message->process,
+            parent->request->gdb ? "" : ", a descendant of the program");
 }
 
 /* One that was sent is said once for each process, and any other once for each place. */

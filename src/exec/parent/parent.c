@@ -107,6 +107,8 @@ static int die_like_child(int number) {
 /* A program that skips for want of AMX may exit with any status, so --require-amx overrides it. */
 static int conclude(te_parent *parent, int wait_status) {
   te_error error;
+  struct shmid_ds segment;
+  parent->is_outlived = shmctl(parent->segment, IPC_STAT, &segment) == 0 && segment.shm_nattch > 1;
   const bool recorded = finish_recording(parent, &error);
   if (!recorded) te_complain(&error);
   const int verdict = te_report(parent, wait_status);

@@ -45,6 +45,7 @@ typedef struct te_parent {
   uint64_t unnamed_runs;        /* of those that did not fit */
   uint64_t stopped_descendants; /* by the runtime, with status 125 */
   bool stopped_program;
+  bool is_outlived;      /* the session still had other users when the program ended */
   bool explained_sigill; /* a fault or a SIGILL has been explained, in any process */
 } te_parent;
 
@@ -78,7 +79,7 @@ void te_note_unemulated(te_parent *parent, const char *program, te_unemulated_ca
 bool te_any_unemulated(const te_parent *parent);
 void te_print_unemulated(const te_parent *parent);
 
-/* gaps.c. All that was not emulated, counted or checked: a line for each, and the keys `complete` and `gaps`.
+/* gaps.c. All that was not emulated, counted or checked: a line for each, and the key `gaps`.
  */
 void te_print_gaps(const te_parent *parent);
 void te_add_gaps_to_json(const te_parent *parent, json_t *report);

@@ -20,10 +20,10 @@ static void revive_witness(const te_relay *relay) {
     kill(relay->witness, SIGCONT);
 }
 
-/* Linux signals a group's members one by one under a lock, which setpgid takes even when it changes nothing.
- * After this, a signal that one member has got has reached them all. */
+/* Linux signals a group's members one by one under a lock, which setpgid takes even for a process that does
+ * not exist. After this, a signal that one member has got has reached them all. */
 static void settle(void) {
-  setpgid(0, getpgrp());
+  setpgid(INT32_MAX, 0);
 }
 
 /* A witness that has been killed has seen nothing. */
