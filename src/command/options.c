@@ -44,10 +44,11 @@ bool te_value_follows(const te_command_line *line, const char *argument) {
   bool follows = false;
   if (strncmp(argument, "--", 2) != 0) return false;
   build_table(line, &t);
+  const char *name = argument + 2;
+  const size_t length = strlen(name);
   for (uint32_t i = 0; i < t.count; i++) {
-    if (strcmp(t.options[i]->name, argument + 2) == 0) return t.options[i]->value;
-    if (strncmp(t.options[i]->name, argument + 2, strlen(argument + 2)) == 0)
-      follows |= t.options[i]->value != NULL;
+    if (strcmp(t.options[i]->name, name) == 0) return t.options[i]->value;
+    if (strncmp(t.options[i]->name, name, length) == 0) follows |= t.options[i]->value != NULL;
   }
   return follows;
 }

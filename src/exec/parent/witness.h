@@ -31,7 +31,9 @@ static inline te_signal_set te_mask_signals(te_signal_set set) {
 /* Takes a blocked signal, waiting up to that many seconds for one. */
 static inline bool te_take_signal(te_signal_set set, time_t seconds, siginfo_t *info) {
   const struct timespec limit = {seconds, 0};
-  return TE_SYSTEM(rt_sigtimedwait, te_address(&set), te_address(info), te_address(&limit), sizeof set) > 0;
+  info->si_signo =
+      (int32_t)TE_SYSTEM(rt_sigtimedwait, te_address(&set), te_address(info), te_address(&limit), sizeof set);
+  return info->si_signo > 0;
 }
 
 typedef enum te_question_kind {
