@@ -218,6 +218,12 @@ test_a_program_in_its_own_pid_namespace() {
   has err '#UD: tilezero'
 }
 
+test_a_descendant_without_room_to_record_is_ended() {
+  program processes
+  run 125 --record trace.bin -- sh -c './processes fresh && ulimit -v 800000 && ./processes fresh'
+  grep -Eq 'too little address space|out of memory' err || fail "$(cat err)"
+}
+
 test_a_fault_is_explained() {
   need_feature DW
   program faults

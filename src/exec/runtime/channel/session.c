@@ -23,6 +23,7 @@ void te_channel_open(const char *name) {
   TE_SYSTEM(madvise, te_address(session), te_session_size(&session->options), MADV_DONTDUMP);
   te_runtime.session = session;
   te_runtime.options = session->options;
+  if (address == -ENOMEM) te_fatal(0, "there is too little address space for tileemu's shared memory");
   /* A parent that itself runs under exec is shown AVX-512 that the host may lack. The runtime sees the host.
    */
   if (!te_backend_available(te_runtime.options.settings.backend))
