@@ -33,7 +33,8 @@ static void step(sweep *state) {
 
 /* Goes on to the instruction that holds `address`. */
 static void reach(sweep *state, const uint8_t *origin, const uint8_t *address) {
-  if (state->origin != origin) *state = (sweep){.origin = origin, .end = state->end, .next = origin};
+  if (!state->next || state->origin != origin)
+    *state = (sweep){.origin = origin, .end = state->end, .next = origin};
   while (state->next <= address) step(state);
 }
 
@@ -46,11 +47,12 @@ static bool has_opcode_at(const sweep *state, const uint8_t *opcode) {
 /* A sensitive instruction runs on into the next, which then cannot be one that no CPU has, or that only the
  * kernel may run. Bytes that start a VEX, EVEX or REX2 form may be newer than the decoder. */
 static bool leads_nowhere(const uint8_t *opcode, const uint8_t *end) {
+  static const uint8_t escapes[] = {TE_ESCAPE, TE_VEX_3, 0x62, 0xD5};
   te_code_instruction instruction;
   const uint8_t *at = opcode;
   for (uint32_t i = 0; i <= FOLLOWERS && end - at >= TE_X86_MAX_LENGTH; i++, at += instruction.length) {
     if (!te_decode_instruction(at, TE_X86_MAX_LENGTH, 0, &instruction))
-      return !memchr("\x0F\xC4\x62\xD5", at[te_prefix_length(at, TE_X86_MAX_LENGTH - 1)], 4);
+      return !memchr(escapes, at[te_prefix_length(at, TE_X86_MAX_LENGTH - 1)], sizeof escapes);
     if (instruction.flow != TE_FLOW_NEXT || instruction.sensitive == TE_SENSITIVE_SYSCALL) break;
     if (!instruction.is_tile && instruction.decoded.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) return true;
   }

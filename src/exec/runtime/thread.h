@@ -49,6 +49,7 @@ typedef enum te_fault_stage {
   TE_FAULT_START   /* it is the SIGTRAP that gdb waits for, at the program's first instruction */
 } te_fault_stage;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each flag stands by what it is about */
 typedef struct te_thread_signals {
   struct te_sigactions *actions;
   uint64_t blocked;      /* of the signals that the runtime owns, which are never really blocked */

@@ -56,7 +56,7 @@ static void look_alikes(void) {
   for (int round = 0; round < ROUNDS; round++) CHECK(constant() == ~inverse && table() == ~inverse);
   uint8_t *page = map_pages(1, PROT_READ | PROT_WRITE | PROT_EXEC);
   const uint64_t value = ~inverse;
-  memcpy(page, "\x48\xB8........\xC3", 11);
+  memcpy(page, (const uint8_t[]){0x48, 0xB8, [10] = 0xC3}, 11); /* movabs $value, %rax; ret */
   memcpy(page + 2, &value, sizeof value);
   for (int round = 0; round < ROUNDS; round++) CHECK(((probe_fn *)page)() == ~inverse);
 }

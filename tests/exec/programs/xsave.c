@@ -104,7 +104,7 @@ static void must_be_aligned(void) {
 }
 
 static void vectors(void) {
-  uint8_t back[2][64];
+  uint8_t back[2][64] = {{0}};
   uint16_t mask;
   __asm__ volatile("vpbroadcastb %3, %%zmm1\nvpbroadcastb %4, %%zmm30\nkmovw %3, %%k2\nxsave64 %0\n"
                    "vpxord %%zmm1, %%zmm1, %%zmm1\nvpxord %%zmm30, %%zmm30, %%zmm30\nkxorw %%k2, %%k2, %%k2\n"

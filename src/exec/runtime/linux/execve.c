@@ -55,7 +55,7 @@ static int64_t execute_natively(const te_syscall *call, te_program_kind kind, bo
 
 /* As the kernel names a program that is found through a descriptor. */
 static const char *name_of(int32_t directory, const char *path, char *name) {
-  if (directory == AT_FDCWD || path[0] == '/') return strcpy(name, path);
+  if (directory == AT_FDCWD || path[0] == '/') return memcpy(name, path, strlen(path) + 1);
   stpcpy(stpcpy(te_put_digits(stpcpy(name, "/dev/fd/"), (uint32_t)directory, 10), *path ? "/" : ""), path);
   return name;
 }

@@ -52,7 +52,7 @@ static bool find_lowest_code(uint64_t maps, char path[TE_PATH_BYTES]) {
     if (size <= 0 || !(end = memchr(text, '\n', (size_t)size))) return false;
     *end = '\0';
     const char *rights = strchr(text, ' '), *file = strchr(text, '/');
-    if (rights && file && rights[3] == 'x') return strcpy(path, file);
+    if (rights && file && rights[3] == 'x') return stpcpy(path, file);
   }
 }
 
