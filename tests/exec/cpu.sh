@@ -20,7 +20,7 @@ each_case() {
 }
 
 check_cpuid_is_the_chips() {
-  both_ways each_case identity nothing_beyond_the_chip the_rest_of_the_chip auxiliary_vector opens_cpuinfo
+  both_ways each_case identity nothing_beyond_the_chip the_rest_of_the_chip the_c_library auxiliary_vector opens_cpuinfo
   [ "$HOST" = haswell ] || each_case identity topology # QEMU gives every processor one id
 }
 

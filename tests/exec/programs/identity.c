@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/auxv.h>
+#include <sys/platform/x86.h>
 #include <sys/stat.h>
 
 typedef struct answer {
@@ -38,6 +39,13 @@ static void nothing_beyond_the_chip(void) {
   CHECK(within(cpuid(0x80000008, 0), (answer){0xFFFF, 0x200, 0, 0}));
   for (uint32_t i = 0; i < 0x40; i++)
     CHECK(within(cpuid(0x80000009 + i, 0), none) && within(cpuid(0x21 + i, 0), none));
+}
+
+static void the_c_library(void) {
+  CHECK(!CPU_FEATURE_PRESENT(SSE4A) && !CPU_FEATURE_PRESENT(AVX512_VP2INTERSECT));
+  CHECK(CPU_FEATURE_ACTIVE(AMX_BF16) && CPU_FEATURE_ACTIVE(SERIALIZE) && CPU_FEATURE_ACTIVE(AVX_VNNI));
+  CHECK(CPU_FEATURE_ACTIVE(AVX512_FP16) == CPU_FEATURE_ACTIVE(AVX512F));
+  CHECK(sysconf(_SC_LEVEL1_DCACHE_SIZE) == 48 << 10 && sysconf(_SC_LEVEL2_CACHE_SIZE) == 2 << 20);
 }
 
 static void the_rest_of_the_chip(void) {
@@ -133,5 +141,5 @@ static void bits(void) {
          cpuid(7, 1).a >> 21 & 1, xcr0 >> 5 & 7, xcr0 >> 17 & 3, cpuid(0x1E, 0).a ? cpuid(0x1E, 1).a : 0);
 }
 
-MAIN(CASE(nothing_beyond_the_chip), CASE(the_rest_of_the_chip), CASE(topology), CASE(auxiliary_vector),
-     CASE(opens_cpuinfo), CASE(early_resolver), CASE(bits))
+MAIN(CASE(nothing_beyond_the_chip), CASE(the_rest_of_the_chip), CASE(the_c_library), CASE(topology),
+     CASE(auxiliary_vector), CASE(opens_cpuinfo), CASE(early_resolver), CASE(bits))

@@ -94,7 +94,8 @@ static te_cpuid_result describe(te_cpu_view view, uint32_t leaf, uint32_t sublea
     return has_tiles && subleaf == 0
                ? (te_cpuid_result){{lists_multiplies(), TE_ROW_BYTES << 8 | TE_TILE_ROWS}}
                : (te_cpuid_result){{0}};
-  te_cpuid_result a = view == TE_VIEW_TARGET ? te_describe_target(leaf, subleaf) : te_ask_host(leaf, subleaf);
+  te_cpuid_result a =
+      te_view_is_intels(view) ? te_describe_target(leaf, subleaf) : te_ask_host(leaf, subleaf);
   if (leaf == 0) raise_to(&a.word[TE_EAX], LEAF_HIGHEST);
   if (leaf == TE_LEAF_FEATURES && subleaf == 0) raise_to(&a.word[TE_EAX], 1);
   return a;

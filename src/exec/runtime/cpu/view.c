@@ -22,11 +22,13 @@ bool te_should_see_target(const te_module *module, const te_code_search *code) {
   return rule == TE_SHOW_AUTO && (te_detects_for_others(module->name) || te_uses_amx(code));
 }
 
+static bool all_see_target(void) {
+  return te_runtime.options.shown.rule == TE_SHOW_ALL && te_companion_host.usable;
+}
+
 te_cpu_view te_view_of(const te_module *module) {
   if (te_runtime.library_starts || (module && module->is_system)) return TE_VIEW_LIBRARY;
-  const bool sees_target =
-      module ? module->sees_target : te_runtime.options.shown.rule == TE_SHOW_ALL && te_companion_host.usable;
-  return sees_target ? TE_VIEW_TARGET : TE_VIEW_HOST;
+  return (module ? module->sees_target : all_see_target()) ? TE_VIEW_TARGET : TE_VIEW_HOST;
 }
 
 te_cpu_view te_kernel_view(void) {
@@ -42,6 +44,17 @@ bool te_host_runs(te_cpu_flag flag) {
          (!te_runtime.options.avx2_host || supply == TE_SUPPLY_HOST || supply == TE_SUPPLY_ALWAYS);
 }
 
+bool te_view_is_intels(te_cpu_view view) {
+  return view == TE_VIEW_TARGET || (view == TE_VIEW_LIBRARY && all_see_target());
+}
+
+/* glibc chooses its string functions by these, and every program runs them. */
+static bool would_slow_library(te_cpu_flag flag) {
+  while (flag != TE_CPU_NONE && flag != TE_CPU_AVX512F && flag != TE_CPU_RTM)
+    flag = te_cpuid_bits[flag].needs;
+  return flag != TE_CPU_NONE && !te_host_runs(flag);
+}
+
 bool te_view_shows(te_cpu_view view, te_cpu_flag flag) {
   const te_cpu_changes *changes = &te_runtime.options.changes;
   const te_cpuid_bit *bit = &te_cpuid_bits[flag];
@@ -49,8 +62,9 @@ bool te_view_shows(te_cpu_view view, te_cpu_flag flag) {
   if (bit->supply == TE_SUPPLY_TILE) return te_has_flag(flag);
   if (te_removed_with(changes, flag) != TE_CPU_NONE) return false;
   if (bit->supply == TE_SUPPLY_STATE) return te_runtime.host.xcr0 != 0;
-  if (changes->added[flag] && view != TE_VIEW_LIBRARY) return true;
-  if (view != TE_VIEW_TARGET) return te_host_runs(flag);
+  if (view == TE_VIEW_LIBRARY && would_slow_library(flag)) return false;
+  if (changes->added[flag] && (view != TE_VIEW_LIBRARY || all_see_target())) return true;
+  if (!te_view_is_intels(view)) return te_host_runs(flag);
   if (!te_has_flag(flag) || bit->supply == TE_SUPPLY_SYSTEM || bit->supply == TE_SUPPLY_MISSING) return false;
   return bit->supply != TE_SUPPLY_HOST || te_host_runs(flag);
 }

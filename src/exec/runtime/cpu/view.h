@@ -6,7 +6,7 @@
 #include "exec/runtime/load/modules.h"
 
 typedef enum te_cpu_view {
-  TE_VIEW_LIBRARY, /* as the next, but --feature adds only AMX: the C library must choose nothing emulated */
+  TE_VIEW_LIBRARY, /* one of the others, but the C library must find no reason to choose emulated code */
   TE_VIEW_HOST,    /* the host, with the target's AMX */
   TE_VIEW_TARGET   /* the target, and nothing of the host's that it lacks */
 } te_cpu_view;
@@ -19,6 +19,9 @@ te_cpu_view te_view_of(const te_module *module);
 
 /* What the kernel seems to say, which is the same for every module. */
 te_cpu_view te_kernel_view(void);
+
+/* Whether it has the target's name, model and caches. */
+bool te_view_is_intels(te_cpu_view view);
 
 bool te_view_shows(te_cpu_view view, te_cpu_flag flag);
 
