@@ -161,7 +161,11 @@ info breakpoints
 delete
 tbreak debuggee.c:$(line number)
 run
-$(printf 'next\n%.0s' {1..46})
+while pass < 11
+next
+end
+next
+next
 END
   has out 'already hit 12 times'
   stops $(printf 'number call result %.0s' {1..12})
@@ -349,14 +353,16 @@ test_handle_applies_to_the_programs_signals_alone() {
 }
 
 # The other program has other addresses.
-other_program() { OPTIMIZE=-O2 debuggee && cp "$DEBUGGEE" other; }
+other_program() { OPTIMIZE=-Os debuggee && cp "$DEBUGGEE" other; }
 
 through_execve() {
   session exec <<END
-break debuggee.c:$(line multiply) if step == 9
+break debuggee.c:$(line multiply)
+ignore 1 9
 run
 next
 backtrace
+ignore 1 9
 continue
 tile print tmm0[0,0] s32
 backtrace
@@ -472,6 +478,7 @@ test_a_core_dump() {
   need_gdb
   debuggee
   [[ $(</proc/sys/kernel/core_pattern) = core* ]] && ulimit -S -c unlimited || skip "cores are not dumped here"
+  export ASAN_OPTIONS=${ASAN_OPTIONS:-}:disable_coredump=0 # or a sanitized tileemu would lower that limit
   expect 132 tileemu exec -- "$DEBUGGEE" shapes
   mv core* fault
   gdb -nx -batch "$DEBUGGEE" fault >out 2>&1
@@ -484,6 +491,7 @@ test_a_core_dump() {
 }
 
 test_gdb_as_the_program_is_not_silent() {
+  need_feature ZYDIS
   need_gdb
   expect 0 tileemu exec -- gdb -nx -batch -ex run /bin/true
   has err 'without the emulator'

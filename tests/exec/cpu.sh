@@ -25,9 +25,9 @@ check_cpuid_is_the_chips() {
 }
 
 check_the_rest_of_the_chip_runs() {
-  both_ways each_case scalar no_effect transactions direct_stores carries processor_and_seed sha1 sha256
-  [ "$HOST" = haswell ] || both_ways each_case scalar waits # QEMU takes TPAUSE for MFENCE
-  [ "$HOST" != avx2 ] || each_case scalar misaligned_sha    # which AMD's CPUs allow
+  both_ways each_case scalar no_effect direct_stores carries processor_and_seed sha1 sha256
+  [ "$HOST" = haswell ] || both_ways each_case scalar waits transactions # QEMU takes TPAUSE for MFENCE, and XBEGIN for MOV
+  [ "$HOST" != avx2 ] || each_case scalar misaligned_sha # which AMD's CPUs allow
 }
 
 # What no x86-64 host has yet, or has dropped. Each line has the feature, and the target that brought it.

@@ -14,6 +14,7 @@ REGISTERS = "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15".spli
 CONTEXT_REGISTERS = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip".split()
 CONTEXT_OFFSET = 40  # of those in a ucontext_t
 SIGRETURN, LOAD_SIGRETURN = 15, bytes.fromhex("48c7c00f000000")  # its number, and `mov $15, %rax`
+JUMP, JUMP_BYTES = 0xE9, 5
 ENTRY_FORM, OFFSET_LIMIT = "QII", 2**27  # a te_pc_map_entry, whose last word starts with its offset
 
 
@@ -46,6 +47,13 @@ def program_pc(layout: Layout, host_pc: int) -> int | None:
     return passed[-1] if passed else None
 
 
+def after_detour(layout: Layout, pc: int) -> int | None:
+    """The same for the jump in padding that stands for an earlier system call."""
+    opcode, distance = read_numbers(pc, "Bi")
+    end = program_pc(layout, pc + JUMP_BYTES + distance) if opcode == JUMP else None
+    return end if end and end <= pc else None
+
+
 def registers_in(context: int) -> dict[str, int]:
     return dict(zip(CONTEXT_REGISTERS, read_numbers(context + CONTEXT_OFFSET, f"{len(CONTEXT_REGISTERS)}Q")))
 
@@ -65,7 +73,7 @@ def caller_of(frame: gdb.PendingFrame, layout: Layout) -> dict[str, int] | None:
     if 0 <= thread - register(frame, "rsp") <= layout.stack_size:
         resume, saved = read_word(thread + layout.resume), read_numbers(thread + layout.registers, "16Q")
         return {"rip": program_pc(layout, resume) or resume, **dict(zip(REGISTERS, saved))}
-    pc = program_pc(layout, register(frame, "rip"))
+    pc = program_pc(layout, register(frame, "rip")) or after_detour(layout, register(frame, "rip"))
     return {"rip": pc, **{name: register(frame, name) for name in REGISTERS}} if pc else None
 
 
