@@ -218,6 +218,19 @@ test_a_program_in_its_own_pid_namespace() {
   has err '#UD: tilezero'
 }
 
+test_an_inner_exec_is_a_gap_of_the_outer() {
+  run 0 -- "$TILEEMU" exec --quiet -- true
+  json report.json '[.gaps[].code] == ["uncounted"]'
+}
+
+test_a_descendant_out_of_reach_is_named() {
+  unshare -Uri true || skip "namespaces are not allowed here"
+  run 0 -- unshare -Uri true
+  has err 'is not counted, checked or recorded'
+  run 0 -- unshare -Ur true
+  lacks err 'is not counted'
+}
+
 test_a_descendant_without_room_to_record_is_ended() {
   program processes
   run 125 --record trace.bin -- sh -c './processes fresh && ulimit -v 800000 && ./processes fresh'

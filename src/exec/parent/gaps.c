@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { OTHER_GAPS = 8, LONGEST_WORDS = 160 };
+enum { OTHER_GAPS = 10, LONGEST_WORDS = 160 };
 
 typedef struct gap {
   const char *code;
@@ -80,6 +80,14 @@ static void find_gaps(gap_list *gaps, const te_parent *parent) {
   if (flags & TE_SESSION_UNCOUNTED)
     add(gaps, "uncounted", "more than %d threads used the tiles at once; the others ran, but are not counted",
         TE_SESSION_SLOTS);
+  if (flags & TE_SESSION_OUT_OF_REACH)
+    add(gaps, "uncounted",
+        "a descendant started as another user or in another IPC namespace; it was emulated with no option "
+        "but "
+        "--target, and is not counted, checked or recorded");
+  if (flags & TE_SESSION_NESTED)
+    add(gaps, "uncounted",
+        "a descendant ran under a tileemu exec of its own, and is in that one's report alone");
   if (flags & TE_SESSION_HEAP_UNKNOWN)
     add(gaps, "heap-unchecked",
         "--check: a process is statically linked, or has an allocator other than glibc's or a sanitizer's, "

@@ -187,7 +187,9 @@ typedef enum te_session_flag {
   TE_SESSION_REFUSED_PERMISSION = 1 << 3,
   TE_SESSION_UNCOUNTED = 1 << 4,    /* a thread found no free slot */
   TE_SESSION_HEAP_UNKNOWN = 1 << 5, /* --check could not see the heap blocks of a process */
-  TE_SESSION_ASKED_SHADOW_STACK = 1 << 6
+  TE_SESSION_ASKED_SHADOW_STACK = 1 << 6,
+  TE_SESSION_OUT_OF_REACH = 1 << 7, /* a program was started where it could not attach */
+  TE_SESSION_NESTED = 1 << 8        /* or with a session of its own */
 } te_session_flag;
 
 /* With `record`, TE_SESSION_SLOTS rings follow it. */

@@ -9,6 +9,10 @@
  * it still runs. */
 void te_channel_open(const char *name);
 
+/* Whether a new program in this process could reach it, which one in another IPC namespace or of another user
+ * cannot. */
+bool te_channel_survives_execve(void);
+
 void te_channel_flag(te_session_flag flag);
 bool te_parent_listens(void);
 

@@ -3,6 +3,7 @@
 #include "num/backend.h"
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 
 /* The name is "SEGMENT:PARENT:TARGET". */
 void te_channel_open(const char *name) {
@@ -28,6 +29,15 @@ void te_channel_open(const char *name) {
    */
   if (!te_backend_available(te_runtime.options.settings.backend))
     te_runtime.options.settings.backend = te_backend_best();
+}
+
+bool te_channel_survives_execve(void) {
+  const char *name = te_runtime.loader.session;
+  const uint64_t user = (uint64_t)TE_SYSTEM(geteuid, 0);
+  struct shmid_ds segment = {0};
+  return TE_SYSTEM(shmctl, te_read_field(&name), IPC_STAT, te_address(&segment)) == 0 &&
+         segment.shm_segsz == te_session_size(&te_runtime.options) &&
+         (user == 0 || user == segment.shm_perm.uid);
 }
 
 void te_channel_flag(te_session_flag flag) {

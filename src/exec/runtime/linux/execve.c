@@ -74,7 +74,10 @@ int64_t te_syscall_execve(const te_syscall *call) {
   const size_t size = te_invocation_size(&te_runtime.loader, &program, &wanted) + sizeof program.words;
   const bool is_traced = thread->asked_for_tracer || starts_valgrind(wanted.environment);
   thread->rescue = NULL;
-  if (is_loader) return execute(thread, call->number, call->arguments);
+  if (is_loader) {
+    te_channel_flag(TE_SESSION_NESTED);
+    return execute(thread, call->number, call->arguments);
+  }
   const bool is_exe_link = te_follow_exe_link(directory, path);
   te_syscall followed = *call;
   followed.arguments[at] = te_address(path);
@@ -87,6 +90,7 @@ int64_t te_syscall_execve(const te_syscall *call) {
       te_invoke_loader(&te_runtime.loader, &program, &wanted, te_make_room(&thread->environment, size));
   /* In another root, or for another user, the loader may be out of reach. */
   const bool can_load = !is_traced && TE_SYSTEM(access, te_address(made.name), X_OK) == 0;
+  if (can_load && !te_channel_survives_execve()) te_channel_flag(TE_SESSION_OUT_OF_REACH);
   const int64_t result = can_load
                              ? execute(thread, SYS_execve,
                                        (const uint64_t[6]){te_address(made.name), te_address(made.arguments),
