@@ -493,7 +493,7 @@ test_a_core_dump() {
 test_gdb_as_the_program_is_not_silent() {
   need_feature ZYDIS
   need_gdb
-  expect 0 tileemu exec -- gdb -nx -batch -ex run /bin/true
+  expect 0 timeout -s KILL 60 "$TILEEMU" exec -- gdb -nx -batch -ex run /bin/true
   has err 'without the emulator'
 }
 

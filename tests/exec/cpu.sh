@@ -36,6 +36,7 @@ check_what_the_target_lacks_is_sigill() {
   program probe
   while read -r code feature later; do
     if [ "$HOST" = native ] && { host_has "$feature" || { [ -n "$later" ] && host_has avx_vnni; }; }; then continue; fi
+    [[ $HOST != haswell || $code != d5* ]] || continue # QEMU 10 takes REX2 for AAD
     expect 0 exec_on "$HOST" -- ./probe -catch "90$code"
     [ "$(cat out)" = $'SIGILL at 1\nwent on' ] || fail "$feature: $(cat out)"
     has err "target spr (Sapphire Rapids) has no $feature${later:+; it came with $later}"
@@ -205,7 +206,7 @@ test_what_the_cpu_has_and_exec_lacks_is_no_sigill() {
   program probe
   for options in '--target dmr' '--feature +avx_vnni_int8'; do
     run 125 --host avx2 $options -- ./probe -catch $VPDPBSSD
-    has err 'c4 e2 6f 50 d9 at 0x'
+    grep -Eq '(c4 e2 6f 50 d9|vpdpbssd) at 0x' err # by the decoder's age
     has err 'is not emulated, and this host lacks it: it takes avx_vnni_int8'
   done
   run 125 --host avx2 -- ./probe -catch 62f66e4856d9

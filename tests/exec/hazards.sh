@@ -20,6 +20,11 @@ test_a_failed_exec_changes_nothing() { passes processes failed_exec 1; }
 test_exec_keeps_blocked_and_ignored_signals() { passes processes exec_keeps_signals 1; }
 test_fork_beside_a_busy_thread() { passes processes fork_beside_threads; }
 test_a_program_closes_every_file() { passes processes closes_every_file 3; }
+test_a_child_of_vfork_is_traced() {
+  program processes
+  ./processes traced_after_vfork || skip "a child cannot be traced here"
+  both_ways passes processes traced_after_vfork
+}
 test_a_traced_child_runs_its_own_program_again() { both_ways passes processes traced_runs_itself; }
 
 test_a_deleted_program_cannot_run_itself_again() {

@@ -49,7 +49,7 @@ te_exec_thread *te_thread_create(void) {
   thread->selector = TE_SELECTOR_BLOCK;
   thread->frame.flags = FIRST_FLAGS;
   thread->in_use = 1;
-  thread->asked_for_tracer = false;
+  thread->tracing = TE_TRACING_OFF;
   thread->rescue = NULL;
   thread->watched.is_armed = false;
   memset(&thread->signals, 0, sizeof thread->signals);

@@ -95,6 +95,9 @@ typedef struct te_watched_line {
   uint8_t bytes[64];
 } te_watched_line;
 
+/* What has come of PTRACE_TRACEME. */
+typedef enum te_tracing { TE_TRACING_OFF, TE_TRACING_PUT_OFF, TE_TRACING_ON } te_tracing;
+
 enum { TE_SELECTOR_ALLOW, TE_SELECTOR_BLOCK };
 
 typedef void te_rescue_fn(te_exec_thread *thread);
@@ -108,7 +111,8 @@ struct te_exec_thread {
   volatile uint64_t exit; /* where the gate goes at its end */
   uint64_t iret_frame[4]; /* the rest of what IRET takes, which alone can set TF */
   uint8_t selector;       /* the kernel reads it at each system call */
-  bool wants_lock, asked_for_tracer;
+  bool wants_lock;
+  te_tracing tracing;
   const struct te_gdb_layout *debugger;
   te_frame frame;
   uint64_t resume;      /* the host address at which the program goes on */

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { TE_HEAP_STACK_WORDS = 6, TE_HEAP_FRAMES = 12 };
+enum { TE_HEAP_STACK_WORDS = 8, TE_HEAP_FRAMES = 12 };
 
 /* The stack at a call. Nothing but the first word is sure to be a return address. */
 typedef struct te_heap_call {

@@ -132,8 +132,24 @@ static void traced_runs_itself(void) {
   CHECK(status == 0);
 }
 
+/* Its parent cannot answer a stop before the execve. */
+static void traced_after_vfork(void) {
+  int status = 0;
+  const pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+  if (child == 0) {
+    /* NOLINTBEGIN(clang-analyzer-unix.Vfork): as gdb does */
+    if (ptrace(PTRACE_TRACEME, 0, 0, 0) != 0) _exit(0);
+    setpgid(0, 0);
+    /* NOLINTEND(clang-analyzer-unix.Vfork) */
+    execl("/no/such/program", "absent", (char *)NULL);
+    _exit(execl(SELF, "processes", "nothing", (char *)NULL));
+  }
+  CHECK(waitpid(child, &status, 0) == child && WIFSTOPPED(status) && WSTOPSIG(status) == SIGTRAP);
+  CHECK(ptrace(PTRACE_CONT, child, 0, 0) == 0 && waitpid(child, &status, 0) == child && status == 0);
+}
+
 static void nothing(void) {}
 
-MAIN(CASE(runs_its_deleted_self), CASE(traced_runs_itself), CASE(nothing), CASE(fresh), CASE(forking),
-     CASE(every_exec), CASE(failed_exec), CASE(still_blocked_and_ignored), CASE(exec_keeps_signals),
-     CASE(fork_beside_threads), CASE(closes_every_file))
+MAIN(CASE(runs_its_deleted_self), CASE(traced_runs_itself), CASE(traced_after_vfork), CASE(nothing),
+     CASE(fresh), CASE(forking), CASE(every_exec), CASE(failed_exec), CASE(still_blocked_and_ignored),
+     CASE(exec_keeps_signals), CASE(fork_beside_threads), CASE(closes_every_file))

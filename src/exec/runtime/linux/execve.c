@@ -5,6 +5,7 @@
 #include "exec/runtime/linux/paths.h"
 #include "exec/runtime/linux/syscalls.h"
 #include <fcntl.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 
 static bool is_ignored(const te_exec_thread *thread, int32_t number) {
@@ -46,6 +47,11 @@ static void announce(te_program_kind kind, bool is_traced, const char *name) {
 static int64_t execute_natively(const te_syscall *call, te_program_kind kind, bool is_traced,
                                 const char *name) {
   te_session *session = te_runtime.session;
+  if (kind != TE_PROGRAM_ABSENT && call->thread->tracing == TE_TRACING_PUT_OFF) {
+    const int64_t refusal = TE_SYSTEM(ptrace, PTRACE_TRACEME);
+    if (refusal) return refusal;
+    call->thread->tracing = TE_TRACING_ON;
+  }
   if (kind != TE_PROGRAM_ABSENT && kind != TE_PROGRAM_UNKNOWN) announce(kind, is_traced, name);
   session->unknown_programs += kind == TE_PROGRAM_UNKNOWN;
   const int64_t result = execute(call->thread, call->number, call->arguments);
@@ -72,7 +78,7 @@ int64_t te_syscall_execve(const te_syscall *call) {
   thread->rescue = te_rescue_syscall;
   const bool is_loader = te_invokes_loader(wanted.environment); /* of a tileemu exec within this one */
   const size_t size = te_invocation_size(&te_runtime.loader, &program, &wanted) + sizeof program.words;
-  const bool is_traced = thread->asked_for_tracer || starts_valgrind(wanted.environment);
+  const bool is_traced = thread->tracing != TE_TRACING_OFF || starts_valgrind(wanted.environment);
   thread->rescue = NULL;
   if (is_loader) {
     te_channel_flag(TE_SESSION_NESTED);

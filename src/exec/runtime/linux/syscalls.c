@@ -7,6 +7,7 @@
 #include "exec/runtime/translate/pages.h"
 #include <errno.h>
 #include <sched.h>
+#include <sys/ptrace.h>
 
 /* Numbers that older headers lack. */
 enum {
@@ -27,15 +28,19 @@ static int64_t control_process(const te_syscall *call) {
 }
 
 /* A debugger must find its program where execve puts it, which the loader does not. It would also take a trap
- * of the runtime's for the stop that it waits for. The child of a vfork keeps its traps, since it shares its
- * translations with its parent. */
+ * of the runtime's for the stop that it waits for. The child of a vfork shares its translations, and so keeps
+ * its traps; it is traced only from its execve on. */
 static int64_t trace(const te_syscall *call) {
-  enum { TRACE_ME, SYSCALL_BYTES = 2 };
+  enum { SYSCALL_BYTES = 2 };
   te_exec_thread *thread = call->thread;
-  if (call->arguments[0] != TRACE_ME) return TE_NATIVE;
-  const int64_t result = TE_SYSTEM(ptrace, TRACE_ME);
+  if (call->arguments[0] != PTRACE_TRACEME) return TE_NATIVE;
+  if (thread->clone_flags & CLONE_VFORK) {
+    thread->tracing = TE_TRACING_PUT_OFF;
+    return 0;
+  }
+  const int64_t result = TE_SYSTEM(ptrace, PTRACE_TRACEME);
   if (result != 0) return result;
-  thread->asked_for_tracer = true;
+  thread->tracing = TE_TRACING_ON;
   if (!(thread->clone_flags & CLONE_VM)) te_runtime.is_traced = true;
   te_resume_at(thread, call->pc + SYSCALL_BYTES);
   return 0;
