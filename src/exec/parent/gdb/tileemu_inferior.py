@@ -69,10 +69,10 @@ def run(command: str) -> str:
     return str(gdb.execute(command, to_string=True))
 
 
-def layout_of(frame: gdb.Frame | gdb.PendingFrame) -> Layout | None:
-    """None unless the loader has loaded a program into the frame's process."""
+def layout_of(frame: gdb.Frame | gdb.PendingFrame | None) -> Layout | None:
+    """None unless the loader has loaded a program into the frame's process, or else the selected one."""
     try:
-        thread = register(frame, "gs_base")
+        thread = register(frame, "gs_base") if frame else int(gdb.parse_and_eval("$gs_base"))
         address = read_word(thread + GS_DEBUGGER) if thread else 0
         layout = Layout(address, *read_numbers(address, f"{len(Layout._fields) - 1}Q")) if address else None
     except (gdb.error, ValueError):  # memory or a register that is not there

@@ -9,7 +9,7 @@ import os
 from typing import Iterator
 
 import gdb  # type: ignore[import]
-from tileemu_inferior import Layout, Lifted, read, read_numbers, read_word, register, run, selected_layout
+from tileemu_inferior import Layout, Lifted, layout_of, read, read_numbers, read_word, register, run, selected_layout
 from tileemu_requests import Requests
 from tileemu_signals import SIGNALS
 
@@ -151,7 +151,7 @@ class Meeting(gdb.Breakpoint):
         """The user's breakpoints are not for the loader, nor for a program at the wrong address."""
         if self.is_adopting or not gdb.selected_thread():
             return
-        layout = selected_layout()
+        layout = layout_of(None)  # gdb 16 cannot unwind a frame while it follows a fork
         if is_loader(event.new_objfile.filename) or (layout and not layout.is_described):
             self.lifted.lift()
 
