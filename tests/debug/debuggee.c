@@ -91,10 +91,12 @@ static void generated_code(void) {
 
 static volatile int *volatile nowhere;
 
+/* NOLINTBEGIN(bugprone-signal-handler): the signal comes from the program's own store */
 static void leave_handler(int number) {
   printf("caught signal %d\n", number); /* in the handler */
   exit(0);
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 static void go_wrong(const char *how) {
   if (strcmp(how, "caught") == 0) signal(SIGSEGV, leave_handler), how = "null";
@@ -146,6 +148,7 @@ int main(int argc, char **argv) {
   if (strcmp(name, "calls") == 0) system_calls();
   if (strcmp(name, "wait") == 0) wait_for_input();
   if (strcmp(name, "exec") == 0) execl("./other", "other", "", (char *)NULL);
+  /* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork) */
   if (strcmp(name, "spawn") == 0 && vfork() == 0) _exit(execl("./other", "other", "", (char *)NULL));
   go_wrong(name);
   int status = 0;

@@ -146,7 +146,8 @@ USES("sha") static void sha1(void) {
                      : _mm_sha1rnds4_epu32(state, words, 3);
   }
   const __m128i digest[] = {_mm_add_epi32(state, start), _mm_sha1nexte_epu32(before, start_e)};
-  CHECK(memcmp(digest, (uint32_t[]){0x7850C26C, 0xBA3E2571, 0x4706816A, 0xA9993E36, 0, 0, 0, 0x9CD0D89D},
+  CHECK(memcmp((const char *)digest,
+               (uint32_t[]){0x7850C26C, 0xBA3E2571, 0x4706816A, 0xA9993E36, 0, 0, 0, 0x9CD0D89D},
                sizeof digest) == 0);
 }
 
@@ -185,7 +186,7 @@ USES("sha,ssse3") static void sha256(void) {
     abef = _mm_sha256rnds2_epu32(abef, cdgh, _mm_srli_si128(words, 8));
   }
   const __m128i digest[] = {_mm_add_epi32(abef, start[0]), _mm_add_epi32(cdgh, start[1])};
-  CHECK(memcmp(digest,
+  CHECK(memcmp((const char *)digest,
                (uint32_t[]){0x96177A9C, 0xB00361A3, 0x8F01CFEA, 0xBA7816BF, 0xF20015AD, 0xB410FF61,
                             0x5DAE2223, 0x414140DE},
                sizeof digest) == 0);
