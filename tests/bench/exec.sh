@@ -45,13 +45,15 @@ echo "exec -- true: $(milliseconds tileemu exec -- true) ms, against $(milliseco
 
 echo "ordinary code, CPU time under exec over native: the median of 21 pairs of runs"
 $CC -std=c11 -D_GNU_SOURCE -O2 "$TOP_SRCDIR/tests/bench/ordinary.c" -o ordinary -lm
-while read -r kind about; do
+while read -r kind without about; do
+  export TILEEMU_WITHOUT=$without
   for _ in $(seq 21); do echo "$(./ordinary "$kind") $(tileemu exec --quiet -- ./ordinary "$kind")"; done >pairs
   printf '  %6.3f  %s\n' "$(awk '{ print $2 / $1 }' pairs | median)" "$about"
 done <<END
-arithmetic floating point and libm
-library printf, malloc and qsort
-calls nothing but system calls
-mappings nothing but mmap and munmap, which the runtime watches
-signals nothing but signals, which the runtime delivers
+arithmetic - floating point and libm
+library - printf, malloc and qsort
+calls - nothing but system calls
+calls dispatch the same, with TILEEMU_WITHOUT=dispatch
+mappings - nothing but mmap and munmap, which the runtime watches
+signals - nothing but signals, which the runtime delivers
 END
