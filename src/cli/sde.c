@@ -38,13 +38,9 @@ typedef struct translation {
   bool answered; /* it asked only for help or the version */
 } translation;
 
-static bool is_chip(uint32_t target) {
-  return te_target_has(&te_targets[target], TE_FEATURE_TILE);
-}
-
 static uint32_t newest_chip(void) {
   uint32_t target = TE_TARGET_COUNT - 1;
-  while (!is_chip(target)) target--;
+  while (!te_is_target_of(TE_FAMILY_AMX, target)) target--;
   return target;
 }
 
@@ -55,7 +51,8 @@ static void print_help(void) {
         "the options of `tileemu exec --help` too.\n\nChips:\n",
         stdout);
   for (uint32_t target = 0; target < TE_TARGET_COUNT; target++)
-    if (is_chip(target)) printf("  -%-24s%s\n", te_targets[target].name, te_targets[target].title);
+    if (te_is_target_of(TE_FAMILY_AMX, target))
+      printf("  -%-24s%s\n", te_targets[target].name, te_targets[target].title);
   printf("  -%-24s%s, as when no chip is named\n\nOptions:\n", "future", te_targets[newest_chip()].title);
   for (const struct knob *knob = knobs; knob < knobs + KNOB_COUNT; knob++)
     printf("  -%s %-*s%s\n", knob->name, 23 - (int)strlen(knob->name), knob->values, knob->help);
@@ -126,8 +123,8 @@ static bool take_knob(translation *t, char ***at, te_error *error) {
 static bool take_option(translation *t, char ***at, te_error *error) {
   const char *given = **at, *name = given + 1;
   uint32_t target = newest_chip();
-  if (is_word(name, "future") ||
-      (te_name_find(&te_target_names, name, strlen(name), &target) && is_chip(target))) {
+  if (is_word(name, "future") || (te_name_find(&te_target_names, name, strlen(name), &target) &&
+                                  te_is_target_of(TE_FAMILY_AMX, target))) {
     ++*at;
     t->target = target;
     return true;

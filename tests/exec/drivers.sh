@@ -7,7 +7,7 @@ unset MAKEFLAGS MFLAGS MAKELEVEL TESTS
 start_project() {
   need_feature ZYDIS
   need "$@"
-  cp "$PROGRAMS/detect.c" "$PROGRAMS/cases.h" .
+  cp "$PROGRAMS/detect.c" "$PROGRAMS"/{cases,probes}.h .
   export PATH=$(dirname "$TILEEMU"):$PATH CFLAGS=-D_GNU_SOURCE LDFLAGS=
 }
 

@@ -8,7 +8,6 @@
 enum {
   LONGEST_GAP = 1 << 20, /* of code without unwind information that te_uses_amx reads */
   FOLLOWERS = 4,
-  MOVE_TO_EAX = 0xB8,
   SHORT_JUMP = 0xEB,
   NEAR_JUMP = 0xE9
 };
@@ -62,7 +61,7 @@ static bool leads_nowhere(const uint8_t *opcode, const uint8_t *end) {
 /* `mov eax, NUMBER` just before: five more bytes that data would have to match. */
 static bool follows_number(const te_code_search *search, const uint8_t *opcode) {
   enum { NUMBERS = 512 };
-  return opcode - search->start >= 5 && opcode[-5] == MOVE_TO_EAX &&
+  return opcode - search->start >= 5 && opcode[-5] == TE_MOVE_TO_EAX &&
          (uint32_t)te_read_int32(opcode - 4) < NUMBERS;
 }
 

@@ -26,6 +26,8 @@ static inline uint8_t te_planted_byte(uint8_t first) {
   return first == TE_ESCAPE ? TE_PLANTED_ESCAPE : TE_PLANTED_VEX_3;
 }
 
+enum { TE_SYSCALL_BYTES = 2, TE_MOVE_TO_EAX = 0xB8 /* which gives a system call its number */ };
+
 enum { TE_SENSITIVE_BYTES = 4 }; /* the most that te_sensitive_at reads */
 
 /* What these bytes are, if an opcode starts with them. A prefix may still make it another instruction. */

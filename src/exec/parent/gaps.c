@@ -83,8 +83,7 @@ static void find_gaps(gap_list *gaps, const te_parent *parent) {
   if (flags & TE_SESSION_OUT_OF_REACH)
     add(gaps, "uncounted",
         "a descendant started as another user or in another IPC namespace; it was emulated with no option "
-        "but "
-        "--target, and is not counted, checked or recorded");
+        "but --target, and is not counted, checked or recorded");
   if (flags & TE_SESSION_NESTED)
     add(gaps, "uncounted",
         "a descendant ran under a tileemu exec of its own, and is in that one's report alone");

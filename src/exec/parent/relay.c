@@ -44,7 +44,7 @@ static te_signal_set ask(const te_relay *relay, te_question_kind kind, int32_t s
 static bool went_to_group(const te_relay *relay, int32_t number) {
   siginfo_t repeat;
   if (!ask(relay, TE_QUESTION_TAKE, number)) return false;
-  while (number < FIRST_QUEUED && te_take_signal(te_only_signal(number), 0, &repeat))
+  while (number < FIRST_QUEUED && te_take_signal(TE_SIGNAL_BIT(number), 0, &repeat))
     ask(relay, TE_QUESTION_TAKE, number);
   return true;
 }
@@ -54,14 +54,14 @@ static void drop_strays(const te_relay *relay) {
   te_signal_set strays = ask(relay, TE_QUESTION_PENDING, 0);
   strays &= ~te_pending_signals();
   for (int32_t number = 1; number <= LAST_SIGNAL; number++)
-    if (strays & te_only_signal(number)) ask(relay, TE_QUESTION_TAKE, number);
+    if (strays & TE_SIGNAL_BIT(number)) ask(relay, TE_QUESTION_TAKE, number);
 }
 
 /* A stop and a SIGCONT each cancel the other where it is pending. */
 static te_signal_set opposites_of(int32_t number) {
-  const te_signal_set stops = te_only_signal(SIGTSTP) | te_only_signal(SIGTTIN) | te_only_signal(SIGTTOU);
+  const te_signal_set stops = TE_SIGNAL_BIT(SIGTSTP) | TE_SIGNAL_BIT(SIGTTIN) | TE_SIGNAL_BIT(SIGTTOU);
   if (number == SIGCONT) return stops;
-  return te_only_signal(number) & stops ? te_only_signal(SIGCONT) : 0;
+  return TE_SIGNAL_BIT(number) & stops ? TE_SIGNAL_BIT(SIGCONT) : 0;
 }
 
 /* Linux gives tileemu's own SIGPIPE and SIGXFSZ its own id. What the child sends is meant for its parent. */
@@ -95,11 +95,11 @@ static void handle(const te_relay *relay, const siginfo_t *info) {
 static void stop_like_child(const te_relay *relay, int32_t number) {
   drop_strays(relay);
   ask(relay, TE_QUESTION_WATCH, relay->child);
-  if (!(te_pending_signals() & te_only_signal(SIGCONT))) {
+  if (!(te_pending_signals() & TE_SIGNAL_BIT(SIGCONT))) {
     signal(number, SIG_DFL);
     raise(number);
-    te_mask_signals(~te_only_signal(number));
-    te_mask_signals(UINT64_MAX);
+    te_set_real_mask(~TE_SIGNAL_BIT(number));
+    te_set_real_mask(UINT64_MAX);
   }
   ask(relay, TE_QUESTION_PENDING, 0);
 }
@@ -107,7 +107,7 @@ static void stop_like_child(const te_relay *relay, int32_t number) {
 /* Only this thread signals the child and reaps it, so no signal goes to an id that is free again. */
 static void *run(void *context) {
   te_relay *relay = context;
-  te_mask_signals(UINT64_MAX);
+  te_set_real_mask(UINT64_MAX);
   for (;;) {
     siginfo_t info = {0};
     if (waitpid(relay->child, &relay->wait_status, WNOHANG | WUNTRACED) != 0) {
@@ -158,7 +158,7 @@ int te_relay_start(te_relay *relay, pid_t child, const char *witness_path, _Atom
   pthread_attr_setstacksize(&attributes, STACK_BYTES);
   cause = pthread_create(&relay->thread, &attributes, run, relay);
   pthread_attr_destroy(&attributes);
-  te_mask_signals(UINT64_MAX); /* glibc has unblocked its own two */
+  te_set_real_mask(UINT64_MAX); /* glibc has unblocked its own two */
   if (cause) end_witness(relay);
   return cause;
 }

@@ -45,7 +45,7 @@ int te_start_child(te_parent *parent, const char *path, char **arguments, char *
   int channel[2], cause = 0;
   char go = 0;
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0) return errno;
-  const te_signal_set mask = te_mask_signals(UINT64_MAX);
+  const te_signal_set mask = te_set_real_mask(UINT64_MAX);
   /* With SIGCHLD ignored, the kernel would throw the child's status away. */
   const sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
   parent->child = fork();
@@ -54,7 +54,7 @@ int te_start_child(te_parent *parent, const char *path, char **arguments, char *
     close(channel[0]);
     if (read(channel[1], &go, sizeof go) != sizeof go) _exit(TE_EXIT_EMULATOR);
     signal(SIGCHLD, on_child);
-    te_mask_signals(mask);
+    te_set_real_mask(mask);
     execvpe(path, arguments, environment);
     cause = errno;
     _exit(write(channel[1], &cause, sizeof cause) == sizeof cause ? TE_EXIT_CANNOT_RUN : TE_EXIT_EMULATOR);

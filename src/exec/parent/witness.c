@@ -24,7 +24,7 @@ static bool is_running(int32_t process) {
 static te_signal_set answer(te_question question, pid_t parent) {
   siginfo_t info = {0};
   if (question.kind != TE_QUESTION_TAKE) return te_pending_signals();
-  const te_signal_set set = te_only_signal(question.subject);
+  const te_signal_set set = TE_SIGNAL_BIT(question.subject);
   return te_take_signal(set, 0, &info) && !(info.si_code == SI_USER && info.si_pid == parent) ? set : 0;
 }
 

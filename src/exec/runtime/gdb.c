@@ -67,9 +67,7 @@ void te_gdb_wrap(const te_invocation *invocation) {
 }
 
 static bool was_wrapped(void) {
-  uint64_t pending = 0;
-  return te_runtime.options.gdb && TE_SYSTEM(rt_sigpending, te_address(&pending), sizeof pending) == 0 &&
-         (pending & TE_SIGNAL_BIT(SIGTRAP));
+  return te_runtime.options.gdb && (te_pending_signals() & TE_SIGNAL_BIT(SIGTRAP));
 }
 
 void te_gdb_start(te_exec_thread *thread, const te_loaded_file *program, bool is_described) {

@@ -36,12 +36,6 @@ bool te_read_interpreter(int32_t file, const te_elf_headers *headers, char path[
           read_at(file, path, segment->p_filesz, segment->p_offset) && !path[segment->p_filesz - 1]);
 }
 
-static bool is_system_linker(const struct stat *file) {
-  struct stat linker = {0};
-  return TE_SYSTEM(stat, te_address("/lib64/ld-linux-x86-64.so.2"), te_address(&linker)) == 0 &&
-         linker.st_dev == file->st_dev && linker.st_ino == file->st_ino;
-}
-
 static te_program_kind judge_elf(te_runnable *program, const struct stat *status) {
   const int32_t file = program->file;
   struct stat linker = *status;
@@ -55,7 +49,7 @@ static te_program_kind judge_elf(te_runnable *program, const struct stat *status
   if (!te_read_interpreter(file, &headers, interpreter) ||
       (*interpreter && TE_SYSTEM(stat, te_address(interpreter), te_address(&linker)) != 0))
     return TE_PROGRAM_ABSENT;
-  program->has_system_linker = is_system_linker(&linker);
+  program->has_system_linker = te_is_file_at(&linker, "/lib64/ld-linux-x86-64.so.2");
   const bool privileged = (status->st_mode & S_ISUID) ||
                           ((status->st_mode & S_ISGID) && (status->st_mode & S_IXGRP)) ||
                           TE_SYSTEM(fgetxattr, (uint64_t)file, te_address("security.capability")) > 0;

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -34,6 +35,13 @@ static inline void *te_pointer(uint64_t address) {
 
 static inline bool te_system_failed(int64_t result) {
   return result < 0 && result > -4096;
+}
+
+/* Whether `path` leads to the file that has this status. */
+static inline bool te_is_file_at(const struct stat *file, const char *path) {
+  struct stat named = {0};
+  return TE_SYSTEM(stat, te_address(path), te_address(&named)) == 0 && named.st_dev == file->st_dev &&
+         named.st_ino == file->st_ino;
 }
 
 enum { TE_MAP_DATA = PROT_READ | PROT_WRITE, TE_MAP_CODE = TE_MAP_DATA | PROT_EXEC };

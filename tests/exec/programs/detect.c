@@ -1,26 +1,10 @@
 /* The ways in which programs look for AMX, and Linux's rules for the permission. */
 #include "cases.h"
-#include <cpuid.h>
+#include "probes.h"
 #include <sys/auxv.h>
 #include <sys/platform/x86.h>
 
 enum { TILE_STATE = 3 << 17, LEAST_STACK = 11952 };
-
-typedef struct answer {
-  uint32_t a, b, c, d;
-} answer;
-
-static answer cpuid(uint32_t leaf, uint32_t subleaf) {
-  answer r;
-  __cpuid_count(leaf, subleaf, r.a, r.b, r.c, r.d);
-  return r;
-}
-
-static uint32_t xcr0(void) {
-  uint32_t low, high;
-  __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
-  return low;
-}
 
 static void features(void) {
   const answer first = cpuid(7, 0), second = cpuid(7, 1);

@@ -1,22 +1,12 @@
 /* Whether CPUID, the auxiliary vector and /proc/cpuinfo describe one Sapphire Rapids. */
 #include "cases.h"
-#include <cpuid.h>
+#include "probes.h"
 #include <elf.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/auxv.h>
 #include <sys/platform/x86.h>
 #include <sys/stat.h>
-
-typedef struct answer {
-  uint32_t a, b, c, d;
-} answer;
-
-static answer cpuid(uint32_t leaf, uint32_t subleaf) {
-  answer r;
-  __cpuid_count(leaf, subleaf, r.a, r.b, r.c, r.d);
-  return r;
-}
 
 static bool within(answer shown, answer chip) {
   return !(shown.a & ~chip.a) && !(shown.b & ~chip.b) && !(shown.c & ~chip.c) && !(shown.d & ~chip.d);
@@ -134,11 +124,9 @@ static void early_resolver(void) {
 
 /* For the script to compare. */
 static void bits(void) {
-  uint32_t xcr0, high;
-  __asm__ volatile("xgetbv" : "=a"(xcr0), "=d"(high) : "c"(0));
   printf("f %u fp16 %u serialize %u tile %u amx_fp16 %u zmm %u tiles %u multiplies %x\n",
          cpuid(7, 0).b >> 16 & 1, cpuid(7, 0).d >> 23 & 1, cpuid(7, 0).d >> 14 & 1, cpuid(7, 0).d >> 24 & 1,
-         cpuid(7, 1).a >> 21 & 1, xcr0 >> 5 & 7, xcr0 >> 17 & 3, cpuid(0x1E, 0).a ? cpuid(0x1E, 1).a : 0);
+         cpuid(7, 1).a >> 21 & 1, xcr0() >> 5 & 7, xcr0() >> 17 & 3, cpuid(0x1E, 0).a ? cpuid(0x1E, 1).a : 0);
 }
 
 MAIN(CASE(nothing_beyond_the_chip), CASE(the_rest_of_the_chip), CASE(the_c_library), CASE(topology),

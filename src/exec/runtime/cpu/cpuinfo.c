@@ -12,11 +12,10 @@ enum { READ_BYTES = 64 << 10, LAST_CACHE = 3 };
 static _Atomic uint64_t latest_device, latest_inode;
 
 bool te_names_cpuinfo(int32_t directory, const char *path) {
-  struct stat named = {0}, real = {0};
+  struct stat named = {0};
   return strcmp(basename(path), "cpuinfo") == 0 &&
          TE_SYSTEM(newfstatat, (uint64_t)directory, te_address(path), te_address(&named)) == 0 &&
-         TE_SYSTEM(stat, te_address(TE_CPUINFO_PATH), te_address(&real)) == 0 &&
-         named.st_dev == real.st_dev && named.st_ino == real.st_ino;
+         te_is_file_at(&named, TE_CPUINFO_PATH);
 }
 
 bool te_stands_for_cpuinfo(int32_t file) {

@@ -35,12 +35,6 @@ void te_restore_real_action(const te_exec_thread *thread, int32_t number) {
   te_unlock();
 }
 
-uint64_t te_set_real_mask(uint64_t mask) {
-  uint64_t old = 0;
-  TE_SYSTEM(rt_sigprocmask, SIG_SETMASK, te_address(&mask), te_address(&old), sizeof mask);
-  return old;
-}
-
 void te_set_program_mask(te_exec_thread *thread, uint64_t mask) {
   thread->signals.blocked = mask & TE_OWNED_MASK;
   if (thread->signals.held & ~mask) thread->signals.pending = true;

@@ -7,8 +7,8 @@
 #define TE_EXEC_RUNTIME_LINUX_ACTIONS_H
 
 #include "exec/runtime/linux/syscalls.h"
+#include "exec/shared/signal_set.h"
 
-#define TE_SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 #define TE_OWNED_MASK                                                                                        \
   (TE_SIGNAL_BIT(SIGILL) | TE_SIGNAL_BIT(SIGSEGV) | TE_SIGNAL_BIT(SIGBUS) | TE_SIGNAL_BIT(SIGSYS))
 
@@ -42,9 +42,6 @@ void te_set_real_action(int32_t number, uint64_t handler);
 
 /* Gives the kernel the runtime's handler again. */
 void te_restore_real_action(const te_exec_thread *thread, int32_t number);
-
-/* Sets the real mask, and returns the one before. */
-uint64_t te_set_real_mask(uint64_t mask);
 
 /* Sets the mask that the program sees. */
 void te_set_program_mask(te_exec_thread *thread, uint64_t mask);

@@ -30,10 +30,9 @@ const char *te_path_of_file(int32_t file, const char *name) {
 }
 
 const char *te_name_of_file(int32_t file, const char *name) {
-  struct stat opened = {0}, named = {0};
-  const bool is_right = TE_SYSTEM(fstat, (uint64_t)file, te_address(&opened)) == 0 &&
-                        TE_SYSTEM(stat, te_address(name), te_address(&named)) == 0 &&
-                        opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+  struct stat opened = {0};
+  const bool is_right =
+      TE_SYSTEM(fstat, (uint64_t)file, te_address(&opened)) == 0 && te_is_file_at(&opened, name);
   return is_right ? absolute(name) : te_path_of_file(file, name);
 }
 

@@ -11,7 +11,7 @@
 #include "exec/runtime/translate/place.h"
 #include <asm/prctl.h>
 
-enum { USER_DISPATCH = 2 /* SYS_USER_DISPATCH */, SYSCALL_BYTES = 2, FS_PREFIX = 0x64 };
+enum { USER_DISPATCH = 2 /* SYS_USER_DISPATCH */, FS_PREFIX = 0x64 };
 
 /* The kernel's frame has only the first word of uc_sigmask. */
 static uint64_t *mask_of(ucontext_t *context) {
@@ -178,7 +178,7 @@ static void on_program_fault(te_exec_thread *thread, const siginfo_t *info, ucon
   const uint64_t pc = pc_of(context);
   *fault = fault_of(info, context);
   if (info->si_signo == SIGSYS && info->si_code == USER_DISPATCH) {
-    go_to(context, pc - SYSCALL_BYTES);
+    go_to(context, pc - TE_SYSCALL_BYTES);
     divert(thread, context, &te_trap_call);
     return;
   }

@@ -31,7 +31,6 @@ static int64_t control_process(const te_syscall *call) {
  * of the runtime's for the stop that it waits for. The child of a vfork shares its translations, and so keeps
  * its traps; it is traced only from its execve on. */
 static int64_t trace(const te_syscall *call) {
-  enum { SYSCALL_BYTES = 2 };
   te_exec_thread *thread = call->thread;
   if (call->arguments[0] != PTRACE_TRACEME) return TE_NATIVE;
   if (thread->clone_flags & CLONE_VFORK) {
@@ -42,7 +41,7 @@ static int64_t trace(const te_syscall *call) {
   if (result != 0) return result;
   thread->tracing = TE_TRACING_ON;
   if (!(thread->clone_flags & CLONE_VM)) te_runtime.is_traced = true;
-  te_resume_at(thread, call->pc + SYSCALL_BYTES);
+  te_resume_at(thread, call->pc + TE_SYSCALL_BYTES);
   return 0;
 }
 

@@ -61,7 +61,7 @@ static bool map_segment(const te_loaded_file *image, const Elf64_Phdr *segment, 
   return map(zeros, te_page_after(start + segment->p_memsz), protection_of(segment), -1, 0, path);
 }
 
-static void load(te_loaded_file *image, int32_t file, const char *path, char *interpreter) {
+void te_load_image(te_loaded_file *image, int32_t file, const char *path, char *interpreter) {
   te_elf_headers headers;
   struct stat status = {0};
   *image = (te_loaded_file){0};
@@ -90,10 +90,6 @@ static void load(te_loaded_file *image, int32_t file, const char *path, char *in
   image->is_linker = module && module->is_system;
 }
 
-void te_load_image(te_loaded_file *image, int32_t file, const char *path, char interpreter[TE_PATH_BYTES]) {
-  load(image, file, path, interpreter);
-}
-
 void te_load_interpreter(te_loaded_file *image, const char *path) {
-  load(image, (int32_t)TE_SYSTEM(open, te_address(path), O_RDONLY), path, NULL);
+  te_load_image(image, (int32_t)TE_SYSTEM(open, te_address(path), O_RDONLY), path, NULL);
 }

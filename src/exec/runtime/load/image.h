@@ -13,8 +13,9 @@ typedef struct te_loaded_file {
   bool is_linker;
 } te_loaded_file;
 
-/* It closes the file, and gives the path of the interpreter, which is empty if there is none. */
-void te_load_image(te_loaded_file *image, int32_t file, const char *path, char interpreter[TE_PATH_BYTES]);
+/* It closes the file, and gives the path of the interpreter, which is empty if there is none. `interpreter`
+ * has TE_PATH_BYTES, or is NULL for an interpreter itself. */
+void te_load_image(te_loaded_file *image, int32_t file, const char *path, char *interpreter);
 
 void te_load_interpreter(te_loaded_file *image, const char *path);
 

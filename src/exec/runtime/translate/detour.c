@@ -3,7 +3,7 @@
 #include "exec/code/search.h"
 #include "exec/runtime/translate/patch.h"
 
-enum { MOVE_TO_EAX = 0xB8, LOOK_BACK = 40, RUN_UP = 64, SHORT_REACH = 127 + 2, ALIGNMENT = 16 };
+enum { LOOK_BACK = 40, RUN_UP = 64, SHORT_REACH = 127 + 2, ALIGNMENT = 16 };
 
 static bool runs_straight(const uint8_t *code, const uint8_t *end) {
   te_code_instruction instruction;
@@ -27,7 +27,7 @@ uint64_t te_find_number_move(uint64_t pc, uint64_t number) {
   if (te_read_code(pc - size, code, size) != size) return 0;
   for (size_t back = TE_JUMP_BYTES; back < size; back++) {
     const uint8_t *move = code + size - back;
-    if (move[0] == MOVE_TO_EAX && (uint32_t)te_read_int32(move + 1) == number)
+    if (move[0] == TE_MOVE_TO_EAX && (uint32_t)te_read_int32(move + 1) == number)
       return runs_straight(move, code + size) && starts_instruction(pc - back) ? pc - back : 0;
   }
   return 0;
