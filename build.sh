@@ -22,7 +22,7 @@ REQUIRED="gcc libc6-dev make autoconf automake libtool pkg-config libzstd-dev li
 OPTIONAL="libzydis-dev libdw-dev libedit-dev libsdl2-dev libsdl2-ttf-dev libpng-dev fonts-dejavu-core
   llvm-22-dev clang-22 mlir-22-tools"
 FOR_TESTS="check libmpfr-dev libsimde-dev libdnnl-dev g++ gdb jq python3-numpy xvfb xauth xdotool cmake meson
-  ninja-build locales man-db qemu-user-static abigail-tools musl-tools golang-go"
+  ninja-build locales man-db qemu-user-static abigail-tools musl-tools golang-go valgrind"
 
 missing() {
   for package; do
