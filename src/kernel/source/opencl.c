@@ -1,6 +1,7 @@
 /* Compiles OpenCL C with clang, after a header that declares Intel's builtins, which clang's tables lack. */
 #include "kernel/source/opencl.h"
 #include "kernel/run/call_site.h"
+#include "kernel/source/extensions.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -125,19 +126,26 @@ static void declare_conversions(FILE *out) {
 }
 
 /* Kernels test these macros, and are otherwise preprocessed away without a word. */
-static const char *const extensions[] = {"bfloat16_conversions",
-                                         "required_subgroup_size",
-                                         "split_work_group_barrier",
-                                         "subgroup_2d_block_io",
-                                         "subgroup_buffer_prefetch",
-                                         "subgroup_local_block_io",
-                                         "subgroup_matrix_multiply_accumulate",
-                                         "subgroup_matrix_multiply_accumulate_tf32",
-                                         "subgroups",
-                                         "subgroups_char",
-                                         "subgroups_long",
-                                         "subgroups_short",
-                                         "tensor_float32_conversions"};
+static void define_macros(FILE *out, const te_opencl_name *names) {
+  for (; names->name; names++) fprintf(out, "#ifndef %s\n#define %s 1\n#endif\n", names->name, names->name);
+}
+
+/* What clang or its header defines whatever -cl-ext says. */
+static void undefine_false_macros(FILE *out) {
+  static const char *const names[] = {"__IMAGE_SUPPORT__",
+                                      "__opencl_c_device_enqueue",
+                                      "__opencl_c_ext_image_raw10_raw12",
+                                      "__opencl_c_ext_image_unorm_int_2_101010",
+                                      "__opencl_c_ext_image_unsigned_10x6_12x4_14x2",
+                                      "__opencl_c_images",
+                                      "__opencl_c_kernel_clock_scope_device",
+                                      "__opencl_c_kernel_clock_scope_sub_group",
+                                      "__opencl_c_kernel_clock_scope_work_group",
+                                      "__opencl_c_pipes",
+                                      "__opencl_c_read_write_images",
+                                      "cl_khr_kernel_clock"};
+  for (size_t i = 0; i < TE_COUNT(names); i++) fprintf(out, "#undef %s\n", names[i]);
+}
 
 static bool write_builtin_header(te_blob *header) {
   FILE *out = open_memstream(&header->bytes, &header->size);
@@ -146,8 +154,8 @@ static bool write_builtin_header(te_blob *header) {
         "#define __overload __attribute__((overloadable))\n#define __collective __overload "
         "__attribute__((convergent))\n",
         out);
-  for (size_t i = 0; i < TE_COUNT(extensions); i++)
-    fprintf(out, "#ifndef cl_intel_%s\n#define cl_intel_%s 1\n#endif\n", extensions[i], extensions[i]);
+  undefine_false_macros(out);
+  define_macros(out, te_opencl_extensions);
   declare_blocks(out);
   declare_multiplies(out);
   declare_blocks_1d(out);
@@ -160,6 +168,23 @@ static bool write_builtin_header(te_blob *header) {
   return fclose(out) == 0 && written;
 }
 
+static bool enable(te_words *words, const te_opencl_name *names) {
+  for (; names->name; names++)
+    if (!te_words_add(words, "-Xclang=-cl-ext=+", names->name)) return false;
+  return true;
+}
+
+/* These were warnings in the clang that Intel's compiler is built on. They would outrank the user's -Werror.
+ */
+static bool tolerate_old_c(te_words *words, const te_words *options) {
+  static const char *const warnings[] = {"implicit-int", "incompatible-pointer-types", "int-conversion"};
+  for (size_t i = 0; i < options->count; i++)
+    if (strcmp(options->items[i], "-Werror") == 0) return true;
+  for (size_t i = 0; i < TE_COUNT(warnings); i++)
+    if (!te_words_add(words, "-Wno-error=", warnings[i])) return false;
+  return true;
+}
+
 bool te_compile_opencl(const char *path, const te_words *options, FILE *log, te_blob *bitcode,
                        te_error *error) {
   /* The passes run later, after each access has been tied to its line. */
@@ -169,8 +194,8 @@ bool te_compile_opencl(const char *path, const te_words *options, FILE *log, te_
                                       "-cl-std=CL3.0",
                                       "--target=spir64",
                                       "-O1",
-                                      "-Xclang",
-                                      "-disable-llvm-passes",
+                                      "-Xclang=-disable-llvm-passes",
+                                      "-Xclang=-cl-ext=-all",
                                       "-fno-strict-aliasing",
                                       "-gline-tables-only",
                                       "-fdebug-compilation-dir=.",
@@ -188,6 +213,8 @@ bool te_compile_opencl(const char *path, const te_words *options, FILE *log, te_
   te_blob header = {0};
   bool ready = write_builtin_header(&header);
   for (size_t i = 0; i < TE_COUNT(usual); i++) ready &= te_words_add(&words, "", usual[i]);
+  ready = ready && enable(&words, te_opencl_extensions) && enable(&words, te_opencl_features) &&
+          tolerate_old_c(&words, options);
   for (size_t i = 0; i < options->count; i++) ready &= te_words_add(&words, "", options->items[i]);
   ready = ready && te_words_add(&words, path[0] == '-' || path[0] == '@' ? "./" : "", path) &&
           TE_LIST_ADD(words, NULL);

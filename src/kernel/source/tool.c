@@ -1,9 +1,12 @@
-/* Starts a tool on unnamed temporary files, which cannot fill up as pipes do and leave nothing behind. */
+/* Starts a tool on files in memory, which cannot fill up as pipes do and leave nothing behind. */
 #include "kernel/source/tool.h"
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,38 +44,104 @@ bool te_blob_load(const char *path, te_blob *blob, te_error *error) {
   return loaded;
 }
 
-static bool run_on_files(const char *const *arguments, FILE *input, FILE *output, FILE *log, const char *path,
-                         te_error *error) {
-  const char *program = arguments[0], *name = strrchr(program, '/') + 1;
+/* The tool's descriptors, by their numbers. */
+enum { INPUT, OUTPUT, MESSAGES, STATUS, FILE_COUNT };
+
+/* Its descriptor is above the tool's, even in a program that has closed its own standard ones. */
+static FILE *open_scratch_file(void) {
+  const int first = memfd_create("tileemu-tool", MFD_CLOEXEC);
+  if (first < 0) return NULL;
+  const int moved = fcntl(first, F_DUPFD_CLOEXEC, FILE_COUNT);
+  close(first);
+  FILE *file = moved < 0 ? NULL : fdopen(moved, "w+");
+  if (!file && moved >= 0) close(moved);
+  return file;
+}
+
+/* What is preloaded into the program, or set for its own compiler, is not meant for the tool. */
+static bool is_withheld(const char *variable) {
+  static const char *const prefixes[] = {
+      "LD_PRELOAD=", "LD_AUDIT=", "CPATH=", "C_INCLUDE_PATH=", "CCC_OVERRIDE_OPTIONS="};
+  for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+    if (strncmp(variable, prefixes[i], strlen(prefixes[i])) == 0) return true;
+  return false;
+}
+
+/* Returns an errno value. */
+static int spawn_and_wait(char *const *arguments, char *const *environment, FILE *const *files) {
   posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  sigset_t signals;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, fileno(input), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, fileno(log), STDERR_FILENO);
-  fflush(log);
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigaddset(&signals, SIGCHLD);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  int failure = 0;
+  for (int i = 0; i < FILE_COUNT && !failure; i++)
+    failure = posix_spawn_file_actions_adddup2(&actions, fileno(files[i]), i);
   pid_t child = 0;
-  const int failure = posix_spawn(&child, program, &actions, NULL, (char *const *)arguments, environ);
+  if (!failure) failure = posix_spawn(&child, arguments[0], &actions, &attributes, arguments, environment);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
+  while (!failure && waitpid(child, NULL, 0) < 0 && errno == EINTR) continue;
+  return failure;
+}
+
+/* If the program ignores SIGCHLD or reaps children itself, waitpid still waits, but the exit status is lost.
+ * So a shell runs the tool, and writes its status down. */
+static int run_in_shell(const char *const *arguments, FILE *const *files) {
+  static const char *const shell[] = {"/bin/sh", "-c", "\"$@\"; echo $? >&3", "sh"};
+  te_words words = {0}, environment = {0};
+  bool ready = true;
+  for (size_t i = 0; i < sizeof shell / sizeof *shell; i++) ready &= te_words_add(&words, "", shell[i]);
+  for (; *arguments; arguments++) ready &= te_words_add(&words, "", *arguments);
+  for (char **variable = environ; variable && *variable; variable++)
+    ready &= is_withheld(*variable) || te_words_add(&environment, "", *variable);
+  ready = ready && TE_LIST_ADD(words, NULL) && TE_LIST_ADD(environment, NULL);
+  const int failure = ready ? spawn_and_wait(words.items, environment.items, files) : ENOMEM;
+  te_words_free(&words);
+  te_words_free(&environment);
+  return failure;
+}
+
+static bool read_back(FILE *file, te_blob *blob) {
+  return fseek(file, 0, SEEK_SET) == 0 && read_all(file, blob);
+}
+
+static bool run_on_files(const char *const *arguments, FILE *const *files, FILE *log, const char *path,
+                         te_error *error) {
+  enum { SIGNALLED = 128 }; /* what a shell adds to the number of a signal */
+  const char *program = arguments[0], *name = strrchr(program, '/') + 1;
+  const int failure = access(program, X_OK) == 0 ? run_in_shell(arguments, files) : errno;
   if (failure)
     return TE_FAIL(error, "%s: cannot run %s: %s (Debian: %s)", path, program, strerror(failure),
                    strcmp(name, "clang") == 0 ? "clang-22" : "mlir-22-tools");
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  if (WIFSIGNALED(status))
-    return TE_FAIL(error, "%s: %s crashed: %s", path, name, strsignal(WTERMSIG(status)));
-  return WEXITSTATUS(status) == 0 || TE_FAIL(error, "%s: %s could not compile it", path, name);
+  te_blob messages = {0}, line = {0};
+  if (read_back(files[MESSAGES], &messages)) fwrite(messages.bytes, 1, messages.size, log);
+  const long status = read_back(files[STATUS], &line) && line.size ? strtol(line.bytes, NULL, 10) : -1;
+  fflush(log);
+  free(messages.bytes);
+  free(line.bytes);
+  if (status < 0) return TE_FAIL(error, "%s: %s was interrupted", path, name);
+  if (status > SIGNALLED && status < SIGNALLED + NSIG)
+    return TE_FAIL(error, "%s: %s crashed: %s", path, name, strsignal((int)status - SIGNALLED));
+  return status == 0 || TE_FAIL(error, "%s: %s could not compile it", path, name);
 }
 
 bool te_run_tool(const char *const *arguments, const te_blob *input, FILE *log, const char *path,
                  te_blob *output, te_error *error) {
-  FILE *in = tmpfile(), *out = tmpfile();
-  const bool ready = in && out && (!input || fwrite(input->bytes, 1, input->size, in) == input->size) &&
-                     fseek(in, 0, SEEK_SET) == 0;
+  FILE *files[FILE_COUNT] = {0};
+  bool ready = true;
+  for (int i = 0; i < FILE_COUNT && ready; i++) ready = (files[i] = open_scratch_file()) != NULL;
+  ready = ready && (!input || fwrite(input->bytes, 1, input->size, files[INPUT]) == input->size) &&
+          fseek(files[INPUT], 0, SEEK_SET) == 0;
   if (!ready) te_error_set(error, "%s: cannot write a temporary file: %s", path, strerror(errno));
-  bool succeeded = ready && run_on_files(arguments, in, out, log, path, error);
-  if (succeeded && (fseek(out, 0, SEEK_SET) != 0 || !read_all(out, output)))
+  bool succeeded = ready && run_on_files(arguments, files, log, path, error);
+  if (succeeded && !read_back(files[OUTPUT], output))
     succeeded = TE_FAIL(error, "%s: cannot read a temporary file: %s", path, strerror(errno));
-  if (in) fclose(in);
-  if (out) fclose(out);
+  for (int i = 0; i < FILE_COUNT && files[i]; i++) fclose(files[i]);
   return succeeded;
 }

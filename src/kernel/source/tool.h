@@ -24,8 +24,9 @@ bool te_blob_load(const char *path, te_blob *blob, te_error *error);
 /* clang finds its headers from argv[0], so that must be the whole path. */
 #define TE_TOOL(name) (TE_LLVM_BINDIR "/" name)
 
-/* `arguments` starts with a TE_TOOL and ends in NULL; `input` may be NULL. The tool's own messages go to the
- * descriptor of `log`. `path` is the user's file, for the error. */
+/* `arguments` starts with a TE_TOOL and ends in NULL; `input` may be NULL. The tool's own messages go to
+ * `log`, which may be any stream. `path` is the user's file, for the error. Any thread of any program may
+ * call this. */
 bool te_run_tool(const char *const *arguments, const te_blob *input, FILE *log, const char *path,
                  te_blob *output, te_error *error);
 
