@@ -2,6 +2,7 @@
 #include "kernel/source/tool.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <llvm/Config/llvm-config.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -45,7 +46,7 @@ bool te_blob_load(const char *path, te_blob *blob, te_error *error) {
 }
 
 /* The tool's descriptors, by their numbers. */
-enum { INPUT, OUTPUT, MESSAGES, STATUS, FILE_COUNT };
+enum { INPUT, OUTPUT, MESSAGES, FILE_COUNT };
 
 /* Its descriptor is above the tool's, even in a program that has closed its own standard ones. */
 static FILE *open_scratch_file(void) {
@@ -91,9 +92,9 @@ static int spawn_and_wait(char *const *arguments, char *const *environment, FILE
 }
 
 /* If the program ignores SIGCHLD or reaps children itself, waitpid still waits, but the exit status is lost.
- * So a shell runs the tool, and writes its status down. */
+ * So a shell runs the tool, and puts a zero byte and the status after its messages. */
 static int run_in_shell(const char *const *arguments, FILE *const *files) {
-  static const char *const shell[] = {"/bin/sh", "-c", "\"$@\"; echo $? >&3", "sh"};
+  static const char *const shell[] = {"/bin/sh", "-c", "\"$@\"; printf '\\000%d' $? >&2", "sh"};
   te_words words = {0}, environment = {0};
   bool ready = true;
   for (size_t i = 0; i < sizeof shell / sizeof *shell; i++) ready &= te_words_add(&words, "", shell[i]);
@@ -111,6 +112,14 @@ static bool read_back(FILE *file, te_blob *blob) {
   return fseek(file, 0, SEEK_SET) == 0 && read_all(file, blob);
 }
 
+#define TEXT(number) #number
+#define TEXT_OF(macro) TEXT(macro)
+
+static const char *package_of(const char *tool) {
+  if (strcmp(tool, "clang") == 0) return "clang-" TEXT_OF(LLVM_VERSION_MAJOR);
+  return strncmp(tool, "mlir", strlen("mlir")) == 0 ? "mlir-22-tools" : tool;
+}
+
 static bool run_on_files(const char *const *arguments, FILE *const *files, FILE *log, const char *path,
                          te_error *error) {
   enum { SIGNALLED = 128 }; /* what a shell adds to the number of a signal */
@@ -118,13 +127,13 @@ static bool run_on_files(const char *const *arguments, FILE *const *files, FILE 
   const int failure = access(program, X_OK) == 0 ? run_in_shell(arguments, files) : errno;
   if (failure)
     return TE_FAIL(error, "%s: cannot run %s: %s (Debian: %s)", path, program, strerror(failure),
-                   strcmp(name, "clang") == 0 ? "clang-22" : "mlir-22-tools");
-  te_blob messages = {0}, line = {0};
-  if (read_back(files[MESSAGES], &messages)) fwrite(messages.bytes, 1, messages.size, log);
-  const long status = read_back(files[STATUS], &line) && line.size ? strtol(line.bytes, NULL, 10) : -1;
+                   package_of(name));
+  te_blob messages = {0};
+  const char *end = read_back(files[MESSAGES], &messages) ? memrchr(messages.bytes, 0, messages.size) : NULL;
+  const long status = end && end[1] ? strtol(end + 1, NULL, 10) : -1;
+  if (end) fwrite(messages.bytes, 1, (size_t)(end - messages.bytes), log);
   fflush(log);
   free(messages.bytes);
-  free(line.bytes);
   if (status < 0) return TE_FAIL(error, "%s: %s was interrupted", path, name);
   if (status > SIGNALLED && status < SIGNALLED + NSIG)
     return TE_FAIL(error, "%s: %s crashed: %s", path, name, strsignal((int)status - SIGNALLED));
