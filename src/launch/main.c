@@ -30,7 +30,8 @@ static bool start(te_launch *launch, bool has_kernels, te_error *error) {
     return TE_FAIL(error, "%s: --numerics %s is not a model of %s", path,
                    te_numerics_names.name(settings.numerics), target->name);
   te_device *device = &launch->device;
-  *device = (te_device){settings, options->check, &options->suppressions, .log = stderr};
+  *device =
+      (te_device){settings, options->check, &options->suppressions, .log = stderr, .lanes = options->lanes};
   if (options->record) {
     launch->recording =
         te_recording_create(options->record, &settings, te_sites_locator(&device->sites), error);
@@ -46,7 +47,7 @@ static te_sizes local_sizes(const te_request *request, const te_kernel *kernel) 
   const uint32_t *required = kernel->required_local;
   if (request->local.dimensions) return request->local;
   if (required[0]) return (te_sizes){.extents = {required[0], required[1], required[2]}};
-  uint64_t width = TE_SUBGROUP_SIZE;
+  uint64_t width = kernel->dispatch.lanes;
   while (request->global.extents[0] % width) width--;
   return (te_sizes){.extents = {width, 1, 1}};
 }
@@ -64,7 +65,7 @@ static bool find_range(const te_request *request, const te_kernel *kernel, te_di
                             "in dimension %u, the --global size %" PRIu64
                             " is not a multiple of the --local size %" PRIu64,
                             i, global.extents[i], local.extents[i]);
-    range->groups[i] = (uint32_t)(global.extents[i] / local.extents[i]);
+    range->global[i] = global.extents[i];
     range->local[i] = (uint32_t)local.extents[i];
   }
   return true;

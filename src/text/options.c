@@ -109,6 +109,11 @@ static bool set_max_line(void *context, const char *value, te_error *error) {
   return te_parse_count(value, &options_of(context)->limits.line, error);
 }
 
+static bool set_lanes(void *context, const char *value, te_error *error) {
+  options_of(context)->lanes = strcmp(value, "16") == 0 ? 16 : strcmp(value, "32") == 0 ? 32 : 0;
+  return options_of(context)->lanes || TE_FAIL(error, "a sub-group has 16 or 32 lanes, not '%s'", value);
+}
+
 const te_shared_option te_shared_options[] = {
     {TE_OPTIONS_TARGET, {"target", 0, "NAME", te_target_list, set_target}},
     {TE_OPTIONS_NUMERICS,
@@ -116,6 +121,8 @@ const te_shared_option te_shared_options[] = {
     {TE_OPTIONS_RULES, {"rules", 0, "NAME", "the legal 2D block shapes: uarch, mlir or hw", set_rules}},
     {TE_OPTIONS_BACKEND,
      {"backend", 0, "NAME", "the host code path: auto, reference, avx2, avx512 or neon", set_backend}},
+    {TE_OPTIONS_KERNELS,
+     {"lanes", 0, "16|32", "the sub-group size of kernels that require none (16)", set_lanes}},
     {TE_OPTIONS_JSON, {"json", 0, "FILE", "write the report as JSON; - is standard output", set_json}},
     {TE_OPTIONS_RECORD, {"record", 0, "OUT.bin", "write a trace that run and debug can replay", set_record}},
     {TE_OPTIONS_CHECK,

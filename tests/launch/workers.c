@@ -41,7 +41,7 @@ static te_dispatch prepare(const char *name, uint64_t dwords) {
   te_dispatch dispatch = kernel.dispatch;
   dispatch.arguments = arguments;
   dispatch.dimensions = 3;
-  for (uint32_t i = 0; i < 3; i++) dispatch.groups[i] = dispatch.local[i] = 1;
+  for (uint32_t i = 0; i < 3; i++) dispatch.global[i] = dispatch.local[i] = 1;
   return dispatch;
 }
 
@@ -93,7 +93,7 @@ static int32_t expected_output(int32_t i) {
 
 START_TEST(two_workers_run_one_kernel_at_once) {
   te_dispatch dispatch = prepare("mixed", ITEMS);
-  dispatch.groups[0] = GROUPS;
+  dispatch.global[0] = ITEMS;
   dispatch.local[0] = GROUP;
   int32_t *in = buffers[0], *out = buffers[1], *total = buffers[2], sum = 0;
   for (int32_t i = 0; i < ITEMS; i++) sum += in[i] = input(i);
@@ -129,7 +129,7 @@ END_TEST
 START_TEST(an_offset_moves_global_ids_but_not_linear_ones) {
   const uint64_t far = UINT64_C(1) << 40, offset[] = {5, far, 9};
   te_dispatch dispatch = prepare("ids", 2 * 3 * 6 * 6 * 2);
-  memcpy(dispatch.groups, (uint32_t[]){3, 2, 2}, sizeof dispatch.groups);
+  memcpy(dispatch.global, (uint64_t[]){6, 6, 2}, sizeof dispatch.global);
   memcpy(dispatch.local, (uint32_t[]){2, 3, 1}, sizeof dispatch.local);
   memcpy(dispatch.offset, offset, sizeof offset);
   te_worker *worker = new_worker(stderr);
@@ -147,7 +147,7 @@ END_TEST
 
 START_TEST(a_stopped_worker_says_why_and_runs_again) {
   te_dispatch dispatch = prepare("wrong", 16);
-  dispatch.groups[0] = 2;
+  dispatch.global[0] = 32;
   dispatch.local[0] = 16;
   te_worker *worker = new_worker(stderr);
   ck_assert(!te_worker_run(worker, &dispatch, 1, 2));

@@ -200,6 +200,7 @@ static bool rewrite(te_ir *ir, te_kernel *kernel) {
 bool te_kernel_compile(te_kernel *kernel, te_error *error) {
   te_ir ir = te_ir_open(&kernel->jit, kernel->device, error);
   ir.function = kernel->name;
+  ir.lanes = kernel->dispatch.lanes;
   const bool rewritten = rewrite(&ir, kernel);
   kernel->function = NULL;
   uint64_t entry = 0;

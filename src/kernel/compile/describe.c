@@ -142,10 +142,12 @@ bool te_kernel_open(te_kernel *kernel, te_device *device, const char *path, cons
     describe_parameter(kernel, i, &kernel->parameters[i]);
   for (uint32_t i = 0; i < 3; i++)
     kernel->required_local[i] = attached_number(kernel, "reqd_work_group_size", i);
-  const uint32_t lanes = attached_number(kernel, "intel_reqd_sub_group_size", 0);
-  return lanes == 0 || lanes == TE_SUBGROUP_SIZE ||
-         te_kernel_fail(kernel, error, "it asks for sub-groups of %u, and tileemu runs only those of 16",
-                        lanes);
+  uint32_t lanes = attached_number(kernel, "intel_reqd_sub_group_size", 0);
+  if (!lanes) lanes = device->lanes ? device->lanes : TE_SUBGROUP_SIZE;
+  kernel->dispatch.lanes = lanes;
+  return lanes == TE_SUBGROUP_SIZE || lanes == TE_MAX_LANES ||
+         te_kernel_fail(kernel, error, "it asks for sub-groups of %u, and %s has only those of 16 and 32",
+                        lanes, te_targets[device->settings.target].name);
 }
 
 bool te_kernel_accepts(const te_kernel *kernel, const uint64_t local[3], te_error *error) {

@@ -18,6 +18,7 @@ typedef struct te_ir {
   const char *path;
   const char *function; /* the name that sites get; NULL for that of the function that holds them */
   te_error *error;
+  uint32_t lanes; /* of a full sub-group */
   uint32_t call_site_count;
   bool exhausted; /* a site was lost for want of memory */
   LLVMContextRef context;

@@ -12,7 +12,7 @@ static LLVMValueRef lower_query(te_builtin *call, const char *name) {
                  {"group_id", TE_QUERY_GROUP_ID},
                  {"global_size", TE_QUERY_GLOBAL_SIZE},
                  {"local_size", TE_QUERY_LOCAL_SIZE},
-                 {"enqueued_local_size", TE_QUERY_LOCAL_SIZE},
+                 {"enqueued_local_size", TE_QUERY_ENQUEUED_LOCAL_SIZE},
                  {"num_groups", TE_QUERY_GROUP_COUNT},
                  {"global_offset", TE_QUERY_GLOBAL_OFFSET},
                  {"work_dim", TE_QUERY_DIMENSIONS},
@@ -23,7 +23,7 @@ static LLVMValueRef lower_query(te_builtin *call, const char *name) {
                  {"sub_group_size", TE_QUERY_SUB_GROUP_SIZE},
                  {"max_sub_group_size", TE_QUERY_MAX_SUB_GROUP_SIZE},
                  {"num_sub_groups", TE_QUERY_SUB_GROUP_COUNT},
-                 {"enqueued_num_sub_groups", TE_QUERY_SUB_GROUP_COUNT}};
+                 {"enqueued_num_sub_groups", TE_QUERY_ENQUEUED_SUB_GROUP_COUNT}};
   te_ir *ir = call->ir;
   if (call->count > 1 || !te_is_integer(call->result) || (call->count && te_builtin_type(call, 0) != ir->i32))
     return NULL;

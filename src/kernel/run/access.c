@@ -85,7 +85,7 @@ static bool log_banks(te_worker *worker, const te_call_site *call_site, uint32_t
   te_access_notes *notes = &worker->notes[call_site->order];
   if (!notes->banks && !(notes->banks = calloc(1, sizeof *notes->banks))) return false;
   te_bank_log *log = notes->banks;
-  const uint32_t lane = worker->current->index % TE_SUBGROUP_SIZE;
+  const uint32_t lane = worker->current->lane;
   if (log->counts[lane] == TE_BANK_LOG_LENGTH) te_lane_pause(worker, call_site->site);
   if (!log->bytes) {
     log->site = call_site->site;
@@ -97,12 +97,12 @@ static bool log_banks(te_worker *worker, const te_call_site *call_site, uint32_t
   return true;
 }
 
-static uint64_t conflicts_in(const te_bank_log *log, uint32_t banks) {
+static uint64_t conflicts_in(const te_bank_log *log, uint32_t lanes, uint32_t banks) {
   uint64_t conflicts = 0;
   for (uint32_t turn = 0;; turn++) {
-    uint64_t offsets[TE_SUBGROUP_SIZE];
+    uint64_t offsets[TE_MAX_LANES];
     uint32_t count = 0;
-    for (uint32_t lane = 0; lane < TE_SUBGROUP_SIZE; lane++)
+    for (uint32_t lane = 0; lane < lanes; lane++)
       if (log->counts[lane] > turn) offsets[count++] = log->offsets[turn][lane];
     if (count < 2) return conflicts;
     conflicts += te_bank_conflicts(offsets, count, log->bytes, banks);
@@ -113,7 +113,7 @@ void te_count_bank_conflicts(te_worker *worker) {
   const uint32_t banks = te_xe_target_of(worker->machine.settings.target)->local_banks;
   te_map *by_site = &worker->counts.conflicts_by_site;
   for (te_bank_log *log; (log = worker->bank_logs); worker->bank_logs = log->next) {
-    const uint64_t conflicts = conflicts_in(log, banks);
+    const uint64_t conflicts = conflicts_in(log, worker->dispatch.lanes, banks);
     memset(log->counts, 0, sizeof log->counts);
     log->bytes = 0;
     if (!conflicts) continue;

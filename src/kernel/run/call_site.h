@@ -9,6 +9,8 @@
 
 #define TE_COUNT(array) (sizeof(array) / sizeof *(array))
 
+enum { TE_MAX_WORK_GROUP = 1024, TE_MAX_SUB_GROUPS = TE_MAX_WORK_GROUP / TE_SUBGROUP_SIZE };
+
 enum { TE_MAX_PARAMETERS = 2048, TE_MAX_CALL_OPERANDS = 64, TE_BANK_LOG_LENGTH = 256 };
 
 typedef struct te_worker te_worker;
@@ -23,6 +25,7 @@ typedef struct te_work_item {
   struct te_work_item *next;     /* who runs when it stops */
   uint8_t *stack;
   uint32_t index; /* in its work-group */
+  uint32_t lane;  /* in its sub-group */
   uint32_t local_id[3];
   uint32_t polls;
   te_site paused_at;
@@ -31,7 +34,7 @@ typedef struct te_work_item {
 /* Who must have stopped at a call site before any of them goes on. */
 typedef enum te_scope {
   TE_SCOPE_SUB_GROUP,
-  TE_SCOPE_FULL_SUB_GROUP, /* which must have all 16 lanes */
+  TE_SCOPE_FULL_SUB_GROUP, /* which must have all its lanes */
   TE_SCOPE_ACTIVE_LANES,   /* whichever lanes of the sub-group come this way */
   TE_SCOPE_WORK_GROUP,
   TE_SCOPE_SPLIT_ARRIVE,
@@ -86,8 +89,8 @@ typedef struct te_bank_log {
   te_site site;
   uint32_t bytes;           /* of one access; 0 while the log is empty */
   struct te_bank_log *next; /* another that is not empty */
-  uint16_t counts[TE_SUBGROUP_SIZE];
-  uint32_t offsets[TE_BANK_LOG_LENGTH][TE_SUBGROUP_SIZE];
+  uint16_t counts[TE_MAX_LANES];
+  uint32_t offsets[TE_BANK_LOG_LENGTH][TE_MAX_LANES];
 } te_bank_log;
 
 /* What a worker remembers of one call site during a run. */

@@ -13,7 +13,8 @@ typedef struct te_device {
   bool check;
   const te_suppressions *suppressions; /* or NULL */
   FILE *log;                           /* for the compilers' own messages; it needs a descriptor */
-  te_record_sink recording;            /* is told of buffers, if it has `put` */
+  uint32_t lanes;           /* of the kernels that require no size of sub-group; 0 is TE_SUBGROUP_SIZE */
+  te_record_sink recording; /* is told of buffers, if it has `put` */
 
   te_sites sites;
   /* What kernels may access. Addresses are the host's own, since the host half of a program shares them. Only

@@ -10,6 +10,7 @@ typedef enum te_query {
   TE_QUERY_GROUP_ID,
   TE_QUERY_GLOBAL_SIZE,
   TE_QUERY_LOCAL_SIZE,
+  TE_QUERY_ENQUEUED_LOCAL_SIZE,
   TE_QUERY_GROUP_COUNT,
   TE_QUERY_GLOBAL_OFFSET,
   TE_QUERY_DIMENSIONS,
@@ -19,7 +20,8 @@ typedef enum te_query {
   TE_QUERY_LANE,
   TE_QUERY_SUB_GROUP_SIZE,
   TE_QUERY_MAX_SUB_GROUP_SIZE,
-  TE_QUERY_SUB_GROUP_COUNT
+  TE_QUERY_SUB_GROUP_COUNT,
+  TE_QUERY_ENQUEUED_SUB_GROUP_COUNT
 } te_query;
 
 uint64_t te_item_asks(const te_worker *worker, te_query query, uint32_t dimension);
@@ -51,7 +53,6 @@ void te_lane_pause(te_worker *worker, te_site site);
 /* Leaves the kernel for good, once the worker has been stopped. */
 void te_lane_abort(te_worker *worker);
 
-void te_free_stacks(te_stack_pool *pool);
 void te_free_access_notes(te_worker *worker);
 
 /* The buffer or local variable that holds the bytes of an access. If there is none, the access is a finding,

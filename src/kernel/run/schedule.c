@@ -4,13 +4,8 @@
 #include "kernel/run/hooks.h"
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-enum {
-  STACK_RESERVE = 256 * 1024, /* for spilled values, and the runtime's own frames */
-  GUARD_BYTES = 64 * 1024,    /* the largest page */
-  STACK_STAGGER = 320         /* keeps the lanes' frames out of each other's cache sets */
-};
+enum { STACK_STAGGER = 320 }; /* keeps the lanes' frames out of each other's cache sets */
 
 static const te_call_site pause_call = {.scope = TE_SCOPE_PAUSE}, end_call = {.scope = TE_SCOPE_END};
 
@@ -45,96 +40,13 @@ static void work_item(te_fiber *fiber) {
   te_item_waits(worker, &end_call, NULL);
 }
 
-/* Without the dispatch's offset. */
-static uint64_t position(const te_work_item *lane, uint32_t dimension) {
-  const te_worker *worker = lane->worker;
-  return (uint64_t)worker->group_id[dimension] * worker->dispatch.local[dimension] +
-         lane->local_id[dimension];
-}
-
-te_item_id te_global_id(const te_work_item *item) {
-  const uint64_t *offset = item->worker->dispatch.offset;
-  return (te_item_id){offset[0] + position(item, 0), offset[1] + position(item, 1),
-                      offset[2] + position(item, 2)};
-}
-
-static uint64_t global_size(const te_dispatch *range, uint32_t dimension) {
-  return (uint64_t)range->groups[dimension] * range->local[dimension];
-}
-
-uint64_t te_item_asks(const te_worker *worker, te_query query, uint32_t dimension) {
-  const te_work_item *lane = worker->current;
-  const te_dispatch *range = &worker->dispatch;
-  if (dimension > 2)
-    return query == TE_QUERY_GLOBAL_SIZE || query == TE_QUERY_LOCAL_SIZE || query == TE_QUERY_GROUP_COUNT;
-  switch (query) {
-  case TE_QUERY_GLOBAL_ID:
-    return range->offset[dimension] + position(lane, dimension);
-  case TE_QUERY_LOCAL_ID:
-    return lane->local_id[dimension];
-  case TE_QUERY_GROUP_ID:
-    return worker->group_id[dimension];
-  case TE_QUERY_GLOBAL_SIZE:
-    return global_size(range, dimension);
-  case TE_QUERY_LOCAL_SIZE:
-    return range->local[dimension];
-  case TE_QUERY_GROUP_COUNT:
-    return range->groups[dimension];
-  case TE_QUERY_GLOBAL_OFFSET:
-    return range->offset[dimension];
-  case TE_QUERY_DIMENSIONS:
-    return range->dimensions;
-  case TE_QUERY_GLOBAL_LINEAR_ID:
-    return (position(lane, 2) * global_size(range, 1) + position(lane, 1)) * global_size(range, 0) +
-           position(lane, 0);
-  case TE_QUERY_LOCAL_LINEAR_ID:
-    return lane->index;
-  case TE_QUERY_SUB_GROUP_ID:
-    return lane->index / TE_SUBGROUP_SIZE;
-  case TE_QUERY_LANE:
-    return lane->index % TE_SUBGROUP_SIZE;
-  case TE_QUERY_SUB_GROUP_SIZE:
-    return worker->active->count;
-  case TE_QUERY_MAX_SUB_GROUP_SIZE:
-    return TE_SUBGROUP_SIZE;
-  case TE_QUERY_SUB_GROUP_COUNT:
-    return worker->sub_group_count;
-  }
-  return 0;
-}
-
-static size_t mapping_bytes(const te_stack_pool *pool) {
-  return TE_SUBGROUP_SIZE * (GUARD_BYTES + pool->bytes);
-}
-
-static uint8_t *stack_of(const te_stack_pool *pool, uint8_t *mapping, uint32_t lane) {
-  return mapping + lane * (GUARD_BYTES + pool->bytes) + GUARD_BYTES;
-}
-
-/* Without barriers one sub-group ends before the next starts, and all use the same warm stacks. */
-static uint8_t *take_stacks(te_stack_pool *pool) {
-  if (pool->spare_count) return pool->spare[--pool->spare_count];
-  uint8_t *stacks =
-      mmap(NULL, mapping_bytes(pool), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (stacks == MAP_FAILED) return NULL;
-  pool->mapped[pool->mapped_count++] = stacks;
-  for (uint32_t i = 0; i < TE_SUBGROUP_SIZE; i++)
-    if (mprotect(stack_of(pool, stacks, i), pool->bytes, PROT_READ | PROT_WRITE) != 0) return NULL;
-  return stacks;
-}
-
-void te_free_stacks(te_stack_pool *pool) {
-  while (pool->mapped_count) munmap(pool->mapped[--pool->mapped_count], mapping_bytes(pool));
-  pool->spare_count = 0;
-}
-
 static bool start(te_worker *worker, te_sub_group *group) {
   te_stack_pool *pool = &worker->stacks;
-  group->stacks = take_stacks(pool);
+  group->stacks = te_take_stacks(pool);
   if (!group->stacks) return te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory for the stacks");
   for (uint32_t i = 0; i < group->count; i++) {
     te_work_item *lane = &group->lanes[i];
-    lane->stack = stack_of(pool, group->stacks, i);
+    lane->stack = te_stack_of(pool, group->stacks, i);
     lane->polls = 0;
     te_fiber_init(&lane->fiber, lane->stack, pool->bytes - i * STACK_STAGGER, work_item);
   }
@@ -196,9 +108,10 @@ static bool diverge(const te_work_item *lanes, uint32_t count, bool of_work_grou
 }
 
 static bool execute(const te_call_site *call_site, const te_work_item *lanes, uint32_t count) {
-  if (call_site->scope == TE_SCOPE_FULL_SUB_GROUP && count < TE_SUBGROUP_SIZE)
+  if (call_site->scope == TE_SCOPE_FULL_SUB_GROUP && count < lanes->worker->dispatch.lanes)
     return te_worker_stop(lanes->worker, &(te_finding){TE_FINDING_SHORT_SUB_GROUP, call_site->site,
-                                                       .short_sub_group = {te_global_id(lanes), count}});
+                                                       .short_sub_group = {te_global_id(lanes), count,
+                                                                           lanes->worker->dispatch.lanes}});
   return !call_site->execute || call_site->execute(&(te_collective){lanes->worker, call_site, lanes, count});
 }
 
@@ -220,7 +133,7 @@ static bool run_sub_group(te_worker *worker, te_sub_group *group) {
     case TE_SCOPE_PAUSE:
       return true;
     case TE_SCOPE_END:
-      worker->stacks.spare[worker->stacks.spare_count++] = group->stacks;
+      te_return_stacks(&worker->stacks, group->stacks);
       group->stacks = NULL;
       group->ready = 0;
       return true;
@@ -286,7 +199,7 @@ static bool round_repeats(te_worker *worker) {
   const uint64_t memory = te_hash(spin->polled, progress);
   uint64_t lanes = 0;
   for (uint32_t i = 0; memory == spin->last_memory && i < worker->item_count; i++)
-    if (worker->sub_groups[i / TE_SUBGROUP_SIZE].stacks)
+    if (worker->sub_groups[i / worker->dispatch.lanes].stacks)
       lanes = te_hash(lanes,
                       te_fiber_digest(&worker->lanes[i].fiber, worker->lanes[i].stack, worker->stacks.bytes));
   const bool repeats = lanes && lanes == spin->last_lanes;
@@ -326,29 +239,39 @@ static bool run_work_group(te_worker *worker) {
   }
 }
 
-static void lay_out_work_group(te_worker *worker, const uint32_t local[3]) {
-  worker->item_count = local[0] * local[1] * local[2];
-  worker->sub_group_count = (worker->item_count + TE_SUBGROUP_SIZE - 1) / TE_SUBGROUP_SIZE;
+static void lay_out_work_group(te_worker *worker, const uint32_t size[3]) {
+  const uint32_t lanes = worker->dispatch.lanes;
+  memcpy(worker->group_size, size, sizeof worker->group_size);
+  worker->item_count = size[0] * size[1] * size[2];
+  worker->sub_group_count = (worker->item_count + lanes - 1) / lanes;
   for (uint32_t i = 0; i < worker->item_count; i++)
     worker->lanes[i] =
         (te_work_item){.worker = worker,
                        .index = i,
-                       .local_id = {i % local[0], i / local[0] % local[1], i / local[0] / local[1]}};
+                       .lane = i % lanes,
+                       .local_id = {i % size[0], i / size[0] % size[1], i / size[0] / size[1]}};
   for (uint32_t i = 0; i < worker->sub_group_count; i++) {
-    const uint32_t left = worker->item_count - i * TE_SUBGROUP_SIZE;
-    const uint32_t count = left < TE_SUBGROUP_SIZE ? left : TE_SUBGROUP_SIZE;
+    const uint32_t left = worker->item_count - i * lanes, count = left < lanes ? left : lanes;
     worker->sub_groups[i] = (te_sub_group){
-        .lanes = &worker->lanes[i * TE_SUBGROUP_SIZE], .count = count, .all = (1U << count) - 1};
+        .lanes = &worker->lanes[i * lanes], .count = count, .all = (uint32_t)te_low_bits(count)};
   }
 }
 
-/* A run that was stopped or has crashed has not given its stacks back. */
+static void enter_work_group(te_worker *worker, uint64_t number) {
+  const te_dispatch *dispatch = &worker->dispatch;
+  uint32_t size[3];
+  for (uint32_t i = 0; i < 3; i++) {
+    const uint64_t groups = te_groups_along(dispatch, i);
+    worker->group_id[i] = number % groups;
+    number /= groups;
+    const uint64_t left = dispatch->global[i] - worker->group_id[i] * dispatch->local[i];
+    size[i] = left < dispatch->local[i] ? (uint32_t)left : dispatch->local[i];
+  }
+  if (memcmp(size, worker->group_size, sizeof size) != 0) lay_out_work_group(worker, size);
+}
+
 static bool prepare(te_worker *worker, const te_dispatch *dispatch) {
-  const size_t stack_bytes =
-      (2 * dispatch->private_bytes + STACK_RESERVE + GUARD_BYTES - 1) / GUARD_BYTES * GUARD_BYTES;
-  te_stack_pool *pool = &worker->stacks;
-  if (pool->bytes != stack_bytes || pool->spare_count != pool->mapped_count) te_free_stacks(pool);
-  pool->bytes = stack_bytes;
+  te_size_stacks(&worker->stacks, dispatch->private_bytes, dispatch->lanes);
   te_free_access_notes(worker);
   worker->dispatch = *dispatch;
   worker->memory = worker->device->memory;
@@ -356,20 +279,17 @@ static bool prepare(te_worker *worker, const te_dispatch *dispatch) {
   worker->current_site = dispatch->site;
   worker->current = &worker->scheduler;
   worker->active = NULL;
-  lay_out_work_group(worker, dispatch->local);
+  worker->group_size[0] = 0;
   worker->notes = calloc(dispatch->call_site_count + 1, sizeof *worker->notes);
   return worker->notes || te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
 }
 
 bool te_worker_run(te_worker *worker, const te_dispatch *dispatch, uint64_t first, uint64_t end) {
-  const uint32_t *groups = dispatch->groups;
-  const uint64_t layer = (uint64_t)groups[0] * groups[1];
+  const uint64_t count = te_group_count(dispatch);
   bool going = prepare(worker, dispatch);
   worker->counts.launches += first == 0;
-  for (uint64_t i = first; going && i < end && layer && i / layer < groups[2]; i++) {
-    worker->group_id[0] = (uint32_t)(i % groups[0]);
-    worker->group_id[1] = (uint32_t)(i % layer / groups[0]);
-    worker->group_id[2] = (uint32_t)(i / layer);
+  for (uint64_t i = first; going && i < end && i < count; i++) {
+    enter_work_group(worker, i);
     going = run_work_group(worker);
   }
   worker->active = NULL;

@@ -81,12 +81,14 @@ bool te_worker_fail(te_worker *worker, te_stop_kind kind, const char *format, ..
 /* A fault belongs to a whole sub-group. */
 static void print_item(FILE *out, const te_work_item *item, bool sub_group) {
   const te_item_id id = te_global_id(item);
-  const uint32_t *group_id = item->worker->group_id;
-  char who[96], group[64];
+  const uint64_t *group_id = item->worker->group_id;
+  char who[96], group[96];
   snprintf(who, sizeof who, "work-item (%" PRIu64 ", %" PRIu64 ", %" PRIu64 ")", id.x, id.y, id.z);
-  snprintf(group, sizeof group, "work-group (%u, %u, %u)", group_id[0], group_id[1], group_id[2]);
+  snprintf(group, sizeof group, "work-group (%" PRIu64 ", %" PRIu64 ", %" PRIu64 ")", group_id[0],
+           group_id[1], group_id[2]);
   if (sub_group)
-    fprintf(out, "  in sub-group %u of %s, from %s on\n", item->index / TE_SUBGROUP_SIZE, group, who);
+    fprintf(out, "  in sub-group %u of %s, from %s on\n", item->index / item->worker->dispatch.lanes, group,
+            who);
   else
     fprintf(out, "  in %s, of %s\n", who, group);
 }

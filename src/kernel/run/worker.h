@@ -6,10 +6,9 @@
 #include "kernel/run/call_site.h"
 #include "kernel/run/device.h"
 #include "kernel/run/registers.h"
+#include "kernel/run/stacks.h"
 #include "report/message.h"
 #include "trace/shadow.h"
-
-enum { TE_MAX_WORK_GROUP = 1024, TE_MAX_SUB_GROUPS = TE_MAX_WORK_GROUP / TE_SUBGROUP_SIZE };
 
 /* Each local variable has a window of addresses to itself, so that an index past its end is seen. The windows
  * lie below 2 GiB because MLIR truncates local addresses to 32 bits. */
@@ -37,13 +36,23 @@ typedef struct te_dispatch {
   te_entry_fn *entry;
   te_site site;
   uint32_t call_site_count;
+  uint32_t lanes;               /* of a full sub-group */
   uint64_t private_bytes;       /* of variables in one work-item */
   te_local_layout local_layout; /* the kernel's variables; te_local_add puts local arguments after them */
   void *const *arguments;       /* `arguments[i]` points at the value of parameter i */
   uint32_t dimensions;
-  uint32_t groups[3], local[3]; /* te_kernel_accepts must have passed `local` */
-  uint64_t offset[3];           /* the global id of the first work-item */
+  uint64_t global[3]; /* in work-items; where `local` does not divide it, the last work-groups are smaller */
+  uint32_t local[3];  /* te_kernel_accepts must have passed it */
+  uint64_t offset[3]; /* the global id of the first work-item */
 } te_dispatch;
+
+static inline uint64_t te_groups_along(const te_dispatch *dispatch, uint32_t dimension) {
+  const uint64_t global = dispatch->global[dimension], local = dispatch->local[dimension];
+  return global / local + (global % local != 0);
+}
+
+/* UINT64_MAX if there are more. */
+uint64_t te_group_count(const te_dispatch *dispatch);
 
 typedef struct te_traffic {
   uint64_t accesses[TE_ITEM_ACCESS_COUNT], bytes[TE_ITEM_ACCESS_COUNT];
@@ -87,13 +96,6 @@ typedef struct te_sub_group {
   uint8_t *stacks;     /* NULL before it starts and after it ends */
 } te_sub_group;
 
-/* Each mapping has the stacks of one sub-group. They are kept from run to run. */
-typedef struct te_stack_pool {
-  size_t bytes; /* of one stack */
-  uint8_t *mapped[TE_MAX_SUB_GROUPS], *spare[TE_MAX_SUB_GROUPS];
-  uint32_t mapped_count, spare_count;
-} te_stack_pool;
-
 /* Hashes that show whether a round of turns has changed anything. */
 typedef struct te_spin_watch {
   uint64_t polled; /* in this round */
@@ -121,7 +123,8 @@ struct te_worker {
   te_sub_group *active; /* NULL outside a kernel */
   te_spin_watch spin;
   te_stack_pool stacks;
-  uint32_t group_id[3], item_count, sub_group_count;
+  uint64_t group_id[3];
+  uint32_t group_size[3], item_count, sub_group_count;
   te_sub_group sub_groups[TE_MAX_SUB_GROUPS];
   te_work_item lanes[TE_MAX_WORK_GROUP];
 

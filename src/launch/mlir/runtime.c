@@ -184,7 +184,7 @@ static void launch_kernel(const te_kernel *kernel, uint64_t groups_x, uint64_t g
   for (uint32_t i = 0; i < 3; i++) {
     if (groups[i] > UINT32_MAX / local[i])
       stop("a launch has at most 4294967295 work-items in each dimension");
-    dispatch.groups[i] = (uint32_t)groups[i];
+    dispatch.global[i] = groups[i] * local[i];
     dispatch.local[i] = (uint32_t)local[i];
   }
   if (!te_worker_run(runtime.worker, &dispatch, 0, UINT64_MAX)) te_guard_leave();

@@ -89,9 +89,9 @@ void te_short_sub_group_words(FILE *out, const te_scene *scene, const te_finding
   (void)scene;
   print_work_item(out, finding->short_sub_group.item);
   fprintf(out,
-          " starts a sub-group of %" PRIu32
-          " lanes, and this call needs all 16; make the work-group a multiple of 16 work-items",
-          finding->short_sub_group.lanes);
+          " starts a sub-group of %" PRIu32 " lanes, and this call needs all %" PRIu32
+          "; make the work-group a multiple of %" PRIu32 " work-items",
+          finding->short_sub_group.lanes, finding->short_sub_group.all, finding->short_sub_group.all);
 }
 
 void te_absent_source_words(FILE *out, const te_scene *scene, const te_finding *finding) {
