@@ -39,6 +39,12 @@ offered() {
   done
 }
 
+# older_llvm PACKAGE...: if LLVM 22 is among them and is not offered, the newest that is. All but MLIR works with it.
+older_llvm() {
+  case " $* " in *' llvm-22-dev '*) ;; *) return 0 ;; esac
+  offered llvm-22-dev llvm-21-dev llvm-20-dev llvm-19-dev | sed -n '1{/22/!s/llvm-\(..\)-dev/& clang-\1/p;}'
+}
+
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
@@ -54,7 +60,7 @@ install_packages() {
     echo "build.sh: going on without these packages:" "$@"
     return
   fi
-  set -- $(offered "$@")
+  set -- $(offered "$@") $(missing $(older_llvm "$@"))
   [ $# -gt 0 ] || return 0
   echo "build.sh: installing" "$@"
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null

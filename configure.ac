@@ -54,16 +54,20 @@ TE_OPTIONAL([zydis], [ZYDIS], [exec and scan], [libzydis-dev, on x86-64 Linux], 
     AC_CHECK_HEADER([Zydis/Zydis.h], [AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [te_found=yes])])])])
 AC_SUBST([ZYDIS_LIBS], [-lZydis])
 
-AC_ARG_VAR([LLVM_CONFIG], [the llvm-config of LLVM 22])
-TE_OPTIONAL([llvm], [LLVM], [launch], [llvm-22-dev clang-22 mlir-22-tools], [
-  AS_IF([test "$cross_compiling" != yes], [AC_PATH_PROGS([LLVM_CONFIG], [llvm-config-22 llvm-config])])
-  AS_CASE([`test -n "$LLVM_CONFIG" && "$LLVM_CONFIG" --version`], [22.*], [
+AC_ARG_VAR([LLVM_CONFIG], [the llvm-config of LLVM 19 to 22])
+TE_OPTIONAL([llvm], [LLVM], [launch], [llvm-22-dev clang-22, or those of 19 to 21], [
+  AS_IF([test "$cross_compiling" != yes], [
+    AC_CHECK_PROGS([LLVM_CONFIG], [llvm-config-22 llvm-config-21 llvm-config-20 llvm-config-19 llvm-config])])
+  te_llvm_version=`test -n "$LLVM_CONFIG" && "$LLVM_CONFIG" --version`
+  AS_CASE([$te_llvm_version], [19.* | 2[[012]].*], [
     LLVM_BINDIR=`"$LLVM_CONFIG" --bindir`
     LLVM_LIBDIR=`"$LLVM_CONFIG" --libdir`
     te_llvm_include=`"$LLVM_CONFIG" --includedir`
     LLVM_CFLAGS="-isystem $te_llvm_include"
     LLVM_LIBS="-L$LLVM_LIBDIR `"$LLVM_CONFIG" --libs`"
     test -f "$te_llvm_include/llvm-c/Core.h" && te_found=yes])])
+TE_OPTIONAL([mlir], [MLIR], [MLIR in launch], [llvm-22-dev clang-22 mlir-22-tools],
+  [AS_CASE([$te_llvm_version], [22.*], [te_found=yes])])
 AC_SUBST([LLVM_BINDIR])
 AC_SUBST([LLVM_LIBDIR])
 AC_SUBST([LLVM_CFLAGS])

@@ -14,7 +14,7 @@ int te_command_launch(int argc, char **argv) {
     execv(program, argv);
     te_error_set(&error, "tileemu launch: cannot run %s: %s", program, strerror(errno));
   } else {
-    te_error_set(&error, "tileemu launch: this build was made without LLVM 22; install llvm-22-dev, clang-22 "
+    te_error_set(&error, "tileemu launch: this build was made without LLVM; install llvm-22-dev, clang-22 "
                          "and mlir-22-tools, then build tileemu again");
   }
   free(program);

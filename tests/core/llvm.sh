@@ -8,7 +8,7 @@ test_encodings_come_back_as_they_went() {
 }
 
 test_encodings_are_those_of_llvm_mc() {
-  [ -x "${LLVM_BINDIR:-}/llvm-mc" ] || skip "LLVM 22 is not installed"
+  [ -x "${LLVM_BINDIR:-}/llvm-mc" ] && has_llvm_22 || skip "LLVM 22 is not installed"
   "$TOP_BUILDDIR/tests/core/llvm/encodings" >ours
   cut -f1 ours | "$LLVM_BINDIR/llvm-mc" -triple=x86_64 -x86-asm-syntax=intel -show-encoding |
     sed -n 's/.*encoding: \[\(.*\)\]/\1/p' | paste <(cut -f1 ours) - >theirs

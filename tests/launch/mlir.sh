@@ -1,6 +1,11 @@
 # tileemu launch on whole MLIR programs.
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
+if ! grep -q '^#define HAVE_MLIR 1' "$TOP_BUILDDIR/config.h"; then
+  echo '1..0 # SKIP built without MLIR'
+  exit 0
+fi
+
 # join_halves KIND: writes gemm.mlir, in which the kernel keeps its line numbers.
 join_halves() {
   sed 's/^gpu.module/module attributes {gpu.container_module} { &/' "$KERNELS/gemm_$1.mlir" >gemm.mlir

@@ -9,6 +9,7 @@
 need_what_it_uses() {
   if grep -qE 'tileemu (exec|scan|-spr)|-mamx' "$1"; then need_feature ZYDIS; fi
   if grep -q 'tileemu launch' "$1"; then need_feature LLVM; fi
+  if grep -q '\.mlir' "$1"; then need_feature MLIR; fi
   if grep -q 'tileemu view' "$1"; then need_feature SDL; fi
   if grep -q 'gdb' "$1"; then need gdb; fi
   if grep -q 'jq ' "$1"; then need jq; fi

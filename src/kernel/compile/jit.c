@@ -68,8 +68,12 @@ bool te_jit_read(te_jit *jit, FILE *log, const char *path, const void *bytes, si
   LLVMContextSetDiagnosticHandler(jit->context, log_diagnostic, jit);
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes, size, path);
   char *message = NULL;
+#if LLVM_VERSION_MAJOR < 22 /* it takes the buffer over */
+  const bool unreadable = LLVMParseIRInContext(jit->context, buffer, &jit->module, &message);
+#else
   const bool unreadable = LLVMParseIRInContext2(jit->context, buffer, &jit->module, &message);
   LLVMDisposeMemoryBuffer(buffer);
+#endif
   keep_message(message, error);
   return !unreadable && verify(jit, "invalid LLVM IR", error) && create_host_machine(jit, error);
 }

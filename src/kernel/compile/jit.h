@@ -3,6 +3,7 @@
 #define TE_KERNEL_COMPILE_JIT_H
 
 #include "base/error.h"
+#include "kernel/compile/old_llvm.h"
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
 #include <stdio.h>

@@ -3,6 +3,7 @@
  * Those for kernels follow --gpu-lower-to-xevm-pipeline, which has no room for keeping line numbers. They add
  * xegpu-optimize-block-loads, without which a transposed 16-bit operand is refused. */
 #include "launch/mlir/passes.h"
+#include "config.h"
 #include <stdlib.h>
 
 #define PIPELINE(passes) "--pass-pipeline=builtin.module(" passes ")"
@@ -38,6 +39,12 @@ static bool edited(bool had_memory, const char *path, te_error *error) {
 }
 
 bool te_read_mlir(const char *path, te_mlir *program, te_error *error) {
+#ifndef HAVE_MLIR
+  return TE_FAIL(error,
+                 "%s: this build was made without MLIR; install llvm-22-dev, clang-22 and mlir-22-tools, "
+                 "then build tileemu again",
+                 path);
+#endif
   const char *const arguments[] = {TE_TOOL("mlir-opt"), GENERIC_FORM, "--", path, NULL};
   if (!te_run_tool(arguments, NULL, stderr, path, &program->text, error)) return false;
   return edited(te_mlir_survey(program), path, error);

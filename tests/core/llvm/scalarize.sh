@@ -11,4 +11,6 @@ scalarize() {
     "$LLVM_BINDIR/llc" -O2 -mcpu=native -relocation-model=pic -filetype=obj -o "$3"
 }
 
-have_scalarizer() { [ "$(uname -m)" = x86_64 ] && [ -x "${LLVM_BINDIR:-}/opt" ] && [ -x "$LLVM_BINDIR/llc" ]; }
+has_llvm_22() { [[ $("${LLVM_BINDIR:-}/llvm-config" --version 2>/dev/null) = 22.* ]]; }
+
+have_scalarizer() { [ "$(uname -m)" = x86_64 ] && has_llvm_22 && [ -x "${LLVM_BINDIR:-}/opt" ] && [ -x "$LLVM_BINDIR/llc" ]; }
