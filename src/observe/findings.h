@@ -72,7 +72,7 @@ typedef struct te_noted_access {
   uint64_t bytes, offset, object_size;
 } te_noted_access;
 
-enum { TE_RACING_THREADS = 3 };
+enum { TE_RACING_THREADS = 3, TE_WHOLE_BLOCK = TE_MAX_LANES };
 
 #define TE_FINDING(NAME, name, CODE, ...)                                                                    \
   typedef struct te_##name##_finding {                                                                       \

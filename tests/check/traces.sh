@@ -70,6 +70,17 @@ test_messages_give_the_values_and_the_other_place() {
   says xe_undefined_local 'in r1, from offset 32 of local memory'
   says xe_null_accumulator 'dpas destroys r16'
   says xe_unsigned_overflow '4294967264 plus products of 32 does not fit in u32'
+  says xe_misaligned_read 'a 1D block is read at [a + 66], which is not a multiple of 4 bytes'
+  says xe_misaligned_write 'a 1D block is written at [m + 8], which is not a multiple of 16 bytes'
+  says xe_misaligned_local 'at offset 4 of local memory, which is not a multiple of 16 bytes'
+  says xe_misaligned_lane 'lane 3 reads at [table + 6], which is not a multiple of 4 bytes'
+  says xe_unportable_pitch 'pitch 72 is not a multiple of 16, which OpenCL'
+}
+
+test_the_rules_of_the_hardware_leave_out_those_of_opencl() {
+  local name
+  for name in misaligned_write misaligned_local unportable_pitch; do silent --rules hw "$MISTAKES/xe_$name.tasm"; done
+  for name in misaligned_read misaligned_lane; do expect 1 tileemu run --check --rules hw "$MISTAKES/xe_$name.tasm"; done
 }
 
 test_nothing_is_reported_without_check() {

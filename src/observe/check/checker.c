@@ -44,6 +44,7 @@ void te_check_result_destroyed(te_checker *checker, te_result_state *result, te_
 
 void te_checker_step(te_checker *checker, const te_machine *machine, const te_event *event) {
   if (te_opcode_is_xe(event->op->opcode)) {
+    te_check_alignment(checker, machine, event);
     te_check_xe(checker, machine, event);
   } else {
     te_check_config(checker, machine, event);

@@ -8,6 +8,7 @@
 void te_check_amx(te_checker *checker, const te_machine *machine, const te_event *event);
 void te_check_config(te_checker *checker, const te_machine *machine, const te_event *event);
 void te_check_xe(te_checker *checker, const te_machine *machine, const te_event *event);
+void te_check_alignment(te_checker *checker, const te_machine *machine, const te_event *event);
 
 /* te_check_bounds, for the allocation that `base` is meant for. */
 void te_check_bounds_from(te_checker *checker, te_site site, uint64_t base, const te_footprint *footprint,

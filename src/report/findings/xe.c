@@ -1,5 +1,6 @@
-/* The words of the warnings that every Xe run gives. */
+/* The words for Xe instructions whose result is undefined. */
 #include "report/findings/words.h"
+#include "text/print.h"
 #include <inttypes.h>
 
 void te_surface_rule_words(FILE *out, const te_scene *scene, const te_finding *finding) {
@@ -31,6 +32,30 @@ void te_surface_rule_words(FILE *out, const te_scene *scene, const te_finding *f
     separator = ", and ";
   }
   fputs("; the hardware's result is undefined, so pad or align the matrix", out);
+}
+
+void te_unportable_pitch_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  (void)scene;
+  fprintf(out,
+          "surface pitch %" PRIu32 " is not a multiple of %" PRIu32
+          ", which OpenCL and SPIR-V require though this target does not; pad the rows, or give --rules hw",
+          finding->unportable_pitch.pitch, finding->unportable_pitch.multiple);
+}
+
+void te_misaligned_message_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  const te_misaligned_message_finding *found = &finding->misaligned_message;
+  const bool is_block = found->lane == TE_WHOLE_BLOCK, writes = found->access == TE_ACCESS_WRITE;
+  if (is_block)
+    fprintf(out, "a 1D block is %s at ", writes ? "written" : "read");
+  else
+    fprintf(out, "lane %" PRIu32 " %s at ", found->lane, writes ? "writes" : "reads");
+  if (found->local)
+    fprintf(out, "offset %" PRIu64 " of local memory", found->address);
+  else
+    te_print_address(out, found->address, scene->guest);
+  fprintf(out, ", which is not a multiple of %" PRIu32 " bytes; %s", found->multiple,
+          is_block ? "pad the rows, or use ordinary accesses"
+                   : "give the offsets in bytes, or use smaller elements");
 }
 
 void te_dot_overflow_words(FILE *out, const te_scene *scene, const te_finding *finding) {
