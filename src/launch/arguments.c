@@ -64,6 +64,38 @@ static bool bind_scalar(const binding *b, const char *text) {
   return true;
 }
 
+/* Each value is aligned to its own size. */
+static bool bind_structure(const binding *b, const char *text) {
+  const uint64_t size = b->parameter->bytes;
+  uint64_t offset = 0, widest = 1;
+  tileemu_type type = TILEEMU_U8;
+  const size_t first = te_skip(&text, "struct:") ? strcspn(text, ":") : 0;
+  if (!text[first] || !find_type(text, first, &type))
+    return TE_FAIL(b->error, "it takes a structure of %" PRIu64 " bytes, such as struct:i32:4,f32:0.5,2",
+                   size);
+  if (!(b->argument->structure = calloc(1, size + 1))) return TE_FAIL(b->error, "out of memory");
+  for (;; text++) {
+    size_t length = strcspn(text, ":,");
+    if (text[length] == ':') {
+      if (!find_type(text, length, &type))
+        return TE_FAIL(b->error, "'%.*s' is not a type", (int)length, text);
+      text += length + 1;
+      length = strcspn(text, ",");
+    }
+    const uint64_t bytes = te_types[type].bits / 8, index = (offset + bytes - 1) / bytes;
+    uint64_t bits = 0;
+    if (!te_literal_parse(type, text, length, &bits, b->error)) return false;
+    offset = (index + 1) * bytes;
+    if (offset <= size) te_element_set(type, b->argument->structure, index, bits);
+    if (bytes > widest) widest = bytes;
+    text += length;
+    if (!*text) break;
+  }
+  return (offset <= size && size - offset < widest) ||
+         TE_FAIL(b->error, "the structure has %" PRIu64 " bytes, and these values take %" PRIu64, size,
+                 offset);
+}
+
 static bool bind_local(const binding *b, const char *text) {
   te_local_layout *layout = &b->dispatch->local_layout;
   uint64_t size = 0;
@@ -181,10 +213,12 @@ static bool bind_one(const binding *b) {
     return bind_array(b, text);
   case TE_PARAMETER_LOCAL:
     return bind_local(b, text);
+  case TE_PARAMETER_STRUCTURE:
+    return bind_structure(b, text);
   case TE_PARAMETER_OTHER:
     break;
   }
-  return TE_FAIL(b->error, "only scalars, vectors and pointers can be passed");
+  return TE_FAIL(b->error, "only scalars, vectors, structures and pointers can be passed");
 }
 
 static bool refuse_count(const te_kernel *kernel, size_t given, te_error *error) {
@@ -210,10 +244,11 @@ bool te_arguments_bind(te_arguments *arguments, const te_kernel *kernel, const t
   for (uint32_t i = 0; i < arguments->count; i++) {
     const te_parameter *parameter = &kernel->parameters[i];
     te_error cause;
-    arguments->values[i] = arguments->items[i].value;
     if (!bind_one(&(binding){dispatch, kernel, parameter, &arguments->items[i], &cause, texts->items[i]}))
       return te_kernel_fail(kernel, error, "--arg %s does not suit parameter '%s' (%s): %s", texts->items[i],
                             parameter->name, parameter->type_name, cause.message);
+    te_argument *argument = &arguments->items[i];
+    arguments->values[i] = argument->structure ? argument->structure : argument->value;
   }
   return true;
 }
@@ -232,6 +267,7 @@ void te_arguments_free(te_arguments *arguments) {
   for (uint32_t i = 0; i < arguments->count; i++) {
     te_output_discard(&arguments->items[i].output);
     free(arguments->items[i].path);
+    free(arguments->items[i].structure);
   }
   free(arguments->items);
   *arguments = (te_arguments){0};

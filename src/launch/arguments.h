@@ -9,6 +9,7 @@
 
 typedef struct te_argument {
   uint8_t value[16 * sizeof(uint64_t)]; /* what the kernel is passed */
+  uint8_t *structure;                   /* or that */
   char *path;                           /* of an array */
   uint8_t *bytes;
   tileemu_type type;

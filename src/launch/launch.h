@@ -1,15 +1,17 @@
-/* One launch: a device with its one worker, and the steps that the files of this program take on it. */
+/* One launch: a device with its workers, and the steps that the files of this program take on it. */
 #ifndef TE_LAUNCH_LAUNCH_H
 #define TE_LAUNCH_LAUNCH_H
 
-#include "kernel/run/worker.h"
+#include "base/clock.h"
+#include "kernel/run/crew.h"
 #include "launch/request.h"
 #include "trace/recording.h"
 
 typedef struct te_launch {
   te_request *request;
   te_device device;
-  te_worker *worker;
+  te_worker *worker; /* it leads the crew */
+  te_crew *crew;
   te_recording *recording; /* or NULL */
   double compile_seconds;  /* of CPU time; the rest counts as running */
 } te_launch;
@@ -27,7 +29,10 @@ bool te_run_host(te_launch *launch, const te_blob *ir, te_error *error);
 /* Gives the findings, the JSON report and the recording, and the statistics on `out`. */
 te_exit te_report_outcome(te_launch *launch, FILE *out);
 
-/* The CPU time so far of this process and of the tools that it has run. */
-double te_cpu_seconds(void);
+/* False if the worker has been stopped, which SIGINT and SIGTERM do too. */
+bool te_launch_kernel(te_launch *launch, const te_dispatch *dispatch);
+
+/* Dies of such a signal, if one came. */
+void te_pass_on_interruption(void);
 
 #endif

@@ -1,6 +1,7 @@
 /* tileemu-launch, the program behind `tileemu launch`. It is apart so that the others do not load LLVM. */
 #include "command/process.h"
 #include "kernel/source/opencl.h"
+#include "kernel/source/spirv.h"
 #include "launch/arguments.h"
 #include "launch/launch.h"
 #include "launch/mlir/passes.h"
@@ -39,7 +40,8 @@ static bool start(te_launch *launch, bool has_kernels, te_error *error) {
     device->recording = (te_record_sink){launch->recording, record};
   }
   launch->worker = te_worker_create(device, stdout, device->recording);
-  return launch->worker || TE_FAIL(error, "%s: out of memory", path);
+  if (launch->worker) launch->crew = te_crew_create(device, launch->worker, options->threads);
+  return launch->crew || TE_FAIL(error, "%s: out of memory", path);
 }
 
 /* Unless it is told, a work-group is as much of one sub-group as divides the range. */
@@ -90,42 +92,54 @@ static bool compile_opencl(te_request *request, te_blob *code, te_error *error) 
   return compiled && te_claims_agree(error);
 }
 
-static bool prepare_kernel(te_request *request, te_device *device, te_kernel *kernel, te_error *error) {
+static bool load_code(te_request *request, te_blob *code, te_error *error) {
+  if (request->language == TE_LANGUAGE_OPENCL) return compile_opencl(request, code, error);
+  if (request->language == TE_LANGUAGE_LLVM) return te_blob_load(request->path, code, error);
+  te_blob module = {0};
+  const bool translated = te_blob_load(request->path, &module, error) &&
+                          te_translate_spirv(request->path, &module, NULL, 0, stderr, code, error);
+  free(module.bytes);
+  return translated;
+}
+
+static bool prepare_kernel(te_request *request, te_device *device, te_kernel_program *program,
+                           te_kernel *kernel, te_error *error) {
   te_blob code = {0};
-  const bool loaded = request->language == TE_LANGUAGE_OPENCL ? compile_opencl(request, &code, error)
-                                                              : te_blob_load(request->path, &code, error);
-  const bool opened =
-      loaded && te_kernel_open(kernel, device, request->path, code.bytes, code.size, request->kernel, error);
+  const bool opened = load_code(request, &code, error) &&
+                      te_kernel_program_open(program, device, request->path, code.bytes, code.size, error);
   free(code.bytes);
-  return opened && te_kernel_compile(kernel, error);
+  return opened && te_kernel_open(kernel, program, request->kernel, error) &&
+         te_kernel_compile(kernel, error);
 }
 
 typedef struct job {
-  te_worker *worker;
+  te_launch *launch;
   te_dispatch dispatch;
 } job;
 
 static void run_job(void *context) {
   const job *work = context;
-  te_worker_run(work->worker, &work->dispatch, 0, UINT64_MAX);
+  te_launch_kernel(work->launch, &work->dispatch);
 }
 
 static bool run_kernel(te_launch *launch, te_error *error) {
   te_request *request = launch->request;
+  te_kernel_program program = {0};
   te_kernel kernel = {0};
   te_arguments arguments = {0};
-  bool succeeded = prepare_kernel(request, &launch->device, &kernel, error);
+  bool succeeded = prepare_kernel(request, &launch->device, &program, &kernel, error);
   launch->compile_seconds = te_cpu_seconds();
-  job work = {launch->worker, kernel.dispatch};
+  job work = {launch, kernel.dispatch};
   succeeded = succeeded &&
               te_arguments_bind(&arguments, &kernel, &request->arguments, &work.dispatch, error) &&
               find_range(request, &kernel, &work.dispatch, error);
   if (succeeded) {
-    te_guard(work.worker, run_job, &work);
-    succeeded = work.worker->stop.kind || te_arguments_save(&arguments, error);
+    te_guard(launch->worker, run_job, &work);
+    succeeded = launch->worker->stop.kind || te_arguments_save(&arguments, error);
   }
   te_arguments_free(&arguments);
   te_kernel_free(&kernel);
+  te_kernel_program_free(&program);
   return succeeded;
 }
 
@@ -146,6 +160,7 @@ static te_exit run_and_report(te_request *request) {
                            : start(&launch, true, &error) && run_kernel(&launch, &error);
   const te_exit status = ran ? te_report_outcome(&launch, is_mlir ? stderr : stdout) : te_complain(&error);
   if (launch.recording) te_recording_discard(launch.recording);
+  te_crew_destroy(launch.crew);
   te_worker_destroy(launch.worker);
   te_device_free(&launch.device);
   free(program.text.bytes);
@@ -167,5 +182,7 @@ int main(int argc, char **argv) {
                          : parsed == TE_PARSED_HELP ? TE_EXIT_OK
                                                     : TE_EXIT_USAGE;
   te_request_free(&request);
-  return te_finish((int)status);
+  const int finished = te_finish((int)status);
+  te_pass_on_interruption();
+  return finished;
 }

@@ -92,16 +92,17 @@ static const te_option options[] = {
 
 static const te_command_line command_line = {
     .name = "launch",
-    .usage = "[options] FILE.cl|FILE.mlir|FILE.ll|FILE.bc",
+    .usage = "[options] FILE.cl|FILE.mlir|FILE.spv|FILE.ll|FILE.bc",
     .about =
-        "Compiles a kernel and runs it on the emulator: OpenCL C, spir64 LLVM IR, or a whole MLIR program\n"
-        "that uses the xegpu, xevm or amx dialect.\n\n"
+        "Compiles a kernel and runs it on the emulator: OpenCL C, SPIR-V, spir64 LLVM IR, or a whole MLIR\n"
+        "program that uses the xegpu, xevm or amx dialect.\n\n"
         "An ARGUMENT is one of:\n"
         "  in:FILE[:TYPE]        an .npy or raw array, converted if a type is given\n"
         "  inout:FILE[:TYPE]     the same, and written back\n"
         "  out:FILE:TYPE:SHAPE   a zeroed array that is written afterwards\n"
         "  local:BYTES           local memory\n"
-        "  TYPE:VALUE[,...]      a scalar or a vector, such as i32:64",
+        "  TYPE:VALUE[,...]      a scalar or a vector, such as i32:64\n"
+        "  struct:MEMBER,...     a structure, such as struct:i32:4,f32:0.5,2",
     .examples = "  tileemu launch gemm.cl --global 64,4 --local 16,1 \\\n"
                 "      --arg in:A.npy --arg in:B.npy --arg out:C.npy:f32:32x64 --arg i32:48\n"
                 "  tileemu launch --check --record gemm.bin gemm.mlir | FileCheck gemm.mlir\n",
@@ -118,6 +119,7 @@ static bool find_language(te_request *request, te_error *error) {
   } extensions[] = {{".cl", TE_LANGUAGE_OPENCL},
                     {".ll", TE_LANGUAGE_LLVM},
                     {".bc", TE_LANGUAGE_LLVM},
+                    {".spv", TE_LANGUAGE_SPIRV},
                     {".mlir", TE_LANGUAGE_MLIR}};
   FILE *file = fopen(request->path, "rb");
   const bool readable = file && (fgetc(file) != EOF || !ferror(file));
@@ -130,7 +132,7 @@ static bool find_language(te_request *request, te_error *error) {
       request->language = extensions[i].language;
       return true;
     }
-  return TE_FAIL(error, "%s: the name must end in .cl, .mlir, .ll or .bc", request->path);
+  return TE_FAIL(error, "%s: the name must end in .cl, .mlir, .spv, .ll or .bc", request->path);
 }
 
 static bool options_suit_language(const te_request *request, te_error *error) {

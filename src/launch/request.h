@@ -5,7 +5,12 @@
 #include "command/options.h"
 #include "launch/mlir/text.h"
 
-typedef enum te_language { TE_LANGUAGE_OPENCL, TE_LANGUAGE_LLVM, TE_LANGUAGE_MLIR } te_language;
+typedef enum te_language {
+  TE_LANGUAGE_OPENCL,
+  TE_LANGUAGE_LLVM,
+  TE_LANGUAGE_SPIRV,
+  TE_LANGUAGE_MLIR
+} te_language;
 
 typedef struct te_sizes {
   uint32_t dimensions; /* 0 if it was not given */

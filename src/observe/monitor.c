@@ -36,6 +36,11 @@ void te_monitor_attach(te_monitor *monitor, te_machine *machine, const te_monito
                           : (te_observer){monitor, setup->check && is_xe ? before_step : NULL, after_step};
 }
 
+void te_monitor_restart(te_monitor *monitor) {
+  monitor->stats->xe.pending_count = 0;
+  te_xe_timing_drain(&monitor->stats->xe.timing);
+}
+
 void te_monitor_wrote(te_monitor *monitor, te_space space, uint64_t address, const uint8_t *bytes,
                       uint32_t size) {
   const te_record_sink *recording = &monitor->recording;

@@ -43,6 +43,10 @@ void te_monitor_wrote(te_monitor *monitor, te_space space, uint64_t address, con
 /* Tells of a tile or Xe registers that have been read other than by an instruction. */
 void te_monitor_read(te_monitor *monitor, te_space space, uint64_t address, uint32_t size);
 
+/* Tells that an Xe machine goes on with other work, whose counts and findings must not depend on what ran
+ * before. */
+void te_monitor_restart(te_monitor *monitor);
+
 /* Counts a finding that the front end has made. */
 static inline void te_monitor_report(te_monitor *monitor, const te_finding *finding) {
   te_log_finding(&monitor->checker.log, finding);

@@ -6,8 +6,7 @@
 #include "x86/encoding.h"
 #include <inttypes.h>
 
-void te_print_site(FILE *out, const te_scene *scene, te_site site) {
-  const te_location location = te_scene_locate(scene, site);
+void te_print_location(FILE *out, te_location location) {
   te_print_safe(out, *location.file ? location.file : "<unknown>");
   if (location.line) {
     fprintf(out, ":%" PRIu32, location.line);
@@ -16,6 +15,10 @@ void te_print_site(FILE *out, const te_scene *scene, te_site site) {
     te_print_safe(out, location.function);
     putc(')', out);
   }
+}
+
+void te_print_site(FILE *out, const te_scene *scene, te_site site) {
+  te_print_location(out, te_scene_locate(scene, site));
 }
 
 const char *te_fault_title(tileemu_status kind) {

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 /* "FILE:LINE", or what is known of it, with no newline. */
+void te_print_location(FILE *out, te_location location);
 void te_print_site(FILE *out, const te_scene *scene, te_site site);
 
 /* All that explains a fault. It holds no pointer, so it can cross from one process to another. */

@@ -8,6 +8,8 @@
 /* The parser recurses, and the stack is finite. */
 enum { DEEPEST_NESTING = 2000 };
 
+enum { MOST_THREADS = 1024 };
+
 bool te_parse_name(const te_vocabulary *vocabulary, const char *text, uint32_t *value, te_error *error) {
   return te_name_read(vocabulary, text, strlen(text), value, error);
 }
@@ -114,6 +116,13 @@ static bool set_lanes(void *context, const char *value, te_error *error) {
   return options_of(context)->lanes || TE_FAIL(error, "a sub-group has 16 or 32 lanes, not '%s'", value);
 }
 
+static bool set_threads(void *context, const char *value, te_error *error) {
+  uint64_t count;
+  if (!te_parse_count(value, &count, error)) return false;
+  options_of(context)->threads = (uint32_t)count;
+  return (count > 0 && count <= MOST_THREADS) || TE_FAIL(error, "it can be 1 to %d", MOST_THREADS);
+}
+
 const te_shared_option te_shared_options[] = {
     {TE_OPTIONS_TARGET, {"target", 0, "NAME", te_target_list, set_target}},
     {TE_OPTIONS_NUMERICS,
@@ -123,6 +132,7 @@ const te_shared_option te_shared_options[] = {
      {"backend", 0, "NAME", "the host code path: auto, reference, avx2, avx512 or neon", set_backend}},
     {TE_OPTIONS_KERNELS,
      {"lanes", 0, "16|32", "the sub-group size of kernels that require none (16)", set_lanes}},
+    {TE_OPTIONS_KERNELS, {"threads", 0, "N", "host threads that run work-groups (all cores)", set_threads}},
     {TE_OPTIONS_JSON, {"json", 0, "FILE", "write the report as JSON; - is standard output", set_json}},
     {TE_OPTIONS_RECORD, {"record", 0, "OUT.bin", "write a trace that run and debug can replay", set_record}},
     {TE_OPTIONS_CHECK,

@@ -91,6 +91,23 @@ test_a_hopeless_spin_is_reported() {
   mistake later_group divergent-collective "work-item (0, 0, 0) spins on memory" --local 16
 }
 
+test_private_memory_out_of_bounds_through_a_pointer() {
+  cat >k.cl <<'END'
+void put(int *to, int index, int depth) { if (depth) put(to, index, depth - 1); else to[index] = 1; }
+kernel void k(global int *out, int index) {
+  int small[4] = {0}, large[64] = {0};
+  int *chosen = out[0] ? large : small;
+  chosen[index] = 2;
+  put(large, 16 * index, out[0] + 2);
+  out[0] = small[3] + large[48];
+}
+END
+  expect 0 tileemu launch k.cl --global 1 --arg out:o.raw:i32:1 --arg i32:3
+  [ "$(od -An -td4 o.raw)" -eq 3 ]
+  expect 1 tileemu launch k.cl --global 1 --arg out:o.raw:i32:1 --arg i32:4
+  has err "k.cl:5: error: work-item (0, 0, 0) writes 4 bytes at offset 16 of a private variable (16 bytes)"
+}
+
 test_crashes_name_the_work_item() {
   mistake null_pointer out-of-bounds "work-item (5, 0, 0) writes 4 bytes at address 0x0"
   mistake trap '' "in work-item (7, 0, 0)"

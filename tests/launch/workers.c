@@ -9,6 +9,7 @@
 enum { GROUP = 32, GROUPS = 8, ITEMS = GROUP * GROUPS };
 
 static te_device device;
+static te_kernel_program program;
 static te_kernel kernel;
 static void *buffers[3];
 static void *const arguments[] = {&buffers[0], &buffers[1], &buffers[2]};
@@ -28,8 +29,8 @@ static te_dispatch prepare(const char *name, uint64_t dwords) {
   te_blob code = {0};
   te_error error;
   ck_assert_msg(te_compile_opencl(path, &(te_words){0}, stderr, &code, &error) &&
-                    te_kernel_open(&kernel, &device, path, code.bytes, code.size, name, &error) &&
-                    te_kernel_compile(&kernel, &error),
+                    te_kernel_program_open(&program, &device, path, code.bytes, code.size, &error) &&
+                    te_kernel_open(&kernel, &program, name, &error) && te_kernel_compile(&kernel, &error),
                 "%s", error.message);
   free(code.bytes);
   for (uint32_t i = 0; i < kernel.parameter_count; i++) {
@@ -51,8 +52,15 @@ static te_worker *new_worker(FILE *output) {
   return worker;
 }
 
+static bool run(te_worker *worker, const te_dispatch *dispatch, uint64_t first, uint64_t end) {
+  bool going = te_worker_start(worker, dispatch);
+  while (going && first < end) going = te_worker_run(worker, first++);
+  return going;
+}
+
 static void finish(void) {
   te_kernel_free(&kernel);
+  te_kernel_program_free(&program);
   te_device_free(&device);
 }
 
@@ -75,7 +83,7 @@ static ssize_t print_and_meet(void *context, const char *text, size_t size) {
 
 static void *run_half(void *context) {
   half *own = context;
-  own->completed = te_worker_run(own->worker, own->dispatch, own->first, own->first + GROUPS / 2);
+  own->completed = run(own->worker, own->dispatch, own->first, own->first + GROUPS / 2);
   return NULL;
 }
 
@@ -113,7 +121,6 @@ START_TEST(two_workers_run_one_kernel_at_once) {
     te_worker *worker = halves[i].worker;
     ck_assert(halves[i].completed && !te_results_have_findings(&worker->results));
     ck_assert_str_eq(halves[i].printed, i ? "efgh" : "abcd");
-    ck_assert_uint_eq(worker->counts.launches, i == 0);
     ck_assert_uint_eq(worker->counts.barriers, GROUPS / 2);
     ck_assert_uint_eq(worker->counts.global.accesses[TE_ITEM_ATOMIC], ITEMS / 2);
     ck_assert_uint_eq(worker->results.stats.macs, ITEMS / 2 * 32);
@@ -133,7 +140,7 @@ START_TEST(an_offset_moves_global_ids_but_not_linear_ones) {
   memcpy(dispatch.local, (uint32_t[]){2, 3, 1}, sizeof dispatch.local);
   memcpy(dispatch.offset, offset, sizeof offset);
   te_worker *worker = new_worker(stderr);
-  ck_assert(te_worker_run(worker, &dispatch, 5, UINT64_MAX) && te_worker_run(worker, &dispatch, 0, 5));
+  ck_assert(run(worker, &dispatch, 5, 12) && run(worker, &dispatch, 0, 5));
   ck_assert_uint_eq(worker->counts.work_groups, 12);
   const uint64_t *out = buffers[0];
   for (uint64_t i = 0; i < 6 * 6 * 2; i++) {
@@ -150,7 +157,7 @@ START_TEST(a_stopped_worker_says_why_and_runs_again) {
   dispatch.global[0] = 32;
   dispatch.local[0] = 16;
   te_worker *worker = new_worker(stderr);
-  ck_assert(!te_worker_run(worker, &dispatch, 1, 2));
+  ck_assert(!run(worker, &dispatch, 1, 2));
   char text[1024];
   FILE *out = fmemopen(text, sizeof text, "w");
   te_print_stop(out, worker);
@@ -160,7 +167,7 @@ START_TEST(a_stopped_worker_says_why_and_runs_again) {
                 "%s", text);
   ck_assert_uint_eq(worker->results.findings.count, 1); /* work-item 16 is past the end */
 
-  ck_assert(te_worker_run(worker, &dispatch, 0, 1) && worker->stop.kind == TE_STOP_NONE);
+  ck_assert(run(worker, &dispatch, 0, 1) && worker->stop.kind == TE_STOP_NONE);
   for (uint32_t i = 0; i < 16; i++) ck_assert_int_eq(((const int32_t *)buffers[0])[i], 1);
   te_worker_destroy(worker);
   finish();

@@ -14,7 +14,7 @@ static const te_code_place unknown = {{"", "", 0}, "", 0, ""};
 #ifdef HAVE_DW
 
 #include "base/map.h"
-#include "exec/parent/demangle.h"
+#include "text/demangle.h"
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 

@@ -1,13 +1,14 @@
 /* Turns a spir64 kernel into a host function, step by step. */
 #include "kernel/compile/compile.h"
 #include "kernel/compile/rewrite.h"
+#include "kernel/compile/variables.h"
 #include "kernel/lower/lower.h"
 #include <inttypes.h>
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PRIVATE_BYTES = 16 << 20 };
+enum { MAX_PRIVATE_BYTES = 16 << 20, MOST_ALIGNMENT = 128 };
 
 static const char entry_name[] = "te.entry";
 
@@ -32,7 +33,8 @@ static void define_entry(te_ir *ir, const te_kernel *kernel) {
   for (uint32_t i = 0; i < kernel->parameter_count; i++) {
     LLVMValueRef pointer =
         te_ir_load(ir, ir->pointer, te_ir_offset(ir, LLVMGetParam(entry, 0), i * sizeof(void *)));
-    arguments[i] = te_ir_load(ir, LLVMTypeOf(LLVMGetParam(kernel->function, i)), pointer);
+    LLVMValueRef parameter = LLVMGetParam(kernel->function, i);
+    arguments[i] = te_is_argument_copy(parameter) ? pointer : te_ir_load(ir, LLVMTypeOf(parameter), pointer);
   }
   LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(kernel->function), kernel->function, arguments,
                  kernel->parameter_count + 1, "");
@@ -63,15 +65,10 @@ static void make_ordinary(te_ir *ir, LLVMValueRef function, bool inlined) {
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, te_ir_attribute(ir, "alwaysinline"));
 }
 
-static te_site origin_of(te_ir *ir, LLVMValueRef variable) {
-  /* clang puts the kernel's name and a dot before that of a variable in it. */
-  const char *name = te_ir_name(variable), *dot = strchr(name, '.');
-  return te_device_origin(ir->device, te_ir_site(ir, variable), dot ? dot + 1 : name);
-}
-
 static bool place_in_local_memory(te_ir *ir, te_kernel *kernel, LLVMValueRef variable, LLVMTypeRef type) {
   const uint64_t size = LLVMABISizeOfType(ir->layout, type);
-  const uint64_t address = te_local_add(&kernel->dispatch.local_layout, size, origin_of(ir, variable));
+  const uint64_t address =
+      te_local_add(&kernel->dispatch.local_layout, size, te_variable_origin(ir, variable));
   if (!address)
     return te_kernel_fail(kernel, ir->error,
                           "a local variable of %" PRIu64
@@ -82,16 +79,13 @@ static bool place_in_local_memory(te_ir *ir, te_kernel *kernel, LLVMValueRef var
   return true;
 }
 
-static bool is_local(LLVMValueRef variable) {
-  return LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == TE_ADDRESS_LOCAL;
-}
-
 static bool place_local_variables(te_ir *ir, te_kernel *kernel) {
   for (LLVMValueRef variable = LLVMGetFirstGlobal(ir->module); variable;
        variable = LLVMGetNextGlobal(variable)) {
-    if (is_local(variable) && !place_in_local_memory(ir, kernel, variable, LLVMGlobalGetValueType(variable)))
+    if (te_is_local(variable) &&
+        !place_in_local_memory(ir, kernel, variable, LLVMGlobalGetValueType(variable)))
       return false;
-    if (!is_local(variable) && LLVMIsDeclaration(variable))
+    if (!te_is_local(variable) && LLVMIsDeclaration(variable))
       return te_kernel_fail(kernel, ir->error, "it uses the variable '%s', which is not defined",
                             te_ir_name(variable));
   }
@@ -105,7 +99,7 @@ static bool place_variable(te_ir *ir, te_kernel *kernel, LLVMValueRef variable) 
   if (!count) return te_ir_fail(ir, variable, "a variable of a kernel needs a constant size");
   LLVMTypeRef type = LLVMGetAllocatedType(variable);
   if (LLVMConstIntGetZExtValue(count) != 1) type = LLVMArrayType2(type, LLVMConstIntGetZExtValue(count));
-  if (is_local(variable)) {
+  if (te_is_local(variable)) {
     if (!place_in_local_memory(ir, kernel, variable, type)) return false;
   } else {
     LLVMValueRef hoisted = te_ir_variable(ir, type, LLVMGetAlignment(variable));
@@ -141,72 +135,70 @@ static bool add_private_bytes(te_ir *ir, LLVMValueRef instruction, void *context
                         MAX_PRIVATE_BYTES);
 }
 
-static const char *variable_symbol(uint32_t index, char out[32]) {
-  snprintf(out, 32, "te.variable.%u", index);
-  return out;
-}
-
-/* They become buffers once the code has an address. Only call sites have private linkage. */
-static void export_variables(te_ir *ir, te_kernel *kernel) {
-  for (LLVMValueRef variable = LLVMGetFirstGlobal(ir->module); variable;
-       variable = LLVMGetNextGlobal(variable)) {
-    if (LLVMGetLinkage(variable) == LLVMAppendingLinkage || LLVMGetLinkage(variable) == LLVMPrivateLinkage)
-      continue;
-    char symbol[32];
-    variable_symbol((uint32_t)kernel->variables.count, symbol);
-    const te_buffer buffer = {.size = LLVMABISizeOfType(ir->layout, LLVMGlobalGetValueType(variable)),
-                              .origin = origin_of(ir, variable)};
-    ir->exhausted |= !TE_LIST_ADD(kernel->variables, buffer);
-    LLVMSetValueName2(variable, symbol, strlen(symbol));
-    LLVMSetLinkage(variable, LLVMExternalLinkage);
-    LLVMSetUnnamedAddress(variable, LLVMNoUnnamedAddr);
-    LLVMSetGlobalConstant(variable, false);
+/* A structure becomes a private variable, which starts as a copy of the argument. */
+static void copy_structures(te_ir *ir, const te_kernel *kernel) {
+  LLVMValueRef function = kernel->function;
+  LLVMPositionBuilderBefore(ir->builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+  LLVMSetCurrentDebugLocation2(ir->builder, NULL);
+  for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+    if (kernel->parameters[i].kind != TE_PARAMETER_STRUCTURE) continue;
+    LLVMValueRef parameter = LLVMGetParam(function, i);
+    LLVMValueRef copy = te_ir_variable(ir, te_ir_type_attribute(function, i, "byval"), MOST_ALIGNMENT);
+    LLVMReplaceAllUsesWith(parameter, copy);
+    LLVMBuildMemCpy(ir->builder, copy, 1, parameter, 1,
+                    LLVMConstInt(ir->i64, kernel->parameters[i].bytes, false));
+    LLVMRemoveEnumAttributeAtIndex(function, i + 1,
+                                   LLVMGetEnumAttributeKindForName("byval", strlen("byval")));
+    LLVMRemoveEnumAttributeAtIndex(function, i + 1,
+                                   LLVMGetEnumAttributeKindForName("align", strlen("align")));
+    LLVMSetValueName2(parameter, TE_ARGUMENT_COPY, strlen(TE_ARGUMENT_COPY));
   }
-}
-
-static bool register_variables(te_kernel *kernel, te_error *error) {
-  for (uint32_t i = 0; i < kernel->variables.count; i++) {
-    te_buffer *buffer = &kernel->variables.items[i];
-    char symbol[32];
-    if (!te_jit_find(&kernel->jit, variable_symbol(i, symbol), &buffer->declared.address, error))
-      return false;
-    buffer->bytes = te_host_pointer(buffer->declared.address);
-    if (!te_guest_insert(&kernel->device->memory, *buffer))
-      return te_kernel_fail(kernel, error, "out of memory");
-  }
-  return true;
 }
 
 static bool rewrite(te_ir *ir, te_kernel *kernel) {
   te_jit *jit = &kernel->jit;
-  if (!te_ir_keep_only(ir, jit, kernel->function)) return false;
+  if (kernel->dispatch.lanes != TE_SUBGROUP_SIZE && kernel->dispatch.lanes != TE_MAX_LANES)
+    return te_kernel_fail(kernel, ir->error,
+                          "it asks for sub-groups of %u, and %s has only those of 16 and 32",
+                          kernel->dispatch.lanes, te_targets[kernel->device->settings.target].name);
+  if (!te_share_program_variables(ir, kernel->program) || !te_ir_keep_only(ir, jit, kernel->function))
+    return false;
   for (LLVMValueRef function = LLVMGetFirstFunction(ir->module); function;
        function = LLVMGetNextFunction(function))
     if (!LLVMGetIntrinsicID(function))
       make_ordinary(ir, function, function != kernel->function && !LLVMIsDeclaration(function));
   if (!place_local_variables(ir, kernel) || !te_ir_visit(ir, drop_hints, NULL) ||
-      !te_ir_visit(ir, prepare_instruction, kernel) ||
-      !te_jit_transform(jit, early_passes, false, ir->error) || !te_pass_worker(ir, &kernel->function) ||
-      !te_lower_builtins(ir) || !te_instrument(ir) || !te_ir_visit(ir, add_private_bytes, kernel))
+      !te_ir_visit(ir, prepare_instruction, kernel))
+    return false;
+  copy_structures(ir, kernel);
+  if (!te_jit_transform(jit, early_passes, false, ir->error) || !te_pass_worker(ir, &kernel->function) ||
+      !te_lower_builtins(ir) || !te_instrument(ir) || !te_ir_visit(ir, add_private_bytes, kernel) ||
+      !te_contain(ir))
     return false;
   kernel->dispatch.call_site_count = ir->call_site_count;
-  export_variables(ir, kernel);
+  te_export_variables(ir, &kernel->variables);
   LLVMSetCurrentDebugLocation2(ir->builder, NULL);
-  LLVMStripModuleDebugInfo(ir->module);
   define_entry(ir, kernel);
-  return true;
+  if (!te_jit_verify(jit, "a builtin is declared with types that it does not have", ir->error) ||
+      !te_jit_transform(jit, late_passes, true, ir->error))
+    return false;
+  te_count_turns(ir);
+  LLVMStripModuleDebugInfo(ir->module);
+  return te_jit_transform(jit, "always-inline", true, ir->error);
 }
 
 bool te_kernel_compile(te_kernel *kernel, te_error *error) {
+  te_jit_copy(&kernel->jit, &kernel->program->jit);
+  kernel->function = LLVMGetNamedFunction(kernel->jit.module, kernel->name);
   te_ir ir = te_ir_open(&kernel->jit, kernel->device, error);
-  ir.function = kernel->name;
+  ir.function = kernel->title;
   ir.lanes = kernel->dispatch.lanes;
   const bool rewritten = rewrite(&ir, kernel);
   kernel->function = NULL;
   uint64_t entry = 0;
-  if (!te_ir_close(&ir) || !rewritten || !te_jit_compile(&kernel->jit, late_passes, error) ||
+  if (!te_ir_close(&ir) || !rewritten || !te_jit_compile(&kernel->jit, error) ||
       !te_jit_find(&kernel->jit, entry_name, &entry, error))
     return false;
   kernel->dispatch.entry = (te_entry_fn *)(uintptr_t)entry;
-  return register_variables(kernel, error);
+  return te_register_variables(&kernel->jit, kernel->device, &kernel->variables, error);
 }

@@ -2,44 +2,49 @@
 #ifndef TE_KERNEL_COMPILE_COMPILE_H
 #define TE_KERNEL_COMPILE_COMPILE_H
 
-#include "base/list.h"
-#include "kernel/compile/jit.h"
+#include "kernel/compile/program.h"
 #include "kernel/run/worker.h"
 
 typedef enum te_parameter_kind {
   TE_PARAMETER_VALUE,
   TE_PARAMETER_BUFFER,
   TE_PARAMETER_LOCAL,
-  TE_PARAMETER_OTHER /* an image, a sampler or a structure */
+  TE_PARAMETER_STRUCTURE,
+  TE_PARAMETER_OTHER /* an image or a sampler */
 } te_parameter_kind;
 
 typedef struct te_parameter {
   te_parameter_kind kind;
   char name[64], type_name[64];
-  bool read_only;
-  bool typed;        /* `type` and `components` are known */
-  tileemu_type type; /* of the value, or of what the pointer points to */
+  bool is_constant;                         /* it points to constant memory */
+  bool read_only, is_restrict, is_volatile; /* the qualifiers of a pointer */
+  bool typed;                               /* `type` and `components` are known */
+  tileemu_type type;                        /* of the value, or of what the pointer points to */
   uint32_t components;
+  uint64_t bytes;       /* of the argument */
   uint64_t local_bytes; /* of an MLIR work-group attribution */
 } te_parameter;
 
 /* All zero is empty, and it must not move. Once it is compiled, running it changes nothing in it. */
 typedef struct te_kernel {
   te_device *device;
+  te_kernel_program *program;
   te_jit jit;
   LLVMValueRef function; /* until it is compiled */
-  char *name;
+  char *name, *title;    /* its symbol, and what messages call it */
   te_parameter *parameters;
   uint32_t parameter_count;
-  uint32_t required_local[3];   /* zero if any will do */
-  TE_LIST(te_buffer) variables; /* constants and program-scope variables, which lie in the code */
-  te_dispatch dispatch;         /* without arguments and range */
+  uint32_t required_local[3]; /* zero if any will do */
+  uint32_t required_lanes;
+  uint32_t local_hint[3];
+  bool uniform;           /* its work-groups must divide the range */
+  te_variables variables; /* its constants */
+  te_dispatch dispatch;   /* without arguments and range */
 } te_kernel;
 
-/* Finds a kernel in bitcode or IR text, and describes it. `name` may be NULL if there is only one. After a
+/* Finds a kernel, and describes it. `name` may be NULL if there is only one. After a
  * failure, here or below, the caller still frees the kernel. */
-bool te_kernel_open(te_kernel *kernel, te_device *device, const char *path, const void *bytes, size_t size,
-                    const char *name, te_error *error);
+bool te_kernel_open(te_kernel *kernel, te_kernel_program *program, const char *name, te_error *error);
 
 bool te_kernel_compile(te_kernel *kernel, te_error *error);
 

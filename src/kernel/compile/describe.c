@@ -1,6 +1,8 @@
 /* Finds a kernel in a module, and reads its parameters and attributes. */
 #include "kernel/compile/compile.h"
+#include "kernel/compile/variables.h"
 #include "kernel/lower/lower.h"
+#include "text/demangle.h"
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -13,23 +15,21 @@ bool te_kernel_fail(const te_kernel *kernel, te_error *error, const char *format
   va_end(arguments);
   const te_location place = te_sites_find(&kernel->device->sites, kernel->dispatch.site);
   te_error_prefix(error, "%s%s%.0u: kernel '%s': ", place.file, place.line ? ":" : "", place.line,
-                  kernel->name);
+                  kernel->title);
   return false;
 }
 
 static bool find_function(te_kernel *kernel, const char *name, te_error *error) {
   char names[800] = "";
   uint32_t count = 0;
-  for (LLVMValueRef function = LLVMGetFirstFunction(kernel->jit.module); function;
-       function = LLVMGetNextFunction(function)) {
-    if (LLVMIsDeclaration(function) || LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv) continue;
+  for (LLVMValueRef function = NULL; (function = te_next_kernel(kernel->program, function));) {
     if (!name || strcmp(name, te_ir_name(function)) == 0) kernel->function = function;
     const size_t used = strlen(names);
     if (snprintf(names + used, sizeof names - used, "%s%s", count++ ? ", " : "", te_ir_name(function)) >=
         (int)(sizeof names - used))
       memcpy(names + sizeof names - sizeof "...", "...", sizeof "...");
   }
-  const char *path = kernel->jit.path;
+  const char *path = kernel->program->jit.path;
   if (count == 0) return TE_FAIL(error, "%s: there is no kernel in it", path);
   if (!name && count > 1)
     return TE_FAIL(error, "%s: choose one of its %u kernels with --kernel: %s", path, count, names);
@@ -38,14 +38,14 @@ static bool find_function(te_kernel *kernel, const char *name, te_error *error) 
 
 /* One entry of a list that is attached to the kernel, such as "kernel_arg_name"; or NULL. */
 static LLVMValueRef attached(const te_kernel *kernel, const char *list, uint32_t index) {
-  const unsigned kind = LLVMGetMDKindIDInContext(kernel->jit.context, list, (unsigned)strlen(list));
+  const unsigned kind = LLVMGetMDKindIDInContext(kernel->program->jit.context, list, (unsigned)strlen(list));
   size_t count = 0;
   LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(kernel->function, &count);
   LLVMValueRef found = NULL;
   for (unsigned i = 0; i < count; i++) {
     if (LLVMValueMetadataEntriesGetKind(entries, i) != kind) continue;
     LLVMValueRef node =
-        LLVMMetadataAsValue(kernel->jit.context, LLVMValueMetadataEntriesGetMetadata(entries, i));
+        LLVMMetadataAsValue(kernel->program->jit.context, LLVMValueMetadataEntriesGetMetadata(entries, i));
     if (index < LLVMGetMDNodeNumOperands(node)) found = LLVMGetOperand(node, index);
   }
   LLVMDisposeValueMetadataEntries(entries);
@@ -90,11 +90,10 @@ static te_parameter_kind kind_of(LLVMTypeRef type, bool is_number) {
   return space == TE_ADDRESS_PRIVATE ? TE_PARAMETER_OTHER : TE_PARAMETER_BUFFER;
 }
 
-static uint64_t referenced_bytes(const te_kernel *kernel, uint32_t index) {
-  LLVMAttributeRef attribute = LLVMGetEnumAttributeAtIndex(
-      kernel->function, index + 1, LLVMGetEnumAttributeKindForName("byref", strlen("byref")));
-  if (!attribute) return 0;
-  return LLVMABISizeOfType(LLVMGetModuleDataLayout(kernel->jit.module), LLVMGetTypeAttributeValue(attribute));
+static uint64_t bytes_of(const te_kernel *kernel, LLVMTypeRef type) {
+  return type && LLVMTypeIsSized(type)
+             ? LLVMABISizeOfType(LLVMGetModuleDataLayout(kernel->program->jit.module), type)
+             : 0;
 }
 
 static void describe_parameter(const te_kernel *kernel, uint32_t index, te_parameter *parameter) {
@@ -112,6 +111,8 @@ static void describe_parameter(const te_kernel *kernel, uint32_t index, te_param
   attached_text(kernel, "kernel_arg_base_type", index, base, sizeof base);
   attached_text(kernel, "kernel_arg_type_qual", index, qualifiers, sizeof qualifiers);
   parameter->read_only = strstr(qualifiers, "const") != NULL;
+  parameter->is_restrict = strstr(qualifiers, "restrict") != NULL;
+  parameter->is_volatile = strstr(qualifiers, "volatile") != NULL;
   parameter->typed = parse_type_name(base, parameter);
   if (!te_is_pointer(type)) {
     const bool is_signed = !parameter->typed || te_types[parameter->type].type_class != TE_UNSIGNED;
@@ -119,35 +120,49 @@ static void describe_parameter(const te_kernel *kernel, uint32_t index, te_param
     parameter->components = te_ir_components(type);
   }
   parameter->kind = kind_of(type, parameter->typed);
-  if (parameter->kind == TE_PARAMETER_LOCAL) parameter->local_bytes = referenced_bytes(kernel, index);
+  parameter->is_constant = te_is_pointer(type) && LLVMGetPointerAddressSpace(type) == TE_ADDRESS_CONSTANT;
+  LLVMTypeRef structure = te_ir_type_attribute(kernel->function, index, "byval");
+  if (structure && parameter->kind == TE_PARAMETER_OTHER) parameter->kind = TE_PARAMETER_STRUCTURE;
+  parameter->bytes = bytes_of(kernel, parameter->kind == TE_PARAMETER_STRUCTURE ? structure : type);
+  if (parameter->kind == TE_PARAMETER_LOCAL)
+    parameter->local_bytes = bytes_of(kernel, te_ir_type_attribute(kernel->function, index, "byref"));
 }
 
-bool te_kernel_open(te_kernel *kernel, te_device *device, const char *path, const void *bytes, size_t size,
-                    const char *name, te_error *error) {
-  kernel->device = device;
+/* Older compilers give the attribute a value, and newer ones leave it out where it is false. */
+static bool is_uniform(LLVMValueRef function) {
+  static const char name[] = "uniform-work-group-size";
+  LLVMAttributeRef attribute =
+      LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, sizeof name - 1);
+  unsigned length = 0;
+  const char *value = attribute ? LLVMGetStringAttributeValue(attribute, &length) : NULL;
+  return attribute && (length == 0 || *value == 't');
+}
+
+bool te_kernel_open(te_kernel *kernel, te_kernel_program *program, const char *name, te_error *error) {
+  te_device *device = kernel->device = program->device;
+  kernel->program = program;
   kernel->dispatch.local_layout.capacity = te_local_bytes(device->settings.target);
-  if (!te_jit_read(&kernel->jit, device->log, path, bytes, size, error)) return false;
-  const char *triple = LLVMGetTarget(kernel->jit.module);
-  if (*triple && !te_skip(&triple, "spir64") && !te_skip(&triple, "spirv64"))
-    return TE_FAIL(error, "%s: this is LLVM IR for %s; compile it with --target=spir64", path, triple);
   if (!find_function(kernel, name, error)) return false;
-  te_ir ir = te_ir_open(&kernel->jit, device, error);
+  te_ir ir = te_ir_open(&program->jit, device, error);
+  ir.function = kernel->title = te_kernel_title(te_ir_name(kernel->function));
   kernel->dispatch.site = te_ir_site(&ir, kernel->function);
   kernel->name = strdup(te_ir_name(kernel->function));
   kernel->parameter_count = LLVMCountParams(kernel->function);
   kernel->parameters = calloc(kernel->parameter_count + 1, sizeof *kernel->parameters);
-  ir.exhausted |= !kernel->name || !kernel->parameters;
+  ir.exhausted |= !kernel->name || !kernel->title || !kernel->parameters;
   if (!te_ir_close(&ir)) return false;
   for (uint32_t i = 0; i < kernel->parameter_count; i++)
     describe_parameter(kernel, i, &kernel->parameters[i]);
-  for (uint32_t i = 0; i < 3; i++)
+  for (uint32_t i = 0; i < 3; i++) {
     kernel->required_local[i] = attached_number(kernel, "reqd_work_group_size", i);
-  uint32_t lanes = attached_number(kernel, "intel_reqd_sub_group_size", 0);
-  if (!lanes) lanes = device->lanes ? device->lanes : TE_SUBGROUP_SIZE;
-  kernel->dispatch.lanes = lanes;
-  return lanes == TE_SUBGROUP_SIZE || lanes == TE_MAX_LANES ||
-         te_kernel_fail(kernel, error, "it asks for sub-groups of %u, and %s has only those of 16 and 32",
-                        lanes, te_targets[device->settings.target].name);
+    kernel->local_hint[i] = attached_number(kernel, "work_group_size_hint", i);
+  }
+  kernel->uniform = is_uniform(kernel->function);
+  kernel->required_lanes = attached_number(kernel, "intel_reqd_sub_group_size", 0);
+  kernel->dispatch.lanes = kernel->required_lanes ? kernel->required_lanes
+                           : device->lanes        ? device->lanes
+                                                  : TE_SUBGROUP_SIZE;
+  return true;
 }
 
 bool te_kernel_accepts(const te_kernel *kernel, const uint64_t local[3], te_error *error) {
@@ -167,11 +182,10 @@ bool te_kernel_accepts(const te_kernel *kernel, const uint64_t local[3], te_erro
 }
 
 void te_kernel_free(te_kernel *kernel) {
-  for (uint64_t i = 0; i < kernel->variables.count; i++)
-    te_device_release(kernel->device, kernel->variables.items[i].bytes);
-  free(kernel->variables.items);
+  te_free_variables(kernel->device, &kernel->variables);
   te_jit_free(&kernel->jit);
   free(kernel->name);
+  free(kernel->title);
   free(kernel->parameters);
   *kernel = (te_kernel){0};
 }

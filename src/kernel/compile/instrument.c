@@ -4,35 +4,6 @@
 #include "kernel/run/hooks.h"
 #include <string.h>
 
-static const char check_name[] = "te.check_private";
-
-/* It takes whether the access is outside, the arguments of te_item_overruns, and the worker. Being inlined
- * later, it spares this file from splitting blocks. */
-static LLVMValueRef define_check(te_ir *ir) {
-  LLVMTypeRef parameters[] = {ir->i1, ir->pointer, ir->i64, ir->i64, ir->i64, ir->pointer};
-  LLVMValueRef function =
-      LLVMAddFunction(ir->module, check_name, LLVMFunctionType(ir->void_type, parameters, 6, false));
-  LLVMSetLinkage(function, LLVMInternalLinkage);
-  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, te_ir_attribute(ir, "alwaysinline"));
-  LLVMBasicBlockRef blocks[3];
-  for (uint32_t i = 0; i < 3; i++) blocks[i] = LLVMAppendBasicBlockInContext(ir->context, function, "");
-  LLVMValueRef arguments[6];
-  LLVMGetParams(function, arguments);
-  LLVMSetCurrentDebugLocation2(ir->builder, NULL);
-  LLVMPositionBuilderAtEnd(ir->builder, blocks[0]);
-  LLVMBuildCondBr(ir->builder, arguments[0], blocks[1], blocks[2]);
-  LLVMPositionBuilderAtEnd(ir->builder, blocks[1]);
-  te_ir_hook(ir, (te_host_fn *)te_item_overruns, ir->void_type, 4, arguments + 1);
-  LLVMBuildUnreachable(ir->builder);
-  LLVMPositionBuilderAtEnd(ir->builder, blocks[2]);
-  LLVMBuildRetVoid(ir->builder);
-  return function;
-}
-
-static bool derives_pointer(LLVMValueRef value) {
-  return LLVMIsAGetElementPtrInst(value) || LLVMIsAAddrSpaceCastInst(value);
-}
-
 static LLVMValueRef add_offset_of_indices(te_ir *ir, LLVMValueRef offset, LLVMValueRef step) {
   LLVMTypeRef type = LLVMGetGEPSourceElementType(step);
   for (int i = 1; i < LLVMGetNumOperands(step); i++) {
@@ -56,7 +27,7 @@ static void check_private(te_ir *ir, LLVMValueRef instruction, te_item_access ki
                           LLVMValueRef size) {
   LLVMBuilderRef builder = ir->builder;
   LLVMValueRef offset = LLVMConstNull(ir->i64);
-  for (; derives_pointer(pointer); pointer = LLVMGetOperand(pointer, 0))
+  for (; te_derives_pointer(pointer); pointer = LLVMGetOperand(pointer, 0))
     if (LLVMIsAGetElementPtrInst(pointer)) offset = add_offset_of_indices(ir, offset, pointer);
   LLVMValueRef room =
       LLVMConstInt(ir->i64, LLVMABISizeOfType(ir->layout, LLVMGetAllocatedType(pointer)), false);
@@ -64,17 +35,16 @@ static void check_private(te_ir *ir, LLVMValueRef instruction, te_item_access ki
       LLVMBuildOr(builder, LLVMBuildICmp(builder, LLVMIntUGT, size, room, ""),
                   LLVMBuildICmp(builder, LLVMIntUGT, offset, LLVMBuildSub(builder, room, size, ""), ""), "");
   if (LLVMIsAConstantInt(outside) && LLVMIsNull(outside)) return;
-  LLVMValueRef check = LLVMGetNamedFunction(ir->module, check_name);
-  LLVMValueRef arguments[] = {outside, te_ir_call_site(ir, instruction, (te_call_site){.access.kind = kind}),
-                              offset,  size,
-                              room,    te_ir_worker(ir)};
-  LLVMBuildCall2(builder, LLVMGlobalGetValueType(check), check, arguments, 6, "");
+  LLVMValueRef arguments[] = {te_ir_call_site(ir, instruction, (te_call_site){.access.kind = kind}), offset,
+                              size, room};
+  te_ir_hook_if(ir, outside, (te_host_fn *)te_item_overruns, TE_COUNT(arguments), arguments);
 }
 
 static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_item_access kind,
                          LLVMValueRef size, te_idle_parts idle) {
   LLVMValueRef pointer = LLVMGetOperand(instruction, operand), origin = pointer;
-  while (derives_pointer(origin)) origin = LLVMGetOperand(origin, 0);
+  while (te_derives_pointer(origin)) origin = LLVMGetOperand(origin, 0);
+  if (te_is_argument_copy(origin)) return;
   if (LLVMIsAAllocaInst(origin)) {
     check_private(ir, instruction, kind, pointer, size);
     return;
@@ -150,8 +120,8 @@ static void tame_division(te_ir *ir, LLVMValueRef division, bool is_signed) {
   LLVMSetOperand(division, 1, LLVMBuildSelect(builder, traps, one, divisor, ""));
 }
 
-static bool instrument(te_ir *ir, LLVMValueRef instruction, void *check) {
-  if (LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)) == check) return true;
+static bool instrument(te_ir *ir, LLVMValueRef instruction, void *context) {
+  (void)context;
   const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   switch (opcode) {
   case LLVMLoad:
@@ -190,5 +160,5 @@ static bool instrument(te_ir *ir, LLVMValueRef instruction, void *check) {
 }
 
 bool te_instrument(te_ir *ir) {
-  return te_note_idle_parts(ir) && te_ir_visit(ir, instrument, define_check(ir));
+  return te_note_idle_parts(ir) && te_ir_visit(ir, instrument, NULL);
 }

@@ -1,5 +1,6 @@
 /* Small tools for building and walking LLVM IR. */
 #include "kernel/compile/ir.h"
+#include <inttypes.h>
 #include <limits.h>
 #include <llvm-c/DebugInfo.h>
 #include <stdarg.h>
@@ -125,7 +126,22 @@ LLVMAttributeRef te_ir_attribute(const te_ir *ir, const char *name) {
   return LLVMCreateEnumAttribute(ir->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), 0);
 }
 
+static LLVMAttributeRef find_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name) {
+  return LLVMGetEnumAttributeAtIndex(function, index, LLVMGetEnumAttributeKindForName(name, strlen(name)));
+}
+
+bool te_ir_is_inlined(LLVMValueRef function) {
+  return find_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline");
+}
+
+LLVMTypeRef te_ir_type_attribute(LLVMValueRef function, uint32_t parameter, const char *name) {
+  LLVMAttributeRef attribute = find_attribute(function, parameter + 1, name);
+  return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
+}
+
 enum { MAX_ARGUMENTS = 16 };
+
+static const char host_mark[] = "te.host";
 
 LLVMValueRef te_ir_call(te_ir *ir, te_host_fn *function, LLVMTypeRef result, uint32_t count,
                         LLVMValueRef *arguments) {
@@ -134,7 +150,13 @@ LLVMValueRef te_ir_call(te_ir *ir, te_host_fn *function, LLVMTypeRef result, uin
   LLVMValueRef call = LLVMBuildCall2(ir->builder, LLVMFunctionType(result, types, count, false),
                                      te_ir_address(ir, (uintptr_t)function), arguments, count, "");
   LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, te_ir_attribute(ir, "nounwind"));
+  LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
+                           LLVMCreateStringAttribute(ir->context, host_mark, sizeof host_mark - 1, "", 0));
   return call;
+}
+
+bool te_ir_calls_host(LLVMValueRef call) {
+  return LLVMGetCallSiteStringAttribute(call, LLVMAttributeFunctionIndex, host_mark, sizeof host_mark - 1);
 }
 
 LLVMValueRef te_ir_hook(te_ir *ir, te_host_fn *hook, LLVMTypeRef result, uint32_t count,
@@ -142,6 +164,46 @@ LLVMValueRef te_ir_hook(te_ir *ir, te_host_fn *hook, LLVMTypeRef result, uint32_
   LLVMValueRef all[MAX_ARGUMENTS] = {te_ir_worker(ir)};
   memcpy(all + 1, arguments, count * sizeof(LLVMValueRef));
   return te_ir_call(ir, hook, result, count + 1, all);
+}
+
+/* It takes the condition, the hook's arguments and the worker. Being inlined later, it spares its callers
+ * from splitting blocks. */
+static LLVMValueRef define_conditional(te_ir *outer, const char *name, te_host_fn *hook, uint32_t count,
+                                       LLVMValueRef *given) {
+  te_ir ir = *outer;
+  LLVMTypeRef types[MAX_ARGUMENTS];
+  LLVMValueRef parameters[MAX_ARGUMENTS];
+  for (uint32_t i = 0; i < count + 2; i++) types[i] = LLVMTypeOf(given[i]);
+  LLVMValueRef function =
+      LLVMAddFunction(ir.module, name, LLVMFunctionType(ir.void_type, types, count + 2, false));
+  LLVMSetLinkage(function, LLVMInternalLinkage);
+  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, te_ir_attribute(&ir, "alwaysinline"));
+  LLVMGetParams(function, parameters);
+  LLVMBasicBlockRef blocks[3];
+  for (uint32_t i = 0; i < 3; i++) blocks[i] = LLVMAppendBasicBlockInContext(ir.context, function, "");
+  ir.builder = LLVMCreateBuilderInContext(ir.context);
+  LLVMPositionBuilderAtEnd(ir.builder, blocks[0]);
+  LLVMBuildCondBr(ir.builder, parameters[0], blocks[1], blocks[2]);
+  LLVMPositionBuilderAtEnd(ir.builder, blocks[1]);
+  LLVMAddCallSiteAttribute(te_ir_hook(&ir, hook, ir.void_type, count, parameters + 1),
+                           LLVMAttributeFunctionIndex, te_ir_attribute(&ir, "cold"));
+  LLVMBuildBr(ir.builder, blocks[2]);
+  LLVMPositionBuilderAtEnd(ir.builder, blocks[2]);
+  LLVMBuildRetVoid(ir.builder);
+  LLVMDisposeBuilder(ir.builder);
+  return function;
+}
+
+void te_ir_hook_if(te_ir *ir, LLVMValueRef condition, te_host_fn *hook, uint32_t count,
+                   LLVMValueRef *arguments) {
+  if (LLVMIsAConstantInt(condition) && LLVMIsNull(condition)) return;
+  char name[32];
+  snprintf(name, sizeof name, "te.if.%" PRIxPTR, (uintptr_t)hook);
+  LLVMValueRef all[MAX_ARGUMENTS] = {condition}, function = LLVMGetNamedFunction(ir->module, name);
+  memcpy(all + 1, arguments, count * sizeof(LLVMValueRef));
+  all[count + 1] = te_ir_worker(ir);
+  if (!function) function = define_conditional(ir, name, hook, count, all);
+  LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(function), function, all, count + 2, "");
 }
 
 LLVMValueRef te_ir_intrinsic(te_ir *ir, const char *name, uint32_t count, LLVMValueRef *arguments) {
@@ -256,12 +318,22 @@ static void make_internal(LLVMValueRef global) {
   LLVMSetLinkage(global, LLVMInternalLinkage);
 }
 
-bool te_ir_keep_only(te_ir *ir, te_jit *jit, LLVMValueRef kept) {
+/* llvm.used and the like would keep functions that the kernel does not call. */
+void te_ir_internalize(te_ir *ir, LLVMValueRef kept) {
+  static const char *const lists[] = {"llvm.used", "llvm.compiler.used", "llvm.global.annotations"};
+  for (size_t i = 0; i < TE_COUNT(lists); i++) {
+    LLVMValueRef list = LLVMGetNamedGlobal(ir->module, lists[i]);
+    if (list && !LLVMGetFirstUse(list)) LLVMDeleteGlobal(list);
+  }
   for (LLVMValueRef function = LLVMGetFirstFunction(ir->module); function;
        function = LLVMGetNextFunction(function))
     if (function != kept) make_internal(function);
   for (LLVMValueRef variable = LLVMGetFirstGlobal(ir->module); variable;
        variable = LLVMGetNextGlobal(variable))
     make_internal(variable);
+}
+
+bool te_ir_keep_only(te_ir *ir, te_jit *jit, LLVMValueRef kept) {
+  te_ir_internalize(ir, kept);
   return te_jit_transform(jit, "globaldce", false, ir->error);
 }

@@ -67,11 +67,23 @@ LLVMValueRef te_ir_call(te_ir *ir, te_host_fn *function, LLVMTypeRef result, uin
 LLVMValueRef te_ir_hook(te_ir *ir, te_host_fn *hook, LLVMTypeRef result, uint32_t count,
                         LLVMValueRef *arguments);
 
+/* The same, only if `condition` holds, for a hook without a result. Run always-inline afterwards. */
+void te_ir_hook_if(te_ir *ir, LLVMValueRef condition, te_host_fn *hook, uint32_t count,
+                   LLVMValueRef *arguments);
+
+/* Whether a call is one of those. */
+bool te_ir_calls_host(LLVMValueRef call);
+
 /* Calls an intrinsic that is overloaded on one type. */
 LLVMValueRef te_ir_intrinsic(te_ir *ir, const char *name, uint32_t count, LLVMValueRef *arguments);
 
 /* An attribute of LLVM's, such as "alwaysinline". */
 LLVMAttributeRef te_ir_attribute(const te_ir *ir, const char *name);
+
+bool te_ir_is_inlined(LLVMValueRef function);
+
+/* The type that a parameter's attribute names, such as "byval"; or NULL. */
+LLVMTypeRef te_ir_type_attribute(LLVMValueRef function, uint32_t parameter, const char *name);
 
 /* A variable at the top of the function that the builder is in. */
 LLVMValueRef te_ir_variable(te_ir *ir, LLVMTypeRef type, uint32_t alignment);
@@ -95,7 +107,8 @@ LLVMValueRef te_ir_integer(te_ir *ir, LLVMTypeRef type, int64_t value);
 /* The type of a component. False unless it is an integer of whole bytes, a float or a pointer. */
 bool te_ir_element_type(LLVMTypeRef type, bool is_signed, tileemu_type *element);
 
-/* Gives every definition but `kept` internal linkage and drops what that does not reach. */
+/* Gives every definition but `kept` internal linkage. The second also drops what that does not reach. */
+void te_ir_internalize(te_ir *ir, LLVMValueRef kept);
 bool te_ir_keep_only(te_ir *ir, te_jit *jit, LLVMValueRef kept);
 
 #endif

@@ -3,6 +3,7 @@
 #include "num/real.h"
 #include <llvm-c/Analysis.h>
 #include <llvm-c/IRReader.h>
+#include <llvm-c/Linker.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
@@ -22,6 +23,11 @@ static void log_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
   if (severity != LLVMDSRemark) fprintf(jit->log, "%s: %s\n", jit->path, message);
   LLVMDisposeMessage(message);
   jit->refused |= severity == LLVMDSError;
+}
+
+/* Copies share a context. */
+static void take_diagnostics(te_jit *jit) {
+  LLVMContextSetDiagnosticHandler(jit->context, log_diagnostic, jit);
 }
 
 static void log_link_error(void *context, LLVMErrorRef failure) {
@@ -55,7 +61,7 @@ static void keep_message(char *message, te_error *error) {
   LLVMDisposeMessage(message);
 }
 
-static bool verify(const te_jit *jit, const char *what, te_error *error) {
+bool te_jit_verify(const te_jit *jit, const char *what, te_error *error) {
   char *message = NULL;
   const bool broken = LLVMVerifyModule(jit->module, LLVMReturnStatusAction, &message);
   keep_message(message, error);
@@ -63,19 +69,41 @@ static bool verify(const te_jit *jit, const char *what, te_error *error) {
   return !broken;
 }
 
-bool te_jit_read(te_jit *jit, FILE *log, const char *path, const void *bytes, size_t size, te_error *error) {
-  *jit = (te_jit){.path = path, .log = log, .context = LLVMContextCreate()};
-  LLVMContextSetDiagnosticHandler(jit->context, log_diagnostic, jit);
-  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes, size, path);
+static bool parse(te_jit *jit, const void *bytes, size_t size, LLVMModuleRef *module, te_error *error) {
+  take_diagnostics(jit);
+  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes, size, jit->path);
   char *message = NULL;
 #if LLVM_VERSION_MAJOR < 22 /* it takes the buffer over */
-  const bool unreadable = LLVMParseIRInContext(jit->context, buffer, &jit->module, &message);
+  const bool unreadable = LLVMParseIRInContext(jit->context, buffer, module, &message);
 #else
-  const bool unreadable = LLVMParseIRInContext2(jit->context, buffer, &jit->module, &message);
+  const bool unreadable = LLVMParseIRInContext2(jit->context, buffer, module, &message);
   LLVMDisposeMemoryBuffer(buffer);
 #endif
   keep_message(message, error);
-  return !unreadable && verify(jit, "invalid LLVM IR", error) && create_host_machine(jit, error);
+  return !unreadable;
+}
+
+bool te_jit_read(te_jit *jit, FILE *log, const char *path, const void *bytes, size_t size, te_error *error) {
+  *jit = (te_jit){.path = path, .log = log, .context = LLVMContextCreate()};
+  return parse(jit, bytes, size, &jit->module, error) && te_jit_verify(jit, "invalid LLVM IR", error) &&
+         create_host_machine(jit, error);
+}
+
+/* Modules from different compilers spell the same target differently, of which the linker would warn. */
+bool te_jit_link(te_jit *jit, const void *bytes, size_t size, te_error *error) {
+  LLVMModuleRef other = NULL;
+  if (!parse(jit, bytes, size, &other, error)) return false;
+  LLVMSetTarget(other, LLVMGetTarget(jit->module));
+  LLVMSetDataLayout(other, LLVMGetDataLayoutStr(jit->module));
+  if (LLVMLinkModules2(jit->module, other))
+    return TE_FAIL(error, "%s: its parts cannot be linked", jit->path);
+  return te_jit_verify(jit, "invalid LLVM IR", error);
+}
+
+void te_jit_copy(te_jit *copy, const te_jit *original) {
+  *copy = (te_jit){
+      original->path,   original->log, .is_copy = true, original->context, LLVMCloneModule(original->module),
+      original->machine};
 }
 
 void te_jit_retarget(te_jit *jit) {
@@ -88,6 +116,7 @@ void te_jit_retarget(te_jit *jit) {
 }
 
 bool te_jit_transform(te_jit *jit, const char *passes, bool for_host, te_error *error) {
+  take_diagnostics(jit);
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMErrorRef failure = LLVMRunPasses(jit->module, passes, for_host ? jit->machine : NULL, options);
   LLVMDisposePassBuilderOptions(options);
@@ -137,10 +166,8 @@ static bool create_engine(te_jit *jit, te_error *error) {
       error);
 }
 
-bool te_jit_compile(te_jit *jit, const char *passes, te_error *error) {
-  if (!verify(jit, "a builtin is declared with types that it does not have", error) ||
-      !te_jit_transform(jit, passes, true, error))
-    return false;
+bool te_jit_compile(te_jit *jit, te_error *error) {
+  take_diagnostics(jit);
   char *message = NULL;
   LLVMMemoryBufferRef object = NULL;
   if (LLVMTargetMachineEmitToMemoryBuffer(jit->machine, jit->module, LLVMObjectFile, &message, &object)) {
@@ -165,7 +192,7 @@ bool te_jit_find(te_jit *jit, const char *name, uint64_t *address, te_error *err
 void te_jit_free(te_jit *jit) {
   if (jit->engine) LLVMConsumeError(LLVMOrcDisposeLLJIT(jit->engine));
   if (jit->module) LLVMDisposeModule(jit->module);
-  if (jit->machine) LLVMDisposeTargetMachine(jit->machine);
-  if (jit->context) LLVMContextDispose(jit->context);
+  if (jit->machine && !jit->is_copy) LLVMDisposeTargetMachine(jit->machine);
+  if (jit->context && !jit->is_copy) LLVMContextDispose(jit->context);
   *jit = (te_jit){0};
 }

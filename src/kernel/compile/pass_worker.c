@@ -42,8 +42,11 @@ static LLVMValueRef extend_function(te_ir *ir, LLVMValueRef old) {
     LLVMRemoveBasicBlockFromParent(block);
     LLVMAppendExistingBasicBlock(function, block);
   }
-  for (unsigned i = 0; i < LLVMCountParams(old); i++)
+  for (unsigned i = 0; i < LLVMCountParams(old); i++) {
+    const char *name = te_ir_name(LLVMGetParam(old, i));
+    LLVMSetValueName2(LLVMGetParam(function, i), name, strlen(name));
     LLVMReplaceAllUsesWith(LLVMGetParam(old, i), LLVMGetParam(function, i));
+  }
   replace(function, old, LLVMCountParams(old));
   return function;
 }

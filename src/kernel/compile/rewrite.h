@@ -3,6 +3,7 @@
 #define TE_KERNEL_COMPILE_REWRITE_H
 
 #include "kernel/compile/ir.h"
+#include <string.h>
 
 /* Gives every function the worker as a last parameter, which te_ir_hook needs. That replaces them, and so
  * `*kernel`. */
@@ -11,6 +12,26 @@ bool te_pass_worker(te_ir *ir, LLVMValueRef *kernel);
 /* Checks every access, and takes out what would trap or differ from host to host. Run it after
  * te_lower_builtins. */
 bool te_instrument(te_ir *ir);
+
+/* Stops what would crash the host. Run it after te_instrument. */
+bool te_contain(te_ir *ir);
+
+/* Makes every loop count its turns, for te_item_ticks. It comes last, so that it keeps none from being
+ * unrolled. */
+void te_count_turns(te_ir *ir);
+
+static inline bool te_derives_pointer(LLVMValueRef value) {
+  return LLVMIsAGetElementPtrInst(value) || LLVMIsAAddrSpaceCastInst(value);
+}
+
+/* The name of a parameter that points to the bytes of a structure argument. All that the kernel does with it
+ * is to copy them. */
+#define TE_ARGUMENT_COPY "te.structure"
+
+static inline bool te_is_argument_copy(LLVMValueRef value) {
+  return LLVMIsAArgument(value) &&
+         strncmp(te_ir_name(value), TE_ARGUMENT_COPY, strlen(TE_ARGUMENT_COPY)) == 0;
+}
 
 /* Attaches to each load, store and atomic the parts that have no effect, and so do not count as reading or
  * writing a value. That must precede any change of their pointers. */

@@ -111,7 +111,7 @@ static uint64_t conflicts_in(const te_bank_log *log, uint32_t lanes, uint32_t ba
 
 void te_count_bank_conflicts(te_worker *worker) {
   const uint32_t banks = te_xe_target_of(worker->machine.settings.target)->local_banks;
-  te_map *by_site = &worker->counts.conflicts_by_site;
+  te_map *by_site = &worker->conflicts_by_site;
   for (te_bank_log *log; (log = worker->bank_logs); worker->bank_logs = log->next) {
     const uint64_t conflicts = conflicts_in(log, worker->dispatch.lanes, banks);
     memset(log->counts, 0, sizeof log->counts);
@@ -149,10 +149,13 @@ static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t 
     if (worker->device->check) track_writes(worker->current, call_site->site, *form, buffer, address, size);
     return worker->local + offset;
   }
-  if (!form->polls) {
-    worker->notes[call_site->order].known_start = buffer->declared.address;
-    worker->notes[call_site->order].known_size = buffer->size;
+  te_span known = {buffer->declared.address, buffer->size, NULL};
+  if (worker->ledger.book &&
+      !te_ledger_note(&worker->ledger, buffer, address, size, form->kind != TE_ITEM_LOAD, &known)) {
+    te_worker_fail(worker, TE_STOP_ERROR, "this work-group must run in its turn");
+    te_lane_abort(worker);
   }
+  if (!form->polls) worker->notes[call_site->order].known = known;
   count(&worker->counts.global, form->kind, size);
   return te_host_pointer(address);
 }
@@ -160,8 +163,7 @@ static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t 
 static __attribute__((noinline)) void *access_slowly(te_worker *worker, const te_call_site *call_site,
                                                      uint64_t address, uint64_t size) {
   te_work_item *item = worker->current;
-  const te_buffer stack = {.declared.address = (uintptr_t)item->stack, .size = worker->stacks.bytes};
-  if (size == 0 || te_buffer_holds(&stack, address, size)) return te_host_pointer(address);
+  if (size == 0 || te_access_private(worker, call_site, address, size)) return te_host_pointer(address);
   if (!call_site->access.polls) return resolve(worker, call_site, address, size);
   /* A work-item that spins on a flag must let its writer run now and then. */
   item->polls = (item->polls + 1) % POLLS_PER_TURN;
@@ -175,11 +177,12 @@ static __attribute__((noinline)) void *access_slowly(te_worker *worker, const te
 }
 
 void *te_item_accesses(te_worker *worker, const te_call_site *call_site, uint64_t address, uint64_t size) {
-  const te_access_notes *notes = &worker->notes[call_site->order];
-  const uint64_t offset = address - notes->known_start;
+  const te_span *known = &worker->notes[call_site->order].known;
+  const uint64_t offset = address - known->start;
   worker->current_site = call_site->site;
-  if (offset >= notes->known_size || size > notes->known_size - offset)
+  if (offset >= known->size || size > known->size - offset)
     return access_slowly(worker, call_site, address, size);
+  if (known->marks) te_mark_bytes(known->marks, offset, size);
   count(&worker->counts.global, call_site->access.kind, size);
   return te_host_pointer(address);
 }
@@ -191,12 +194,4 @@ void te_item_copies(te_worker *worker, const te_call_site *store, uint64_t to, u
     const void *source = te_item_accesses(worker, load, from + i * from_step, size);
     memmove(te_item_accesses(worker, store, to + i * to_step, size), source, size);
   }
-}
-
-void te_item_overruns(te_worker *worker, const te_call_site *call_site, uint64_t offset, uint64_t size,
-                      uint64_t variable_size) {
-  const te_noted_access access = noted(worker->current, call_site->access.kind, TE_OBJECT_PRIVATE,
-                                       &(te_buffer){.size = variable_size}, offset, size);
-  te_worker_stop(worker, &(te_finding){TE_FINDING_ITEM_OUTSIDE, call_site->site, .item_outside = {access}});
-  te_lane_abort(worker);
 }

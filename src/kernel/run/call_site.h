@@ -16,6 +16,12 @@ enum { TE_MAX_PARAMETERS = 2048, TE_MAX_CALL_OPERANDS = 64, TE_BANK_LOG_LENGTH =
 typedef struct te_worker te_worker;
 typedef struct te_call_site te_call_site;
 
+/* A private variable whose address the kernel passes around. */
+typedef struct te_private_variable {
+  const struct te_private_variable *older;
+  uint64_t address, size;
+} te_private_variable;
+
 /* A work-item. */
 typedef struct te_work_item {
   te_fiber fiber; /* first, so that a new fiber finds its work-item */
@@ -24,8 +30,9 @@ typedef struct te_work_item {
   uint8_t *frame;                /* the operands and the result of that call, on its own stack */
   struct te_work_item *next;     /* who runs when it stops */
   uint8_t *stack;
-  uint32_t index; /* in its work-group */
-  uint32_t lane;  /* in its sub-group */
+  const te_private_variable *variables; /* the newest of those that are alive */
+  uint32_t index;                       /* in its work-group */
+  uint32_t lane;                        /* in its sub-group */
   uint32_t local_id[3];
   uint32_t polls;
   te_site paused_at;
@@ -93,10 +100,16 @@ typedef struct te_bank_log {
   uint32_t offsets[TE_BANK_LOG_LENGTH][TE_MAX_LANES];
 } te_bank_log;
 
+/* Global memory that an access can use without a search. */
+typedef struct te_span {
+  uint64_t start, size;
+  uint64_t *marks; /* the ledger's bit for each byte, which the access must set; or NULL */
+} te_span;
+
 /* What a worker remembers of one call site during a run. */
 typedef struct te_access_notes {
-  uint64_t known_start, known_size; /* the global buffer that it used last */
-  te_bank_log *banks;               /* NULL until it uses local memory */
+  te_span known;      /* what it used last */
+  te_bank_log *banks; /* NULL until it uses local memory */
 } te_access_notes;
 
 /* The components that a load or an atomic reads for nothing, or that a store leaves as they were. */

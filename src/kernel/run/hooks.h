@@ -47,6 +47,24 @@ void te_item_overruns(te_worker *worker, const te_call_site *call_site, uint64_t
                       uint64_t variable_size);
 void te_item_traps(te_worker *worker, te_site site);
 
+/* A function declares each private variable that accesses may reach without saying so, in a record on its own
+ * stack, and forgets them all as it returns. */
+void te_item_declares(te_worker *worker, te_private_variable *record, uint64_t address, uint64_t size);
+void te_item_forgets(te_worker *worker, const te_private_variable *first);
+
+/* Comes before a call that could not be inlined. */
+void te_item_calls(te_worker *worker, te_site site);
+
+/* Comes when `turns_left` has run out, and lets the watcher look. */
+void te_item_ticks(te_worker *worker, te_site site);
+
+static inline void te_item_turns(te_worker *worker, te_site site) {
+  if (--worker->turns_left < 0) te_item_ticks(worker, site);
+}
+
+/* Whether an access lies in a private variable. One that lies beside one stops the kernel. */
+bool te_access_private(te_worker *worker, const te_call_site *call_site, uint64_t address, uint64_t size);
+
 /* Lets the other lanes and sub-groups catch up. */
 void te_lane_pause(te_worker *worker, te_site site);
 

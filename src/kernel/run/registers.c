@@ -17,6 +17,17 @@ static uint32_t registers_for(uint32_t size) {
   return (size + TE_GRF_BYTES - 1) / TE_GRF_BYTES;
 }
 
+void te_registers_forget(te_registers *registers) {
+  if (registers->next) *registers = (te_registers){0};
+}
+
+static bool are_filled(const te_registers *registers, uint32_t first, uint32_t size) {
+  if (first + registers_for(size) > TE_GRF_MAX) return false;
+  for (; size > TE_GRF_BYTES; size -= TE_GRF_BYTES)
+    if (registers->filled[first++] < TE_GRF_BYTES) return false;
+  return registers->filled[first] >= size;
+}
+
 void te_registers_begin(te_registers *registers) {
   registers->pinned_count = 0;
 }
@@ -33,6 +44,8 @@ uint32_t te_registers_result(te_registers *registers, uint32_t size) {
   while (first + count > TE_GRF_MAX || overlaps_operand(registers, first, first + count))
     first = first + count >= TE_GRF_MAX ? 0 : first + 1;
   registers->next = first + count;
+  for (uint32_t i = 0; i < count; i++, size -= TE_GRF_BYTES)
+    registers->filled[first + i] = size < TE_GRF_BYTES ? (uint8_t)size : TE_GRF_BYTES;
   return first * TE_GRF_BYTES;
 }
 
@@ -41,7 +54,7 @@ uint32_t te_registers_operand(te_worker *worker, const uint8_t *bytes, uint32_t 
   uint8_t *file = worker->machine.state.grf;
   uint8_t *hint = &registers->hints[size >= HASHED_BYTES ? hint_of(bytes) : 0];
   uint32_t offset = *hint * TE_GRF_BYTES;
-  if (offset + size > sizeof worker->machine.state.grf || memcmp(file + offset, bytes, size) != 0) {
+  if (!are_filled(registers, *hint, size) || memcmp(file + offset, bytes, size) != 0) {
     offset = te_registers_result(registers, size);
     memcpy(file + offset, bytes, size);
     te_monitor_wrote(&worker->monitor, TE_SPACE_REGISTERS, offset, bytes, size);

@@ -14,11 +14,15 @@ enum { TE_REGISTER_HINT_BITS = 12, TE_MAX_PINNED = 3 };
 typedef struct te_registers {
   uint32_t next;
   uint8_t hints[1 << TE_REGISTER_HINT_BITS]; /* from a hash of some bytes to a register that had them */
+  uint8_t filled[TE_GRF_MAX];                /* the bytes of each that this work-group has set */
   uint32_t pinned_count;
   struct {
     uint32_t first, end;
   } pinned[TE_MAX_PINNED]; /* the operands of the op that is being put together */
 } te_registers;
+
+/* Starts a work-group. Which registers it gets must not depend on the one that ran before. */
+void te_registers_forget(te_registers *registers);
 
 /* Starts an op. The next two return a byte offset, at the start of a register, and keep clear of its
  * operands. */

@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STACK_STAGGER = 320 }; /* keeps the lanes' frames out of each other's cache sets */
+enum {
+  STACK_STAGGER = 320, /* keeps the lanes' frames out of each other's cache sets */
+  TURNS_PER_TICK = 1 << 13
+};
 
 static const te_call_site pause_call = {.scope = TE_SCOPE_PAUSE}, end_call = {.scope = TE_SCOPE_END};
 
@@ -34,8 +37,18 @@ void te_item_traps(te_worker *worker, te_site site) {
   te_lane_abort(worker);
 }
 
+void te_item_ticks(te_worker *worker, te_site site) {
+  const te_watcher *watcher = &worker->watcher;
+  worker->turns_left = TURNS_PER_TICK;
+  worker->current_site = site;
+  if (!watcher->tick || watcher->tick(watcher->context, worker)) return;
+  te_worker_fail(worker, TE_STOP_INTERRUPTED, "the kernel was interrupted here");
+  te_lane_abort(worker);
+}
+
 static void work_item(te_fiber *fiber) {
   te_worker *worker = ((te_work_item *)fiber)->worker;
+  te_item_turns(worker, worker->dispatch.site);
   worker->dispatch.entry(worker->dispatch.arguments, worker);
   te_item_waits(worker, &end_call, NULL);
 }
@@ -48,6 +61,7 @@ static bool start(te_worker *worker, te_sub_group *group) {
     te_work_item *lane = &group->lanes[i];
     lane->stack = te_stack_of(pool, group->stacks, i);
     lane->polls = 0;
+    lane->variables = NULL;
     te_fiber_init(&lane->fiber, lane->stack, pool->bytes - i * STACK_STAGGER, work_item);
   }
   return true;
@@ -216,6 +230,8 @@ static bool stop_spinning(te_worker *worker) {
 
 static bool run_work_group(te_worker *worker) {
   worker->spin = (te_spin_watch){0};
+  te_registers_forget(&worker->registers);
+  te_monitor_restart(&worker->monitor);
   worker->counts.work_groups++;
   worker->counts.work_items += worker->item_count;
   memset(worker->local, TE_UNDEFINED_BYTE, worker->dispatch.local_layout.bytes);
@@ -260,6 +276,7 @@ static void lay_out_work_group(te_worker *worker, const uint32_t size[3]) {
 static void enter_work_group(te_worker *worker, uint64_t number) {
   const te_dispatch *dispatch = &worker->dispatch;
   uint32_t size[3];
+  worker->group_number = number;
   for (uint32_t i = 0; i < 3; i++) {
     const uint64_t groups = te_groups_along(dispatch, i);
     worker->group_id[i] = number % groups;
@@ -270,7 +287,7 @@ static void enter_work_group(te_worker *worker, uint64_t number) {
   if (memcmp(size, worker->group_size, sizeof size) != 0) lay_out_work_group(worker, size);
 }
 
-static bool prepare(te_worker *worker, const te_dispatch *dispatch) {
+bool te_worker_start(te_worker *worker, const te_dispatch *dispatch) {
   te_size_stacks(&worker->stacks, dispatch->private_bytes, dispatch->lanes);
   te_free_access_notes(worker);
   worker->dispatch = *dispatch;
@@ -284,14 +301,9 @@ static bool prepare(te_worker *worker, const te_dispatch *dispatch) {
   return worker->notes || te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
 }
 
-bool te_worker_run(te_worker *worker, const te_dispatch *dispatch, uint64_t first, uint64_t end) {
-  const uint64_t count = te_group_count(dispatch);
-  bool going = prepare(worker, dispatch);
-  worker->counts.launches += first == 0;
-  for (uint64_t i = first; going && i < end && i < count; i++) {
-    enter_work_group(worker, i);
-    going = run_work_group(worker);
-  }
+bool te_worker_run(te_worker *worker, uint64_t number) {
+  enter_work_group(worker, number);
+  const bool ended = run_work_group(worker);
   worker->active = NULL;
-  return going;
+  return ended;
 }

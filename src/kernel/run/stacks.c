@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 enum {
-  STACK_RESERVE = 256 * 1024, /* for spilled values, recursion, and the runtime's own frames */
-  GUARD_BYTES = 64 * 1024     /* the largest page */
+  STACK_RESERVE = 256 * 1024 + TE_STACK_MARGIN, /* for spilled values and recursion */
+  GUARD_BYTES = 64 * 1024                       /* the largest page */
 };
 
 static size_t mapping_bytes(const te_stack_pool *pool) {

@@ -4,6 +4,8 @@
 
 #include "kernel/run/call_site.h"
 
+enum { TE_STACK_MARGIN = 64 * 1024 }; /* what the runtime may need below the last frame of a kernel */
+
 /* Each mapping has the stacks of one sub-group. They are kept from run to run. All zero is empty. */
 typedef struct te_stack_pool {
   size_t bytes; /* of one stack */

@@ -43,9 +43,35 @@ void te_worker_destroy(te_worker *worker) {
   te_free_stacks(&worker->stacks);
   te_free_access_notes(worker);
   te_results_free(&worker->results);
-  te_map_free(&worker->counts.conflicts_by_site);
+  te_map_free(&worker->conflicts_by_site);
   free(worker->unwritten.changed);
   free(worker);
+}
+
+void te_worker_use_ledger(te_worker *worker, te_ledger *ledger, uint32_t number) {
+  te_memory *memory = &worker->machine.memory;
+  worker->ledger = (te_ledger_view){ledger, number, &worker->memory};
+  *memory = te_ledger_memory(&worker->ledger, memory->local, memory->local_size);
+}
+
+bool te_worker_absorb(te_worker *worker, const te_worker *other) {
+  bool added = te_results_merge(&worker->results, &other->results.stats, &other->results.findings, NULL);
+  te_kernel_counts_add(&worker->counts, &other->counts);
+  for (uint64_t i = 0; i < other->conflicts_by_site.capacity; i++) {
+    te_map_slot slot = other->conflicts_by_site.slots[i];
+    if (!slot.value.number) continue;
+    slot.value.number += te_map_get(&worker->conflicts_by_site, slot.key).number;
+    added &= te_map_put(&worker->conflicts_by_site, slot.key, slot.value);
+  }
+  return added;
+}
+
+void te_worker_forget(te_worker *worker) {
+  memset(&worker->results.stats, 0, sizeof worker->results.stats);
+  worker->results.findings.count = 0;
+  worker->results.findings.dropped = 0;
+  worker->counts = (te_kernel_counts){0};
+  te_map_free(&worker->conflicts_by_site);
 }
 
 static bool stop(te_worker *worker, te_stop_kind kind) {
@@ -106,6 +132,7 @@ void te_print_stop(FILE *out, const te_worker *worker) {
     te_print_fault(out, scene, &why->fault);
     break;
   case TE_STOP_ERROR:
+  case TE_STOP_INTERRUPTED:
   case TE_STOP_NO_MEMORY:
     te_print_site(out, scene, worker->current_site);
     fprintf(out, ": error: %s\n", why->error.message);

@@ -1,13 +1,15 @@
 /* A worker: one machine, and all else that changes while it runs work-groups. It serves one thread at a time.
- * Several may run the same dispatch at once. */
+ * A crew lets several share a dispatch. */
 #ifndef TE_KERNEL_RUN_WORKER_H
 #define TE_KERNEL_RUN_WORKER_H
 
 #include "kernel/run/call_site.h"
 #include "kernel/run/device.h"
+#include "kernel/run/ledger.h"
 #include "kernel/run/registers.h"
 #include "kernel/run/stacks.h"
 #include "report/message.h"
+#include "results/kernel_counts.h"
 #include "trace/shadow.h"
 
 /* Each local variable has a window of addresses to itself, so that an index past its end is seen. The windows
@@ -54,25 +56,12 @@ static inline uint64_t te_groups_along(const te_dispatch *dispatch, uint32_t dim
 /* UINT64_MAX if there are more. */
 uint64_t te_group_count(const te_dispatch *dispatch);
 
-typedef struct te_traffic {
-  uint64_t accesses[TE_ITEM_ACCESS_COUNT], bytes[TE_ITEM_ACCESS_COUNT];
-} te_traffic;
-
-/* What kernels do apart from Xe instructions. */
-typedef struct te_kernel_counts {
-  uint64_t launches, work_groups, work_items;
-  uint64_t barriers;  /* once for each work-group that passes one */
-  uint64_t exchanges; /* shuffles, broadcasts, reductions and scans, once for each group */
-  te_traffic global, local;
-  uint64_t bank_conflicts;
-  te_map conflicts_by_site;
-} te_kernel_counts;
-
 typedef enum te_stop_kind {
   TE_STOP_NONE,
   TE_STOP_FAULT,
-  TE_STOP_FINDING, /* one that the kernel cannot survive; it is not among the results */
-  TE_STOP_ERROR,   /* a crash, or a mistake that has no code */
+  TE_STOP_FINDING,     /* one that the kernel cannot survive; it is not among the results */
+  TE_STOP_ERROR,       /* a crash, or a mistake that has no code */
+  TE_STOP_INTERRUPTED, /* by the watcher */
   TE_STOP_NO_MEMORY
 } te_stop_kind;
 
@@ -102,12 +91,22 @@ typedef struct te_spin_watch {
   uint64_t last_memory, last_lanes;
 } te_spin_watch;
 
+/* Looks at a running worker every few thousand work-items or turns of a loop. */
+typedef struct te_watcher {
+  void *context;
+  /* It runs on the stack of `worker->current`, at `worker->current_site`. False interrupts the kernel. */
+  bool (*tick)(void *context, const te_worker *worker);
+} te_watcher;
+
 struct te_worker {
   te_machine machine;
   te_results results; /* of all its runs, as are the counts; the sites are the device's */
   te_kernel_counts counts;
-  te_stop stop;         /* of the last run */
-  te_site current_site; /* the last that the program is known to have passed */
+  te_map conflicts_by_site; /* of banks */
+  te_stop stop;             /* of the last run */
+  te_site current_site;     /* the last that the program is known to have passed */
+  te_watcher watcher;       /* for the owner to set */
+  int64_t turns_left;       /* until the next tick */
 
   const te_device *device;
   FILE *output;
@@ -117,13 +116,14 @@ struct te_worker {
 
   te_dispatch dispatch;
   te_guest memory;        /* shares the device's buffers, and has its own guesses at them */
+  te_ledger_view ledger;  /* all zero unless other workers run at the same time */
   te_access_notes *notes; /* for each call site of the kernel */
   te_bank_log *bank_logs; /* those that are not empty */
   te_work_item *current, scheduler;
   te_sub_group *active; /* NULL outside a kernel */
   te_spin_watch spin;
   te_stack_pool stacks;
-  uint64_t group_id[3];
+  uint64_t group_number, group_id[3];
   uint32_t group_size[3], item_count, sub_group_count;
   te_sub_group sub_groups[TE_MAX_SUB_GROUPS];
   te_work_item lanes[TE_MAX_WORK_GROUP];
@@ -138,9 +138,19 @@ struct te_worker {
 te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink recording);
 void te_worker_destroy(te_worker *worker);
 
-/* Runs the work-groups from number `first` up to `end` or the last, x first. False if it was stopped. A stack
- * overflow raises SIGSEGV. Its handler may jump out of this function, and the worker stays usable. */
-bool te_worker_run(te_worker *worker, const te_dispatch *dispatch, uint64_t first, uint64_t end);
+/* The first readies it for a dispatch, and the second runs a work-group of that; they count from 0, x first.
+ * False if it was stopped, and then it must be readied again. */
+bool te_worker_start(te_worker *worker, const te_dispatch *dispatch);
+bool te_worker_run(te_worker *worker, uint64_t number);
+
+/* From now on it notes its accesses, as worker `number` of that ledger. */
+void te_worker_use_ledger(te_worker *worker, te_ledger *ledger, uint32_t number);
+
+/* Adds what another worker of the device has counted and found. False when out of memory. */
+bool te_worker_absorb(te_worker *worker, const te_worker *other);
+
+/* Forgets all that it has counted and found. */
+void te_worker_forget(te_worker *worker);
 
 /* Runs one op, and stops at a fault. On an AMX target, memory is the host's own. */
 bool te_worker_step(te_worker *worker, const te_op *op);

@@ -168,7 +168,8 @@ bool te_run_dot(const te_collective *collective) {
   op.dot.a = put_dot_operand(collective, &call_site->operands[0]);
   op.dot.b = put_dot_operand(collective, &call_site->operands[1]);
   if (te_dot_saturates(op.opcode)) op.dot.c = put_dot_operand(collective, &call_site->operands[2]);
-  op.dot.d = (te_xe_operand){te_registers_result(&worker->registers, TE_GRF_BYTES), call_site->result.type};
+  op.dot.d = (te_xe_operand){te_registers_result(&worker->registers, op.dot.lanes * DOT_BYTES),
+                             call_site->result.type};
   if (!te_worker_step(worker, &op)) return false;
   te_registers_publish(worker, op.dot.d.offset, TE_GRF_BYTES);
   const uint8_t *result = worker->machine.state.grf + op.dot.d.offset;

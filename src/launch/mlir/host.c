@@ -125,7 +125,8 @@ bool te_run_host(te_launch *launch, const te_blob *ir, te_error *error) {
   uint64_t start = 0;
   bool succeeded = load_libraries(&launch->request->libraries, error) &&
                    te_jit_read(&jit, stderr, launch->request->path, ir->bytes, ir->size, error) &&
-                   rewrite(&jit, launch, &tiles, error) && te_jit_compile(&jit, passes, error) &&
+                   rewrite(&jit, launch, &tiles, error) && te_jit_verify(&jit, "invalid LLVM IR", error) &&
+                   te_jit_transform(&jit, passes, true, error) && te_jit_compile(&jit, error) &&
                    te_jit_find(&jit, start_name, &start, error);
   if (succeeded) {
     launch->compile_seconds = te_cpu_seconds();

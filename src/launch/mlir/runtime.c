@@ -6,8 +6,7 @@
 
 typedef struct gpu_module {
   struct gpu_module *older;
-  const void *bitcode; /* in the program's constants */
-  size_t size;
+  te_kernel_program program;
 } gpu_module;
 
 typedef struct gpu_function {
@@ -41,6 +40,7 @@ bool te_runtime_end(void) {
   while (runtime.modules) {
     gpu_module *module = runtime.modules;
     runtime.modules = module->older;
+    te_kernel_program_free(&module->program);
     free(module);
   }
   return !runtime.failed;
@@ -135,12 +135,16 @@ static void register_memref(int64_t rank, const te_memref *memref, uint64_t elem
 }
 
 static gpu_module *load_module(const void *bitcode, size_t size) {
-  gpu_module *module = te_runtime_needs(malloc(sizeof *module));
-  *module = (gpu_module){runtime.modules, bitcode, size};
-  return runtime.modules = module;
+  gpu_module *module = te_runtime_needs(calloc(1, sizeof *module));
+  module->older = runtime.modules;
+  runtime.modules = module;
+  if (!te_kernel_program_open(&module->program, runtime.device, runtime.launch->request->path, bitcode, size,
+                              runtime.error))
+    fail();
+  return module;
 }
 
-static te_kernel *find_kernel(const gpu_module *module, const char *name) {
+static te_kernel *find_kernel(gpu_module *module, const char *name) {
   for (gpu_function *function = runtime.functions; function; function = function->older)
     if (function->module == module && strcmp(function->kernel.name, name) == 0) return &function->kernel;
   gpu_function *function = te_runtime_needs(calloc(1, sizeof *function));
@@ -148,8 +152,7 @@ static te_kernel *find_kernel(const gpu_module *module, const char *name) {
   function->module = module;
   runtime.functions = function;
   const double start = te_cpu_seconds();
-  if (!te_kernel_open(&function->kernel, runtime.device, runtime.launch->request->path, module->bitcode,
-                      module->size, name, runtime.error) ||
+  if (!te_kernel_open(&function->kernel, &module->program, name, runtime.error) ||
       !te_kernel_compile(&function->kernel, runtime.error))
     fail();
   runtime.launch->compile_seconds += te_cpu_seconds() - start;
@@ -187,7 +190,7 @@ static void launch_kernel(const te_kernel *kernel, uint64_t groups_x, uint64_t g
     dispatch.global[i] = groups[i] * local[i];
     dispatch.local[i] = (uint32_t)local[i];
   }
-  if (!te_worker_run(runtime.worker, &dispatch, 0, UINT64_MAX)) te_guard_leave();
+  if (!te_launch_kernel(runtime.launch, &dispatch)) te_guard_leave();
 }
 
 static void *make_handle(void) {

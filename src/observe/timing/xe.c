@@ -69,6 +69,10 @@ __attribute__((flatten)) void te_xe_timing_step(te_xe_timing *timing, const te_e
   set_ready(timing, use->written, times);
 }
 
+void te_xe_timing_drain(te_xe_timing *timing) {
+  memcpy(timing->next_issue, timing->end, sizeof timing->end);
+}
+
 void te_xe_timing_add(te_xe_timing *total, const te_xe_timing *part) {
   for (uint32_t which = 0; which < TE_XE_TARGET_COUNT; which++) {
     total->end[which] += part->end[which];

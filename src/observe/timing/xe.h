@@ -17,6 +17,9 @@ typedef struct te_xe_timing {
 /* For an Xe op that completed. */
 void te_xe_timing_step(te_xe_timing *timing, const te_event *event);
 
+/* Lets nothing issue until all that has been issued is complete. */
+void te_xe_timing_drain(te_xe_timing *timing);
+
 void te_xe_timing_add(te_xe_timing *total, const te_xe_timing *part);
 
 #endif

@@ -1,0 +1,27 @@
+/* Gives a module's variables their memory: local, constant and program-scope ones. */
+#ifndef TE_KERNEL_COMPILE_VARIABLES_H
+#define TE_KERNEL_COMPILE_VARIABLES_H
+
+#include "kernel/compile/ir.h"
+#include "kernel/compile/program.h"
+
+static inline bool te_is_local(LLVMValueRef pointer) {
+  return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == TE_ADDRESS_LOCAL;
+}
+
+/* Whether one kernel can leave a value in it for the next. */
+bool te_is_program_variable(LLVMValueRef variable);
+
+/* The `origin` of its buffer. */
+te_site te_variable_origin(te_ir *ir, LLVMValueRef variable);
+
+/* Makes a copy of the program's module use the program's variables, which it places the first time. */
+bool te_share_program_variables(te_ir *ir, te_kernel_program *program);
+
+/* The variables that a module keeps become buffers: call the first before it is compiled, and the second
+ * after. */
+void te_export_variables(te_ir *ir, te_variables *variables);
+bool te_register_variables(te_jit *jit, te_device *device, te_variables *variables, te_error *error);
+void te_free_variables(te_device *device, te_variables *variables);
+
+#endif

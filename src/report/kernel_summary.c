@@ -1,0 +1,55 @@
+/* What kernels did apart from Xe instructions, as text and as JSON. */
+#include "report/kernel_summary.h"
+#include <inttypes.h>
+
+static void print_traffic(FILE *out, const char *space, const te_traffic *traffic) {
+  static const char *const kinds[TE_ITEM_ACCESS_COUNT] = {"loads", "stores", "atomics"};
+  for (uint32_t kind = 0; kind < TE_ITEM_ACCESS_COUNT; kind++) {
+    char label[32];
+    snprintf(label, sizeof label, "  %s %s", space, kinds[kind]);
+    if (traffic->accesses[kind])
+      te_print_figure(out, label, traffic->accesses[kind], "  %" PRIu64 " bytes\n", traffic->bytes[kind]);
+  }
+}
+
+void te_print_kernel_summary(FILE *out, const te_kernel_summary *summary) {
+  const te_kernel_counts *counts = summary->counts;
+  te_print_figure(out, "work-items", counts->work_items, "\n");
+  te_print_figure(out, "  work-groups", counts->work_groups, "\n");
+  if (counts->barriers) te_print_figure(out, "  barriers", counts->barriers, "\n");
+  if (counts->exchanges) te_print_figure(out, "  exchanges", counts->exchanges, "\n");
+  print_traffic(out, "global", &counts->global);
+  print_traffic(out, "local", &counts->local);
+  for (uint64_t i = 0; i < summary->conflict_count; i++) {
+    const te_conflict_site *site = &summary->conflicts[i];
+    te_print_figure(out, "  bank conflicts", site->count, "  at ");
+    te_print_location(out, site->place);
+    fputc('\n', out);
+  }
+}
+
+static json_t *traffic_json(const te_traffic *traffic) {
+  const uint64_t *accesses = traffic->accesses, *bytes = traffic->bytes;
+  return json_pack("{s:I, s:I, s:I, s:I, s:I}", "loads", (json_int_t)accesses[TE_ITEM_LOAD], "stores",
+                   (json_int_t)accesses[TE_ITEM_STORE], "atomics", (json_int_t)accesses[TE_ITEM_ATOMIC],
+                   "bytes_loaded", (json_int_t)bytes[TE_ITEM_LOAD], "bytes_stored",
+                   (json_int_t)bytes[TE_ITEM_STORE]);
+}
+
+json_t *te_kernel_summary_json(const te_kernel_summary *summary) {
+  const te_kernel_counts *counts = summary->counts;
+  json_t *conflicts = json_array();
+  for (uint64_t i = 0; i < summary->conflict_count; i++) {
+    const te_conflict_site *site = &summary->conflicts[i];
+    json_array_append_new(conflicts,
+                          json_pack("{s:o, s:I, s:I}", "file", te_json_text(site->place.file), "line",
+                                    (json_int_t)site->place.line, "count", (json_int_t)site->count));
+  }
+  return json_pack("{s:b, s:I, s:I, s:I, s:I, s:I, s:o, s:o, s:I, s:o, s:f, s:f}", "completed",
+                   summary->completed, "kernels", (json_int_t)counts->launches, "work_groups",
+                   (json_int_t)counts->work_groups, "work_items", (json_int_t)counts->work_items, "barriers",
+                   (json_int_t)counts->barriers, "exchanges", (json_int_t)counts->exchanges, "global",
+                   traffic_json(&counts->global), "local", traffic_json(&counts->local), "bank_conflicts",
+                   (json_int_t)counts->bank_conflicts, "bank_conflict_sites", conflicts, "compile_seconds",
+                   summary->compile_seconds, "run_seconds", summary->run_seconds);
+}

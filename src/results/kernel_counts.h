@@ -1,0 +1,38 @@
+/* What kernels do apart from Xe instructions. */
+#ifndef TE_RESULTS_KERNEL_COUNTS_H
+#define TE_RESULTS_KERNEL_COUNTS_H
+
+#include "observe/findings.h"
+
+typedef struct te_traffic {
+  uint64_t accesses[TE_ITEM_ACCESS_COUNT], bytes[TE_ITEM_ACCESS_COUNT];
+} te_traffic;
+
+/* It holds no pointer, so it can live in shared memory. */
+typedef struct te_kernel_counts {
+  uint64_t launches, work_groups, work_items;
+  uint64_t barriers;  /* once for each work-group that passes one */
+  uint64_t exchanges; /* shuffles, broadcasts, reductions and scans, once for each group */
+  te_traffic global, local;
+  uint64_t bank_conflicts;
+} te_kernel_counts;
+
+static inline void te_traffic_add(te_traffic *total, const te_traffic *part) {
+  for (uint32_t kind = 0; kind < TE_ITEM_ACCESS_COUNT; kind++) {
+    total->accesses[kind] += part->accesses[kind];
+    total->bytes[kind] += part->bytes[kind];
+  }
+}
+
+static inline void te_kernel_counts_add(te_kernel_counts *total, const te_kernel_counts *part) {
+  total->launches += part->launches;
+  total->work_groups += part->work_groups;
+  total->work_items += part->work_items;
+  total->barriers += part->barriers;
+  total->exchanges += part->exchanges;
+  te_traffic_add(&total->global, &part->global);
+  te_traffic_add(&total->local, &part->local);
+  total->bank_conflicts += part->bank_conflicts;
+}
+
+#endif
