@@ -27,8 +27,22 @@ typedef uint32_t te_code_set;
 typedef enum te_allocation_kind {
   TE_ALLOCATION_BUFFER,
   TE_ALLOCATION_HEAP,
-  TE_ALLOCATION_FREED
+  TE_ALLOCATION_FREED,
+  TE_ALLOCATION_STATIC, /* a variable, as are the next two */
+  TE_ALLOCATION_THREAD_LOCAL,
+  TE_ALLOCATION_AUTOMATIC,
+  TE_ALLOCATION_CONTEXT, /* a stack that makecontext was given */
+  TE_ALLOCATION_UNKNOWN
 } te_allocation_kind;
+
+enum { TE_NAME_BYTES = 40 };
+
+/* The finding's `related` is where it was allocated or freed. */
+typedef struct te_noted_allocation {
+  te_allocation_kind kind;
+  uint64_t address, size;
+  char name[TE_NAME_BYTES]; /* a variable's; it need not end in a NUL */
+} te_noted_allocation;
 
 typedef struct te_noted_register {
   te_space space; /* TILE, ZMM or REGISTERS */
@@ -39,8 +53,7 @@ typedef struct te_noted_element {
   char operand; /* 'A', 'B' or 'C'; 0 for another instruction's operand */
   te_noted_register holder;
   uint32_t row, column; /* in the logical matrix */
-  bool meets_padding;
-  bool has_address, local;
+  uint8_t meets_padding, has_address, local;
   uint64_t address; /* that it was loaded from */
 } te_noted_element;
 

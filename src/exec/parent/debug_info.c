@@ -14,9 +14,8 @@ static const te_code_place unknown = {{"", "", 0}, "", 0, ""};
 #ifdef HAVE_DW
 
 #include "base/map.h"
+#include "exec/parent/debug_entries.h"
 #include "text/demangle.h"
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
 
 struct te_debug_info {
   Dwfl *session;
@@ -144,6 +143,31 @@ static Dwarf_Die entries_of(Dwarf_Die *unit) {
   const bool found = dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
                      type == DW_UT_skeleton && split.addr;
   return found ? split : *unit;
+}
+
+static bool find_function(Dwarf_Die *scope, search where, uint64_t address, Dwarf_Die *function) {
+  Dwarf_Die child;
+  for (int more = dwarf_child(scope, &child); more == 0; more = dwarf_siblingof(&child, &child)) {
+    const int tag = dwarf_tag(&child);
+    if (tag == DW_TAG_subprogram && dwarf_haspc(&child, address) > 0) {
+      *function = child;
+      return true;
+    }
+    if (looks_within(where, tag) && find_function(&child, where, address, function)) return true;
+  }
+  return false;
+}
+
+bool te_debug_function(const te_debug_info *info, uint64_t address, Dwarf_Die *function, Dwarf_Addr *bias) {
+  Dwarf_Die *unit = unit_at(info, address, bias);
+  if (!unit) return false;
+  Dwarf_Die entries = entries_of(unit);
+  return find_function(&entries, NAMESPACES, address - *bias, function) ||
+         find_function(&entries, EVERYWHERE, address - *bias, function);
+}
+
+Dwfl_Module *te_debug_module(const te_debug_info *info) {
+  return info->module;
 }
 
 static const char *demangled(te_debug_info *info, const char *symbol, const char *otherwise) {

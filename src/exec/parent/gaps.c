@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { OTHER_GAPS = 10, LONGEST_WORDS = 160 };
+enum { OTHER_GAPS = 10 + TE_UNCHECKED_KINDS, LONGEST_WORDS = 320 };
 
 typedef struct gap {
   const char *code;
@@ -73,7 +73,44 @@ static void add_unemulated(gap_list *gaps, const te_parent *parent) {
         unknown, unknown == 1 ? "" : "s");
 }
 
-static void find_gaps(gap_list *gaps, const te_parent *parent) {
+static const struct {
+  const char *code, *what;
+} unchecked_words[TE_UNCHECKED_KINDS] = {
+    [TE_UNCHECKED_STACK] = {"bounds-unchecked",
+                            "the bounds of stack memory in no known array; build with -g, "
+                            "and give arrays a fixed size, or use -fsanitize=address"},
+    [TE_UNCHECKED_STATIC] = {"bounds-unchecked",
+                             "the bounds of static memory that has no symbol; do not strip "
+                             "the program"},
+    [TE_UNCHECKED_MAPPING] = {"bounds-unchecked",
+                              "the bounds of memory in no known block or variable, such as "
+                              "mmap's or another thread's stack"},
+    [TE_UNCHECKED_UNWRITTEN] =
+        {"unwritten-unchecked",
+         "whether memory had been written, on the stack or in a heap without the marker; "
+         "-fsanitize=memory tells"},
+    [TE_UNCHECKED_EXCUSED] = {"unwritten-unchecked",
+                              "that the last rows or columns of a result go unused, which were computed from "
+                              "memory that was never written"},
+    [TE_UNCHECKED_RACES] = {"races-unchecked", "whether threads race on tile rows; -fsanitize=thread tells"}};
+
+static void add_unchecked(gap_list *gaps, const te_parent *parent, te_unchecked_kind kind) {
+  const te_session *session = parent->session;
+  te_unchecked total = {0};
+  for (uint32_t i = 0; i < te_at_most(session->slot_count, TE_SESSION_SLOTS); i++) {
+    if (!total.count) total.first = session->slots[i].unchecked[kind].first;
+    total.count += session->slots[i].unchecked[kind].count;
+  }
+  if (!total.count) return;
+  const te_location place = te_scene_locate(&parent->results.scene, total.first);
+  char line[sizeof ":4294967295"] = "";
+  if (place.line) snprintf(line, sizeof line, ":%" PRIu32, place.line);
+  add(gaps, unchecked_words[kind].code, "--check: %" PRIu64 " time%s, first at %s%s, it could not check %s",
+      total.count, total.count == 1 ? "" : "s", place.file, line, unchecked_words[kind].what);
+}
+
+/* Nearly every program has some memory that is not checked in every way, which `-q` leaves to the JSON. */
+static void find_gaps(gap_list *gaps, const te_parent *parent, bool quiet) {
   const uint32_t flags = parent->session->flags;
   gaps->count = 0;
   add_unemulated(gaps, parent);
@@ -91,6 +128,7 @@ static void find_gaps(gap_list *gaps, const te_parent *parent) {
     add(gaps, "heap-unchecked",
         "--check: a process is statically linked, or has an allocator other than glibc's or a sanitizer's, "
         "such as musl's or Go's, so its tiles were not checked against heap blocks");
+  for (uint32_t kind = 0; !quiet && kind < TE_UNCHECKED_KINDS; kind++) add_unchecked(gaps, parent, kind);
   if (parent->is_outlived)
     add(gaps, "outlived",
         "a descendant has outlived the program; what it does from now on is not counted or checked");
@@ -111,7 +149,7 @@ void te_print_unemulated(const te_parent *parent) {
 
 void te_print_gaps(const te_parent *parent) {
   gap_list gaps;
-  find_gaps(&gaps, parent);
+  find_gaps(&gaps, parent, parent->request->options.quiet);
   for (uint32_t i = 0; i < gaps.count; i++) {
     fputs("tileemu: ", stderr);
     te_print_safe(stderr, gaps.items[i].message);
@@ -123,7 +161,7 @@ void te_print_gaps(const te_parent *parent) {
 void te_add_gaps_to_json(const te_parent *parent, json_t *report) {
   gap_list gaps;
   json_t *list = json_array();
-  find_gaps(&gaps, parent);
+  find_gaps(&gaps, parent, false);
   if (parent->stopped_program)
     add(&gaps, "stopped", "the program had to be stopped with status %d", TE_EXIT_EMULATOR);
   if (!(parent->session->flags & TE_SESSION_ARRIVED))

@@ -1,6 +1,7 @@
 /* Reads what the runtimes write into the session while the program runs: messages and records. */
 #include "base/hash.h"
 #include "exec/parent/parent.h"
+#include "exec/parent/variables.h"
 #include "exec/shared/system.h"
 #include "text/print.h"
 #include <string.h>
@@ -112,6 +113,20 @@ static void show_fatal(te_parent *parent, const te_message *message) {
   putc('\n', stderr);
 }
 
+static void answer(te_parent *parent, const te_message *message) {
+  te_debug_info *info = te_symbolizer_info(parent->symbolizer, message->site);
+  const uint64_t address = te_site_address(message->site);
+  te_variables_answer found = {0};
+  if (message->kind == TE_MESSAGE_FRAME)
+    te_describe_frame(info, address, &found);
+  else if (message->kind == TE_MESSAGE_STATIC)
+    found.variable = te_static_variable_at(info, address);
+  else
+    found.variable = te_thread_variable_at(info, message->question.offset);
+  if (message->question.slot < TE_SESSION_SLOTS)
+    parent->session->slots[message->question.slot].answer = found;
+}
+
 static void handle(te_parent *parent, te_message *message) {
   if (message->kind == TE_MESSAGE_FAULT) {
     show_fault(parent, message);
@@ -119,6 +134,8 @@ static void handle(te_parent *parent, te_message *message) {
     show_sigill(parent, message);
   } else if (message->kind == TE_MESSAGE_FINDING) {
     show_finding(parent, message);
+  } else if (message->kind >= TE_MESSAGE_STATIC && message->kind <= TE_MESSAGE_FRAME) {
+    answer(parent, message);
   } else if (message->kind == TE_MESSAGE_MODULE) {
     te_symbolizer_open(parent->symbolizer, te_site_module(message->site));
   } else {

@@ -62,9 +62,13 @@ void te_symbolizer_open(te_symbolizer *symbolizer, uint32_t module_number) {
   find_module(symbolizer, module_number);
 }
 
-te_code_place te_symbolizer_place(te_symbolizer *symbolizer, te_site site) {
+te_debug_info *te_symbolizer_info(te_symbolizer *symbolizer, te_site site) {
   const module *owner = find_module(symbolizer, te_site_module(site));
-  return te_debug_info_at(owner && !is_overwritten(owner) ? owner->info : NULL, te_site_address(site));
+  return owner && !is_overwritten(owner) ? owner->info : NULL;
+}
+
+te_code_place te_symbolizer_place(te_symbolizer *symbolizer, te_site site) {
+  return te_debug_info_at(te_symbolizer_info(symbolizer, site), te_site_address(site));
 }
 
 static te_site add_site(te_symbolizer *symbolizer, te_site site) {

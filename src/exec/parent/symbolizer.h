@@ -20,6 +20,9 @@ te_locator te_symbolizer_locator(te_symbolizer *symbolizer);
 /* The path of a site's module; empty for generated code. */
 const char *te_symbolizer_module(te_symbolizer *symbolizer, te_site site);
 
+/* That of a site's module, or NULL. */
+te_debug_info *te_symbolizer_info(te_symbolizer *symbolizer, te_site site);
+
 /* The names last until the next call of a function here. */
 te_code_place te_symbolizer_place(te_symbolizer *symbolizer, te_site site);
 

@@ -1,6 +1,6 @@
 /* The program's memory. An access is tried first on one byte in each page, where a fault can be survived. */
 #include "exec/runtime/access.h"
-#include "exec/runtime/runtime.h"
+#include "exec/runtime/thread.h"
 
 typedef bool touch_fn(uint64_t address, uint64_t last, int64_t stride, uint32_t count);
 
@@ -17,6 +17,14 @@ bool te_access_read(uint64_t address, void *into, size_t size) {
 
 bool te_access_write(uint64_t address, const void *from, size_t size) {
   return touch_pages(te_touch_for_write, address, size) && te_try_copy(te_pointer(address), from, size);
+}
+
+bool te_access_peek(uint64_t address, void *into, size_t size) {
+  te_signal_fault *fault = &te_self()->signals.access_fault;
+  const te_signal_fault kept = *fault;
+  const bool copied = te_try_copy(into, te_pointer(address), size);
+  if (!copied) *fault = kept;
+  return copied;
 }
 
 bool te_access_text(uint64_t address, char *into, size_t size) {

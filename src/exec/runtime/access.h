@@ -9,6 +9,10 @@
 bool te_access_read(uint64_t address, void *into, size_t size);
 bool te_access_write(uint64_t address, const void *from, size_t size);
 
+/* A read for the checker, which may come between a fault and its delivery, and so leaves access_fault alone.
+ */
+bool te_access_peek(uint64_t address, void *into, size_t size);
+
 /* Copies a string. False too if it is longer. */
 bool te_access_text(uint64_t address, char *into, size_t size);
 

@@ -15,6 +15,7 @@ enum {
   TE_RUNTIME_STACK = 128 << 10,
   TE_SIGNAL_STACK = 64 << 10,
   TE_OWNED_SIGNALS = 4,
+  TE_RED_ZONE = 128,
   TE_TRAP_FLAG = 0x100
 };
 

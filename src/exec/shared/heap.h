@@ -1,60 +1,53 @@
-/* The program's heap blocks: a search tree that the preloaded wrappers of malloc write and the runtime reads.
- *
- * A tile instruction may run in a signal handler that has interrupted malloc, so the reader takes no lock. It
- * reads `version` before and after, and no node is ever unmapped. */
+/* What the heap library, which --check preloads, shares with the runtime of its process. */
 #ifndef TE_EXEC_SHARED_HEAP_H
 #define TE_EXEC_SHARED_HEAP_H
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/page.h"
+#include "core/memory.h"
+#include "exec/shared/blocks.h"
 
-enum { TE_HEAP_STACK_WORDS = 8, TE_HEAP_FRAMES = 12 };
+/* The library asks by arch_prctl, with codes that Linux refuses. */
+typedef enum te_library_request {
+  TE_REQUEST_HEAP = 0x7E01, /* returns the address of the te_heap */
+  TE_REQUEST_RETURN         /* ends a call of `tell_races`, and takes its argument */
+} te_library_request;
 
-/* The stack at a call. Nothing but the first word is sure to be a return address. */
-typedef struct te_heap_call {
-  uint64_t stack[TE_HEAP_STACK_WORDS]; /* the top */
-  uint64_t returns[TE_HEAP_FRAMES];    /* of the small frames that frame pointers lead to, up to a 0 */
-} te_heap_call;
+typedef enum te_page_kind {
+  TE_PAGE_OUTSIDE, /* of every module */
+  TE_PAGE_DATA,
+  TE_PAGE_CODE,
+  TE_PAGE_LIBRARY_CODE /* of the C and C++ libraries, which allocate for others */
+} te_page_kind;
 
-typedef struct te_heap_block {
-  uint64_t address, size;
-  uint32_t gap; /* the unused bytes that are known to follow */
-  bool freed;
-  te_heap_call call; /* that allocated it, or freed it; all zero if that is not known */
-} te_heap_block;
+typedef enum te_heap_owner { TE_HEAP_UNSEEN, TE_HEAP_GLIBC, TE_HEAP_SANITIZER } te_heap_owner;
 
-/* A treap by address. A node's priority is a hash of its address. */
-typedef struct te_heap_node {
-  struct te_heap_node *children[2];
-  te_heap_block block;
-} te_heap_node;
+typedef struct te_tile_access {
+  te_footprint rows;
+  te_access access;
+  uint64_t pc;
+} te_tile_access;
 
-/* All zero is empty. */
+enum { TE_MARKED_BYTES = 64 << 20 }; /* of one block: the rest may be meant to stay untouched */
+
 typedef struct te_heap {
-  _Atomic uint64_t version; /* odd while a writer is at work, which also keeps other writers out */
-  te_heap_node *root;
-  te_heap_node *spare; /* a list through children[0] */
-  bool used;           /* a block has been added */
+  /* The runtime writes these. */
+  bool wants_marker;
+  te_sparse page_kinds;
+  /* The library writes the rest. */
+  te_heap_owner owner;
+  uint64_t address_shadow; /* AddressSanitizer's offset, or 0 */
+  bool has_memory_shadow;  /* MemorySanitizer's */
+  /* With ThreadSanitizer. It is program code, so the runtime enters it as it would a signal's handler. */
+  void (*tell_races)(const te_tile_access *accesses, uint32_t count);
+  te_blocks blocks, stacks; /* of malloc and of makecontext */
+  /* A call is an index into this. Its word holds a return address, above the call that lies further in. */
+  te_cell calls[1 << TE_CALL_BITS];
 } te_heap;
 
-void te_heap_lock(te_heap *heap);
-void te_heap_unlock(te_heap *heap);
-
-/* These three need the lock. */
-
-/* Blocks that it overlaps must have been freed unseen, and are dropped. Without memory, it is not tracked. */
-void te_heap_add(te_heap *heap, const te_heap_block *block);
-void te_heap_remove(te_heap *heap, uint64_t address);
-
-/* The block that starts at `address`, or NULL. */
-te_heap_block *te_heap_at(te_heap *heap, uint64_t address);
-
-/* The block that holds `address`, or whose gap does. False if there is none, or if a writer never lets go. */
-bool te_heap_find(const te_heap *heap, uint64_t address, te_heap_block *block);
-
-static inline bool te_heap_block_reaches(const te_heap_block *block, uint64_t address) {
-  return address - block->address < block->size + block->gap;
+static inline te_page_kind te_kind_of_page(te_heap *heap, uint64_t address) {
+  return (te_page_kind)te_cell_get(te_sparse_cell(&heap->page_kinds, address / TE_PAGE_BYTES, false));
 }
+
+enum { TE_CALL_DEPTH = 12 };
 
 #endif

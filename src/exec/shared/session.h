@@ -5,6 +5,7 @@
 #ifndef TE_EXEC_SHARED_SESSION_H
 #define TE_EXEC_SHARED_SESSION_H
 
+#include "exec/shared/variables.h"
 #include "observe/findings.h"
 #include "observe/stats.h"
 #include "report/message.h"
@@ -102,6 +103,22 @@ typedef struct te_verdict {
   te_site related; /* the finding's own or, if that lies in the C++ library, the call that led there */
 } te_verdict;
 
+/* The tile loads and stores that --check could not check in some way. */
+typedef enum te_unchecked_kind {
+  TE_UNCHECKED_STACK, /* the bounds, in this and the next two */
+  TE_UNCHECKED_STATIC,
+  TE_UNCHECKED_MAPPING,
+  TE_UNCHECKED_UNWRITTEN,
+  TE_UNCHECKED_EXCUSED,
+  TE_UNCHECKED_RACES,
+  TE_UNCHECKED_KINDS
+} te_unchecked_kind;
+
+typedef struct te_unchecked {
+  uint64_t count;
+  te_site first;
+} te_unchecked;
+
 /* One thread writes a slot at a time. The next one adds to what is there. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the ends of the ring are kept apart */
 typedef struct te_thread_slot {
@@ -109,6 +126,8 @@ typedef struct te_thread_slot {
   alignas(64) _Atomic uint64_t ring_head; /* bytes ever written, and ever drained */
   alignas(64) _Atomic uint64_t ring_tail;
   te_verdict verdict;
+  te_variables_answer answer;
+  te_unchecked unchecked[TE_UNCHECKED_KINDS];
   te_findings findings;
   te_counter counters[TE_SESSION_COUNTERS];
 } te_thread_slot;
@@ -149,7 +168,10 @@ typedef enum te_message_kind {
   TE_MESSAGE_FAULT,
   TE_MESSAGE_SIGILL,
   TE_MESSAGE_FINDING,
-  TE_MESSAGE_MODULE,     /* `site` names a new module, which the parent should open while it exists */
+  TE_MESSAGE_MODULE, /* `site` names a new module, which the parent should open while it exists */
+  TE_MESSAGE_STATIC, /* these three ask what lies at `site`, and are answered in the slot */
+  TE_MESSAGE_THREAD_LOCAL,
+  TE_MESSAGE_FRAME,
   TE_MESSAGE_UNEMULATED, /* the program in `text` is about to be run without the runtime */
   TE_MESSAGE_FATAL       /* the process exits with 125, for the reason in `text` */
 } te_message_kind;
@@ -167,6 +189,10 @@ typedef struct te_message {
       uint32_t slot;                       /* for the verdict */
       te_site callers[TE_SESSION_CALLERS]; /* that led to finding.related, innermost first, up to a 0 */
     };
+    struct {
+      uint32_t slot;
+      uint64_t offset; /* from FS */
+    } question;
     char text[TE_SESSION_PATH];
   };
 } te_message;

@@ -8,30 +8,37 @@ static bool holds_row(const te_allocation *allocation, const te_footprint *footp
          footprint->row_bytes <= allocation->size - offset;
 }
 
-void te_check_bounds_from(te_checker *checker, te_site site, uint64_t base, const te_footprint *footprint,
-                          te_access access) {
+te_noted_allocation te_note_allocation(const te_allocation *allocation) {
+  te_noted_allocation noted = {allocation->kind, allocation->address, allocation->size, ""};
+  if (allocation->name) memcpy(noted.name, allocation->name, sizeof noted.name);
+  return noted;
+}
+
+te_bounds te_check_bounds_from(te_checker *checker, te_site site, uint64_t base,
+                               const te_footprint *footprint, te_access access) {
   const te_check_host *host = checker->host;
   te_allocation allocation;
   if (footprint->rows == 0 || !host->find_allocation || !te_log_wants(&checker->log, TE_CODE_OUT_OF_BOUNDS) ||
       !host->find_allocation(host->context, base, &allocation))
-    return;
+    return TE_BOUNDS_UNKNOWN;
   /* Unless the stride is so large that the rows wrap round, the first and last enclose the rest. */
   if (footprint->stride == (int32_t)footprint->stride && holds_row(&allocation, footprint, 0) &&
       holds_row(&allocation, footprint, footprint->rows - 1))
-    return;
+    return TE_BOUNDS_KEPT;
   for (uint32_t row = 0; row < footprint->rows; row++) {
     if (holds_row(&allocation, footprint, row)) continue;
-    te_log_finding(
-        &checker->log,
-        &(te_finding){TE_FINDING_ROW_OUTSIDE, site, allocation.site,
-                      .row_outside = {allocation.kind, access, row, footprint->row_bytes,
-                                      te_row_address(footprint, row), allocation.address, allocation.size}});
-    return;
+    te_log_finding(&checker->log,
+                   &(te_finding){TE_FINDING_ROW_OUTSIDE, site, allocation.site,
+                                 .row_outside = {te_note_allocation(&allocation), access, row,
+                                                 footprint->row_bytes, te_row_address(footprint, row)}});
+    return TE_BOUNDS_BROKEN;
   }
+  return TE_BOUNDS_KEPT;
 }
 
-void te_check_bounds(te_checker *checker, te_site site, const te_footprint *footprint, te_access access) {
-  te_check_bounds_from(checker, site, footprint->address, footprint, access);
+te_bounds te_check_bounds(te_checker *checker, te_site site, const te_footprint *footprint,
+                          te_access access) {
+  return te_check_bounds_from(checker, site, footprint->address, footprint, access);
 }
 
 void te_check_result_destroyed(te_checker *checker, te_result_state *result, te_noted_register holder,
@@ -66,7 +73,7 @@ void te_checker_wrote(te_checker *checker, te_space space, uint64_t address, uin
 }
 
 void te_checker_read(te_checker *checker, te_space space, uint64_t address, uint64_t size) {
-  if (space == TE_SPACE_TILE && address < TE_TILES) te_result_read(&checker->state.amx.tiles[address].result);
+  if (space == TE_SPACE_TILE && address < TE_TILES) te_check_tile_read(checker, (uint32_t)address);
   if (within_registers(space, address, size))
     te_check_registers_read(checker, (uint32_t)address, (uint32_t)size);
 }

@@ -9,8 +9,13 @@
 typedef struct te_allocation {
   te_allocation_kind kind;
   uint64_t address, size;
-  te_site site; /* where it was allocated or freed, or 0 */
+  te_site site;     /* where it was allocated or freed, or 0 */
+  const char *name; /* TE_NAME_BYTES that hold a variable's name, or NULL */
 } te_allocation;
+
+te_noted_allocation te_note_allocation(const te_allocation *allocation);
+
+typedef enum te_bounds { TE_BOUNDS_UNKNOWN, TE_BOUNDS_KEPT, TE_BOUNDS_BROKEN } te_bounds;
 
 /* Which thread last loaded which configuration from where. Threads share it without a lock. All zero is
  * empty. */
@@ -34,6 +39,7 @@ typedef struct te_check_host {
    * shadow behind get_undefined and set_undefined. */
   bool sees_all;
   bool any_undefined;            /* global memory has had an undefined byte */
+  bool has_marker;               /* new memory is filled with the marker of marker.h, and no shadow is kept */
   te_config_loads *config_loads; /* shared by all threads */
   void *context;
   /* The allocation that an access starting at `address` is meant for. False if that is not known. */
@@ -41,6 +47,10 @@ typedef struct te_check_host {
   /* Bit i stands for the byte at address + i, and is set if that is undefined. `size` is at most 64. */
   uint64_t (*get_undefined)(void *context, bool local, uint64_t address, uint32_t size);
   void (*set_undefined)(void *context, bool local, uint64_t address, uint32_t size, uint64_t mask);
+  /* Tells of each tile load, tile store and STTILECFG that has completed in one step. */
+  void (*accessed)(void *context, const te_op *op, const te_footprint *rows, te_bounds bounds);
+  /* Tells of a result that has garbage from this load, in rows or columns that are taken to be unused. */
+  void (*excused)(void *context, te_site load);
   /* A number that the sites of one executable or library share. */
   uint64_t (*module_of)(void *context, te_site site);
 } te_check_host;
@@ -64,7 +74,7 @@ void te_checker_read(te_checker *checker, te_space space, uint64_t address, uint
 void te_warn_of_notes(const te_finding_log *log, const te_machine *machine, const te_event *event);
 
 /* Reports out-of-bounds if a row leaves the allocation that row 0 is meant for. */
-void te_check_bounds(te_checker *checker, te_site site, const te_footprint *footprint, te_access access);
+te_bounds te_check_bounds(te_checker *checker, te_site site, const te_footprint *footprint, te_access access);
 
 /* The low `count` bits, up to all 64. */
 static inline uint64_t te_low_bits(uint32_t count) {

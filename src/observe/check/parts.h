@@ -11,8 +11,18 @@ void te_check_xe(te_checker *checker, const te_machine *machine, const te_event 
 void te_check_alignment(te_checker *checker, const te_machine *machine, const te_event *event);
 
 /* te_check_bounds, for the allocation that `base` is meant for. */
-void te_check_bounds_from(te_checker *checker, te_site site, uint64_t base, const te_footprint *footprint,
-                          te_access access);
+te_bounds te_check_bounds_from(te_checker *checker, te_site site, uint64_t base,
+                               const te_footprint *footprint, te_access access);
+
+/* Something other than a multiply takes a tile's contents. */
+void te_check_tile_read(te_checker *checker, uint32_t number);
+
+/* garbage.c. Follows unwritten memory from the operands of a tile multiply into its result. Returns how many
+ * rows, from the first, are free of it. */
+uint32_t te_follow_garbage(te_checker *checker, const te_machine *machine, const te_op *op);
+
+/* garbage.c. Reports the garbage in a result that is being read, or else marks its bytes as undefined. */
+void te_judge_garbage(te_checker *checker, te_tile_state *tile);
 
 /* Accesses to Xe registers by something other than an instruction. */
 void te_check_registers_set(te_checker *checker, uint32_t offset, uint32_t size);

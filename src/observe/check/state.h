@@ -2,6 +2,7 @@
 #ifndef TE_OBSERVE_CHECK_STATE_H
 #define TE_OBSERVE_CHECK_STATE_H
 
+#include "observe/findings.h"
 #include "observe/spills.h"
 
 /* The result of a multiply, until something reads it. */
@@ -11,15 +12,37 @@ typedef struct te_result_state {
   te_site useful_site; /* the last multiply into this place whose result was read */
 } te_result_state;
 
-typedef struct te_tile_state {
+/* The garbage in the rows of a result, or in its columns. The masks have a bit for each of these lines. */
+typedef struct te_stain {
+  uint16_t all;     /* the lines of the tile's shape */
+  uint16_t garbage; /* that unwritten memory has gone into */
+  uint16_t data;    /* that written values other than zero have gone into */
+  te_finding cause; /* of the first line with garbage */
+} te_stain;
+
+/* All of this is forgotten when the tile is overwritten. */
+typedef struct te_tile_history {
   bool unwritten; /* since the configuration zeroed it */
-  bool loaded;    /* it holds what the load below fetched */
+  bool empty;     /* that, or zeroed by an instruction */
+  bool loaded;    /* it holds what its last load fetched */
+  bool suspect;   /* it may hold the marker in single elements, which depends on their type */
+  bool summed;    /* a multiply has added to it */
+  bool stained;   /* its `rows` and `columns` are valid */
+  bool at_edge;   /* it shares a factor with an earlier accumulator */
+  bool idle;      /* its `unloaded` is valid */
+  uint8_t fed;    /* a bit for each accumulator that it has been a factor of */
+} te_tile_history;
+
+typedef struct te_tile_state {
+  te_tile_history history;
   bool any_undefined;
   uint64_t address;
   int64_t stride;
   te_site load_site;
   te_result_state result;
   uint64_t undefined[TE_TILE_ROWS]; /* a bit for each byte */
+  te_stain rows, columns;
+  te_finding unloaded; /* of a multiply of empty tiles, which is wrong only if its result is read */
 } te_tile_state;
 
 /* The configuration that a module loaded and has not released. */

@@ -4,50 +4,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Prints nothing for an unknown site. */
-static void print_at(FILE *out, const te_scene *scene, const char *before, te_site site) {
-  if (!site) return;
-  fputs(before, out);
-  te_print_site(out, scene, site);
-}
-
 static void print_register(FILE *out, te_noted_register holder) {
   fprintf(out, "%s%" PRIu32,
           holder.space == TE_SPACE_TILE  ? "tmm"
           : holder.space == TE_SPACE_ZMM ? "zmm"
                                          : "r",
           holder.number);
-}
-
-static void print_allocation(FILE *out, const te_scene *scene, const te_finding *finding) {
-  const uint64_t address = finding->row_outside.address, size = finding->row_outside.size;
-  const te_allocation_kind kind = finding->row_outside.allocation;
-  const te_buffer *buffer = scene->guest ? te_guest_buffer_holding(scene->guest, address, size) : NULL;
-  if (buffer) {
-    fprintf(out, "the %" PRIu64 "-byte buffer '", size);
-    te_print_safe(out, buffer->declared.name);
-    fputc('\'', out);
-    return;
-  }
-  fprintf(out, "the %" PRIu64 "-byte %s at %#" PRIx64, size,
-          kind == TE_ALLOCATION_BUFFER ? "buffer" : "heap block", address);
-  print_at(out, scene, kind == TE_ALLOCATION_FREED ? ", freed at " : ", allocated at ", finding->related);
-}
-
-void te_row_outside_words(FILE *out, const te_scene *scene, const te_finding *finding) {
-  const te_row_outside_finding *row = &finding->row_outside;
-  const int64_t offset = (int64_t)(row->row_address - row->address);
-  fprintf(out, "row %" PRIu32 " %s %" PRIu32 " byte%s at offset %" PRId64 " of ", row->row,
-          row->access == TE_ACCESS_WRITE ? "writes" : "reads", row->row_bytes, row->row_bytes == 1 ? "" : "s",
-          offset);
-  print_allocation(out, scene, finding);
-  if (row->allocation == TE_ALLOCATION_FREED)
-    fputs("; keep the block until the kernel has finished with it", out);
-  else if (offset < 0)
-    fputs("; that is before its start: check the address and the stride", out);
-  else
-    fputs("; that runs past its end: give a tail a shape of its own, pad the allocation, or check the stride",
-          out);
 }
 
 /* "A[3,20] in tmm1, from [a + 232]". */
@@ -66,11 +28,7 @@ static void print_element(FILE *out, const te_scene *scene, const te_noted_eleme
   }
 }
 
-void te_undefined_operand_words(FILE *out, const te_scene *scene, const te_finding *finding) {
-  const te_noted_element *element = &finding->undefined_operand.element;
-  fputs("memory that was never written becomes ", out);
-  print_element(out, scene, element);
-  print_at(out, scene, ", and is used at ", finding->related);
+static void print_cure(FILE *out, const te_noted_element *element) {
   if (element->operand == 'C')
     fputs("; clear the accumulator instead of loading it, or initialize the memory", out);
   else if (element->meets_padding)
@@ -79,10 +37,32 @@ void te_undefined_operand_words(FILE *out, const te_scene *scene, const te_findi
     fputs("; initialize the memory, or load a smaller shape", out);
 }
 
+void te_undefined_operand_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  const te_noted_element *element = &finding->undefined_operand.element;
+  fputs("memory that was never written becomes ", out);
+  print_element(out, scene, element);
+  te_print_at(out, scene, ", and is used at ", finding->related);
+  print_cure(out, element);
+}
+
+void te_stored_garbage_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  const te_stored_garbage_finding *found = &finding->stored_garbage;
+  fprintf(out, "bytes %u-%u of row %u were never written", found->first_byte, found->last_byte, found->row);
+  if (found->allocation.kind != TE_ALLOCATION_UNKNOWN) {
+    fprintf(out, ", at offset %" PRId64 " of ",
+            (int64_t)(found->element.address - found->allocation.address));
+    te_print_allocation(out, scene, &found->allocation, finding->related);
+  }
+  fputs("; they become ", out);
+  print_element(out, scene, &found->element);
+  te_print_at(out, scene, ", and reach a stored result through the multiply at ", finding->also_related);
+  print_cure(out, &found->element);
+}
+
 void te_unloaded_tile_words(FILE *out, const te_scene *scene, const te_finding *finding) {
   fprintf(out, "tmm%" PRIu32 " is used as %c, but nothing has been loaded into it since ldtilecfg zeroed it",
           finding->unloaded_tile.tile, finding->unloaded_tile.operand);
-  print_at(out, scene, " at ", finding->related);
+  te_print_at(out, scene, " at ", finding->related);
   fputs("; load it after the configuration, or check the tile's number", out);
 }
 
@@ -101,7 +81,7 @@ void te_zero_stride_words(FILE *out, const te_scene *scene, const te_finding *fi
   fputs("the tile at ", out);
   te_print_address(out, finding->zero_stride.address, scene->guest);
   fprintf(out, " was stored with stride %" PRId64, stride);
-  print_at(out, scene, " at ", finding->related);
+  te_print_at(out, scene, " at ", finding->related);
   fprintf(out,
           " and is loaded with stride 0, so every row of tmm%" PRIu32
           " is a copy of row 0; load it with stride %" PRId64,
@@ -125,7 +105,7 @@ void te_nan_times_zero_words(FILE *out, const te_scene *scene, const te_finding 
           finding->nan_times_zero.infinite ? "an infinity" : "a NaN",
           element->meets_padding ? "that pads" : "in", operand == 'A' ? 'B' : 'A');
   print_element(out, scene, element);
-  print_at(out, scene, ", loaded at ", finding->related);
+  te_print_at(out, scene, ", loaded at ", finding->related);
   if (element->meets_padding)
     fprintf(out, "; pad the K tail of %c with zeros too", operand);
   else
@@ -147,7 +127,7 @@ void te_lost_result_words(FILE *out, const te_scene *scene, const te_finding *fi
   fprintf(out, "%s destroys ", te_opcode_valid(opcode) ? te_ops[opcode].mnemonic : "this");
   print_register(out, finding->lost_result.holder);
   fputs(" while nothing has read the result of the multiply", out);
-  print_at(out, scene, " at ", finding->related);
+  te_print_at(out, scene, " at ", finding->related);
   if (opcode == TILEEMU_OP_LDTILECFG)
     fputs("; ldtilecfg zeroes every tile: store the accumulators before it and load them again after", out);
   else if (opcode == TILEEMU_OP_DPAS)
@@ -172,7 +152,7 @@ static void print_module_and_site(FILE *out, const te_scene *scene, te_site site
 
 void te_foreign_config_words(FILE *out, const te_scene *scene, const te_finding *finding) {
   fputs("the tile configuration", out);
-  print_at(out, scene, " loaded at ", finding->also_related);
+  te_print_at(out, scene, " loaded at ", finding->also_related);
   fprintf(out, " has been %s by another module, ",
           finding->foreign_config.released ? "released" : "replaced");
   print_module_and_site(out, scene, finding->related);

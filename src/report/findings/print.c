@@ -7,6 +7,12 @@ static te_finding_words *const words[TE_FINDING_KIND_COUNT] = {
 #include "observe/findings.def"
 };
 
+void te_print_at(FILE *out, const te_scene *scene, const char *before, te_site site) {
+  if (!site) return;
+  fputs(before, out);
+  te_print_site(out, scene, site);
+}
+
 void te_print_finding_message(FILE *out, const te_scene *scene, const te_finding *finding) {
   words[finding->kind](out, scene, finding);
 }

@@ -1,4 +1,5 @@
 /* Hands the signals that are due to the program, as the kernel would on its way back to user mode. */
+#include "exec/runtime/check/sanitizers.h"
 #include "exec/runtime/cpu/undefined.h"
 #include "exec/runtime/linux/frame.h"
 #include "exec/runtime/linux/signals.h"
@@ -86,6 +87,7 @@ void te_deliver_due(te_exec_thread *thread) {
   if (has_fault) deliver_fault(&d);
   if (signals->put_off.info.si_signo && signals->stage == TE_FAULT_NONE) deliver_put_off(&d, has_fault);
   for (uint32_t i = 0; i < TE_OWNED_SIGNALS && signals->stage == TE_FAULT_NONE; i++) deliver_held(&d, i);
+  if (signals->stage == TE_FAULT_NONE) d.place = te_tell_of_accesses(thread, d.place);
   te_return_to(thread, d.place);
   if (signals->borrows_fs) TE_SYSTEM(arch_prctl, ARCH_SET_FS, signals->program_fs);
   signals->borrows_fs = false;

@@ -7,7 +7,6 @@
 #include "exec/runtime/tiles/state.h"
 
 enum {
-  RED_ZONE = 128,
   FIRST_MAGIC = 0x46505853,
   END_MAGIC = 0x46505845,
   CONTEXT_FLAGS = 7,         /* it has XSAVE state, and SS, which is restored strictly */
@@ -94,7 +93,7 @@ bool te_push_frame(te_exec_thread *thread, const te_signal_fault *signal, const 
   const uint64_t components = frame_components(thread), bottom = te_address(alternate.ss_sp);
   const bool nested = te_on_alternate_stack(thread, registers[TE_RSP]),
              switches = (action->flags & SA_ONSTACK) && alternate.ss_size && !nested;
-  const uint64_t top = switches ? bottom + alternate.ss_size : registers[TE_RSP] - RED_ZONE;
+  const uint64_t top = switches ? bottom + alternate.ss_size : registers[TE_RSP] - TE_RED_ZONE;
   uint64_t state =
                (top - te_xstate_size(components, false) - sizeof(uint32_t)) & -(uint64_t)alignof(te_xstate),
            address = frame_below(state);
@@ -103,6 +102,7 @@ bool te_push_frame(te_exec_thread *thread, const te_signal_fault *signal, const 
     state = te_address(te_thread_spare(thread));
     address = frame_below(top);
   }
+  if (!switches && (components & TE_XCR0(TILE_DATA))) te_check_signal_frame(thread, place.pc, address);
   if ((nested || switches) && address - bottom >= alternate.ss_size) return false;
   kernel_frame frame = describe(thread, signal, place, mask);
   frame.restorer = action->restorer;

@@ -1,11 +1,13 @@
 /* Linux's permission to use tile data. The errors are those of arch/x86/kernel/fpu/xstate.c. */
 #include "exec/runtime/access.h"
 #include "exec/runtime/channel/channel.h"
+#include "exec/runtime/check/sanitizers.h"
 #include "exec/runtime/cpu/cpuid.h"
 #include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/tiles/state.h"
 #include <asm/prctl.h>
 #include <errno.h>
+#include <sched.h>
 
 enum { GET_SUPPORTED = 0x1021, GET_PERMITTED = 0x1022, REQUEST_PERMISSION = 0x1023 };
 enum { ENABLE_SHADOW_STACK = 0x5001 };
@@ -79,6 +81,10 @@ int64_t te_syscall_arch_prctl(const te_syscall *call) {
     te_channel_flag(result == 0 ? TE_SESSION_ASKED_PERMISSION : TE_SESSION_REFUSED_PERMISSION);
     return result;
   }
+  case TE_REQUEST_HEAP:
+    return te_watch_heap();
+  case TE_REQUEST_RETURN:
+    return te_return_from_telling(call);
   case ARCH_SET_FS:
     te_runtime.library_starts = false;
     return TE_NATIVE;
@@ -98,8 +104,14 @@ int64_t te_syscall_arch_prctl(const te_syscall *call) {
   }
 }
 
+/* LeakSanitizer stops the program from a task of its own, which never uses the tiles, and goes on if Linux
+ * refuses its stack. */
+static bool is_leak_checker(const te_exec_thread *thread) {
+  return (thread->clone_flags & (CLONE_UNTRACED | CLONE_VM | CLONE_THREAD)) == (CLONE_UNTRACED | CLONE_VM);
+}
+
 bool te_permits_stack(te_exec_thread *thread, uint64_t size, uint64_t pc) {
   if (!granted || !is_too_small(size)) return true;
-  report_small_stack(thread, pc, size);
+  if (!is_leak_checker(thread)) report_small_stack(thread, pc, size);
   return !enforces_stack_size();
 }

@@ -16,11 +16,14 @@ te_module *te_module_at(uint64_t address) {
 }
 
 void te_modules_unmapped(uint64_t start, uint64_t end) {
-  for (te_module **link = &modules; *link;)
-    if (start <= (*link)->start && end >= (*link)->end)
+  for (te_module **link = &modules; *link;) {
+    if (start <= (*link)->start && end >= (*link)->end) {
+      te_unwatch_module(*link);
       *link = (*link)->next;
-    else
+    } else {
       link = &(*link)->next;
+    }
+  }
 }
 
 te_site te_site_at(uint64_t address) {
@@ -83,7 +86,7 @@ static bool has_go_note(const te_elf_headers *headers, const uint8_t *image, uin
 }
 
 static te_module *record(const te_elf_headers *headers, uint64_t bias, const char *path) {
-  te_module found = {.start = UINT64_MAX, .bias = bias, .entry = bias + headers->file.e_entry};
+  te_module found = {.start = UINT64_MAX, .bias = bias};
   for (const Elf64_Phdr *segment = headers->segments; segment < headers->segments + headers->file.e_phnum;
        segment++) {
     if (segment->p_type != PT_LOAD) continue;
@@ -134,7 +137,7 @@ bool te_module_add(const te_code_mapping *mapping) {
   te_module *module = record(&headers, mapping->start - te_page_of(code->p_vaddr),
                              te_name_of_file(mapping->file, mapping->name));
   module->is_go = has_go_note(&headers, image, size);
-  te_watch_module(module);
+  te_watch_module(module, mapping->start, mapping->end);
   const te_sensitive_set found = te_screen_code(&search, module->bias + code->p_vaddr);
   if (found & (TE_SENSITIVE(CPUID) | TE_SENSITIVE(XGETBV)) && !module->is_system &&
       te_should_see_target(module, &search))

@@ -10,10 +10,9 @@ typedef struct te_module {
   const char *path, *name; /* the name is the last part of the path */
   uint64_t start, end;     /* of all its segments */
   uint64_t bias;           /* an address in memory, less that in the file */
-  uint64_t entry;
-  bool is_system;   /* the dynamic linker or the C library, which see the host's CPU */
-  bool sees_target; /* its CPUID shows AVX-512 and the model, as well as AMX */
-  bool is_go;       /* it has a heap that malloc knows nothing of */
+  bool is_system;          /* the dynamic linker or the C library, which see the host's CPU */
+  bool sees_target;        /* its CPUID shows AVX-512 and the model, as well as AMX */
+  bool is_go;              /* it has a heap that malloc knows nothing of */
   bool has_number;
   uint32_t number; /* in sites */
 } te_module;

@@ -1,78 +1,109 @@
-/* Tells the monitor of the program's heap and modules, and the parent of each new finding. */
+/* Tells the monitor of the program's memory and modules, and the parent of each new finding. */
 #include "exec/runtime/tiles/watch.h"
-#include "exec/runtime/access.h"
 #include "exec/runtime/channel/channel.h"
-#include <string.h>
+#include "exec/runtime/check/memory.h"
+#include "exec/runtime/check/sanitizers.h"
+#include "exec/runtime/tiles/tiles.h"
+#include <asm/prctl.h>
+#include <errno.h>
 
-static const te_heap *heap;
+static te_heap *const heap = &te_watched_heap;
 static bool has_collected_heap;
 static te_config_loads config_loads;
 
-void te_watch_module(const te_module *module) {
-  if (!heap && strcmp(module->path, te_runtime.options.heap_library) == 0) heap = te_pointer(module->entry);
-  has_collected_heap |= module->is_go;
+static bool wants(te_finding_code code) {
+  return te_runtime.options.check && !(te_runtime.options.disabled_findings >> code & 1);
 }
 
-static void note_unknown_heap(void) {
-  if (*te_runtime.options.heap_library) te_channel_flag(TE_SESSION_HEAP_UNKNOWN);
-}
-
-/* The site is left for `admit`, since it takes the lock to find one. */
-static bool find_allocation(void *context, uint64_t address, te_allocation *allocation) {
-  te_heap_block *block = &((te_exec_thread *)context)->watch.block;
-  if (!heap || !heap->used || has_collected_heap) note_unknown_heap();
-  if (!heap || !te_heap_find(heap, address, block)) return false;
-  *allocation = (te_allocation){block->freed ? TE_ALLOCATION_FREED : TE_ALLOCATION_HEAP, block->address,
-                                block->size, 0};
-  return true;
+static void mark_pages(uint64_t start, uint64_t end, te_page_kind kind, bool only_new) {
+  for (uint64_t at = te_page_of(start); at < end; at += TE_PAGE_BYTES) {
+    te_cell *word = te_sparse_cell(&heap->page_kinds, at / TE_PAGE_BYTES, true);
+    if (!only_new || te_cell_get(word) == TE_PAGE_OUTSIDE) te_cell_set(word, kind);
+  }
 }
 
 static bool allocates_for_others(const te_module *module) {
-  return module->is_system || strstr(module->path, "/libstdc++.so") || strstr(module->path, "/libc++");
+  return module->is_system || te_starts_with(module->name, "libstdc++.so") ||
+         te_starts_with(module->name, "libc++");
 }
 
-/* A direct call, or one through the global offset table. */
-static bool follows_call(uint64_t address) {
-  uint8_t code[6];
-  return te_access_read(address - sizeof code, code, sizeof code) &&
-         (code[1] == 0xE8 || (code[0] == 0xFF && code[1] == 0x15));
+void te_watch_module(const te_module *module, uint64_t code_start, uint64_t code_end) {
+  if (!te_runtime.options.check) return;
+  has_collected_heap |= module->is_go;
+  te_variables_add(module);
+  mark_pages(module->start, module->end, TE_PAGE_DATA, true);
+  mark_pages(code_start, code_end, allocates_for_others(module) ? TE_PAGE_LIBRARY_CODE : TE_PAGE_CODE, false);
 }
 
-/* Looks past operator new and the like, whose frames are a few words, for the code that called them. */
-static te_site site_of_call(const te_heap_call *call) {
-  uint64_t caller = call->stack[0];
-  if (!caller) return 0;
-  te_lock();
-  for (uint32_t i = 0; i < TE_HEAP_STACK_WORDS; i++) {
-    const te_module *module = te_module_at(call->stack[i]);
-    if (!module || allocates_for_others(module) || (i > 0 && !follows_call(call->stack[i]))) continue;
-    caller = call->stack[i];
-    break;
-  }
-  const te_site site = te_site_at(caller - 1);
-  te_unlock();
-  return site;
+void te_unwatch_module(const te_module *module) {
+  if (!te_runtime.options.check) return;
+  mark_pages(module->start, module->end, TE_PAGE_OUTSIDE, false);
+  te_variables_drop(module);
 }
 
-/* Only the parent, which reads the debug information, can tell which of these are the C++ library's. */
-static void find_callers(const te_heap_call *call, te_site callers[TE_SESSION_CALLERS]) {
-  te_lock();
-  for (uint32_t i = 0; i < te_at_most(TE_HEAP_FRAMES, TE_SESSION_CALLERS); i++) {
-    if (!call->returns[i] || !te_module_at(call->returns[i]) || !follows_call(call->returns[i])) break;
-    callers[i] = te_site_at(call->returns[i] - 1);
-  }
-  te_unlock();
+int64_t te_watch_heap(void) {
+  if (!*te_runtime.options.heap_library) return -EINVAL;
+  heap->wants_marker = wants(TE_CODE_UNINITIALIZED);
+  return (int64_t)te_address(heap);
 }
 
-/* Only the parent knows the source lines that suppressions name. It also prints the finding at once, since
- * the mistake may keep the program from ever ending. */
+static void note_unknown_heap(void) {
+  if (*te_runtime.options.heap_library && (heap->owner == TE_HEAP_UNSEEN || has_collected_heap))
+    te_channel_flag(TE_SESSION_HEAP_UNKNOWN);
+}
+
+static bool find_allocation(void *context, uint64_t address, te_allocation *allocation) {
+  te_exec_thread *thread = context;
+  thread->watch.region = te_find_allocation(thread, thread->tiles.step->pc, address, allocation);
+  if (allocation->kind == TE_ALLOCATION_UNKNOWN) return false;
+  thread->watch.offset = address - allocation->address;
+  return true;
+}
+
+static void count_unchecked(te_exec_thread *thread, te_unchecked_kind kind, te_site site) {
+  te_unchecked *unchecked = &thread->tiles.slot->unchecked[kind];
+  if (!unchecked->count++) unchecked->first = site;
+}
+
+/* Static memory starts as zeros, and so does a new mapping. */
+static bool would_see_unwritten(const te_thread_watch *watch) {
+  if (heap->has_memory_shadow || watch->region == TE_REGION_STATIC) return true;
+  return watch->host.has_marker && watch->region != TE_REGION_STACK &&
+         (watch->region != TE_REGION_HEAP || watch->offset < TE_MARKED_BYTES);
+}
+
+static void count_unknown_bounds(te_exec_thread *thread, te_site site) {
+  const te_memory_region region = thread->watch.region;
+  if (region == TE_REGION_OTHER)
+    count_unchecked(thread, TE_UNCHECKED_MAPPING, site);
+  else if (!heap->address_shadow)
+    count_unchecked(thread, region == TE_REGION_STACK ? TE_UNCHECKED_STACK : TE_UNCHECKED_STATIC, site);
+}
+
+static void accessed(void *context, const te_op *op, const te_footprint *rows, te_bounds bounds) {
+  te_exec_thread *thread = context;
+  const te_access access = te_ops[op->opcode].action == TE_ACTION_LOAD ? TE_ACCESS_READ : TE_ACCESS_WRITE;
+  if (bounds == TE_BOUNDS_UNKNOWN && wants(TE_CODE_OUT_OF_BOUNDS)) count_unknown_bounds(thread, op->site);
+  if (bounds != TE_BOUNDS_BROKEN && heap->address_shadow) te_check_poison(thread, op->site, rows, access);
+  if (access == TE_ACCESS_READ && wants(TE_CODE_UNINITIALIZED) && !would_see_unwritten(&thread->watch))
+    count_unchecked(thread, TE_UNCHECKED_UNWRITTEN, op->site);
+  if (!wants(TE_CODE_DATA_RACE)) return;
+  if (heap->tell_races)
+    te_queue_access(thread, &(te_tile_access){*rows, access, thread->tiles.step->pc});
+  else if (thread->number > 1)
+    count_unchecked(thread, TE_UNCHECKED_RACES, op->site);
+}
+
+static void excused(void *thread, te_site load) {
+  if (wants(TE_CODE_UNINITIALIZED)) count_unchecked(thread, TE_UNCHECKED_EXCUSED, load);
+}
+
+/* Only the parent knows the source lines that suppressions name, and which callers are the C++ library's. It
+ * also prints the finding at once, since the mistake may keep the program from ever ending. */
 static bool admit(void *context, te_finding *finding) {
   te_exec_thread *thread = context;
   te_message message = {.kind = TE_MESSAGE_FINDING, .finding = *finding, .slot = thread->tiles.slot_index};
-  if (finding->kind == TE_FINDING_ROW_OUTSIDE) {
-    message.finding.related = site_of_call(&thread->watch.block.call);
-    find_callers(&thread->watch.block.call, message.callers);
-  }
+  if (te_find_callers(finding->related, message.callers)) message.finding.related = message.callers[0];
   te_verdict *verdict = &thread->tiles.slot->verdict;
   *verdict = (te_verdict){false, message.finding.related};
   te_channel_send(&message);
@@ -95,13 +126,28 @@ static uint64_t module_of(void *context, te_site site) {
   return te_site_module(site);
 }
 
-void te_watch_thread(te_exec_thread *thread) {
+static void start_checking(te_exec_thread *thread) {
   te_thread_watch *watch = &thread->watch;
-  if (!heap) note_unknown_heap();
-  watch->host = (te_check_host){.config_loads = &config_loads,
+  note_unknown_heap();
+  TE_SYSTEM(arch_prctl, ARCH_GET_FS, te_address(&watch->thread_pointer));
+  watch->region = TE_REGION_OTHER;
+  watch->walked_from = 0;
+  watch->host = (te_check_host){.any_undefined = heap->has_memory_shadow,
+                                .has_marker = heap->wants_marker && heap->owner == TE_HEAP_GLIBC,
+                                .config_loads = &config_loads,
                                 .context = thread,
                                 .find_allocation = find_allocation,
+                                .get_undefined = te_get_unwritten,
+                                .set_undefined = te_set_unwritten,
+                                .accessed = accessed,
+                                .excused = excused,
                                 .module_of = module_of};
+}
+
+void te_watch_thread(te_exec_thread *thread) {
+  te_thread_watch *watch = &thread->watch;
+  watch->queued = 0;
+  if (te_runtime.options.check) start_checking(thread);
   te_monitor_attach(&watch->monitor, &thread->machine,
                     &(te_monitor_setup){.stats = &thread->tiles.slot->stats,
                                         .log = log_of(thread),

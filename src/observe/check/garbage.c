@@ -1,0 +1,231 @@
+/* Follows garbage, which is memory that was never written, through tile multiplies to a stored result.
+ *
+ * Kernels compute whole tiles at the edge of a matrix, and ordinary code then takes only the rows and columns
+ * that exist. That code is not seen, so the shape of the garbage must tell: a row of A spoils a row of the
+ * result, a column of B a column, and only the last of those lines can be unused. */
+#include "core/amx/amx.h"
+#include "observe/check/marker.h"
+#include "observe/check/parts.h"
+#include <string.h>
+
+/* The last byte of each dword. Where data ends within a dword, its bytes may match the marker by chance. */
+#define SURE_BYTES UINT64_C(0x8888888888888888)
+
+/* An operand as the rows or the columns of its matrix. Each mask has a bit for each byte along the line. */
+typedef struct lines {
+  char operand;
+  bool are_columns;
+  uint32_t tile, count, element_bytes;
+  uint64_t garbage[TE_TILE_ROWS], data[TE_TILE_ROWS];
+} lines;
+
+typedef struct multiply {
+  te_checker *checker;
+  const te_machine *machine;
+  const te_op *op;
+} multiply;
+
+static te_tile_state *state_of(const multiply *step, uint32_t tile) {
+  return &step->checker->state.amx.tiles[tile];
+}
+
+static bool holds_garbage(const multiply *step, uint32_t number, tileemu_type type) {
+  const te_amx_state *amx = &step->machine->state.amx;
+  te_tile_state *tile = state_of(step, number);
+  if (tile->history.suspect && te_types[type].bits == 16)
+    tile->any_undefined |=
+        te_find_marked_halves(&amx->tiles[number], amx->config.rows[number], tile->undefined);
+  tile->history.suspect = false;
+  return tile->any_undefined;
+}
+
+static uint64_t nonzero_bytes(const te_row *row) {
+  const uint64_t low = UINT64_C(0x7F7F7F7F7F7F7F7F), gather = UINT64_C(0x0002040810204081);
+  uint64_t mask = 0, word;
+  for (uint32_t at = 0; at < TE_ROW_BYTES; at += sizeof word) {
+    memcpy(&word, row->bytes + at, sizeof word);
+    mask |= ((((word & low) + low) | word) & ~low) * gather >> 56 << at;
+  }
+  return mask;
+}
+
+/* Of a 16 by 16 matrix of 4-bit elements, by swapping ever smaller quarters. */
+static void transpose(uint64_t masks[TE_TILE_ROWS]) {
+  uint64_t low = UINT32_MAX;
+  for (uint32_t side = TE_TILE_ROWS / 2; side; side /= 2, low ^= low << 4 * side) {
+    for (uint32_t row = 0; row < TE_TILE_ROWS; row = (row + side + 1) & ~side) {
+      const uint64_t change = (masks[row] >> 4 * side ^ masks[row + side]) & low;
+      masks[row] ^= change << 4 * side;
+      masks[row + side] ^= change;
+    }
+  }
+}
+
+static lines lines_of(const multiply *step, char operand, uint32_t number, tileemu_type type, bool columns) {
+  const te_amx_state *amx = &step->machine->state.amx;
+  lines all = {.operand = operand,
+               .are_columns = columns,
+               .tile = number,
+               .count = columns ? amx->config.colsb[number] / 4U : amx->config.rows[number],
+               .element_bytes = te_types[type].bits / 8U};
+  memcpy(all.garbage, state_of(step, number)->undefined, sizeof all.garbage);
+  for (uint32_t row = 0; row < amx->config.rows[number]; row++)
+    all.data[row] = operand == 'C' ? 0 : nonzero_bytes(&amx->tiles[number].rows[row]) & ~all.garbage[row];
+  if (columns) {
+    transpose(all.garbage);
+    transpose(all.data);
+  }
+  return all;
+}
+
+/* The bytes of K at which a factor is not zero padding. Its unused lines have no say, if it has others. */
+static uint64_t unpadded(const lines *factor) {
+  uint64_t of_used = 0, of_all = 0;
+  for (uint32_t line = 0; line < factor->count; line++) {
+    of_all |= factor->garbage[line];
+    if (factor->data[line]) of_used |= factor->garbage[line] | factor->data[line];
+  }
+  return of_used ? of_used : of_all;
+}
+
+static te_finding cause_of(const multiply *step, const lines *from, uint32_t line, uint32_t along,
+                           bool meets_padding) {
+  const te_check_host *host = step->checker->host;
+  const te_tile_state *tile = state_of(step, from->tile);
+  const uint32_t row = from->are_columns ? along / 4 : line, k = along / from->element_bytes;
+  const uint32_t byte = from->are_columns ? line * 4 + along % 4 : along;
+  uint32_t last = byte;
+  while (last + 1 < TE_ROW_BYTES && tile->undefined[row] >> (last + 1) & 1) last++;
+  const bool loaded = tile->history.loaded;
+  te_allocation allocation;
+  if (!loaded || !host->find_allocation || !host->find_allocation(host->context, tile->address, &allocation))
+    allocation = (te_allocation){.kind = TE_ALLOCATION_UNKNOWN};
+  const te_noted_element element = {.operand = from->operand,
+                                    .holder = {TE_SPACE_TILE, from->tile},
+                                    .row = from->are_columns ? k : line,
+                                    .column = from->are_columns ? line : k,
+                                    .meets_padding = meets_padding,
+                                    .has_address = loaded && allocation.kind == TE_ALLOCATION_UNKNOWN,
+                                    .address = tile->address + (uint64_t)tile->stride * row + byte};
+  return (te_finding){TE_FINDING_STORED_GARBAGE, loaded ? tile->load_site : step->op->site, allocation.site,
+                      step->op->site,
+                      .stored_garbage = {te_note_allocation(&allocation), element, (uint8_t)row,
+                                         (uint8_t)byte, (uint8_t)last}};
+}
+
+/* Garbage counts at the bytes of `harmful`, and is explained as meeting zeros outside `met`. */
+static void add_lines(const multiply *step, te_stain *stain, const lines *from, uint64_t harmful,
+                      uint64_t met) {
+  const bool may_be_chance = step->checker->host->has_marker && from->element_bytes == 1;
+  for (uint32_t line = 0; line < from->count; line++) {
+    const uint64_t garbage = from->garbage[line] & harmful;
+    const uint16_t bit = (uint16_t)(1U << line);
+    if (from->data[line]) stain->data |= bit;
+    if (!(may_be_chance ? garbage & SURE_BYTES : garbage)) continue;
+    /* The first line with garbage is the likeliest to be used. */
+    if (!(stain->garbage & (2 * bit - 1))) {
+      const uint32_t along = (uint32_t)__builtin_ctzll(garbage) & -from->element_bytes;
+      stain->cause = cause_of(step, from, line, along, !(met >> along & te_low_bits(from->element_bytes)));
+    }
+    stain->garbage |= bit;
+  }
+}
+
+/* A column that is garbage from top to bottom does not spoil the rows that it crosses. */
+static void add_accumulator(const multiply *step, te_tile_state *sums, tileemu_type type) {
+  const uint32_t number = step->op->amx.tile;
+  lines rows = lines_of(step, 'C', number, type, false), columns = lines_of(step, 'C', number, type, true);
+  uint64_t crossing = 0;
+  for (uint32_t column = 0; column < columns.count; column++) {
+    if (columns.garbage[column] == te_low_bits(4 * rows.count))
+      crossing |= UINT64_C(0xF) << 4 * column;
+    else
+      columns.garbage[column] = 0;
+  }
+  const uint64_t whole = te_low_bits(4 * columns.count);
+  for (uint32_t row = 0; row < rows.count; row++)
+    if (rows.garbage[row] & ~crossing) rows.data[row] = whole & ~rows.garbage[row];
+  add_lines(step, &sums->rows, &rows, crossing == whole ? whole : ~crossing, UINT64_MAX);
+  add_lines(step, &sums->columns, &columns, UINT64_MAX, UINT64_MAX);
+}
+
+/* An integer that meets zero padding does no harm. A float may be a NaN, which no zero cancels. */
+static void add_factors(const multiply *step, te_tile_state *sums, const te_op_info *info) {
+  const lines a = lines_of(step, 'A', step->op->amx.a, info->a_type, false),
+              b = lines_of(step, 'B', step->op->amx.b, info->b_type, true);
+  const uint64_t uncancelled = te_types[info->a_type].type_class == TE_FLOAT ? UINT64_MAX : 0;
+  const uint64_t in_a = unpadded(&a), in_b = unpadded(&b);
+  add_lines(step, &sums->rows, &a, in_b | uncancelled, in_b);
+  add_lines(step, &sums->columns, &b, in_a | uncancelled, in_a);
+}
+
+/* Clean multiplies are not looked into, so every line counts as having had data from them. */
+static void start_stain(te_stain *stain, uint32_t count, bool summed) {
+  stain->all = (uint16_t)te_low_bits(count);
+  stain->garbage = 0;
+  stain->data = summed ? stain->all : 0;
+}
+
+uint32_t te_follow_garbage(te_checker *checker, const te_machine *machine, const te_op *op) {
+  const multiply step = {checker, machine, op};
+  const te_op_info *info = &te_ops[op->opcode];
+  const te_tile_shape shape = te_shape_of(&machine->state.amx.config, op->amx.tile);
+  te_tile_state *sums = state_of(&step, op->amx.tile), *a = state_of(&step, op->amx.a),
+                *b = state_of(&step, op->amx.b);
+  const uint8_t own = (uint8_t)(1U << op->amx.tile);
+  const bool in_a = holds_garbage(&step, op->amx.a, info->a_type),
+             in_b = holds_garbage(&step, op->amx.b, info->b_type),
+             in_sums = sums->history.loaded && sums->any_undefined;
+  if (!sums->history.stained && (in_a || in_b || in_sums)) {
+    start_stain(&sums->rows, (uint32_t)shape.rows, sums->history.summed);
+    start_stain(&sums->columns, (uint32_t)shape.colsb / 4, sums->history.summed);
+    sums->history.stained = true;
+  }
+  sums->history.at_edge |= ((a->history.fed | b->history.fed) & ~own) != 0;
+  sums->history.summed = true;
+  a->history.fed |= own;
+  b->history.fed |= own;
+  if (!sums->history.stained) return (uint32_t)shape.rows;
+  if (in_sums) add_accumulator(&step, sums, info->result_type);
+  add_factors(&step, sums, info);
+  return sums->columns.garbage ? 0 : (uint32_t)__builtin_ctz(sums->rows.garbage | 1U << shape.rows);
+}
+
+/* Garbage that starts after a clean line, and goes on to a last line with nothing else in it. A buffer that
+ * is used again may have old data in the lines between. */
+static bool is_in_unused_lines(const te_stain *stain) {
+  const uint32_t clean = stain->all & ~stain->garbage, last = stain->all / 2U + 1;
+  return !stain->garbage || (clean && !(clean & (clean + 1)) && !(stain->data & last));
+}
+
+static bool is_all_garbage(const te_stain *stain) {
+  return stain->garbage == stain->all && !stain->data;
+}
+
+static void excuse(te_checker *checker, te_tile_state *tile) {
+  const te_check_host *host = checker->host;
+  uint64_t columns = 0;
+  for (uint32_t column = 0; column < TE_ROW_DWORDS; column++)
+    columns |= (tile->columns.garbage >> column & 1 ? UINT64_C(0xF) : 0) << 4 * column;
+  for (uint32_t row = 0; row < TE_TILE_ROWS; row++)
+    tile->undefined[row] = tile->rows.garbage >> row & 1 ? UINT64_MAX : columns;
+  tile->any_undefined = true;
+  if (host->excused)
+    host->excused(host->context, (tile->rows.garbage ? &tile->rows : &tile->columns)->cause.site);
+}
+
+void te_judge_garbage(te_checker *checker, te_tile_state *tile) {
+  const te_stain *rows = &tile->rows, *columns = &tile->columns;
+  if (!rows->garbage && !columns->garbage) return;
+  /* A block of several accumulators may reach past the matrix by a whole tile. */
+  const bool is_beyond = tile->history.at_edge && (is_all_garbage(rows) || is_all_garbage(columns));
+  const bool in_rows = !is_beyond && !is_in_unused_lines(rows),
+             in_columns = !is_beyond && !is_in_unused_lines(columns);
+  if (in_rows) te_log_finding(&checker->log, &rows->cause);
+  if (in_columns && !(in_rows && rows->cause.site == columns->cause.site))
+    te_log_finding(&checker->log, &columns->cause);
+  if (in_rows || in_columns)
+    tile->history.stained = false;
+  else
+    excuse(checker, tile);
+}

@@ -1,0 +1,65 @@
+/* Tells the marker from data that happens to look like it. */
+#include "observe/check/marker.h"
+#include <string.h>
+
+typedef uint16_t half_vector __attribute__((vector_size(16)));
+typedef uint32_t dword_vector __attribute__((vector_size(16)));
+
+enum { HALF = (uint16_t)TE_MARKER, HALVES = TE_ROW_BYTES / 2 };
+
+/* As a row that starts at an odd address has it. */
+#define SHIFTED_MARKER (TE_MARKER << 8 | TE_MARKER >> 24)
+
+bool te_may_hold_marker(const te_tile *tile, uint32_t rows) {
+  const uint8_t *at = (const uint8_t *)tile, *end = at + rows * TE_ROW_BYTES;
+  dword_vector hits = {0}, part;
+  for (; at < end; at += TE_ROW_BYTES) {
+    _Pragma("GCC unroll 4") for (uint32_t i = 0; i < TE_ROW_BYTES; i += sizeof part) {
+      memcpy(&part, at + i, sizeof part);
+      hits |= (dword_vector)((half_vector)part == HALF) | (dword_vector)(part == SHIFTED_MARKER);
+    }
+  }
+  return (hits[0] | hits[1] | hits[2] | hits[3]) != 0;
+}
+
+/* Any dword occurs in integer data now and then, so it takes two neighbours. */
+bool te_find_marked_dwords(const te_tile *tile, uint32_t rows, uint64_t found[TE_TILE_ROWS]) {
+  uint64_t equal[TE_TILE_ROWS + 2] = {0}, any = 0; /* with an empty row above and below */
+  for (uint32_t row = 0; row < rows; row++) {
+    for (uint32_t i = 0; i < TE_ROW_DWORDS; i++) {
+      const uint32_t dword = tile->rows[row].dwords[i];
+      if (dword == TE_MARKER || dword == SHIFTED_MARKER) equal[row + 1] |= UINT64_C(0xF) << 4 * i;
+    }
+  }
+  for (uint32_t row = 0; row < rows; row++) {
+    const uint64_t own = equal[row + 1];
+    any |= found[row] |= own & (own << 4 | own >> 4 | equal[row] | equal[row + 2]);
+  }
+  return any != 0;
+}
+
+/* Only random bits hold this NaN by chance, and those are full of huge values too. */
+static bool looks_random(const te_tile *tile, uint32_t rows) {
+  enum { HUGE_EXPONENT = 0x6000 };
+  const uint8_t *at = (const uint8_t *)tile, *end = at + rows * TE_ROW_BYTES;
+  half_vector huge = {0}, part;
+  for (; at < end; at += sizeof part) {
+    memcpy(&part, at, sizeof part);
+    huge |= (half_vector)((part != HALF) & ((part & HUGE_EXPONENT) == HUGE_EXPONENT));
+  }
+  const dword_vector any = (dword_vector)huge;
+  return (any[0] | any[1] | any[2] | any[3]) != 0;
+}
+
+bool te_find_marked_halves(const te_tile *tile, uint32_t rows, uint64_t found[TE_TILE_ROWS]) {
+  uint64_t any = 0;
+  if (looks_random(tile, rows)) return false;
+  for (uint32_t row = 0; row < rows; row++) {
+    uint16_t halves[HALVES];
+    memcpy(halves, &tile->rows[row], sizeof halves);
+    for (uint32_t i = 0; i < HALVES && found[row] != UINT64_MAX; i++)
+      if (halves[i] == HALF) found[row] |= UINT64_C(3) << 2 * i;
+    any |= found[row];
+  }
+  return any != 0;
+}
