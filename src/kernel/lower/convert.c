@@ -129,7 +129,6 @@ LLVMValueRef te_lower_conversion(te_builtin *call) {
   if (call->count != 1 || te_ir_components(call->result) != te_ir_components(te_builtin_type(call, 0)))
     return NULL;
   if (te_skip(&name, "intel_convert_")) return lower_intel(call, name);
-  const bool numbers = (te_is_float(call->result) || te_is_integer(call->result)) &&
-                       (te_is_float(te_builtin_type(call, 0)) || te_is_integer(te_builtin_type(call, 0)));
+  const bool numbers = te_is_number(call->result) && te_is_number(te_builtin_type(call, 0));
   return numbers && te_skip(&name, "convert_") ? lower_convert(call, name) : NULL;
 }

@@ -88,8 +88,9 @@ static void note_missing(lowering *state, LLVMValueRef instruction, const char *
 }
 
 static LLVMValueRef lower(te_builtin *call) {
-  static te_lower_fn *const families[] = {te_lower_xe,     te_lower_group,  te_lower_conversion,
-                                          te_lower_memory, te_lower_vector, te_lower_math};
+  static te_lower_fn *const families[] = {
+      te_lower_xe,       te_lower_group,   te_lower_ballot, te_lower_conversion, te_lower_atomic,
+      te_lower_geometry, te_lower_integer, te_lower_memory, te_lower_vector,     te_lower_math};
   if (call->count > TE_MAX_CALL_OPERANDS) return NULL;
   for (uint32_t i = 0; i < call->count; i++) call->arguments[i] = LLVMGetOperand(call->instruction, i);
   te_skip(&call->name, "__spirv_ocl_");

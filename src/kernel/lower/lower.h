@@ -26,6 +26,7 @@ typedef struct te_builtin {
  * other types than the builtin. */
 typedef LLVMValueRef te_lower_fn(te_builtin *call);
 te_lower_fn te_lower_xe, te_lower_group, te_lower_math, te_lower_vector, te_lower_conversion, te_lower_memory;
+te_lower_fn te_lower_atomic, te_lower_ballot, te_lower_geometry, te_lower_integer;
 
 static inline bool te_builtin_signed(const te_builtin *call, uint32_t argument) {
   return argument >= 32 || !(call->unsigned_mask >> argument & 1);
@@ -44,10 +45,35 @@ static inline bool te_is_pointer(LLVMTypeRef type) {
 }
 
 bool te_is_float(LLVMTypeRef type);
+
+static inline bool te_is_number(LLVMTypeRef type) {
+  return te_is_float(type) || te_is_integer(type);
+}
+
+/* OpenCL's sizeof a number or vector, which is its alignment too. */
+static inline uint32_t te_size_of(const te_ir *ir, LLVMTypeRef type) {
+  const uint32_t bytes = (uint32_t)LLVMStoreSizeOfType(ir->layout, type);
+  return bytes <= 1 ? 1 : 2U << (31 - __builtin_clz(bytes - 1));
+}
+
+static inline LLVMValueRef te_real_constant(te_ir *ir, LLVMTypeRef type, double value) {
+  return te_ir_splat(ir, LLVMConstReal(te_ir_scalar(type), value), type);
+}
+
 bool te_builtin_is(const te_builtin *call, const char *name, uint32_t count);
 
 /* A number or vector, as integers of the same width. */
 LLVMValueRef te_as_bits(te_builtin *call, LLVMValueRef value);
+
+/* Each bit comes from the value that the same bit of `mask` picks. The type is that of the call's result. */
+LLVMValueRef te_blend_bits(te_builtin *call, LLVMValueRef if_clear, LLVMValueRef if_set, LLVMValueRef mask);
+
+/* Repeats the scalars among the first `count` arguments to the result's shape. False unless they are numbers,
+ * and then all have that shape. */
+bool te_splat_arguments(te_builtin *call, uint32_t count);
+
+/* The answer of the work-item function "get_" `name`, in that type. NULL if there is none. */
+LLVMValueRef te_ask(te_ir *ir, const char *name, LLVMValueRef dimension, LLVMTypeRef type);
 
 /* If `*text` starts with `prefix`, moves past it. */
 bool te_skip(const char **text, const char *prefix);

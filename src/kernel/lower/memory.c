@@ -1,12 +1,12 @@
-/* The builtins that access memory: vector loads and stores, atomics, group copies, fences and prefetches.
- * Most become LLVM's own instructions, which are then checked like the kernel's. */
+/* The builtins that access memory: vector loads and stores, group copies and prefetches; and the generic
+ * address space. Most become LLVM's own instructions, which are then checked like the kernel's. */
 #include "kernel/lower/lower.h"
 #include "kernel/run/hooks.h"
 #include <string.h>
 
 static LLVMValueRef lower_vector_access(te_builtin *call, const char *name, bool stores) {
   te_ir *ir = call->ir;
-  const bool padded = te_skip(&name, "a"), of_halves = te_skip(&name, "_half");
+  const bool aligned = te_skip(&name, "a"), of_halves = te_skip(&name, "_half");
   te_rounding rounding = TE_ROUND_EVEN;
   uint32_t count = 1;
   te_skip_number(&name, &count);
@@ -18,82 +18,13 @@ static LLVMValueRef lower_vector_access(te_builtin *call, const char *name, bool
     return NULL;
   LLVMTypeRef stored = of_halves ? te_ir_shaped_like(LLVMHalfTypeInContext(ir->context), type) : type;
   index =
-      LLVMBuildMul(call->builder, index, te_ir_integer(ir, ir->i64, padded && count == 3 ? 4 : count), "");
+      LLVMBuildMul(call->builder, index, te_ir_integer(ir, ir->i64, aligned && count == 3 ? 4 : count), "");
   pointer = LLVMBuildGEP2(call->builder, te_ir_scalar(stored), pointer, &index, 1, "");
-  LLVMValueRef value = stores ? call->arguments[0] : te_ir_load(ir, stored, pointer);
-  if (of_halves) value = te_convert_to_float(ir, value, true, stores ? stored : type, rounding);
-  return stores ? te_ir_store(ir, value, pointer) : value;
-}
-
-/* A worker runs one work-item at a time, so no access needs an order. Between workers it is only atomic. */
-static LLVMValueRef update(te_builtin *call, const char *name, LLVMValueRef value) {
-  static const struct {
-    const char *name;
-    LLVMAtomicRMWBinOp floats, signed_integers, unsigned_integers;
-  } updates[] = {{"add", LLVMAtomicRMWBinOpFAdd, LLVMAtomicRMWBinOpAdd, LLVMAtomicRMWBinOpAdd},
-                 {"sub", LLVMAtomicRMWBinOpFSub, LLVMAtomicRMWBinOpSub, LLVMAtomicRMWBinOpSub},
-                 {"min", LLVMAtomicRMWBinOpFMin, LLVMAtomicRMWBinOpMin, LLVMAtomicRMWBinOpUMin},
-                 {"max", LLVMAtomicRMWBinOpFMax, LLVMAtomicRMWBinOpMax, LLVMAtomicRMWBinOpUMax},
-                 {"and", LLVMAtomicRMWBinOpAnd, LLVMAtomicRMWBinOpAnd, LLVMAtomicRMWBinOpAnd},
-                 {"or", LLVMAtomicRMWBinOpOr, LLVMAtomicRMWBinOpOr, LLVMAtomicRMWBinOpOr},
-                 {"xor", LLVMAtomicRMWBinOpXor, LLVMAtomicRMWBinOpXor, LLVMAtomicRMWBinOpXor},
-                 {"xchg", LLVMAtomicRMWBinOpXchg, LLVMAtomicRMWBinOpXchg, LLVMAtomicRMWBinOpXchg},
-                 {"exchange", LLVMAtomicRMWBinOpXchg, LLVMAtomicRMWBinOpXchg, LLVMAtomicRMWBinOpXchg}};
-  for (size_t i = 0; i < TE_COUNT(updates); i++) {
-    if (strcmp(name, updates[i].name) != 0) continue;
-    const LLVMAtomicRMWBinOp operation = te_is_float(LLVMTypeOf(value)) ? updates[i].floats
-                                         : te_builtin_signed(call, 0)   ? updates[i].signed_integers
-                                                                        : updates[i].unsigned_integers;
-    return LLVMBuildAtomicRMW(call->builder, operation, call->arguments[0], value,
-                              LLVMAtomicOrderingMonotonic, false);
-  }
-  return NULL;
-}
-
-/* Returns the old bits and whether they were the expected ones. */
-static LLVMValueRef compare_and_swap(te_builtin *call, LLVMValueRef expected) {
-  LLVMTypeRef bits = LLVMIntTypeInContext(
-      call->ir->context, (uint32_t)LLVMSizeOfTypeInBits(call->ir->layout, LLVMTypeOf(expected)));
-  return LLVMBuildAtomicCmpXchg(call->builder, call->arguments[0],
-                                LLVMBuildBitCast(call->builder, expected, bits, ""),
-                                LLVMBuildBitCast(call->builder, call->arguments[2], bits, ""),
-                                LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, false);
-}
-
-static LLVMValueRef lower_compare_exchange(te_builtin *call) {
-  if (call->count < 3 || !te_is_pointer(te_builtin_type(call, 1))) return NULL;
-  LLVMValueRef outcome =
-      compare_and_swap(call, te_ir_load(call->ir, te_builtin_type(call, 2), call->arguments[1]));
-  te_ir_store(call->ir, LLVMBuildExtractValue(call->builder, outcome, 0, ""), call->arguments[1]);
-  return LLVMBuildExtractValue(call->builder, outcome, 1, "");
-}
-
-static LLVMValueRef lower_atomic(te_builtin *call, const char *rest) {
-  te_ir *ir = call->ir;
-  if (call->count == 0 || !te_is_pointer(te_builtin_type(call, 0))) return NULL;
-  te_skip(&rest, "fetch_");
-  const char *suffix = strstr(rest, "_explicit");
-  char name[32];
-  snprintf(name, sizeof name, "%.*s", (int)(suffix ? (size_t)(suffix - rest) : strlen(rest)), rest);
-  LLVMValueRef pointer = call->arguments[0],
-               one = te_ir_integer(ir, te_is_integer(call->result) ? call->result : ir->i32, 1);
-  if (strcmp(name, "inc") == 0) return update(call, "add", one);
-  if (strcmp(name, "dec") == 0) return update(call, "sub", one);
-  if (strcmp(name, "flag_clear") == 0) return te_ir_store(ir, LLVMConstNull(ir->i32), pointer);
-  if (strcmp(name, "flag_test_and_set") == 0)
-    return LLVMBuildIsNotNull(call->builder, update(call, "xchg", te_ir_integer(ir, ir->i32, 1)), "");
-  if (strcmp(name, "load") == 0 && call->result != ir->void_type) {
-    LLVMValueRef load = te_ir_load(ir, call->result, pointer);
-    LLVMSetVolatile(load, true);
-    return load;
-  }
-  if (call->count < 2) return NULL;
-  if (strcmp(name, "store") == 0 || strcmp(name, "init") == 0)
-    return te_ir_store(ir, call->arguments[1], pointer);
-  if (strcmp(name, "cmpxchg") == 0 && call->count == 3)
-    return LLVMBuildExtractValue(call->builder, compare_and_swap(call, call->arguments[1]), 0, "");
-  if (te_skip(&rest, "compare_exchange_")) return lower_compare_exchange(call);
-  return update(call, name, call->arguments[1]);
+  LLVMValueRef value = call->arguments[0];
+  if (stores && of_halves) value = te_convert_to_float(ir, value, true, stored, rounding);
+  LLVMValueRef access = stores ? te_ir_store(ir, value, pointer) : te_ir_load(ir, stored, pointer);
+  LLVMSetAlignment(access, te_size_of(ir, aligned ? stored : te_ir_scalar(stored)));
+  return !stores && of_halves ? LLVMBuildFPCast(call->builder, access, type, "") : access;
 }
 
 /* Each work-item copies its share at once, and wait_group_events is a barrier, so an event holds nothing. */
@@ -119,11 +50,42 @@ static LLVMValueRef lower_group_copy(te_builtin *call, bool strided) {
   return x[call->count - 1];
 }
 
+static te_address_space space_of(const te_worker *worker, uint64_t address) {
+  if (te_local_find(&worker->dispatch.local_layout, address)) return TE_ADDRESS_LOCAL;
+  return address - (uintptr_t)worker->current->stack < worker->stacks.bytes ? TE_ADDRESS_PRIVATE
+                                                                            : TE_ADDRESS_GLOBAL;
+}
+
+static LLVMValueRef points_to(te_builtin *call, te_address_space space) {
+  te_ir *ir = call->ir;
+  LLVMValueRef address = LLVMBuildPtrToInt(call->builder, call->arguments[0], ir->i64, "");
+  LLVMValueRef found = te_ir_hook(ir, (te_host_fn *)space_of, ir->i32, 1, &address);
+  return LLVMBuildICmp(call->builder, LLVMIntEQ, found, te_ir_integer(ir, ir->i32, space), "");
+}
+
+/* All address spaces have the same addresses here, so a cast changes nothing. clang puts "__" before
+ * to_global. */
+static LLVMValueRef lower_generic(te_builtin *call) {
+  static const char *const casts[] = {[TE_ADDRESS_PRIVATE] = "to_private",
+                                      [TE_ADDRESS_GLOBAL] = "to_global",
+                                      [TE_ADDRESS_LOCAL] = "to_local"};
+  te_ir *ir = call->ir;
+  if (te_builtin_is(call, "get_fence", 1) && call->result == ir->i32)
+    return LLVMBuildSelect(call->builder, points_to(call, TE_ADDRESS_LOCAL),
+                           te_ir_integer(ir, ir->i32, TE_FENCE_LOCAL),
+                           te_ir_integer(ir, ir->i32, TE_FENCE_GLOBAL), "");
+  const char *name = call->name;
+  te_skip(&name, "__");
+  for (size_t i = 0; i < TE_COUNT(casts) && te_is_pointer(call->result); i++)
+    if (casts[i] && strcmp(name, casts[i]) == 0)
+      return LLVMBuildSelect(call->builder, points_to(call, (te_address_space)i),
+                             LLVMBuildPointerCast(call->builder, call->arguments[0], call->result, ""),
+                             LLVMConstNull(call->result), "");
+  return NULL;
+}
+
 LLVMValueRef te_lower_memory(te_builtin *call) {
-  static const char *const without_effect[] = {"mem_fence", "read_mem_fence", "write_mem_fence",
-                                               "atomic_work_item_fence", "prefetch"};
-  for (size_t i = 0; i < TE_COUNT(without_effect) && call->result == call->ir->void_type; i++)
-    if (te_builtin_is(call, without_effect[i], call->count)) return call->instruction;
+  if (te_builtin_is(call, "prefetch", 2) && call->result == call->ir->void_type) return call->instruction;
   if (te_builtin_is(call, "async_work_group_copy", 4)) return lower_group_copy(call, false);
   if (te_builtin_is(call, "async_work_group_strided_copy", 5)) return lower_group_copy(call, true);
   const char *name = call->name;
@@ -131,5 +93,5 @@ LLVMValueRef te_lower_memory(te_builtin *call) {
     return call->instruction;
   if (te_skip(&name, "vload")) return lower_vector_access(call, name, false);
   if (te_skip(&name, "vstore")) return lower_vector_access(call, name, true);
-  return te_skip(&name, "atomic_") || te_skip(&name, "atom_") ? lower_atomic(call, name) : NULL;
+  return call->count == 1 && te_is_pointer(te_builtin_type(call, 0)) ? lower_generic(call) : NULL;
 }

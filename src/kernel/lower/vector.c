@@ -1,4 +1,4 @@
-/* The relational, selecting, geometric and shuffling builtins. */
+/* The relational, selecting and shuffling builtins. */
 #include "kernel/lower/lower.h"
 
 LLVMValueRef te_as_bits(te_builtin *call, LLVMValueRef value) {
@@ -6,6 +6,15 @@ LLVMValueRef te_as_bits(te_builtin *call, LLVMValueRef value) {
   const uint32_t bits = (uint32_t)LLVMSizeOfTypeInBits(call->ir->layout, te_ir_scalar(type));
   return LLVMBuildBitCast(call->builder, value,
                           te_ir_shaped_like(LLVMIntTypeInContext(call->ir->context, bits), type), "");
+}
+
+bool te_splat_arguments(te_builtin *call, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) {
+    if (!te_is_number(te_builtin_type(call, i))) return false;
+    call->arguments[i] = te_ir_splat(call->ir, call->arguments[i], call->result);
+    if (te_ir_components(te_builtin_type(call, i)) != te_ir_components(call->result)) return false;
+  }
+  return true;
 }
 
 static LLVMValueRef sign_bits(te_builtin *call, LLVMValueRef value) {
@@ -53,11 +62,11 @@ static LLVMValueRef lower_select(te_builtin *call) {
   return LLVMBuildSelect(call->builder, second, x[1], x[0], "");
 }
 
-static LLVMValueRef lower_bitselect(te_builtin *call) {
+LLVMValueRef te_blend_bits(te_builtin *call, LLVMValueRef if_clear, LLVMValueRef if_set, LLVMValueRef mask) {
   LLVMBuilderRef builder = call->builder;
-  LLVMValueRef first = te_as_bits(call, call->arguments[0]), second = te_as_bits(call, call->arguments[1]);
-  LLVMValueRef changes = LLVMBuildAnd(builder, LLVMBuildXor(builder, first, second, ""),
-                                      te_as_bits(call, call->arguments[2]), "");
+  LLVMValueRef first = te_as_bits(call, if_clear), second = te_as_bits(call, if_set);
+  LLVMValueRef changes =
+      LLVMBuildAnd(builder, LLVMBuildXor(builder, first, second, ""), te_as_bits(call, mask), "");
   return LLVMBuildBitCast(builder, LLVMBuildXor(builder, first, changes, ""), call->result, "");
 }
 
@@ -79,66 +88,16 @@ static LLVMValueRef lower_shuffle(te_builtin *call) {
   return result;
 }
 
-static LLVMValueRef sum_of_products(te_ir *ir, LLVMValueRef a, LLVMValueRef b) {
-  LLVMValueRef sum = LLVMBuildFMul(ir->builder, te_ir_get(ir, a, 0), te_ir_get(ir, b, 0), "");
-  for (uint32_t i = 1; i < te_ir_components(LLVMTypeOf(a)); i++)
-    sum = te_ir_intrinsic(ir, "llvm.fma", 3, (LLVMValueRef[]){te_ir_get(ir, a, i), te_ir_get(ir, b, i), sum});
-  return sum;
-}
-
-/* In double precision, where the products of floats are exact. A fourth component is zero. */
-static LLVMValueRef lower_cross(te_builtin *call) {
-  te_ir *ir = call->ir;
-  LLVMBuilderRef builder = call->builder;
-  if (te_ir_components(call->result) < 3 || te_builtin_type(call, 0) != call->result ||
-      te_builtin_type(call, 1) != call->result)
-    return NULL;
-  LLVMTypeRef wide = te_ir_shaped_like(ir->f64, call->result);
-  LLVMValueRef a = LLVMBuildFPCast(builder, call->arguments[0], wide, ""),
-               b = LLVMBuildFPCast(builder, call->arguments[1], wide, "");
-  LLVMValueRef result = LLVMConstNull(wide);
-  for (uint32_t i = 0; i < 3; i++) {
-    const uint32_t j = (i + 1) % 3, k = (i + 2) % 3;
-    LLVMValueRef plus = LLVMBuildFMul(builder, te_ir_get(ir, a, j), te_ir_get(ir, b, k), "");
-    LLVMValueRef minus = LLVMBuildFMul(builder, te_ir_get(ir, a, k), te_ir_get(ir, b, j), "");
-    result = te_ir_set(ir, result, i, LLVMBuildFSub(builder, plus, minus, ""));
-  }
-  return LLVMBuildFPCast(builder, result, call->result, "");
-}
-
-/* Lengths are taken in double precision, where the squares of floats neither overflow nor vanish. */
-static LLVMValueRef lower_geometry(te_builtin *call) {
-  te_ir *ir = call->ir;
-  LLVMBuilderRef builder = call->builder;
-  LLVMValueRef x = call->arguments[0];
-  if (te_builtin_is(call, "dot", 2)) return sum_of_products(ir, x, call->arguments[1]);
-  if (te_builtin_is(call, "cross", 2)) return lower_cross(call);
-  te_skip(&call->name, "fast_");
-  const bool normalizes = te_builtin_is(call, "normalize", 1);
-  if (te_builtin_is(call, "distance", 2))
-    x = LLVMBuildFSub(builder, x, call->arguments[1], "");
-  else if (!normalizes && !te_builtin_is(call, "length", 1))
-    return NULL;
-  x = LLVMBuildFPCast(builder, x, te_ir_shaped_like(ir->f64, LLVMTypeOf(x)), "");
-  LLVMValueRef square = sum_of_products(ir, x, x), result = te_ir_intrinsic(ir, "llvm.sqrt", 1, &square);
-  if (normalizes) {
-    LLVMValueRef is_zero = LLVMBuildFCmp(builder, LLVMRealOEQ, result, LLVMConstNull(ir->f64), "");
-    result = LLVMBuildSelect(builder, is_zero, x,
-                             LLVMBuildFDiv(builder, x, te_ir_splat(ir, result, LLVMTypeOf(x)), ""), "");
-  }
-  return LLVMBuildFPCast(builder, result, call->result, "");
-}
-
 LLVMValueRef te_lower_vector(te_builtin *call) {
-  if (call->count == 0 || !(te_is_float(call->result) || te_is_integer(call->result))) return NULL;
+  LLVMValueRef *x = call->arguments;
+  if (call->count == 0 || !te_is_number(call->result)) return NULL;
   for (uint32_t i = 0; i < call->count; i++)
-    if (!te_is_float(te_builtin_type(call, i)) && !te_is_integer(te_builtin_type(call, i))) return NULL;
+    if (!te_is_number(te_builtin_type(call, i))) return NULL;
   if (te_builtin_is(call, "select", 3)) return lower_select(call);
-  if (te_builtin_is(call, "bitselect", 3)) return lower_bitselect(call);
+  if (te_builtin_is(call, "bitselect", 3)) return te_blend_bits(call, x[0], x[1], x[2]);
   if (te_builtin_is(call, "shuffle", 2) || te_builtin_is(call, "shuffle2", 3)) return lower_shuffle(call);
-  const bool of_floats = te_is_float(te_builtin_type(call, 0));
-  if (te_is_float(call->result)) return of_floats ? lower_geometry(call) : NULL;
-  LLVMValueRef truth = of_floats ? test_floats(call) : test_signs(call);
+  if (te_is_float(call->result)) return NULL;
+  LLVMValueRef truth = te_is_float(te_builtin_type(call, 0)) ? test_floats(call) : test_signs(call);
   /* True is 1 in a scalar, and all ones in a vector. */
   return truth ? LLVMBuildIntCast2(call->builder, truth, call->result, te_ir_components(call->result) > 1, "")
                : NULL;

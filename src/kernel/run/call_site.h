@@ -69,6 +69,9 @@ typedef struct te_frame_slot {
   tileemu_type type; /* of a component; a pointer is u64 */
 } te_frame_slot;
 
+/* The flags of a barrier, which are its first operand. */
+enum { TE_FENCE_LOCAL = 1, TE_FENCE_GLOBAL = 2 };
+
 typedef enum te_shuffle {
   TE_SHUFFLE_INDEX,
   TE_SHUFFLE_XOR,

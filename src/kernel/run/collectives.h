@@ -10,7 +10,7 @@
 te_collective_fn te_run_dpas, te_run_block_2d, te_run_block_1d, te_run_dot;
 
 /* These only move and combine the lanes' values. */
-te_collective_fn te_run_shuffle, te_run_broadcast, te_run_reduction, te_run_ballot;
+te_collective_fn te_run_shuffle, te_run_broadcast, te_run_reduction, te_run_ballot, te_run_all_equal;
 
 /* A scalar operand of a lane, zero-extended. */
 static inline uint64_t te_lane_scalar(const te_work_item *lane, const te_frame_slot *slot) {

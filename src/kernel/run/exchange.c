@@ -3,21 +3,6 @@
 #include "kernel/run/collectives.h"
 #include <math.h>
 
-void te_expect_uniform(const te_collective *collective, uint32_t first, uint32_t count) {
-  const te_work_item *lanes = collective->lanes;
-  for (uint32_t operand = first; operand < first + count; operand++) {
-    const te_frame_slot *slot = &collective->call_site->operands[operand];
-    const uint64_t expected = te_lane_scalar(lanes, slot);
-    for (uint32_t i = 1; i < collective->count; i++) {
-      if (te_lane_scalar(&lanes[i], slot) == expected) continue;
-      te_monitor_report(&collective->worker->monitor,
-                        &(te_finding){TE_FINDING_UNEVEN_ARGUMENT, collective->call_site->site,
-                                      .uneven_argument = {te_global_id(&lanes[i]), operand + 1}});
-      return;
-    }
-  }
-}
-
 static bool takes_part(const te_collective *collective, uint32_t index) {
   return collective->lanes[index].call_site == collective->call_site;
 }
@@ -33,64 +18,123 @@ static void deliver(const te_collective *collective, uint32_t to, const void *va
   memcpy(collective->lanes[to].frame + result->offset, value, result->bytes);
 }
 
-static uint32_t shuffle_source(const te_collective *collective, uint32_t lane) {
-  const te_call_site *call_site = collective->call_site;
-  const uint32_t given =
-      (uint32_t)te_lane_scalar(&collective->lanes[lane], &call_site->operands[call_site->operand_count - 1]);
-  switch (call_site->shuffle) {
-  case TE_SHUFFLE_INDEX:
-    return given;
-  case TE_SHUFFLE_XOR:
-    return lane ^ given;
-  case TE_SHUFFLE_UP:
-    return lane - given;
-  case TE_SHUFFLE_DOWN:
-    return lane + given;
-  case TE_SHUFFLE_ROTATE:
-    return (lane + given) % TE_SUBGROUP_SIZE;
-  case TE_SHUFFLE_FIRST:
-    break;
+static uint64_t operand_of(const te_collective *collective, uint32_t lane, uint32_t operand) {
+  return te_lane_scalar(&collective->lanes[lane], &collective->call_site->operands[operand]);
+}
+
+static void warn(const te_collective *collective, te_finding finding) {
+  finding.site = collective->call_site->site;
+  te_monitor_report(&collective->worker->monitor, &finding);
+}
+
+void te_expect_uniform(const te_collective *collective, uint32_t first, uint32_t count) {
+  const uint32_t leader = first_taking_part(collective);
+  for (uint32_t operand = first; operand < first + count; operand++) {
+    const uint64_t expected = operand_of(collective, leader, operand);
+    for (uint32_t i = leader + 1; i < collective->count; i++) {
+      if (!takes_part(collective, i) || operand_of(collective, i, operand) == expected) continue;
+      warn(collective, (te_finding){TE_FINDING_UNEVEN_ARGUMENT,
+                                    .uneven_argument = {te_global_id(&collective->lanes[i]), operand + 1}});
+      return;
+    }
   }
-  return first_taking_part(collective);
+}
+
+/* The lanes of a cluster, if the call has that operand and it is legal. Otherwise those of a full sub-group.
+ */
+static uint32_t cluster_size(const te_collective *collective, uint32_t operand) {
+  const uint32_t lanes = collective->worker->dispatch.lanes, leader = first_taking_part(collective);
+  if (operand >= collective->call_site->operand_count) return lanes;
+  te_expect_uniform(collective, operand, 1);
+  const uint64_t size = operand_of(collective, leader, operand);
+  if (size && size <= lanes && (size & (size - 1)) == 0) return (uint32_t)size;
+  warn(collective, (te_finding){TE_FINDING_WRONG_CLUSTER,
+                                .wrong_cluster = {te_global_id(&collective->lanes[leader]), size, lanes}});
+  return lanes;
+}
+
+/* Only the value from a lane that is not there is undefined. The receiver then keeps its own. */
+static uint32_t present_source(const te_collective *collective, uint32_t receiver, uint64_t source) {
+  if (source < collective->count && takes_part(collective, (uint32_t)source)) return (uint32_t)source;
+  warn(collective,
+       (te_finding){TE_FINDING_ABSENT_SOURCE, .absent_source = {te_global_id(&collective->lanes[receiver]),
+                                                                source, collective->count}});
+  return receiver;
+}
+
+static void pass_value(const te_collective *collective, uint32_t to, uint32_t from, uint32_t operand) {
+  deliver(collective, to, collective->lanes[from].frame + collective->call_site->operands[operand].offset);
+}
+
+/* Intel's form takes two values, as if from two sub-groups side by side. A scan asks for lanes beyond either
+ * end and ignores what it gets, so that is no mistake. */
+static void shift(const te_collective *collective, uint32_t lane) {
+  const te_call_site *call_site = collective->call_site;
+  const uint32_t lanes = collective->worker->dispatch.lanes, last = call_site->operand_count - 1;
+  const uint32_t distance = (uint32_t)operand_of(collective, lane, last);
+  const bool paired = last == 2;
+  uint32_t source = call_site->shuffle == TE_SHUFFLE_UP ? lane + paired * lanes - distance : lane + distance;
+  const uint32_t operand = paired && source >= lanes;
+  source -= operand * lanes;
+  pass_value(collective, lane, source < collective->count ? present_source(collective, lane, source) : lane,
+             operand);
+}
+
+static void rotate(const te_collective *collective) {
+  te_expect_uniform(collective, 1, 1);
+  const uint32_t within = cluster_size(collective, 2) - 1;
+  const uint32_t distance = (uint32_t)operand_of(collective, first_taking_part(collective), 1);
+  for (uint32_t lane = 0; lane < collective->count; lane++)
+    if (takes_part(collective, lane))
+      pass_value(collective, lane,
+                 present_source(collective, lane, (lane & ~within) | ((lane + distance) & within)), 0);
 }
 
 bool te_run_shuffle(const te_collective *collective) {
-  const te_call_site *call_site = collective->call_site;
+  const te_shuffle shuffle = collective->call_site->shuffle;
   collective->worker->counts.exchanges++;
-  for (uint32_t lane = 0; lane < collective->count; lane++) {
+  if (shuffle == TE_SHUFFLE_ROTATE) {
+    rotate(collective);
+    return true;
+  }
+  const uint32_t leader = first_taking_part(collective);
+  for (uint32_t lane = leader; lane < collective->count; lane++) {
     if (!takes_part(collective, lane)) continue;
-    uint32_t source = shuffle_source(collective, lane), operand = 0;
-    /* Intel's shuffles up and down take two values, as if from two sub-groups side by side. */
-    if (call_site->operand_count == 3) {
-      if (call_site->shuffle == TE_SHUFFLE_UP) source += TE_SUBGROUP_SIZE;
-      operand = source >= TE_SUBGROUP_SIZE;
-      source -= operand * TE_SUBGROUP_SIZE;
+    if (shuffle == TE_SHUFFLE_UP || shuffle == TE_SHUFFLE_DOWN) {
+      shift(collective, lane);
+    } else {
+      const uint64_t source = shuffle == TE_SHUFFLE_FIRST
+                                  ? leader
+                                  : operand_of(collective, lane, 1) ^ (shuffle == TE_SHUFFLE_XOR ? lane : 0);
+      pass_value(collective, lane, present_source(collective, lane, source), 0);
     }
-    /* The value from beyond the sub-group is undefined, but scans ask for it and then ignore it. */
-    if (source >= collective->count) source = lane;
-    if (!takes_part(collective, source))
-      return te_worker_stop(collective->worker,
-                            &(te_finding){TE_FINDING_ABSENT_SOURCE, call_site->site,
-                                          .absent_source = {te_global_id(&collective->lanes[lane]), source}});
-    deliver(collective, lane, collective->lanes[source].frame + call_site->operands[operand].offset);
   }
   return true;
+}
+
+/* The index of the work-item with the local id that the first names; its own, if there is none. */
+static uint32_t source_in_work_group(const te_collective *collective) {
+  const uint32_t *last = collective->lanes[collective->count - 1].local_id;
+  te_absent_local_id_finding asked = {te_global_id(collective->lanes),
+                                      .size = {last[0] + 1, last[1] + 1, last[2] + 1}};
+  for (uint32_t i = 1; i < collective->call_site->operand_count; i++)
+    asked.id[i - 1] = operand_of(collective, 0, i);
+  if (asked.id[0] <= last[0] && asked.id[1] <= last[1] && asked.id[2] <= last[2])
+    return (uint32_t)((asked.id[2] * asked.size[1] + asked.id[1]) * asked.size[0] + asked.id[0]);
+  warn(collective, (te_finding){TE_FINDING_ABSENT_LOCAL_ID, .absent_local_id = asked});
+  return 0;
 }
 
 bool te_run_broadcast(const te_collective *collective) {
   const te_call_site *call_site = collective->call_site;
   collective->worker->counts.exchanges++;
   te_expect_uniform(collective, 1, call_site->operand_count - 1);
-  uint64_t id[3] = {0};
-  for (uint32_t i = 1; i < call_site->operand_count; i++)
-    id[i - 1] = te_lane_scalar(collective->lanes, &call_site->operands[i]);
-  const te_work_item *source = &collective->lanes[id[0] < collective->count ? id[0] : 0];
-  if (call_site->scope == TE_SCOPE_WORK_GROUP)
-    for (const te_work_item *lane = collective->lanes; lane < collective->lanes + collective->count; lane++)
-      if (lane->local_id[0] == id[0] && lane->local_id[1] == id[1] && lane->local_id[2] == id[2])
-        source = lane;
-  for (uint32_t i = 0; i < collective->count; i++)
-    deliver(collective, i, source->frame + call_site->operands[0].offset);
+  const uint32_t leader = first_taking_part(collective);
+  const uint32_t source = call_site->scope == TE_SCOPE_WORK_GROUP
+                              ? source_in_work_group(collective)
+                              : present_source(collective, leader, operand_of(collective, leader, 1));
+  for (uint32_t i = leader; i < collective->count; i++)
+    if (takes_part(collective, i)) pass_value(collective, i, source, 0);
   return true;
 }
 
@@ -169,36 +213,63 @@ static uint64_t identity(te_combiner combiner, tileemu_type type) {
   }
 }
 
+static uint64_t component_of(const te_collective *collective, uint32_t lane, uint32_t component) {
+  const te_frame_slot *operand = collective->call_site->operands;
+  return te_element_get(operand->type, collective->lanes[lane].frame + operand->offset, component);
+}
+
+static void deliver_component(const te_collective *collective, uint32_t to, uint32_t component,
+                              uint64_t bits) {
+  const te_frame_slot *result = &collective->call_site->result;
+  te_element_set(result->type, collective->lanes[to].frame + result->offset, component, bits);
+}
+
 /* OpenCL leaves the order open. This one is by rising id. */
-static void reduce(const te_collective *collective, uint32_t from, uint32_t to) {
+static void reduce(const te_collective *collective, uint32_t from, uint32_t to, uint32_t component) {
   const te_call_site *call_site = collective->call_site;
-  const te_frame_slot *operand = &call_site->operands[0];
+  const tileemu_type type = call_site->operands[0].type;
   const te_scan scan = call_site->reduction.scan;
-  uint64_t total = identity(call_site->reduction.combiner, operand->type);
+  uint64_t total = identity(call_site->reduction.combiner, type);
   bool first = true;
   for (uint32_t i = from; i < to; i++) {
     if (!takes_part(collective, i)) continue;
-    const uint64_t value = te_lane_scalar(&collective->lanes[i], operand);
-    if (scan == TE_SCAN_EXCLUSIVE) deliver(collective, i, &total);
-    total = first ? value : combine(call_site->reduction.combiner, operand->type, total, value);
+    const uint64_t value = component_of(collective, i, component);
+    if (scan == TE_SCAN_EXCLUSIVE) deliver_component(collective, i, component, total);
+    total = first ? value : combine(call_site->reduction.combiner, type, total, value);
     first = false;
-    if (scan == TE_SCAN_INCLUSIVE) deliver(collective, i, &total);
+    if (scan == TE_SCAN_INCLUSIVE) deliver_component(collective, i, component, total);
   }
   for (uint32_t i = from; scan == TE_SCAN_NONE && i < to; i++)
-    if (takes_part(collective, i)) deliver(collective, i, &total);
+    if (takes_part(collective, i)) deliver_component(collective, i, component, total);
 }
 
-/* A second operand is the size of a cluster. OpenCL leaves one that is 0 or too large undefined. */
+/* A second operand is the size of a cluster. */
 bool te_run_reduction(const te_collective *collective) {
   const uint32_t count = collective->count;
-  uint64_t size = count;
-  if (collective->call_site->operand_count == 2)
-    size = te_lane_scalar(&collective->lanes[first_taking_part(collective)],
-                          &collective->call_site->operands[1]);
-  const uint32_t cluster = size == 0 || size > count ? count : (uint32_t)size;
+  const uint32_t cluster = collective->call_site->operand_count == 2 ? cluster_size(collective, 1) : count;
   collective->worker->counts.exchanges++;
-  for (uint32_t from = 0; from < count; from += cluster)
-    reduce(collective, from, count - from < cluster ? count : from + cluster);
+  for (uint32_t component = 0; component < collective->call_site->result.components; component++)
+    for (uint32_t from = 0; from < count; from += cluster)
+      reduce(collective, from, count - from < cluster ? count : from + cluster, component);
+  return true;
+}
+
+/* Floats compare as numbers: the two zeros are equal, and a NaN is equal to nothing. */
+bool te_run_all_equal(const te_collective *collective) {
+  const te_frame_slot *operand = collective->call_site->operands;
+  const uint32_t leader = first_taking_part(collective);
+  int32_t equal = true;
+  collective->worker->counts.exchanges++;
+  for (uint32_t i = leader; i < collective->count; i++)
+    for (uint32_t component = 0; takes_part(collective, i) && component < operand->components; component++) {
+      const uint64_t a = component_of(collective, leader, component),
+                     b = component_of(collective, i, component);
+      equal &= te_types[operand->type].type_class == TE_FLOAT
+                   ? to_double(operand->type, a) == to_double(operand->type, b)
+                   : a == b;
+    }
+  for (uint32_t i = leader; i < collective->count; i++)
+    if (takes_part(collective, i)) deliver(collective, i, &equal);
   return true;
 }
 

@@ -96,10 +96,36 @@ void te_short_sub_group_words(FILE *out, const te_scene *scene, const te_finding
 
 void te_absent_source_words(FILE *out, const te_scene *scene, const te_finding *finding) {
   (void)scene;
-  print_work_item(out, finding->absent_source.item);
+  const te_absent_source_finding *source = &finding->absent_source;
+  print_work_item(out, source->item);
+  fprintf(out, " shuffles from lane %" PRIu64, source->lane);
+  if (source->lane < source->lanes)
+    fputs(", which does not reach this call, and gets an undefined value; shuffle before the lanes part",
+          out);
+  else
+    fprintf(out,
+            " of a sub-group of %" PRIu32
+            ", and gets an undefined value; keep the lane below get_sub_group_size()",
+            source->lanes);
+}
+
+void te_absent_local_id_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  (void)scene;
+  const te_absent_local_id_finding *source = &finding->absent_local_id;
+  print_work_item(out, source->item);
   fprintf(out,
-          " shuffles from lane %" PRIu64 ", which does not reach this call; shuffle before the lanes part",
-          finding->absent_source.lane);
+          " broadcasts from the local id (%" PRIu64 ", %" PRIu64 ", %" PRIu64 ") in a work-group of %" PRIu32
+          "x%" PRIu32 "x%" PRIu32 ", and gets an undefined value; keep the id below get_local_size()",
+          source->id[0], source->id[1], source->id[2], source->size[0], source->size[1], source->size[2]);
+}
+
+void te_wrong_cluster_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  (void)scene;
+  print_work_item(out, finding->wrong_cluster.item);
+  fprintf(out,
+          " asks for clusters of %" PRIu64
+          " lanes, and gets the whole sub-group; the size must be a power of two up to %" PRIu32,
+          finding->wrong_cluster.size, finding->wrong_cluster.lanes);
 }
 
 void te_uneven_argument_words(FILE *out, const te_scene *scene, const te_finding *finding) {
