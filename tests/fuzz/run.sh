@@ -36,6 +36,15 @@ elf)
     vpaddd %zmm1, %zmm2, %zmm3; ret; .cfi_endproc' | cc -c -x assembler - -o object
   cc -shared -nostdlib -Wl,-N,--eh-frame-hdr,--build-id=none object -o library 2>/dev/null
   ;;
+spirv) /usr/bin/python3 -B "$top/tests/launch/spellings/modules.py" && rm ./*.npy ;;
+visa)
+  printf '%s\n' '{ // a comment' '.decl V v_type=G type=UW num_elts=32 align=GRF alias=<$1,64>' '.decl P v_type=P num_elts=16' \
+    'cmp.ge (M1_NM, 16) P (abs)$0(1,0)<2;2,0> -1.5:f' '(!P) sel.sat (M5, 8) V(0,1)<2> $2(0,0)<0;1,0> ${5}' \
+    'bfn.xCA (M1, 16) V(0,0)<1> V(0,0)<1;1,0> 0xF:uw 3:w' 'mad (M1, 16) $0(0,0)<1> $0(0,0)<1;1,0> 0x1:hf 0x7F:bf }' >arithmetic
+  printf '%s\n' 'dpas.bf.bf.8.$4 (M1, 16) $0.0 %null.0 $2.0 $1(0,0)' 'lsc_load.slm (M1, 16) $0:d32x2 flat[4*$2+0x10]:a32' \
+    'lsc_load_block2d.ugm.ca.ca (M1, 1) $0:d16.1x16x16nt flat[$3+(0,-1)]' \
+    'lsc_store_block2d.ugm (M1, 1) flat[$3,63,7,$2.4,0,0] $0:d32.16x8nn' >ops
+  ;;
 session) set -- "$@" -close_fd_mask=2 ;;
 commands)
   for end in '' ' '; do

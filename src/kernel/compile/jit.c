@@ -1,10 +1,12 @@
 /* Drives LLVM through its C API. */
 #include "kernel/compile/jit.h"
+#include "kernel/spelling/cooperative.h"
 #include "num/real.h"
 #include <llvm-c/Analysis.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool succeeded(const te_jit *jit, LLVMErrorRef failure, te_error *error) {
@@ -69,7 +71,8 @@ bool te_jit_verify(const te_jit *jit, const char *what, te_error *error) {
   return !broken;
 }
 
-static bool parse(te_jit *jit, const void *bytes, size_t size, LLVMModuleRef *module, te_error *error) {
+static bool parse_as_it_is(te_jit *jit, const void *bytes, size_t size, LLVMModuleRef *module,
+                           te_error *error) {
   take_diagnostics(jit);
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes, size, jit->path);
   char *message = NULL;
@@ -81,6 +84,19 @@ static bool parse(te_jit *jit, const void *bytes, size_t size, LLVMModuleRef *mo
 #endif
   keep_message(message, error);
   return !unreadable;
+}
+
+static bool parse(te_jit *jit, const void *bytes, size_t size, LLVMModuleRef *module, te_error *error) {
+  char *text = NULL;
+  if (!parse_as_it_is(jit, bytes, size, module, error)) return false;
+  bool parsed = te_retype_matrices(jit->path, *module, &text, error);
+  if (!parsed || text) {
+    LLVMDisposeModule(*module);
+    *module = NULL;
+    parsed = parsed && parse_as_it_is(jit, text, strlen(text), module, error);
+  }
+  free(text);
+  return parsed;
 }
 
 bool te_jit_read(te_jit *jit, FILE *log, const char *path, const void *bytes, size_t size, te_error *error) {

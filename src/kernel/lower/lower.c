@@ -3,7 +3,9 @@
 #include "kernel/lower/lower.h"
 #include "kernel/lower/mangle.h"
 #include "kernel/run/hooks.h"
+#include "kernel/spelling/spelling.h"
 #include <ctype.h>
+#include <stdarg.h>
 #include <string.h>
 
 enum { FRAME_BYTES = 1024, RESULT_ALIGNMENT = 32 };
@@ -30,6 +32,39 @@ bool te_skip_number(const char **text, uint32_t *number) {
   for (uint32_t digits = 0; digits < 4 && isdigit((unsigned char)**text); digits++)
     *number = *number * 10 + (uint32_t)(*(*text)++ - '0');
   return true;
+}
+
+bool te_builtin_constant(const te_builtin *call, uint32_t argument, uint32_t *value) {
+  LLVMValueRef constant = argument < call->count ? LLVMIsAConstantInt(call->arguments[argument]) : NULL;
+  if (!constant || LLVMGetTypeKind(LLVMTypeOf(constant)) != LLVMIntegerTypeKind ||
+      LLVMGetIntTypeWidth(LLVMTypeOf(constant)) > 32)
+    return false;
+  *value = (uint32_t)LLVMConstIntGetZExtValue(constant);
+  return true;
+}
+
+LLVMValueRef te_builtin_refuse(te_builtin *call, const char *format, ...) {
+  char reason[sizeof call->ir->error->message];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(reason, sizeof reason, format, arguments);
+  va_end(arguments);
+  const char *symbol = te_ir_callee(call->instruction);
+  te_ir_fail(call->ir, call->instruction, "%s: %s",
+             *symbol ? te_demangle_builtin(symbol).name : "inline assembly", reason);
+  *call->refused = true;
+  return NULL;
+}
+
+te_builtin te_builtin_instead(const te_builtin *call, const char *name, LLVMTypeRef result, uint32_t count,
+                              const LLVMValueRef *arguments) {
+  te_builtin other = *call;
+  other.name = name;
+  other.unsigned_mask = 0;
+  other.result = result;
+  other.count = count;
+  for (uint32_t i = 0; i < count; i++) other.arguments[i] = arguments[i];
+  return other;
 }
 
 static bool lay_out(LLVMTypeRef type, bool is_signed, uint32_t *offset, te_frame_slot *slot) {
@@ -87,14 +122,12 @@ static void note_missing(lowering *state, LLVMValueRef instruction, const char *
   if (!state->first_missing) state->first_missing = instruction;
 }
 
-static LLVMValueRef lower(te_builtin *call) {
+LLVMValueRef te_lower_call(te_builtin *call) {
   static te_lower_fn *const families[] = {
-      te_lower_xe,       te_lower_group,   te_lower_ballot, te_lower_conversion, te_lower_atomic,
-      te_lower_geometry, te_lower_integer, te_lower_memory, te_lower_vector,     te_lower_math};
-  if (call->count > TE_MAX_CALL_OPERANDS) return NULL;
-  for (uint32_t i = 0; i < call->count; i++) call->arguments[i] = LLVMGetOperand(call->instruction, i);
-  te_skip(&call->name, "__spirv_ocl_");
-  for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
+      te_lower_spirv,  te_lower_igc,        te_lower_genisa, te_lower_xe,       te_lower_group,
+      te_lower_ballot, te_lower_conversion, te_lower_atomic, te_lower_geometry, te_lower_integer,
+      te_lower_memory, te_lower_vector,     te_lower_math};
+  for (size_t i = 0; i < TE_COUNT(families) && !*call->refused; i++) {
     te_builtin attempt = *call;
     LLVMValueRef value = families[i](&attempt);
     if (value) return call->result == call->ir->void_type || LLVMTypeOf(value) == call->result ? value : NULL;
@@ -102,15 +135,25 @@ static LLVMValueRef lower(te_builtin *call) {
   return NULL;
 }
 
+static LLVMValueRef lower(te_builtin *call) {
+  if (call->count > TE_MAX_CALL_OPERANDS)
+    return te_builtin_refuse(call, "it has more than %u operands", TE_MAX_CALL_OPERANDS);
+  for (uint32_t i = 0; i < call->count; i++) call->arguments[i] = LLVMGetOperand(call->instruction, i);
+  return LLVMIsAInlineAsm(LLVMGetCalledValue(call->instruction)) ? te_lower_assembly(call)
+                                                                 : te_lower_call(call);
+}
+
 static bool lower_call(te_ir *ir, LLVMValueRef instruction, void *context) {
   lowering *state = context;
   LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
-  if (LLVMIsAInlineAsm(callee)) return te_ir_fail(ir, instruction, "inline assembly cannot be run");
-  if (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee) || LLVMGetIntrinsicID(callee)) return true;
+  if (!LLVMIsAInlineAsm(callee) &&
+      (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee) || LLVMGetIntrinsicID(callee)))
+    return true;
   LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
   if (function != state->function) state->frame = NULL;
   state->function = function;
-  const te_signature signature = te_demangle_builtin(te_ir_name(callee));
+  const te_signature signature = te_demangle_builtin(te_ir_callee(instruction));
+  bool refused = false;
   te_builtin call = {.ir = ir,
                      .builder = ir->builder,
                      .instruction = instruction,
@@ -119,8 +162,10 @@ static bool lower_call(te_ir *ir, LLVMValueRef instruction, void *context) {
                      .element_bytes = signature.element_bytes,
                      .count = LLVMGetNumArgOperands(instruction),
                      .result = LLVMTypeOf(instruction),
-                     .frame = &state->frame};
+                     .frame = &state->frame,
+                     .refused = &refused};
   LLVMValueRef value = lower(&call);
+  if (refused) return false;
   if (!value) {
     note_missing(state, instruction, signature.name);
     return true;

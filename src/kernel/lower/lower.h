@@ -19,6 +19,7 @@ typedef struct te_builtin {
   LLVMValueRef arguments[TE_MAX_CALL_OPERANDS];
   LLVMTypeRef result;
   LLVMValueRef *frame; /* the calling function's, made when first needed */
+  bool *refused;       /* set by te_builtin_refuse */
   te_call_site call_site;
 } te_builtin;
 
@@ -27,6 +28,20 @@ typedef struct te_builtin {
 typedef LLVMValueRef te_lower_fn(te_builtin *call);
 te_lower_fn te_lower_xe, te_lower_group, te_lower_math, te_lower_vector, te_lower_conversion, te_lower_memory;
 te_lower_fn te_lower_atomic, te_lower_ballot, te_lower_geometry, te_lower_integer;
+
+/* Says why this call of a known builtin cannot run. Returns NULL, and no other family is asked. */
+__attribute__((format(printf, 2, 3))) LLVMValueRef te_builtin_refuse(te_builtin *call, const char *format,
+                                                                     ...);
+
+/* Another call in the place of this one. Its integers are signed. */
+te_builtin te_builtin_instead(const te_builtin *call, const char *name, LLVMTypeRef result, uint32_t count,
+                              const LLVMValueRef *arguments);
+
+/* Offers a call to each family. */
+te_lower_fn te_lower_call;
+
+/* False unless the call has that argument, and it is a constant of at most 32 bits. */
+bool te_builtin_constant(const te_builtin *call, uint32_t argument, uint32_t *value);
 
 static inline bool te_builtin_signed(const te_builtin *call, uint32_t argument) {
   return argument >= 32 || !(call->unsigned_mask >> argument & 1);

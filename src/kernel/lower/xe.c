@@ -1,6 +1,5 @@
-/* The builtins that are Xe instructions. Their shapes and types are read from their names, so the machine,
- * under the user's rules, is the only judge of what is legal. */
-#include "kernel/lower/lower.h"
+/* The OpenCL builtins that are Xe instructions. Their shapes and types are read from their names. */
+#include "kernel/lower/xe.h"
 #include "kernel/run/collectives.h"
 #include "text/names.h"
 
@@ -23,41 +22,19 @@ static bool parse_block(const char *name, te_block_form *form) {
          te_skip_number(&name, &shape->count) && strcmp(name, "c") == 0;
 }
 
-static bool has_block_arguments(const te_builtin *call, bool has_values) {
-  LLVMTypeRef i32 = call->ir->i32;
-  return call->count == 5U + has_values && call->result == call->ir->void_type &&
-         te_is_pointer(te_builtin_type(call, 0)) && te_builtin_type(call, 1) == i32 &&
-         te_builtin_type(call, 2) == i32 && te_builtin_type(call, 3) == i32 &&
-         te_builtin_type(call, 4) == LLVMVectorType(i32, 2) &&
-         (!has_values || te_is_pointer(te_builtin_type(call, 5)));
+static LLVMValueRef refuse_lanes(te_builtin *call, const char *extension) {
+  return te_builtin_refuse(call,
+                           "cl_intel_subgroup_%s defines it only for sub-groups of 16, and this kernel has "
+                           "%u: give it intel_reqd_sub_group_size(16)",
+                           extension, call->ir->lanes);
 }
 
-/* The values go through the kernel's pointer by an ordinary access, which is then checked like any other. */
 static LLVMValueRef lower_block(te_builtin *call, const char *name) {
-  te_ir *ir = call->ir;
-  const te_settings *settings = &ir->device->settings;
-  te_block_form form;
-  if (!parse_block(name, &form) || !has_block_arguments(call, form.opcode != TILEEMU_OP_PREFETCH2D))
+  te_block_call block = {.surface = call->arguments};
+  if (!parse_block(name, &block.form) || call->count != 5U + (block.form.opcode != TILEEMU_OP_PREFETCH2D))
     return NULL;
-  te_lane_view view = {0};
-  LLVMValueRef values = call->arguments[5];
-  call->count = 5;
-  if (form.opcode != TILEEMU_OP_PREFETCH2D &&
-      te_block_legal(settings->target, settings->rules, form.opcode, &form.shape)) {
-    view = te_block_lane_view(&form.shape);
-    LLVMTypeRef type =
-        LLVMVectorType(LLVMIntTypeInContext(ir->context, 8 * view.unit_bytes), view.units * form.shape.count);
-    if (form.opcode == TILEEMU_OP_LOAD2D)
-      call->result = type;
-    else
-      call->arguments[call->count++] = te_ir_load(ir, type, values);
-  }
-  te_call_site *call_site = te_builtin_call_site(call);
-  if (!call_site) return NULL;
-  call_site->block.form = form;
-  call_site->block.view = view;
-  LLVMValueRef result = te_builtin_wait(call, TE_SCOPE_FULL_SUB_GROUP, te_run_block_2d);
-  return call_site->result.bytes ? te_ir_store(ir, result, values) : result;
+  if (call->ir->lanes != TE_SUBGROUP_SIZE) return refuse_lanes(call, "2d_block_io");
+  return te_lower_block_in_memory(call, &block, call->arguments[5]);
 }
 
 static bool parse_factor(const char **name, tileemu_type *type) {
@@ -73,30 +50,16 @@ static bool parse_factor(const char **name, tileemu_type *type) {
   return true;
 }
 
-/* OpenCL has no bf16 type, and carries such sums in shorts. */
-static tileemu_type sum_type(const te_frame_slot *slot) {
-  if (slot->type == TILEEMU_S16 || slot->type == TILEEMU_U16) return TILEEMU_BF16;
-  return slot->type == TILEEMU_U32 ? TILEEMU_S32 : slot->type;
-}
-
 static LLVMValueRef lower_multiply(te_builtin *call, const char *name) {
   te_dpas_form form;
   uint32_t k = 0;
   if (!parse_factor(&name, &form.a) || !parse_factor(&name, &form.b) || !te_skip(&name, "matrix_mad_k") ||
-      !te_skip_number(&name, &k) || *name || call->count != 3 || k != te_dpas_k(form.b, form.a))
+      !te_skip_number(&name, &k) || *name || call->count != 3 || k != te_dpas_k(form.b, form.a) ||
+      !te_sum_type(te_builtin_type(call, 2), &form.c) || !te_sum_type(call->result, &form.d))
     return NULL;
-  te_call_site *call_site = te_builtin_call_site(call);
-  if (!call_site) return NULL;
-  form.rows = call_site->result.components;
-  form.c = sum_type(&call_site->operands[2]);
-  form.d = sum_type(&call_site->result);
-  const uint32_t a_bits = form.rows * k * te_types[form.a].bits,
-                 a_given = call_site->operands[0].bytes * 8 * TE_SUBGROUP_SIZE;
-  if (form.rows > TE_DPAS_MAX_ROWS || call_site->operands[2].components != form.rows || a_given < a_bits ||
-      a_given > 2 * a_bits || call_site->operands[1].bytes * 8 != k * te_types[form.b].bits)
-    return NULL;
-  call_site->dpas = form;
-  return te_builtin_wait(call, TE_SCOPE_FULL_SUB_GROUP, te_run_dpas);
+  if (call->ir->lanes != TE_SUBGROUP_SIZE) return refuse_lanes(call, "matrix_multiply_accumulate");
+  form.rows = te_ir_components(call->result);
+  return te_lower_dpas(call, &form, call->arguments, call->result);
 }
 
 enum { MAX_RUN_BYTES = 128 }; /* for each lane */

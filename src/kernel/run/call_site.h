@@ -128,6 +128,31 @@ typedef struct te_access_form {
   bool polls; /* atomic or volatile, so it may be waiting for another work-item */
 } te_access_form;
 
+/* No lane gives an Xe instruction more than this in one operand, or takes more from it. */
+enum { TE_MAX_LANE_BYTES = 256, TE_MAX_IMAGE_BYTES = TE_MAX_LANE_BYTES * TE_MAX_LANES };
+
+/* A 2D block. Its operands are the base, width, height, pitch and coordinates, or else an address payload,
+ * and then the values of a store. An illegal shape has no values, and goes to the machine only to be refused.
+ */
+typedef struct te_block_site {
+  te_block_form form;
+  uint32_t spacing;        /* in bytes from one block to the next, in the image of the lanes' values */
+  uint32_t first_argument; /* where the base is among those of the call, for messages */
+  bool has_payload;
+} te_block_site;
+
+/* These have SPIR-V's numbers. */
+typedef enum te_matrix_use { TE_MATRIX_A, TE_MATRIX_B, TE_MATRIX_SUMS } te_matrix_use;
+typedef enum te_matrix_order { TE_ROW_MAJOR, TE_COLUMN_MAJOR, TE_PACKED_ROWS } te_matrix_order;
+
+/* The part of a cooperative matrix that is one operand of a DPAS. */
+typedef struct te_tile_site {
+  te_matrix_use use;
+  uint32_t element_bytes;
+  uint32_t row, column, rows, columns; /* in the matrix */
+  bool stores, checked;
+} te_tile_site;
+
 struct te_call_site {
   te_site site;
   uint32_t order; /* counts from 0 through the kernel's text */
@@ -136,10 +161,8 @@ struct te_call_site {
   union {
     te_access_form access;
     te_dpas_form dpas;
-    struct {
-      te_block_form form;
-      te_lane_view view;
-    } block;
+    te_block_site block;
+    te_tile_site tile;
     tileemu_opcode opcode;
     te_shuffle shuffle;
     struct {

@@ -9,6 +9,24 @@
  * block write takes through a pointer are its last operand, and those of a read are its result. */
 te_collective_fn te_run_dpas, te_run_block_2d, te_run_block_1d, te_run_dot;
 
+/* Gives the lanes their operand's register image, in units of the result's size. */
+te_collective_fn te_run_regroup;
+
+/* Loads or stores one tile of a cooperative matrix. The operands are a te_tile_arguments, and then the values
+ * of a store. */
+te_collective_fn te_run_tile;
+
+/* All count elements as they lie in memory. The bounds are those of a checked access. */
+typedef struct __attribute__((packed)) te_tile_arguments {
+  uint64_t address;
+  int32_t row, column;
+  uint32_t order; /* a te_matrix_order, if the kernel is right */
+  uint32_t height, width;
+  int64_t stride;
+} te_tile_arguments;
+
+enum { TE_TILE_OPERANDS = 7 };
+
 /* These only move and combine the lanes' values. */
 te_collective_fn te_run_shuffle, te_run_broadcast, te_run_reduction, te_run_ballot, te_run_all_equal;
 

@@ -95,7 +95,7 @@ INLINE void transpose_square(words *rows, uint32_t side) {
 }
 
 INLINE void move_squares(const te_work_item *lanes, uint32_t offset, uint32_t unit_bytes, uint32_t units,
-                         uint8_t *image, bool to_image) {
+                         uint8_t *image, size_t width, bool to_image) {
   const uint32_t side = sizeof(words) / unit_bytes;
   for (size_t unit = 0; unit < units; unit += side) {
     UNROLL for (size_t lane = 0; lane < TE_SUBGROUP_SIZE; lane += side) {
@@ -103,7 +103,7 @@ INLINE void move_squares(const te_work_item *lanes, uint32_t offset, uint32_t un
       words rows[8];
       UNROLL for (size_t i = 0; i < side; i++) {
         in_lane[i] = lanes[lane + i].frame + offset + unit * unit_bytes;
-        in_image[i] = image + ((unit + i) * TE_SUBGROUP_SIZE + lane) * unit_bytes;
+        in_image[i] = image + ((unit + i) * width + lane) * unit_bytes;
         memcpy(&rows[i], to_image ? in_lane[i] : in_image[i], sizeof(words));
       }
       transpose_square(rows, side);
@@ -114,35 +114,40 @@ INLINE void move_squares(const te_work_item *lanes, uint32_t offset, uint32_t un
 }
 
 INLINE void move_units(const te_work_item *lanes, uint32_t offset, uint32_t unit_bytes, uint32_t units,
-                       uint8_t *image, bool to_image) {
+                       uint8_t *image, size_t width, bool to_image) {
   for (size_t unit = 0; unit < units; unit++)
     for (size_t lane = 0; lane < TE_SUBGROUP_SIZE; lane++) {
       uint8_t *in_lane = lanes[lane].frame + offset + unit * unit_bytes;
-      uint8_t *in_image = image + (unit * TE_SUBGROUP_SIZE + lane) * unit_bytes;
+      uint8_t *in_image = image + (unit * width + lane) * unit_bytes;
       memcpy(to_image ? in_image : in_lane, to_image ? in_lane : in_image, unit_bytes);
     }
 }
 
-/* Each call has a constant size of unit, for the compiler's sake. */
-INLINE void move(const te_work_item *lanes, uint32_t offset, te_lane_view view, uint8_t *image,
+/* Moves 16 lanes of an image that is `width` lanes wide. Each call has a constant size of unit, for the
+ * compiler's sake. */
+INLINE void move(const te_work_item *lanes, uint32_t offset, te_lane_view view, uint8_t *image, size_t width,
                  bool to_image) {
   const bool whole_squares = view.unit_bytes * view.units % sizeof(words) == 0;
   if (view.unit_bytes == 4 && whole_squares)
-    move_squares(lanes, offset, 4, view.units, image, to_image);
+    move_squares(lanes, offset, 4, view.units, image, width, to_image);
   else if (view.unit_bytes == 2 && whole_squares)
-    move_squares(lanes, offset, 2, view.units, image, to_image);
+    move_squares(lanes, offset, 2, view.units, image, width, to_image);
   else if (view.unit_bytes == 4)
-    move_units(lanes, offset, 4, view.units, image, to_image);
+    move_units(lanes, offset, 4, view.units, image, width, to_image);
   else if (view.unit_bytes == 2)
-    move_units(lanes, offset, 2, view.units, image, to_image);
+    move_units(lanes, offset, 2, view.units, image, width, to_image);
   else
-    move_units(lanes, offset, view.unit_bytes, view.units, image, to_image);
+    move_units(lanes, offset, view.unit_bytes, view.units, image, width, to_image);
 }
 
-void te_lanes_to_image(const te_work_item *lanes, uint32_t offset, te_lane_view view, uint8_t *image) {
-  move(lanes, offset, view, image, true);
+void te_lanes_to_image(const te_collective *collective, uint32_t offset, te_lane_view view, uint8_t *image) {
+  for (size_t lane = 0; lane < collective->count; lane += TE_SUBGROUP_SIZE)
+    move(collective->lanes + lane, offset, view, image + lane * view.unit_bytes, collective->count, true);
 }
 
-void te_image_to_lanes(const te_work_item *lanes, uint32_t offset, te_lane_view view, const uint8_t *image) {
-  move(lanes, offset, view, (uint8_t *)image, false);
+void te_image_to_lanes(const te_collective *collective, uint32_t offset, te_lane_view view,
+                       const uint8_t *image) {
+  for (size_t lane = 0; lane < collective->count; lane += TE_SUBGROUP_SIZE)
+    move(collective->lanes + lane, offset, view, (uint8_t *)image + lane * view.unit_bytes, collective->count,
+         false);
 }

@@ -33,8 +33,14 @@ uint32_t te_registers_result(te_registers *registers, uint32_t size);
 /* Makes the registers of a result known to te_registers_operand. */
 void te_registers_publish(te_worker *worker, uint32_t offset, uint32_t size);
 
-/* Unit i of lane l, at `offset` in its frame, is unit 16 * i + l of the image. */
-void te_lanes_to_image(const te_work_item *lanes, uint32_t offset, te_lane_view view, uint8_t *image);
-void te_image_to_lanes(const te_work_item *lanes, uint32_t offset, te_lane_view view, const uint8_t *image);
+static inline te_lane_view te_slot_view(const te_frame_slot *slot) {
+  return (te_lane_view){.unit_bytes = te_types[slot->type].bits / 8, .units = slot->components};
+}
+
+/* In a full sub-group of n lanes, unit i of lane l, at `offset` in its frame, is unit n * i + l of the image.
+ */
+void te_lanes_to_image(const te_collective *collective, uint32_t offset, te_lane_view view, uint8_t *image);
+void te_image_to_lanes(const te_collective *collective, uint32_t offset, te_lane_view view,
+                       const uint8_t *image);
 
 #endif

@@ -1,43 +1,45 @@
-/* The collectives that are Xe instructions: each is marshalled into registers and run as an op. */
+/* The collectives that are Xe instructions: each turns its lanes' values into register images, and back. */
 #include "kernel/run/collectives.h"
+#include "kernel/run/xe_steps.h"
 
-enum { MAX_IMAGE_BYTES = 2048, BLOCK_OPERANDS = 5 };
+enum { SURFACE_OPERANDS = 5 };
 
-static te_lane_view view_of(const te_frame_slot *slot) {
-  return (te_lane_view){.unit_bytes = te_types[slot->type].bits / 8, .units = slot->components};
+typedef struct image {
+  alignas(TE_GRF_BYTES) uint8_t bytes[TE_MAX_IMAGE_BYTES];
+} image;
+
+static const uint8_t *image_of(const te_collective *collective, const te_frame_slot *slot, image *room) {
+  te_lanes_to_image(collective, slot->offset, te_slot_view(slot), room->bytes);
+  return room->bytes;
 }
 
-static uint32_t put_operand(const te_collective *collective, const te_frame_slot *slot, te_lane_view view) {
-  alignas(TE_GRF_BYTES) uint8_t image[MAX_IMAGE_BYTES];
-  te_lanes_to_image(collective->lanes, slot->offset, view, image);
-  return te_registers_operand(collective->worker, image, slot->bytes * TE_SUBGROUP_SIZE);
-}
-
-static void take_result(const te_collective *collective, uint32_t offset) {
+void te_deliver_image(const te_collective *collective, const uint8_t *bytes, uint32_t size) {
   const te_frame_slot *result = &collective->call_site->result;
-  te_image_to_lanes(collective->lanes, result->offset, view_of(result),
-                    collective->worker->machine.state.grf + offset);
+  const uint32_t wanted = result->bytes * collective->count;
+  image padded;
+  if (size < wanted) {
+    memset(padded.bytes + size, 0, wanted - size);
+    bytes = memcpy(padded.bytes, bytes, size);
+  }
+  te_image_to_lanes(collective, result->offset, te_slot_view(result), bytes);
+}
+
+bool te_run_regroup(const te_collective *collective) {
+  const te_frame_slot *value = &collective->call_site->operands[0];
+  image room;
+  collective->worker->counts.exchanges++;
+  te_deliver_image(collective, image_of(collective, value, &room), value->bytes * collective->count);
+  return true;
 }
 
 bool te_run_dpas(const te_collective *collective) {
-  te_worker *worker = collective->worker;
   const te_call_site *call_site = collective->call_site;
-  const te_frame_slot *a = &call_site->operands[0], *b = &call_site->operands[1],
-                      *c = &call_site->operands[2];
-  te_op op;
-  op.opcode = TILEEMU_OP_DPAS;
-  op.site = call_site->site;
-  op.dpas = (te_dpas_operands){.depth = TE_DPAS_DEPTH, .rows = call_site->dpas.rows};
-  te_registers_begin(&worker->registers);
-  op.dpas.a = (te_xe_operand){put_operand(collective, a, view_of(a)), call_site->dpas.a};
-  op.dpas.b = (te_xe_operand){put_operand(collective, b, view_of(b)), call_site->dpas.b};
-  op.dpas.c = (te_xe_operand){put_operand(collective, c, view_of(c)), call_site->dpas.c};
-  const uint32_t d = te_registers_result(&worker->registers, call_site->result.bytes * TE_SUBGROUP_SIZE);
-  op.dpas.d = (te_xe_operand){d, call_site->dpas.d};
-  if (!te_worker_step(worker, &op)) return false;
-  te_registers_publish(worker, d, TE_GRF_BYTES);
-  take_result(collective, d);
-  return true;
+  image a, b, c;
+  const uint8_t *d = te_step_dpas(collective, image_of(collective, &call_site->operands[0], &a),
+                                  image_of(collective, &call_site->operands[1], &b),
+                                  image_of(collective, &call_site->operands[2], &c), &call_site->dpas);
+  if (d) te_deliver_image(collective, d, te_dpas_sizes_of(&call_site->dpas).d);
+  return d != NULL;
 }
 
 /* The first five operands of a 2D block builtin, as they lie in a frame. */
@@ -47,52 +49,61 @@ typedef struct __attribute__((packed)) block_arguments {
   int32_t x, y;
 } block_arguments;
 
-static bool same_block(const te_work_item *lanes) {
-  bool differ = false;
-  for (uint32_t i = 1; i < TE_SUBGROUP_SIZE; i++)
-    differ |= memcmp(lanes[i].frame, lanes[0].frame, sizeof(block_arguments)) != 0;
-  return !differ;
+/* The first lane's are used. */
+static void expect_same_block(const te_collective *collective) {
+  const te_call_site *call_site = collective->call_site;
+  const te_work_item *lanes = collective->lanes, *other = lanes + 1, *end = lanes + collective->count;
+  while (other < end && memcmp(other->frame, lanes->frame, sizeof(block_arguments)) == 0) other++;
+  for (uint32_t i = 0; other < end && i < SURFACE_OPERANDS; i++) {
+    if (te_lane_scalar(other, &call_site->operands[i]) == te_lane_scalar(lanes, &call_site->operands[i]))
+      continue;
+    te_monitor_report(
+        &collective->worker->monitor,
+        &(te_finding){TE_FINDING_UNEVEN_ARGUMENT, call_site->site,
+                      .uneven_argument = {te_global_id(other), call_site->block.first_argument + i + 1}});
+    return;
+  }
 }
 
-static bool load_block(const te_collective *collective, te_op *op) {
-  te_worker *worker = collective->worker;
-  const te_lane_view view = collective->call_site->block.view;
-  const uint32_t stride = te_block_stride(&op->block.shape), count = op->block.shape.count;
-  const uint32_t offset = te_registers_result(&worker->registers, count * stride);
-  uint8_t *image = worker->machine.state.grf + offset;
-  op->block.reg = offset / TE_GRF_BYTES;
-  /* PVC leaves the rest of a register alone, and Intel's compiler clears it first. */
-  if (stride == TE_GRF_BYTES && !te_xe_target_of(worker->machine.settings.target)->zeroes_block_tail)
-    te_monitor_wrote(&worker->monitor, TE_SPACE_REGISTERS, offset, memset(image, 0, count * stride),
-                     count * stride);
-  if (!te_worker_step(worker, op)) return false;
-  te_registers_publish(worker, offset, count * stride);
-  for (uint32_t block = 0; block < count; block++)
-    te_image_to_lanes(collective->lanes,
-                      collective->call_site->result.offset + block * view.units * view.unit_bytes, view,
-                      image + block * stride);
+static bool read_block_operands(const te_collective *collective, te_block_operands *block) {
+  const te_block_site *site = &collective->call_site->block;
+  if (site->has_payload)
+    return te_read_payload(collective, collective->lanes->frame, &site->form.shape, block);
+  block_arguments given;
+  memcpy(&given, collective->lanes->frame, sizeof given);
+  expect_same_block(collective);
+  *block = (te_block_operands){.surface = {given.base, given.width, given.height, given.pitch},
+                               .shape = site->form.shape,
+                               .x = given.x,
+                               .y = given.y};
   return true;
+}
+
+static void deliver_blocks(const te_collective *collective, const uint8_t *registers) {
+  const te_block_site *site = &collective->call_site->block;
+  const uint32_t stride = te_block_stride(&site->form.shape), count = site->form.shape.count;
+  image spaced;
+  if (site->spacing != stride) {
+    memset(spaced.bytes, 0, count * site->spacing);
+    for (uint32_t i = 0; i < count; i++)
+      memcpy(spaced.bytes + i * site->spacing, registers + i * stride,
+             stride < site->spacing ? stride : site->spacing);
+    registers = spaced.bytes;
+  }
+  te_deliver_image(collective, registers, count * site->spacing);
 }
 
 bool te_run_block_2d(const te_collective *collective) {
   const te_call_site *call_site = collective->call_site;
-  block_arguments given;
-  memcpy(&given, collective->lanes->frame, sizeof given);
-  if (!same_block(collective->lanes)) te_expect_uniform(collective, 0, BLOCK_OPERANDS);
-  te_op op;
-  op.opcode = call_site->block.form.opcode;
-  op.site = call_site->site;
-  op.block = (te_block_operands){.surface = {given.base, given.width, given.height, given.pitch},
-                                 .shape = call_site->block.form.shape,
-                                 .x = given.x,
-                                 .y = given.y};
-  te_registers_begin(&collective->worker->registers);
-  /* An illegal shape has no view, and goes to the machine only to be refused. */
-  if (call_site->result.bytes) return load_block(collective, &op);
-  if (call_site->operand_count > BLOCK_OPERANDS)
-    op.block.reg =
-        put_operand(collective, &call_site->operands[BLOCK_OPERANDS], call_site->block.view) / TE_GRF_BYTES;
-  return te_worker_step(collective->worker, &op);
+  const uint32_t values = call_site->block.has_payload ? 1 : SURFACE_OPERANDS;
+  te_block_operands block;
+  if (!read_block_operands(collective, &block)) return false;
+  image room;
+  const uint8_t *stored =
+      call_site->operand_count > values ? image_of(collective, &call_site->operands[values], &room) : NULL;
+  const uint8_t *loaded = te_step_block(collective, call_site->block.form.opcode, &block, stored);
+  if (loaded && call_site->result.bytes) deliver_blocks(collective, loaded);
+  return loaded != NULL;
 }
 
 /* Moves consecutive bytes by the block form of a gather or scatter: in one op, unless they are too many. */
@@ -117,7 +128,7 @@ bool te_run_block_1d(const te_collective *collective) {
   const bool reads = call_site->opcode == TILEEMU_OP_GATHER;
   const te_item_access kind = reads ? TE_ITEM_LOAD : TE_ITEM_STORE;
   const te_frame_slot *data = reads ? &call_site->result : &call_site->operands[1];
-  const uint32_t bytes = data->bytes * TE_SUBGROUP_SIZE;
+  const uint32_t bytes = data->bytes * collective->count;
   const uint64_t address = te_lane_scalar(collective->lanes, &call_site->operands[0]);
   te_expect_uniform(collective, 0, 1);
   const te_buffer *buffer = te_access_buffer(collective->lanes, call_site->site, kind, address, bytes);
@@ -131,13 +142,14 @@ bool te_run_block_1d(const te_collective *collective) {
   if (op.lanes.local)
     op.lanes.base = te_access_local(collective->lanes, call_site->site, kind, buffer, address, bytes);
   te_registers_begin(&worker->registers);
-  const uint32_t offset =
-      reads ? te_registers_result(&worker->registers, bytes) : put_operand(collective, data, view_of(data));
+  image room;
+  const uint32_t offset = reads ? te_registers_result(&worker->registers, bytes)
+                                : te_registers_operand(worker, image_of(collective, data, &room), bytes);
   op.lanes.reg = offset / TE_GRF_BYTES;
   if (!move_bytes(worker, op, bytes)) return false;
   if (reads) {
     te_registers_publish(worker, offset, bytes);
-    take_result(collective, offset);
+    te_deliver_image(collective, worker->machine.state.grf + offset, bytes);
   }
   return true;
 }
@@ -145,7 +157,7 @@ bool te_run_block_1d(const te_collective *collective) {
 enum { DOT_BYTES = 4 }; /* OpenCL has only four bytes by four, into a dword */
 
 static te_xe_operand put_dot_operand(const te_collective *collective, const te_frame_slot *slot) {
-  uint8_t packed[TE_SUBGROUP_SIZE * DOT_BYTES];
+  uint8_t packed[TE_MAX_LANES * DOT_BYTES];
   uint32_t size = 0;
   for (const te_work_item *lane = collective->lanes; lane < collective->lanes + collective->count; lane++)
     if (lane->call_site == collective->call_site) {
@@ -168,10 +180,10 @@ bool te_run_dot(const te_collective *collective) {
   op.dot.a = put_dot_operand(collective, &call_site->operands[0]);
   op.dot.b = put_dot_operand(collective, &call_site->operands[1]);
   if (te_dot_saturates(op.opcode)) op.dot.c = put_dot_operand(collective, &call_site->operands[2]);
-  op.dot.d = (te_xe_operand){te_registers_result(&worker->registers, op.dot.lanes * DOT_BYTES),
-                             call_site->result.type};
+  const uint32_t size = op.dot.lanes * DOT_BYTES;
+  op.dot.d = (te_xe_operand){te_registers_result(&worker->registers, size), call_site->result.type};
   if (!te_worker_step(worker, &op)) return false;
-  te_registers_publish(worker, op.dot.d.offset, TE_GRF_BYTES);
+  te_registers_publish(worker, op.dot.d.offset, size);
   const uint8_t *result = worker->machine.state.grf + op.dot.d.offset;
   for (const te_work_item *lane = collective->lanes; lane < collective->lanes + collective->count; lane++)
     if (lane->call_site == call_site) {

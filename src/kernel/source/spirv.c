@@ -72,6 +72,20 @@ static const char *best_of(const te_words *translators, FILE *log) {
   return best;
 }
 
+/* Left to itself, DPC++'s translator turns cooperative matrices into intrinsics that only its own LLVM has.
+ * Other translators refuse the option. */
+static const char *option_for_matrices(const char *translator, const te_blob *module, FILE *log) {
+  static const char extension[] = "SPV_KHR_cooperative_matrix", option[] = "--spirv-force-cooperative-matrix";
+  te_blob help;
+  te_error ignored;
+  if (!memmem(module->bytes, module->size, extension, sizeof extension) ||
+      !te_run_tool((const char *[]){translator, "--help-hidden", NULL}, NULL, log, "", &help, &ignored))
+    return NULL;
+  const bool has_option = strstr(help.bytes, option);
+  free(help.bytes);
+  return has_option ? option : NULL;
+}
+
 static bool translate(const char *path, const te_blob *module, FILE *log, te_blob *ir, te_error *error) {
   te_words found = {0};
   bool translated = list_translators(&found) || TE_FAIL(error, "%s: out of memory", path);
@@ -82,8 +96,14 @@ static bool translate(const char *path, const te_blob *module, FILE *log, te_blo
                          path);
   if (translated) {
     const char *translator = best_of(&found, log);
-    const char *const arguments[] = {translator,   "-r", "--spirv-target-env=CL2.0", "-o", "-",
-                                     "/dev/stdin", NULL};
+    const char *const arguments[] = {translator,
+                                     "-r",
+                                     "--spirv-target-env=CL2.0",
+                                     "-o",
+                                     "-",
+                                     "/dev/stdin",
+                                     option_for_matrices(translator, module, log),
+                                     NULL};
     translated = te_run_tool(arguments, module, log, path, ir, error);
     if (!translated) {
       const size_t used = strlen(error->message);
