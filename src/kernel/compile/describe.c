@@ -113,7 +113,10 @@ static void describe_parameter(const te_kernel *kernel, uint32_t index, te_param
   parameter->read_only = strstr(qualifiers, "const") != NULL;
   parameter->is_restrict = strstr(qualifiers, "restrict") != NULL;
   parameter->is_volatile = strstr(qualifiers, "volatile") != NULL;
-  parameter->typed = parse_type_name(base, parameter);
+  /* SPIR-V made from LLVM IR only guesses at what a pointer points to, and has no unsigned types. */
+  parameter->typed =
+      !LLVMGetNamedMetadataNumOperands(LLVMGetGlobalParent(kernel->function), "spirv.MemoryModel") &&
+      parse_type_name(base, parameter);
   if (!te_is_pointer(type)) {
     const bool is_signed = !parameter->typed || te_types[parameter->type].type_class != TE_UNSIGNED;
     parameter->typed = te_ir_element_type(type, is_signed, &parameter->type);
