@@ -78,10 +78,14 @@ static LLVMValueRef lower_normalize(te_builtin *call) {
   LLVMBuilderRef builder = call->builder;
   if (te_builtin_type(call, 0) != call->result) return NULL;
   LLVMValueRef x = without_infinities(ir, widen(ir, call->arguments[0]));
-  x = times(ir, x, safe_scale(call, x));
-  LLVMValueRef length = root_of_squares(ir, x);
+  LLVMValueRef scale = safe_scale(call, x), length = root_of_squares(ir, times(ir, x, scale));
   LLVMValueRef is_zero = LLVMBuildFCmp(builder, LLVMRealOEQ, length, LLVMConstNull(ir->f64), "");
-  LLVMValueRef unit = LLVMBuildFDiv(builder, x, te_ir_splat(ir, length, LLVMTypeOf(x)), "");
+  /* Scaling up comes before the division and scaling down after it, so that a small component does not vanish
+   * early. */
+  LLVMValueRef bounds[] = {scale, LLVMConstReal(ir->f64, 1)};
+  LLVMValueRef unit = times(ir, x, te_ir_intrinsic(ir, "llvm.maxnum", 2, bounds));
+  unit = LLVMBuildFDiv(builder, unit, te_ir_splat(ir, length, LLVMTypeOf(x)), "");
+  unit = times(ir, unit, te_ir_intrinsic(ir, "llvm.minnum", 2, bounds));
   return LLVMBuildFPCast(builder, LLVMBuildSelect(builder, is_zero, x, unit, ""), call->result, "");
 }
 

@@ -59,5 +59,6 @@ kernel void corners() {
   PAIR(normalize((T2)(x, y)), -INF, 5, -1, ZERO) PAIR(normalize((T2)(x, y)), -5, INF, -ZERO, 1) PAIR(normalize((T2)(x, y)), -ZERO, ZERO, -ZERO, ZERO)
   PAIR(normalize((T2)(x, y)), INF, NAN, NAN, NAN) PAIR(normalize((T2)(x, y)), ZERO, -least, ZERO, -1)
   PAIR((T2)(length((T2)(x, y)), distance(x, y)), least, 0, least, least)
+  if (sizeof(T) == 8) PAIR(normalize((T2)(x, y)), 0x1p-500, 0x1p500, 0x1p-1000, 1)
   printf("done");
 }
