@@ -178,8 +178,8 @@ static bool lower_call(te_ir *ir, LLVMValueRef instruction, void *context) {
 bool te_lower_builtins(te_ir *ir) {
   lowering state = {0};
   if (!te_ir_visit(ir, lower_call, &state)) return false;
-  return !state.first_missing ||
-         te_ir_fail(ir, state.first_missing,
+  if (!state.first_missing) return te_ir_visit(ir, te_drop_handle, NULL);
+  return te_ir_fail(ir, state.first_missing,
                     "the kernel calls %s, which neither it nor tileemu defines for these types",
                     state.missing);
 }

@@ -87,6 +87,10 @@ LLVMValueRef te_blend_bits(te_builtin *call, LLVMValueRef if_clear, LLVMValueRef
  * and then all have that shape. */
 bool te_splat_arguments(te_builtin *call, uint32_t count);
 
+/* Once the builtins are lowered, an event_t or another opaque value holds nothing, and the host could not
+ * load or store it. */
+te_visit_fn te_drop_handle;
+
 /* The answer of the work-item function "get_" `name`, in that type. NULL if there is none. */
 LLVMValueRef te_ask(te_ir *ir, const char *name, LLVMValueRef dimension, LLVMTypeRef type);
 

@@ -50,6 +50,19 @@ static LLVMValueRef lower_group_copy(te_builtin *call, bool strided) {
   return x[call->count - 1];
 }
 
+static bool is_handle(LLVMValueRef value) {
+  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMTargetExtTypeKind;
+}
+
+bool te_drop_handle(te_ir *ir, LLVMValueRef instruction, void *context) {
+  (void)ir, (void)context;
+  if (is_handle(instruction)) LLVMReplaceAllUsesWith(instruction, LLVMGetUndef(LLVMTypeOf(instruction)));
+  if ((is_handle(instruction) && !LLVMIsACallInst(instruction)) ||
+      (LLVMIsAStoreInst(instruction) && is_handle(LLVMGetOperand(instruction, 0))))
+    LLVMInstructionEraseFromParent(instruction);
+  return true;
+}
+
 static te_address_space space_of(const te_worker *worker, uint64_t address) {
   if (te_local_find(&worker->dispatch.local_layout, address)) return TE_ADDRESS_LOCAL;
   return address - (uintptr_t)worker->current->stack < worker->stacks.bytes ? TE_ADDRESS_PRIVATE

@@ -1,12 +1,14 @@
 /* OpenCL's printf. Each component goes to the host's printf as its widest type. */
 #include "kernel/run/hooks.h"
+#include <locale.h>
+#include <math.h>
 #include <string.h>
 
-enum { MAX_FLAGS = 16 };
+enum { MAX_FLAGS = 16, MAX_DIGITS = 4 /* of a width or precision */ };
 
 /* NULL unless a whole string lies in a buffer. */
 static const char *string_at(const te_device *device, const te_frame_slot *slot, const uint8_t *frame) {
-  if (slot->type != TILEEMU_U64) return NULL;
+  if (slot->type != TILEEMU_U64 || slot->components != 1) return NULL;
   const uint64_t address = te_element_get(TILEEMU_U64, frame + slot->offset, 0);
   const te_buffer *buffer = te_guest_buffer_holding(&device->memory, address, 1);
   const char *text = te_host_pointer(address);
@@ -23,9 +25,10 @@ typedef struct conversion {
 static const char *parse_conversion(const char *at, conversion *parsed) {
   const char *start = at;
   at += strspn(at, "-+ #0");
-  at += strspn(at, "0123456789");
-  if (*at == '.') at += 1 + strspn(at + 1, "0123456789");
-  if (at - start > MAX_FLAGS) return NULL;
+  const size_t width = strspn(at, "0123456789"),
+               precision = at[width] == '.' ? strspn(at + width + 1, "0123456789") : 0;
+  at += width + (at[width] == '.') + precision;
+  if (width > MAX_DIGITS || precision > MAX_DIGITS || at - start > MAX_FLAGS) return NULL;
   *parsed = (conversion){.bits = 64};
   memcpy(parsed->flags, start, (size_t)(at - start));
   if (*at == 'v') at += 1 + strspn(at + 1, "0123456789");
@@ -33,6 +36,13 @@ static const char *parse_conversion(const char *at, conversion *parsed) {
   at += strspn(at, "hlz");
   parsed->letter = *at;
   return *at && strchr("diouxXcfFeEgGaAsp", *at) ? at + 1 : NULL;
+}
+
+/* Hosts differ in the sign of the NaN that an invalid operation gives. */
+static double real_value(tileemu_type type, uint64_t bits) {
+  const double value =
+      te_types[type].type_class == TE_FLOAT ? te_to_double(type, bits) : (double)te_integer_value(type, bits);
+  return isnan(value) ? fabs(value) : value;
 }
 
 #pragma GCC diagnostic push
@@ -53,12 +63,12 @@ static void print_component(FILE *out, const conversion *parsed, tileemu_type ty
   else if (letter == 'p' || letter == 's')
     fprintf(out, format, te_host_pointer(bits));
   else
-    fprintf(out, format, te_to_double(type, bits));
+    fprintf(out, format, real_value(type, bits));
 }
 
 #pragma GCC diagnostic pop
 
-int32_t te_item_prints(te_worker *worker, const te_call_site *call_site, const uint8_t *frame) {
+static int32_t print(te_worker *worker, const te_call_site *call_site, const uint8_t *frame) {
   FILE *out = worker->output;
   const char *at = string_at(worker->device, &call_site->operands[0], frame);
   const te_frame_slot *slot = call_site->operands, *last = &call_site->operands[call_site->operand_count - 1];
@@ -81,4 +91,15 @@ int32_t te_item_prints(te_worker *worker, const te_call_site *call_site, const u
     at = end;
   }
   return at ? 0 : -1;
+}
+
+/* The program around the kernel may have a locale with a decimal comma. */
+int32_t te_item_prints(te_worker *worker, const te_call_site *call_site, const uint8_t *frame) {
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  if (!plain) return -1;
+  locale_t before = uselocale(plain);
+  const int32_t status = print(worker, call_site, frame);
+  uselocale(before);
+  freelocale(plain);
+  return status;
 }
