@@ -21,6 +21,7 @@ binary)
     tail -c +29 "${trace##*/}.bin" | head -c -32 | zstd -dcf >"${trace##*/}.records"
   done
   ;;
+build_options) echo "-D A=\"b c\" -Ix -cl-std=CL3.0 -ze-x 1 -igc_opts 'a b' -DS=\\\"" >options ;;
 npy)
   npy '<f4' False '2, 2' 0123456789abcdef >f4
   npy '>f8' True '1, 2, 1' 0123456789abcdef >f8

@@ -159,6 +159,66 @@ kernel void copies(global int *memory) {
   DONE;
 }
 
+// --global 32 --local 32
+kernel void explicit_atomics(global int *memory) {
+  const int item = get_local_id(0);
+  local atomic_flag lock;
+  local atomic_half small;
+  local atomic_double real;
+  local atomic_long wide;
+  local int guarded;
+  if (item == 0) atomic_flag_clear(&lock), atomic_store(&small, 0), atomic_init(&real, 0), atomic_init(&wide, 0), guarded = 0;
+  work_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_work_group);
+  for (bool done = false; !done;)
+    if (!atomic_flag_test_and_set_explicit(&lock, memory_order_acquire, memory_scope_work_group)) {
+      guarded += 2, done = true;
+      atomic_flag_clear_explicit(&lock, memory_order_release, memory_scope_work_group);
+    }
+  atomic_fetch_sub_explicit(&small, (half)0.25f, memory_order_relaxed, memory_scope_work_group);
+  atomic_fetch_max_explicit(&real, item * 0.1, item & 1 ? memory_order_relaxed : memory_order_seq_cst);
+  atomic_fetch_min(&wide, -(1L << (item + 20)));
+  atomic_fetch_min((global atomic_float *)memory, -1.5f * item);
+  atom_dec((global long *)memory + 1);
+  atom_xor((global ulong *)memory + 2, 1UL << (item + 16));
+  atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device);
+  barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
+  CHECK(guarded == 64 && atomic_load(&small) == -8 && atomic_load_explicit(&real, memory_order_acquire) == 31 * 0.1 && atomic_load(&wide) == -(1L << 51));
+  CHECK(as_float(memory[0]) == -46.5f && ((global long *)memory)[1] == -32 && ((global ulong *)memory)[2] == 0xFFFFFFFF0000);
+  if (item != 0) return;
+  global atomic_float *object = (global atomic_float *)memory + 8;
+  global float *expected = (global float *)memory + 9;
+  CHECK(atomic_exchange(object, 2) == 0 && !atomic_compare_exchange_strong(object, expected, 3) && *expected == 2);
+  CHECK(atomic_compare_exchange_strong_explicit(object, expected, 3, memory_order_release, memory_order_relaxed) && *expected == 2);
+  CHECK(atomic_xchg((global float *)object, 4) == 3);
+  DONE;
+}
+
+int spaces_of(int *pointer) {
+  return (to_global(pointer) != NULL) + 2 * (to_local(pointer) != NULL) + 4 * (to_private(pointer) != NULL);
+}
+
+int in_program;
+
+// --global 1
+kernel void address_spaces(global int *memory) {
+  local int shared[2];
+  int own[2] = {5, 6};
+  int *pointers[] = {memory + 1, shared + 1, own + 1, &in_program, NULL};
+  const int zero = memory[0];
+  CHECK(spaces_of(pointers[zero]) == 1 && spaces_of(pointers[zero + 1]) == 2 && spaces_of(pointers[zero + 2]) == 4);
+  CHECK(spaces_of(pointers[zero + 3]) == 1 && spaces_of(pointers[zero + 4]) == 0);
+  CHECK(get_fence(pointers[zero]) == CLK_GLOBAL_MEM_FENCE && get_fence(pointers[zero + 1]) == CLK_LOCAL_MEM_FENCE);
+  *to_global(pointers[zero]) = 7, *to_local(pointers[zero + 1]) = 8;
+  CHECK(memory[1] == 7 && shared[1] == 8 && *to_private(pointers[zero + 2]) == 6);
+
+  event_t events[2]; // these stay in memory
+  events[1] = async_work_group_copy(shared, memory, 0, 0);
+  for (int i = zero; i < 2; i++) events[i] = async_work_group_copy(shared + i, memory + 1, 1, events[1 - i]);
+  wait_group_events(2, events);
+  CHECK(shared[0] == 7 && shared[1] == 7);
+  DONE;
+}
+
 // --global 1
 kernel void printing(global int *memory) {
   printf("%d %u %5.2f %s %c %#x %ld 100%%\n", -3, -1, 1.5f, "text", 'x', 255, -5000000000L);

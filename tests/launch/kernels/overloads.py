@@ -1,7 +1,7 @@
 """Reads clang's opencl-c.h, preprocessed, and writes a kernel that calls each function that it declares.
 
-Usage: overloads.py HEADER [KNOWN], where the declarations that KNOWN has too are left out. The calls are made only if
-the macro RUNS is true.
+Usage: overloads.py HEADER [KNOWN], where of the overloads that KNOWN has too, only a name's first is called. The calls
+are made only if the macro RUNS is true.
 """
 
 import re
@@ -41,9 +41,10 @@ def main() -> None:
     def variable(kind: str) -> str:
         return variables.setdefault(kind if "*" in kind else kind.replace("const ", ""), f"v{len(variables)}")
 
-    calls = []
+    calls, names = [], set()
     for (name, *types), result in declarations(sys.argv[1]).items():
-        if (name, *types) not in known:
+        if (name, *types) not in known or name not in names:
+            names.add(name)
             call = f"{name}({', '.join(map(variable, types))});"
             calls.append(call if result == "void" else f"{variable(result)} = {call}")
     print("kernel void k() {")
