@@ -41,6 +41,7 @@ include src/command/local.am
 include src/exec/local.am
 include src/kernel/local.am
 include src/launch/local.am
+include src/opencl/local.am
 include src/view/local.am
 include src/cli/local.am
 include data/local.am

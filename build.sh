@@ -20,8 +20,9 @@ END
 REQUIRED="gcc libc6-dev make autoconf automake libtool pkg-config libzstd-dev libjansson-dev"
 # Each of these brings a command or some tests, and is left out where the distribution does not offer it.
 OPTIONAL="libzydis-dev libdw-dev libedit-dev libsdl2-dev libsdl2-ttf-dev libpng-dev fonts-dejavu-core
-  llvm-22-dev clang-22 mlir-22-tools"
-FOR_TESTS="check libmpfr-dev libsimde-dev libdnnl-dev g++ gdb jq python3-numpy xvfb xauth xdotool cmake meson
+  llvm-22-dev clang-22 mlir-22-tools opencl-c-headers"
+FOR_TESTS="ocl-icd-opencl-dev clinfo python3-pyopencl libclblast-dev
+  check libmpfr-dev libsimde-dev libdnnl-dev g++ gdb jq python3-numpy xvfb xauth xdotool cmake meson
   ninja-build locales man-db qemu-user-static abigail-tools musl-tools golang-go valgrind"
 
 missing() {

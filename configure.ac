@@ -20,6 +20,7 @@ AC_CHECK_TYPE([__int128], [], [AC_MSG_ERROR([tileemu needs a 64-bit host])])
 AC_SEARCH_LIBS([fma], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
 
+AM_CONDITIONAL([LINUX], [case $host in *-linux*) true ;; *) false ;; esac])
 AM_CONDITIONAL([X86_64_LINUX], [case $host in x86_64-*-linux*) true ;; *) false ;; esac])
 
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
@@ -66,6 +67,11 @@ TE_OPTIONAL([llvm], [LLVM], [launch], [llvm-22-dev clang-22, or those of 19 to 2
     LLVM_CFLAGS="-isystem $te_llvm_include"
     LLVM_LIBS="-L$LLVM_LIBDIR `"$LLVM_CONFIG" --libs`"
     test -f "$te_llvm_include/llvm-c/Core.h" && te_found=yes])])
+TE_OPTIONAL([opencl], [OPENCL], [the OpenCL driver], [opencl-c-headers and LLVM, on Linux], [
+  AS_IF([test -z "$HAVE_LLVM_TRUE$LINUX_TRUE"], [
+    AC_CHECK_DECL([CL_DEVICE_IP_VERSION_INTEL], [te_found=yes], [], [
+      #define CL_TARGET_OPENCL_VERSION 300
+      #include <CL/cl_icd.h>])])])
 TE_OPTIONAL([mlir], [MLIR], [MLIR in launch], [llvm-22-dev clang-22 mlir-22-tools],
   [AS_CASE([$te_llvm_version], [22.*], [te_found=yes])])
 AC_SUBST([LLVM_BINDIR])

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "command/process.h"
 #include "config.h"
+#include "exec/gpu/gpu.h"
 #include "exec/parent/parent.h"
 #include "num/backend.h"
 #include <stdlib.h>
@@ -100,7 +101,7 @@ static bool set_require_amx(void *context, const char *value, te_error *error) {
 }
 
 static const char *tile_mnemonic(uint32_t id) {
-  return te_opcode_is_xe((tileemu_opcode)id) ? NULL : te_ops[id].mnemonic;
+  return te_ops[id].mnemonic;
 }
 
 static bool set_must_run(void *context, const char *value, te_error *error) {
@@ -142,20 +143,23 @@ static bool set_gdb(void *context, const char *value, te_error *error) {
 const te_command_line te_exec_command_line = {
     .name = "exec",
     .usage = "[options] -- PROGRAM [ARGUMENTS]",
-    .about =
-        "Runs a Linux x86-64 program, and all that it starts, as if the CPU had AMX. Its\n"
-        "input, output, exit status and signal pass through, and the summary goes to standard error. The "
-        "status\n"
-        "is 125 if tileemu fails, 126 if the program cannot be run, and 127 if it is not found.",
+    .about = "Runs a Linux x86-64 program, and all that it starts, as if the CPU had AMX. With --target bmg "
+             "or pvc,\n"
+             "any Linux program finds that GPU as its OpenCL device instead. Its input, output, exit status "
+             "and signal\n"
+             "pass through, and the summary goes to standard error. The status is 125 if tileemu fails, 126 "
+             "if the\n"
+             "program cannot be run, and 127 if it is not found.",
     .examples = "  tileemu exec -- ./my_test\n"
                 "  tileemu exec --require-amx --permission strict --json report.json -- ctest\n"
                 "  tileemu exec --target gnr --record trace.bin -- ./gemm 256\n"
                 "  tileemu exec --avx512 auto,libblas -- python model.py\n"
                 "  tileemu exec --check -- ./my_test\n"
                 "  tileemu exec --gdb-command 'gdb -batch -ex run -ex bt' -- ./my_test\n"
+                "  tileemu exec --target bmg --check --must-run dpas -- ./my_opencl_test\n"
                 "  tileemu -spr -- ./my_test\n",
     .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_JSON |
-              TE_OPTIONS_CHECK | TE_OPTIONS_RECORD | TE_OPTIONS_QUIET,
+              TE_OPTIONS_CHECK | TE_OPTIONS_RECORD | TE_OPTIONS_QUIET | TE_OPTIONS_RULES | TE_OPTIONS_KERNELS,
     .options =
         (const te_option[]){
             {"require-amx", 0, NULL, "exit with 125, and say why, if no tile multiply ran", set_require_amx},
@@ -185,7 +189,32 @@ static bool is_standard_output(const char *path) {
   return path && strcmp(path, "-") == 0;
 }
 
+static bool suits_target(const te_exec_request *request, te_error *error) {
+  static const te_session_options untouched;
+  const te_options *options = &request->options;
+  const te_settings *settings = &options->overrides.settings;
+  const te_target *target = &te_targets[settings->target];
+  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): both began as zero bytes */
+  if (target->xe &&
+      (request->require_amx || request->mix || memcmp(&request->session, &untouched, sizeof untouched) != 0))
+    return TE_FAIL(error,
+                   "%s is a GPU, and the CPU is left as it is: leave out --require-amx, --mix, --permission, "
+                   "--xcr0, --avx512, "
+                   "--feature, --host and --gdb. To step through kernels, use --record and debug",
+                   target->name);
+  if (!target->xe && (options->lanes || options->threads || options->overrides.has_rules))
+    return TE_FAIL(error, "--lanes, --threads and --rules are for the GPU targets, and %s is a CPU",
+                   target->name);
+  for (uint32_t id = 0; id < TE_OPCODE_LIMIT; id++)
+    if (request->must_run[id] && te_opcode_is_xe((tileemu_opcode)id) == !target->xe)
+      return TE_FAIL(error, "--must-run: %s is not an instruction of %s", te_ops[id].mnemonic, target->name);
+  return te_numerics_suit(settings->numerics, settings->target) ||
+         TE_FAIL(error, target->xe ? "DPAS has the numerics exact, chain, stage and wide"
+                                   : "AMX has the numerics silicon and llvm");
+}
+
 static bool complete(te_exec_request *request, te_error *error) {
+  if (!suits_target(request, error)) return false;
   const te_options *options = &request->options;
   const te_settings *settings = &options->overrides.settings;
   request->session.settings = *settings;
@@ -197,11 +226,6 @@ static bool complete(te_exec_request *request, te_error *error) {
   const char *without = getenv("TILEEMU_WITHOUT");
   request->session.no_dispatch = without && strstr(without, "dispatch");
   request->session.no_cpuid_faults = without && strstr(without, "cpuid-faults");
-  if (!te_target_has(&te_targets[settings->target], TE_FEATURE_TILE))
-    return TE_FAIL(error, "%s is a GPU; exec needs spr, emr, gnr or dmr, and launch runs GPU kernels",
-                   te_targets[settings->target].name);
-  if (!te_numerics_suit(settings->numerics, settings->target))
-    return TE_FAIL(error, "AMX has the numerics silicon and llvm");
   if (request->mix) te_claim_output(request->mix, NULL);
   if (!te_claims_agree(error)) return false;
   if (is_standard_output(options->record))
@@ -215,6 +239,10 @@ int te_command_exec(int argc, char **argv) {
   const te_parsed parsed = te_parse_options(&te_exec_command_line, argc, argv, &request, &request.options);
   if (parsed != TE_PARSED_RUN) return parsed == TE_PARSED_HELP ? TE_EXIT_OK : TE_EXIT_USAGE;
   if (!complete(&request, &error)) return te_wrong_call(&te_exec_command_line, &error);
+#ifdef __linux__
+  if (te_xe_target_of(request.session.settings.target))
+    return te_exec_gpu(&request.options, request.must_run);
+#endif
 #ifdef HAVE_ZYDIS
   return te_exec(&request);
 #else

@@ -42,6 +42,11 @@ enum {
 
 typedef enum te_family { TE_FAMILY_AMX, TE_FAMILY_XE } te_family;
 
+/* The card that the OpenCL driver shows. */
+typedef struct te_xe_product {
+  uint32_t pci_id, ip_version, slices, cores_per_slice, megahertz;
+} te_xe_product;
+
 /* Times are in cycles of one vector engine. */
 typedef struct te_xe_target {
   tileemu_target id;
@@ -56,6 +61,7 @@ typedef struct te_xe_target {
   bool full_dpas_aligns_a;     /* A of an 8-row DPAS starts on a register */
   uint32_t dpas_cycles_per_row, dpas_latency[TE_DPAS_MAX_ROWS];
   uint32_t load_latency, local_latency[2], alu_latency; /* local: up to 16 lanes, and more */
+  te_xe_product product;
 } te_xe_target;
 
 typedef struct te_target {

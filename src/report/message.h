@@ -43,6 +43,9 @@ void te_print_outcome(FILE *out, const te_replay *replay, te_outcome outcome);
 /* What happened and what to do about it, on one line with no place and no newline. */
 void te_print_finding_message(FILE *out, const te_scene *scene, const te_finding *finding);
 
+/* What follows the message. */
+void te_print_finding_end(FILE *out, te_finding_code code, uint64_t count);
+
 /* "FILE:LINE: severity: message [code]", with the count. */
 void te_print_finding(FILE *out, const te_scene *scene, const char *severity, const te_finding *finding);
 

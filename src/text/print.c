@@ -86,6 +86,15 @@ void te_print_safe(FILE *out, const char *text) {
   print_escaping(out, text, "");
 }
 
+void te_print_safe_lines(FILE *out, const char *text) {
+  char line[2048];
+  for (; *text; text += *text == '\n') {
+    text += snprintf(line, sizeof line, "%.*s", (int)strcspn(text, "\n"), text);
+    te_print_safe(out, line);
+    putc('\n', out);
+  }
+}
+
 void te_print_quoted(FILE *out, const char *text) {
   putc('"', out);
   print_escaping(out, text, "\"\\");

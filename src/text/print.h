@@ -14,6 +14,9 @@ void te_print_address(FILE *out, uint64_t address, const te_guest *guest);
 /* Text from a file, made safe for a terminal: control characters and invalid UTF-8 become \xNN. */
 void te_print_safe(FILE *out, const char *text);
 
+/* The same for several lines, of which it ends each and cuts the very long. */
+void te_print_safe_lines(FILE *out, const char *text);
+
 /* The same, as a string of a text trace. */
 void te_print_quoted(FILE *out, const char *text);
 

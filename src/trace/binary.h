@@ -18,6 +18,9 @@ typedef struct te_writer te_writer;
 te_writer *te_writer_create(FILE *stream, const char *name, te_error *error);
 bool te_writer_put(te_writer *writer, const te_record *record, te_error *error);
 
+/* Hands all the records so far to the stream. */
+bool te_writer_flush(te_writer *writer, te_error *error);
+
 /* Writes the chunk that marks the trace as complete. */
 bool te_writer_finish(te_writer *writer, te_error *error);
 void te_writer_destroy(te_writer *writer);

@@ -100,6 +100,13 @@ bool te_guest_insert(te_guest *guest, te_buffer buffer) {
   return true;
 }
 
+void te_guest_remove(te_guest *guest, uint64_t address) {
+  const uint64_t above = first_above(guest, address);
+  if (above && guest->buffers[above - 1].declared.address == address)
+    memmove(&guest->buffers[above - 1], &guest->buffers[above],
+            (guest->buffer_count-- - above) * sizeof *guest->buffers);
+}
+
 const te_buffer *te_guest_buffer_near(const te_guest *guest, uint64_t address, uint64_t reach) {
   const uint64_t above = first_above(guest, address);
   const te_buffer *below = above ? &guest->buffers[above - 1] : NULL;

@@ -56,6 +56,9 @@ bool te_guest_add_buffer(te_guest *guest, const te_buffer_record *declared, bool
  * such a guest cannot find its buffers by name. */
 bool te_guest_insert(te_guest *guest, te_buffer buffer);
 
+/* Takes out the buffer that starts at `address`, if there is one, and frees nothing. */
+void te_guest_remove(te_guest *guest, uint64_t address);
+
 const te_buffer *te_guest_buffer_named(const te_guest *guest, const char *name);
 
 /* The last buffer that starts at or below `address`, which may lie past its end; or NULL. */

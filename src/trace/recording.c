@@ -6,6 +6,7 @@
 #include "base/output.h"
 #include "trace/binary.h"
 #include "trace/guest.h"
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,8 +32,13 @@ static void need_memory(te_recording *recording, bool had_it) {
   recording->failed |= !had_it;
 }
 
-te_recording *te_recording_create(const char *path, const te_settings *settings, te_locator locator,
-                                  te_error *error) {
+static bool open_in_place(te_output *output, const char *path, te_error *error) {
+  *output = (te_output){fopen(path, "wbe"), .path = path};
+  return output->stream || TE_FAIL(error, "%s: %s", path, strerror(errno));
+}
+
+static te_recording *create(bool (*open)(te_output *, const char *, te_error *), const char *path,
+                            const te_settings *settings, te_locator locator, te_error *error) {
   te_recording *recording = calloc(1, sizeof *recording);
   if (!recording) {
     te_error_set(error, "%s: out of memory", path);
@@ -41,13 +47,23 @@ te_recording *te_recording_create(const char *path, const te_settings *settings,
   recording->locator = locator;
   recording->thread = 1;
   recording->guest.limit = UINT64_MAX;
-  if (!te_output_open(&recording->output, path, error) ||
+  if (!open(&recording->output, path, error) ||
       !(recording->writer = te_writer_create(recording->output.stream, path, error))) {
     te_recording_discard(recording);
     return NULL;
   }
   emit(recording, &(te_record){.kind = TE_RECORD_MACHINE, .machine = {*settings, true}});
   return recording;
+}
+
+te_recording *te_recording_create(const char *path, const te_settings *settings, te_locator locator,
+                                  te_error *error) {
+  return create(te_output_open, path, settings, locator, error);
+}
+
+te_recording *te_recording_create_in_place(const char *path, const te_settings *settings, te_locator locator,
+                                           te_error *error) {
+  return create(open_in_place, path, settings, locator, error);
 }
 
 static te_site number_site(te_recording *recording, te_site key) {
@@ -119,6 +135,11 @@ void te_recording_put(te_recording *recording, uint32_t thread, const te_record 
   select_thread(recording, thread);
   te_record own = *record;
   if (!recording->failed && prepare(recording, &own)) emit(recording, &own);
+}
+
+bool te_recording_flush(te_recording *recording) {
+  return !recording->failed && te_writer_flush(recording->writer, &recording->error) &&
+         fflush(recording->output.stream) == 0;
 }
 
 bool te_recording_finish(te_recording *recording, te_error *error) {

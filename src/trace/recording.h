@@ -11,6 +11,12 @@ typedef struct te_recording te_recording;
 te_recording *te_recording_create(const char *path, const te_settings *settings, te_locator locator,
                                   te_error *error);
 
+/* The same for a process that may be killed: the file is there at once, and holds all up to the last flush.
+ */
+te_recording *te_recording_create_in_place(const char *path, const te_settings *settings, te_locator locator,
+                                           te_error *error);
+bool te_recording_flush(te_recording *recording);
+
 /* Adds a record to the stream of `thread`, counted from 1. TE_RECORD_THREAD_END frees that stream's memory.
  * The first failure is kept for te_recording_finish. Not thread-safe. */
 void te_recording_put(te_recording *recording, uint32_t thread, const te_record *record);

@@ -49,7 +49,7 @@ static void start_chunk(te_writer *writer) {
   writer->codec = (te_codec){.at = writer->raw, .end = writer->raw + sizeof writer->raw, .writing = true};
 }
 
-static bool flush_records(te_writer *writer, te_error *error) {
+bool te_writer_flush(te_writer *writer, te_error *error) {
   const size_t size = (size_t)(writer->codec.at - writer->raw);
   start_chunk(writer);
   return size == 0 || put_chunk(writer, TE_TAG_RECORDS, size, error);
@@ -74,7 +74,7 @@ te_writer *te_writer_create(FILE *stream, const char *name, te_error *error) {
 }
 
 bool te_writer_put(te_writer *writer, const te_record *record, te_error *error) {
-  if (writer->codec.end - writer->codec.at < TE_MAX_CODED_BYTES && !flush_records(writer, error))
+  if (writer->codec.end - writer->codec.at < TE_MAX_CODED_BYTES && !te_writer_flush(writer, error))
     return false;
   te_record copy = *record;
   writer->records++;
@@ -83,7 +83,7 @@ bool te_writer_put(te_writer *writer, const te_record *record, te_error *error) 
 }
 
 bool te_writer_finish(te_writer *writer, te_error *error) {
-  if (!flush_records(writer, error)) return false;
+  if (!te_writer_flush(writer, error)) return false;
   te_element_set(TILEEMU_U64, writer->raw, 0, writer->records);
   return put_chunk(writer, TE_TAG_END, sizeof(uint64_t), error);
 }

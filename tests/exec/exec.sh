@@ -59,7 +59,7 @@ test_wrong_calls() {
   expect 2 tileemu exec
   expect 2 tileemu exec --permission strikt -- true
   has err strict
-  expect 2 tileemu exec --target bmg -- true
+  expect 2 tileemu exec --target bmg --require-amx -- true
   expect 2 tileemu exec --record - -- true
   run 125 --record no/such/folder -- touch ran
   [ ! -e ran ] || fail "the program ran"

@@ -3,7 +3,7 @@
 . "$(dirname "$0")/../lib/lib.sh"
 
 FREESTANDING="num core x86 observe"
-LAYERS="base $FREESTANDING results trace text report api debug selftest command exec kernel launch view cli"
+LAYERS="base $FREESTANDING results trace text report api debug selftest command exec kernel launch opencl view cli"
 MOST_FILES=20
 
 # What the code that runs inside the user's program may include from outside exec.
@@ -17,7 +17,9 @@ avx512  $INSIDE exec/code
 heap    $INSIDE exec/shared
 runtime $INSIDE exec/shared exec/code exec/avx512/avx512.h
 scan    ${LAYERS% exec *} exec/code exec/avx512/avx512.h
-parent  ${LAYERS% exec *} exec/shared"
+child   ${LAYERS% exec *} exec/shared
+parent  ${LAYERS% exec *} exec/shared exec/child
+gpu     ${LAYERS% exec *} exec/shared exec/child"
 
 # Each folder of the runtime, and the headers that it may include from the others. They call each other both ways,
 # since translated code runs their handlers and the handlers withdraw translated code.

@@ -57,7 +57,7 @@ static bool is_sound_fault(const te_fault_report *report) {
 
 static void end_explanation(te_parent *parent, const te_message *message) {
   parent->explained_sigill = true;
-  if (message->process != parent->child)
+  if (message->process != parent->child.relay.child)
     fprintf(stderr, "  in process %d%s\n", message->process,
             parent->request->gdb ? "" : ", a descendant of the program");
 }
@@ -100,7 +100,7 @@ static void show_finding(te_parent *parent, const te_message *message) {
 }
 
 static void show_fatal(te_parent *parent, const te_message *message) {
-  if (message->process == parent->child)
+  if (message->process == parent->child.relay.child)
     parent->stopped_program = true;
   else
     parent->stopped_descendants++;

@@ -1,27 +1,16 @@
 /* The course of `tileemu exec`, from making the session to the exit status. */
 #include "exec/parent/parent.h"
+#include "base/thread.h"
 #include "command/process.h"
 #include "exec/parent/findings.h"
-#include "exec/parent/witness.h"
+#include "exec/shared/system.h"
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/shm.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-static void hold_lifeline(te_session *session) {
-  pthread_mutexattr_t attributes;
-  pthread_mutexattr_init(&attributes);
-  pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-  pthread_mutex_init(&session->lifeline.mutex, &attributes);
-  pthread_mutexattr_destroy(&attributes);
-  pthread_mutex_lock(&session->lifeline.mutex);
-}
+enum { IDLE_MILLISECONDS = 500 };
 
 static void close_session(te_session *session) {
   session->closed = true;
@@ -46,27 +35,26 @@ static bool create_session(te_parent *parent, te_error *error) {
   session->magic = TE_SESSION_MAGIC;
   session->options = *options;
   session->parent = getpid();
-  hold_lifeline(session);
+  te_init_shared_mutex(&session->lifeline.mutex);
+  pthread_mutex_lock(&session->lifeline.mutex);
   parent->session = session;
   return true;
 }
 
-/* A file of tileemu's must not take the number of a standard stream that is closed, or the summary would go
- * into it. These cannot be written, and the program does not inherit them. */
-static void hold_closed_streams(void) {
-  int held;
-  do held = open("/dev/null", O_RDONLY | O_CLOEXEC);
-  while (held >= 0 && held <= STDERR_FILENO);
-  if (held >= 0) close(held);
+static bool reports_to_standard_output(const te_exec_request *request) {
+  const char *const paths[] = {request->options.json, request->options.record, request->mix};
+  for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+    if (paths[i] && te_means_standard_output(paths[i])) return true;
+  return false;
 }
 
 static bool prepare(te_parent *parent, te_error *error) {
   const te_exec_request *request = parent->request;
   if (!create_session(parent, error) || !te_prepare_check(request, &parent->session->options, error))
     return false;
-  parent->witness_path = te_find_part(TE_WITNESS_NAME);
-  if (!parent->witness_path)
-    return TE_FAIL(error, "tileemu: cannot find %s, which is part of its installation", TE_WITNESS_NAME);
+  parent->child = (te_child){te_find_witness(error), &parent->session->doorbell,
+                             .keeps_output = reports_to_standard_output(request)};
+  if (!parent->child.witness_path) return false;
   parent->symbolizer = te_symbolizer_create(parent->session);
   if (!parent->symbolizer) return TE_FAIL(error, "tileemu: out of memory");
   te_results_init(&parent->results, &request->options.suppressions);
@@ -91,20 +79,19 @@ static bool finish_recording(te_parent *parent, te_error *error) {
                                       : "too many threads used the tiles at once");
 }
 
-/* Without a core dump, which could replace the program's. */
-static int die_like_child(int number) {
-  sigset_t set;
-  fflush(NULL);
-  prctl(PR_SET_DUMPABLE, 0);
-  signal(number, SIG_DFL);
-  sigemptyset(&set);
-  sigaddset(&set, number);
-  sigprocmask(SIG_UNBLOCK, &set, NULL);
-  raise(number);
-  return 128 + number;
+/* Listens until the child has ended. Returns its wait status. */
+static int supervise(te_parent *parent) {
+  te_session *session = parent->session;
+  for (;;) {
+    const uint32_t rung = session->doorbell;
+    if (parent->child.relay.ended) break;
+    if (!te_listen(parent)) te_futex_wait(&session->doorbell, rung, IDLE_MILLISECONDS);
+  }
+  session->closed = true;
+  te_listen(parent);
+  return te_relay_finish(&parent->child.relay);
 }
 
-/* A program that skips for want of AMX may exit with any status, so --require-amx overrides it. */
 static int conclude(te_parent *parent, int wait_status) {
   te_error error;
   struct shmid_ds segment;
@@ -112,24 +99,22 @@ static int conclude(te_parent *parent, int wait_status) {
   const bool recorded = finish_recording(parent, &error);
   if (!recorded) te_complain(&error);
   const int verdict = te_report(parent, wait_status);
-  if (WIFSIGNALED(wait_status)) return die_like_child(WTERMSIG(wait_status));
-  if (verdict == TE_EXIT_EMULATOR || !recorded) return TE_EXIT_EMULATOR;
-  return WEXITSTATUS(wait_status) ? WEXITSTATUS(wait_status) : verdict;
+  return te_end_like_child(wait_status, recorded ? verdict : TE_EXIT_EMULATOR);
 }
 
 int te_exec(const te_exec_request *request) {
   te_parent parent = {.request = request};
   te_error error;
-  hold_closed_streams();
+  te_hold_closed_streams();
   int status = prepare(&parent, &error) ? te_spawn(&parent, &error) : TE_EXIT_EMULATOR;
   if (status == 0)
-    status = conclude(&parent, te_supervise(&parent));
+    status = conclude(&parent, supervise(&parent));
   else
     te_complain(&error);
   if (parent.recording) te_recording_discard(parent.recording);
   te_output_discard(&parent.json);
   te_output_discard(&parent.mix);
-  free(parent.witness_path);
+  free(parent.child.witness_path);
   te_symbolizer_free(parent.symbolizer);
   te_map_free(&parent.said);
   if (parent.session) close_session(parent.session);

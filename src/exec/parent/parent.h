@@ -4,7 +4,7 @@
 
 #include "base/output.h"
 #include "command/options.h"
-#include "exec/parent/relay.h"
+#include "exec/child/child.h"
 #include "exec/parent/symbolizer.h"
 #include "trace/recording.h"
 #include <jansson.h>
@@ -36,9 +36,7 @@ typedef struct te_parent {
   te_recording *recording; /* or NULL */
   te_output json, mix;     /* opened first, so that a bad path does not cost a run */
   bool damaged_ring;
-  pid_t child;
-  char *witness_path;
-  te_relay relay;
+  te_child child;
   te_map said; /* the faults and findings that have been printed */
   te_unemulated unemulated[TE_UNEMULATED_NAMED];
   uint32_t unemulated_count;
@@ -52,15 +50,8 @@ typedef struct te_parent {
 /* Runs the program and returns the exit status, unless it dies of the signal that the program died of. */
 int te_exec(const te_exec_request *request);
 
-/* spawn.c. Starts the program and sets parent->child. Otherwise returns an exit status, with the error. */
+/* spawn.c. Starts the program. Otherwise returns an exit status, with the error. */
 int te_spawn(te_parent *parent, te_error *error);
-
-/* supervise.c. Forks and calls execvpe. Returns 0, or the error number with which either failed. From then on
- * every signal is blocked, and tileemu has let go of each descriptor that is not closed on exec. */
-int te_start_child(te_parent *parent, const char *path, char **arguments, char **environment);
-
-/* supervise.c. Listens until the child has ended. Returns its wait status. */
-int te_supervise(te_parent *parent);
 
 /* listen.c. Deals with all that the runtimes have written. False if there was nothing. */
 bool te_listen(te_parent *parent);

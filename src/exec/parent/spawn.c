@@ -8,28 +8,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_program(const char *path) {
-  struct stat status;
-  return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
-/* What execvp would run. Where there is none it is the name itself, for execvp to complain of. */
-static char *search_path(const char *name) {
-  const char *list = getenv("PATH");
-  for (const char *at = list ? list : "/bin:/usr/bin"; !strchr(name, '/'); at++) {
-    const int length = (int)strcspn(at, ":");
-    char *path;
-    if (asprintf(&path, "%.*s/%s", length ? length : 1, length ? at : ".", name) < 0) return NULL;
-    if (is_program(path)) return path;
-    free(path);
-    at += length;
-    if (!*at) break;
-  }
-  return strdup(name);
-}
 
 static bool check_program(const char *path, te_program_kind kind, te_error *error) {
   static const char header[] = "rebuild it with <tileemu/amxintrin.h>, which needs no exec";
@@ -50,7 +29,8 @@ static int start_loader(te_parent *parent, const te_loader *loader, const te_run
   void *room = malloc(te_invocation_size(loader, program, wanted));
   if (!room) return ENOMEM;
   const te_invocation made = te_invoke_loader(loader, program, wanted, room);
-  const int cause = te_start_child(parent, made.name, (char **)made.arguments, (char **)made.environment);
+  const int cause =
+      te_start_child(&parent->child, made.name, (char **)made.arguments, (char **)made.environment);
   free(room);
   return cause;
 }
@@ -65,7 +45,7 @@ static int start_program(te_parent *parent, const te_loader *loader, te_runnable
   }
   if (program->kind == TE_PROGRAM_UNKNOWN) return ENOEXEC;
   if (program->kind != TE_PROGRAM_LOADABLE)
-    return te_start_child(parent, path, (char **)wanted.arguments, environ);
+    return te_start_child(&parent->child, path, (char **)wanted.arguments, environ);
   return start_loader(parent, loader, program, &wanted);
 }
 
@@ -77,18 +57,15 @@ static int start(te_parent *parent, const te_loader *loader, const char *path, t
   if (parent->request->gdb && program.kind == TE_PROGRAM_LOADABLE) close(program.file);
   char **gdb = parent->request->gdb ? te_gdb_command(parent->request, path, loader, error) : NULL;
   if (parent->request->gdb && !gdb) return TE_EXIT_EMULATOR;
-  const int cause =
-      gdb ? te_start_child(parent, "/bin/sh", gdb, environ) : start_program(parent, loader, &program, path);
+  const int cause = gdb ? te_start_child(&parent->child, "/bin/sh", gdb, environ)
+                        : start_program(parent, loader, &program, path);
   free(gdb);
-  const bool is_here = cause == ENOENT && !strchr(name, '/') && is_program(name);
-  te_error_set(error, "tileemu: %s: %s%s%s", name, strerror(cause),
-               is_here ? "; for the one in this directory, write ./" : "", is_here ? name : "");
-  return cause == 0 ? 0 : cause == ENOENT ? TE_EXIT_NOT_FOUND : TE_EXIT_CANNOT_RUN;
+  return te_start_failure(name, cause, error);
 }
 
 int te_spawn(te_parent *parent, te_error *error) {
   const char *name = parent->request->options.operands[0];
-  char *path = search_path(name), *loader_path = te_find_part(TE_LOADER_NAME), session[64];
+  char *path = te_search_path(name), *loader_path = te_find_part(TE_LOADER_NAME), session[64];
   snprintf(session, sizeof session, "%d:%d:%d", parent->segment, getpid(),
            parent->request->session.settings.target);
   const te_loader loader = {parent->session->options.heap_library, loader_path, session,

@@ -5,6 +5,7 @@
 #ifndef TE_EXEC_SHARED_SESSION_H
 #define TE_EXEC_SHARED_SESSION_H
 
+#include "exec/shared/status.h"
 #include "exec/shared/variables.h"
 #include "observe/findings.h"
 #include "observe/stats.h"
@@ -12,12 +13,6 @@
 #include "x86/cpuid.h"
 #include <pthread.h>
 #include <stdatomic.h>
-
-enum {
-  TE_EXIT_EMULATOR = 125, /* as env(1) uses these three */
-  TE_EXIT_CANNOT_RUN = 126,
-  TE_EXIT_NOT_FOUND = 127
-};
 
 enum {
   TE_SESSION_SLOTS = 1024,

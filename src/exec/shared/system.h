@@ -2,6 +2,8 @@
 #ifndef TE_EXEC_SHARED_SYSTEM_H
 #define TE_EXEC_SHARED_SYSTEM_H
 
+#include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -10,9 +12,15 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 /* Returns minus the error number on failure. */
 static inline int64_t te_system_call(uint64_t number, const uint64_t arguments[6]) {
+#ifndef __x86_64__ /* only the parent runs there */
+  const long result = syscall((long)number, arguments[0], arguments[1], arguments[2], arguments[3],
+                              arguments[4], arguments[5]);
+  return result == -1 ? -errno : result;
+#else
   register uint64_t r10 __asm__("r10") = arguments[3];
   register uint64_t r8 __asm__("r8") = arguments[4];
   register uint64_t r9 __asm__("r9") = arguments[5];
@@ -21,6 +29,7 @@ static inline int64_t te_system_call(uint64_t number, const uint64_t arguments[6
                    : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(r10), "r"(r8), "r"(r9)
                    : "rcx", "r11", "memory");
   return (int64_t)number;
+#endif
 }
 
 #define TE_SYSTEM(name, ...) te_system_call(SYS_##name, (const uint64_t[6]){__VA_ARGS__})
@@ -40,8 +49,8 @@ static inline bool te_system_failed(int64_t result) {
 /* Whether `path` leads to the file that has this status. */
 static inline bool te_is_file_at(const struct stat *file, const char *path) {
   struct stat named = {0};
-  return TE_SYSTEM(stat, te_address(path), te_address(&named)) == 0 && named.st_dev == file->st_dev &&
-         named.st_ino == file->st_ino;
+  return TE_SYSTEM(newfstatat, (uint64_t)AT_FDCWD, te_address(path), te_address(&named)) == 0 &&
+         named.st_dev == file->st_dev && named.st_ino == file->st_ino;
 }
 
 enum { TE_MAP_DATA = PROT_READ | PROT_WRITE, TE_MAP_CODE = TE_MAP_DATA | PROT_EXEC };

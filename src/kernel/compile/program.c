@@ -40,9 +40,7 @@ uint64_t te_program_variable_bytes(const te_kernel_program *program) {
 
 static bool save(const te_jit *jit, te_blob *bitcode, te_error *error) {
   LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(jit->module);
-  const size_t size = LLVMGetBufferSize(buffer);
-  *bitcode = (te_blob){calloc(1, size + 1), size};
-  if (bitcode->bytes) memcpy(bitcode->bytes, LLVMGetBufferStart(buffer), size);
+  te_blob_copy(bitcode, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
   LLVMDisposeMemoryBuffer(buffer);
   return bitcode->bytes || TE_FAIL(error, "%s: out of memory", jit->path);
 }

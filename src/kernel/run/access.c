@@ -149,7 +149,7 @@ static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t 
     if (worker->device->check) track_writes(worker->current, call_site->site, *form, buffer, address, size);
     return worker->local + offset;
   }
-  te_span known = {buffer->declared.address, buffer->size, NULL};
+  te_span known = {buffer->declared.address, buffer->size, buffer->bytes, NULL};
   if (worker->ledger.book &&
       !te_ledger_note(&worker->ledger, buffer, address, size, form->kind != TE_ITEM_LOAD, &known)) {
     te_worker_fail(worker, TE_STOP_ERROR, "this work-group must run in its turn");
@@ -157,7 +157,7 @@ static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t 
   }
   if (!form->polls) worker->notes[call_site->order].known = known;
   count(&worker->counts.global, form->kind, size);
-  return te_host_pointer(address);
+  return buffer->bytes + (address - buffer->declared.address);
 }
 
 static __attribute__((noinline)) void *access_slowly(te_worker *worker, const te_call_site *call_site,
@@ -184,7 +184,7 @@ void *te_item_accesses(te_worker *worker, const te_call_site *call_site, uint64_
     return access_slowly(worker, call_site, address, size);
   if (known->marks) te_mark_bytes(known->marks, offset, size);
   count(&worker->counts.global, call_site->access.kind, size);
-  return te_host_pointer(address);
+  return known->bytes + offset;
 }
 
 void te_item_copies(te_worker *worker, const te_call_site *store, uint64_t to, uint64_t to_step,

@@ -106,6 +106,7 @@ typedef struct te_bank_log {
 /* Global memory that an access can use without a search. */
 typedef struct te_span {
   uint64_t start, size;
+  uint8_t *bytes;
   uint64_t *marks; /* the ledger's bit for each byte, which the access must set; or NULL */
 } te_span;
 

@@ -3,10 +3,9 @@
  * That is so if helpers shared a byte that one wrote, or one printed, stopped or found something new. */
 #include "kernel/run/crew.h"
 #include "base/clock.h"
+#include "base/thread.h"
 #include <fenv.h>
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -128,20 +127,12 @@ static void *help(void *context) {
   return NULL;
 }
 
-/* Returns how many took part. Signals stay with the program's own threads. */
+/* Returns how many took part. */
 static uint32_t run_helpers(te_crew *crew, uint32_t wanted) {
-  sigset_t all, mask;
-  pthread_attr_t attributes;
   uint32_t count = 1;
-  sigfillset(&all);
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, HELPER_STACK_BYTES);
-  pthread_sigmask(SIG_SETMASK, &all, &mask);
-  while (count < wanted &&
-         pthread_create(&crew->helpers[count].thread, &attributes, help, &crew->helpers[count]) == 0)
+  while (count < wanted && te_start_quiet_thread(&crew->helpers[count].thread, HELPER_STACK_BYTES, help,
+                                                 &crew->helpers[count]) == 0)
     count++;
-  pthread_sigmask(SIG_SETMASK, &mask, NULL);
-  pthread_attr_destroy(&attributes);
   help(crew->helpers);
   for (uint32_t i = 1; i < count; i++) pthread_join(crew->helpers[i].thread, NULL);
   return count;

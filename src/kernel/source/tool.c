@@ -37,6 +37,11 @@ static bool read_all(FILE *stream, te_blob *blob) {
   return false;
 }
 
+bool te_blob_copy(te_blob *blob, const void *bytes, size_t size) {
+  *blob = (te_blob){calloc(1, size + 1), size};
+  return blob->bytes && memcpy(blob->bytes, bytes, size);
+}
+
 bool te_blob_load(const char *path, te_blob *blob, te_error *error) {
   FILE *stream = fopen(path, "rb");
   const bool loaded = stream && read_all(stream, blob);
@@ -137,7 +142,7 @@ static bool run_on_files(const char *const *arguments, FILE *const *files, FILE 
   if (status < 0) return TE_FAIL(error, "%s: %s was interrupted", path, name);
   if (status > SIGNALLED && status < SIGNALLED + NSIG)
     return TE_FAIL(error, "%s: %s crashed: %s", path, name, strsignal((int)status - SIGNALLED));
-  return status == 0 || TE_FAIL(error, "%s: %s could not compile it", path, name);
+  return status == 0 || TE_FAIL(error, "%s: %s " TE_TOOL_REJECTED, path, name);
 }
 
 bool te_run_tool(const char *const *arguments, const te_blob *input, FILE *log, const char *path,

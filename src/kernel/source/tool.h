@@ -19,7 +19,13 @@ typedef TE_LIST(char *) te_words;
 bool te_words_add(te_words *words, const char *prefix, const char *text);
 void te_words_free(te_words *words);
 
+/* False when out of memory. */
+bool te_blob_copy(te_blob *blob, const void *bytes, size_t size);
+
 bool te_blob_load(const char *path, te_blob *blob, te_error *error);
+
+/* What the error says if the tool ran, and would not take its input. */
+#define TE_TOOL_REJECTED "could not compile it"
 
 /* clang finds its headers from argv[0], so that must be the whole path. */
 #define TE_TOOL(name) (TE_LLVM_BINDIR "/" name)

@@ -17,12 +17,16 @@ void te_print_finding_message(FILE *out, const te_scene *scene, const te_finding
   words[finding->kind](out, scene, finding);
 }
 
+void te_print_finding_end(FILE *out, te_finding_code code, uint64_t count) {
+  if (count > 1) fprintf(out, " (%" PRIu64 " times)", count);
+  fprintf(out, " [%s]\n", te_code_names[code]);
+}
+
 void te_print_finding(FILE *out, const te_scene *scene, const char *severity, const te_finding *finding) {
   te_print_site(out, scene, finding->site);
   fprintf(out, ": %s: ", severity);
   te_print_finding_message(out, scene, finding);
-  if (finding->count > 1) fprintf(out, " (%" PRIu64 " times)", finding->count);
-  fprintf(out, " [%s]\n", te_code_name(finding));
+  te_print_finding_end(out, te_code_of[finding->kind], finding->count);
 }
 
 void te_print_dropped_findings(FILE *out, const te_findings *findings) {

@@ -1,7 +1,7 @@
 /* The witness: a process in tileemu's process group that only collects signals. Linux does not say whether a
  * signal was sent to a process or to its group, but one that the witness has too was sent to the group. It
  * starts with every signal blocked. */
-#include "exec/parent/witness.h"
+#include "exec/child/witness.h"
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>

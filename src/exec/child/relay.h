@@ -1,6 +1,6 @@
 /* The relay: a thread that passes tileemu's signals on to the child, stops when it does, and reaps it. */
-#ifndef TE_EXEC_PARENT_RELAY_H
-#define TE_EXEC_PARENT_RELAY_H
+#ifndef TE_EXEC_CHILD_RELAY_H
+#define TE_EXEC_CHILD_RELAY_H
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -12,7 +12,8 @@ typedef struct te_relay {
   pid_t child, witness;
   int socket; /* to the witness */
   pthread_t thread;
-  _Atomic uint32_t *doorbell; /* raised after `ended` is set */
+  _Atomic uint32_t *doorbell;  /* raised after either of the next two is set */
+  _Atomic uint32_t interrupts; /* how many SIGINTs have come */
   _Atomic bool ended;
   int wait_status;
 } te_relay;

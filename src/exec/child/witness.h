@@ -1,6 +1,6 @@
 /* What tileemu and the witness say to each other, over the socket that is the witness's standard input. */
-#ifndef TE_EXEC_PARENT_WITNESS_H
-#define TE_EXEC_PARENT_WITNESS_H
+#ifndef TE_EXEC_CHILD_WITNESS_H
+#define TE_EXEC_CHILD_WITNESS_H
 
 #include "exec/shared/signal_set.h"
 

@@ -1,8 +1,8 @@
 /* Passes on each signal that the child has not got already. The child shares tileemu's process group, so that
  * the terminal, pipelines and a SIGKILL for the group treat it as they would without tileemu. This is a
  * thread because the main one may be held up for long, by a full pipe or by debug information. */
-#include "exec/parent/relay.h"
-#include "exec/parent/witness.h"
+#include "exec/child/relay.h"
+#include "exec/child/witness.h"
 #include <errno.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -82,8 +82,12 @@ static void pass_on(const te_relay *relay, const siginfo_t *info) {
       return;
 }
 
-static void handle(const te_relay *relay, const siginfo_t *info) {
+static void handle(te_relay *relay, const siginfo_t *info) {
   if (info->si_signo == SIGCHLD && info->si_code > 0) return;
+  if (info->si_signo == SIGINT) {
+    relay->interrupts++;
+    te_futex_raise(relay->doorbell);
+  }
   const bool has_it =
       info->si_code != SI_QUEUE && went_to_group(relay, info->si_signo) && getpgid(relay->child) == getpgrp();
   const te_signal_set opposites = opposites_of(info->si_signo);
