@@ -41,7 +41,7 @@ int te_report_gpu(te_gpu_run *run, int wait_status);
 /* recording.c. Joins the recordings of the processes. */
 bool te_save_gpu_recording(const te_gpu_run *run, te_error *error);
 
-static inline te_location te_location_of(const te_gpu_place *place) {
+static inline te_location te_place_location(const te_gpu_place *place) {
   return (te_location){place->file, place->function, place->line};
 }
 

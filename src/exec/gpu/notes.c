@@ -26,7 +26,7 @@ bool te_read_position(const te_gpu_session *session, uint32_t slot, te_gpu_note 
   terminate(note);
   FILE *out = fmemopen(note->text, sizeof note->text - 1, "w");
   if (!out) return true;
-  te_print_location(out, te_location_of(&note->place));
+  te_print_location(out, te_place_location(&note->place));
   fprintf(out,
           ": error: the kernel '%s' %s; it was last seen here\n  in work-item (%" PRIu64 ", %" PRIu64
           ", %" PRIu64 "), after %" PRIu64 " of %" PRIu64 " work-groups\n",
@@ -53,7 +53,7 @@ void te_print_note(te_gpu_run *run, const te_gpu_note *note) {
   if (note->kind == TE_GPU_BANK_CONFLICTS) return;
   te_progress_clear(&run->progress);
   if (note->kind == TE_GPU_WARNING || note->kind == TE_GPU_FATAL_FINDING) {
-    te_print_location(stderr, te_location_of(&note->place));
+    te_print_location(stderr, te_place_location(&note->place));
     fputs(note->kind == TE_GPU_WARNING ? ": warning: " : ": error: ", stderr);
     te_print_safe(stderr, note->text);
     te_print_finding_end(stderr, (te_finding_code)note->code, note->count);

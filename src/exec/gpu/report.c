@@ -45,7 +45,8 @@ static void gather_notes(te_gpu_run *run, totals *all) {
        note++, all->note_count++) {
     all->has_findings |= note->kind == TE_GPU_WARNING;
     if (note->kind == TE_GPU_BANK_CONFLICTS)
-      all->conflicts[all->conflict_count++] = (te_conflict_site){te_location_of(&note->place), note->count};
+      all->conflicts[all->conflict_count++] =
+          (te_conflict_site){te_place_location(&note->place), note->count};
   }
   qsort(all->conflicts, all->conflict_count, sizeof *all->conflicts, by_place);
   for (uint32_t slot = 0; slot < TE_GPU_RUNNING; slot++)
