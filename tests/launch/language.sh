@@ -34,6 +34,12 @@ test_the_macros_are_those_that_the_device_advertises() {
   done
 }
 
+test_the_device_has_its_version_in_every_standard() {
+  echo 'kernel void k() { printf("%d %d", __OPENCL_VERSION__, __OPENCL_C_VERSION__); }' >k.cl
+  expect 0 tileemu launch -q k.cl --global 1 --cl-std CL1.2
+  is out '300 120'
+}
+
 # header STANDARD: writes STANDARD.h, which is clang's header under our macros.
 header() {
   macros "$1"

@@ -47,6 +47,7 @@ static bool write_header(bool with_intel, te_blob *header) {
   FILE *out = open_memstream(&header->bytes, &header->size);
   if (!out) return false;
   fputs("#line 1 \"<tileemu builtins>\"\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n", out);
+  fputs("#undef __OPENCL_VERSION__\n#define __OPENCL_VERSION__ 300\n", out);
   undefine_false_macros(out);
   define_macros(out, te_opencl_extensions);
   fputs("#if __OPENCL_C_VERSION__ < 200 && !defined(__OPENCL_CPP_VERSION__)\n#undef "
