@@ -4,6 +4,8 @@
 #include "observe/check/marker.h"
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
+#include <unistd.h>
 
 /* Not from the C library's headers, whose parameters have other names. */
 TE_EXPORT void *malloc(size_t size);
@@ -153,9 +155,17 @@ size_t malloc_usable_size(void *memory) {
              : next.malloc_usable_size(memory);
 }
 
+/* With this setting glibc fills new blocks with zeros, and a program that is given it may rely on them. */
+static bool is_heap_zeroed(void) {
+  for (char **entry = environ; entry && *entry; entry++)
+    if (strcmp(*entry, "MALLOC_PERTURB_=255") == 0) return true;
+  return false;
+}
+
 /* Unless the program has a malloc of its own, the trial block marks the heap as glibc's. */
 __attribute__((constructor)) static void start(void) {
   find_next();
+  if (wrapping && is_heap_zeroed()) te_program_heap->wants_marker = false;
   if (te_program_heap) te_join_sanitizers();
   /* Through pointers, since Clang would inline this file's functions though others may take their place. */
   __typeof__(malloc) *volatile allocate = malloc;

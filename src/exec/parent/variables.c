@@ -14,7 +14,7 @@ static const te_static_variable nothing_known = {0, UINT64_MAX, ""};
 
 /* GCC gives a function's static variable a number after its name, and Clang the function's name before it. */
 static void name_variable(te_static_variable *variable, const char *symbol) {
-  char *demangled = te_demangle_cxx(symbol);
+  char *demangled = te_kernel_title(symbol); /* te_demangle_cxx would cut f()::buffer down to f */
   const char *name = demangled ? demangled : symbol;
   size_t length = strlen(name);
   while (length && name[length - 1] >= '0' && name[length - 1] <= '9') length--;

@@ -30,10 +30,8 @@ typedef struct te_tile_access {
 enum { TE_MARKED_BYTES = 64 << 20 }; /* of one block: the rest may be meant to stay untouched */
 
 typedef struct te_heap {
-  /* The runtime writes these. */
-  bool wants_marker;
-  te_sparse page_kinds;
-  /* The library writes the rest. */
+  te_sparse page_kinds; /* the runtime writes these, and the library the rest */
+  bool wants_marker;    /* the runtime's wish, which the library may turn down */
   te_heap_owner owner;
   uint64_t address_shadow; /* AddressSanitizer's offset, or 0 */
   bool has_memory_shadow;  /* MemorySanitizer's */

@@ -113,6 +113,16 @@ static te_finding cause_of(const multiply *step, const lines *from, uint32_t lin
                                          (uint8_t)byte, (uint8_t)last}};
 }
 
+/* Rows that overlap in memory are windows of a convolution, and the first that slides off the image still
+ * has some of it. That is no K tail, whose garbage would meet padding. */
+static bool is_blank(const multiply *step, const lines *from, uint32_t line, uint64_t met) {
+  const te_tile_state *tile = state_of(step, from->tile);
+  const bool slides = from->operand == 'A' && tile->history.loaded && tile->stride > 0 &&
+                      tile->stride < step->machine->state.amx.config.colsb[from->tile];
+  return !from->data[line] ||
+         (slides && from->garbage[line] > from->data[line] && (from->garbage[line] & met));
+}
+
 /* Garbage counts at the bytes of `harmful`, and is explained as meeting zeros outside `met`. */
 static void add_lines(const multiply *step, te_stain *stain, const lines *from, uint64_t harmful,
                       uint64_t met) {
@@ -128,6 +138,7 @@ static void add_lines(const multiply *step, te_stain *stain, const lines *from, 
       stain->cause = cause_of(step, from, line, along, !(met >> along & te_low_bits(from->element_bytes)));
     }
     stain->garbage |= bit;
+    if (is_blank(step, from, line, met)) stain->blank |= bit;
   }
 }
 
@@ -162,7 +173,7 @@ static void add_factors(const multiply *step, te_tile_state *sums, const te_op_i
 /* Clean multiplies are not looked into, so every line counts as having had data from them. */
 static void start_stain(te_stain *stain, uint32_t count, bool summed) {
   stain->all = (uint16_t)te_low_bits(count);
-  stain->garbage = 0;
+  stain->garbage = stain->blank = 0;
   stain->data = summed ? stain->all : 0;
 }
 
@@ -191,11 +202,11 @@ uint32_t te_follow_garbage(te_checker *checker, const te_machine *machine, const
   return sums->columns.garbage ? 0 : (uint32_t)__builtin_ctz(sums->rows.garbage | 1U << shape.rows);
 }
 
-/* Garbage that starts after a clean line, and goes on to a last line with nothing else in it. A buffer that
- * is used again may have old data in the lines between. */
+/* Garbage that starts after a clean line, and goes on to a blank last one. Unused lines may have data as
+ * well: a buffer's last user has left some, and a convolution's window slides over the end of its image. */
 static bool is_in_unused_lines(const te_stain *stain) {
   const uint32_t clean = stain->all & ~stain->garbage, last = stain->all / 2U + 1;
-  return !stain->garbage || (clean && !(clean & (clean + 1)) && !(stain->data & last));
+  return !stain->garbage || (clean && !(clean & (clean + 1)) && (stain->blank & last));
 }
 
 static bool is_all_garbage(const te_stain *stain) {

@@ -17,6 +17,7 @@ typedef struct te_stain {
   uint16_t all;     /* the lines of the tile's shape */
   uint16_t garbage; /* that unwritten memory has gone into */
   uint16_t data;    /* that written values other than zero have gone into */
+  uint16_t blank;   /* that some multiply has given garbage and nothing else */
   te_finding cause; /* of the first line with garbage */
 } te_stain;
 
