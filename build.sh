@@ -23,7 +23,7 @@ OPTIONAL="libzydis-dev libdw-dev libedit-dev libsdl2-dev libsdl2-ttf-dev libpng-
   llvm-22-dev clang-22 mlir-22-tools opencl-c-headers"
 FOR_TESTS="ocl-icd-opencl-dev clinfo python3-pyopencl libclblast-dev
   check libmpfr-dev libsimde-dev libdnnl-dev g++ gdb jq python3-numpy xvfb xauth xdotool cmake meson
-  ninja-build locales man-db qemu-user-static abigail-tools musl-tools golang-go valgrind"
+  ninja-build locales man-db qemu-user-static abigail-tools musl-tools golang-go valgrind libclang-rt-22-dev"
 
 missing() {
   for package; do

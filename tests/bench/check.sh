@@ -18,12 +18,12 @@ kernel_seconds() {
   sed -n 's/.*correct, \([0-9]*\) ns.*/\1e-9/p' "$work/out"
 }
 
-# compare LABEL CLOCK COMMAND ARGUMENT...
+# compare LABEL CLOCK COMMAND ARGUMENT...; NATIVE may give another command to compare with, and RUNS their number.
 compare() {
   local plain checked
   : >"$work/pairs"
-  for _ in 1 2 3 4 5; do
-    plain=$("$2" tileemu "$3" "${@:4}")
+  for _ in $(seq "${RUNS:-5}"); do
+    if [ -n "${NATIVE:-}" ]; then plain=$("$2" $NATIVE); else plain=$("$2" tileemu "$3" "${@:4}"); fi
     checked=$("$2" tileemu "$3" --check "${@:4}")
     echo "$plain $checked" >>"$work/pairs"
   done
@@ -41,5 +41,10 @@ if grep -q '^#define HAVE_ZYDIS 1' "$TOP_BUILDDIR/config.h"; then
   $CC -O2 -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16 "$TOP_SRCDIR/tests/exec/programs/gemm.c" -o "$work/gemm"
   for type in bf16 int8; do
     compare "exec gemm $type 1024, one multiply" kernel_seconds exec -- "$work/gemm" $type 1024
+  done
+  $CC -O2 -pthread "$TOP_SRCDIR/tests/bench/allocate.c" -o "$work/allocate"
+  for count in 2000000 20000000; do
+    RUNS=$((count > 2000000 ? 1 : 5)) NATIVE="$work/allocate $count" \
+      compare "exec allocate $count, against native" seconds exec -- "$work/allocate" $count
   done
 fi

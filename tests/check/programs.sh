@@ -1,40 +1,6 @@
 #!/bin/bash
 # `exec --check`: each program in tests/check/mistakes is reported at its line, and its mended twin is not.
-. "$(dirname "$0")/../lib/amx_programs.sh"
-
-# checked STATUS [OPTION...] -- PROGRAM...
-checked() { expect "$1" timeout -s KILL 60 "$TILEEMU" exec --check --json report.json "${@:2}"; }
-
-silent() {
-  checked 0 "$@"
-  json report.json '.findings == []'
-  lacks err warning
-}
-
-# only_finding SOURCE: the report has the one finding that the source marks, at that line.
-only_finding() {
-  local line code
-  line=$(line_of "$1" '/* finding:')
-  code=$(sed -n 's|.*/\* finding: \([a-z-]*\).*|\1|p' "$PROGRAMS/$1")
-  has err "$1:$line: warning: "
-  json report.json "[.findings[] | [.code, (.file | endswith(\"$1\")), .line]] == [[\"$code\", true, $line]]"
-}
-
-# twins NAME [FLAG...]: builds `buggy` and `mended`.
-twins() {
-  build buggy "mistakes/$1.c" "${@:2}"
-  build mended "mistakes/$1.c" "${@:2}" -DMENDED
-}
-
-# mistake NAME STATUS TEXT...: the twin is silent, and the buggy program's message has each text.
-mistake() {
-  local text
-  twins "$1"
-  silent -- ./mended
-  checked "$2" -- ./buggy
-  only_finding "mistakes/$1.c"
-  for text in "${@:3}"; do has err "$text"; done
-}
+. "$(dirname "$0")/lib.sh"
 
 test_tile_use_without_permission() {
   mistake no_permission 1 'SIGILL on Linux' 'ARCH_REQ_XCOMP_PERM /* 0x1023 */, 18)'
@@ -203,19 +169,6 @@ test_a_vector_is_placed_where_it_was_declared() {
     only_finding programs/vector.cc
     has err "$(at programs/vector.cc 'allocated here');"
     json report.json ".findings[0].message | contains(\"$(at programs/vector.cc 'allocated here');\")"
-  done
-}
-
-test_what_asan_does_not_see() {
-  local name
-  export ASAN_OPTIONS=detect_leaks=0
-  echo 'int main(void) { return 0; }' | $CC -fsanitize=address -x c - || skip "$CC cannot link AddressSanitizer"
-  for name in small_tail freed_block; do
-    twins $name -fsanitize=address
-    expect 0 tileemu exec -- ./buggy
-    silent -- ./mended
-    checked 1 -- ./buggy
-    only_finding mistakes/$name.c
   done
 }
 

@@ -27,6 +27,7 @@ static void scribble(te_session *session, const uint8_t *data, size_t size) {
                             {session->counter_keys, FEW * sizeof(te_counter_key)},
                             {slot->counters, FEW * sizeof(te_counter)},
                             REGION(slot->stats),
+                            REGION(slot->unchecked),
                             REGION(slot->findings.count),
                             REGION(slot->findings.items[0]),
                             REGION(slot->ring_head),
