@@ -23,6 +23,29 @@ START_TEST(fast_paths_have_the_reference_bits) {
 }
 END_TEST
 
+/* The fast paths take a shortcut to the NaN that wins. */
+START_TEST(the_same_nan_wins_among_many) {
+  const te_op op = {.opcode = _i ? TILEEMU_OP_TDPFP16PS : TILEEMU_OP_TDPBF16PS, .amx = {.a = 1, .b = 2}};
+  uint64_t seed = 3;
+  for (uint32_t round = 0; round < 24 * (backend_count - 1); round++) {
+    te_amx_case operands = {.rows = 16, .columns = 16, .depth = 16};
+    for (uint32_t i = 0; i < 2 * 512; i++) {
+      const uint16_t bits = (uint16_t)test_random(&seed), special = _i ? 0x7C00 : 0x7F80;
+      const uint16_t few_payloads = bits & 0x8241; /* with no payload, it is an infinity */
+      (i % 2 ? &operands.a : &operands.b)->rows[i / 64].words[i / 2 % 32] =
+          test_below(&seed, 2U << round % 6) ? bits & 0xBBBB : few_payloads | special;
+    }
+    for (uint32_t m = 0; m < 2; m++) {
+      const te_settings settings = {.target = TILEEMU_DMR, .backend = backends[m ? 0 : 1 + round / 24]};
+      te_machine_init(&machines[m], &settings, &te_host_memory);
+      te_load_amx_case(&machines[m], &operands);
+    }
+    te_error error;
+    ck_assert_msg(te_step_both(&machines[0], &machines[1], &op, round, &error), "%s", error.message);
+  }
+}
+END_TEST
+
 static te_op random_op(uint64_t *seed, const uint8_t *memory, tileemu_opcode *multiply) {
   te_op op = {.amx = {.tile = (uint8_t)test_below(seed, 4), .a = (uint8_t)test_below(seed, 4)}};
   op.amx.b = (uint8_t)test_below(seed, 4);
@@ -114,6 +137,7 @@ void test_suite(TCase *tests) {
     if (te_backend_available((tileemu_backend)backend)) backends[backend_count++] = (tileemu_backend)backend;
   if (backend_count > 1) {
     tcase_add_loop_test(tests, fast_paths_have_the_reference_bits, 0, MULTIPLIES + 1);
+    tcase_add_loop_test(tests, the_same_nan_wins_among_many, 0, 2);
     tcase_add_loop_test(tests, no_sequence_finds_a_stale_widened_tile, 0, 2);
   } else {
     test_skip("fast paths", "this CPU has only the reference");

@@ -40,11 +40,11 @@ static bool holds_garbage(const multiply *step, uint32_t number, tileemu_type ty
 }
 
 static uint64_t nonzero_bytes(const te_row *row) {
-  const uint64_t low = UINT64_C(0x7F7F7F7F7F7F7F7F), gather = UINT64_C(0x0002040810204081);
+  const uint64_t low = UINT64_C(0x7F7F7F7F7F7F7F7F);
   uint64_t mask = 0, word;
-  for (uint32_t at = 0; at < TE_ROW_BYTES; at += sizeof word) {
+  _Pragma("GCC unroll 8") for (uint32_t at = 0; at < TE_ROW_BYTES; at += sizeof word) {
     memcpy(&word, row->bytes + at, sizeof word);
-    mask |= ((((word & low) + low) | word) & ~low) * gather >> 56 << at;
+    mask |= te_top_bits(((word & low) + low) | word) << at;
   }
   return mask;
 }
@@ -70,7 +70,8 @@ static lines lines_of(const multiply *step, char operand, uint32_t number, tilee
                .element_bytes = te_types[type].bits / 8U};
   memcpy(all.garbage, state_of(step, number)->undefined, sizeof all.garbage);
   for (uint32_t row = 0; row < amx->config.rows[number]; row++)
-    all.data[row] = operand == 'C' ? 0 : nonzero_bytes(&amx->tiles[number].rows[row]) & ~all.garbage[row];
+    if (operand != 'C' && ~all.garbage[row])
+      all.data[row] = nonzero_bytes(&amx->tiles[number].rows[row]) & ~all.garbage[row];
   if (columns) {
     transpose(all.garbage);
     transpose(all.data);

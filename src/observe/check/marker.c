@@ -5,7 +5,7 @@
 typedef uint16_t half_vector __attribute__((vector_size(16)));
 typedef uint32_t dword_vector __attribute__((vector_size(16)));
 
-enum { HALF = (uint16_t)TE_MARKER, HALVES = TE_ROW_BYTES / 2 };
+enum { HALF = (uint16_t)TE_MARKER };
 
 /* As a row that starts at an odd address has it. */
 #define SHIFTED_MARKER (TE_MARKER << 8 | TE_MARKER >> 24)
@@ -22,15 +22,24 @@ bool te_may_hold_marker(const te_tile *tile, uint32_t rows) {
   return (hits[0] | hits[1] | hits[2] | hits[3]) != 0;
 }
 
+/* A bit for each byte of a row that lies in a marked half, or in a marked dword. */
+static inline uint64_t marked_bytes(const te_row *row, bool in_halves) {
+  uint64_t mask = 0, words[2];
+  dword_vector part;
+  _Pragma("GCC unroll 4") for (uint32_t at = 0; at < TE_ROW_BYTES; at += sizeof part) {
+    memcpy(&part, row->bytes + at, sizeof part);
+    part = in_halves ? (dword_vector)((half_vector)part == HALF)
+                     : (dword_vector)((part == TE_MARKER) | (part == SHIFTED_MARKER));
+    memcpy(words, &part, sizeof words);
+    mask |= (te_top_bits(words[0]) | te_top_bits(words[1]) << 8) << at;
+  }
+  return mask;
+}
+
 /* Any dword occurs in integer data now and then, so it takes two neighbours. */
 bool te_find_marked_dwords(const te_tile *tile, uint32_t rows, uint64_t found[TE_TILE_ROWS]) {
   uint64_t equal[TE_TILE_ROWS + 2] = {0}, any = 0; /* with an empty row above and below */
-  for (uint32_t row = 0; row < rows; row++) {
-    for (uint32_t i = 0; i < TE_ROW_DWORDS; i++) {
-      const uint32_t dword = tile->rows[row].dwords[i];
-      if (dword == TE_MARKER || dword == SHIFTED_MARKER) equal[row + 1] |= UINT64_C(0xF) << 4 * i;
-    }
-  }
+  for (uint32_t row = 0; row < rows; row++) equal[row + 1] = marked_bytes(&tile->rows[row], false);
   for (uint32_t row = 0; row < rows; row++) {
     const uint64_t own = equal[row + 1];
     any |= found[row] |= own & (own << 4 | own >> 4 | equal[row] | equal[row + 2]);
@@ -54,12 +63,6 @@ static bool looks_random(const te_tile *tile, uint32_t rows) {
 bool te_find_marked_halves(const te_tile *tile, uint32_t rows, uint64_t found[TE_TILE_ROWS]) {
   uint64_t any = 0;
   if (looks_random(tile, rows)) return false;
-  for (uint32_t row = 0; row < rows; row++) {
-    uint16_t halves[HALVES];
-    memcpy(halves, &tile->rows[row], sizeof halves);
-    for (uint32_t i = 0; i < HALVES && found[row] != UINT64_MAX; i++)
-      if (halves[i] == HALF) found[row] |= UINT64_C(3) << 2 * i;
-    any |= found[row];
-  }
+  for (uint32_t row = 0; row < rows; row++) any |= found[row] |= marked_bytes(&tile->rows[row], true);
   return any != 0;
 }

@@ -16,4 +16,9 @@ bool te_may_hold_marker(const te_tile *tile, uint32_t rows);
 bool te_find_marked_dwords(const te_tile *tile, uint32_t rows, uint64_t found[TE_TILE_ROWS]);
 bool te_find_marked_halves(const te_tile *tile, uint32_t rows, uint64_t found[TE_TILE_ROWS]);
 
+/* The top bit of each byte of a word, side by side. */
+static inline uint64_t te_top_bits(uint64_t word) {
+  return (word & UINT64_C(0x8080808080808080)) * UINT64_C(0x0002040810204081) >> 56;
+}
+
 #endif
