@@ -31,6 +31,7 @@ typedef enum te_allocation_kind {
   TE_ALLOCATION_STATIC, /* a variable, as are the next two */
   TE_ALLOCATION_THREAD_LOCAL,
   TE_ALLOCATION_AUTOMATIC,
+  TE_ALLOCATION_FRAME,   /* a stack frame, up to its return address */
   TE_ALLOCATION_CONTEXT, /* a stack that makecontext was given */
   TE_ALLOCATION_UNKNOWN
 } te_allocation_kind;

@@ -36,6 +36,7 @@ stack_variables() {
 test_variables_in_the_frames_of_callers() {
   program variables
   stack_variables
+  finds variables sized out-of-bounds "-byte stack frame of 'sized'; that runs past its end"
 }
 
 test_variables_without_optimisation() {
@@ -104,7 +105,7 @@ test_garbage_that_reaches_a_stored_result() {
 test_garbage_that_real_kernels_have() {
   local name
   program unwritten
-  for name in unused_rows unused_columns unused_corner unused_tile sliding_window; do
+  for name in unused_rows unused_columns unused_corner unused_tile interrupted_tile sliding_window; do
     silent -- ./unwritten $name
     has_gap unwritten-unchecked 'go unused'
   done

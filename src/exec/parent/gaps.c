@@ -126,9 +126,9 @@ static void find_gaps(gap_list *gaps, const te_parent *parent, bool quiet) {
         "a descendant ran under a tileemu exec of its own, and is in that one's report alone");
   if (flags & TE_SESSION_HEAP_UNKNOWN)
     add(gaps, "heap-unchecked",
-        "--check: a process is not linked with the system's shared glibc, or has an allocator other than its "
-        "or a sanitizer's, "
-        "such as musl's or Go's, so its tiles were not checked against heap blocks");
+        "--check: a process does not use the system's shared glibc, or has an allocator other than glibc's "
+        "or "
+        "a sanitizer's, such as Go's, so its tiles were not checked against heap blocks");
   for (uint32_t kind = 0; !quiet && kind < TE_UNCHECKED_KINDS; kind++) add_unchecked(gaps, parent, kind);
   if (parent->is_outlived)
     add(gaps, "outlived",

@@ -64,9 +64,15 @@ static bool within_registers(te_space space, uint64_t address, uint64_t size) {
   return space == TE_SPACE_REGISTERS && address <= file && size <= file - address;
 }
 
+/* Without its history, any tile may be at the edge of a block. */
+static void forget_tiles(te_amx_check_state *amx) {
+  memset(amx, 0, sizeof *amx);
+  for (uint32_t tile = 0; tile < TE_TILES; tile++) amx->tiles[tile].history.at_edge = true;
+}
+
 void te_checker_wrote(te_checker *checker, te_space space, uint64_t address, uint64_t size) {
   te_amx_check_state *amx = &checker->state.amx;
-  if (space == TE_SPACE_CONFIG) memset(amx, 0, sizeof *amx);
+  if (space == TE_SPACE_CONFIG) forget_tiles(amx);
   if (space == TE_SPACE_TILE && address < TE_TILES) memset(&amx->tiles[address], 0, sizeof amx->tiles[0]);
   if (within_registers(space, address, size))
     te_check_registers_set(checker, (uint32_t)address, (uint32_t)size);

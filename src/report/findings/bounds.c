@@ -10,6 +10,11 @@ static void print_named(FILE *out, const char *what, const char *name) {
   fputc('\'', out);
 }
 
+static void print_function(FILE *out, const te_scene *scene, const char *before, te_site site) {
+  const char *function = site ? te_scene_locate(scene, site).function : "";
+  if (*function) print_named(out, before, function);
+}
+
 void te_print_allocation(FILE *out, const te_scene *scene, const te_noted_allocation *allocation,
                          te_site site) {
   const te_allocation_kind kind = allocation->kind;
@@ -26,8 +31,10 @@ void te_print_allocation(FILE *out, const te_scene *scene, const te_noted_alloca
     print_named(out, "thread-local variable", name);
   } else if (kind == TE_ALLOCATION_AUTOMATIC) {
     print_named(out, "stack variable", name);
-    const char *function = site ? te_scene_locate(scene, site).function : "";
-    if (*function) print_named(out, " in the frame of", function);
+    print_function(out, scene, " in the frame of", site);
+  } else if (kind == TE_ALLOCATION_FRAME) {
+    fputs("stack frame", out);
+    print_function(out, scene, " of", site);
   } else if (kind == TE_ALLOCATION_CONTEXT) {
     fprintf(out, "stack at %#" PRIx64, allocation->address);
     te_print_at(out, scene, ", given to makecontext at ", site);

@@ -53,6 +53,7 @@ APART void unused_row(void) {
   _tile_dpbssd(0, 1, 2);
   STORE(0, c, ROW);
   __asm__ volatile("sttilecfg (%0)" : : "r"(config) : "memory");
+  /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the assembly has written them */
   if (config[0] != 1 || c[mended ? 4 : 5][0] != 2 * ROWS) exit(3);
 }
 

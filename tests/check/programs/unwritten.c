@@ -1,6 +1,7 @@
 /* Multiplies heap blocks that are written only in part. The first cases are mistakes; the rest are what real
  * kernels do. */
 #include "cases.h"
+#include <signal.h>
 
 enum { ONE = 0x3F80 };
 
@@ -8,8 +9,9 @@ static uint8_t result[2][TILE];
 
 /* The first `bytes` of the first `rows` hold bf16 ones, which as integers are not zero either. */
 static uint8_t *written(int rows, int bytes) {
-  uint8_t *block = malloc(TILE);
-  BARRIER(block);
+  static uint8_t *volatile latest;
+  latest = malloc(TILE);
+  uint8_t *block = latest;
   for (int row = 0; row < rows; row++)
     for (int at = 0; at < bytes; at++) block[row * ROW + at] = (uint8_t)(ONE >> at % 2 * 8);
   return block;
@@ -69,7 +71,7 @@ static void whole_tile(void) {
 }
 
 static void accumulator(void) {
-  LOAD(0, mended ? calloc(1, TILE) : written(0, 0), ROW); /* wrong in accumulator */
+  LOAD(0, mended ? padded(0) : written(0, 0), ROW); /* wrong in accumulator */
   multiply(padded(ROW), padded(ROW), false);
 }
 
@@ -121,6 +123,20 @@ static void unused_tile(void) {
   STORE(3, result[1], ROW);
 }
 
+static void tick(int number) {
+  (void)number;
+}
+
+/* The checker forgets what it knew of the tiles when a handler returns. */
+static void interrupted_tile(void) {
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = tick}, NULL);
+  add(padded(ROW), padded(ROW), false);
+  raise(SIGUSR1);
+  LOAD(2, written(0, 0), ROW);
+  _tile_dpbssd(3, 1, 2);
+  STORE(3, result[1], ROW);
+}
+
 static void sliding_window(void) {
   LOAD(1, written(4, ROW), 16);
   LOAD(2, padded(ROW), ROW);
@@ -157,5 +173,5 @@ static void stored_probe(void) {
 
 MAIN(CASE(float_tail), CASE(unpadded), CASE(one_element), CASE(skipped_row), CASE(short_b), CASE(whole_tile),
      CASE(accumulator), CASE(copied), CASE(grown), CASE(last_step), CASE(unused_rows), CASE(unused_columns),
-     CASE(unused_corner), CASE(integer_tail), CASE(unused_tile), CASE(sliding_window), CASE(never_stored),
-     CASE(lookalikes), CASE(probe), CASE(stored_probe))
+     CASE(unused_corner), CASE(integer_tail), CASE(unused_tile), CASE(interrupted_tile), CASE(sliding_window),
+     CASE(never_stored), CASE(lookalikes), CASE(probe), CASE(stored_probe))

@@ -92,13 +92,20 @@ static void library(void) {
   LOAD(0, table + TILE / 2, ROW);
 }
 
+/* The array's size is not known, so the tile must reach the return address to be caught. */
+APART void sized(void) {
+  uint8_t rows[(mended ? TILE : ROW) + getpid() % 2];
+  memset(rows, 0, sizeof rows);
+  LOAD(0, rows, ROW); /* wrong in sized */
+}
+
 static void unchecked(void) {
   const void *mapping = mmap(NULL, TILE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   for (int i = 0; i < 3; i++) LOAD(0, mapping, ROW); /* in a mapping */
-  uint8_t *sized = __builtin_alloca((size_t)getpid() % 2 + TILE);
-  STORE(0, sized, ROW); /* of no fixed size */
-  LOAD(0, sized, ROW);  /* from the stack */
+  uint8_t *rows = __builtin_alloca((size_t)getpid() % 2 + TILE);
+  STORE(0, rows, ROW); /* of no fixed size */
+  LOAD(0, rows, ROW);  /* from the stack */
 }
 
 MAIN(CASE(global), CASE(constant), CASE(thread_local_array), CASE(caller), CASE(aligned), CASE(scopes),
-     CASE(fiber), CASE(library), CASE(unchecked))
+     CASE(fiber), CASE(library), CASE(sized), CASE(unchecked))

@@ -55,5 +55,5 @@ te_memory_region te_find_allocation(te_exec_thread *thread, uint64_t pc, uint64_
   if (!may_be_stack || !te_find_on_stack(thread, pc, address, &variable)) return region;
   if (variable.kind == TE_ALLOCATION_UNKNOWN && region != TE_REGION_OTHER) return region;
   *allocation = variable;
-  return TE_REGION_STACK;
+  return variable.kind == TE_ALLOCATION_AUTOMATIC ? TE_REGION_STACK : TE_REGION_FRAME;
 }

@@ -39,7 +39,8 @@ const te_known_frame *te_frame_at(te_exec_thread *thread, uint64_t pc); /* NULL 
 void te_variables_add(const te_module *module);
 void te_variables_drop(const te_module *module);
 
-/* stack.c. Whether an address is on the thread's stack, and in which variable, if that is known. */
+/* stack.c. Whether an address is on the thread's stack, and in which variable or else frame, if that is
+ * known. */
 bool te_find_on_stack(te_exec_thread *thread, uint64_t pc, uint64_t address, te_allocation *allocation);
 
 /* stack.c. The instruction at `pc` or, within the C library, the program's call that led there. */

@@ -64,6 +64,16 @@ static bool find_variable(const cursor *at, uint64_t address, te_allocation *all
   return end != 0;
 }
 
+/* Whatever the variable is, it ends before the return address. */
+static bool find_frame(const cursor *at, uint64_t start, uint64_t address, te_allocation *allocation) {
+  if (address >= at->bases[TE_BASE_CFA]) return false;
+  const te_frame_rule place = at->frame->layout.return_address;
+  const uint64_t end = at->bases[TE_BASE_CFA] + (uint64_t)place.offset;
+  if (place.base == TE_BASE_CFA && address < end)
+    *allocation = (te_allocation){TE_ALLOCATION_FRAME, start, end - start, at->frame->site, NULL};
+  return true;
+}
+
 bool te_find_on_stack(te_exec_thread *thread, uint64_t pc, uint64_t address, te_allocation *allocation) {
   te_thread_watch *watch = &thread->watch;
   const uint64_t lowest = thread->frame.registers[TE_RSP] - TE_RED_ZONE;
@@ -72,7 +82,9 @@ bool te_find_on_stack(te_exec_thread *thread, uint64_t pc, uint64_t address, te_
     return false;
   cursor at = innermost(thread, pc);
   for (uint32_t depth = 0; depth < MOST_FRAMES; depth++) {
-    if (find_variable(&at, address, allocation) || address < at.bases[TE_BASE_CFA]) return true;
+    if (find_variable(&at, address, allocation) ||
+        find_frame(&at, depth ? at.bases[TE_BASE_RSP] : lowest, address, allocation))
+      return true;
     if (!go_out(thread, &at)) break;
   }
   const bool is_outermost = at.frame && at.frame->layout.cfa.base && !at.frame->layout.return_address.base;

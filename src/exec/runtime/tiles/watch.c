@@ -68,7 +68,7 @@ static void count_unchecked(te_exec_thread *thread, te_unchecked_kind kind, te_s
 /* Static memory starts as zeros, and so does a new mapping. */
 static bool would_see_unwritten(const te_thread_watch *watch) {
   if (heap->has_memory_shadow || watch->region == TE_REGION_STATIC) return true;
-  return watch->host.has_marker && watch->region != TE_REGION_STACK &&
+  return watch->host.has_marker && watch->region != TE_REGION_STACK && watch->region != TE_REGION_FRAME &&
          (watch->region != TE_REGION_HEAP || watch->offset < TE_MARKED_BYTES);
 }
 
@@ -77,13 +77,15 @@ static void count_unknown_bounds(te_exec_thread *thread, te_site site) {
   if (region == TE_REGION_OTHER)
     count_unchecked(thread, TE_UNCHECKED_MAPPING, site);
   else if (!heap->address_shadow)
-    count_unchecked(thread, region == TE_REGION_STACK ? TE_UNCHECKED_STACK : TE_UNCHECKED_STATIC, site);
+    count_unchecked(thread, region == TE_REGION_FRAME ? TE_UNCHECKED_STACK : TE_UNCHECKED_STATIC, site);
 }
 
 static void accessed(void *context, const te_op *op, const te_footprint *rows, te_bounds bounds) {
   te_exec_thread *thread = context;
   const te_access access = te_ops[op->opcode].action == TE_ACTION_LOAD ? TE_ACCESS_READ : TE_ACCESS_WRITE;
-  if (bounds == TE_BOUNDS_UNKNOWN && wants(TE_CODE_OUT_OF_BOUNDS)) count_unknown_bounds(thread, op->site);
+  if ((bounds == TE_BOUNDS_UNKNOWN || thread->watch.region == TE_REGION_FRAME) &&
+      wants(TE_CODE_OUT_OF_BOUNDS))
+    count_unknown_bounds(thread, op->site);
   if (bounds != TE_BOUNDS_BROKEN && heap->address_shadow) te_check_poison(thread, op->site, rows, access);
   if (access == TE_ACCESS_READ && wants(TE_CODE_UNINITIALIZED) && !would_see_unwritten(&thread->watch))
     count_unchecked(thread, TE_UNCHECKED_UNWRITTEN, op->site);

@@ -11,6 +11,7 @@ typedef enum te_memory_region {
   TE_REGION_HEAP,
   TE_REGION_STATIC,
   TE_REGION_STACK,
+  TE_REGION_FRAME, /* on the stack, but in no known variable */
   TE_REGION_OTHER
 } te_memory_region;
 
