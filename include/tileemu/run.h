@@ -15,7 +15,8 @@ TILEEMU_API tileemu_status tileemu_run_create(tileemu_run **run);
 TILEEMU_API void tileemu_run_destroy(tileemu_run *run);
 
 /* Sets an option of `tileemu run`, by its name without the dashes, before the trace is opened: target,
- * numerics, rules, backend, check (whose value is NULL), disable, suppress, suppressions or a max- limit. */
+ * numerics, rules, backend, check or profile (whose value is NULL), disable, suppress, suppressions or a
+ * max- limit. */
 TILEEMU_API tileemu_status tileemu_run_set_option(tileemu_run *run, const char *name, const char *value);
 
 /* Opens a text or binary trace; "-" is standard input. A run opens one trace. */

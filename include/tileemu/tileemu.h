@@ -187,7 +187,9 @@ typedef enum tileemu_report_kind {
   TILEEMU_REPORT_SUMMARY,
   TILEEMU_REPORT_FINDINGS,
   TILEEMU_REPORT_JSON,
-  TILEEMU_REPORT_MODELS /* how far the models of DPAS part; empty unless a run compares them */
+  TILEEMU_REPORT_MODELS,  /* how far the models of DPAS part; empty unless a run compares them */
+  TILEEMU_REPORT_PROFILE, /* this and the next are empty but for a run with the option "profile" */
+  TILEEMU_REPORT_CALLGRIND
 } tileemu_report_kind;
 
 /* The text that the commands print. It lasts until the next call on the machine. NULL when out of memory. */

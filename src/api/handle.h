@@ -34,7 +34,7 @@ tileemu_status te_api_give_stats(tileemu_stats *wanted, const te_stats *counts, 
 tileemu_status te_api_give_finding(tileemu_finding *wanted, const te_results *results, uint64_t index,
                                    te_api_text *text);
 const char *te_api_report(te_api_text *text, const te_summary *summary, const te_models *models,
-                          tileemu_report_kind kind);
+                          const char *trace, tileemu_report_kind kind);
 
 /* Copies a caller's size-prefixed struct over one of ours. False if it is smaller than the first release's,
  * or sets a member that this release does not know. */

@@ -1,5 +1,6 @@
 /* The API: statistics, findings and messages. */
 #include "api/handle.h"
+#include "report/profile/forms.h"
 #include <stdlib.h>
 
 FILE *te_api_begin_text(te_api_text *text) {
@@ -43,7 +44,7 @@ tileemu_status te_api_give_finding(tileemu_finding *wanted, const te_results *re
              : TILEEMU_ERROR_ARGUMENT;
 }
 
-static bool print_report(FILE *out, const te_summary *summary, const te_models *models,
+static bool print_report(FILE *out, const te_summary *summary, const te_models *models, const char *trace,
                          tileemu_report_kind kind) {
   switch (kind) {
   case TILEEMU_REPORT_SUMMARY:
@@ -55,6 +56,10 @@ static bool print_report(FILE *out, const te_summary *summary, const te_models *
   case TILEEMU_REPORT_MODELS:
     if (models) te_print_models(out, models);
     return true;
+  case TILEEMU_REPORT_PROFILE:
+    return !summary->profile || te_print_profile(out, summary);
+  case TILEEMU_REPORT_CALLGRIND:
+    return !summary->profile || te_print_callgrind(out, summary, trace);
   case TILEEMU_REPORT_JSON: {
     json_t *json = te_summary_json(summary);
     if (models) json_object_set_new(json, "models", te_models_json(models));
@@ -65,10 +70,10 @@ static bool print_report(FILE *out, const te_summary *summary, const te_models *
 }
 
 const char *te_api_report(te_api_text *text, const te_summary *summary, const te_models *models,
-                          tileemu_report_kind kind) {
+                          const char *trace, tileemu_report_kind kind) {
   FILE *out = te_api_begin_text(text);
   if (!out) return NULL;
-  const bool printed = print_report(out, summary, models, kind);
+  const bool printed = print_report(out, summary, models, trace, kind);
   return te_api_end_text(text, out) && printed ? text->bytes : NULL;
 }
 
@@ -105,5 +110,5 @@ const char *tileemu_report(tileemu_machine *machine, tileemu_report_kind kind) {
   if (!machine) return NULL;
   const te_summary summary = {
       .settings = machine->machine.settings, .stats = &machine->results.stats, .results = &machine->results};
-  return te_api_report(&machine->text, &summary, NULL, kind);
+  return te_api_report(&machine->text, &summary, NULL, "", kind);
 }

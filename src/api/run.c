@@ -5,6 +5,7 @@
 #include "text/options.h"
 #include "text/print.h"
 #include "trace/replay_checker.h"
+#include "trace/replay_profile.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,7 +75,8 @@ static tileemu_status start(tileemu_run *run, bool opened) {
   if (!opened)
     run->ended = TILEEMU_ERROR_TRACE;
   else if ((options->all_numerics && !run->models) ||
-           (options->check && !te_replay_start_checking(&run->replay)))
+           (options->check && !te_replay_start_checking(&run->replay)) ||
+           (options->profile && !te_replay_start_profiling(&run->replay)))
     run->ended = out_of_memory(run);
   return run->last = run->ended;
 }
@@ -185,8 +187,16 @@ const char *tileemu_run_instruction(tileemu_run *run) {
 const char *tileemu_run_report(tileemu_run *run, tileemu_report_kind kind) {
   if (!run) return NULL;
   te_stats stats;
-  const te_summary summary = te_summary_of(&run->replay, &stats);
-  return te_api_report(&run->text, &summary, run->ended != TILEEMU_OK ? run->models : NULL, kind);
+  te_summary summary = te_summary_of(&run->replay, &stats);
+  te_profile *profile = NULL;
+  const bool has_profile =
+      kind == TILEEMU_REPORT_JSON || kind == TILEEMU_REPORT_PROFILE || kind == TILEEMU_REPORT_CALLGRIND;
+  if (has_profile && run->replay.profile && !(summary.profile = profile = te_replay_profile(&run->replay)))
+    return NULL;
+  const char *text = te_api_report(&run->text, &summary, run->ended != TILEEMU_OK ? run->models : NULL,
+                                   run->trace.name, kind);
+  free(profile);
+  return text;
 }
 
 double tileemu_run_progress(const tileemu_run *run) {

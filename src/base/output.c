@@ -21,6 +21,7 @@ typedef struct claim {
 
 static TE_LIST(claim) claims;
 static bool claims_started, claim_lost;
+static const char *unshared, *sharer; /* the paths of two outputs to standard output, as given */
 
 static bool fail(te_output *output, int code, te_error *error) {
   te_error_set(error, "%s: cannot write: %s", strcmp(output->path, "-") ? output->path : "standard output",
@@ -118,7 +119,13 @@ void te_claim_input(const char *path, const char *owner) {
 }
 
 void te_claim_output(const char *path, const char *owner) {
+  if (claims_started && path != unshared && te_means_standard_output(path)) sharer = path;
   add_claim(path, owner, true);
+}
+
+void te_claim_unshared_output(const char *path) {
+  if (claims_started && te_means_standard_output(path)) unshared = path;
+  te_claim_output(path, NULL);
 }
 
 static bool output_agrees(const claim *output, te_error *error) {
@@ -137,6 +144,8 @@ static bool output_agrees(const claim *output, te_error *error) {
 }
 
 bool te_claims_agree(te_error *error) {
+  if (unshared && sharer)
+    return TE_FAIL(error, "standard output: two outputs would be mixed there; give one of them a file");
   for (uint64_t i = 0; i < claims.count; i++)
     if (claims.items[i].given && !output_agrees(&claims.items[i], error)) return false;
   return !claim_lost || TE_FAIL(error, "tileemu: out of memory");

@@ -17,6 +17,9 @@ void te_claim_input(const char *path, const char *owner);
 void te_claim_output(const char *path, const char *owner);
 bool te_claims_agree(te_error *error);
 
+/* Outputs may follow each other on standard output, but for one that is claimed with this. */
+void te_claim_unshared_output(const char *path);
+
 /* Whether any output's file exists. If none does, no input is at risk. */
 bool te_outputs_exist(void);
 

@@ -155,11 +155,13 @@ const te_command_line te_exec_command_line = {
                 "  tileemu exec --target gnr --record trace.bin -- ./gemm 256\n"
                 "  tileemu exec --avx512 auto,libblas -- python model.py\n"
                 "  tileemu exec --check -- ./my_test\n"
+                "  tileemu exec --profile-out callgrind.out -- ./gemm 256\n"
                 "  tileemu exec --gdb-command 'gdb -batch -ex run -ex bt' -- ./my_test\n"
                 "  tileemu exec --target bmg --check --must-run dpas -- ./my_opencl_test\n"
                 "  tileemu -spr -- ./my_test\n",
     .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_JSON |
-              TE_OPTIONS_CHECK | TE_OPTIONS_RECORD | TE_OPTIONS_QUIET | TE_OPTIONS_RULES | TE_OPTIONS_KERNELS,
+              TE_OPTIONS_CHECK | TE_OPTIONS_RECORD | TE_OPTIONS_QUIET | TE_OPTIONS_RULES |
+              TE_OPTIONS_KERNELS | TE_OPTIONS_PROFILE | TE_OPTIONS_PROFILE_OUT,
     .options =
         (const te_option[]){
             {"require-amx", 0, NULL, "exit with 125, and say why, if no tile multiply ran", set_require_amx},
@@ -202,6 +204,8 @@ static bool suits_target(const te_exec_request *request, te_error *error) {
                    "--xcr0, --avx512, "
                    "--feature, --host and --gdb. To step through kernels, use --record and debug",
                    target->name);
+  if (target->xe && options->profile)
+    return TE_FAIL(error, "--profile: profile a recording of GPU kernels, with run");
   if (!target->xe && (options->lanes || options->threads || options->overrides.has_rules))
     return TE_FAIL(error, "--lanes, --threads and --rules are for the GPU targets, and %s is a CPU",
                    target->name);
@@ -221,6 +225,7 @@ static bool complete(te_exec_request *request, te_error *error) {
   if (request->session.avx2_host && settings->backend != TILEEMU_BACKEND_REFERENCE)
     request->session.settings.backend = TILEEMU_BACKEND_AVX2;
   request->session.record = options->record != NULL;
+  request->session.profile = options->profile;
   request->session.check = options->check;
   request->session.xcr0_off |= te_removed_with(&request->session.changes, TE_CPU_AMX_TILE) != TE_CPU_NONE;
   const char *without = getenv("TILEEMU_WITHOUT");

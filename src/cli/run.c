@@ -73,10 +73,11 @@ static const te_command_line command_line = {
     .examples = "  tileemu run gemm.tasm\n"
                 "  tileemu run --target gnr --check --json report.json trace.bin\n"
                 "  tileemu run kernel.tasm --dump c=c.npy\n"
+                "  tileemu run --profile-out callgrind.out gemm.tasm\n"
                 "  tileemu run --numerics all xe_kernel.tasm\n",
     .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_RULES |
               TE_OPTIONS_JSON | TE_OPTIONS_CHECK | TE_OPTIONS_QUIET | TE_OPTIONS_LIMITS |
-              TE_OPTIONS_ALL_NUMERICS,
+              TE_OPTIONS_ALL_NUMERICS | TE_OPTIONS_PROFILE | TE_OPTIONS_PROFILE_OUT,
     .options = (const te_option[]){{"verbose", 'v', NULL, "list each instruction", set_verbose},
                                    {"dump", 0, "BUFFER=FILE",
                                     "save a buffer at the end, as .npy or else raw; repeatable", add_dump},
@@ -136,10 +137,10 @@ static bool put_report(const run *r, FILE *out, tileemu_report_kind kind, te_err
   return put(out, tileemu_run_report(r->api, kind), error);
 }
 
-static bool save_json(const run *r, te_error *error) {
+static bool save_report(const run *r, const char *path, tileemu_report_kind kind, te_error *error) {
   te_output output;
-  if (!te_output_open(&output, r->options.json, error)) return false;
-  if (put_report(r, output.stream, TILEEMU_REPORT_JSON, error)) return te_output_commit(&output, error);
+  if (!te_output_open(&output, path, error)) return false;
+  if (put_report(r, output.stream, kind, error)) return te_output_commit(&output, error);
   te_output_discard(&output);
   return false;
 }
@@ -151,13 +152,18 @@ static bool report(const run *r, te_error *error) {
   return put_report(r, stderr, TILEEMU_REPORT_FINDINGS, error) &&
          (r->stopped || r->options.quiet || put_report(r, r->text, TILEEMU_REPORT_SUMMARY, error)) &&
          (r->stopped || put_report(r, r->text, TILEEMU_REPORT_MODELS, error)) &&
-         (!r->options.json || save_json(r, error));
+         (r->stopped || put_report(r, r->text, TILEEMU_REPORT_PROFILE, error)) &&
+         (!r->options.profile_out ||
+          save_report(r, r->options.profile_out, TILEEMU_REPORT_CALLGRIND, error)) &&
+         (!r->options.json || save_report(r, r->options.json, TILEEMU_REPORT_JSON, error));
 }
 
 static te_exit open_and_run(run *r) {
   te_error error;
   te_catch_write_errors();
   if (r->options.json && strcmp(r->options.json, "-") == 0) r->text = stderr;
+  if (r->options.profile_out && te_means_standard_output(r->options.profile_out)) r->text = stderr;
+  if (r->options.profile_out && !set_run_option(r, "profile", NULL, &error)) return te_complain(&error);
   te_progress progress = te_progress_start(!r->verbose && !r->options.quiet);
   const bool ran = tileemu_run_open(r->api, r->options.operands[0]) == TILEEMU_OK
                        ? run_all(r, &progress, &error)

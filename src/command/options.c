@@ -101,6 +101,7 @@ static bool claim_files(const te_options *options, te_error *error) {
   for (int i = 0; i < options->operand_count; i++) te_claim_input(options->operands[i], NULL);
   if (options->json) te_claim_output(options->json, NULL);
   if (options->record) te_claim_output(options->record, NULL);
+  if (options->profile_out) te_claim_unshared_output(options->profile_out);
   return te_claims_agree(error);
 }
 

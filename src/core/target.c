@@ -20,15 +20,20 @@ const te_xe_target te_xe_targets[TE_XE_TARGET_COUNT] = {
 #include "core/targets.def"
 };
 
+static const te_amx_target amx_targets[TE_AMX_TARGET_COUNT] = {
+#define TE_AMX_TIMING(ID, ...) [TE_AMX_ROW_##ID] = {__VA_ARGS__},
+#include "core/targets.def"
+};
+
 /* clang-format off */
 const te_target te_targets[TE_TARGET_COUNT] = {
 #define TE_AMX_TARGET(ID, name, title, features)                                                             \
   [TILEEMU_##ID] = {TILEEMU_##ID, TE_FAMILY_AMX, name, title, features, MODEL(SILICON) | MODEL(LLVM),        \
-                    TILEEMU_NUMERICS_SILICON, NULL},
+                    TILEEMU_NUMERICS_SILICON, NULL, &amx_targets[TE_AMX_ROW_##ID]},
 #define TE_XE_TARGET(ID, name, title, ...)                                                                   \
   [TILEEMU_##ID] = {TILEEMU_##ID, TE_FAMILY_XE, name, title, HAS(XE),                                        \
                     MODEL(EXACT) | MODEL(CHAIN) | MODEL(STAGE) | MODEL(WIDE),                                \
-                    TILEEMU_NUMERICS_EXACT, &te_xe_targets[TE_XE_ROW_##ID]},
+                    TILEEMU_NUMERICS_EXACT, &te_xe_targets[TE_XE_ROW_##ID], NULL},
 #include "core/targets.def"
 };
 

@@ -42,9 +42,26 @@ enum {
 
 typedef enum te_family { TE_FAMILY_AMX, TE_FAMILY_XE } te_family;
 
-/* The card that the OpenCL driver shows. */
+typedef enum te_memory_level { TE_AT_L1, TE_AT_L2, TE_AT_L3, TE_AT_MEMORY, TE_MEMORY_LEVELS } te_memory_level;
+
+/* The figures of the cache-aware model. Times are in core cycles, and for 16 rows. */
+typedef struct te_amx_target {
+  uint32_t sets[TE_AT_L3], ways[TE_AT_L3]; /* the number of sets is a power of two, from 64 */
+  uint32_t l3_mib;
+  uint16_t load_tenths[TE_MEMORY_LEVELS],
+      store_tenths[TE_MEMORY_LEVELS]; /* of a cycle, by where the lines are */
+  uint32_t transfer_delay;            /* what a load's latency adds to that time */
+  uint32_t pending_fills;             /* lines that can be on their way to L2 at once */
+  uint32_t multiply_cycles, multiply_latency;
+  uint32_t zero_latency, config_latency, store_config_latency, release_latency;
+  bool is_borrowed; /* none of them is known for this chip */
+} te_amx_target;
+
+/* The card that the OpenCL driver shows, and that the profile's roofline is for. */
 typedef struct te_xe_product {
   uint32_t pci_id, ip_version, slices, cores_per_slice, megahertz;
+  const char *title;
+  uint32_t peak_megahertz, megabytes_per_second;
 } te_xe_product;
 
 /* Times are in cycles of one vector engine. */
@@ -72,7 +89,8 @@ typedef struct te_target {
   uint32_t features; /* a set of te_feature */
   uint32_t numerics; /* a set of tileemu_numerics: the models that it can run under */
   tileemu_numerics default_numerics;
-  const te_xe_target *xe; /* NULL for an AMX target */
+  const te_xe_target *xe;   /* NULL for an AMX target */
+  const te_amx_target *amx; /* NULL for an Xe target */
 } te_target;
 
 extern const te_target te_targets[TE_TARGET_COUNT]; /* by id */

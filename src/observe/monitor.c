@@ -1,4 +1,4 @@
-/* Hands each step to the statistics, the checker and the recorder, in that order. */
+/* Hands each step to the statistics, the profiler, the checker and the recorder, in that order. */
 #include "observe/monitor.h"
 #include "observe/recorder.h"
 #include <string.h>
@@ -12,10 +12,24 @@ static void count_step(void *stats, const te_machine *machine, const te_event *e
   te_stats_step(stats, machine, event);
 }
 
+static void count_and_profile(void *context, const te_machine *machine, const te_event *event) {
+  te_monitor *monitor = context;
+  te_stats *stats = monitor->stats;
+  const uint64_t spills = stats->spills.count;
+  const bool completed = event->fault.kind == TILEEMU_OK, is_xe = te_opcode_is_xe(event->op->opcode);
+  if (completed && is_xe) te_profile_xe_step(&monitor->profiler, machine, event, &stats->xe);
+  te_stats_step(stats, machine, event);
+  if (completed && !is_xe)
+    te_profile_amx_step(&monitor->profiler, machine, event, stats->spills.count != spills);
+}
+
 static void after_step(void *context, const te_machine *machine, const te_event *event) {
   te_monitor *monitor = context;
   const te_check_host *host = monitor->checker.host;
-  te_stats_step(monitor->stats, machine, event);
+  if (monitor->profiler.profile)
+    count_and_profile(monitor, machine, event);
+  else
+    te_stats_step(monitor->stats, machine, event);
   if (event->notes && !(host && host->paused)) te_warn_of_notes(&monitor->checker.log, machine, event);
   if (te_monitor_checks(monitor)) te_checker_step(&monitor->checker, machine, event);
   if (monitor->recording.put) te_record_step(&monitor->recording, machine, event);
@@ -29,11 +43,28 @@ void te_monitor_attach(te_monitor *monitor, te_machine *machine, const te_monito
   monitor->checker.log = setup->log;
   monitor->checker.thread = setup->thread;
   if (setup->check) memset(&monitor->checker.state, 0, sizeof monitor->checker.state);
+  te_monitor_profile(monitor, machine, &(te_profiler){0});
+}
+
+void te_monitor_profile(te_monitor *monitor, te_machine *machine, const te_profiler *profiler) {
+  monitor->profiler = *profiler;
   /* Only Xe ops warn unasked, or need a look before they run. */
   const bool is_xe = te_target_has(machine->target, TE_FEATURE_XE);
-  machine->observer = te_monitor_only_counts(monitor) && !is_xe
-                          ? (te_observer){setup->stats, NULL, count_step}
-                          : (te_observer){monitor, setup->check && is_xe ? before_step : NULL, after_step};
+  if (is_xe || !te_monitor_only_counts(monitor))
+    machine->observer =
+        (te_observer){monitor, monitor->checker.host && is_xe ? before_step : NULL, after_step};
+  else if (profiler->profile)
+    machine->observer = (te_observer){monitor, NULL, count_and_profile};
+  else
+    machine->observer = (te_observer){monitor->stats, NULL, count_step};
+}
+
+void te_monitor_prefetch(te_monitor *monitor, const te_prefetch_record *prefetch) {
+  const te_record_sink *recording = &monitor->recording;
+  if (!monitor->machine->state.amx.config.palette) return;
+  if (monitor->profiler.pipeline) te_profile_prefetch(&monitor->profiler, monitor->machine, prefetch);
+  if (recording->put)
+    recording->put(recording->context, &(te_record){.kind = TE_RECORD_PREFETCH, .prefetch = *prefetch});
 }
 
 void te_monitor_restart(te_monitor *monitor) {
@@ -45,6 +76,8 @@ void te_monitor_wrote(te_monitor *monitor, te_space space, uint64_t address, con
                       uint32_t size) {
   const te_record_sink *recording = &monitor->recording;
   if (te_monitor_checks(monitor)) te_checker_wrote(&monitor->checker, space, address, size);
+  if (space == TE_SPACE_CONFIG && monitor->profiler.pipeline)
+    monitor->profiler.pipeline->is_configured = monitor->machine->state.amx.config.palette != 0;
   if (!recording->put) return;
   const te_data_record data = {.space = space, .where = {address, 0, 1, size}, .bytes = bytes};
   if (space == TE_SPACE_CONFIG)

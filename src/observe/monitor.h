@@ -1,9 +1,10 @@
 /* The monitor: all that watches one machine. Every front end attaches one, and tells it what happens outside
- * instructions; none calls the statistics, the timing, the checker or the recorder itself. */
+ * instructions; none calls the statistics, the profiler, the checker or the recorder itself. */
 #ifndef TE_OBSERVE_MONITOR_H
 #define TE_OBSERVE_MONITOR_H
 
 #include "observe/check/checker.h"
+#include "observe/profile/profiler.h"
 #include "observe/stats.h"
 
 /* What is wanted, and where it goes. What it points to must outlive the monitor. */
@@ -19,13 +20,17 @@ typedef struct te_monitor {
   te_stats *stats;
   te_record_sink recording;
   const te_machine *machine;
+  te_profiler profiler; /* off without its `profile` */
   te_checker checker;
 } te_monitor;
 
 /* Call after te_machine_init. The monitor must not move afterwards. */
 void te_monitor_attach(te_monitor *monitor, te_machine *machine, const te_monitor_setup *setup);
 
-/* Whether it only counts. Then a step that is cut short and started again does no harm. */
+/* Turns the profiler on for an attached machine, or off with all zero. */
+void te_monitor_profile(te_monitor *monitor, te_machine *machine, const te_profiler *profiler);
+
+/* Whether it only counts and times. Then a step that is cut short and started again does no harm. */
 static inline bool te_monitor_only_counts(const te_monitor *monitor) {
   return !monitor->checker.host && !monitor->recording.put;
 }
@@ -46,6 +51,9 @@ void te_monitor_read(te_monitor *monitor, te_space space, uint64_t address, uint
 /* Tells that an Xe machine goes on with other work, whose counts and findings must not depend on what ran
  * before. */
 void te_monitor_restart(te_monitor *monitor);
+
+/* Tells of an x86 prefetch. While the tiles are not configured, it is taken to be no part of a kernel. */
+void te_monitor_prefetch(te_monitor *monitor, const te_prefetch_record *prefetch);
 
 /* Counts a finding that the front end has made. */
 static inline void te_monitor_report(te_monitor *monitor, const te_finding *finding) {

@@ -4,7 +4,7 @@
 
 #include "core/machine.h"
 
-/* The values of both enumerations are stored in binary traces. */
+/* The values of the three enumerations are stored in binary traces. */
 typedef enum te_record_kind {
   TE_RECORD_OP = 0,
   TE_RECORD_MACHINE = 1, /* the settings from here on; the target is fixed once the machine has been used */
@@ -15,7 +15,8 @@ typedef enum te_record_kind {
   TE_RECORD_FAULT = 6,   /* the next op must fault */
   TE_RECORD_THREAD = 7,  /* what follows runs on this thread; a trace starts on thread 1 */
   TE_RECORD_THREAD_END = 8, /* the current thread's state is no longer needed */
-  TE_RECORD_FILL = 9        /* sets memory to one repeated element */
+  TE_RECORD_FILL = 9,       /* sets memory to one repeated element */
+  TE_RECORD_PREFETCH = 10   /* an x86 prefetch, which only the profile heeds */
 } te_record_kind;
 
 typedef enum te_space {
@@ -26,6 +27,14 @@ typedef enum te_space {
   TE_SPACE_TILE = 4,  /* the address is the tile's number; the bytes are its configured shape, packed */
   TE_SPACE_CONFIG = 5 /* the 64 bytes of TILECFG, set as XRSTOR sets them */
 } te_space;
+
+typedef enum te_hint {
+  TE_HINT_T0 = 0,
+  TE_HINT_T1 = 1,
+  TE_HINT_T2 = 2,
+  TE_HINT_NTA = 3,
+  TE_HINT_COUNT
+} te_hint;
 
 /* The other spaces are parts of te_state. */
 static inline bool te_space_is_memory(te_space space) {
@@ -77,6 +86,12 @@ typedef struct te_fill_record {
   tileemu_type type; /* of whole bytes */
 } te_fill_record;
 
+typedef struct te_prefetch_record {
+  uint64_t address;
+  te_site site;
+  te_hint hint;
+} te_prefetch_record;
+
 /* What a record points to lasts only until the next one is made. */
 typedef struct te_record {
   te_record_kind kind;
@@ -88,6 +103,7 @@ typedef struct te_record {
     te_data_record data;
     te_fault_record fault;
     te_fill_record fill;
+    te_prefetch_record prefetch;
     uint32_t thread;
   };
 } te_record;

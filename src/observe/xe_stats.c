@@ -21,21 +21,30 @@ static bool footprints_meet(const te_footprint *x, const te_footprint *y) {
   return false;
 }
 
-static void use_prefetches(te_xe_stats *stats, const te_footprint *loaded) {
+bool te_load_meets(const te_event *load, const te_footprint *prefetched) {
+  for (uint32_t i = 0; i < load->footprint_count; i++)
+    if (footprints_meet(prefetched, &load->footprints[i])) return true;
+  return false;
+}
+
+static void use_prefetches(te_xe_stats *stats, const te_event *load) {
   uint32_t kept = 0;
   for (uint32_t i = 0; i < stats->pending_count; i++) {
-    if (footprints_meet(&stats->pending[i], loaded)) continue;
-    if (kept != i) stats->pending[kept] = stats->pending[i];
-    kept++;
+    if (te_load_meets(load, &stats->pending[i])) continue;
+    stats->pending[kept] = stats->pending[i];
+    stats->pending_sites[kept++] = stats->pending_sites[i];
   }
   stats->prefetches_used += stats->pending_count - kept;
   stats->pending_count = kept;
 }
 
-static void add_prefetch(te_xe_stats *stats, const te_footprint *footprint) {
+static void add_prefetch(te_xe_stats *stats, const te_footprint *footprint, te_site site) {
   stats->block_bytes_prefetched += footprint->rows * footprint->row_bytes;
-  if (stats->pending_count == TE_PREFETCH_WINDOW)
+  if (stats->pending_count == TE_PREFETCH_WINDOW) {
     memmove(stats->pending, stats->pending + 1, --stats->pending_count * sizeof *footprint);
+    memmove(stats->pending_sites, stats->pending_sites + 1, stats->pending_count * sizeof site);
+  }
+  stats->pending_sites[stats->pending_count] = site;
   stats->pending[stats->pending_count++] = *footprint;
 }
 
@@ -46,7 +55,7 @@ void te_xe_stats_step(te_xe_stats *stats, const te_event *event) {
   if (opcode == TILEEMU_OP_LOAD2D) stats->block_bytes_loaded += event->bytes;
   if (opcode == TILEEMU_OP_STORE2D) stats->block_bytes_stored += event->bytes;
   if (opcode == TILEEMU_OP_PREFETCH2D) {
-    if (event->footprint_count) add_prefetch(stats, &event->footprints[0]);
+    if (event->footprint_count) add_prefetch(stats, &event->footprints[0], event->op->site);
     return;
   }
   stats->bytes_clipped += event->xe.clipped_bytes;
@@ -54,7 +63,7 @@ void te_xe_stats_step(te_xe_stats *stats, const te_event *event) {
   if (event->local)
     stats->local_bytes += event->bytes;
   else if (event->access == TE_ACCESS_READ)
-    for (uint32_t i = 0; i < event->footprint_count; i++) use_prefetches(stats, &event->footprints[i]);
+    use_prefetches(stats, event);
 }
 
 void te_xe_stats_add(te_xe_stats *total, const te_xe_stats *part) {

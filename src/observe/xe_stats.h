@@ -15,7 +15,11 @@ typedef struct te_xe_stats {
   te_xe_timing timing;
   uint32_t pending_count;
   te_footprint pending[TE_PREFETCH_WINDOW]; /* prefetches that no load has touched yet, oldest first */
+  te_site pending_sites[TE_PREFETCH_WINDOW];
 } te_xe_stats;
+
+/* Whether a load from global memory reads any of these bytes. */
+bool te_load_meets(const te_event *load, const te_footprint *prefetched);
 
 /* For an Xe op that completed. */
 void te_xe_stats_step(te_xe_stats *stats, const te_event *event);

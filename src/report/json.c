@@ -1,6 +1,7 @@
 /* The report at the end of a run, as JSON. */
 #include "base/output.h"
 #include "report/amx_figures.h"
+#include "report/profile/forms.h"
 #include "report/spills.h"
 #include "report/summary.h"
 #include "report/xe_words.h"
@@ -83,7 +84,10 @@ json_t *te_summary_json(const te_summary *summary) {
   if (report)
     json_object_set_new(report, xe ? "xe" : "amx",
                         xe ? te_xe_summary_json(stats) : amx_json(stats, &results->scene));
-  return report;
+  if (!summary->profile || json_object_set_new(report, "profile", te_profile_json(summary)) == 0)
+    return report;
+  json_decref(report);
+  return NULL;
 }
 
 bool te_json_print(FILE *out, json_t *value) {

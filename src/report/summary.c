@@ -6,10 +6,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-enum { GROUPED_SIZE = 28 };
-
-static const char *grouped(uint64_t count, char text[GROUPED_SIZE]) {
-  char *at = text + GROUPED_SIZE;
+const char *te_grouped(uint64_t count, char text[TE_GROUPED_SIZE]) {
+  char *at = text + TE_GROUPED_SIZE;
   *--at = '\0';
   for (uint32_t digits = 0; digits == 0 || count; digits++, count /= 10) {
     if (digits && digits % 3 == 0) *--at = ',';
@@ -19,10 +17,9 @@ static const char *grouped(uint64_t count, char text[GROUPED_SIZE]) {
 }
 
 void te_print_figure(FILE *out, const char *label, uint64_t count, const char *format, ...) {
-  char text[GROUPED_SIZE];
   va_list arguments;
   va_start(arguments, format);
-  fprintf(out, "%-20s%15s", label, grouped(count, text));
+  fprintf(out, "%-20s%15s", label, TE_GROUPED(count));
   vfprintf(out, format, arguments);
   va_end(arguments);
 }

@@ -10,12 +10,13 @@ typedef struct te_summary {
   const te_stats *stats;
   const te_results *results; /* for the findings and sites */
   uint64_t passed, failed;   /* expectations */
+  const te_profile *profile; /* or NULL */
 } te_summary;
 
 /* Of a replay so far. `total` takes the statistics of all its threads. */
 static inline te_summary te_summary_of(const te_replay *replay, te_stats *total) {
   te_replay_stats(replay, total);
-  return (te_summary){replay->settings, total, &replay->results, replay->passed, replay->failed};
+  return (te_summary){replay->settings, total, &replay->results, replay->passed, replay->failed, NULL};
 }
 
 void te_print_redundant_configs(FILE *out, const te_stats *stats);
@@ -23,7 +24,12 @@ void te_print_redundant_configs(FILE *out, const te_stats *stats);
 /* The statistics. Findings are printed apart, since they go to standard error. */
 void te_print_summary(FILE *out, const te_summary *summary);
 
-/* For the parts of a summary: a label and a count such as "1,048,576", then the rest of the line. */
+/* A count such as "1,048,576", which lasts until the end of the block. */
+enum { TE_GROUPED_SIZE = 28 };
+const char *te_grouped(uint64_t count, char text[TE_GROUPED_SIZE]);
+#define TE_GROUPED(count) te_grouped(count, (char[TE_GROUPED_SIZE]){0})
+
+/* For the parts of a summary: a label and a count, then the rest of the line. */
 __attribute__((format(printf, 4, 5))) void te_print_figure(FILE *out, const char *label, uint64_t count,
                                                            const char *format, ...);
 

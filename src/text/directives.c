@@ -1,4 +1,5 @@
-/* Parses the directives that hold no data: settings, names, loops, faults, threads and locations. */
+/* Parses the directives that hold no data: settings, names, loops, faults, prefetches, threads and locations.
+ */
 #include "base/grow.h"
 #include "text/parser.h"
 #include <inttypes.h>
@@ -174,6 +175,17 @@ static bool parse_fault(te_parser *parser) {
          te_parser_site(parser, &fault->site) && te_parser_emit(parser);
 }
 
+static bool parse_prefetch(te_parser *parser) {
+  te_prefetch_record *prefetch = &parser->statement.record.prefetch;
+  uint32_t hint;
+  if (!te_scan_name(&parser->in, &te_hint_names, &hint)) return false;
+  parser->statement.record.kind = TE_RECORD_PREFETCH;
+  prefetch->hint = (te_hint)hint;
+  te_scan_accept(&parser->in, ',');
+  return te_parse_address_field(parser, &prefetch->address) && te_parser_use_machine(parser, false) &&
+         te_parser_site(parser, &prefetch->site) && te_parser_emit(parser);
+}
+
 static bool parse_thread(te_parser *parser) {
   te_record *record = &parser->statement.record;
   record->kind = TE_RECORD_THREAD;
@@ -242,6 +254,7 @@ static const struct {
     {"thread", parse_thread, false},
     {"exit", parse_exit, false},
     {"loc", parse_loc, false},
+    {"prefetch", parse_prefetch, false},
 };
 
 static const char *directive_name(uint32_t index) {

@@ -181,6 +181,12 @@ bool te_disassemble(te_disassembler *disassembler, const te_record *record, te_e
   case TE_RECORD_FAULT:
     print_fault(d, &record->fault);
     break;
+  case TE_RECORD_PREFETCH:
+    begin_statement(d, record->prefetch.site);
+    fprintf(d->out, ".prefetch %s ", te_hint_names.name(record->prefetch.hint));
+    te_print_address(d->out, record->prefetch.address, &d->guest);
+    end_statement(d, record->prefetch.site);
+    break;
   case TE_RECORD_THREAD:
     fprintf(d->out, ".thread %" PRIu32 "\n", record->thread);
     break;

@@ -2,6 +2,7 @@
 #include "text/names.h"
 #include "core/machine.h"
 #include "num/backend.h"
+#include "observe/record.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -42,6 +43,8 @@ LISTED(te_rules_names, "rules", TE_RULE_SET_COUNT, [TILEEMU_RULES_UARCH] = "uarc
        [TILEEMU_RULES_MLIR] = "mlir", [TILEEMU_RULES_HW] = "hw");
 LISTED(te_fault_names, "fault", , [TILEEMU_FAULT_UD] = "ud", [TILEEMU_FAULT_GP] = "gp",
        [TILEEMU_FAULT_PF] = "pf", [TILEEMU_FAULT_ILLEGAL] = "illegal");
+LISTED(te_hint_names, "prefetch hint",
+       TE_HINT_COUNT, [TE_HINT_T0] = "t0", [TE_HINT_T1] = "t1", [TE_HINT_T2] = "t2", [TE_HINT_NTA] = "nta");
 LISTED(te_flush_names, "denormal class",
        , [0] = "none", [TE_FLUSH_F16] = "f16", [TE_FLUSH_BF16_TF32] = "bf16", [TE_FLUSH_F32] = "f32");
 

@@ -14,7 +14,7 @@ typedef struct te_vocabulary {
 } te_vocabulary;
 
 extern const te_vocabulary te_target_names, te_type_names, te_mnemonics, te_backend_names, te_numerics_names,
-    te_rules_names, te_fault_names, te_flush_names;
+    te_rules_names, te_fault_names, te_flush_names, te_hint_names;
 
 bool te_name_equals(const char *text, size_t length, const char *name);
 bool te_name_find(const te_vocabulary *vocabulary, const char *text, size_t length, uint32_t *value);

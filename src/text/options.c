@@ -76,6 +76,13 @@ static bool set_record(void *context, const char *value, te_error *error) {
   return *value || TE_FAIL(error, "the path is empty");
 }
 
+static bool set_profile_out(void *context, const char *value, te_error *error) {
+  options_of(context)->profile = true;
+  options_of(context)->profile_out = value;
+  return *value || TE_FAIL(error, "the path is empty");
+}
+
+TE_FLAG_SETTER(set_profile, te_options, profile)
 TE_FLAG_SETTER(set_check, te_options, check)
 
 static bool disable_codes(void *context, const char *value, te_error *error) {
@@ -143,6 +150,10 @@ const te_shared_option te_shared_options[] = {
      {"suppress", 0, "RULE", "leave out those at [CODE:]FILE[:LINE] or [CODE:]FUNCTION", suppress_place}},
     {TE_OPTIONS_CHECK | TE_OPTIONS_SUPPRESS,
      {"suppressions", 0, "FILE", "read such rules from a file, one on each line", read_suppressions}},
+    {TE_OPTIONS_PROFILE,
+     {"profile", 0, NULL, "estimate the cycles on the chip by function and line, with advice", set_profile}},
+    {TE_OPTIONS_PROFILE_OUT,
+     {"profile-out", 0, "FILE", "the same, and write the profile in Callgrind's format", set_profile_out}},
     {TE_OPTIONS_QUIET, {"quiet", 'q', NULL, "leave out the summary", set_quiet}},
     {TE_OPTIONS_LIMITS, {"max-memory", 0, "BYTES", "the limit on a trace's memory (8G)", set_max_memory}},
     {TE_OPTIONS_LIMITS,

@@ -20,16 +20,18 @@ typedef enum te_option_group {
   TE_OPTIONS_ALL_NUMERICS = 1 << 9, /* --numerics also takes "all" */
   TE_OPTIONS_SUPPRESS = 1 << 10,    /* the part of TE_OPTIONS_CHECK that leaves findings out */
   TE_OPTIONS_KERNELS = 1 << 14,
+  TE_OPTIONS_PROFILE = 1 << 15,
+  TE_OPTIONS_PROFILE_OUT = 1 << 16,
   /* Those that say how a trace runs, as opposed to where its report goes. */
   TE_OPTIONS_OF_RUN = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_RULES |
-                      TE_OPTIONS_CHECK | TE_OPTIONS_LIMITS
+                      TE_OPTIONS_CHECK | TE_OPTIONS_LIMITS | TE_OPTIONS_PROFILE
 } te_option_group;
 
 typedef struct te_options {
   te_overrides overrides;
   te_limits limits;
-  const char *json, *record; /* paths, or NULL */
-  bool check, quiet, all_numerics;
+  const char *json, *record, *profile_out; /* paths, or NULL */
+  bool check, profile, quiet, all_numerics;
   uint32_t lanes, threads; /* of kernels; 0 if not given */
   te_suppressions suppressions;
   int operand_count;

@@ -162,9 +162,15 @@ static void code_fill(te_codec *codec, te_fill_record *fill) {
                    "a fill has no whole elements");
 }
 
+static void code_prefetch(te_codec *codec, te_prefetch_record *prefetch) {
+  prefetch->hint = (te_hint)te_code_up_to(codec, prefetch->hint, TE_HINT_COUNT - 1, "unknown prefetch hint");
+  prefetch->site = te_code_delta(codec, prefetch->site, &codec->site);
+  prefetch->address = te_code_delta(codec, prefetch->address, &codec->data_address);
+}
+
 __attribute__((noinline)) static bool code_any_record(te_codec *codec, te_record *record) {
   if (!codec->writing) memset(record, 0, sizeof *record);
-  record->kind = (te_record_kind)te_code_up_to(codec, record->kind, TE_RECORD_FILL,
+  record->kind = (te_record_kind)te_code_up_to(codec, record->kind, TE_RECORD_PREFETCH,
                                                "unknown record; a newer tileemu may know it");
   switch (record->kind) {
   case TE_RECORD_OP:
@@ -192,6 +198,9 @@ __attribute__((noinline)) static bool code_any_record(te_codec *codec, te_record
     break;
   case TE_RECORD_FILL:
     code_fill(codec, &record->fill);
+    break;
+  case TE_RECORD_PREFETCH:
+    code_prefetch(codec, &record->prefetch);
     break;
   case TE_RECORD_THREAD_END:
     break;

@@ -111,6 +111,9 @@ static bool prepare(te_recording *recording, te_record *record) {
   case TE_RECORD_OP:
     record->op.site = number_site(recording, record->op.site);
     return true;
+  case TE_RECORD_PREFETCH:
+    record->prefetch.site = number_site(recording, record->prefetch.site);
+    return true;
   case TE_RECORD_FAULT:
     record->fault.site = number_site(recording, record->fault.site);
     return true;

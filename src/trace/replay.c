@@ -3,6 +3,7 @@
 #include "base/grow.h"
 #include "trace/replay_checker.h"
 #include "trace/replay_data.h"
+#include "trace/replay_profile.h"
 #include <inttypes.h>
 
 static te_settings overridden(const te_overrides *overrides, te_settings settings) {
@@ -57,7 +58,7 @@ static bool start_thread(te_replay *replay, te_error *error) {
   if (replay->checker) te_replay_checker_thread_starts(replay->checker, thread);
   replay->threads[replay->thread_count++] = thread;
   make_current(replay, thread);
-  return true;
+  return te_replay_profile_thread(replay, thread, error);
 }
 
 bool te_replay_need_thread(te_replay *replay, te_error *error) {
@@ -74,6 +75,7 @@ bool te_replay_need_thread(te_replay *replay, te_error *error) {
 static void end_thread(te_replay *replay, uint64_t index) {
   te_thread *thread = replay->threads[index];
   if (replay->checker) te_replay_checker_thread_ends(replay->checker, thread);
+  te_replay_profile_thread_ends(replay, thread);
   te_stats_add(&replay->results.stats, &thread->stats);
   te_guest_free_pages(&replay->guest, &thread->pages);
   replay->guest.used -= sizeof *thread;
@@ -175,6 +177,10 @@ static te_outcome apply(te_replay *replay, const te_record *record, te_error *er
     return te_replay_expect(replay, &record->data, error);
   case TE_RECORD_FAULT:
     return outcome_of(expect_fault(replay, &record->fault, error));
+  case TE_RECORD_PREFETCH:
+    if (!te_replay_need_thread(replay, error)) return TE_OUTCOME_ERROR;
+    te_monitor_prefetch(&replay->thread->monitor, &record->prefetch);
+    return TE_OUTCOME_OK;
   case TE_RECORD_THREAD:
     switch_thread(replay, record->thread);
     return TE_OUTCOME_OK;
@@ -188,6 +194,9 @@ __attribute__((noinline)) static te_outcome apply_and_tell(te_replay *replay, co
                                                            te_error *error) {
   const te_outcome outcome = apply(replay, record, error);
   if (replay->checker && outcome != TE_OUTCOME_ERROR) te_replay_checker_note(replay->checker, record);
+  if (replay->profile && outcome != TE_OUTCOME_ERROR && record->kind == TE_RECORD_WRITE &&
+      record->data.space == TE_SPACE_CONFIG)
+    te_monitor_wrote(&replay->thread->monitor, TE_SPACE_CONFIG, 0, NULL, 0); /* for the profiler */
   return outcome;
 }
 
@@ -216,6 +225,7 @@ void te_replay_free(te_replay *replay) {
   while (replay->thread_count) end_thread(replay, replay->thread_count - 1);
   free(replay->threads);
   free(replay->local);
+  free(replay->profile);
   te_replay_checker_free(replay->checker);
   te_results_free(&replay->results);
   te_guest_free(&replay->guest);

@@ -35,6 +35,7 @@ typedef struct te_replay {
   te_overrides overrides;
   te_results results;                /* its statistics are those of the threads that have ended */
   struct te_replay_checker *checker; /* NULL unless it checks */
+  te_profile *profile;               /* NULL unless it profiles */
   te_settings settings;              /* in force */
   bool open_memory;
   te_guest guest;

@@ -138,6 +138,8 @@ static void handle(te_parent *parent, te_message *message) {
     answer(parent, message);
   } else if (message->kind == TE_MESSAGE_MODULE) {
     te_symbolizer_open(parent->symbolizer, te_site_module(message->site));
+  } else if (message->kind == TE_MESSAGE_KERNEL || message->kind == TE_MESSAGE_JITDUMP) {
+    te_generated_note(te_symbolizer_generated(parent->symbolizer), message);
   } else {
     message->text[sizeof message->text - 1] = '\0';
     if (message->kind == TE_MESSAGE_FATAL) show_fatal(parent, message);
@@ -172,6 +174,7 @@ static bool is_sound_entry(const te_ring_entry *entry, size_t most_data) {
   if (record->kind == TE_RECORD_WRITE || record->kind == TE_RECORD_EXPECT)
     return te_data_size(&record->data) == entry->data_size && entry->data_size > 0;
   if (record->kind == TE_RECORD_OP) return is_sound_op(&record->op);
+  if (record->kind == TE_RECORD_PREFETCH) return (uint32_t)record->prefetch.hint < TE_HINT_COUNT;
   return record->kind == TE_RECORD_FAULT || record->kind == TE_RECORD_THREAD_END;
 }
 

@@ -42,7 +42,8 @@ static bool create_session(te_parent *parent, te_error *error) {
 }
 
 static bool reports_to_standard_output(const te_exec_request *request) {
-  const char *const paths[] = {request->options.json, request->options.record, request->mix};
+  const char *const paths[] = {request->options.json, request->options.record, request->mix,
+                               request->options.profile_out};
   for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
     if (paths[i] && te_means_standard_output(paths[i])) return true;
   return false;
@@ -61,6 +62,8 @@ static bool prepare(te_parent *parent, te_error *error) {
   parent->results.scene.locator = te_symbolizer_locator(parent->symbolizer);
   if (request->options.json && !te_output_open(&parent->json, request->options.json, error)) return false;
   if (request->mix && !te_output_open(&parent->mix, request->mix, error)) return false;
+  const char *callgrind = request->options.profile_out;
+  if (callgrind && !te_output_open(&parent->callgrind, callgrind, error)) return false;
   if (!request->options.record) return true;
   te_settings settings = request->session.settings;
   settings.target = te_tile_target(settings.target, &request->session.changes);
@@ -114,6 +117,7 @@ int te_exec(const te_exec_request *request) {
   if (parent.recording) te_recording_discard(parent.recording);
   te_output_discard(&parent.json);
   te_output_discard(&parent.mix);
+  te_output_discard(&parent.callgrind);
   free(parent.child.witness_path);
   te_symbolizer_free(parent.symbolizer);
   te_map_free(&parent.said);

@@ -32,9 +32,10 @@ typedef struct te_parent {
   te_session *session;
   int32_t segment; /* the session's System V id */
   te_symbolizer *symbolizer;
-  te_results results;      /* empty until the program has ended; its scene is the symbolizer's */
-  te_recording *recording; /* or NULL */
-  te_output json, mix;     /* opened first, so that a bad path does not cost a run */
+  te_results results;             /* empty until the program has ended; its scene is the symbolizer's */
+  te_recording *recording;        /* or NULL */
+  te_profile *profile;            /* with --profile, once the program has ended */
+  te_output json, mix, callgrind; /* opened first, so that a bad path does not cost a run */
   bool damaged_ring;
   te_child child;
   te_map said; /* the faults and findings that have been printed */

@@ -1,9 +1,9 @@
-/* The report on a whole process tree: findings, a short summary, and JSON. */
+/* The report on a whole process tree: findings, a short summary, the profile, and JSON. */
 #include "command/process.h"
 #include "exec/parent/findings.h"
 #include "exec/parent/functions.h"
 #include "exec/parent/parent.h"
-#include "report/summary.h"
+#include "report/profile/forms.h"
 #include "text/print.h"
 #include <inttypes.h>
 #include <signal.h>
@@ -13,11 +13,31 @@
 
 enum { FUNCTIONS_SHOWN = 8 };
 
+static bool add_up_profile(te_parent *parent) {
+  te_generated_look_again(te_symbolizer_generated(parent->symbolizer));
+  parent->profile = calloc(1, sizeof *parent->profile);
+  for (uint32_t i = 0; parent->profile && i < te_at_most(parent->session->slot_count, TE_SESSION_SLOTS);
+       i++) {
+    const te_slot_profile *slot = te_session_profile(parent->session, &parent->request->session, i);
+    te_profile_add(parent->profile, &slot->profile);
+    te_pipeline_finish(&slot->pipeline, parent->profile);
+  }
+  return parent->profile != NULL;
+}
+
+static te_summary summary_of(const te_parent *parent) {
+  return (te_summary){.settings = parent->request->session.settings,
+                      .stats = &parent->results.stats,
+                      .results = &parent->results,
+                      .profile = parent->profile};
+}
+
 static bool add_up(te_parent *parent, te_function_counts *functions) {
   const te_session *session = parent->session;
   for (uint32_t i = 0; i < te_at_most(session->slot_count, TE_SESSION_SLOTS); i++)
     if (!te_results_merge(&parent->results, &session->slots[i].stats, &session->slots[i].findings, NULL))
       return false;
+  if (parent->request->session.profile && !add_up_profile(parent)) return false;
   return te_count_functions(session, parent->symbolizer, functions);
 }
 
@@ -91,9 +111,8 @@ static json_t *functions_json(const te_function_counts *functions) {
 
 static bool save_json(te_parent *parent, const te_function_counts *functions, int wait_status,
                       te_error *error) {
-  json_t *report = te_summary_json(&(te_summary){.settings = parent->request->session.settings,
-                                                 .stats = &parent->results.stats,
-                                                 .results = &parent->results});
+  const te_summary summary = summary_of(parent);
+  json_t *report = te_summary_json(&summary);
   json_object_set_new(report, "functions", functions_json(functions));
   json_object_set_new(report, "processes", json_integer(parent->session->processes));
   json_object_set_new(report, "threads", json_integer(parent->session->streams));
@@ -104,6 +123,15 @@ static bool save_json(te_parent *parent, const te_function_counts *functions, in
   te_add_gaps_to_json(parent, report);
   if (!te_json_print(parent->json.stream, report)) return TE_FAIL(error, "tileemu: out of memory");
   return te_output_commit(&parent->json, error);
+}
+
+static bool report_profile(te_parent *parent, te_error *error) {
+  const te_options *options = &parent->request->options;
+  const te_summary summary = summary_of(parent);
+  if (!te_print_profile(stderr, &summary) ||
+      (options->profile_out && !te_print_callgrind(parent->callgrind.stream, &summary, options->operands[0])))
+    return TE_FAIL(error, "tileemu: out of memory");
+  return !options->profile_out || te_output_commit(&parent->callgrind, error);
 }
 
 static bool is_crash(int number) {
@@ -154,7 +182,8 @@ static int report_totals(te_parent *parent, const te_function_counts *functions,
   const te_exec_request *request = parent->request;
   const int status = print_verdicts(parent, functions, wait_status);
   te_error error;
-  if ((!request->options.json || save_json(parent, functions, wait_status, &error)) &&
+  if ((!parent->profile || report_profile(parent, &error)) &&
+      (!request->options.json || save_json(parent, functions, wait_status, &error)) &&
       (!request->mix || te_save_mix(parent, &error)))
     return status;
   te_complain(&error);
@@ -167,5 +196,7 @@ int te_report(te_parent *parent, int wait_status) {
   if (!added) fputs("tileemu: out of memory\n", stderr);
   const int status = added ? report_totals(parent, &functions, wait_status) : TE_EXIT_EMULATOR;
   te_function_counts_free(&functions);
+  free(parent->profile);
+  parent->profile = NULL;
   return status;
 }

@@ -17,13 +17,18 @@ struct te_symbolizer {
   const te_session *session;
   te_map known; /* from a site to its number in `sites` */
   te_sites sites;
+  te_generated *generated;
   module modules[TE_SESSION_MODULES];
 };
 
 te_symbolizer *te_symbolizer_create(const te_session *session) {
   te_symbolizer *symbolizer = calloc(1, sizeof *symbolizer);
-  if (symbolizer) symbolizer->session = session;
-  return symbolizer;
+  if (!symbolizer) return NULL;
+  symbolizer->session = session;
+  symbolizer->generated = te_generated_create();
+  if (symbolizer->generated) return symbolizer;
+  free(symbolizer);
+  return NULL;
 }
 
 void te_symbolizer_free(te_symbolizer *symbolizer) {
@@ -32,6 +37,7 @@ void te_symbolizer_free(te_symbolizer *symbolizer) {
     te_debug_info_close(symbolizer->modules[i].info);
     free(symbolizer->modules[i].path);
   }
+  te_generated_free(symbolizer->generated);
   te_map_free(&symbolizer->known);
   te_sites_free(&symbolizer->sites);
   free(symbolizer);
@@ -62,12 +68,20 @@ void te_symbolizer_open(te_symbolizer *symbolizer, uint32_t module_number) {
   find_module(symbolizer, module_number);
 }
 
+te_generated *te_symbolizer_generated(te_symbolizer *symbolizer) {
+  return symbolizer->generated;
+}
+
 te_debug_info *te_symbolizer_info(te_symbolizer *symbolizer, te_site site) {
   const module *owner = find_module(symbolizer, te_site_module(site));
   return owner && !is_overwritten(owner) ? owner->info : NULL;
 }
 
 te_code_place te_symbolizer_place(te_symbolizer *symbolizer, te_site site) {
+  if (te_site_kernel(site)) {
+    const te_location location = te_generated_place(symbolizer->generated, site);
+    return (te_code_place){.location = location, .function = location.function, .compiler = ""};
+  }
   return te_debug_info_at(te_symbolizer_info(symbolizer, site), te_site_address(site));
 }
 

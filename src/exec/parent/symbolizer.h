@@ -3,7 +3,7 @@
 #define TE_EXEC_PARENT_SYMBOLIZER_H
 
 #include "exec/parent/debug_info.h"
-#include "exec/shared/session.h"
+#include "exec/parent/generated/kernels.h"
 
 typedef struct te_symbolizer te_symbolizer;
 
@@ -13,6 +13,8 @@ void te_symbolizer_free(te_symbolizer *symbolizer);
 
 /* Opens a module's file now, in case the program removes it. */
 void te_symbolizer_open(te_symbolizer *symbolizer, uint32_t module);
+
+te_generated *te_symbolizer_generated(te_symbolizer *symbolizer);
 
 /* An intrinsic is placed at its call. Without a line, the file is "MODULE+0xADDRESS". */
 te_locator te_symbolizer_locator(te_symbolizer *symbolizer);

@@ -84,6 +84,7 @@ typedef struct te_thread_tiles {
   te_thread_slot *slot;
   uint64_t ring_head; /* ahead of the slot's while the records of a step are being written */
   te_record_sink sink;
+  te_caches *caches;                  /* the profiler's, or NULL */
   const struct te_tile_step *step;    /* the one in progress */
   uint8_t inherited[TE_CONFIG_BYTES]; /* the configuration until it has started */
   te_site inherited_site;

@@ -8,6 +8,7 @@
 #include "exec/shared/status.h"
 #include "exec/shared/variables.h"
 #include "observe/findings.h"
+#include "observe/profile/pipeline.h"
 #include "observe/stats.h"
 #include "report/message.h"
 #include "x86/cpuid.h"
@@ -17,6 +18,7 @@
 enum {
   TE_SESSION_SLOTS = 1024,
   TE_SESSION_MODULES = 1024,
+  TE_SESSION_KERNELS = 2048, /* of generated code */
   TE_SESSION_COUNTERS = 16384,
   TE_SESSION_MAILBOXES = 32,
   TE_SESSION_PATH = 1024,
@@ -52,22 +54,33 @@ typedef struct te_session_options {
   bool avx2_host;         /* the host is treated as if it had nothing past AVX2 */
   bool xcr0_off;
   bool no_dispatch, no_cpuid_faults; /* the runtime does without these, as it must on some hosts */
-  bool record, check;
+  bool record, check, profile;
   bool gdb; /* ordinary code runs only where it stands, so that breakpoints in it are hit */
   te_code_set disabled_findings;
   char heap_library[TE_SESSION_PATH]; /* to be preloaded; empty if heap blocks are not wanted */
 } te_session_options;
 
 /* A site is a module's number, from 1, above an address as its ELF file gives it. Code outside every module
- * has number 0 and its real address. */
-enum { TE_SITE_MODULE_SHIFT = 48 };
+ * has its real address, under number 0 or under TE_SITE_GENERATED plus the number of its kernel. */
+enum { TE_SITE_MODULE_SHIFT = 48, TE_SITE_GENERATED = 1 << 15 };
 
 static inline te_site te_site_of(uint32_t module, uint64_t address) {
   return (uint64_t)module << TE_SITE_MODULE_SHIFT | address;
 }
 
+/* From 1, or 0 if it has none. */
+static inline uint32_t te_site_kernel(te_site site) {
+  const uint32_t number = (uint32_t)(site >> TE_SITE_MODULE_SHIFT) - TE_SITE_GENERATED;
+  return number <= TE_SESSION_KERNELS ? number : 0;
+}
+
 static inline uint32_t te_site_module(te_site site) {
-  return (uint32_t)(site >> TE_SITE_MODULE_SHIFT);
+  return te_site_kernel(site) ? 0 : (uint32_t)(site >> TE_SITE_MODULE_SHIFT);
+}
+
+/* Whether prefetches are watched and generated kernels told apart. A recording can be profiled later. */
+static inline bool te_serves_profile(const te_session_options *options) {
+  return options->profile || options->record;
 }
 
 static inline uint64_t te_site_address(te_site site) {
@@ -80,8 +93,8 @@ typedef struct te_session_module {
   char path[TE_SESSION_PATH];
 } te_session_module;
 
-/* What a counter counts. Code outside every module shares site 0, and counter 0 takes all that did not fit.
- */
+/* What a counter counts. Code outside every module shares site 0, or in a profile its kernel's first site.
+ * Counter 0 takes all that did not fit. */
 typedef struct te_counter_key {
   te_site site;
   _Atomic bool ready;
@@ -127,6 +140,12 @@ typedef struct te_thread_slot {
   te_counter counters[TE_SESSION_COUNTERS];
 } te_thread_slot;
 
+/* The pipeline is that of the slot's latest thread, and has not been finished. */
+typedef struct te_slot_profile {
+  te_pipeline pipeline;
+  te_profile profile;
+} te_slot_profile;
+
 /* In a ring it is followed by the bytes of a data record. Either may wrap round. */
 typedef struct te_ring_entry {
   uint32_t stream, data_size;
@@ -168,6 +187,8 @@ typedef enum te_message_kind {
   TE_MESSAGE_THREAD_LOCAL,
   TE_MESSAGE_FRAME,
   TE_MESSAGE_UNEMULATED, /* the program in `text` is about to be run without the runtime */
+  TE_MESSAGE_KERNEL,     /* `site` is the first of a generated kernel */
+  TE_MESSAGE_JITDUMP,    /* `text` is the path of the process's jitdump file */
   TE_MESSAGE_FATAL       /* the process exits with 125, for the reason in `text` */
 } te_message_kind;
 
@@ -213,7 +234,8 @@ typedef enum te_session_flag {
   TE_SESSION_NESTED = 1 << 8        /* or with a session of its own */
 } te_session_flag;
 
-/* With `record`, TE_SESSION_SLOTS rings follow it. */
+/* With `record`, TE_SESSION_SLOTS rings follow it, and then with `profile` as many te_slot_profile. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, and its order is that of its use */
 typedef struct te_session {
   uint64_t magic;
   te_session_options options;
@@ -231,7 +253,7 @@ typedef struct te_session {
   _Atomic uint32_t processes, streams; /* that have used the tiles; a stream is a thread */
   _Atomic uint32_t
       unknown_programs; /* that the kernel has started by binfmt_misc, and so without the runtime */
-  _Atomic uint32_t module_count, counter_count, slot_count;
+  _Atomic uint32_t module_count, kernel_count, counter_count, slot_count;
   _Atomic int32_t slot_owners[TE_SESSION_SLOTS]; /* thread ids; 0 is free */
   te_mailbox mailboxes[TE_SESSION_MAILBOXES];
   te_session_module modules[TE_SESSION_MODULES];
@@ -242,8 +264,17 @@ typedef struct te_session {
 /* It differs between builds whose layouts differ in size. */
 #define TE_SESSION_MAGIC (UINT64_C(0x74696C6500000000) + sizeof(te_session))
 
-static inline size_t te_session_size(const te_session_options *options) {
+static inline size_t te_profiles_offset(const te_session_options *options) {
   return sizeof(te_session) + (options->record ? (size_t)TE_SESSION_SLOTS * TE_RING_BYTES : 0);
+}
+
+static inline size_t te_session_size(const te_session_options *options) {
+  return te_profiles_offset(options) + (options->profile ? TE_SESSION_SLOTS * sizeof(te_slot_profile) : 0);
+}
+
+static inline te_slot_profile *te_session_profile(te_session *session, const te_session_options *options,
+                                                  uint32_t slot) {
+  return (te_slot_profile *)((uint8_t *)session + te_profiles_offset(options)) + slot;
 }
 
 static inline uint8_t *te_session_ring(te_session *session, uint32_t slot) {

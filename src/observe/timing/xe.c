@@ -31,8 +31,7 @@ static void set_ready(te_xe_timing *timing, te_register_range range,
   }
 }
 
-/* Issues the op at `start` or when its unit is free, and gives the time of its result. No figure is public
- * for the length of a message: it is taken to move one register a cycle. */
+/* Issues the op at `start` or when its unit is free, and gives the time of its result. */
 static uint64_t issue(te_xe_timing *timing, uint32_t which, const te_event *event, uint64_t start) {
   const te_xe_target *target = &te_xe_targets[which];
   const te_op *op = event->op;
@@ -46,7 +45,7 @@ static uint64_t issue(te_xe_timing *timing, uint32_t which, const te_event *even
   } else if (event->access != TE_ACCESS_NONE) {
     const bool many_lanes =
         te_ops[op->opcode].form == TE_FORM_LANES && op->lanes.shape.lanes > TE_SUBGROUP_SIZE;
-    latency = (uint32_t)later(1, (event->bytes + TE_GRF_BYTES - 1) / TE_GRF_BYTES) + event->xe.bank_conflicts;
+    latency = te_xe_message_cycles(event) + event->xe.bank_conflicts;
     start = later(start, timing->memory_free[which]);
     timing->memory_free[which] = start + latency;
     if (event->access == TE_ACCESS_READ)

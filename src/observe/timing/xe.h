@@ -14,6 +14,11 @@ typedef struct te_xe_timing {
   uint8_t past_run[TE_GRF_MAX]; /* how many registers of the file lie after each one's run */
 } te_xe_timing;
 
+/* No figure is public for the length of a message: it is taken to move one register a cycle. */
+static inline uint32_t te_xe_message_cycles(const te_event *event) {
+  return event->bytes ? (event->bytes + TE_GRF_BYTES - 1) / TE_GRF_BYTES : 1;
+}
+
 /* For an Xe op that completed. */
 void te_xe_timing_step(te_xe_timing *timing, const te_event *event);
 

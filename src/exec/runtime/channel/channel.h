@@ -30,6 +30,13 @@ uint32_t te_channel_counter(te_site site, bool multiplies);
 void te_channel_claim(te_thread_tiles *tiles);
 void te_channel_release(te_thread_tiles *tiles);
 
+/* For a thread that has just claimed its slot. All zero without --profile. */
+te_profiler te_channel_profiler(te_thread_tiles *tiles);
+
+/* For a file that is mapped as code and is no module, which is how a generator shows perf its jitdump file.
+ */
+void te_channel_note_code_file(const char *path);
+
 te_record_sink te_ring_sink(te_thread_tiles *tiles);
 
 /* Shows the parent what the sink has been given. A step's records appear together or not at all. */

@@ -8,7 +8,6 @@ static _Atomic bool process_counted;
 
 uint32_t te_channel_counter(te_site site, bool multiplies) {
   te_session *session = te_runtime.session;
-  if (te_site_module(site) == 0) site = 0;
   for (uint32_t i = 0; i < te_at_most(session->counter_count, TE_SESSION_COUNTERS - 1); i++) {
     const te_counter_key *key = &session->counter_keys[i + 1];
     if (key->ready && key->site == site && key->multiplies == multiplies) return i + 1;
@@ -52,6 +51,7 @@ void te_channel_claim(te_thread_tiles *tiles) {
   }
   if (!atomic_exchange(&process_counted, true)) session->processes++;
   tiles->slot = &session->slots[tiles->slot_index];
+  tiles->slot->stats.spills.recent = (te_recent_stores){0}; /* another thread's stores are no spills */
   tiles->stream = atomic_fetch_add(&session->streams, 1) + 1;
   tiles->ring_head = tiles->slot->ring_head;
   if (te_runtime.options.record) tiles->sink = te_ring_sink(tiles);
@@ -67,6 +67,8 @@ void te_channel_release(te_thread_tiles *tiles) {
     TE_SYSTEM(munmap, te_address(tiles->slot), sizeof(te_thread_slot));
   else
     te_runtime.session->slot_owners[tiles->slot_index] = 0;
+  if (tiles->caches) TE_SYSTEM(munmap, te_address(tiles->caches), sizeof(te_caches));
+  tiles->caches = NULL;
   tiles->slot = NULL;
 }
 

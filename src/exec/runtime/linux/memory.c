@@ -1,6 +1,8 @@
 /* The system calls that change the memory map. Where they touch code they are made under the lock, so that
  * nothing is translated halfway through one. */
 #include "exec/runtime/linux/memory.h"
+#include "exec/runtime/channel/channel.h"
+#include "exec/runtime/linux/paths.h"
 #include "exec/runtime/load/modules.h"
 #include "exec/runtime/translate/cache.h"
 #include "exec/runtime/translate/pages.h"
@@ -49,6 +51,8 @@ int64_t te_map_for_program(const uint64_t arguments[6], const char *name) {
   te_note_protection(mapping.start, mapping.end, protection, false);
   if (!(protection & PROT_EXEC) || (flags & (MAP_GROWSDOWN | MAP_STACK))) return result;
   const bool is_module = !(flags & (MAP_ANONYMOUS | MAP_SHARED)) && te_module_add(&mapping);
+  if (!is_module && !(flags & MAP_ANONYMOUS) && te_serves_profile(&te_runtime.options))
+    te_channel_note_code_file(te_path_of_file(mapping.file, name));
   if (!is_module && te_watches_code())
     protect(SYS_mprotect, (const uint64_t[6]){mapping.start, arguments[1], protection});
   return result;

@@ -30,6 +30,8 @@ void te_tiles_start(te_exec_thread *thread) {
   te_machine_init(machine, &settings, &te_program_memory);
   machine->gate = te_runtime.options.xcr0_off ? TE_AMX_XCR0_OFF : TE_AMX_XFD_ARMED;
   te_watch_thread(thread);
+  const te_profiler profiler = te_channel_profiler(tiles);
+  te_monitor_profile(&thread->watch.monitor, machine, &profiler);
   machine->state.amx.config_site = tiles->inherited_site;
   /* A fault in untouched memory starts the step again. The checker and the recorder must not see it twice,
    * nor a breakpoint of gdb's. */

@@ -5,6 +5,7 @@
 #include "exec/runtime/linux/signals.h"
 #include "exec/runtime/linux/syscalls.h"
 #include "exec/runtime/load/modules.h"
+#include "exec/runtime/tiles/generated.h"
 #include "exec/runtime/tiles/host.h"
 #include "exec/runtime/tiles/state.h"
 #include "exec/runtime/translate/cache.h"
@@ -22,6 +23,19 @@ static bool is_flat_memory(const te_code_instruction *instruction, const ZydisDe
 static bool is_prefetch(const te_code_instruction *instruction) {
   return instruction->decoded.meta.category == ZYDIS_CATEGORY_PREFETCH &&
          instruction->decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+}
+
+/* PREFETCHW is taken for T0. */
+static te_hint hint_of(const te_code_instruction *prefetch) {
+  if (te_instruction_is(prefetch, ZYDIS_MNEMONIC_PREFETCHT1)) return TE_HINT_T1;
+  if (te_instruction_is(prefetch, ZYDIS_MNEMONIC_PREFETCHT2)) return TE_HINT_T2;
+  return te_instruction_is(prefetch, ZYDIS_MNEMONIC_PREFETCHNTA) ? TE_HINT_NTA : TE_HINT_T0;
+}
+
+/* gdb's steps are of single tile instructions. */
+bool te_is_watched_prefetch(const te_code_instruction *instruction) {
+  return te_serves_profile(&te_runtime.options) && !te_runtime.options.gdb && !instruction->is_tile &&
+         is_prefetch(instruction) && te_is_address_step(instruction);
 }
 
 bool te_is_address_step(const te_code_instruction *instruction) {
@@ -65,18 +79,30 @@ static te_step_kind kind_of(const te_x86_instruction *tile) {
   return plain ? TE_STEP_PLAIN_ROWS : TE_STEP_RESOLVED;
 }
 
+/* Sets the step's site, and returns the one under which it is counted. */
+static te_site place_step(te_tile_step *step) {
+  const te_site site = step->op.site = te_site_at(step->pc);
+  if (te_site_module(site)) return site;
+  const te_site kernel = te_serves_profile(&te_runtime.options) ? te_generated_site(step->pc) : 0;
+  step->op.site |= kernel - te_site_address(kernel);
+  return te_runtime.options.profile ? kernel : 0;
+}
+
 void te_make_tile_step(te_tile_step *step, const te_code_instruction *instruction) {
   static const uint64_t no_registers[TE_X86_GPR_COUNT];
   step->pc = instruction->pc;
   if (!instruction->is_tile) {
     make_address_step(step, instruction);
+    if (!te_is_watched_prefetch(instruction)) return;
+    step->kind = TE_STEP_WATCHED_PREFETCH;
+    step->hint = (uint8_t)hint_of(instruction);
+    place_step(step);
     return;
   }
   step->instruction = instruction->tile;
   step->kind = kind_of(&instruction->tile);
   te_x86_resolve(&step->instruction, no_registers, step->pc, 0, &step->op);
-  step->op.site = te_site_at(step->pc);
-  step->counter = te_channel_counter(step->op.site, te_ops[step->op.opcode].form == TE_FORM_MULTIPLY);
+  step->counter = te_channel_counter(place_step(step), te_ops[step->op.opcode].form == TE_FORM_MULTIPLY);
 }
 
 /* A single 8-byte load, so that it is as atomic as the program's. If it faults, repeat_step leaves the
@@ -142,8 +168,21 @@ __attribute__((always_inline)) static inline bool perform(te_exec_thread *thread
   return true;
 }
 
+static void watch_prefetch(te_exec_thread *thread, const te_tile_step *step) {
+  const uint64_t address = te_address_sum(&step->address, thread->frame.registers);
+  __builtin_prefetch(te_pointer(address), 0, 2);
+  if (!thread->tiles.started) return;
+  te_monitor_prefetch(&thread->watch.monitor,
+                      &(te_prefetch_record){address, step->op.site, (te_hint)step->hint});
+  if (thread->tiles.sink.put) te_channel_publish(&thread->tiles);
+}
+
 __attribute__((noinline)) static bool run_rare_step(te_exec_thread *thread, te_tile_step *step) {
   te_op op;
+  if (step->kind == TE_STEP_WATCHED_PREFETCH) {
+    watch_prefetch(thread, step);
+    return true;
+  }
   if (step->kind == TE_STEP_INVALID) {
     raise_invalid(thread, step);
     return false;
@@ -170,12 +209,19 @@ static inline const te_op *add_registers(te_op *op, const te_tile_step *step, co
   return op;
 }
 
+/* Prefetches alone do not make a thread one that has used the tiles. */
+static bool uses_tiles(const te_tile_batch *batch) {
+  for (uint32_t i = 0; i < batch->count; i++)
+    if (batch->steps[i].kind < TE_STEP_ADDRESS) return true;
+  return false;
+}
+
 void te_run_tile_batch(te_exec_thread *thread, const te_gate_call *call) {
   te_tile_batch *batch = (te_tile_batch *)call;
   uint64_t *registers = thread->frame.registers;
   te_op op;
-  if (!thread->tiles.started) te_tiles_start(thread);
-  if (te_runtime.host_has_amx) te_host_tiles_adopt(thread);
+  if (!thread->tiles.started && uses_tiles(batch)) te_tiles_start(thread);
+  if (te_runtime.host_has_amx && thread->tiles.started) te_host_tiles_adopt(thread);
   thread->rescue = repeat_step;
   for (te_tile_step *step = batch->steps, *const end = step + batch->count; step < end; step++) {
     thread->tiles.step = step;

@@ -14,14 +14,15 @@ typedef enum te_step_kind {
   /* These have an `address`, and no `instruction` or `op`. */
   TE_STEP_ADDRESS, /* LEA or MOV: a register gets it */
   TE_STEP_POINTER, /* MOV: a register gets the 8 bytes there */
-  TE_STEP_PREFETCH
+  TE_STEP_PREFETCH,
+  TE_STEP_WATCHED_PREFETCH /* it also has op.site and `hint` */
 } te_step_kind;
 
 typedef struct te_tile_step {
   te_step_kind kind;
   uint32_t counter;
   te_x86_instruction instruction;
-  uint8_t destination;
+  uint8_t destination, hint;
   uint32_t explained; /* a bit for each te_rule that has been reported here */
   uint64_t pc;
   te_operand_address address;
@@ -35,6 +36,9 @@ typedef struct te_tile_batch {
 } te_tile_batch;
 
 bool te_is_address_step(const te_code_instruction *instruction);
+
+/* Whether it is a prefetch that the monitor must hear of, and so is run as a tile instruction is. */
+bool te_is_watched_prefetch(const te_code_instruction *instruction);
 
 /* From a tile instruction or an address step. Needs the lock. */
 void te_make_tile_step(te_tile_step *step, const te_code_instruction *instruction);

@@ -1,6 +1,7 @@
 /* Finds, checks, links and withdraws translated blocks. */
 #include "exec/runtime/translate/cache.h"
 #include "exec/runtime/load/modules.h"
+#include "exec/runtime/tiles/generated.h"
 #include "exec/runtime/translate/lifetime.h"
 #include "exec/runtime/translate/patch.h"
 #include "exec/runtime/translate/translate.h"
@@ -9,7 +10,8 @@
 static bool source_is_unchanged(const te_block *block) {
   static uint8_t current[TE_MAX_SOURCE];
   return te_read_code(block->pc, current, block->source_size) == block->source_size &&
-         memcmp(current, block->source, block->source_size) == 0;
+         memcmp(current, block->source, block->source_size) == 0 &&
+         (!block->kernel || te_generated_is_current(block->kernel));
 }
 
 static bool warm_pages(const te_block *block, uint64_t stack_pointer) {

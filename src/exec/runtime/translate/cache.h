@@ -33,6 +33,7 @@ typedef struct te_block {
   uint32_t first_length; /* of the instruction at `pc`, which is all that a patch may cover */
   uint32_t source_size;
   const uint8_t *source;
+  struct te_generated_kernel *kernel; /* that its sites name, or NULL */
   /* For lifetime.c: */
   struct te_code_slot *slot;
   struct te_block_part *parts;

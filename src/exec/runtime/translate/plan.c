@@ -2,6 +2,7 @@
 #include "exec/runtime/translate/plan.h"
 #include "exec/code/features.h"
 #include "exec/runtime/cpu/undefined.h"
+#include "exec/runtime/tiles/tiles.h"
 #include "exec/runtime/translate/intercept.h"
 #include "exec/runtime/translate/screen.h"
 
@@ -15,7 +16,7 @@ static bool is_direct_jump(te_flow flow) {
 
 static te_treatment treatment_of(const te_code_instruction *instruction) {
   if (te_is_undefined(instruction)) return TE_TREAT_UNDEFINED;
-  if (instruction->is_tile) return TE_TREAT_TILE;
+  if (instruction->is_tile || te_is_watched_prefetch(instruction)) return TE_TREAT_TILE;
   if (te_is_intercepted(instruction)) return TE_TREAT_INTERCEPT;
   if (te_companion_claims(instruction)) return TE_TREAT_COMPANION;
   return instruction->flow == TE_FLOW_NEXT || instruction->flow == TE_FLOW_TRAP ? TE_TREAT_COPY

@@ -2,6 +2,7 @@
 #include "exec/runtime/translate/translate.h"
 #include "exec/runtime/cpu/undefined.h"
 #include "exec/runtime/gdb.h"
+#include "exec/runtime/tiles/generated.h"
 #include "exec/runtime/tiles/tiles.h"
 #include "exec/runtime/translate/far_operand.h"
 #include "exec/runtime/translate/intercept.h"
@@ -141,6 +142,7 @@ te_block *te_translate(uint64_t pc, bool follow) {
   te_block *block = place_block(&plan, pc);
   block->source_size = (uint32_t)(te_item_end(&plan.items[plan.count - 1]) - pc);
   block->source = memcpy(te_block_allocate(block->source_size), plan.source, block->source_size);
+  block->kernel = te_generated_end_block();
   block->first_length = plan.items[0].instruction.length;
   block->starts_with_syscall = plan.items[0].instruction.sensitive == TE_SENSITIVE_SYSCALL;
   for (const te_item *item = plan.items; item < plan.items + plan.count; item++) {

@@ -1,0 +1,45 @@
+/* Charges the ticks in which the multiplier stands idle. */
+#include "observe/profile/pipeline.h"
+
+static uint64_t take_until(te_pipeline *pipeline, uint64_t time, uint64_t limit) {
+  const uint64_t from = pipeline->settled;
+  pipeline->settled = te_later(from, time < limit ? time : limit);
+  return pipeline->settled - from;
+}
+
+void te_pipeline_settle(te_pipeline *pipeline, te_profile *profile, uint64_t time, te_site waiter) {
+  for (; pipeline->settled < time && pipeline->head != pipeline->tail; pipeline->head++) {
+    const te_transfer *transfer = &pipeline->queue[pipeline->head % TE_PIPELINE_QUEUE];
+    if (transfer->delivery.end <= pipeline->settled) continue;
+    te_costs *costs = &te_profile_row(profile, transfer->site)->costs;
+    costs->spent[TE_SPENT_LATENCY] += take_until(pipeline, transfer->delivery.start, time);
+    const uint64_t exposed = take_until(pipeline, transfer->delivery.end, time);
+    costs->spent[TE_SPENT_L1 + transfer->level % TE_MEMORY_LEVELS] += exposed;
+    if (transfer->is_first_touch) costs->first_touch_ticks += exposed;
+    if (transfer->delivery.end > time) return;
+  }
+  if (pipeline->settled < time)
+    te_profile_row(profile, waiter)->costs.spent[TE_SPENT_LATENCY] += take_until(pipeline, time, time);
+}
+
+void te_pipeline_enqueue(te_pipeline *pipeline, te_profile *profile, const te_transfer *transfer) {
+  if (pipeline->tail - pipeline->head >= TE_PIPELINE_QUEUE) {
+    const te_transfer *oldest = &pipeline->queue[pipeline->tail % TE_PIPELINE_QUEUE];
+    pipeline->head = pipeline->tail - TE_PIPELINE_QUEUE;
+    te_pipeline_settle(pipeline, profile, oldest->delivery.end, oldest->site);
+    if (pipeline->tail - pipeline->head == TE_PIPELINE_QUEUE) pipeline->head++;
+  }
+  pipeline->queue[pipeline->tail++ % TE_PIPELINE_QUEUE] = *transfer;
+}
+
+void te_pipeline_finish(const te_pipeline *pipeline, te_profile *profile) {
+  if (pipeline->end == 0) return;
+  te_pipeline rest = *pipeline;
+  if (rest.tail - rest.head > TE_PIPELINE_QUEUE) rest.head = rest.tail;
+  te_pipeline_settle(&rest, profile, rest.end, rest.last_site);
+  /* A thread that has inherited its configuration has no LDTILECFG of its own. */
+  const te_site configurer = rest.config_site ? rest.config_site : rest.last_site;
+  if (rest.is_configured) te_profile_row(profile, configurer)->costs.waste[TE_ADVICE_NO_RELEASE].count++;
+  profile->threads++;
+  profile->longest_thread = te_later(profile->longest_thread, rest.settled);
+}

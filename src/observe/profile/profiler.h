@@ -1,0 +1,42 @@
+/* The profiler: the part of a monitor that times one machine, and charges its sites in a profile. */
+#ifndef TE_OBSERVE_PROFILE_PROFILER_H
+#define TE_OBSERVE_PROFILE_PROFILER_H
+
+#include "observe/profile/caches.h"
+#include "observe/profile/pipeline.h"
+#include "observe/record.h"
+#include "observe/xe_stats.h"
+
+/* A tile since its load, for the count of how often it is used. */
+typedef struct te_loaded_tile {
+  te_site_costs *row; /* NULL unless a load brought data that the thread had touched before */
+  uint32_t ticks, uses;
+} te_loaded_tile;
+
+/* When and where the latest AMX instruction ran. */
+typedef struct te_schedule {
+  te_interval interval; /* a transfer's is that of its delivery */
+  te_spent unit;        /* LATENCY if it takes none */
+} te_schedule;
+
+/* Set the first three members, and leave the rest zero. */
+typedef struct te_profiler {
+  te_profile *profile;   /* machines that never run at once may share it */
+  te_pipeline *pipeline; /* these two are this machine's alone, and may be NULL on Xe */
+  te_caches *caches;
+  te_loaded_tile tiles[TE_TILES];
+  te_schedule latest;
+} te_profiler;
+
+/* These two take an op that has completed. `reloads_spill` is what the statistics have made of a load. */
+void te_profile_amx_step(te_profiler *profiler, const te_machine *machine, const te_event *event,
+                         bool reloads_spill);
+
+/* Call before the statistics have seen the op. */
+void te_profile_xe_step(te_profiler *profiler, const te_machine *machine, const te_event *event,
+                        const te_xe_stats *stats);
+
+void te_profile_prefetch(te_profiler *profiler, const te_machine *machine,
+                         const te_prefetch_record *prefetch);
+
+#endif
