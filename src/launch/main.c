@@ -31,8 +31,12 @@ static bool start(te_launch *launch, bool has_kernels, te_error *error) {
     return TE_FAIL(error, "%s: --numerics %s is not a model of %s", path,
                    te_numerics_names.name(settings.numerics), target->name);
   te_device *device = &launch->device;
-  *device =
-      (te_device){settings, options->check, &options->suppressions, .log = stderr, .lanes = options->lanes};
+  *device = (te_device){settings,
+                        options->check,
+                        &options->suppressions,
+                        .log = stderr,
+                        .lanes = options->lanes,
+                        .trusts_only_elements = launch->request->language == TE_LANGUAGE_MLIR};
   if (options->record) {
     launch->recording =
         te_recording_create(options->record, &settings, te_sites_locator(&device->sites), error);

@@ -25,6 +25,7 @@ static te_kernel_summary summarize_kernels(const te_launch *launch) {
 static bool save_json(const te_summary *summary, const te_kernel_summary *kernels, const char *path,
                       te_error *error) {
   json_t *report = te_summary_json(summary);
+  json_object_set_new(report, "gaps", te_kernel_gaps_json(kernels->counts));
   if (json_object_set_new(report, "launch", te_kernel_summary_json(kernels)) == 0)
     return te_json_save(report, path, error);
   json_decref(report);
@@ -48,6 +49,7 @@ te_exit te_report_outcome(te_launch *launch, FILE *out) {
   const te_summary summary = {worker->machine.settings, &worker->results.stats, .results = &worker->results};
   const te_kernel_summary kernels = summarize_kernels(launch);
   print_problems(worker);
+  te_print_kernel_gaps(stderr, &worker->counts);
   const bool json_is_output = options->json && strcmp(options->json, "-") == 0;
   if (json_is_output) out = stderr;
   if (!options->quiet && (!worker->stop.kind || worker->stop.kind == TE_STOP_INTERRUPTED)) {

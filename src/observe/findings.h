@@ -86,6 +86,8 @@ typedef struct te_noted_access {
   uint64_t bytes, offset, object_size;
 } te_noted_access;
 
+typedef enum te_race_kind { TE_RACE_OF_LANES, TE_RACE_OF_SUB_GROUPS, TE_RACE_OF_WORK_GROUPS } te_race_kind;
+
 enum { TE_RACING_THREADS = 3, TE_WHOLE_BLOCK = TE_MAX_LANES };
 
 #define TE_FINDING(NAME, name, CODE, ...)                                                                    \

@@ -34,8 +34,13 @@ static void in_child(void) {
 static void start_once(void) {
   const te_gpu_options *options = te_cl.options = te_cl_join_session();
   te_device *device = &te_cl.device;
-  *device = (te_device){options->settings, options->check, &options->suppressions,
-                        open_memstream(&log_text.bytes, &log_text.size), .lanes = options->lanes};
+  *device = (te_device){options->settings,
+                        options->check,
+                        &options->suppressions,
+                        open_memstream(&log_text.bytes, &log_text.size),
+                        .lanes = options->lanes,
+                        .has_marker =
+                            options->check && !(options->suppressions.disabled >> TE_CODE_UNINITIALIZED & 1)};
   if (device->settings.backend == TILEEMU_BACKEND_AUTO) device->settings.backend = te_backend_best();
   if (!device->log || pthread_atfork(before_fork, in_parent, in_child) != 0) return;
   te_cl.worker = te_worker_create(device, stdout, te_cl_recording());

@@ -53,3 +53,28 @@ json_t *te_kernel_summary_json(const te_kernel_summary *summary) {
                    (json_int_t)counts->bank_conflicts, "bank_conflict_sites", conflicts, "compile_seconds",
                    summary->compile_seconds, "run_seconds", summary->run_seconds);
 }
+
+static const struct {
+  const char *code, *message;
+} gaps[TE_KERNEL_GAP_COUNT] = {
+    [TE_KERNEL_GAP_UNUSED_LINES] = {"unused-lines", "unwritten memory reached the last rows or columns of a "
+                                                    "work-group's result, which were taken for padding"},
+    [TE_KERNEL_GAP_LARGE_GROUP] =
+        {"garbage-unfollowed",
+         "a work-group read unwritten memory, but did too much for that to be followed"},
+    [TE_KERNEL_GAP_DISTANT_RACES] = {"races-unchecked",
+                                     "a launch had over 67 million work-groups, barriers and fences, so not "
+                                     "all of its accesses were compared for races"}};
+
+void te_print_kernel_gaps(FILE *out, const te_kernel_counts *counts) {
+  for (uint32_t i = 0; i < TE_KERNEL_GAP_COUNT; i++)
+    if (counts->unchecked >> i & 1) fprintf(out, "tileemu: --check: %s\n", gaps[i].message);
+}
+
+json_t *te_kernel_gaps_json(const te_kernel_counts *counts) {
+  json_t *list = json_array();
+  for (uint32_t i = 0; i < TE_KERNEL_GAP_COUNT; i++)
+    if (counts->unchecked >> i & 1)
+      json_array_append_new(list, json_pack("{ss ss}", "code", gaps[i].code, "message", gaps[i].message));
+  return list;
+}

@@ -20,6 +20,10 @@ typedef struct te_kernel_summary {
 
 void te_print_kernel_summary(FILE *out, const te_kernel_summary *summary);
 
+/* What the checker let pass, as lines and as the value of the key `gaps`. */
+void te_print_kernel_gaps(FILE *out, const te_kernel_counts *counts);
+json_t *te_kernel_gaps_json(const te_kernel_counts *counts);
+
 /* The value of the key `launch`. NULL when out of memory. */
 json_t *te_kernel_summary_json(const te_kernel_summary *summary);
 

@@ -8,6 +8,14 @@ typedef struct te_traffic {
   uint64_t accesses[TE_ITEM_ACCESS_COUNT], bytes[TE_ITEM_ACCESS_COUNT];
 } te_traffic;
 
+/* What the checker had to let pass. */
+typedef enum te_kernel_gap {
+  TE_KERNEL_GAP_UNUSED_LINES,
+  TE_KERNEL_GAP_LARGE_GROUP,
+  TE_KERNEL_GAP_DISTANT_RACES,
+  TE_KERNEL_GAP_COUNT
+} te_kernel_gap;
+
 /* It holds no pointer, so it can live in shared memory. */
 typedef struct te_kernel_counts {
   uint64_t launches, work_groups, work_items;
@@ -15,6 +23,7 @@ typedef struct te_kernel_counts {
   uint64_t exchanges; /* shuffles, broadcasts, reductions and scans, once for each group */
   te_traffic global, local;
   uint64_t bank_conflicts;
+  uint32_t unchecked; /* a set of te_kernel_gap */
 } te_kernel_counts;
 
 static inline void te_traffic_add(te_traffic *total, const te_traffic *part) {
@@ -32,6 +41,7 @@ static inline void te_kernel_counts_add(te_kernel_counts *total, const te_kernel
   total->exchanges += part->exchanges;
   te_traffic_add(&total->global, &part->global);
   te_traffic_add(&total->local, &part->local);
+  total->unchecked |= part->unchecked;
   total->bank_conflicts += part->bank_conflicts;
 }
 

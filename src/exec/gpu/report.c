@@ -133,6 +133,7 @@ static bool save_json(te_gpu_run *run, const totals *all, json_t *report, int wa
   json_object_set_new(report, "stops", notes_json(all, 1 << TE_GPU_STOP | 1 << TE_GPU_FATAL_FINDING));
   json_object_set_new(report, "refusals", notes_json(all, 1 << TE_GPU_REFUSAL));
   json_object_set_new(report, "failed_builds", notes_json(all, 1 << TE_GPU_FAILED_BUILD));
+  json_object_set_new(report, "gaps", te_kernel_gaps_json(&all->counts));
   json_object_set_new(report, "kernels", kernels_json(all));
   json_object_set_new(report, "processes", json_integer(run->session->processes));
   json_object_set_new(report, "exit_status",
@@ -155,6 +156,7 @@ static int report_totals(te_gpu_run *run, const totals *all, int wait_status) {
                                      1e-9 * (double)session->compile_nanoseconds,
                                      1e-9 * (double)session->run_nanoseconds};
   te_print_dropped_findings(stderr, &all->results.findings);
+  te_print_kernel_gaps(stderr, &all->counts);
   if (!options->quiet && all->counts.launches) {
     te_print_summary(stderr, &summary);
     te_print_kernel_summary(stderr, &kernels);

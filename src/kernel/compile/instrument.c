@@ -1,4 +1,5 @@
 /* An access to a private variable is checked in line; any other asks the runtime for its host address. */
+#include "kernel/check/checks.h"
 #include "kernel/compile/rewrite.h"
 #include "kernel/lower/lower.h"
 #include "kernel/run/hooks.h"
@@ -40,42 +41,71 @@ static void check_private(te_ir *ir, LLVMValueRef instruction, te_item_access ki
   te_ir_hook_if(ir, outside, (te_host_fn *)te_item_overruns, TE_COUNT(arguments), arguments);
 }
 
-static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_item_access kind,
-                         LLVMValueRef size, te_idle_parts idle) {
+static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_access_form form,
+                         LLVMValueRef size) {
   LLVMValueRef pointer = LLVMGetOperand(instruction, operand), origin = pointer;
   while (te_derives_pointer(origin)) origin = LLVMGetOperand(origin, 0);
   if (te_is_argument_copy(origin)) return;
   if (LLVMIsAAllocaInst(origin)) {
-    check_private(ir, instruction, kind, pointer, size);
+    check_private(ir, instruction, form.kind, pointer, size);
     return;
   }
-  const bool polls =
-      kind == TE_ITEM_ATOMIC ||
-      (LLVMIsALoadInst(instruction) &&
-       (LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic));
-  LLVMValueRef arguments[] = {te_ir_call_site(ir, instruction, (te_call_site){.access = {kind, idle, polls}}),
+  LLVMValueRef arguments[] = {te_ir_call_site(ir, instruction, (te_call_site){.access = form}),
                               LLVMBuildPtrToInt(ir->builder, pointer, ir->i64, ""), size};
   LLVMSetOperand(instruction, operand,
                  te_ir_hook(ir, (te_host_fn *)te_item_accesses, LLVMTypeOf(pointer), 3, arguments));
 }
 
+static te_access_form ordering_of(const te_ir *ir, LLVMValueRef atomic) {
+  const LLVMAtomicOrdering ordering =
+      LLVMIsAAtomicCmpXchgInst(atomic) ? LLVMGetCmpXchgSuccessOrdering(atomic) : LLVMGetOrdering(atomic);
+  const bool is_both = ordering >= LLVMAtomicOrderingAcquireRelease;
+  const unsigned scope = LLVMGetAtomicSyncScopeID(atomic);
+  return (te_access_form){.is_atomic = true,
+                          .acquires = is_both || ordering == LLVMAtomicOrderingAcquire,
+                          .releases = is_both || ordering == LLVMAtomicOrderingRelease,
+                          .is_narrow =
+                              scope == LLVMGetSyncScopeID(ir->context, "work_group", strlen("work_group")) ||
+                              scope == LLVMGetSyncScopeID(ir->context, "sub_group", strlen("sub_group"))};
+}
+
 static void check_value_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_item_access kind,
                                LLVMValueRef value) {
-  check_access(ir, instruction, operand, kind,
-               LLVMConstInt(ir->i64, LLVMStoreSizeOfType(ir->layout, LLVMTypeOf(value)), false),
-               te_idle_parts_noted(ir, instruction));
-  /* MLIR, and kernels that cast pointers, claim alignments that do not hold. A GPU does not mind. */
-  if (kind != TE_ITEM_ATOMIC && LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic)
-    LLVMSetAlignment(instruction, 1);
+  te_access_form form = LLVMIsAtomic(instruction) ? ordering_of(ir, instruction) : (te_access_form){0};
+  LLVMTypeRef type = LLVMTypeOf(value);
+  form.kind = kind;
+  form.idle = te_idle_parts_noted(ir, instruction);
+  form.polls = kind != TE_ITEM_STORE && (form.is_atomic || LLVMGetVolatile(instruction));
+  form.alignment_mask = LLVMGetAlignment(instruction) - 1;
+  if (ir->device->trusts_only_elements)
+    form.alignment_mask &= LLVMABIAlignmentOfType(ir->layout, te_ir_scalar(type)) - 1;
+  check_access(ir, instruction, operand, form,
+               LLVMConstInt(ir->i64, LLVMStoreSizeOfType(ir->layout, type), false));
+  /* The claimed alignment may not hold, and the host must not rely on it. */
+  if (!form.is_atomic) LLVMSetAlignment(instruction, 1);
+}
+
+static void check_bulk_operand(te_ir *ir, LLVMValueRef call, unsigned operand, te_access_form form) {
+  const unsigned align = LLVMGetEnumAttributeKindForName("align", strlen("align"));
+  LLVMAttributeRef claim = LLVMGetCallSiteEnumAttribute(call, operand + 1, align);
+  if (claim && !ir->device->trusts_only_elements)
+    form.alignment_mask = (uint32_t)LLVMGetEnumAttributeValue(claim) - 1;
+  check_access(ir, call, operand, form,
+               LLVMBuildIntCast2(ir->builder, LLVMGetOperand(call, 2), ir->i64, false, ""));
+  LLVMRemoveCallSiteEnumAttribute(call, operand + 1, align);
 }
 
 static void check_bulk_access(te_ir *ir, LLVMValueRef call, bool has_source) {
-  LLVMValueRef size = LLVMBuildIntCast2(ir->builder, LLVMGetOperand(call, 2), ir->i64, false, "");
-  if (has_source) check_access(ir, call, 1, TE_ITEM_LOAD, size, (te_idle_parts){.padding = true});
-  check_access(ir, call, 0, TE_ITEM_STORE, size, (te_idle_parts){0});
-  for (unsigned parameter = 1; parameter <= 2; parameter++)
-    LLVMRemoveCallSiteEnumAttribute(call, parameter,
-                                    LLVMGetEnumAttributeKindForName("align", strlen("align")));
+  if (has_source)
+    check_bulk_operand(ir, call, 1, (te_access_form){.kind = TE_ITEM_LOAD, .idle.padding = true});
+  check_bulk_operand(ir, call, 0, (te_access_form){.kind = TE_ITEM_STORE});
+}
+
+static void note_fence(te_ir *ir, LLVMValueRef fence) {
+  const te_access_form form = ordering_of(ir, fence);
+  te_ir_hook(ir, (te_host_fn *)te_item_fences, ir->void_type, 2,
+             (LLVMValueRef[]){LLVMConstInt(ir->i32, form.acquires, false),
+                              LLVMConstInt(ir->i32, form.releases, false)});
 }
 
 static void replace(LLVMValueRef instruction, LLVMValueRef value) {
@@ -133,6 +163,9 @@ static bool instrument(te_ir *ir, LLVMValueRef instruction, void *context) {
   case LLVMAtomicRMW:
   case LLVMAtomicCmpXchg:
     check_value_access(ir, instruction, 0, TE_ITEM_ATOMIC, LLVMGetOperand(instruction, 1));
+    break;
+  case LLVMFence:
+    if (ir->device->check) note_fence(ir, instruction);
     break;
   case LLVMCall:
     instrument_intrinsic(ir, instruction);

@@ -1,6 +1,7 @@
 /* Checks and counts each ordinary memory access of a work-item. */
 #include "base/hash.h"
 #include "core/xe/xe.h"
+#include "kernel/check/checks.h"
 #include "kernel/run/hooks.h"
 #include <stdlib.h>
 #include <string.h>
@@ -33,8 +34,9 @@ static te_noted_access noted(const te_work_item *item, te_item_access kind, te_o
                            buffer->size};
 }
 
-const te_buffer *te_access_buffer(const te_work_item *item, te_site site, te_item_access kind,
-                                  uint64_t address, uint64_t size) {
+/* The buffer or local variable that holds the bytes, or NULL. */
+static const te_buffer *find_buffer(const te_work_item *item, te_site site, te_item_access kind,
+                                    uint64_t address, uint64_t size) {
   te_worker *worker = item->worker;
   const te_buffer *variable = te_local_find(&worker->dispatch.local_layout, address);
   const te_buffer *buffer = variable ? variable : te_device_buffer_near(worker->device, address);
@@ -50,35 +52,20 @@ const te_buffer *te_access_buffer(const te_work_item *item, te_site site, te_ite
   return NULL;
 }
 
-static void track_writes(const te_work_item *item, te_site site, te_access_form form,
-                         const te_buffer *variable, uint64_t address, uint64_t size) {
+bool te_access_for_group(const te_work_item *item, te_site site, te_item_access kind, uint64_t *address,
+                         uint64_t size, bool *local) {
   te_worker *worker = item->worker;
-  const uint32_t offset = local_offset(worker, variable, address);
-  const uint32_t step = form.idle.mask ? form.idle.bytes : TE_SHADOW_PIECE;
-  bool reads_unwritten = false, reads_written = false;
-  for (uint32_t at = 0; at < size; at += step, form.idle.mask >>= 1) {
-    const uint32_t piece = size - at < step ? (uint32_t)size - at : step;
-    const uint64_t unwritten = te_shadow_get(&worker->unwritten, offset + at, piece);
-    reads_written |= unwritten != te_low_bits(piece);
-    if (!unwritten) continue;
-    const bool is_idle = form.idle.mask & 1;
-    reads_unwritten |= form.kind != TE_ITEM_STORE && !is_idle;
-    const bool writes = form.kind == TE_ITEM_ATOMIC || (form.kind == TE_ITEM_STORE && !is_idle);
-    if (writes && !te_shadow_set(&worker->unwritten, offset + at, piece, 0))
-      te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
-  }
-  if (reads_unwritten && !(form.idle.padding && reads_written))
-    te_monitor_report(
-        &worker->monitor,
-        &(te_finding){TE_FINDING_UNWRITTEN_LOCAL, site, .related = variable->origin,
-                      .unwritten_local = {noted(item, form.kind, TE_OBJECT_LOCAL, variable, address, size)}});
-}
-
-uint32_t te_access_local(const te_work_item *item, te_site site, te_item_access kind,
-                         const te_buffer *variable, uint64_t address, uint64_t size) {
-  if (item->worker->device->check)
-    track_writes(item, site, (te_access_form){.kind = kind}, variable, address, size);
-  return local_offset(item->worker, variable, address);
+  const uint64_t given = *address;
+  const te_buffer *buffer = find_buffer(item, site, kind, given, size);
+  if (!buffer) return false;
+  *local = te_local_find(&worker->dispatch.local_layout, given) != NULL;
+  if (*local) *address = local_offset(worker, buffer, given);
+  uint8_t *bytes = *local ? worker->local + *address : buffer->bytes + (given - buffer->declared.address);
+  if (worker->checks)
+    te_check_access(worker->checks,
+                    &(te_kernel_access){item - item->lane, site, &(te_access_form){.kind = kind}, buffer,
+                                        given, size, bytes, *local, true});
+  return !worker->stop.kind;
 }
 
 static bool log_banks(te_worker *worker, const te_call_site *call_site, uint32_t offset, uint64_t size) {
@@ -136,9 +123,30 @@ static void count(te_traffic *traffic, te_item_access kind, uint64_t size) {
   traffic->bytes[kind] += size;
 }
 
+static void *checked(te_worker *worker, const te_call_site *call_site, const te_buffer *buffer,
+                     uint64_t address, uint64_t size, uint8_t *bytes, bool local) {
+  te_check_access(worker->checks, &(te_kernel_access){worker->current, call_site->site, &call_site->access,
+                                                      buffer, address, size, bytes, local, false});
+  if (worker->stop.kind) te_lane_abort(worker);
+  return bytes;
+}
+
+/* A host cannot make such an access at all. */
+static void stop_at_misaligned_atomic(te_worker *worker, const te_call_site *call_site,
+                                      const te_buffer *buffer, uint64_t address, uint64_t size) {
+  const te_object_kind object =
+      te_local_find(&worker->dispatch.local_layout, address) ? TE_OBJECT_LOCAL : TE_OBJECT_GLOBAL;
+  te_worker_stop(worker, &(te_finding){TE_FINDING_MISALIGNED_ITEM, call_site->site, buffer->origin,
+                                       .misaligned_item = {noted(worker->current, call_site->access.kind,
+                                                                 object, buffer, address, size),
+                                                           (uint32_t)size}});
+}
+
 static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t address, uint64_t size) {
   const te_access_form *form = &call_site->access;
-  const te_buffer *buffer = te_access_buffer(worker->current, call_site->site, form->kind, address, size);
+  const te_buffer *buffer = find_buffer(worker->current, call_site->site, form->kind, address, size);
+  if (buffer && form->is_atomic && address % size)
+    stop_at_misaligned_atomic(worker, call_site, buffer, address, size);
   if (worker->stop.kind) te_lane_abort(worker);
   if (!buffer) return memset(worker->nowhere, 0, size);
   if (te_local_find(&worker->dispatch.local_layout, address)) {
@@ -146,18 +154,20 @@ static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t 
     if (!log_banks(worker, call_site, offset, size))
       te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
     count(&worker->counts.local, form->kind, size);
-    if (worker->device->check) track_writes(worker->current, call_site->site, *form, buffer, address, size);
-    return worker->local + offset;
+    return worker->checks ? checked(worker, call_site, buffer, address, size, worker->local + offset, true)
+                          : worker->local + offset;
   }
-  te_span known = {buffer->declared.address, buffer->size, buffer->bytes, NULL};
+  te_span known = {buffer->declared.address, buffer->size, buffer->bytes,
+                   .checked = worker->checks ? buffer : NULL};
   if (worker->ledger.book &&
       !te_ledger_note(&worker->ledger, buffer, address, size, form->kind != TE_ITEM_LOAD, &known)) {
     te_worker_fail(worker, TE_STOP_ERROR, "this work-group must run in its turn");
     te_lane_abort(worker);
   }
-  if (!form->polls) worker->notes[call_site->order].known = known;
+  if (!form->polls && !form->is_atomic) worker->notes[call_site->order].known = known;
   count(&worker->counts.global, form->kind, size);
-  return buffer->bytes + (address - buffer->declared.address);
+  uint8_t *bytes = buffer->bytes + (address - buffer->declared.address);
+  return worker->checks ? checked(worker, call_site, buffer, address, size, bytes, false) : bytes;
 }
 
 static __attribute__((noinline)) void *access_slowly(te_worker *worker, const te_call_site *call_site,
@@ -184,6 +194,8 @@ void *te_item_accesses(te_worker *worker, const te_call_site *call_site, uint64_
     return access_slowly(worker, call_site, address, size);
   if (known->marks) te_mark_bytes(known->marks, offset, size);
   count(&worker->counts.global, call_site->access.kind, size);
+  if (known->checked)
+    return checked(worker, call_site, known->checked, address, size, known->bytes + offset, false);
   return known->bytes + offset;
 }
 

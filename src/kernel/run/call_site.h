@@ -107,7 +107,8 @@ typedef struct te_bank_log {
 typedef struct te_span {
   uint64_t start, size;
   uint8_t *bytes;
-  uint64_t *marks; /* the ledger's bit for each byte, which the access must set; or NULL */
+  uint64_t *marks;                 /* the ledger's bit for each byte, which the access must set; or NULL */
+  const struct te_buffer *checked; /* its buffer, under the checker */
 } te_span;
 
 /* What a worker remembers of one call site during a run. */
@@ -126,7 +127,10 @@ typedef struct te_idle_parts {
 typedef struct te_access_form {
   te_item_access kind;
   te_idle_parts idle;
-  bool polls; /* atomic or volatile, so it may be waiting for another work-item */
+  uint32_t alignment_mask; /* the bits of the address that its type wants clear */
+  bool is_atomic, acquires, releases;
+  bool is_narrow; /* its scope is no wider than the work-group */
+  bool polls;     /* atomic or volatile, so it may be waiting for another work-item */
 } te_access_form;
 
 /* No lane gives an Xe instruction more than this in one operand, or takes more from it. */

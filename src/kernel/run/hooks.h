@@ -73,14 +73,11 @@ void te_lane_abort(te_worker *worker);
 
 void te_free_access_notes(te_worker *worker);
 
-/* The buffer or local variable that holds the bytes of an access. If there is none, the access is a finding,
- * and stops the kernel unless the checker is on. */
-const te_buffer *te_access_buffer(const te_work_item *item, te_site site, te_item_access kind,
-                                  uint64_t address, uint64_t size);
-
-/* Keeps track of which bytes of a local variable hold a value. Returns their offset in local memory. */
-uint32_t te_access_local(const te_work_item *item, te_site site, te_item_access kind,
-                         const te_buffer *variable, uint64_t address, uint64_t size);
+/* Comes before an Xe instruction accesses these bytes for the item's sub-group, and turns a local address
+ * into an offset in local memory. False if they lie in no buffer or variable: that is a finding, and stops
+ * the kernel unless the checker is on. */
+bool te_access_for_group(const te_work_item *item, te_site site, te_item_access kind, uint64_t *address,
+                         uint64_t size, bool *local);
 
 /* Call when a sub-group has stopped. The nth access that each lane has made at a call site counts as one
  * message. */

@@ -14,6 +14,25 @@ te_item_id te_global_id(const te_work_item *item) {
                       offset[2] + position(item, 2)};
 }
 
+void te_place_group(const te_dispatch *dispatch, uint64_t number, uint64_t id[3], uint32_t size[3]) {
+  for (uint32_t i = 0; i < 3; i++) {
+    const uint64_t groups = te_groups_along(dispatch, i);
+    id[i] = number % groups;
+    number /= groups;
+    const uint64_t left = dispatch->global[i] - id[i] * dispatch->local[i];
+    size[i] = left < dispatch->local[i] ? (uint32_t)left : dispatch->local[i];
+  }
+}
+
+te_item_id te_id_in_group(const te_dispatch *dispatch, uint64_t number, uint32_t index) {
+  uint64_t id[3];
+  uint32_t size[3];
+  te_place_group(dispatch, number, id, size);
+  for (uint32_t i = 0; i < 3; index /= size[i++])
+    id[i] = dispatch->offset[i] + id[i] * dispatch->local[i] + index % size[i];
+  return (te_item_id){id[0], id[1], id[2]};
+}
+
 uint64_t te_group_count(const te_dispatch *dispatch) {
   const te_uint128 layer = (te_uint128)te_groups_along(dispatch, 0) * te_groups_along(dispatch, 1);
   const te_uint128 all = (layer > UINT64_MAX ? UINT64_MAX : layer) * te_groups_along(dispatch, 2);

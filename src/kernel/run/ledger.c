@@ -135,7 +135,7 @@ bool te_ledger_note(const te_ledger_view *view, const te_buffer *buffer, uint64_
     page_marks *marks = holder ? find_marks(view, holder) : NULL;
     if (!marks || (writes && !save(ledger, holder, page_size))) return false;
     *known = (te_span){buffer->declared.address + start, page_size, holder->bytes,
-                       writes ? marks->written : marks->read};
+                       .marks = writes ? marks->written : marks->read};
     piece = size < start + page_size - offset ? size : start + page_size - offset;
     te_mark_bytes(known->marks, offset - start, piece);
   }

@@ -1,6 +1,7 @@
 /* The order of a kernel: work-groups one by one, x first; in each, a sub-group runs until it must wait; in
  * that, each lane runs to the next collective and hands over to its neighbour. */
 #include "base/hash.h"
+#include "kernel/check/checks.h"
 #include "kernel/run/hooks.h"
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,7 @@ void te_item_traps(te_worker *worker, te_site site) {
 
 void te_item_ticks(te_worker *worker, te_site site) {
   const te_watcher *watcher = &worker->watcher;
+  worker->ticks++;
   worker->turns_left = TURNS_PER_TICK;
   worker->current_site = site;
   if (!watcher->tick || watcher->tick(watcher->context, worker)) return;
@@ -79,6 +81,7 @@ static void run_ready_lanes(te_worker *worker, te_sub_group *group) {
   }
   worker->current = &group->lanes[__builtin_ctz(group->ready)];
   te_fiber_switch(&worker->scheduler.fiber, &worker->current->fiber);
+  if (worker->checks) te_settle_rewrites(worker->checks);
   if (worker->bank_logs) te_count_bank_conflicts(worker);
 }
 
@@ -129,6 +132,13 @@ static bool execute(const te_call_site *call_site, const te_work_item *lanes, ui
   return !call_site->execute || call_site->execute(&(te_collective){lanes->worker, call_site, lanes, count});
 }
 
+/* Collectives that do anything else order no memory. */
+static void note_barrier(te_worker *worker, const te_sub_group *group) {
+  const te_call_site *call_site = group->lanes->call_site;
+  if (worker->checks && !call_site->execute && call_site->operand_count)
+    te_check_barrier(worker->checks, group);
+}
+
 /* Runs a sub-group until it ends, pauses or waits for others. */
 static bool run_sub_group(te_worker *worker, te_sub_group *group) {
   worker->active = group;
@@ -157,8 +167,10 @@ static bool run_sub_group(te_worker *worker, te_sub_group *group) {
       return true;
     case TE_SCOPE_SPLIT_ARRIVE:
       group->arrivals++;
+      note_barrier(worker, group);
       break;
     default:
+      if (group->ready == group->all) note_barrier(worker, group);
       if (!execute(call_site, group->lanes, group->count)) return false;
     }
   }
@@ -181,6 +193,7 @@ static bool pass_split_barrier(te_worker *worker) {
         group->arrivals == arrivals) {
       group->ready = group->all;
       worker->counts.barriers += group == worker->sub_groups;
+      note_barrier(worker, group);
       released = true;
     }
   return released;
@@ -202,6 +215,7 @@ static bool pass_barrier(te_worker *worker) {
   for (uint32_t i = 0; i < worker->sub_group_count; i++)
     worker->sub_groups[i].ready = worker->sub_groups[i].all;
   worker->counts.barriers += !call_site->execute;
+  note_barrier(worker, worker->sub_groups);
   return execute(call_site, worker->lanes, worker->item_count);
 }
 
@@ -235,7 +249,6 @@ static bool run_work_group(te_worker *worker) {
   worker->counts.work_groups++;
   worker->counts.work_items += worker->item_count;
   memset(worker->local, TE_UNDEFINED_BYTE, worker->dispatch.local_layout.bytes);
-  te_shadow_reset(&worker->unwritten, worker->dispatch.local_layout.bytes);
   for (uint32_t i = 0; i < worker->sub_group_count; i++) {
     worker->sub_groups[i].ready = worker->sub_groups[i].all;
     worker->sub_groups[i].arrivals = 0;
@@ -274,16 +287,8 @@ static void lay_out_work_group(te_worker *worker, const uint32_t size[3]) {
 }
 
 static void enter_work_group(te_worker *worker, uint64_t number) {
-  const te_dispatch *dispatch = &worker->dispatch;
   uint32_t size[3];
-  worker->group_number = number;
-  for (uint32_t i = 0; i < 3; i++) {
-    const uint64_t groups = te_groups_along(dispatch, i);
-    worker->group_id[i] = number % groups;
-    number /= groups;
-    const uint64_t left = dispatch->global[i] - worker->group_id[i] * dispatch->local[i];
-    size[i] = left < dispatch->local[i] ? (uint32_t)left : dispatch->local[i];
-  }
+  te_place_group(&worker->dispatch, worker->group_number = number, worker->group_id, size);
   if (memcmp(size, worker->group_size, sizeof size) != 0) lay_out_work_group(worker, size);
 }
 
@@ -298,12 +303,15 @@ bool te_worker_start(te_worker *worker, const te_dispatch *dispatch) {
   worker->active = NULL;
   worker->group_size[0] = 0;
   worker->notes = calloc(dispatch->call_site_count + 1, sizeof *worker->notes);
-  return worker->notes || te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
+  if (worker->checks) te_checks_start(worker->checks);
+  return (worker->notes || te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory")) && !worker->stop.kind;
 }
 
 bool te_worker_run(te_worker *worker, uint64_t number) {
   enter_work_group(worker, number);
-  const bool ended = run_work_group(worker);
+  if (worker->checks) te_checks_enter_group(worker->checks);
+  if (!worker->stop.kind) run_work_group(worker);
   worker->active = NULL;
-  return ended;
+  if (worker->checks) te_checks_leave_group(worker->checks);
+  return !worker->stop.kind;
 }

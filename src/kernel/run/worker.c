@@ -1,4 +1,5 @@
 /* Sets a worker up, runs its ops, and keeps the reason why it has stopped. */
+#include "kernel/check/checks.h"
 #include "kernel/run/hooks.h"
 #include <inttypes.h>
 #include <stdarg.h>
@@ -20,7 +21,6 @@ te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink reco
   memset(worker, 0, sizeof *worker);
   worker->device = device;
   worker->output = output;
-  worker->unwritten = (te_shadow){.size = TE_MAX_LOCAL_BYTES, .began_undefined = true};
   worker->check_host = (te_check_host){.context = device, .find_allocation = find_allocation};
   te_results_init(&worker->results, device->suppressions);
   worker->results.scene = (te_scene){te_sites_locator(&device->sites), &device->names};
@@ -35,16 +35,19 @@ te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink reco
                                         .log = te_results_log(&worker->results),
                                         .check = device->check ? &worker->check_host : NULL,
                                         .recording = recording});
-  return worker;
+  if (!device->check || (worker->checks = te_checks_create(worker))) return worker;
+  te_worker_destroy(worker);
+  return NULL;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): the checks' own worker has no other */
 void te_worker_destroy(te_worker *worker) {
   if (!worker) return;
   te_free_stacks(&worker->stacks);
   te_free_access_notes(worker);
   te_results_free(&worker->results);
   te_map_free(&worker->conflicts_by_site);
-  free(worker->unwritten.changed);
+  te_checks_destroy(worker->checks);
   free(worker);
 }
 

@@ -10,7 +10,6 @@
 #include "kernel/run/stacks.h"
 #include "report/message.h"
 #include "results/kernel_counts.h"
-#include "trace/shadow.h"
 
 /* Each local variable has a window of addresses to itself, so that an index past its end is seen. The windows
  * lie below 2 GiB because MLIR truncates local addresses to 32 bits. */
@@ -98,6 +97,8 @@ typedef struct te_watcher {
   bool (*tick)(void *context, const te_worker *worker);
 } te_watcher;
 
+typedef struct te_kernel_checks te_kernel_checks;
+
 struct te_worker {
   te_machine machine;
   te_results results; /* of all its runs, as are the counts; the sites are the device's */
@@ -106,7 +107,8 @@ struct te_worker {
   te_stop stop;             /* of the last run */
   te_site current_site;     /* the last that the program is known to have passed */
   te_watcher watcher;       /* for the owner to set */
-  int64_t turns_left;       /* until the next tick */
+  uint64_t ticks;
+  int64_t turns_left; /* until the next tick */
 
   const te_device *device;
   FILE *output;
@@ -128,7 +130,7 @@ struct te_worker {
   te_sub_group sub_groups[TE_MAX_SUB_GROUPS];
   te_work_item lanes[TE_MAX_WORK_GROUP];
 
-  te_shadow unwritten;                        /* of `local`, under the checker */
+  te_kernel_checks *checks;                   /* or NULL */
   alignas(64) uint8_t nowhere[TE_PAGE_BYTES]; /* takes an access that the checker skips */
   uint8_t local[TE_MAX_LOCAL_BYTES];
 };
@@ -164,5 +166,11 @@ __attribute__((format(printf, 3, 4))) bool te_worker_fail(te_worker *worker, te_
 void te_print_stop(FILE *out, const te_worker *worker);
 
 te_item_id te_global_id(const te_work_item *item);
+
+/* The same for the work-item with that index in work-group `number`. */
+te_item_id te_id_in_group(const te_dispatch *dispatch, uint64_t number, uint32_t index);
+
+/* The id and the size of work-group `number`. */
+void te_place_group(const te_dispatch *dispatch, uint64_t number, uint64_t id[3], uint32_t size[3]);
 
 #endif

@@ -129,18 +129,17 @@ bool te_run_block_1d(const te_collective *collective) {
   const te_item_access kind = reads ? TE_ITEM_LOAD : TE_ITEM_STORE;
   const te_frame_slot *data = reads ? &call_site->result : &call_site->operands[1];
   const uint32_t bytes = data->bytes * collective->count;
-  const uint64_t address = te_lane_scalar(collective->lanes, &call_site->operands[0]);
+  bool local = false;
+  uint64_t address = te_lane_scalar(collective->lanes, &call_site->operands[0]);
   te_expect_uniform(collective, 0, 1);
-  const te_buffer *buffer = te_access_buffer(collective->lanes, call_site->site, kind, address, bytes);
-  if (!buffer) {
+  if (!te_access_for_group(collective->lanes, call_site->site, kind, &address, bytes, &local)) {
     for (uint32_t i = 0; i < collective->count; i++)
       memset(collective->lanes[i].frame + data->offset, 0, data->bytes);
     return !worker->stop.kind;
   }
-  te_op op = {.opcode = call_site->opcode, .site = call_site->site, .lanes = {.base = address, .mask = 1}};
-  op.lanes.local = te_local_find(&worker->dispatch.local_layout, address) != NULL;
-  if (op.lanes.local)
-    op.lanes.base = te_access_local(collective->lanes, call_site->site, kind, buffer, address, bytes);
+  te_op op = {.opcode = call_site->opcode,
+              .site = call_site->site,
+              .lanes = {.base = address, .mask = 1, .local = local}};
   te_registers_begin(&worker->registers);
   image room;
   const uint32_t offset = reads ? te_registers_result(&worker->registers, bytes)

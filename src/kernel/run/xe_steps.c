@@ -1,5 +1,6 @@
 /* Makes ops of Xe instructions whose operands are register images. */
 #include "kernel/run/xe_steps.h"
+#include "kernel/check/checks.h"
 #include "kernel/run/collectives.h"
 
 const uint8_t *te_step_dpas(const te_collective *collective, const uint8_t *a, const uint8_t *b,
@@ -45,6 +46,8 @@ const uint8_t *te_step_block(const te_collective *collective, tileemu_opcode opc
   const te_settings *settings = &worker->machine.settings;
   if (opcode != TILEEMU_OP_PREFETCH2D &&
       te_block_legal(settings->target, settings->rules, opcode, &block->shape)) {
+    if (worker->checks) te_check_block(worker->checks, collective->lanes, &op);
+    if (worker->stop.kind) return NULL;
     if (opcode == TILEEMU_OP_LOAD2D) return load_block(worker, &op);
     op.block.reg = te_registers_operand(worker, stored, te_block_bytes(&block->shape)) / TE_GRF_BYTES;
   }
@@ -97,13 +100,10 @@ bool te_step_lanes(const te_collective *collective, const te_lanes_call *call, u
   for (uint32_t mask = call->mask; mask;) {
     const uint32_t lane = te_take_register(&mask);
     const te_work_item *item = &collective->lanes[lane % collective->count];
-    const uint64_t address = call->addresses[lane];
-    const te_buffer *buffer = te_access_buffer(item, site, kind, address, bytes);
+    bool local = false;
+    offsets[lane] = call->addresses[lane];
+    if (te_access_for_group(item, site, kind, &offsets[lane], bytes, &local)) masks[local] |= 1U << lane;
     if (worker->stop.kind) return false;
-    if (!buffer) continue;
-    const bool local = te_local_find(&worker->dispatch.local_layout, address) != NULL;
-    offsets[lane] = local ? te_access_local(item, site, kind, buffer, address, bytes) : address;
-    masks[local] |= 1U << lane;
   }
   te_op op = {.opcode = call->stores ? TILEEMU_OP_SCATTER : TILEEMU_OP_GATHER, .site = site};
   for (uint32_t local = 0; local < 2; local++) {

@@ -1,4 +1,5 @@
 /* Makes buffers and sub-buffers. */
+#include "kernel/check/checks.h"
 #include "opencl/memory/memory.h"
 
 #define KERNEL_ACCESS (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)
@@ -6,8 +7,10 @@
 #define HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
 
 te_buffer *te_cl_allocate(size_t size, bool hidden) {
-  return te_device_allocate(
+  te_buffer *buffer = te_device_allocate(
       &te_cl.device, (te_buffer_record){.name = "buffer", .type = TILEEMU_U8, .columns = size}, 0, hidden);
+  if (buffer && te_cl.device.has_marker) te_fill_with_marker(buffer->bytes, size);
+  return buffer;
 }
 
 static void destroy(te_cl_object *object) {

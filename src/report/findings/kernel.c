@@ -27,12 +27,14 @@ static void print_object(FILE *out, const te_scene *scene, const te_noted_access
   fputc(')', out);
 }
 
+static const char *verb_of(te_item_access kind) {
+  return kind == TE_ITEM_LOAD ? "reads" : kind == TE_ITEM_STORE ? "writes" : "updates";
+}
+
 static void print_access(FILE *out, const te_scene *scene, const te_noted_access *access, te_site origin) {
-  const char *verb = access->kind == TE_ITEM_LOAD    ? "reads"
-                     : access->kind == TE_ITEM_STORE ? "writes"
-                                                     : "updates";
   print_work_item(out, access->item);
-  fprintf(out, " %s %" PRIu64 " byte%s at ", verb, access->bytes, access->bytes == 1 ? "" : "s");
+  fprintf(out, " %s %" PRIu64 " byte%s at ", verb_of(access->kind), access->bytes,
+          access->bytes == 1 ? "" : "s");
   if (access->object == TE_OBJECT_NONE) {
     fprintf(out, "address 0x%" PRIx64, access->offset);
   } else {
@@ -56,6 +58,54 @@ void te_unwritten_local_words(FILE *out, const te_scene *scene, const te_finding
   fputs(" that this work-group has not written; write it first, with a barrier before another work-item "
         "reads it",
         out);
+}
+
+void te_unwritten_global_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  print_access(out, scene, &finding->unwritten_global.access, finding->related);
+  fprintf(out,
+          "; nothing has written offset %" PRIu64
+          ", and what the kernel stores depends on it: a new buffer is not zero, so fill "
+          "it, padding included, or do not use that part",
+          finding->unwritten_global.first);
+}
+
+void te_misaligned_item_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  print_access(out, scene, &finding->misaligned_item.access, finding->related);
+  fprintf(out,
+          ", but its type needs a multiple of %" PRIu32
+          "; pad the rows, or use vload and vstore, which need only an element's alignment",
+          finding->misaligned_item.multiple);
+}
+
+static const char *cure_of(const te_item_race_finding *race) {
+  const bool local = race->access.object == TE_OBJECT_LOCAL;
+  if (race->kind == TE_RACE_OF_WORK_GROUPS)
+    return "barriers do not order work-groups, so give each its own part, use atomics of the device's scope, "
+           "or use two kernels";
+  if (race->lacks_flag)
+    return local ? "the barrier between them lacks CLK_LOCAL_MEM_FENCE"
+                 : "the barrier between them lacks CLK_GLOBAL_MEM_FENCE";
+  if (race->kind == TE_RACE_OF_LANES)
+    return "lanes are not promised to run in step, so put a sub_group_barrier between them, or use atomics";
+  return local ? "put barrier(CLK_LOCAL_MEM_FENCE) between them, or use atomics"
+               : "put barrier(CLK_GLOBAL_MEM_FENCE) between them, or use atomics";
+}
+
+void te_item_race_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  const te_item_race_finding *race = &finding->item_race;
+  print_access(out, scene, &race->access, finding->related);
+  fputs(", which ", out);
+  if (race->knows_other)
+    print_work_item(out, race->other);
+  else
+    fputs("another work-item", out);
+  fprintf(out, " of %s %s at ",
+          race->kind == TE_RACE_OF_LANES        ? "the same sub-group"
+          : race->kind == TE_RACE_OF_SUB_GROUPS ? "another sub-group"
+                                                : "another work-group",
+          verb_of(race->other_kind));
+  te_print_site(out, scene, finding->also_related);
+  fprintf(out, ", and nothing orders the two; %s", cure_of(race));
 }
 
 void te_absent_item_words(FILE *out, const te_scene *scene, const te_finding *finding) {

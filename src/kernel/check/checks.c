@@ -1,0 +1,134 @@
+/* Hands each access of a kernel to the checks, and makes the two simple ones. */
+#include "kernel/check/parts.h"
+#include "kernel/run/hooks.h"
+
+te_kernel_checks *te_checks_create(te_worker *worker) {
+  te_kernel_checks *checks = calloc(1, sizeof *checks);
+  if (!checks) return NULL;
+  const te_code_set disabled = worker->results.suppressions->disabled;
+  checks->worker = worker;
+  checks->unwritten_local = (te_shadow){.size = TE_MAX_LOCAL_BYTES, .began_undefined = true};
+  checks->races.is_off = disabled >> TE_CODE_DATA_RACE & 1;
+  checks->unwritten.is_off = !worker->device->has_marker;
+  return checks;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): an understudy has none of its own */
+void te_checks_destroy(te_kernel_checks *checks) {
+  if (!checks) return;
+  te_races_free(&checks->races);
+  te_unwritten_free(&checks->unwritten);
+  free(checks->unwritten_local.changed);
+  free(checks);
+}
+
+void te_checks_start(te_kernel_checks *checks) {
+  te_races_start(checks);
+  te_map_free(&checks->unwritten.reported);
+}
+
+void te_checks_enter_group(te_kernel_checks *checks) {
+  te_worker *worker = checks->worker;
+  te_shadow_reset(&checks->unwritten_local, worker->dispatch.local_layout.bytes);
+  te_forget_suspects(checks);
+  if (checks->races.order.now > TE_LAST_TIME / 2) {
+    worker->counts.unchecked |= 1U << TE_KERNEL_GAP_DISTANT_RACES;
+    te_races_start(checks);
+  }
+  if (!checks->races.is_off)
+    te_checks_need(checks,
+                   te_order_enter_group(&checks->races.order, worker->group_number, worker->item_count));
+}
+
+void te_checks_leave_group(te_kernel_checks *checks) {
+  if (checks->races.order.now == TE_LAST_TIME)
+    checks->worker->counts.unchecked |= 1U << TE_KERNEL_GAP_DISTANT_RACES;
+  if (checks->unwritten.suspects.count && !checks->worker->stop.kind) te_try_suspects(checks);
+}
+
+te_noted_access te_note_access(const te_kernel_access *access) {
+  return (te_noted_access){te_global_id(access->item),
+                           access->form->kind,
+                           access->local ? TE_OBJECT_LOCAL : TE_OBJECT_GLOBAL,
+                           access->size,
+                           access->address - access->buffer->declared.address,
+                           access->buffer->size};
+}
+
+static void track_local_writes(te_kernel_checks *checks, const te_kernel_access *access) {
+  te_access_form form = *access->form;
+  const uint64_t offset = (uint64_t)(access->bytes - checks->worker->local);
+  const uint32_t step = form.idle.mask ? form.idle.bytes : TE_SHADOW_PIECE;
+  bool reads_unwritten = false, reads_written = false;
+  for (uint32_t at = 0; at < access->size; at += step, form.idle.mask >>= 1) {
+    const uint32_t piece = access->size - at < step ? (uint32_t)access->size - at : step;
+    const uint64_t unwritten = te_shadow_get(&checks->unwritten_local, offset + at, piece);
+    reads_written |= unwritten != te_low_bits(piece);
+    if (!unwritten) continue;
+    const bool is_idle = form.idle.mask & 1;
+    reads_unwritten |= form.kind != TE_ITEM_STORE && !is_idle;
+    if (form.kind == TE_ITEM_ATOMIC || (form.kind == TE_ITEM_STORE && !is_idle))
+      te_checks_need(checks, te_shadow_set(&checks->unwritten_local, offset + at, piece, 0));
+  }
+  if (reads_unwritten && !(form.idle.padding && reads_written))
+    te_monitor_report(&checks->worker->monitor, &(te_finding){TE_FINDING_UNWRITTEN_LOCAL, access->site,
+                                                              .related = access->buffer->origin,
+                                                              .unwritten_local = {te_note_access(access)}});
+}
+
+/* Only the components that the source mentions take part in a race. */
+static void check_used_parts(te_kernel_checks *checks, te_kernel_access part) {
+  const te_idle_parts idle = part.form->idle;
+  const uint64_t count = part.size / idle.bytes;
+  part.size = idle.bytes;
+  for (uint32_t i = 0; i < count; i++, part.address += idle.bytes, part.bytes += idle.bytes)
+    if (!(idle.mask >> i & 1)) te_check_race(checks, &part);
+}
+
+static inline void check_bytes(te_kernel_checks *checks, const te_kernel_access *access) {
+  if (!access->local && !checks->unwritten.is_off) te_watch_for_marker(checks, access);
+  if (checks->races.is_off) return;
+  if (access->form->idle.mask && access->form->kind != TE_ITEM_ATOMIC)
+    check_used_parts(checks, *access);
+  else
+    te_check_race(checks, access);
+}
+
+void te_check_access(te_kernel_checks *checks, const te_kernel_access *access) {
+  if (checks->races.rewrites.count && !access->collective) te_settle_rewrites(checks);
+  if (access->address & access->form->alignment_mask)
+    te_monitor_report(
+        &checks->worker->monitor,
+        &(te_finding){TE_FINDING_MISALIGNED_ITEM, access->site, access->buffer->origin,
+                      .misaligned_item = {te_note_access(access), access->form->alignment_mask + 1}});
+  if (access->local) track_local_writes(checks, access);
+  check_bytes(checks, access);
+}
+
+/* A block that leaves its buffer is about to fault. */
+void te_check_block(te_kernel_checks *checks, const te_work_item *item, const te_op *op) {
+  const te_footprint rows = te_block_clip(&op->block).footprint;
+  const te_access_form form = {.kind = op->opcode == TILEEMU_OP_LOAD2D ? TE_ITEM_LOAD : TE_ITEM_STORE};
+  uint64_t lowest, size;
+  const te_buffer *buffer = te_footprint_extent(&rows, &lowest, &size)
+                                ? te_guest_buffer_holding(&checks->worker->memory, lowest, size)
+                                : NULL;
+  te_kernel_access access = {item, op->site, &form, buffer, .size = rows.row_bytes, .collective = true};
+  for (uint32_t row = 0; buffer && row < rows.rows; row++) {
+    access.address = te_row_address(&rows, row);
+    access.bytes = buffer->bytes + (access.address - buffer->declared.address);
+    check_bytes(checks, &access);
+  }
+}
+
+void te_check_barrier(te_kernel_checks *checks, const te_sub_group *group) {
+  const te_worker *worker = checks->worker;
+  uint32_t flags;
+  memcpy(&flags, group->lanes->frame, sizeof flags);
+  te_order_barrier(&checks->races.order, group->lanes->call_site->scope,
+                   (uint32_t)(group - worker->sub_groups), group->arrivals, flags);
+}
+
+void te_item_fences(te_worker *worker, uint32_t acquires, uint32_t releases) {
+  te_order_fence(&worker->checks->races.order, worker->current->index, acquires, releases);
+}

@@ -1,0 +1,149 @@
+/* Barriers are followed exactly. For atomics a work-item keeps one time, not one for each of the others: an
+ * access comes before it if its maker has published it, and the work-item has acquired some release that is
+ * as late. So two unrelated locks can hide a race, but no race is made up. */
+#include "kernel/check/order.h"
+#include "base/bisect.h"
+
+static const uint32_t fence_flags[TE_MEMORIES] = {TE_FENCE_GLOBAL, TE_FENCE_LOCAL};
+
+void te_order_free(te_order *order) {
+  free(order->groups.items);
+  te_map_free(&order->releases);
+}
+
+void te_order_start(te_order *order, uint32_t lanes) {
+  te_order_free(order);
+  memset(order, 0, sizeof *order);
+  order->lanes = lanes;
+}
+
+/* Returns the time that has ended. When the clock has run out, all that follows counts as ordered. */
+static uint32_t move_on(te_order *order) {
+  const uint32_t ended = order->now;
+  order->now += ended < TE_LAST_TIME;
+  return ended;
+}
+
+bool te_order_enter_group(te_order *order, uint64_t number, uint32_t item_count) {
+  if (order->uses_atomics) memset(order->items, 0, order->item_count * sizeof *order->items);
+  if (order->groups.count == 0) order->first_group = number;
+  move_on(order);
+  order->uses_atomics = false;
+  order->group_start = order->now;
+  order->item_count = item_count;
+  return TE_LIST_ADD(order->groups, (te_group_span){.start = order->now});
+}
+
+static void raise_to(uint32_t *time, uint32_t other) {
+  if (*time < other) *time = other;
+}
+
+static void widen(te_horizon *horizon, te_horizon other) {
+  raise_to(&horizon->in_group, other.in_group);
+  raise_to(&horizon->on_device, other.on_device);
+}
+
+/* A barrier is a fence for each of its work-items, and what one has acquired all have. */
+static void share(te_order *order, uint32_t first, uint32_t end) {
+  te_horizon all = {0};
+  if (!order->uses_atomics) return;
+  for (uint32_t i = first; i < end && i < order->item_count; i++) widen(&all, order->items[i].seen);
+  for (uint32_t i = first; i < end && i < order->item_count; i++) {
+    widen(&order->items[i].seen, all);
+    widen(&order->items[i].acquired, all);
+  }
+}
+
+void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint64_t arrivals,
+                      uint32_t flags) {
+  const uint32_t time = move_on(order), slot = arrivals % TE_ARRIVALS_KEPT;
+  const uint32_t sub_groups = te_sub_group_of(order, order->item_count - 1) + 1;
+  /* A fence before a barrier makes up for the flags that it lacks. */
+  if (order->any_fence > order->any_barrier && order->any_fence >= order->group_start)
+    flags = TE_FENCE_GLOBAL | TE_FENCE_LOCAL;
+  for (uint32_t i = 0; i < TE_MEMORIES; i++) {
+    te_memory_order *memory = &order->memories[i];
+    uint32_t *arrived = memory->arrived[sub_group];
+    if (scope == TE_SCOPE_SPLIT_ARRIVE)
+      arrived[slot] = flags & fence_flags[i] ? time : arrived[(arrivals - 1) % TE_ARRIVALS_KEPT];
+    if (!(flags & fence_flags[i]) || scope == TE_SCOPE_SPLIT_ARRIVE) continue;
+    if (scope == TE_SCOPE_WORK_GROUP) memory->barrier = time;
+    if (scope == TE_SCOPE_SUB_GROUP) memory->sub_group_barrier[sub_group] = time;
+    for (uint32_t other = 0; scope == TE_SCOPE_SPLIT_WAIT && other < sub_groups; other++)
+      raise_to(&memory->waited_for[sub_group][other], memory->arrived[other][slot]);
+  }
+  if (scope == TE_SCOPE_WORK_GROUP) order->any_barrier = time;
+  if (scope == TE_SCOPE_SUB_GROUP)
+    share(order, sub_group * order->lanes, (sub_group + 1) * order->lanes);
+  else if (scope != TE_SCOPE_SPLIT_ARRIVE)
+    share(order, 0, order->item_count);
+}
+
+void te_order_fence(te_order *order, uint32_t item, bool acquires, bool releases) {
+  te_item_order *own = &order->items[item];
+  order->uses_atomics = true;
+  if (acquires) own->acquired = own->seen;
+  if (releases) order->any_fence = own->fenced = move_on(order);
+}
+
+static uint32_t published_by(te_order *order, uint32_t item, const te_access_form *form) {
+  uint32_t time = form->releases ? move_on(order) : order->items[item].fenced;
+  for (uint32_t i = 0; i < TE_MEMORIES; i++) {
+    raise_to(&time, order->memories[i].barrier);
+    raise_to(&time, order->memories[i].sub_group_barrier[te_sub_group_of(order, item)]);
+  }
+  return time < order->group_start ? 0 : time;
+}
+
+bool te_order_atomic(te_order *order, uint32_t item, uint64_t address, const te_access_form *form) {
+  te_item_order *own = &order->items[item];
+  te_map_value value = te_map_get(&order->releases, address);
+  te_horizon there;
+  memcpy(&there, &value, sizeof there);
+  order->uses_atomics = true;
+  if (form->kind != TE_ITEM_STORE) {
+    const te_horizon found = {there.in_group, form->is_narrow ? 0 : there.on_device};
+    widen(&own->seen, found);
+    if (form->acquires) widen(&own->acquired, found);
+  }
+  const uint32_t time = form->kind == TE_ITEM_LOAD ? 0 : published_by(order, item, form);
+  if (!time) return true;
+  raise_to(&own->released, time);
+  widen(&there, (te_horizon){time, form->is_narrow ? 0 : time});
+  if (!form->is_narrow) raise_to(&order->groups.items[order->groups.count - 1].released, time);
+  order->has_releases = true;
+  memcpy(&value, &there, sizeof there);
+  return te_map_put(&order->releases, address, value);
+}
+
+uint64_t te_group_at(const te_order *order, uint32_t time) {
+  TE_BISECT(next, order->groups.count, order->groups.items[next].start <= time);
+  return next - 1;
+}
+
+/* A collective comes after whatever any of its lanes has acquired. */
+static te_horizon horizon_of(const te_order *order, te_actor actor) {
+  te_horizon horizon = order->items[actor.item].acquired;
+  for (uint32_t i = 1; actor.spread != TE_BY_ITEM && i < order->lanes && actor.item + i < order->item_count;
+       i++)
+    widen(&horizon, order->items[actor.item + i].acquired);
+  return horizon;
+}
+
+bool te_is_ordered(const te_order *order, bool local, te_actor earlier, uint32_t time, te_actor current) {
+  const te_memory_order *memory = &order->memories[local];
+  if (order->now == TE_LAST_TIME) return true;
+  if (time < order->group_start)
+    return local || (order->uses_atomics && time <= horizon_of(order, current).on_device &&
+                     time <= order->groups.items[te_group_at(order, time)].released);
+  const uint32_t theirs = te_sub_group_of(order, earlier.item), ours = te_sub_group_of(order, current.item);
+  if (time <= memory->barrier || time <= memory->waited_for[ours][theirs]) return true;
+  if (theirs == ours && earlier.spread != TE_BY_MANY &&
+      (earlier.spread == TE_BY_SUB_GROUP || current.spread == TE_BY_SUB_GROUP ||
+       time <= memory->sub_group_barrier[ours] ||
+       (earlier.spread == TE_BY_ITEM && earlier.item == current.item)))
+    return true;
+  return order->uses_atomics && time <= horizon_of(order, current).in_group &&
+         (earlier.spread != TE_BY_ITEM || time <= order->items[earlier.item].released ||
+          time <= memory->sub_group_barrier[theirs]);
+}

@@ -1,0 +1,85 @@
+/* What orders the accesses of a dispatch: barriers, fences and atomics. Work-groups run one after another, so
+ * one clock serves them all. It moves on at each of those events, and an access bears the time at which it
+ * was made. To "know" a time is to come after the accesses up to it. */
+#ifndef TE_KERNEL_CHECK_ORDER_H
+#define TE_KERNEL_CHECK_ORDER_H
+
+#include "base/list.h"
+#include "base/map.h"
+#include "kernel/run/call_site.h"
+
+enum {
+  TE_TIME_BITS = 27,
+  TE_LAST_TIME = (1 << TE_TIME_BITS) - 1,
+  TE_MEMORIES = 2,     /* global, and then local */
+  TE_ARRIVALS_KEPT = 4 /* at split barriers, sub-groups are at most two apart */
+};
+
+/* The latest release that has been acquired. */
+typedef struct te_horizon {
+  uint32_t in_group, on_device;
+} te_horizon;
+
+typedef struct te_item_order {
+  uint32_t fenced, released; /* what it would publish with a relaxed atomic, and what it has published */
+  te_horizon acquired, seen; /* a relaxed atomic only sees, until a fence follows */
+} te_item_order;
+
+typedef struct te_group_span {
+  uint32_t start, released;
+} te_group_span;
+
+typedef struct te_memory_order {
+  uint32_t barrier, sub_group_barrier[TE_MAX_SUB_GROUPS];
+  uint32_t arrived[TE_MAX_SUB_GROUPS][TE_ARRIVALS_KEPT];
+  uint32_t waited_for[TE_MAX_SUB_GROUPS][TE_MAX_SUB_GROUPS]; /* what one sub-group knows of another */
+} te_memory_order;
+
+/* A time from an earlier work-group means nothing in any of these arrays, so only `items` needs clearing. */
+typedef struct te_order {
+  uint32_t now, group_start, lanes, item_count;
+  uint32_t any_barrier, any_fence; /* the last of the work-group, whatever its flags */
+  bool uses_atomics;               /* this work-group has */
+  te_memory_order memories[TE_MEMORIES];
+  te_item_order items[TE_MAX_WORK_GROUP];
+  uint64_t first_group;
+  TE_LIST(te_group_span) groups; /* from that one on */
+  bool has_releases;             /* any of them */
+  te_map releases;               /* from an address to a te_horizon */
+} te_order;
+
+/* Who made an access. */
+typedef enum te_spread {
+  TE_BY_ITEM,
+  TE_BY_SUB_GROUP, /* in one instruction */
+  TE_BY_LANES,     /* several of one sub-group, of which the item is the last */
+  TE_BY_MANY       /* the same, of several sub-groups */
+} te_spread;
+
+typedef struct te_actor {
+  uint32_t item;
+  te_spread spread;
+} te_actor;
+
+void te_order_start(te_order *order, uint32_t lanes);
+void te_order_free(te_order *order);
+
+/* These are false when out of memory. */
+bool te_order_enter_group(te_order *order, uint64_t number, uint32_t item_count);
+bool te_order_atomic(te_order *order, uint32_t item, uint64_t address, const te_access_form *form);
+
+/* `arrivals` counts the sub-group's arrivals at split barriers, and `flags` are OpenCL's. */
+void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint64_t arrivals, uint32_t flags);
+void te_order_fence(te_order *order, uint32_t item, bool acquires, bool releases);
+
+/* Whether what `earlier` did at `time` comes before what `current` does now. */
+bool te_is_ordered(const te_order *order, bool local, te_actor earlier, uint32_t time, te_actor current);
+
+/* The index in `groups` of the work-group that ran at that time. */
+uint64_t te_group_at(const te_order *order, uint32_t time);
+
+static inline uint32_t te_sub_group_of(const te_order *order, uint32_t item) {
+  return item >> __builtin_ctz(order->lanes);
+}
+
+#endif

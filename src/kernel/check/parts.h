@@ -1,0 +1,86 @@
+/* What the kernel checks call in each other. */
+#ifndef TE_KERNEL_CHECK_PARTS_H
+#define TE_KERNEL_CHECK_PARTS_H
+
+#include "kernel/check/checks.h"
+#include "kernel/check/order.h"
+#include "kernel/check/trail.h"
+#include "trace/shadow.h"
+
+/* A write that met an unordered one. It is a race only if it changes these bytes. */
+typedef struct te_rewrite {
+  const uint8_t *bytes;
+  uint32_t size;
+  uint8_t before[TE_COARSEST_GRAIN];
+  te_finding finding;
+} te_rewrite;
+
+typedef struct te_races {
+  te_order order;
+  te_trail trail;
+  te_map site_numbers; /* from a site to its index here */
+  te_site sites[TE_TRAIL_SITES];
+  uint32_t site_count;
+  uint16_t guesses[256];        /* at a site's index */
+  TE_LIST(te_rewrite) rewrites; /* of the last access */
+  bool is_off;
+} te_races;
+
+/* Bytes of global memory, and where their earlier value is kept. */
+typedef struct te_change {
+  uint8_t *bytes;
+  uint64_t size, kept_at;
+} te_change;
+
+typedef struct te_changes {
+  TE_LIST(te_change) list;
+  TE_LIST(uint8_t) kept;
+} te_changes;
+
+/* Where one line of a work-group has read the marker. */
+typedef struct te_suspect {
+  te_finding finding;
+  TE_LIST(uint32_t *) dwords;
+} te_suspect;
+
+typedef struct te_unwritten {
+  te_changes changes; /* the work-group's */
+  TE_LIST(te_suspect) suspects;
+  te_map reported;            /* a set of sites */
+  uint64_t ticks, multiplies; /* of the worker, when the work-group started */
+  bool overflowed, is_off;
+  te_worker *understudy; /* runs a work-group again, or NULL */
+} te_unwritten;
+
+struct te_kernel_checks {
+  te_worker *worker;
+  bool is_understudy; /* it only notes changes */
+  te_shadow unwritten_local;
+  te_races races;
+  te_unwritten unwritten;
+};
+
+/* races.c */
+void te_races_start(te_kernel_checks *checks);
+void te_races_free(te_races *races);
+void te_check_race(te_kernel_checks *checks, const te_kernel_access *access);
+
+/* unwritten.c */
+void te_watch_for_marker(te_kernel_checks *checks, const te_kernel_access *access);
+void te_forget_suspects(te_kernel_checks *checks);
+void te_unwritten_free(te_unwritten *unwritten);
+
+/* unwritten.c. False when out of memory, or past the limit. */
+bool te_keep_bytes(te_changes *changes, uint8_t *bytes, uint64_t size);
+
+/* trial.c. Finds out which suspects reach a stored result. */
+void te_try_suspects(te_kernel_checks *checks);
+
+/* checks.c */
+te_noted_access te_note_access(const te_kernel_access *access);
+
+static inline void te_checks_need(te_kernel_checks *checks, bool had_memory) {
+  if (!had_memory) te_worker_fail(checks->worker, TE_STOP_NO_MEMORY, "out of memory for --check");
+}
+
+#endif

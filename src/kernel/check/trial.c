@@ -1,0 +1,180 @@
+/* Whether unwritten memory reaches a stored result is settled by experiment. The work-group's stores are
+ * undone, the memory that one line read gets other contents, and an understudy runs the work-group again. A
+ * result that then differs came from that memory, whatever its type and however it got there. */
+#include "kernel/check/parts.h"
+#include "observe/check/marker.h"
+
+/* The marker is a NaN or negative. These are zero, and a large number in every type. */
+static const uint8_t fills[] = {0x00, 0x7B};
+
+typedef struct stored_dword {
+  uint32_t *at;
+  uint32_t value; /* that the work-group left */
+  bool differs;
+} stored_dword;
+
+typedef struct trial {
+  te_kernel_checks *checks;
+  TE_LIST(stored_dword) stored; /* by address */
+  uint64_t ticks_left;
+  bool strayed; /* the understudy stored elsewhere, was stopped, or ran far longer */
+} trial;
+
+static ssize_t discard(void *context, const char *text, size_t size) {
+  (void)context, (void)text;
+  return (ssize_t)size;
+}
+
+static bool tick(void *context, const te_worker *worker) {
+  (void)worker;
+  return ((trial *)context)->ticks_left-- > 0;
+}
+
+static te_worker *understudy_of(te_kernel_checks *checks) {
+  te_unwritten *unwritten = &checks->unwritten;
+  if (unwritten->understudy) return unwritten->understudy;
+  FILE *output = fopencookie(NULL, "w", (cookie_io_functions_t){.write = discard});
+  te_worker *worker =
+      output ? te_worker_create((te_device *)checks->worker->device, output, (te_record_sink){0}) : NULL;
+  if (output && !worker) fclose(output);
+  if (!worker) return NULL;
+  worker->checks->is_understudy = worker->checks->races.is_off = worker->check_host.paused = true;
+  return unwritten->understudy = worker;
+}
+
+static int by_address(const void *first, const void *second) {
+  const uint32_t *x = ((const stored_dword *)first)->at, *y = ((const stored_dword *)second)->at;
+  return (x > y) - (x < y);
+}
+
+static uint32_t *dword_of(uint8_t *byte) {
+  return (uint32_t *)(byte - (uintptr_t)byte % 4);
+}
+
+static bool list_stores(trial *work) {
+  const te_changes *changes = &work->checks->unwritten.changes;
+  for (uint64_t i = 0; i < changes->list.count; i++) {
+    const te_change *change = &changes->list.items[i];
+    for (uint32_t *at = dword_of(change->bytes); (uint8_t *)at < change->bytes + change->size; at++)
+      if (!TE_LIST_ADD(work->stored, ((stored_dword){at, *at, false}))) return false;
+  }
+  uint64_t count = 0;
+  if (work->stored.count)
+    qsort(work->stored.items, work->stored.count, sizeof *work->stored.items, by_address);
+  for (uint64_t i = 0; i < work->stored.count; i++)
+    if (count == 0 || work->stored.items[count - 1].at != work->stored.items[i].at)
+      work->stored.items[count++] = work->stored.items[i];
+  work->stored.count = count;
+  return true;
+}
+
+static void undo(const te_changes *changes) {
+  for (uint64_t i = changes->list.count; i-- > 0;)
+    memcpy(changes->list.items[i].bytes, changes->kept.items + changes->list.items[i].kept_at,
+           changes->list.items[i].size);
+}
+
+/* A byte that was only copied is still the marker, and is judged where it is used. */
+static bool has_changed(uint32_t real, uint32_t tried, uint8_t fill) {
+  for (; real != tried; real >>= 8, tried >>= 8) {
+    const uint8_t byte = (uint8_t)real;
+    const bool is_copy =
+        (uint8_t)tried == fill && (byte == (uint8_t)TE_MARKER || byte == (uint8_t)(TE_MARKER >> 8));
+    if (byte != (uint8_t)tried && !is_copy) return true;
+  }
+  return false;
+}
+
+static void compare(trial *work, const te_changes *tried, uint8_t fill) {
+  stored_dword *stored = work->stored.items;
+  for (uint64_t i = 0; i < work->stored.count; i++)
+    stored[i].differs |= has_changed(stored[i].value, *stored[i].at, fill);
+  for (uint64_t i = 0; i < tried->list.count; i++) {
+    const te_change *change = &tried->list.items[i];
+    for (uint32_t *at = dword_of(change->bytes); (uint8_t *)at < change->bytes + change->size; at++)
+      work->strayed |= !stored || !bsearch(&(stored_dword){.at = at}, stored, work->stored.count,
+                                           sizeof *stored, by_address);
+  }
+}
+
+/* Memory is as it was before the work-group, and is left so. False when out of memory. */
+static bool try_fill(trial *work, te_worker *understudy, const te_suspect *suspect, uint8_t fill) {
+  const te_worker *worker = work->checks->worker;
+  te_changes filled = {0};
+  bool ready = te_worker_start(understudy, &worker->dispatch);
+  for (uint64_t i = 0; ready && i < suspect->dwords.count; i++) {
+    uint32_t *dword = suspect->dwords.items[i];
+    if (*dword == TE_MARKER && (ready = te_keep_bytes(&filled, (uint8_t *)dword, sizeof *dword)))
+      memset(dword, fill, sizeof *dword);
+  }
+  if (ready && filled.list.count) {
+    const te_changes *tried = &understudy->checks->unwritten.changes;
+    work->ticks_left = 4 * (worker->ticks - work->checks->unwritten.ticks + 4);
+    understudy->watcher = (te_watcher){work, tick};
+    work->strayed |= !te_worker_run(understudy, worker->group_number);
+    ready = understudy->stop.kind != TE_STOP_NO_MEMORY;
+    compare(work, tried, fill);
+    undo(tried);
+    te_worker_forget(understudy);
+  }
+  undo(&filled);
+  free(filled.list.items);
+  free(filled.kept.items);
+  return ready;
+}
+
+/* A matrix that is padded to whole tiles has garbage in the last rows or columns of a work-group's result. So
+ * that starts with good values and ends with garbage, and has no longer run of good ones in between. Zeros
+ * are what integer padding makes of either. */
+static bool is_in_unused_lines(const trial *work) {
+  uint64_t first_run = 0, run = 0;
+  bool past_first = false;
+  for (const stored_dword *dword = work->stored.items; dword < work->stored.items + work->stored.count;
+       dword++) {
+    if (dword->differs || dword->value == TE_MARKER) {
+      if (!past_first) first_run = run;
+      past_first = true;
+      run = 0;
+    } else if (dword->value != 0 && ++run > 2 * first_run && past_first) {
+      return false;
+    }
+  }
+  return first_run > 0 && run == 0;
+}
+
+static void judge(trial *work, const te_suspect *suspect) {
+  te_kernel_checks *checks = work->checks;
+  te_worker *worker = checks->worker;
+  bool differs = work->strayed;
+  for (uint64_t i = 0; i < work->stored.count; i++) differs |= work->stored.items[i].differs;
+  const bool multiplied = worker->results.stats.by_opcode[TILEEMU_OP_DPAS] != checks->unwritten.multiplies;
+  if (differs && !work->strayed && multiplied && is_in_unused_lines(work)) {
+    worker->counts.unchecked |= 1U << TE_KERNEL_GAP_UNUSED_LINES;
+  } else if (differs) {
+    te_monitor_report(&worker->monitor, &suspect->finding);
+    te_checks_need(checks, te_map_put(&checks->unwritten.reported, suspect->finding.site, (te_map_value){1}));
+  }
+  work->strayed = false;
+  for (uint64_t i = 0; i < work->stored.count; i++) work->stored.items[i].differs = false;
+}
+
+void te_try_suspects(te_kernel_checks *checks) {
+  te_unwritten *unwritten = &checks->unwritten;
+  te_worker *understudy = unwritten->overflowed ? NULL : understudy_of(checks);
+  trial work = {.checks = checks};
+  te_changes *changes = &unwritten->changes, outcome = {0};
+  bool tried = understudy && list_stores(&work);
+  for (uint64_t i = 0; tried && i < changes->list.count; i++)
+    tried = te_keep_bytes(&outcome, changes->list.items[i].bytes, changes->list.items[i].size);
+  if (tried) undo(changes);
+  for (uint64_t i = 0; tried && i < unwritten->suspects.count; i++) {
+    for (size_t j = 0; tried && j < sizeof fills; j++)
+      tried = try_fill(&work, understudy, &unwritten->suspects.items[i], fills[j]);
+    if (tried) judge(&work, &unwritten->suspects.items[i]);
+  }
+  undo(&outcome);
+  if (!tried) checks->worker->counts.unchecked |= 1U << TE_KERNEL_GAP_LARGE_GROUP;
+  free(work.stored.items);
+  free(outcome.list.items);
+  free(outcome.kept.items);
+}

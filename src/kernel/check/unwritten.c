@@ -1,0 +1,82 @@
+/* Notes where a work-group reads the marker from global memory, and keeps what its stores overwrite. trial.c
+ * then decides whether that mattered. */
+#include "kernel/check/parts.h"
+#include "observe/check/marker.h"
+
+enum { MOST_CHANGES = 1 << 21, MOST_KEPT_BYTES = 64 << 20, MOST_SUSPECT_DWORDS = 1 << 22 };
+
+void te_fill_with_marker(uint8_t *bytes, uint64_t size) {
+  for (uint64_t i = 0; i < size; i++) bytes[i] = (uint8_t)(TE_MARKER >> i % 2 * 8);
+}
+
+void te_forget_suspects(te_kernel_checks *checks) {
+  te_unwritten *unwritten = &checks->unwritten;
+  while (unwritten->suspects.count)
+    free((void *)unwritten->suspects.items[--unwritten->suspects.count].dwords.items);
+  unwritten->changes.list.count = unwritten->changes.kept.count = 0;
+  unwritten->overflowed = false;
+  unwritten->ticks = checks->worker->ticks;
+  unwritten->multiplies = checks->worker->results.stats.by_opcode[TILEEMU_OP_DPAS];
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): an understudy has none of its own */
+void te_unwritten_free(te_unwritten *unwritten) {
+  for (uint64_t i = 0; i < unwritten->suspects.count; i++)
+    free((void *)unwritten->suspects.items[i].dwords.items);
+  free(unwritten->suspects.items);
+  free(unwritten->changes.list.items);
+  free(unwritten->changes.kept.items);
+  te_map_free(&unwritten->reported);
+  if (unwritten->understudy) fclose(unwritten->understudy->output);
+  te_worker_destroy(unwritten->understudy);
+}
+
+bool te_keep_bytes(te_changes *changes, uint8_t *bytes, uint64_t size) {
+  const uint64_t at = changes->kept.count;
+  te_change *last = changes->list.count ? &changes->list.items[changes->list.count - 1] : NULL;
+  if (at + size > MOST_KEPT_BYTES || changes->list.count == MOST_CHANGES ||
+      !TE_GROW(changes->kept.items, changes->kept.capacity, at + size))
+    return false;
+  if (last && last->bytes + last->size == bytes)
+    last->size += size;
+  else if (!TE_LIST_ADD(changes->list, ((te_change){bytes, size, at})))
+    return false;
+  memcpy(changes->kept.items + at, bytes, size);
+  changes->kept.count += size;
+  return true;
+}
+
+static te_suspect *suspect_at(te_unwritten *unwritten, const te_kernel_access *access, const uint8_t *first) {
+  for (uint64_t i = 0; i < unwritten->suspects.count; i++)
+    if (unwritten->suspects.items[i].finding.site == access->site) return &unwritten->suspects.items[i];
+  const te_suspect suspect = {
+      .finding = {TE_FINDING_UNWRITTEN_GLOBAL, access->site, access->buffer->origin,
+                  .unwritten_global = {te_note_access(access), (uint64_t)(first - access->buffer->bytes)}}};
+  return TE_LIST_ADD(unwritten->suspects, suspect) ? &unwritten->suspects.items[unwritten->suspects.count - 1]
+                                                   : NULL;
+}
+
+/* Any dword occurs in data now and then, so it takes a neighbour too, if it has any. */
+static __attribute__((noinline)) void suspect(te_unwritten *unwritten, const te_kernel_access *access,
+                                              uint32_t *dword) {
+  const uint64_t offset = (uint64_t)((uint8_t *)dword - access->buffer->bytes), size = access->buffer->size;
+  const bool is_sure =
+      size < 8 || (offset >= 4 && dword[-1] == TE_MARKER) || (offset + 8 <= size && dword[1] == TE_MARKER);
+  if (!is_sure || te_map_get(&unwritten->reported, access->site).number) return;
+  te_suspect *found = suspect_at(unwritten, access, (uint8_t *)dword);
+  unwritten->overflowed |=
+      !found || found->dwords.count == MOST_SUSPECT_DWORDS || !TE_LIST_ADD(found->dwords, dword);
+}
+
+void te_watch_for_marker(te_kernel_checks *checks, const te_kernel_access *access) {
+  te_unwritten *unwritten = &checks->unwritten;
+  const te_item_access kind = access->form->kind;
+  /* Only device buffers start as the marker, and those lie in whole pages. */
+  if (kind != TE_ITEM_STORE && access->buffer->declared.name && !checks->is_understudy)
+    for (uint32_t *dword = (uint32_t *)(access->bytes - (uintptr_t)access->bytes % 4);
+         (uint8_t *)dword < access->bytes + access->size; dword++)
+      if (*dword == TE_MARKER) suspect(unwritten, access, dword);
+  if (kind == TE_ITEM_LOAD || unwritten->overflowed) return;
+  unwritten->overflowed = !te_keep_bytes(&unwritten->changes, access->bytes, access->size);
+  if (unwritten->overflowed && checks->is_understudy) te_checks_need(checks, false);
+}

@@ -1,0 +1,151 @@
+// Each kernel has one mistake, which -DMENDED cures. "NAME: here" marks the line to report, and "NAME: there" the
+// other line that the message names. They run as two work-groups of 32, on 256 zeros.
+#ifdef MENDED
+#define EITHER(wrong, right) right
+#else
+#define EITHER(wrong, right) wrong
+#endif
+#define ID ((int)get_local_id(0))
+#define ALL ((int)get_global_id(0))
+#define LOCAL CLK_LOCAL_MEM_FENCE
+#define GLOBAL CLK_GLOBAL_MEM_FENCE
+
+kernel void read_after_write(global int *out) {
+  local int shared[32];
+  shared[ID] = ID; // read_after_write: there
+  EITHER(, barrier(LOCAL));
+  if (ID >= 16) out[ALL] = shared[ID - 16]; // read_after_write: here
+}
+
+// The values never change, and every work-item reads the one that the last writes.
+kernel void write_after_read(global int *out) {
+  local int shared;
+  if (ID == 31) shared = 1;
+  barrier(LOCAL);
+  if (ID < 31) out[ALL] = shared; // write_after_read: there
+  if (ID == 31) out[ALL] = shared;
+  EITHER(, barrier(LOCAL));
+  if (ID == 31) shared = 1; // write_after_read: here
+}
+
+kernel void lanes(global int *out) {
+  local volatile int shared[32];
+  shared[ID] = ID; // lanes: there
+  EITHER(sub_group_any(1), sub_group_barrier(LOCAL));
+  out[ALL] = shared[ID ^ 1]; // lanes: here
+}
+
+kernel void too_narrow_a_barrier(global int *out) {
+  out[ALL] = ID; // too_narrow_a_barrier: there
+  EITHER(sub_group_barrier, work_group_barrier)(GLOBAL);
+  if (ID >= 16) out[64 + ALL] = out[ALL - 16]; // too_narrow_a_barrier: here
+}
+
+kernel void flag(global int *out) {
+  out[ALL] = ID; // flag: there
+  barrier(EITHER(LOCAL, GLOBAL));
+  out[64 + ALL] = out[ALL ^ 16]; // flag: here
+}
+
+kernel void work_groups(global int *out) {
+  const int before = out[EITHER(0, 128) + ID]; // work_groups: there
+  barrier(GLOBAL);
+  if (get_group_id(0) == 1) out[ID] = before + 1; // work_groups: here
+}
+
+kernel void same_value(global int *out) {
+  local int shared;
+  shared = 7;
+  out[ALL] = sub_group_reduce_add(0) + shared;
+  out[200] = EITHER(ID, 5); // same_value: here, same_value: there
+}
+
+kernel void bytes(global int *out) {
+  ((global char *)out)[EITHER(ALL / 2, ALL)] = (char)ID; // bytes: here, bytes: there
+}
+
+kernel void components(global int *out) {
+  global int2 *pairs = (global int2 *)out;
+  if (ID % 2 == 0) pairs[ALL / 2].x = 1; // components: there
+  if (ID % 2 == 1) pairs[ALL / 2].EITHER(x, y) = 2; // components: here
+}
+
+kernel void counter(global int *out) {
+  local int count;
+  if (ID == 0) count = 0; // counter: there
+  EITHER(, barrier(LOCAL));
+  out[ALL] = atomic_inc(&count); // counter: here
+}
+
+kernel void total(global int *out) {
+  atomic_add(out, 1); // total: there
+  if (ALL == 63) out[1] = EITHER(*out, atomic_or(out, 0)); // total: here
+}
+
+kernel void scope(global int *out) {
+  atomic_fetch_add_explicit((global atomic_int *)out, 1, memory_order_relaxed, EITHER(memory_scope_work_group, memory_scope_device)); // scope: here, scope: there
+}
+
+kernel void last_group(global int *out) {
+  local int ticket;
+  out[1 + ALL] = ID; // last_group: there
+  barrier(EITHER(0, GLOBAL));
+  if (ID == 0) ticket = atomic_inc(out);
+  barrier(EITHER(0, GLOBAL) | LOCAL);
+  if (ticket == 1) out[100 + ID] = out[1 + ID]; // last_group: here
+}
+
+kernel void message(global int *out) {
+  global atomic_int *ready = (global atomic_int *)out;
+  if (ALL == 0) out[1] = 42; // message: there
+  if (ALL == 0) atomic_store_explicit(ready, 1, EITHER(memory_order_relaxed, memory_order_release));
+  if (ID == 20 && atomic_load_explicit(ready, memory_order_acquire)) out[ALL] = out[1]; // message: here
+}
+
+kernel void lock(global int *out) {
+  if (ID % 16) return;
+  while (atomic_cmpxchg(out, 0, 1)) continue;
+  EITHER(, mem_fence(GLOBAL));
+  out[1] += 1; // lock: here, lock: there
+  mem_fence(GLOBAL);
+  atomic_xchg(out, 0);
+}
+
+kernel void split(global int *out) {
+  local int shared[32];
+  shared[ID] = 0;
+  barrier(LOCAL);
+  for (int turn = 0; turn < 6; turn++) {
+    EITHER(intel_work_group_barrier_arrive(LOCAL), );
+    shared[ID] = turn; // split: there
+    EITHER(, intel_work_group_barrier_arrive(LOCAL));
+    intel_work_group_barrier_wait(LOCAL);
+    out[ALL] += shared[ID ^ 16]; // split: here
+    intel_work_group_barrier_arrive(LOCAL);
+    intel_work_group_barrier_wait(LOCAL);
+  }
+}
+
+kernel void block_1d(global uint *out) {
+  local uint shared[32];
+  intel_sub_group_block_write(shared + ID / 16 * 16, ID); // block_1d: there
+  out[ALL] = shared[ID ^ 1];
+  EITHER(, barrier(LOCAL));
+  if (ID >= 16) out[ALL] = intel_sub_group_block_read(shared); // block_1d: here
+}
+
+kernel void block_2d(global uint *out) {
+  uint values[2] = {ALL, ALL};
+  const int2 place = (int2)(0, ALL / 16 * EITHER(1, 2));
+  intel_sub_group_2d_block_write_32b_2r16x1c(out, 64, 16, 64, place, values); // block_2d: here, block_2d: there
+}
+
+kernel void vector(global int *out) {
+  out[128 + ALL] = EITHER((*(global int4 *)(out + 2)), vload4(0, out + 2)).y; // vector: here
+}
+
+kernel void structure(global int *out) {
+  typedef struct { long wide; int narrow[6]; } record;
+  local record copy;
+  if (ID == 0) copy = *(global record *)(out + EITHER(1, 2)); // structure: here
+}

@@ -1,0 +1,71 @@
+# Races and alignment in kernels.
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+# found KERNEL CODE TEXT: the kernel has that one finding, and its mended twin has none.
+found() {
+  local call=(tileemu launch -q --check --json report.json "$KERNELS/races.cl" -k "$1" --global 64 --local 32 --arg out:o.raw:i32:256)
+  expect 1 "${call[@]}"
+  json report.json "[.findings[] | select(.line == $(line_of races.cl "[/,] $1: here")) | .code] == [\"$2\"] and all(.findings[]; .code == \"$2\")"
+  has err "$3"
+  [ "$2" != data-race ] || has err "races.cl:$(line_of races.cl "[/,] $1: there"), and nothing orders the two"
+  expect 0 "${call[@]}" -DMENDED
+}
+
+test_between_sub_groups() {
+  found read_after_write data-race "work-item (16, 0, 0) reads 4 bytes at offset 0 of local 'shared'"
+  has err "work-item (0, 0, 0) of another sub-group writes"
+  found write_after_read data-race "another work-item of another sub-group reads"
+  found too_narrow_a_barrier data-race "put barrier(CLK_GLOBAL_MEM_FENCE)"
+}
+
+test_between_lanes() {
+  found lanes data-race "sub_group_barrier"
+  found bytes data-race "writes 1 byte"
+  found components data-race "the same sub-group"
+}
+
+test_between_work_groups() { found work_groups data-race "barriers do not order work-groups"; }
+test_fence_flags() { found flag data-race "lacks CLK_GLOBAL_MEM_FENCE"; }
+test_the_same_value_is_no_race() { found same_value data-race "offset 800"; }
+test_split_barriers() { found split data-race "local 'shared'"; }
+
+test_atomics_against_other_accesses() {
+  found counter data-race "updates 4 bytes"
+  found total data-race "updates at"
+  found scope data-race "atomics of the device's scope"
+}
+
+test_what_atomics_order() {
+  found last_group data-race "another work-group"
+  found message data-race "offset 4"
+  found lock data-race "offset 4"
+}
+
+test_blocks() {
+  found block_1d data-race "reads 64 bytes"
+  found block_2d data-race "writes 64 bytes"
+}
+
+test_alignment() {
+  found vector misaligned "reads 16 bytes at offset 8 of 'out'"
+  found structure misaligned "a multiple of 8"
+  echo 'kernel void k(global char *p) { atomic_inc((global int *)(p + 62)); }' >k.cl
+  expect 1 tileemu launch k.cl --global 1 --arg out:o.raw:i8:128
+  has err "k.cl:1: error: work-item (0, 0, 0) updates 4 bytes at offset 62"
+}
+
+test_every_barrier_of_a_gemm_is_needed() {
+  printf '.buffer A bf16 32x64 = fill 0.5\n.buffer B bf16 64x32 = fill 2\n' | tileemu run -q - --dump A=A.npy --dump B=B.npy
+  local line call=(tileemu launch -q --check k.cl --global 128,1 --local 64,1 --arg in:A.npy --arg in:B.npy --arg out:C.npy:f32:32x32
+    --arg i32:32 --arg i32:32 --arg i32:64)
+  cp "$KERNELS/gemm_local.cl" k.cl
+  expect 0 "${call[@]}"
+  [ "$(grep -c 'barrier(' k.cl)" = 2 ]
+  for line in $(grep -n 'barrier(' k.cl | cut -d: -f1); do
+    sed "${line}d" "$KERNELS/gemm_local.cl" >k.cl
+    expect 1 "${call[@]}"
+    has err "[data-race]"
+  done
+}
+
+run_tests "$@"
