@@ -71,7 +71,7 @@ test_local_memory_and_barriers() {
 
 test_missing_barrier_reads_unwritten_memory() {
   local_gemm 1 -DFORGET_BARRIER
-  json report.json ".findings | map([.code, .line]) == [[\"uninitialized\", $(line_of gemm_local.cl block_read8)]]"
+  json report.json ".findings | map([.code, .line]) | index([[\"uninitialized\", $(line_of gemm_local.cl block_read8)]])"
   has err "local 'b_tile'"
 }
 

@@ -1,19 +1,19 @@
 # Races and alignment in kernels.
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-# found KERNEL CODE TEXT: the kernel has that one finding, and its mended twin has none.
+# found KERNEL CODE TEXT...: the kernel has that one finding, and its mended twin has none.
 found() {
-  local call=(tileemu launch -q --check --json report.json "$KERNELS/races.cl" -k "$1" --global 64 --local 32 --arg out:o.raw:i32:256)
+  local text call=(tileemu launch -q --check --json report.json "$KERNELS/races.cl" -k "$1" --global 64 --local 32 --arg out:o.raw:i32:256)
   expect 1 "${call[@]}"
   json report.json "[.findings[] | select(.line == $(line_of races.cl "[/,] $1: here")) | .code] == [\"$2\"] and all(.findings[]; .code == \"$2\")"
-  has err "$3"
+  for text in "${@:3}"; do has err "$text"; done
   [ "$2" != data-race ] || has err "races.cl:$(line_of races.cl "[/,] $1: there"), and nothing orders the two"
   expect 0 "${call[@]}" -DMENDED
 }
 
 test_between_sub_groups() {
-  found read_after_write data-race "work-item (16, 0, 0) reads 4 bytes at offset 0 of local 'shared'"
-  has err "work-item (0, 0, 0) of another sub-group writes"
+  found read_after_write data-race "work-item (16, 0, 0) reads 4 bytes at offset 0 of local 'shared'" \
+    "work-item (0, 0, 0) of another sub-group writes"
   found write_after_read data-race "another work-item of another sub-group reads"
   found too_narrow_a_barrier data-race "put barrier(CLK_GLOBAL_MEM_FENCE)"
 }
@@ -56,8 +56,8 @@ test_alignment() {
 
 test_every_barrier_of_a_gemm_is_needed() {
   printf '.buffer A bf16 32x64 = fill 0.5\n.buffer B bf16 64x32 = fill 2\n' | tileemu run -q - --dump A=A.npy --dump B=B.npy
-  local line call=(tileemu launch -q --check k.cl --global 128,1 --local 64,1 --arg in:A.npy --arg in:B.npy --arg out:C.npy:f32:32x32
-    --arg i32:32 --arg i32:32 --arg i32:64)
+  local line call=(tileemu launch -q --check k.cl --global 32,4 --arg in:A.npy --arg in:B.npy --arg out:C.npy:f32:32x32
+    --arg i32:32 --arg i32:32 --arg i32:64 --arg local:1024)
   cp "$KERNELS/gemm_local.cl" k.cl
   expect 0 "${call[@]}"
   [ "$(grep -c 'barrier(' k.cl)" = 2 ]

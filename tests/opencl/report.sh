@@ -67,6 +67,13 @@ test_a_source_without_a_file_is_shown_and_saved() {
   has out "kernel void fine("
 }
 
+test_the_extensions_rules_hold_under_those_of_the_hardware() {
+  host careless
+  echo 'kernel void k(global uint *out) { if (get_global_id(0) < 16) intel_sub_group_block_write(out + 1, 1); }' >k.cl
+  expect 1 gpu --check -- "$SCRATCH/careless" k.cl 32 k
+  has err "[misaligned]"
+}
+
 test_options() {
   prepare
   expect 0 gpu --lanes 32 --threads 1 -- "$CARELESS" kernels/k.cl 1 size

@@ -49,16 +49,16 @@ typedef struct te_order {
 } te_order;
 
 /* Who made an access. */
-typedef enum te_spread {
+typedef enum te_actor_kind {
   TE_BY_ITEM,
   TE_BY_SUB_GROUP, /* in one instruction */
   TE_BY_LANES,     /* several of one sub-group, of which the item is the last */
   TE_BY_MANY       /* the same, of several sub-groups */
-} te_spread;
+} te_actor_kind;
 
 typedef struct te_actor {
   uint32_t item;
-  te_spread spread;
+  te_actor_kind spread;
 } te_actor;
 
 void te_order_start(te_order *order, uint32_t lanes);

@@ -38,7 +38,7 @@ static uint32_t number_of(te_races *races, te_site site) {
 }
 
 static te_actor actor_of(te_trail_mark mark) {
-  return (te_actor){mark.item, (te_spread)mark.spread};
+  return (te_actor){mark.item, (te_actor_kind)mark.spread};
 }
 
 static inline bool is_unordered(const visit *at, te_trail_mark earlier) {
@@ -113,6 +113,7 @@ static void write_cell(visit *at, te_trail_mark *written, te_trail_mark *read, c
     if (earlier.time >= races->order.group_start) {
       const uint32_t first = earlier.spread < TE_BY_LANES ? earlier.item : earlier.other;
       *written = together(&races->order, at->mark, earlier);
+      if (at->access->collective) written->item += races->order.lanes - 1;
       written->other = first < at->mark.item ? first : at->mark.item;
     }
   } else if (read && is_unordered(at, *read)) {

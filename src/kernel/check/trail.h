@@ -19,7 +19,7 @@ typedef union te_trail_mark {
   struct {
     uint64_t time : TE_TIME_BITS;
     uint64_t item : 10;
-    uint64_t spread : 2;  /* a te_spread */
+    uint64_t spread : 2;  /* a te_actor_kind */
     uint64_t touches : 3; /* a set of te_touch, which is empty for a plain write or an atomic read */
     uint64_t site : TE_SITE_BITS;
     /* Where there are several: the site of an earlier reader, or the first of the writers. */

@@ -101,7 +101,9 @@ bool te_run_block_2d(const te_collective *collective) {
   image room;
   const uint8_t *stored =
       call_site->operand_count > values ? image_of(collective, &call_site->operands[values], &room) : NULL;
+  collective->worker->check_host.in_extension = !call_site->block.has_payload;
   const uint8_t *loaded = te_step_block(collective, call_site->block.form.opcode, &block, stored);
+  collective->worker->check_host.in_extension = false;
   if (loaded && call_site->result.bytes) deliver_blocks(collective, loaded);
   return loaded != NULL;
 }
@@ -145,7 +147,10 @@ bool te_run_block_1d(const te_collective *collective) {
   const uint32_t offset = reads ? te_registers_result(&worker->registers, bytes)
                                 : te_registers_operand(worker, image_of(collective, data, &room), bytes);
   op.lanes.reg = offset / TE_GRF_BYTES;
-  if (!move_bytes(worker, op, bytes)) return false;
+  worker->check_host.in_extension = true;
+  const bool moved = move_bytes(worker, op, bytes);
+  worker->check_host.in_extension = false;
+  if (!moved) return false;
   if (reads) {
     te_registers_publish(worker, offset, bytes);
     te_deliver_image(collective, worker->machine.state.grf + offset, bytes);

@@ -38,8 +38,9 @@ typedef struct te_check_host {
   /* Every access from outside to the Xe registers comes to the monitor, and every write to memory to the
    * shadow behind get_undefined and set_undefined. */
   bool sees_all;
-  bool any_undefined;            /* global memory has had an undefined byte */
-  bool has_marker;               /* new memory is filled with the marker of marker.h, and no shadow is kept */
+  bool any_undefined; /* global memory has had an undefined byte */
+  bool in_extension;  /* the op stands for a function of one of OpenCL's extensions, whose rules then hold */
+  bool has_marker;    /* new memory is filled with the marker of marker.h, and no shadow is kept */
   te_config_loads *config_loads; /* shared by all threads */
   void *context;
   /* The allocation that an access starting at `address` is meant for. False if that is not known. */

@@ -6,8 +6,8 @@
 /* From cl_intel_subgroups, cl_intel_subgroup_local_block_io and cl_intel_subgroup_2d_block_io. */
 enum { BLOCK_MULTIPLE = 4, STRICT_BLOCK_MULTIPLE = 16, PORTABLE_PITCH_MULTIPLE = 16 };
 
-static bool follows_extensions(const te_machine *machine) {
-  return machine->settings.rules != TILEEMU_RULES_HW;
+static bool follows_extensions(const te_checker *checker, const te_machine *machine) {
+  return machine->settings.rules != TILEEMU_RULES_HW || checker->host->in_extension;
 }
 
 static bool is_aligned(te_checker *checker, const te_event *event, uint64_t address, uint32_t multiple,
@@ -38,7 +38,7 @@ static void check_lanes(te_checker *checker, const te_event *event) {
 
 static void check_pitch(te_checker *checker, const te_machine *machine, const te_event *event) {
   const uint32_t pitch = event->op->block.surface.pitch;
-  if (pitch % PORTABLE_PITCH_MULTIPLE && follows_extensions(machine) &&
+  if (pitch % PORTABLE_PITCH_MULTIPLE && follows_extensions(checker, machine) &&
       !(event->notes & TE_NOTE_SURFACE_RULE))
     te_log_finding(&checker->log, &(te_finding){TE_FINDING_UNPORTABLE_PITCH, event->op->site,
                                                 .unportable_pitch = {pitch, PORTABLE_PITCH_MULTIPLE}});
@@ -53,7 +53,7 @@ void te_check_alignment(te_checker *checker, const te_machine *machine, const te
   else if (form == TE_FORM_MATRIX && op->matrix.block_io)
     check_block(checker, event, false);
   else if (form == TE_FORM_LANES && op->lanes.shape.block)
-    check_block(checker, event, follows_extensions(machine));
+    check_block(checker, event, follows_extensions(checker, machine));
   else if (form == TE_FORM_LANES)
     check_lanes(checker, event);
 }

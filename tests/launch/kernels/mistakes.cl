@@ -12,7 +12,7 @@ kernel void past_the_end(global float *data) {
 }
 
 kernel void before_the_start(global float *data) {
-  data[ID] = data[WRONG(ID - 1, ID)]; // before_the_start
+  data[ID] = data[WRONG(ID ? ID : -1, ID)]; // before_the_start
 }
 
 kernel void null_pointer(global float *data) {
@@ -43,7 +43,7 @@ kernel void tall_surface(global float *data) {
 }
 
 kernel void long_run(global float *data) {
-  data[ID] = intel_sub_group_block_read2((global uint *)data + WRONG(16, 0)).y; // long_run
+  if (ID < 16) data[ID] = intel_sub_group_block_read2((global uint *)data + WRONG(16, 0)).y; // long_run
 }
 
 kernel void narrow_surface(global float *data) {
@@ -101,7 +101,7 @@ kernel void no_arrival(global float *data) {
 
 kernel void spin_past_a_barrier(global float *data) {
   volatile global float *flag = data;
-  if (ID == WRONG(32, 31)) *flag = 1;
+  if (ID == WRONG(32, 31)) atomic_xchg(flag, 1.0f);
   if (ID >= 16) while (*flag == 0) continue; // spin_past_a_barrier
   barrier(CLK_GLOBAL_MEM_FENCE);
   *flag = 1;
@@ -134,5 +134,5 @@ float descend(global float *data, int depth) {
 }
 
 kernel void endless_recursion(global float *data) {
-  data[ID] = descend(data, ID == 3 ? WRONG(-1, 2) : 2);
+  if (ID == 3) data[0] = descend(data, WRONG(-1, 2));
 }
