@@ -1,4 +1,5 @@
 /* clBuildProgram's options, and tools that run inside programs with habits of their own. */
+#include "kernel/source/extensions.h"
 #include "kernel/source/opencl.h"
 #include "lib/harness.h"
 #include <fcntl.h>
@@ -78,6 +79,16 @@ START_TEST(options_reach_the_source) {
 }
 END_TEST
 
+START_TEST(only_a_pragma_for_a_missing_extension_is_a_warning) {
+  char source[8192] = "";
+  for (const te_opencl_name *extension = te_opencl_extensions; extension->name; extension++)
+    snprintf(source + strlen(source), sizeof source - strlen(source),
+             "#pragma OPENCL EXTENSION %s : enable\n", extension->name);
+  ck_assert(builds(source, "-Werror -cl-std=CL3.0"));
+  ck_assert(!builds("#pragma OPENCL EXTENSION cl_amd_media_ops : enable\n", "-Werror"));
+}
+END_TEST
+
 /* The tool copies its input, says something, and ends as `ending` has it. `wanted` is the error, or NULL. */
 static bool tool_ends(const char *ending, const char *wanted) {
   const char *const arguments[] = {"/bin/sh", "-c", "cat; echo said$LD_PRELOAD >&2; eval \"$0\"", ending,
@@ -146,6 +157,7 @@ END_TEST
 void test_suite(TCase *tests) {
   tcase_add_loop_test(tests, options_become_clangs_words, 0, sizeof option_cases / sizeof *option_cases);
   tcase_add_test(tests, options_reach_the_source);
+  tcase_add_test(tests, only_a_pragma_for_a_missing_extension_is_a_warning);
   tcase_add_loop_test(tests, a_tools_status_is_known_whoever_takes_the_children, 0, 3);
   tcase_add_test(tests, a_tool_needs_no_standard_descriptors_and_gets_no_preload);
   tcase_add_test(tests, threads_run_tools_at_once);

@@ -8,8 +8,12 @@
 #include <sys/stat.h>
 
 /* Kernels test these macros, and are otherwise preprocessed away without a word. */
-static void define_macros(FILE *out, const te_opencl_name *names) {
-  for (; names->name; names++) fprintf(out, "#ifndef %s\n#define %s 1\n#endif\n", names->name, names->name);
+static void announce_extensions(FILE *out) {
+  for (const te_opencl_name *extension = te_opencl_extensions; extension->name; extension++)
+    fprintf(out,
+            "#undef %1$s\n#pragma OPENCL EXTENSION %1$s : begin\n#pragma OPENCL EXTENSION %1$s : "
+            "end\n#define %1$s 1\n",
+            extension->name);
 }
 
 /* What clang or its header defines whatever -cl-ext says. */
@@ -49,7 +53,7 @@ static bool write_header(bool with_intel, te_blob *header) {
   fputs("#line 1 \"<tileemu builtins>\"\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n", out);
   fputs("#undef __OPENCL_VERSION__\n#define __OPENCL_VERSION__ 300\n", out);
   undefine_false_macros(out);
-  define_macros(out, te_opencl_extensions);
+  announce_extensions(out);
   fputs("#if __OPENCL_C_VERSION__ < 200 && !defined(__OPENCL_CPP_VERSION__)\n#undef "
         "cl_ext_float_atomics\n#endif\n",
         out);
@@ -58,20 +62,27 @@ static bool write_header(bool with_intel, te_blob *header) {
   return fclose(out) == 0 && written;
 }
 
-static bool enable(te_words *words, const te_opencl_name *names) {
-  for (; names->name; names++)
-    if (!te_words_add(words, "-Xclang=-cl-ext=+", names->name)) return false;
-  return true;
+/* clang needs these from its start. The others are announced in ours, since clang takes a pragma only
+ * for one that it meets there first. */
+static bool enable_features(te_words *words) {
+  bool added = te_words_add(words, "-Xclang=-cl-ext=",
+                            "+cl_khr_fp16,+cl_khr_fp64,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_"
+                            "atomics,+cl_intel_subgroups");
+  for (const te_opencl_name *feature = te_opencl_features; feature->name; feature++)
+    added &= te_words_add(words, "-Xclang=-cl-ext=+", feature->name);
+  return added;
 }
 
-/* These were warnings in the clang that Intel's compiler is built on. They would outrank the user's -Werror.
- */
-static bool tolerate_old_c(te_words *words, const te_words *options) {
-  static const char *const warnings[] = {"implicit-int", "incompatible-pointer-types", "int-conversion"};
+/* The first three were only warnings in the clang that Intel's compiler is built on. The last is about
+ * extensions that the GPU may have, and that a kernel enables but does not use. All would outrank the user's
+ * -Werror. */
+static bool be_lenient(te_words *words, const te_words *options) {
+  static const char *const warnings[] = {"error=implicit-int", "error=incompatible-pointer-types",
+                                         "error=int-conversion", "pragmas"};
   for (size_t i = 0; i < options->count; i++)
     if (strcmp(options->items[i], "-Werror") == 0) return true;
   for (size_t i = 0; i < TE_COUNT(warnings); i++)
-    if (!te_words_add(words, "-Wno-error=", warnings[i])) return false;
+    if (!te_words_add(words, "-Wno-", warnings[i])) return false;
   return true;
 }
 
@@ -85,14 +96,12 @@ bool te_compile_opencl(const char *path, const te_words *options, FILE *log, te_
       "-Xclang=-cl-ext=+__cl_clang_bitfields,+__cl_clang_function_pointers,+__cl_clang_variadic_functions",
       "-Xclang=-cl-ext=+__cl_clang_non_portable_kernel_param_types,+cl_clang_storage_class_specifiers",
       "-fno-strict-aliasing", "-gline-tables-only", "-fdebug-compilation-dir=.", "-cl-kernel-arg-info",
-      "-Wno-ignored-pragmas", "-Wno-pragmas", "-fno-crash-diagnostics", "-include", "/dev/stdin",
-      "-emit-llvm", "-c", "-o", "-"};
+      "-fno-crash-diagnostics", "-include", "/dev/stdin", "-emit-llvm", "-c", "-o", "-"};
   te_words words = {0};
   te_blob header = {0};
   bool ready = write_header(may_call_intel(path, options), &header);
   for (size_t i = 0; i < TE_COUNT(usual); i++) ready &= te_words_add(&words, "", usual[i]);
-  ready = ready && enable(&words, te_opencl_extensions) && enable(&words, te_opencl_features) &&
-          tolerate_old_c(&words, options);
+  ready = ready && enable_features(&words) && be_lenient(&words, options);
   for (size_t i = 0; i < options->count; i++) ready &= te_words_add(&words, "", options->items[i]);
   ready = ready && te_words_add(&words, path[0] == '-' || path[0] == '@' ? "./" : "", path) &&
           TE_LIST_ADD(words, NULL);
