@@ -34,6 +34,20 @@ test_out_of_bounds_stops_an_unchecked_kernel_and_keeps_its_file() {
   is data.npy old
 }
 
+test_a_read_that_is_partly_outside_gives_the_rest() {
+  cat >k.cl <<'END'
+kernel void k(global uint *out) {
+  out[get_global_id(0)] = 1 + get_global_id(0);
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  const uint block = intel_sub_group_block_read(out + 12), vector = vload4(0, out + 14).y;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  out[get_global_id(0)] = 100 * block + vector;
+}
+END
+  expect 0 tileemu launch k.cl --check --disable out-of-bounds --global 16 --arg out:o.raw:i32:16
+  [ "$(od -An -td4 -j12 -N8 o.raw | xargs)" = "1616 16" ]
+}
+
 test_local_and_private_memory_out_of_bounds() {
   mistake local_overrun out-of-bounds "work-item (31, 0, 0) writes 4 bytes at offset 128 of local 'first'"
   mistake private_overrun out-of-bounds "work-item (4, 0, 0) reads 4 bytes at offset 16 of a private variable"

@@ -15,6 +15,9 @@ kernel void selects(global float *data) {
 kernel void masks(global int *data) { data[I] = 3 + (I < 0) * data[I]; }
 kernel void copies(global int *data) { if (I % 2) data[I] = data[I - 1]; }
 
+kernel void stages(global int *data) { local int room[2]; room[0] = 1; data[I] = room[I % 2]; }
+kernel void stages_too_much(global int *data) { local int room[2]; room[0] = 1; data[I] = room[I % 2] * (I % 2 == 0); }
+
 // As rows of 16 dwords: A, B and C start at rows 0, 8 and 16. `prepare` writes the first `rows` rows of A, but
 // only `depth` dwords of each, and all of B, with zeros beyond that depth.
 void prepare(global int *data, int rows, int depth) {

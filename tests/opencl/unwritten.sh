@@ -32,6 +32,11 @@ test_a_value_that_is_dropped_or_only_copied() {
   blames accumulates copies accumulates
 }
 
+test_local_memory() {
+  blames stages stages
+  blames nobody stages_too_much
+}
+
 test_unused_rows_are_only_mentioned() {
   blames nobody five_rows floats
   has out "first: $((0x3f803f80))"

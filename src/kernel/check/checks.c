@@ -43,7 +43,7 @@ void te_checks_enter_group(te_kernel_checks *checks) {
 void te_checks_leave_group(te_kernel_checks *checks) {
   if (checks->races.order.now == TE_LAST_TIME)
     checks->worker->counts.unchecked |= 1U << TE_KERNEL_GAP_DISTANT_RACES;
-  if (checks->unwritten.suspects.count && !checks->worker->stop.kind) te_try_suspects(checks);
+  if (checks->unwritten.suspects.count) te_try_suspects(checks);
 }
 
 te_noted_access te_note_access(const te_kernel_access *access) {
@@ -65,15 +65,20 @@ static void track_local_writes(te_kernel_checks *checks, const te_kernel_access 
     const uint64_t unwritten = te_shadow_get(&checks->unwritten_local, offset + at, piece);
     reads_written |= unwritten != te_low_bits(piece);
     if (!unwritten) continue;
+    for (uint64_t left = access->site == checks->trial_site ? unwritten : 0; left; left &= left - 1)
+      access->bytes[at + (uint32_t)__builtin_ctzll(left)] = checks->trial_fill;
     const bool is_idle = form.idle.mask & 1;
     reads_unwritten |= form.kind != TE_ITEM_STORE && !is_idle;
     if (form.kind == TE_ITEM_ATOMIC || (form.kind == TE_ITEM_STORE && !is_idle))
       te_checks_need(checks, te_shadow_set(&checks->unwritten_local, offset + at, piece, 0));
   }
-  if (reads_unwritten && !(form.idle.padding && reads_written))
-    te_monitor_report(&checks->worker->monitor, &(te_finding){TE_FINDING_UNWRITTEN_LOCAL, access->site,
-                                                              .related = access->buffer->origin,
-                                                              .unwritten_local = {te_note_access(access)}});
+  if (!reads_unwritten || (form.idle.padding && reads_written) || checks->is_understudy) return;
+  const te_finding finding = {TE_FINDING_UNWRITTEN_LOCAL, access->site, .related = access->buffer->origin,
+                              .unwritten_local = {te_note_access(access)}};
+  if (checks->unwritten.is_off)
+    te_monitor_report(&checks->worker->monitor, &finding);
+  else if (!te_map_get(&checks->unwritten.reported, access->site).number)
+    te_checks_need(checks, te_find_suspect(&checks->unwritten, &finding));
 }
 
 /* Only the components that the source mentions take part in a race. */

@@ -37,7 +37,7 @@ typedef struct te_changes {
   TE_LIST(uint8_t) kept;
 } te_changes;
 
-/* Where one line of a work-group has read the marker. */
+/* A line at which a work-group has read unwritten memory, and where, if that was global. */
 typedef struct te_suspect {
   te_finding finding;
   TE_LIST(uint32_t *) dwords;
@@ -55,6 +55,8 @@ typedef struct te_unwritten {
 struct te_kernel_checks {
   te_worker *worker;
   bool is_understudy; /* it only notes changes */
+  te_site trial_site; /* where the understudy finds `trial_fill` in unwritten local memory */
+  uint8_t trial_fill;
   te_shadow unwritten_local;
   te_races races;
   te_unwritten unwritten;
@@ -69,6 +71,9 @@ void te_check_race(te_kernel_checks *checks, const te_kernel_access *access);
 void te_watch_for_marker(te_kernel_checks *checks, const te_kernel_access *access);
 void te_forget_suspects(te_kernel_checks *checks);
 void te_unwritten_free(te_unwritten *unwritten);
+
+/* unwritten.c. The suspect with that kind and site, which may be a new one. NULL when out of memory. */
+te_suspect *te_find_suspect(te_unwritten *unwritten, const te_finding *finding);
 
 /* unwritten.c. False when out of memory, or past the limit. */
 bool te_keep_bytes(te_changes *changes, uint8_t *bytes, uint64_t size);

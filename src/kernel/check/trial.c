@@ -97,6 +97,10 @@ static void compare(trial *work, const te_changes *tried, uint8_t fill) {
   }
 }
 
+static bool is_local(const te_suspect *suspect) {
+  return suspect->finding.kind == TE_FINDING_UNWRITTEN_LOCAL;
+}
+
 /* Memory is as it was before the work-group, and is left so. False when out of memory. */
 static bool try_fill(trial *work, te_worker *understudy, const te_suspect *suspect, uint8_t fill) {
   const te_worker *worker = work->checks->worker;
@@ -107,7 +111,9 @@ static bool try_fill(trial *work, te_worker *understudy, const te_suspect *suspe
     if (*dword == TE_MARKER && (ready = te_keep_bytes(&filled, (uint8_t *)dword, sizeof *dword)))
       memset(dword, fill, sizeof *dword);
   }
-  if (ready && filled.list.count) {
+  if (ready && (is_local(suspect) || filled.list.count)) {
+    understudy->checks->trial_site = is_local(suspect) ? suspect->finding.site : 0;
+    understudy->checks->trial_fill = fill;
     const te_changes *tried = &understudy->checks->unwritten.changes;
     work->ticks_left = 4 * (worker->ticks - work->checks->unwritten.ticks + 4);
     understudy->watcher = (te_watcher){work, tick};
@@ -160,7 +166,8 @@ static void judge(trial *work, const te_suspect *suspect) {
 
 void te_try_suspects(te_kernel_checks *checks) {
   te_unwritten *unwritten = &checks->unwritten;
-  te_worker *understudy = unwritten->overflowed ? NULL : understudy_of(checks);
+  const bool was_stopped = checks->worker->stop.kind;
+  te_worker *understudy = unwritten->overflowed || was_stopped ? NULL : understudy_of(checks);
   trial work = {.checks = checks};
   te_changes *changes = &unwritten->changes, outcome = {0};
   bool tried = understudy && list_stores(&work);
@@ -173,7 +180,10 @@ void te_try_suspects(te_kernel_checks *checks) {
     if (tried) judge(&work, &unwritten->suspects.items[i]);
   }
   undo(&outcome);
-  if (!tried) checks->worker->counts.unchecked |= 1U << TE_KERNEL_GAP_LARGE_GROUP;
+  for (uint64_t i = 0; !tried && i < unwritten->suspects.count; i++)
+    if (is_local(&unwritten->suspects.items[i]))
+      te_monitor_report(&checks->worker->monitor, &unwritten->suspects.items[i].finding);
+  if (!tried && !was_stopped) checks->worker->counts.unchecked |= 1U << TE_KERNEL_GAP_LARGE_GROUP;
   free(work.stored.items);
   free(outcome.list.items);
   free(outcome.kept.items);

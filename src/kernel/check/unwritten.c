@@ -46,14 +46,14 @@ bool te_keep_bytes(te_changes *changes, uint8_t *bytes, uint64_t size) {
   return true;
 }
 
-static te_suspect *suspect_at(te_unwritten *unwritten, const te_kernel_access *access, const uint8_t *first) {
-  for (uint64_t i = 0; i < unwritten->suspects.count; i++)
-    if (unwritten->suspects.items[i].finding.site == access->site) return &unwritten->suspects.items[i];
-  const te_suspect suspect = {
-      .finding = {TE_FINDING_UNWRITTEN_GLOBAL, access->site, access->buffer->origin,
-                  .unwritten_global = {te_note_access(access), (uint64_t)(first - access->buffer->bytes)}}};
-  return TE_LIST_ADD(unwritten->suspects, suspect) ? &unwritten->suspects.items[unwritten->suspects.count - 1]
-                                                   : NULL;
+te_suspect *te_find_suspect(te_unwritten *unwritten, const te_finding *finding) {
+  for (uint64_t i = 0; i < unwritten->suspects.count; i++) {
+    te_suspect *known = &unwritten->suspects.items[i];
+    if (known->finding.site == finding->site && known->finding.kind == finding->kind) return known;
+  }
+  return TE_LIST_ADD(unwritten->suspects, (te_suspect){.finding = *finding})
+             ? &unwritten->suspects.items[unwritten->suspects.count - 1]
+             : NULL;
 }
 
 /* Any dword occurs in data now and then, so it takes a neighbour too, if it has any. */
@@ -63,7 +63,9 @@ static __attribute__((noinline)) void suspect(te_unwritten *unwritten, const te_
   const bool is_sure =
       size < 8 || (offset >= 4 && dword[-1] == TE_MARKER) || (offset + 8 <= size && dword[1] == TE_MARKER);
   if (!is_sure || te_map_get(&unwritten->reported, access->site).number) return;
-  te_suspect *found = suspect_at(unwritten, access, (uint8_t *)dword);
+  te_suspect *found = te_find_suspect(
+      unwritten, &(te_finding){TE_FINDING_UNWRITTEN_GLOBAL, access->site, access->buffer->origin,
+                               .unwritten_global = {te_note_access(access), offset}});
   unwritten->overflowed |=
       !found || found->dwords.count == MOST_SUSPECT_DWORDS || !TE_LIST_ADD(found->dwords, dword);
 }

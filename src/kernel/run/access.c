@@ -52,6 +52,16 @@ static const te_buffer *find_buffer(const te_work_item *item, te_site site, te_i
   return NULL;
 }
 
+uint8_t *te_read_inside(const te_worker *worker, uint64_t address, uint64_t size, uint8_t *into) {
+  const te_buffer *variable = te_local_find(&worker->dispatch.local_layout, address);
+  const te_buffer *buffer = variable ? variable : te_device_buffer_near(worker->device, address);
+  const uint8_t *bytes =
+      variable ? worker->local + local_offset(worker, variable, variable->declared.address) : buffer->bytes;
+  for (uint64_t i = 0, offset = address - buffer->declared.address; i < size; i++, offset++)
+    into[i] = offset < buffer->size ? bytes[offset] : 0;
+  return into;
+}
+
 bool te_access_for_group(const te_work_item *item, te_site site, te_item_access kind, uint64_t *address,
                          uint64_t size, bool *local) {
   te_worker *worker = item->worker;
@@ -148,7 +158,7 @@ static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t 
   if (buffer && form->is_atomic && address % size)
     stop_at_misaligned_atomic(worker, call_site, buffer, address, size);
   if (worker->stop.kind) te_lane_abort(worker);
-  if (!buffer) return memset(worker->nowhere, 0, size);
+  if (!buffer) return te_read_inside(worker, address, size, worker->nowhere);
   if (te_local_find(&worker->dispatch.local_layout, address)) {
     const uint32_t offset = local_offset(worker, buffer, address);
     if (!log_banks(worker, call_site, offset, size))

@@ -79,6 +79,10 @@ void te_free_access_notes(te_worker *worker);
 bool te_access_for_group(const te_work_item *item, te_site site, te_item_access kind, uint64_t *address,
                          uint64_t size, bool *local);
 
+/* For an access that the checker has let go on: the part that lies in its buffer, among zeros. Returns
+ * `into`. */
+uint8_t *te_read_inside(const te_worker *worker, uint64_t address, uint64_t size, uint8_t *into);
+
 /* Call when a sub-group has stopped. The nth access that each lane has made at a call site counts as one
  * message. */
 void te_count_bank_conflicts(te_worker *worker);

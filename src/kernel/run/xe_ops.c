@@ -135,8 +135,8 @@ bool te_run_block_1d(const te_collective *collective) {
   uint64_t address = te_lane_scalar(collective->lanes, &call_site->operands[0]);
   te_expect_uniform(collective, 0, 1);
   if (!te_access_for_group(collective->lanes, call_site->site, kind, &address, bytes, &local)) {
-    for (uint32_t i = 0; i < collective->count; i++)
-      memset(collective->lanes[i].frame + data->offset, 0, data->bytes);
+    if (reads && !worker->stop.kind)
+      te_deliver_image(collective, te_read_inside(worker, address, bytes, worker->nowhere), bytes);
     return !worker->stop.kind;
   }
   te_op op = {.opcode = call_site->opcode,

@@ -108,15 +108,9 @@ static cl_int compile(build *work, const char *text, const te_cl_headers *header
   return status;
 }
 
-static bool read_module(void *context, te_error *error) {
-  cl_program program = context;
-  return te_kernel_program_open(&program->module, &te_cl.device, program->name, program->bitcode.bytes,
-                                program->bitcode.size, error);
-}
-
 static bool make_executable(build *work) {
   work->is_our_lack = true;
-  return te_cl_use_llvm(work->program, read_module, work->program, &work->error);
+  return te_cl_open_module(work->program, &work->error);
 }
 
 cl_int te_clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
@@ -181,13 +175,27 @@ static bool wants_library(const char *options) {
   return options && strstr(options, "-create-library");
 }
 
+static bool are_linker_options(const char *options) {
+  static const char *const own[] = {"-create-library", "-enable-link-options"};
+  char *rest = strdup(options ? options : "");
+  te_words words = {0};
+  te_error ignored;
+  for (size_t i = 0; rest && i < TE_COUNT(own); i++)
+    for (char *at; (at = strstr(rest, own[i]));) memset(at, ' ', strlen(own[i]));
+  const bool are_known = te_parse_build_options(rest, &words, &ignored);
+  te_words_free(&words);
+  free(rest);
+  return are_known;
+}
+
 cl_program te_clLinkProgram(cl_context context, cl_uint count, const cl_device_id *devices,
                             const char *options, cl_uint part_count, const cl_program *parts,
                             notify_fn notify, void *data, cl_int *out) {
   TE_CL_LOCKED;
   const request asked = {count, devices, options, notify, data};
   cl_int status = te_cl_is(context, TE_CL_CONTEXT) ? check_request(&asked) : CL_INVALID_CONTEXT;
-  if (!status) status = check_parts(part_count, parts);
+  if (!status)
+    status = are_linker_options(options) ? check_parts(part_count, parts) : CL_INVALID_LINKER_OPTIONS;
   if (status) return te_cl_result(NULL, status, out);
   build work;
   te_blob *modules = calloc(part_count, sizeof *modules);

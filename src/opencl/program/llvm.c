@@ -56,6 +56,16 @@ bool te_cl_use_llvm(cl_program program, bool (*work)(void *context, te_error *er
                : task.succeeded;
 }
 
+static bool read_module(void *context, te_error *error) {
+  cl_program program = context;
+  return te_kernel_program_open(&program->module, &te_cl.device, program->name, program->bitcode.bytes,
+                                program->bitcode.size, error);
+}
+
+bool te_cl_open_module(cl_program program, te_error *error) {
+  return te_cl_use_llvm(program, read_module, program, error);
+}
+
 static bool compile(void *kernel, te_error *error) {
   return te_kernel_compile(kernel, error);
 }

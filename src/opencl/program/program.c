@@ -82,11 +82,14 @@ cl_program te_clCreateProgramWithIL(cl_context context, const void *il, size_t s
   return finish(program, program ? take_il(program, il, size, CL_INVALID_VALUE) : CL_OUT_OF_HOST_MEMORY, out);
 }
 
-/* Intel's driver takes SPIR-V here too. A binary that is turned down may only be an old one from a cache. */
+/* Intel's driver takes SPIR-V here too, and needs no build for an executable. A binary that is turned down
+ * may only be an old one from a cache. */
 static cl_int take_binary(cl_program program, const uint8_t *binary, size_t size) {
   te_error error;
   if (te_is_spirv(binary, size)) return take_il(program, binary, size, CL_INVALID_BINARY);
   const cl_int status = te_cl_read_binary(program, binary, size, &error);
+  if (!status && program->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE && te_cl_open_module(program, &error))
+    program->status = CL_BUILD_SUCCESS;
   if (status == CL_INVALID_BINARY)
     te_cl_report_trouble(program->object.context, TE_GPU_FAILED_BUILD, error.message);
   return status;

@@ -87,6 +87,9 @@ bool te_cl_compile_source(cl_program program, const te_words *options, const te_
 bool te_cl_use_llvm(cl_program program, bool (*work)(void *context, te_error *error), void *context,
                     te_error *error);
 
+/* llvm.c. Reads the bitcode. */
+bool te_cl_open_module(cl_program program, te_error *error);
+
 /* llvm.c. Compiles the kernel, the first time. False if it is refused. */
 bool te_cl_compile_kernel(cl_kernel kernel);
 

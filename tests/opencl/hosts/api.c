@@ -195,6 +195,8 @@ static void linking(void) {
   IS(status, CL_INVALID_PROGRAM_EXECUTABLE);
   clLinkProgram(context, 0, NULL, NULL, 2, (cl_program[]){parts[1], parts[1]}, NULL, NULL, &status);
   IS(status, CL_LINK_PROGRAM_FAILURE);
+  clLinkProgram(context, 0, NULL, "-no-such", 2, parts, NULL, NULL, &status);
+  IS(status, CL_INVALID_LINKER_OPTIONS);
   cl_program linked = clLinkProgram(context, 0, NULL, NULL, 2, parts, NULL, NULL, &status),
              loaded = built(through_binary(linked, 0));
   cl_mem buffer = counting(1);
