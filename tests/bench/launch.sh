@@ -55,7 +55,7 @@ compare() {
   tileemu asm gemm.tasm -o gemm.bin
   rm -f ./*.times
   for _ in 1 2 3 4 5; do
-    tileemu launch "$KERNELS/gemm.cl" --kernel "$1" --global $((SIZE / $3)),$((SIZE / 8 / $2)) --quiet --json kernel.json \
+    tileemu launch "$KERNELS/gemm.cl" --kernel "$1" --threads 1 --global $((SIZE / $3)),$((SIZE / 8 / $2)) --quiet --json kernel.json \
       --arg in:a.npy --arg in:b.npy --arg out:kernel.raw:f32:${SIZE}x$SIZE --arg i32:$SIZE --arg i32:$SIZE --arg i32:$SIZE
     jq .launch.run_seconds kernel.json >>kernel.times
     jq .launch.compile_seconds kernel.json >>compile.times

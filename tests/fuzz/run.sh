@@ -46,7 +46,7 @@ visa)
     'lsc_load_block2d.ugm.ca.ca (M1, 1) $0:d16.1x16x16nt flat[$3+(0,-1)]' \
     'lsc_store_block2d.ugm (M1, 1) flat[$3,63,7,$2.4,0,0] $0:d32.16x8nn' >ops
   ;;
-session) set -- "$@" -close_fd_mask=2 ;;
+session | gpu_session) set -- "$@" -close_fd_mask=2 ;;
 commands)
   for end in '' ' '; do
     printf '%s\n' 'break nan' 'watch tmm0[0,1]' 'watch r16' 'watch [c]' continue 'step 3' 'print tmm2 bf16' 'print r8 bf16' \

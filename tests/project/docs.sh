@@ -8,6 +8,7 @@
 
 need_what_it_uses() {
   if grep -qE 'tileemu (exec|scan|-spr)|-mamx' "$1"; then need_feature ZYDIS; fi
+  if grep -q -e -lOpenCL "$1"; then need_feature OPENCL && need clinfo; fi
   if grep -q 'tileemu launch' "$1"; then need_feature LLVM; fi
   if grep -q '\.mlir' "$1"; then need_feature MLIR; fi
   if grep -q 'tileemu view' "$1"; then need_feature SDL; fi
@@ -23,7 +24,7 @@ stand_in_for_an_install() {
   printf '%s\n' 'Name: tileemu' 'Description: uninstalled' 'Version: 0' "includedir=$TOP_SRCDIR/include" \
     'Cflags: -I${includedir}' "Libs: -L$TOP_BUILDDIR/.libs -Wl,-rpath,$TOP_BUILDDIR/.libs -ltileemu -pthread" >pkgconfig/tileemu.pc
   # A program that links a sanitized library needs the same compiler and flags.
-  printf '#!/bin/sh\nPATH="%s"\ncase "$*" in *-ltileemu*) exec %s %s "$@" ;; esac\nexec cc "$@"\n' \
+  printf '#!/bin/sh\nPATH="%s"\ncase "$*" in *-ltileemu* | *-lOpenCL*) exec %s %s "$@" ;; esac\nexec cc "$@"\n' \
     "$PATH" "$CC" "${BUILD_CFLAGS:-}" >bin/cc
   chmod +x bin/*
   export PATH=$PWD/bin:$PATH PKG_CONFIG_PATH=$PWD/pkgconfig

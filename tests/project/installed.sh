@@ -30,6 +30,8 @@ echo 'kernel void count(global uchar *out) { out[get_global_id(0)] = 97 + get_su
 tileemu launch -q count.cl --global 16 --local 16 --arg out:letters.raw:u8:16
 test "$(cat letters.raw)" = abcdefghijklmnop
 
+tileemu exec -q --target bmg -- clinfo -l | grep Battlemage >/dev/null
+
 test -s "$1/share/man/man1/tileemu.1"
 test -s "$1/share/bash-completion/completions/tileemu"
 for page in $(grep -o '(docs/[a-z.-]*)' "$1/share/doc/tileemu/README.md" | tr -d '()'); do

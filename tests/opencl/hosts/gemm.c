@@ -1,7 +1,9 @@
 /* gemm FILE KERNEL M N K ROWS COLUMNS: a GEMM of gemm.cl in bf16, whose sub-groups each make ROWS x COLUMNS
- * of C. It is checked against sums of integers, and its launch is timed. */
+ * of C. It is checked against sums of integers, and its launch is timed. With SAVE_FACTORS set, A and B are
+ * saved. */
 #include "host.h"
 #include <stdint.h>
+#include <sys/resource.h>
 #include <time.h>
 
 static int value(int seed, size_t index) {
@@ -17,6 +19,8 @@ static cl_mem matrix(int seed, size_t count) {
     const float number = (float)value(seed, i);
     memcpy(&halves[i], (const char *)&number + 2, 2);
   }
+  FILE *file = getenv("SAVE_FACTORS") ? fopen(seed == 1 ? "1.raw" : "2.raw", "wb") : NULL;
+  if (file) IS(fwrite(halves, 2, count, file) == count && fclose(file) == 0, 1);
   OK(clEnqueueUnmapMemObject(queue, buffer, halves, 0, NULL, NULL));
   return buffer;
 }
@@ -35,7 +39,8 @@ int main(int argc, char **argv) {
   pass(kernel, 1, matrix(2, k * n));
   pass(kernel, 2, c);
   for (cl_uint i = 0; i < 3; i++) OK(clSetKernelArg(kernel, 3 + i, sizeof(int), &(int){(int)sizes[i]}));
-  OK(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, 0, NULL, NULL)); /* compiles it */
+  OK(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, 0, NULL,
+                              NULL)); /* tileemu compiles it now */
   struct timespec start, end;
   clock_gettime(CLOCK_MONOTONIC, &start);
   OK(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, global, local, 0, NULL, NULL));
@@ -49,7 +54,10 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < k; i++) sum += value(1, at / n * k + i) * value(2, i * n + at % n);
     IS(found[at], sum);
   }
-  printf("correct in %.4f s\n",
-         (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec));
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  printf("correct in %.4f s, with %ld MiB\n",
+         (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec),
+         usage.ru_maxrss / 1024);
   return 0;
 }

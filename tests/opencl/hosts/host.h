@@ -22,7 +22,7 @@ static inline void check_value(long long found, long long wanted, const char *te
 
 static inline void open_device(void) {
   OK(clGetPlatformIDs(1, &platform, NULL));
-  OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &device, NULL));
+  OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
   context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
   OK(status);
   queue = clCreateCommandQueueWithProperties(context, device, NULL, &status);
