@@ -21,9 +21,10 @@ void te_progress_update(te_progress *progress, uint64_t done, const char *unit, 
   progress->visible = true;
   fprintf(stderr, "\r\033[K%" PRIu64 " %s in %.0f s", done, unit, now - progress->start);
   if (fraction >= 0) fprintf(stderr, ", %.0f%% done", 100 * fraction);
+  fflush(stderr);
 }
 
 void te_progress_clear(te_progress *progress) {
-  if (progress->visible) fputs("\r\033[K", stderr);
+  if (progress->visible && fputs("\r\033[K", stderr) != EOF) fflush(stderr);
   progress->visible = false;
 }

@@ -124,6 +124,7 @@ int te_exec_gpu(const te_options *options, const bool must_run[TE_OPCODE_LIMIT])
   run.settings.registers = usual.registers;
   if (!options->overrides.has_rules) run.settings.rules = usual.rules;
   te_hold_closed_streams();
+  setvbuf(stderr, NULL, _IOLBF, 0); /* the program writes there too, and must not split a line */
   te_child child = {.witness_path = te_find_witness(&error)};
   int status = child.witness_path && prepare(&run, &error) ? start(&run, &child, &error) : TE_EXIT_EMULATOR,
       wait_status = 0;
