@@ -204,8 +204,6 @@ static bool suits_target(const te_exec_request *request, te_error *error) {
                    "--xcr0, --avx512, "
                    "--feature, --host and --gdb. To step through kernels, use --record and debug",
                    target->name);
-  if (target->xe && options->profile)
-    return TE_FAIL(error, "--profile: profile a recording of GPU kernels, with run");
   if (!target->xe && (options->lanes || options->threads || options->overrides.has_rules))
     return TE_FAIL(error, "--lanes, --threads and --rules are for the GPU targets, and %s is a CPU",
                    target->name);

@@ -36,6 +36,7 @@ static bool start(te_launch *launch, bool has_kernels, te_error *error) {
                         &options->suppressions,
                         .log = stderr,
                         .lanes = options->lanes,
+                        .profile = options->profile,
                         .trusts_only_elements = launch->request->language == TE_LANGUAGE_MLIR};
   if (options->record) {
     launch->recording =

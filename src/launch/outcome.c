@@ -2,6 +2,8 @@
 #include "command/process.h"
 #include "launch/launch.h"
 #include "report/kernel_summary.h"
+#include "report/profile/forms.h"
+#include "results/profiler.h"
 #include <string.h>
 
 /* The caller frees `conflicts`. They are left out when memory is short. */
@@ -32,6 +34,16 @@ static bool save_json(const te_summary *summary, const te_kernel_summary *kernel
   return TE_FAIL(error, "%s: out of memory", path);
 }
 
+static bool report_profile(const te_launch *launch, const te_summary *summary, FILE *out, te_error *error) {
+  const char *path = launch->request->options.profile_out;
+  te_output callgrind = {0};
+  te_stop_profiler(&launch->worker->monitor, &launch->worker->machine);
+  const bool reported = (!path || te_output_open(&callgrind, path, error)) &&
+                        te_report_profile(out, summary, &callgrind, launch->request->path, error);
+  te_output_discard(&callgrind);
+  return reported;
+}
+
 /* A finding that has stopped the program comes last, and cannot be suppressed. */
 static void print_problems(te_worker *worker) {
   const bool by_finding = worker->stop.kind == TE_STOP_FINDING;
@@ -46,12 +58,14 @@ static void print_problems(te_worker *worker) {
 te_exit te_report_outcome(te_launch *launch, FILE *out) {
   const te_options *options = &launch->request->options;
   te_worker *worker = launch->worker;
-  const te_summary summary = {worker->machine.settings, &worker->results.stats, .results = &worker->results};
+  const te_summary summary = {worker->machine.settings, &worker->results.stats, .results = &worker->results,
+                              .profile = worker->profile};
   const te_kernel_summary kernels = summarize_kernels(launch);
   print_problems(worker);
   te_print_kernel_gaps(stderr, &worker->counts);
   const bool json_is_output = options->json && strcmp(options->json, "-") == 0;
-  if (json_is_output) out = stderr;
+  if (json_is_output || (options->profile_out && te_means_standard_output(options->profile_out)))
+    out = stderr;
   if (!options->quiet && (!worker->stop.kind || worker->stop.kind == TE_STOP_INTERRUPTED)) {
     te_print_summary(out, &summary);
     if (worker->counts.launches) te_print_kernel_summary(out, &kernels);
@@ -61,6 +75,7 @@ te_exit te_report_outcome(te_launch *launch, FILE *out) {
   te_exit status = worker->stop.kind == TE_STOP_NO_MEMORY ? TE_EXIT_USAGE
                    : failed                               ? TE_EXIT_FAILED
                                                           : TE_EXIT_OK;
+  if (worker->profile && !report_profile(launch, &summary, out, &error)) status = te_complain(&error);
   if (options->json && !save_json(&summary, &kernels, options->json, &error)) status = te_complain(&error);
   if (launch->recording && !te_recording_finish(launch->recording, &error)) status = te_complain(&error);
   launch->recording = NULL;

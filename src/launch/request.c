@@ -107,7 +107,8 @@ static const te_command_line command_line = {
                 "      --arg in:A.npy --arg in:B.npy --arg out:C.npy:f32:32x64 --arg i32:48\n"
                 "  tileemu launch --check --record gemm.bin gemm.mlir | FileCheck gemm.mlir\n",
     .groups = TE_OPTIONS_TARGET | TE_OPTIONS_BACKEND | TE_OPTIONS_NUMERICS | TE_OPTIONS_RULES |
-              TE_OPTIONS_JSON | TE_OPTIONS_CHECK | TE_OPTIONS_RECORD | TE_OPTIONS_QUIET | TE_OPTIONS_KERNELS,
+              TE_OPTIONS_JSON | TE_OPTIONS_CHECK | TE_OPTIONS_RECORD | TE_OPTIONS_QUIET | TE_OPTIONS_KERNELS |
+              TE_OPTIONS_PROFILE | TE_OPTIONS_PROFILE_OUT,
     .options = options,
     .min_operands = 1,
     .max_operands = 1};

@@ -39,6 +39,7 @@ static void start_once(void) {
                         &options->suppressions,
                         open_memstream(&log_text.bytes, &log_text.size),
                         .lanes = options->lanes,
+                        .profile = options->profile,
                         .has_marker =
                             options->check && !(options->suppressions.disabled >> TE_CODE_UNINITIALIZED & 1)};
   if (device->settings.backend == TILEEMU_BACKEND_AUTO) device->settings.backend = te_backend_best();

@@ -18,7 +18,7 @@ compare() {
 
 # int8 LABEL EDITS: the measured int8 kernel, as a binary trace.
 int8() {
-  sed "$2" "$TOP_SRCDIR/tests/profile/kernels/beyond_l2.tasm" | tileemu asm - -o trace.bin
+  sed "$2" "$TOP_SRCDIR/tests/profile/measured/beyond_l2.tasm" | tileemu asm - -o trace.bin
   compare "run, int8 $1" run trace.bin
 }
 

@@ -1,10 +1,10 @@
 # Sourced by the test and the benchmark that hold the model against published measurements.
 
-# model KERNEL NAME=VALUE...: the cycles and multiplies of a trace in kernels/, with those constants.
+# model KERNEL NAME=VALUE...: the cycles and multiplies of a trace in measured/, with those constants.
 model() {
   local setting edits=()
   for setting in "${@:2}"; do edits+=(-e "s/^\.const ${setting%%=*} = .*/.const ${setting%%=*} = ${setting#*=}/"); done
-  sed "${edits[@]}" "$TOP_SRCDIR/tests/profile/kernels/$1.tasm" | tileemu run --quiet --profile --json - - 2>/dev/null |
+  sed "${edits[@]}" "$TOP_SRCDIR/tests/profile/measured/$1.tasm" | tileemu run --quiet --profile --json - - 2>/dev/null |
     jq -er '"\(.profile.estimated_cycles) \(.amx.multiplies)"'
 }
 

@@ -177,7 +177,7 @@ test_lines_and_functions_add_up() {
 test_places_past_the_table_share_a_row() {
   yes 'tileloadd tmm0, [a], 64' | head -n 17000 | trace
   json report.json '.profile.lines | length == 16384 and (map(.instructions) | add) == 17002 and any(.function == "(others)")'
-  has out '(others) is all that came after the first 16,383 places'
+  has out '(others) is all that ran after'
 }
 
 test_the_model_is_near_the_smaller_measured_kernels() {

@@ -29,8 +29,9 @@ static bool create_session(te_gpu_run *run, te_error *error) {
   if (file >= 0) close(file);
   if (session == MAP_FAILED) return cannot_write(path, cause, error);
   const te_options *options = run->options;
-  session->options = (te_gpu_options){run->settings,  options->lanes,          options->threads,
-                                      options->check, options->record != NULL, options->suppressions};
+  session->options =
+      (te_gpu_options){run->settings,           options->lanes,        options->threads, options->check,
+                       options->record != NULL, options->suppressions, options->profile};
   te_init_shared_mutex(&session->lock);
   run->session = session;
   return true;
@@ -60,10 +61,12 @@ static bool prepare(te_gpu_run *run, te_error *error) {
     return TE_FAIL(error, "tileemu: this build has no OpenCL driver; install llvm-22-dev and clang-22, or "
                           "those of 19 to 21, and "
                           "opencl-c-headers, then build tileemu again");
-  const bool ready = (run->folder = te_make_folder(error)) && create_session(run, error) &&
-                     register_driver(run, driver, error) &&
-                     (!options->json || te_output_open(&run->json, options->json, error)) &&
-                     (!options->record || te_output_open(&trial, options->record, error));
+  const bool ready =
+      (run->folder = te_make_folder(error)) && create_session(run, error) &&
+      register_driver(run, driver, error) &&
+      (!options->json || te_output_open(&run->json, options->json, error)) &&
+      (!options->profile_out || te_output_open(&run->callgrind, options->profile_out, error)) &&
+      (!options->record || te_output_open(&trial, options->record, error));
   te_output_discard(&trial);
   free(driver);
   run->sources.trace_path = "";
@@ -107,7 +110,7 @@ static int start(te_gpu_run *run, te_child *child, te_error *error) {
   te_claim_input(path ? path : operands[0], NULL);
   te_claim_input("-", NULL);
   child->doorbell = &run->session->doorbell;
-  child->keeps_output = run->options->json && te_means_standard_output(run->options->json);
+  child->keeps_output = run->json.stream == stdout || run->callgrind.stream == stdout;
   const int status =
       !te_claims_agree(error)
           ? TE_EXIT_USAGE
@@ -139,6 +142,7 @@ int te_exec_gpu(const te_options *options, const bool must_run[TE_OPCODE_LIMIT])
     te_complain(&error);
   }
   te_output_discard(&run.json);
+  te_output_discard(&run.callgrind);
   te_source_text_free(&run.sources);
   te_remove_folder(run.folder);
   free(child.witness_path);

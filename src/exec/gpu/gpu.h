@@ -14,7 +14,7 @@ typedef struct te_gpu_run {
   te_settings settings;
   char *folder;
   te_gpu_session *session;
-  te_output json;
+  te_output json, callgrind;
   te_source_text sources;
   te_progress progress;
   uint32_t notes_printed;

@@ -3,6 +3,7 @@
 #include "exec/gpu/gpu.h"
 #include "exec/shared/status.h"
 #include "report/kernel_summary.h"
+#include "report/profile/forms.h"
 #include "text/print.h"
 #include <inttypes.h>
 #include <sys/wait.h>
@@ -19,6 +20,7 @@ typedef struct totals {
   te_gpu_note notes[TE_GPU_NOTES + TE_GPU_RUNNING];
   te_gpu_kernel kernels[TE_GPU_KERNELS];
   te_conflict_site conflicts[TE_GPU_NOTES];
+  te_profile profile;
 } totals;
 
 static int compare_numbers(uint64_t x, uint64_t y) {
@@ -54,6 +56,20 @@ static void gather_notes(te_gpu_run *run, totals *all) {
       te_print_note(run, &all->notes[all->note_count++]);
 }
 
+static bool gather_profile(const te_gpu_session *session, totals *all) {
+  for (uint32_t i = 0; i < session->line_count && i < TE_GPU_LINES; i++) {
+    te_gpu_line line = session->lines[i];
+    TE_TERMINATE(line.place.file);
+    TE_TERMINATE(line.place.function);
+    const te_site site = i < TE_GPU_LINES - 1
+                             ? te_sites_intern(&all->results.sites, te_place_location(&line.place))
+                             : TE_OTHER_SITES;
+    if (!site) return false;
+    te_site_costs_add(te_profile_row(&all->profile, site), &line.sums);
+  }
+  return true;
+}
+
 static bool gather(te_gpu_run *run, totals *all) {
   const te_gpu_session *session = run->session;
   static const te_findings none;
@@ -70,7 +86,7 @@ static bool gather(te_gpu_run *run, totals *all) {
     TE_TERMINATE(all->kernels[all->kernel_count].title);
   }
   qsort(all->kernels, all->kernel_count, sizeof *all->kernels, by_work);
-  return te_results_merge(&all->results, &session->stats, &none, NULL);
+  return te_results_merge(&all->results, &session->stats, &none, NULL) && gather_profile(session, all);
 }
 
 static void print_kernels(const totals *all) {
@@ -148,7 +164,8 @@ static int report_totals(te_gpu_run *run, const totals *all, int wait_status) {
   const te_gpu_session *session = run->session;
   const te_options *options = run->options;
   const bool completed = !all->failures && !all->unfinished;
-  const te_summary summary = {run->settings, &all->results.stats, .results = &all->results};
+  const te_summary summary = {run->settings, &all->results.stats, .results = &all->results,
+                              .profile = options->profile ? &all->profile : NULL};
   const te_kernel_summary kernels = {&all->counts,
                                      all->conflicts,
                                      all->conflict_count,
@@ -170,8 +187,13 @@ static int report_totals(te_gpu_run *run, const totals *all, int wait_status) {
   int status = !check_must_run(run, all)                             ? TE_EXIT_EMULATOR
                : !completed || (options->check && all->has_findings) ? TE_EXIT_FAILED
                                                                      : TE_EXIT_OK;
-  if (!options->json) return status;
   te_error error;
+  if (options->profile &&
+      !te_report_profile(stderr, &summary, &run->callgrind, options->operands[0], &error)) {
+    te_complain(&error);
+    status = TE_EXIT_EMULATOR;
+  }
+  if (!options->json) return status;
   json_t *report = te_summary_json(&summary);
   json_object_set_new(report, "launch", te_kernel_summary_json(&kernels));
   if (save_json(run, all, report, wait_status, &error)) return status;

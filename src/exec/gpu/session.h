@@ -4,6 +4,7 @@
 #ifndef TE_EXEC_GPU_SESSION_H
 #define TE_EXEC_GPU_SESSION_H
 
+#include "observe/profile/profile.h"
 #include "observe/stats.h"
 #include "results/kernel_counts.h"
 #include "results/suppressions.h"
@@ -17,6 +18,7 @@
 enum {
   TE_GPU_NOTES = 1024,
   TE_GPU_KERNELS = 4096,
+  TE_GPU_LINES = 1024,
   TE_GPU_RUNNING = 256,
   TE_GPU_BUFFERS = 256,
   TE_GPU_TITLE_BYTES = 128
@@ -26,6 +28,7 @@ typedef struct te_gpu_options {
   te_settings settings;
   uint32_t lanes, threads, check, record;
   te_suppressions suppressions;
+  uint32_t profile;
 } te_gpu_options;
 
 typedef enum te_gpu_note_kind {
@@ -57,6 +60,12 @@ typedef struct te_gpu_kernel {
   char title[TE_GPU_TITLE_BYTES];
 } te_gpu_kernel;
 
+/* A source line of the profile. The site of its costs is a hash of its place. */
+typedef struct te_gpu_line {
+  te_gpu_place place;
+  te_site_costs sums;
+} te_gpu_line;
+
 /* Where a running kernel was last seen. */
 typedef struct te_gpu_position {
   _Atomic int32_t process; /* 0 if the slot is free */
@@ -87,10 +96,11 @@ typedef struct te_gpu_session {
   te_stats stats;
   te_kernel_counts counts;
   _Atomic uint32_t note_count;
-  uint32_t kernel_count, buffer_count;
+  uint32_t kernel_count, line_count, buffer_count;
   te_gpu_position running[TE_GPU_RUNNING];
   te_gpu_buffer buffers[TE_GPU_BUFFERS];
   te_gpu_kernel kernels[TE_GPU_KERNELS]; /* the last takes all that do not fit */
+  te_gpu_line lines[TE_GPU_LINES];       /* likewise */
   te_gpu_note notes[TE_GPU_NOTES];
 } te_gpu_session;
 

@@ -125,15 +125,6 @@ static bool save_json(te_parent *parent, const te_function_counts *functions, in
   return te_output_commit(&parent->json, error);
 }
 
-static bool report_profile(te_parent *parent, te_error *error) {
-  const te_options *options = &parent->request->options;
-  const te_summary summary = summary_of(parent);
-  if (!te_print_profile(stderr, &summary) ||
-      (options->profile_out && !te_print_callgrind(parent->callgrind.stream, &summary, options->operands[0])))
-    return TE_FAIL(error, "tileemu: out of memory");
-  return !options->profile_out || te_output_commit(&parent->callgrind, error);
-}
-
 static bool is_crash(int number) {
   return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGSYS;
 }
@@ -181,8 +172,10 @@ static int print_verdicts(const te_parent *parent, const te_function_counts *fun
 static int report_totals(te_parent *parent, const te_function_counts *functions, int wait_status) {
   const te_exec_request *request = parent->request;
   const int status = print_verdicts(parent, functions, wait_status);
+  const te_summary summary = summary_of(parent);
   te_error error;
-  if ((!parent->profile || report_profile(parent, &error)) &&
+  if ((!parent->profile ||
+       te_report_profile(stderr, &summary, &parent->callgrind, request->options.operands[0], &error)) &&
       (!request->options.json || save_json(parent, functions, wait_status, &error)) &&
       (!request->mix || te_save_mix(parent, &error)))
     return status;

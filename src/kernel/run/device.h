@@ -20,7 +20,8 @@ typedef struct te_device {
   uint32_t lanes;            /* of the kernels that require no size of sub-group; 0 is TE_SUBGROUP_SIZE */
   bool has_marker;           /* the owner fills new buffers with it */
   bool trusts_only_elements; /* the alignment that IR claims for a vector means nothing, as in MLIR's */
-  te_record_sink recording;  /* is told of buffers, if it has `put` */
+  bool profile;
+  te_record_sink recording; /* is told of buffers, if it has `put` */
 
   te_sites sites;
   /* What kernels may access. But for hidden buffers, addresses are the host's own, since the host half of a

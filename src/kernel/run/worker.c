@@ -1,6 +1,7 @@
 /* Sets a worker up, runs its ops, and keeps the reason why it has stopped. */
 #include "kernel/check/checks.h"
 #include "kernel/run/hooks.h"
+#include "results/profiler.h"
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -35,7 +36,11 @@ te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink reco
                                         .log = te_results_log(&worker->results),
                                         .check = device->check ? &worker->check_host : NULL,
                                         .recording = recording});
-  if (!device->check || (worker->checks = te_checks_create(worker))) return worker;
+  if (device->profile) worker->profile = calloc(1, sizeof *worker->profile);
+  if ((!device->profile ||
+       (worker->profile && te_start_profiler(&worker->monitor, &worker->machine, worker->profile))) &&
+      (!device->check || (worker->checks = te_checks_create(worker))))
+    return worker;
   te_worker_destroy(worker);
   return NULL;
 }
@@ -43,6 +48,8 @@ te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink reco
 /* NOLINTNEXTLINE(misc-no-recursion): the checks' own worker has no other */
 void te_worker_destroy(te_worker *worker) {
   if (!worker) return;
+  te_stop_profiler(&worker->monitor, &worker->machine);
+  free(worker->profile);
   te_free_stacks(&worker->stacks);
   te_free_access_notes(worker);
   te_results_free(&worker->results);
@@ -60,6 +67,7 @@ void te_worker_use_ledger(te_worker *worker, te_ledger *ledger, uint32_t number)
 bool te_worker_absorb(te_worker *worker, const te_worker *other) {
   bool added = te_results_merge(&worker->results, &other->results.stats, &other->results.findings, NULL);
   te_kernel_counts_add(&worker->counts, &other->counts);
+  if (worker->profile) te_profile_add(worker->profile, other->profile);
   for (uint64_t i = 0; i < other->conflicts_by_site.capacity; i++) {
     te_map_slot slot = other->conflicts_by_site.slots[i];
     if (!slot.value.number) continue;
@@ -74,6 +82,7 @@ void te_worker_forget(te_worker *worker) {
   worker->results.findings.count = 0;
   worker->results.findings.dropped = 0;
   worker->counts = (te_kernel_counts){0};
+  if (worker->profile) te_profile_clear(worker->profile);
   te_map_free(&worker->conflicts_by_site);
 }
 

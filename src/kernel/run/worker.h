@@ -103,6 +103,7 @@ struct te_worker {
   te_machine machine;
   te_results results; /* of all its runs, as are the counts; the sites are the device's */
   te_kernel_counts counts;
+  te_profile *profile;      /* NULL unless the device profiles */
   te_map conflicts_by_site; /* of banks */
   te_stop stop;             /* of the last run */
   te_site current_site;     /* the last that the program is known to have passed */

@@ -23,6 +23,10 @@ te_site_costs *te_profile_row(te_profile *profile, te_site site) {
   return others;
 }
 
+void te_profile_clear(te_profile *profile) {
+  memset(profile, 0, offsetof(te_profile, rows) + profile->count * sizeof *profile->rows);
+}
+
 void te_site_costs_add(te_site_costs *total, const te_site_costs *part) {
   enum { SUMS = sizeof(te_costs) / sizeof(uint64_t) };
   uint64_t sums[SUMS], added[SUMS];

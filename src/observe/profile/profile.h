@@ -88,7 +88,10 @@ te_site_costs *te_profile_row(te_profile *profile, te_site site);
 /* Adds another profile with the same sites. `part` may hold any bytes. */
 void te_profile_add(te_profile *total, const te_profile *part);
 
-/* The same for one row; the site stays. */
+/* It touches only the rows that were used. */
+void te_profile_clear(te_profile *profile);
+
+/* Adds up one row; the site stays. */
 void te_site_costs_add(te_site_costs *total, const te_site_costs *part);
 
 static inline void te_note_waste(te_site_costs *row, te_advice_code code, te_waste waste,

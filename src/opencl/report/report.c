@@ -176,6 +176,23 @@ static void add_counts(te_gpu_session *session, const te_kernel *kernel, const t
   te_kernel_counts_add(&session->counts, &worker->counts);
 }
 
+static void add_profile(te_gpu_session *session, const te_worker *worker) {
+  const te_profile *profile = worker->profile;
+  for (const te_site_costs *row = profile->rows; row < profile->rows + profile->count; row++) {
+    const te_location where = te_scene_locate(&worker->results.scene, row->site);
+    const uint64_t key = hash_text(hash_text(where.line, where.file), where.function);
+    uint32_t i = 0;
+    while (i < session->line_count && i < TE_GPU_LINES - 1 && session->lines[i].sums.site != key) i++;
+    te_gpu_line *line = &session->lines[i];
+    if (i == session->line_count) {
+      set_place(&line->place, where);
+      line->sums.site = key;
+      session->line_count++;
+    }
+    te_site_costs_add(&line->sums, row);
+  }
+}
+
 /* Messages name addresses by their buffers, but a variable has no name to go by. */
 static te_guest named_buffers(void) {
   const te_guest *memory = &te_cl.device.memory;
@@ -200,6 +217,7 @@ bool te_cl_run_reported(cl_context context, const te_kernel *kernel, const te_di
     session->run_nanoseconds += (uint64_t)(1e9 * (te_cpu_seconds() - start));
     add_counts(session, kernel, worker);
     add_notes(session, worker);
+    if (worker->profile) add_profile(session, worker);
     if (view.position) view.position->process = 0;
   } else {
     te_print_findings(stderr, &worker->results);

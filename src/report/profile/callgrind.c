@@ -90,3 +90,11 @@ bool te_print_callgrind(FILE *out, const te_summary *summary, const char *comman
   te_profile_tables_free(&tables);
   return made;
 }
+
+bool te_report_profile(FILE *out, const te_summary *summary, te_output *callgrind, const char *command,
+                       te_error *error) {
+  if (!te_print_profile(out, summary) ||
+      (callgrind->stream && !te_print_callgrind(callgrind->stream, summary, command)))
+    return TE_FAIL(error, "tileemu: out of memory");
+  return !callgrind->stream || te_output_commit(callgrind, error);
+}

@@ -122,8 +122,7 @@ static void print_tables(FILE *out, const te_profile_tables *tables) {
     putc('\n', out);
   }
   print_rest(out, tables->lines.count, LINES_SHOWN);
-  if (tables->overflowed)
-    fprintf(out, "  (others) is all that came after the first %s places\n", TE_GROUPED(TE_PROFILE_SITES - 1));
+  if (tables->overflowed) fputs("  (others) is all that ran after the table of places had filled\n", out);
 }
 
 static void print_advice(FILE *out, const te_profile_tables *tables) {

@@ -1,0 +1,48 @@
+# The profile of kernels, under launch and under exec for a GPU.
+. "$(dirname "$0")/../launch/lib.sh"
+
+# 64 x 64 x 64 in 32 work-groups, each with 4 DPAS of 16 cycles.
+gemm() {
+  head -c 8192 /dev/zero >zeros.raw
+  expect 0 tileemu launch "$KERNELS/gemm.cl" --kernel gemm_bf16 --global 64,8 --arg in:zeros.raw:bf16 \
+    --arg in:zeros.raw:bf16 --arg out:c.raw:f32:4096 --arg i32:64 --arg i32:64 --arg i32:64 "$@"
+}
+
+same_profiles() { diff <(jq .profile "$1") <(jq .profile "$2"); }
+
+test_the_profile_is_the_same_on_any_threads_and_in_a_recording() {
+  gemm --threads 1 --profile --json one.json --record trace.bin
+  has out 'not validated'
+  json one.json ".profile.lines[] | select(.line == $(line_of gemm.cl mad_k16)) |
+    .function == \"gemm_bf16\" and .multiplies == 128 and .cycles == 128 * 16"
+  gemm --threads 5 --profile-out - --json five.json
+  [ "$(head -n 1 out)" = '# callgrind format' ]
+  same_profiles one.json five.json
+  expect 0 tileemu run --profile --json replay.json trace.bin
+  same_profiles one.json replay.json
+}
+
+test_an_mlir_program_has_the_amx_model() {
+  need_feature MLIR
+  expect 0 tileemu launch "$KERNELS/amx.mlir" --profile --json live.json --record trace.bin
+  json live.json '.profile | .multiplies == 2 and .loaded_from.memory > 0'
+  expect 0 tileemu run --profile --json replay.json trace.bin
+  same_profiles live.json replay.json
+}
+
+test_exec_adds_up_the_kernels_of_all_processes() {
+  need_feature OPENCL
+  . "$TOP_SRCDIR/tests/opencl/lib.sh"
+  host careless
+  cat >k.cl <<'END'
+kernel void narrow(global int *out) {
+  out[get_global_id(0)] = intel_sub_group_i8_i8_matrix_mad_k32((short)1, (int8)1, 0);
+}
+END
+  expect 0 gpu --profile-out callgrind.out --json report.json -- sh -c "$SCRATCH/careless k.cl 16 narrow narrow && $SCRATCH/careless k.cl 16 narrow"
+  json report.json '.profile.lines | map([.file, .line, .function, .multiplies, .cycles]) == [["k.cl", 2, "narrow", 3, 6]]'
+  has callgrind.out 'summary: 6 3 3 '
+  has err 'k.cl:2'
+}
+
+run_tests "$@"
