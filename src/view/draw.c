@@ -1,6 +1,6 @@
 /* The frame of the page: its heading, the instruction list, the messages and the timeline. */
 #include "text/print.h"
-#include "view/paint.h"
+#include "view/profile/panels.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -145,22 +145,26 @@ static void paint_swatch(te_pen *pen, te_colour colour, const char *label) {
   pen->x += 14;
 }
 
+static void paint_heat_legend(te_pen *pen) {
+  pen->x += 22;
+  te_write(pen, TE_FONT_SMALL, TE_MUTED, "− ");
+  for (int32_t step = -24; step <= 24; step++, pen->x += 2)
+    te_fill(pen->canvas, (te_box){pen->x, pen->y - 5, 2, 10}, te_heat_colour(step / 24.0));
+  te_write(pen, TE_FONT_SMALL, TE_MUTED, " +    ");
+  paint_swatch(pen, TE_NAN_COLOUR, "NaN");
+  paint_swatch(pen, TE_INFINITY_COLOUR, "infinity");
+}
+
 static void paint_legend(te_page *page) {
   te_pen pen = {&page->canvas, TE_SCRUBBER_BOX.x, 880, TE_SCRUBBER_BOX.x + TE_SCRUBBER_BOX.width};
   paint_swatch(&pen, te_action_colour(TE_ACTION_LOAD), "load");
   paint_swatch(&pen, te_action_colour(TE_ACTION_MULTIPLY), "multiply");
   paint_swatch(&pen, te_action_colour(TE_ACTION_STORE), "store");
-  pen.x += 22;
-  te_write(&pen, TE_FONT_SMALL, TE_MUTED, "− ");
-  for (int32_t step = -24; step <= 24; step++, pen.x += 2)
-    te_fill(pen.canvas, (te_box){pen.x, pen.y - 5, 2, 10}, te_heat_colour(step / 24.0));
-  te_write(&pen, TE_FONT_SMALL, TE_MUTED, " +    ");
-  paint_swatch(&pen, TE_NAN_COLOUR, "NaN");
-  paint_swatch(&pen, TE_INFINITY_COLOUR, "infinity");
+  if (!page->view->shows_profile) paint_heat_legend(&pen);
   if (page->interactive)
     te_write_right(&pen, TE_FONT_SMALL, TE_FAINT,
                    "← → step    PgUp PgDn leap    Space play    M multiply    N problem    T thread    "
-                   "Shift backward    B other factor    S save    Q quit");
+                   "Shift backward    B other factor    P profile    S save    Q quit");
 }
 
 static double scrubber_x(const te_view *view, double number) {
@@ -220,11 +224,18 @@ void te_draw(te_page *page) {
   te_clear(&page->canvas, TE_BACKGROUND);
   paint_name(page);
   paint_heading(page);
-  paint_list(page);
-  te_paint_cards(page);
-  te_paint_stage(page);
-  te_paint_memory(page);
-  if (!paint_remarks(page)) paint_all_clear(page);
+  if (page->view->shows_profile) {
+    te_paint_units(page);
+    te_paint_roofline(page);
+    te_paint_costly_lines(page);
+    te_paint_advice(page);
+  } else {
+    paint_list(page);
+    te_paint_cards(page);
+    te_paint_stage(page);
+    te_paint_memory(page);
+    if (!paint_remarks(page)) paint_all_clear(page);
+  }
   paint_scrubber(page);
   paint_legend(page);
 }
@@ -257,7 +268,7 @@ uint64_t te_scrubber_number(const te_page *page, double x) {
 
 uint64_t te_listed_number(const te_page *page, double x, double y) {
   const te_box rows = {TE_LIST_BOX.x, TE_LIST_BOX.y + LIST_TOP, TE_LIST_BOX.width, LISTED * ROW_HEIGHT};
-  if (!te_box_holds(rows, x, y)) return 0;
+  if (page->view->shows_profile || !te_box_holds(rows, x, y)) return 0;
   const uint64_t number = first_listed(page->view) + (uint64_t)((y - rows.y) / ROW_HEIGHT);
   return number <= page->view->count ? number : 0;
 }

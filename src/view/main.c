@@ -10,11 +10,12 @@ enum { MIN_SIDE = 200, MAX_SIDE = 8192 };
 
 typedef struct request {
   const char *png, *select;
-  bool has_at;
+  bool has_at, profile;
   uint64_t at;
   te_look look;
 } request;
 
+TE_FLAG_SETTER(set_profile, request, profile)
 TE_TEXT_SETTER(set_png, request, png)
 TE_TEXT_SETTER(set_select, request, select)
 TE_TEXT_SETTER(set_font, request, look.font)
@@ -42,6 +43,7 @@ static const te_option OPTIONS[] = {
     {"png", 0, "FILE", "write a picture instead of opening a window; needs no display", set_png},
     {"at", 0, "N", "show the state after instruction N (default: 0, or the last for --png)", set_at},
     {"select", 0, "ELEMENT", "inspect this element, such as tmm0[3,5]", set_select},
+    {"profile", 0, NULL, "start on the profile: the units and their stalls, and a roofline", set_profile},
     {"size", 0, "WxH", "in pixels (default for --png: 1600x900)", set_size},
     {"font", 0, "FILE", "a TrueType font to use for all text", set_font},
     {0}};
@@ -97,6 +99,10 @@ static bool show(te_view *view, const request *wanted, te_error *error) {
                    timeline->trace.name, wanted->at, view->count);
   te_view_go(view, wanted->has_at || !wanted->png ? wanted->at : view->count);
   if (wanted->select && !select_element(view, wanted->select, error)) return false;
+  if (!te_view_show_profile(view, wanted->profile))
+    return TE_FAIL(error, "%s",
+                   timeline->broken ? timeline->error.message
+                                    : "tileemu view: out of memory for the profile");
   if (TTF_Init() != 0) return TE_FAIL(error, "tileemu view: %s", TTF_GetError());
   const bool shown =
       wanted->png ? write_picture(view, wanted, error) : te_show_window(view, &wanted->look, error);

@@ -201,6 +201,14 @@ void te_view_go(te_view *view, uint64_t number) {
   view->written = view->number ? te_operands_of(machine, &view->timeline->op.op).data : (te_grid){0};
   (view->is_xe ? gather_registers : gather_tiles)(view);
   te_view_focus(view, (te_spot){.area = TE_AREA_NONE});
+  if (view->shows_profile) te_timed_trace_go(view->timed, view->number);
+}
+
+bool te_view_show_profile(te_view *view, bool shown) {
+  if (shown && !view->timed && !(view->timed = te_time_trace(view->timeline))) return false;
+  view->shows_profile = shown;
+  if (shown) te_timed_trace_go(view->timed, view->number);
+  return true;
 }
 
 uint64_t te_view_search(const te_view *view, te_search what, bool backward) {
@@ -237,6 +245,8 @@ te_view *te_view_create(te_timeline *timeline) {
 }
 
 void te_view_destroy(te_view *view) {
-  if (view) te_source_text_free(&view->source);
+  if (!view) return;
+  te_source_text_free(&view->source);
+  te_timed_trace_free(view->timed);
   free(view);
 }

@@ -5,6 +5,7 @@
 #include "debug/timeline/explain.h"
 #include "debug/timeline/source_text.h"
 #include "view/footprint.h"
+#include "view/profile/model.h"
 
 /* On Xe, the map of the register file takes the place of two cards. */
 enum { TE_CARDS = 8, TE_XE_CARDS = 6, TE_OVERVIEW_BUCKETS = 388 };
@@ -73,6 +74,9 @@ typedef struct te_view {
   bool explained; /* the focus is a result of the stage's multiply */
   te_explanation explanation;
 
+  bool shows_profile;
+  te_timed_trace *timed; /* once the profile has been shown */
+
   uint32_t bucket_count;
   te_bucket buckets[TE_OVERVIEW_BUCKETS];
 } te_view;
@@ -86,6 +90,9 @@ void te_view_go(te_view *view, uint64_t number);
 
 /* Moves the focus. A spot with no area takes it back to where te_view_go puts it. */
 void te_view_focus(te_view *view, te_spot spot);
+
+/* Turns to the profile page or away from it. False when out of memory. */
+bool te_view_show_profile(te_view *view, bool shown);
 
 typedef enum te_search {
   TE_SEARCH_PROBLEM,

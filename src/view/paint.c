@@ -121,9 +121,13 @@ const char *te_text_end(te_text *text) {
   return text->string;
 }
 
-const char *te_site_text(const te_view *view, uint64_t number, te_text *text) {
-  te_print_site(te_text_start(text), &view->timeline->replay.results.scene,
-                te_timeline_instruction(view->timeline, number)->site);
+const char *te_short_site(const te_scene *scene, te_site site, te_text *text) {
+  te_print_site(te_text_start(text), scene, site);
   const char *slash = strrchr(te_text_end(text), '/');
   return slash ? slash + 1 : text->string;
+}
+
+const char *te_site_text(const te_view *view, uint64_t number, te_text *text) {
+  return te_short_site(&view->timeline->replay.results.scene,
+                       te_timeline_instruction(view->timeline, number)->site, text);
 }

@@ -56,7 +56,8 @@ typedef struct te_text {
 FILE *te_text_start(te_text *text);
 const char *te_text_end(te_text *text);
 
-/* "gemm.c:41", with no directory. */
+/* "gemm.c:41", with no directory: of a site, and of an instruction. */
+const char *te_short_site(const te_scene *scene, te_site site, te_text *text);
 const char *te_site_text(const te_view *view, uint64_t number, te_text *text);
 
 void te_paint_cards(te_page *page);

@@ -91,6 +91,11 @@ static void on_key(window *own, SDL_Keysym key) {
     if (view->focus.area != TE_AREA_MEMORY) te_view_focus(view, view->focus);
     own->needs_drawing = true;
     break;
+  case SDLK_p:
+    if (!te_view_show_profile(view, !view->shows_profile))
+      fputs("tileemu view: out of memory for the profile\n", stderr);
+    own->needs_drawing = true;
+    break;
   case SDLK_s:
     save_picture(own);
     break;
@@ -146,7 +151,10 @@ static void follow_pointer(window *own) {
 static void set_title(const window *own) {
   const te_view *view = own->page.view;
   char caption[TE_CAPTION_SIZE], title[2 * TE_CAPTION_SIZE];
-  te_focus_caption(view, caption);
+  if (view->shows_profile)
+    snprintf(caption, sizeof caption, "profile");
+  else
+    te_focus_caption(view, caption);
   snprintf(title, sizeof title, "tileemu: instruction %" PRIu64 " of %" PRIu64 "%s%s", view->number,
            view->count, *caption ? ", " : "", caption);
   SDL_SetWindowTitle(own->handle, title);

@@ -42,6 +42,27 @@ test_a_picture_marks_clipping() {
   hides clipped.png $CLIPPED 1168,356,392,230
 }
 
+# The kernel's first call waits for memory, and its second for L2.
+test_the_profile_page_shows_stalls_and_roofs() {
+  need_view
+  need_numpy
+  local memory=ff6b8a l2=3fa9f5 l3=b79cff stalls=152,218,1408,30
+  sed 's/CALLS = 1/CALLS = 2/; s/M = 256/M = 64/' "$TOP_SRCDIR/tests/profile/measured/from_l2.tasm" >twice.tasm
+  expect 0 tileemu view twice.tasm --profile --png cold.png --at 40 --size 800x450
+  expect 0 tileemu view twice.tasm --profile --png warm.png --at 2000 --size 800x450
+  shows cold.png $memory $stalls
+  hides warm.png $memory $stalls
+  shows warm.png $l2 $stalls
+  shows warm.png $memory 152,288,400,70
+  hides warm.png $memory 1400,288,160,70
+  shows warm.png $memory 88,470,476,288
+  hides warm.png $l3 88,470,476,288
+  echo .target bmg >empty.tasm
+  for trace in empty.tasm "$TOP_SRCDIR"/traces/{conformance/amx_faults,xe2_local,xe2_gemm_bf16}.tasm; do
+    expect 0 tileemu view "$trace" --profile --png a.png --size 320x200
+  done
+}
+
 test_odd_moments_can_be_drawn() {
   need_view
   local at
@@ -121,6 +142,8 @@ test_the_window() {
   does 'mousemove 100 75 click 1' 'instruction 42 of'
   xdotool key s
   eventually test -s tileemu-42.png
+  does 'key p Right' 'instruction 43 of 66, profile'
+  does 'key p Home n' 'instruction 58 of 66, tmm0[5,0] = nan'
   does 'key End Left Left' 'instruction 64 of'
   does 'key space' 'instruction 66 of'
   xdotool key q

@@ -83,6 +83,7 @@ static uint64_t transfer(const step *own, uint64_t start, uint64_t ticks, te_mem
   te_pipeline *pipeline = own->pipeline;
   start = te_later(te_later(start, own->earliest), pipeline->port_free);
   pipeline->port_free = start + ticks;
+  own->row->costs.busy += ticks;
   const uint64_t first = start + ticks_of(own->target->transfer_delay);
   const te_transfer queued = {own->site, {first, first + ticks}, (uint8_t)level, is_first_touch};
   te_pipeline_enqueue(pipeline, own->profiler->profile, &queued);
@@ -127,7 +128,6 @@ static moved move_rows(const step *own, const te_event *event, te_cache_use use,
   for (uint32_t level = 0; level < TE_MEMORY_LEVELS; level++) {
     const uint32_t part = tally.lines[level] * te_line_ticks(own->target, use)[level];
     counts[level] += tally.lines[level];
-    costs->busy[level] += part;
     lines += tally.lines[level];
     ticks += part;
     if (part > most) chief = (te_memory_level)level;
@@ -235,14 +235,12 @@ void te_profile_prefetch(te_profiler *profiler, const te_machine *machine,
   te_memory_level level = found == TE_AT_L1 || use == TE_CACHE_TO_L2 ? TE_AT_L1 : TE_AT_L2;
   uint64_t busy = ticks[level];
   own.row->costs.prefetches++;
-  own.row->costs.busy[level] += busy;
   if (found >= TE_AT_L3) {
     const uint64_t start = te_later(own.earliest, pipeline->port_free);
     const uint64_t allowed = start + busy + (uint64_t)own.target->pending_fills * ticks[found];
     pipeline->fills_free = te_later(pipeline->fills_free, start) + ticks[found];
     own.row->costs.prefetched[found]++;
     if (pipeline->fills_free > allowed) {
-      own.row->costs.busy[found] += pipeline->fills_free - allowed;
       busy += pipeline->fills_free - allowed;
       level = (te_memory_level)found;
     }

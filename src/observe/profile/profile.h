@@ -44,7 +44,7 @@ typedef struct te_costs {
   /* AMX: */
   uint64_t loaded[TE_MEMORY_LEVELS], stored[TE_MEMORY_LEVELS]; /* cache lines, by where they were found */
   uint64_t prefetched[TE_MEMORY_LEVELS];                       /* only those from beyond L2 */
-  uint64_t busy[TE_MEMORY_LEVELS];                             /* ticks of the port, hidden or not */
+  uint64_t busy;                                               /* ticks of the port, hidden or not */
   uint64_t first_touches, first_touch_ticks; /* the part of memory's lines and spent ticks that was new */
   uint64_t reloads; /* of tiles that became A or B, and that the thread had touched before */
   /* Xe: */

@@ -16,14 +16,13 @@ const te_spent_name te_spent_names[TE_SPENT_COUNT] = {
     [TE_SPENT_BANKS] = {"bank conflicts", "bank_conflicts", XE},
     [TE_SPENT_ALU] = {"dot products", "dot_products", XE}};
 
-/* The transfers share a unit, so they count together, under the level that takes most of it. */
+/* The transfers share a unit, so they count together, under the level that is waited for most. */
 static te_spent amx_bound(const te_costs *costs) {
   static const te_spent others[] = {TE_SPENT_MULTIPLY, TE_SPENT_LATENCY, TE_SPENT_CONFIG};
   uint32_t heaviest = 0;
-  uint64_t most = 0;
+  uint64_t most = costs->busy;
   for (uint32_t level = 0; level < TE_MEMORY_LEVELS; level++) {
-    most += costs->busy[level];
-    if (costs->busy[level] > costs->busy[heaviest]) heaviest = level;
+    if (costs->spent[TE_SPENT_L1 + level] > costs->spent[TE_SPENT_L1 + heaviest]) heaviest = level;
   }
   te_spent bound = (te_spent)(TE_SPENT_L1 + heaviest);
   for (uint32_t i = 0; i < sizeof others / sizeof *others; i++) {
