@@ -139,7 +139,22 @@ START_TEST(a_refused_option_silences_nothing) {
 }
 END_TEST
 
+/* 204 cycles to configure, and 37 + 14.04 + 0.53 for a row from memory and one on the same line. */
+START_TEST(the_profile_can_be_asked_for_at_any_step) {
+  open_text(HEADER "tilerelease\n", "profile", NULL);
+  ck_assert_int_eq(tileemu_run_step(run, 2), TILEEMU_OK);
+  for (int again = 0; again < 2; again++)
+    ck_assert_ptr_nonnull(strstr(tileemu_run_report(run, TILEEMU_REPORT_CALLGRIND), "summary: 255 2 "));
+  ck_assert_int_eq(tileemu_run_finish(run), TILEEMU_OK);
+  ck_assert_ptr_nonnull(strstr(tileemu_run_report(run, TILEEMU_REPORT_JSON), "\"estimated_cycles\": 268"));
+  ck_assert_ptr_nonnull(strstr(tileemu_run_report(run, TILEEMU_REPORT_PROFILE), "No advice"));
+  open_text(HEADER, NULL, NULL);
+  ck_assert_str_eq(tileemu_run_report(run, TILEEMU_REPORT_PROFILE), "");
+}
+END_TEST
+
 void test_suite(TCase *tests) {
+  tcase_add_test(tests, the_profile_can_be_asked_for_at_any_step);
   tcase_add_test(tests, a_refused_option_silences_nothing);
   tcase_add_test(tests, steps_show_each_instruction_and_the_buffers);
   tcase_add_loop_test(tests, finish_judges_the_whole_run_and_stays_by_it, 0,

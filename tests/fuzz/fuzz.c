@@ -5,6 +5,7 @@
 #include "text/disassembler.h"
 #include "trace/binary.h"
 #include "trace/replay_checker.h"
+#include "trace/replay_profile.h"
 #include <stdlib.h>
 
 FILE *fuzz_input(const uint8_t *data, size_t size) {
@@ -21,9 +22,12 @@ FILE *fuzz_sink(void) {
 
 static void report(const te_replay *replay) {
   static te_stats stats;
-  const te_summary summary = te_summary_of(replay, &stats);
+  te_summary summary = te_summary_of(replay, &stats);
+  te_profile *profile = replay->profile ? te_replay_profile(replay) : NULL;
+  summary.profile = profile;
   te_print_summary(fuzz_sink(), &summary);
   te_json_print(fuzz_sink(), te_summary_json(&summary));
+  free(profile);
 }
 
 void fuzz_trace(const uint8_t *data, size_t size) {
@@ -34,7 +38,8 @@ void fuzz_trace(const uint8_t *data, size_t size) {
   if (overrides.settings.backend == TILEEMU_BACKEND_AUTO) overrides.settings.backend = te_backend_best();
   if (!te_trace_open_stream(&trace, fuzz_input(data, size), "fuzz", &FUZZ_LIMITS, &error)) return;
   te_replay_init(&replay, &overrides, &FUZZ_LIMITS, NULL);
-  if (!te_replay_start_checking(&replay)) abort();
+  /* The profile is large, so only some inputs get one. */
+  if (!te_replay_start_checking(&replay) || (size % 8 < 2 && !te_replay_start_profiling(&replay))) abort();
   te_writer *writer = te_writer_create(fuzz_sink(), "sink", &error);
   te_disassembler disassembler = {
       .out = fuzz_sink(), .with_loc = size % 2, .guest.limit = FUZZ_LIMITS.memory};

@@ -46,6 +46,13 @@ visa)
     'lsc_load_block2d.ugm.ca.ca (M1, 1) $0:d16.1x16x16nt flat[$3+(0,-1)]' \
     'lsc_store_block2d.ugm (M1, 1) flat[$3,63,7,$2.4,0,0] $0:d32.16x8nn' >ops
   ;;
+jit_symbols)
+  printf '%s\n' '1000 40 first' '0x1008 10 second name' >map
+  # A header, two lines, a load that they describe, and its move.
+  perl -e 'print pack("L3 x28", 0x4A695444, 1, 40), pack("L2 Q3 (Q L2 Z*)2", 2, 70, 0, 4096, 2, 4096, 7, 0, "a.c", 4100, 8, 0, "\xFF"),
+    pack("L2 Q6 Z*", 0, 58, 0, 0, 4096, 4096, 64, 1, "f")' >dump
+  cp dump moved && perl -e 'print pack("L2 Q7", 1, 64, 0, 0, 4104, 4096, 4104, 64, 1)' >>moved
+  ;;
 session | gpu_session) set -- "$@" -close_fd_mask=2 ;;
 commands)
   for end in '' ' '; do

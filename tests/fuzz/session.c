@@ -15,9 +15,17 @@ typedef struct region {
 
 #define REGION(object) ((region){(void *)&(object), sizeof(object)})
 
+static const te_exec_request request = {
+    .options = {.json = "/dev/null", .check = true},
+    .session = {.settings = {.target = TILEEMU_DMR, .backend = TILEEMU_BACKEND_REFERENCE},
+                .record = true,
+                .profile = true},
+    .require_amx = true};
+
 /* The paths of modules stay empty, since the parent would open them. */
 static void scribble(te_session *session, const uint8_t *data, size_t size) {
   te_thread_slot *slot = &session->slots[0];
+  te_slot_profile *timed = te_session_profile(session, &request.session, 0);
   const region regions[] = {REGION(session->mailboxes[0].message.fault),
                             {&session->mailboxes[1].message, offsetof(te_message, callers) + sizeof(te_site)},
                             REGION(session->mailboxes[2]),
@@ -30,6 +38,8 @@ static void scribble(te_session *session, const uint8_t *data, size_t size) {
                             REGION(slot->unchecked),
                             REGION(slot->findings.count),
                             REGION(slot->findings.items[0]),
+                            {&timed->pipeline, offsetof(te_pipeline, queue) + FEW * sizeof(te_transfer)},
+                            {timed->profile.rows, 2 * sizeof(te_site_costs)},
                             REGION(slot->ring_head),
                             REGION(slot->ring_tail),
                             {te_session_ring(session, 0), sizeof(te_ring_entry)}};
@@ -52,15 +62,12 @@ static void start_plausibly(te_session *session) {
   memcpy(te_session_ring(session, 0), &entry, sizeof entry);
   session->slots[0].ring_head = sizeof entry;
   session->slots[0].findings.count = 1;
+  te_session_profile(session, &request.session, 0)->profile.count = 2;
   session->slot_count = 1;
   session->flags = TE_SESSION_ARRIVED;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  static const te_exec_request request = {
-      .options = {.json = "/dev/null", .check = true},
-      .session = {.settings = {.target = TILEEMU_DMR, .backend = TILEEMU_BACKEND_REFERENCE}, .record = true},
-      .require_amx = true};
   static te_parent parent;
   te_error error;
   te_session *session = te_map_memory(0, te_session_size(&request.session), TE_MAP_DATA);

@@ -66,6 +66,19 @@ END
   has out 'ordinary instructions are not timed'
 }
 
+# Four loads from L2 take 87.6 cycles, of which the multiplies hide 64.
+test_loads_that_queue_share_the_stall() {
+  trace <<END
+.for i, 0, 6400
+$(for t in 0 1 2 3; do echo "tileloadd tmm$((4 + t)), [b + (i % 32 * 4 + $t) * 1024], 64"; done)
+.for t, 0, 4
+tdpbssd tmm(t), tmm(4 + t / 2), tmm(6 + t % 2)
+.end
+.end
+END
+  json report.json '[.profile.lines[] | select(.loads > 0) | .spent.l2 / 6368] | length == 4 and all(. > 5.4 and . < 6.4)'
+}
+
 # 204 to configure, 37 + 2 * 224.6 to load, 52 to multiply, 37 + 224.6 to store and 13 to release.
 test_a_chain_adds_its_latencies() {
   trace <<END

@@ -7,15 +7,45 @@ static uint64_t take_until(te_pipeline *pipeline, uint64_t time, uint64_t limit)
   return pipeline->settled - from;
 }
 
+static te_transfer *queued(te_pipeline *pipeline, uint32_t number) {
+  return &pipeline->queue[number % TE_PIPELINE_QUEUE];
+}
+
+static void charge(te_profile *profile, const te_transfer *transfer, uint64_t ticks) {
+  te_costs *costs = &te_profile_row(profile, transfer->site)->costs;
+  costs->spent[TE_SPENT_L1 + transfer->level % TE_MEMORY_LEVELS] += ticks;
+  if (transfer->is_first_touch) costs->first_touch_ticks += ticks;
+}
+
+/* The transfers that multiplies have hidden just before this one have held it up, so they share the stall in
+ * proportion to their lengths. */
+static void share_stall(te_pipeline *pipeline, te_profile *profile, uint64_t ticks) {
+  te_transfer *own = queued(pipeline, pipeline->head);
+  uint32_t first = pipeline->head;
+  while (pipeline->head - first < TE_PIPELINE_WINDOW && pipeline->tail - first < TE_PIPELINE_QUEUE &&
+         !queued(pipeline, first - 1)->has_stalled &&
+         queued(pipeline, first - 1)->delivery.end == queued(pipeline, first)->delivery.start)
+    first--;
+  const uint64_t whole = own->delivery.end - queued(pipeline, first)->delivery.start;
+  uint64_t left = ticks;
+  for (; whole && first != pipeline->head; first++) {
+    const te_transfer *earlier = queued(pipeline, first);
+    const uint64_t share = ticks * (earlier->delivery.end - earlier->delivery.start) / whole;
+    charge(profile, earlier, share);
+    left -= share;
+  }
+  charge(profile, own, left);
+  own->has_stalled = true;
+}
+
 void te_pipeline_settle(te_pipeline *pipeline, te_profile *profile, uint64_t time, te_site waiter) {
   for (; pipeline->settled < time && pipeline->head != pipeline->tail; pipeline->head++) {
-    const te_transfer *transfer = &pipeline->queue[pipeline->head % TE_PIPELINE_QUEUE];
+    const te_transfer *transfer = queued(pipeline, pipeline->head);
     if (transfer->delivery.end <= pipeline->settled) continue;
-    te_costs *costs = &te_profile_row(profile, transfer->site)->costs;
-    costs->spent[TE_SPENT_LATENCY] += take_until(pipeline, transfer->delivery.start, time);
-    const uint64_t exposed = take_until(pipeline, transfer->delivery.end, time);
-    costs->spent[TE_SPENT_L1 + transfer->level % TE_MEMORY_LEVELS] += exposed;
-    if (transfer->is_first_touch) costs->first_touch_ticks += exposed;
+    const uint64_t latency = take_until(pipeline, transfer->delivery.start, time);
+    const uint64_t stall = take_until(pipeline, transfer->delivery.end, time);
+    if (latency) te_profile_row(profile, transfer->site)->costs.spent[TE_SPENT_LATENCY] += latency;
+    if (stall) share_stall(pipeline, profile, stall);
     if (transfer->delivery.end > time) return;
   }
   if (pipeline->settled < time)
@@ -24,12 +54,12 @@ void te_pipeline_settle(te_pipeline *pipeline, te_profile *profile, uint64_t tim
 
 void te_pipeline_enqueue(te_pipeline *pipeline, te_profile *profile, const te_transfer *transfer) {
   if (pipeline->tail - pipeline->head >= TE_PIPELINE_QUEUE) {
-    const te_transfer *oldest = &pipeline->queue[pipeline->tail % TE_PIPELINE_QUEUE];
+    const te_transfer *oldest = queued(pipeline, pipeline->tail);
     pipeline->head = pipeline->tail - TE_PIPELINE_QUEUE;
     te_pipeline_settle(pipeline, profile, oldest->delivery.end, oldest->site);
     if (pipeline->tail - pipeline->head == TE_PIPELINE_QUEUE) pipeline->head++;
   }
-  pipeline->queue[pipeline->tail++ % TE_PIPELINE_QUEUE] = *transfer;
+  *queued(pipeline, pipeline->tail++) = *transfer;
 }
 
 void te_pipeline_finish(const te_pipeline *pipeline, te_profile *profile) {

@@ -19,7 +19,7 @@ typedef struct te_transfer {
   te_site site;
   te_interval delivery;
   uint8_t level; /* the te_memory_level that took most of its time */
-  uint8_t is_first_touch;
+  uint8_t is_first_touch, has_stalled;
 } te_transfer;
 
 /* It holds no pointer, and any bytes are safe to finish. All zero is the start. */
