@@ -21,6 +21,8 @@ REQUIRED="gcc libc6-dev make autoconf automake libtool pkg-config libzstd-dev li
 # Each of these brings a command or some tests, and is left out where the distribution does not offer it.
 OPTIONAL="libzydis-dev libdw-dev libedit-dev libsdl2-dev libsdl2-ttf-dev libpng-dev fonts-dejavu-core
   llvm-22-dev clang-22 mlir-22-tools opencl-c-headers"
+# Any translator of SPIR-V will do, and Debian 12 and 13 each offer one of these.
+ls /usr/bin/llvm-spirv* >/dev/null 2>&1 || OPTIONAL="$OPTIONAL llvm-spirv-19 llvm-spirv-15"
 FOR_TESTS="ocl-icd-opencl-dev clinfo python3-pyopencl libclblast-dev
   check libmpfr-dev libsimde-dev libdnnl-dev g++ gdb jq python3-numpy xvfb xauth xdotool cmake meson
   ninja-build locales man-db qemu-user-static abigail-tools musl-tools golang-go valgrind libclang-rt-22-dev"

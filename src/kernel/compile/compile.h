@@ -38,6 +38,7 @@ typedef struct te_kernel {
   uint32_t required_lanes;
   uint32_t local_hint[3];
   bool uniform;           /* its work-groups must divide the range */
+  bool is_spirv;          /* it has come through the translator */
   te_variables variables; /* its constants */
   te_dispatch dispatch;   /* without arguments and range */
 } te_kernel;

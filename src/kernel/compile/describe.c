@@ -114,9 +114,7 @@ static void describe_parameter(const te_kernel *kernel, uint32_t index, te_param
   parameter->is_restrict = strstr(qualifiers, "restrict") != NULL;
   parameter->is_volatile = strstr(qualifiers, "volatile") != NULL;
   /* SPIR-V made from LLVM IR only guesses at what a pointer points to, and has no unsigned types. */
-  parameter->typed =
-      !LLVMGetNamedMetadataNumOperands(LLVMGetGlobalParent(kernel->function), "spirv.MemoryModel") &&
-      parse_type_name(base, parameter);
+  parameter->typed = !kernel->is_spirv && parse_type_name(base, parameter);
   if (!te_is_pointer(type)) {
     const bool is_signed = !parameter->typed || te_types[parameter->type].type_class != TE_UNSIGNED;
     parameter->typed = te_ir_element_type(type, is_signed, &parameter->type);
@@ -154,6 +152,8 @@ bool te_kernel_open(te_kernel *kernel, te_kernel_program *program, const char *n
   kernel->parameters = calloc(kernel->parameter_count + 1, sizeof *kernel->parameters);
   ir.exhausted |= !kernel->name || !kernel->title || !kernel->parameters;
   if (!te_ir_close(&ir)) return false;
+  kernel->is_spirv =
+      LLVMGetNamedMetadataNumOperands(LLVMGetGlobalParent(kernel->function), "spirv.MemoryModel");
   for (uint32_t i = 0; i < kernel->parameter_count; i++)
     describe_parameter(kernel, i, &kernel->parameters[i]);
   for (uint32_t i = 0; i < 3; i++) {

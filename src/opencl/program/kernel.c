@@ -110,7 +110,9 @@ cl_int te_clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const voi
   cl_mem buffer = NULL;
   switch (parameter->kind) {
   case TE_PARAMETER_LOCAL:
-    if (value || !size) return value ? CL_INVALID_ARG_VALUE : CL_INVALID_ARG_SIZE;
+    if (value) return CL_INVALID_ARG_VALUE;
+    /* The specification forbids an empty one, but DPC++ passes it for a kernel without scratch memory. */
+    if (!size && !kernel->code->kernel.is_spirv) return CL_INVALID_ARG_SIZE;
     *argument = (te_cl_argument){true, .value = size};
     return CL_SUCCESS;
   case TE_PARAMETER_BUFFER:

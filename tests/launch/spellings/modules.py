@@ -6,6 +6,7 @@ import struct
 import numpy as np
 
 UINT, HALF, FLOAT, VOID, SIGNATURE, KERNEL, A, B, C, TO_HALF, TO_FLOAT = range(1, 12)
+LOCAL, GLOBAL = 4, 5
 ids = itertools.count(12)
 
 
@@ -16,11 +17,11 @@ def op(opcode, *operands):
 
 
 class Module:
-    def __init__(self, capabilities=(), extensions=()):
+    def __init__(self, capabilities=(), extensions=(), factors_in=GLOBAL):
         self.head = [op(17, each) for each in (4, 6, 9, 11, 35, *capabilities)] + [op(10, each) for each in extensions]
         self.head += [op(14, 2, 2), op(15, 6, KERNEL, "k"), op(16, KERNEL, 35, 16)]
-        self.types = [op(21, UINT, 32, 0), op(22, HALF, 16), op(22, FLOAT, 32), op(19, VOID), op(32, TO_HALF, 5, HALF),
-                      op(32, TO_FLOAT, 5, FLOAT), op(33, SIGNATURE, VOID, TO_HALF, TO_HALF, TO_FLOAT)]
+        self.types = [op(21, UINT, 32, 0), op(22, HALF, 16), op(22, FLOAT, 32), op(19, VOID), op(32, TO_HALF, factors_in, HALF),
+                      op(32, TO_FLOAT, GLOBAL, FLOAT), op(33, SIGNATURE, VOID, TO_HALF, TO_HALF, TO_FLOAT)]
         self.body = [op(54, VOID, KERNEL, 0, SIGNATURE), op(55, TO_HALF, A), op(55, TO_HALF, B), op(55, TO_FLOAT, C),
                      op(248, next(ids))]
 
@@ -45,11 +46,12 @@ class Module:
             out.write(b"".join([header, *self.head, *self.types, *self.body, op(253), op(56)]))
 
 
-plain = Module()
-special = plain.constant(50, FLOAT, 0x40200000)
-plain.head.append(op(71, special, 1, 7))
-plain.body.append(op(62, C, special))
-plain.save("plain")
+for name, space in (("plain", GLOBAL), ("scratch", LOCAL)):
+    plain = Module(factors_in=space)
+    special = plain.constant(50, FLOAT, 0x40200000)
+    plain.head.append(op(71, special, 1, 7))
+    plain.body.append(op(62, C, special))
+    plain.save(name)
 
 cooperative = Module([6022], ["SPV_KHR_cooperative_matrix"])
 scope, eight, sixteen, stride, *uses = cooperative.numbers(3, 8, 16, 32, 0, 1, 2)
