@@ -25,7 +25,8 @@ OPTIONAL="libzydis-dev libdw-dev libedit-dev libsdl2-dev libsdl2-ttf-dev libpng-
 ls /usr/bin/llvm-spirv* >/dev/null 2>&1 || OPTIONAL="$OPTIONAL llvm-spirv-19 llvm-spirv-15"
 FOR_TESTS="ocl-icd-opencl-dev clinfo python3-pyopencl libclblast-dev
   check libmpfr-dev libsimde-dev libdnnl-dev g++ gdb jq python3-numpy xvfb xauth xdotool cmake meson
-  ninja-build locales man-db qemu-user-static abigail-tools musl-tools golang-go valgrind libclang-rt-22-dev"
+  ninja-build locales man-db qemu-user-static abigail-tools musl-tools golang-go valgrind libclang-rt-22-dev
+  csmith libcsmith-dev strace"
 
 missing() {
   for package; do

@@ -33,7 +33,8 @@ typedef enum tileemu_target {
   TILEEMU_GNR = 2,
   TILEEMU_DMR = 3,
   TILEEMU_PVC = 4,
-  TILEEMU_BMG = 5
+  TILEEMU_BMG = 5,
+  TILEEMU_GNRD = 6
 } tileemu_target;
 
 /* The host code path. Results never depend on it. */

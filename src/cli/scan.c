@@ -7,8 +7,9 @@ static const te_command_line command_line = {
     .name = "scan",
     .usage = "[options] FILE",
     .about =
-        "Lists the tile and AVX-512 instructions in an x86-64 program, library or object file, and any that\n"
-        "`exec` could not run on the target. Those, and code that it cannot read, make the exit status 1.\n"
+        "Lists the tile, AVX-512 and APX instructions in an x86-64 program, library or object file, and any\n"
+        "that `exec` could not run on the target. Those, and code that it cannot read, make the exit status "
+        "1.\n"
         "It cannot see code that is generated at run time, nor the libraries that FILE loads.",
     .examples = "  tileemu scan ./my_test\n"
                 "  tileemu scan --target gnr libkernels.so\n"
@@ -35,12 +36,13 @@ static int scan(const te_options *options) {
   const te_listing listing = {options->operands[0], &te_targets[options->overrides.settings.target], &survey};
   te_error error;
   if (te_target_has(listing.target, TE_FEATURE_XE)) {
-    te_error_set(&error, "tileemu scan: %s is a GPU; the CPUs are spr, emr, gnr and dmr",
+    te_error_set(&error, "tileemu scan: %s is a GPU; the CPUs are spr, emr, gnr, gnrd and dmr",
                  listing.target->name);
     return te_complain(&error);
   }
   te_image image;
-  const bool read = te_image_open(&image, listing.path, &error) && te_survey_image(&image, &survey, &error);
+  const bool read = te_image_open(&image, listing.path, &error) &&
+                    te_survey_image(&image, listing.target->id, &survey, &error);
   const int status = read ? report(&listing, options->json) : (int)te_complain(&error);
   te_survey_free(&survey);
   te_image_close(&image);

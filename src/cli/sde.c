@@ -38,10 +38,12 @@ typedef struct translation {
   bool answered; /* it asked only for help or the version */
 } translation;
 
+/* Ids are in the order in which targets were added, so it is the one with the most. */
 static uint32_t newest_chip(void) {
-  uint32_t target = TE_TARGET_COUNT - 1;
-  while (!te_is_target_of(TE_FAMILY_AMX, target)) target--;
-  return target;
+  const te_target *newest = &te_targets[TE_DEFAULT_AMX_TARGET];
+  for (const te_target *target = te_targets; target < te_targets + TE_TARGET_COUNT; target++)
+    if (!(newest->features & ~target->features)) newest = target;
+  return newest->id;
 }
 
 static void print_help(void) {

@@ -2,7 +2,8 @@
 #include "x86/cpuid.h"
 
 #define CHIPS_ALL UINT32_MAX, TE_FEATURE_COUNT
-#define CHIPS_FROM_GNR TE_MEMBER(TILEEMU_GNR) | TE_MEMBER(TILEEMU_DMR), TE_FEATURE_COUNT
+#define CHIPS_FROM_GNR                                                                                       \
+  TE_MEMBER(TILEEMU_GNR) | TE_MEMBER(TILEEMU_GNRD) | TE_MEMBER(TILEEMU_DMR), TE_FEATURE_COUNT
 #define CHIPS_DMR TE_MEMBER(TILEEMU_DMR), TE_FEATURE_COUNT
 #define CHIPS_NONE 0, TE_FEATURE_COUNT
 #define CHIPS_AMX(feature) 0, TE_FEATURE_##feature
@@ -42,13 +43,19 @@ bool te_cpu_has(tileemu_target target, const te_cpu_changes *changes, te_cpu_fla
   return te_removed_with(changes, flag) == TE_CPU_NONE && (changes->added[flag] || te_chip_has(target, flag));
 }
 
-tileemu_target te_tile_target(tileemu_target target, const te_cpu_changes *changes) {
-  for (te_cpu_flag flag = 0; flag < TE_CPU_FLAG_COUNT; flag++) {
-    if (!changes->added[flag] || te_cpuid_bits[flag].supply != TE_SUPPLY_TILE) continue;
-    for (tileemu_target later = target; later < (tileemu_target)TE_TARGET_COUNT && !te_chip_has(target, flag);
-         later++)
-      if (te_chip_has(later, flag)) target = later;
+static tileemu_target least_with(tileemu_target target, te_feature feature) {
+  const uint32_t wanted = te_targets[target].features | TE_MEMBER(feature);
+  for (const te_target *other = te_targets; other < te_targets + TE_TARGET_COUNT; other++) {
+    const uint32_t best = te_targets[target].features;
+    if (!(wanted & ~other->features) && (wanted & ~best || best & ~other->features)) target = other->id;
   }
+  return target;
+}
+
+tileemu_target te_tile_target(tileemu_target target, const te_cpu_changes *changes) {
+  for (te_cpu_flag flag = 0; flag < TE_CPU_FLAG_COUNT; flag++)
+    if (changes->added[flag] && te_cpuid_bits[flag].supply == TE_SUPPLY_TILE)
+      target = least_with(target, te_cpuid_bits[flag].feature);
   return target;
 }
 

@@ -10,7 +10,8 @@ enum {
   TE_LEAF_FEATURES = 7,
   TE_LEAF_XSAVE = 0xD,
   TE_LEAF_TILES = 0x1D,
-  TE_LEAF_MULTIPLIER = 0x1E
+  TE_LEAF_MULTIPLIER = 0x1E,
+  TE_LEAF_AVX10 = 0x24
 };
 #define TE_LEAF_HYPERVISOR UINT32_C(0x40000000)
 #define TE_LEAF_EXTENDED UINT32_C(0x80000000)
@@ -26,7 +27,7 @@ enum {
   TE_XSTATE_UPPER_HALVES,
   TE_XSTATE_HIGH_ZMM
 };
-enum { TE_XSTATE_PKRU = 9, TE_XSTATE_TILE_CONFIG = 17, TE_XSTATE_TILE_DATA };
+enum { TE_XSTATE_PKRU = 9, TE_XSTATE_TILE_CONFIG = 17, TE_XSTATE_TILE_DATA, TE_XSTATE_APX };
 
 #define TE_XCR0(component) (UINT64_C(1) << TE_XSTATE_##component)
 #define TE_XCR0_AVX (TE_XCR0(SSE) | TE_XCR0(YMM))
@@ -47,15 +48,16 @@ typedef enum te_cpu_flag {
 
 /* How exec provides a feature of the target. The last two are hidden. */
 typedef enum te_cpuid_supply {
-  TE_SUPPLY_HOST,   /* only if the host has it */
-  TE_SUPPLY_ALWAYS, /* it takes nothing: a hint, or a matter for the operating system alone */
-  TE_SUPPLY_STATE,  /* XSAVE and its kin, which are emulated on every host that has XSAVE */
-  TE_SUPPLY_TILE,   /* emulated on every host */
-  TE_SUPPLY_VECTOR, /* by the companion, if the host lacks it */
-  TE_SUPPLY_SCALAR, /* by a call of the runtime, if the host lacks it */
-  TE_SUPPLY_ECHO,   /* the bit repeats that of `needs` */
-  TE_SUPPLY_SYSTEM, /* not at all, as under a kernel that has not enabled it: its instructions are #UD */
-  TE_SUPPLY_MISSING /* not at all, so its instructions stop the program */
+  TE_SUPPLY_HOST,    /* only if the host has it */
+  TE_SUPPLY_ALWAYS,  /* it takes nothing: a hint, or a matter for the operating system alone */
+  TE_SUPPLY_STATE,   /* XSAVE and its kin, which are emulated on every host that has XSAVE */
+  TE_SUPPLY_TILE,    /* emulated on every host */
+  TE_SUPPLY_VECTOR,  /* by the companion, if the host lacks it */
+  TE_SUPPLY_SCALAR,  /* by a call of the runtime, if the host lacks it */
+  TE_SUPPLY_REWRITE, /* as older instructions, in translated code */
+  TE_SUPPLY_ECHO,    /* the bit repeats that of `needs` */
+  TE_SUPPLY_SYSTEM,  /* not at all, as under a kernel that has not enabled it: its instructions are #UD */
+  TE_SUPPLY_MISSING  /* not at all, so its instructions stop the program */
 } te_cpuid_supply;
 
 typedef struct te_cpuid_bit {
@@ -86,7 +88,7 @@ te_cpu_flag te_removed_with(const te_cpu_changes *changes, te_cpu_flag flag);
 
 bool te_cpu_has(tileemu_target target, const te_cpu_changes *changes, te_cpu_flag flag);
 
-/* The target whose machine runs the tile instructions: this one, or a later one that has those that are
+/* The target whose machine runs the tile instructions: this one, or the least that also has those that are
  * added. */
 tileemu_target te_tile_target(tileemu_target target, const te_cpu_changes *changes);
 

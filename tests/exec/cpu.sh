@@ -32,14 +32,14 @@ check_the_rest_of_the_chip_runs() {
 
 # What no x86-64 host has yet, or has dropped. Each line has the feature, and the target that brought it.
 check_what_the_target_lacks_is_sigill() {
-  local code feature later
+  local code feature later title
   program probe
-  while read -r code feature later; do
+  while read -r code feature later title; do
     if [ "$HOST" = native ] && { host_has "$feature" || { [ -n "$later" ] && host_has avx_vnni; }; }; then continue; fi
     [[ $HOST != haswell || $code != d5* ]] || continue # QEMU 10 takes REX2 for AAD
     expect 0 exec_on "$HOST" -- ./probe -catch "90$code"
     [ "$(cat out)" = $'SIGILL at 1\nwent on' ] || fail "$feature: $(cat out)"
-    has err "target spr (Sapphire Rapids) has no $feature${later:+; it came with $later}"
+    has err "target spr (Sapphire Rapids) has no $feature${title:+ (Intel $title)}${later:+; try --target $later}"
   done <<END
 $VPDPBSSD avx_vnni_int8 dmr
 c4e26ed2d9 avx_vnni_int16 dmr
@@ -50,9 +50,9 @@ c4e268dad9 sm3 dmr
 c4e26edad9 sm4 dmr
 c4e269e41f cmpccxadd dmr
 0f388b07 movrs dmr
-d51089c0 apx dmr
-62f46c1801c8 apx dmr
-62f56d4858cb avx10_2 dmr
+d51089c0 apx dmr APX
+62f46c1801c8 apx dmr APX
+62f56d4858cb avx10_2 dmr AVX10.2
 0f38fc07 rao_int
 62f27d48c8d1 avx512er
 62f26f4868c1 avx512_vp2intersect
@@ -205,12 +205,14 @@ test_what_the_cpu_has_and_exec_lacks_is_no_sigill() {
   need_host avx2
   program probe
   for options in '--target dmr' '--feature +avx_vnni_int8'; do
-    run 125 --host avx2 $options -- ./probe -catch $VPDPBSSD
-    grep -Eq '(c4 e2 6f 50 d9|vpdpbssd) at 0x' err # by the decoder's age
-    has err 'is not emulated, and this host lacks it: it takes avx_vnni_int8'
+    run 0 --host avx2 $options -- ./probe -catch $VPDPBSSD
+    [ "$(cat out)" = 'went on' ]
   done
-  run 125 --host avx2 -- ./probe -catch 62f66e4856d9
-  has err 'vfmaddcph at 0x'
+  run 125 --host avx2 --feature +rao_int -- ./probe -catch 0f38fc07
+  has err 'aadd at 0x'
+  has err 'is not emulated, and this host lacks it: it takes rao_int'
+  run 125 --host avx2 --target dmr -- ./probe -catch d580a2 # CPUID with REX2
+  has err 'cpuid at 0x'
   run 0 --host avx2 --target dmr --feature -avx_vnni_int8 -- ./probe -catch $VPDPBSSD
   has out 'SIGILL at 0'
 }
@@ -236,7 +238,7 @@ ${CONFIGURE}0f0b SIGILL: ud2 (thread 1)
 06 SIGILL: 06 c3
 f090 these bytes start no valid instruction
 0f01c4 the host does not run this instruction
-f30f01ef uintr takes the operating system's help
+f30f01ed uintr takes the operating system's help
 END
 }
 

@@ -54,22 +54,25 @@ later:
   .byte 0xc4, 0xe2, 0x6b, 0x5c, 0xc1             # tdpfp16ps
   .byte 0x62, 0xf5, 0x6d, 0x48, 0x58, 0x48, 0x01 # vaddbf16 of AVX10.2
   vexp2ps %zmm1, %zmm2
+  .byte 0x62, 0xf7, 0x6d, 0x48, 0x58, 0xc1       # of a map that has no vector instruction yet
 END
   expect 1 tileemu scan later.o
   has out 'vexp2ps (not emulated): 2, the first at 0x40 in later'
   has out 'tdpfp16ps (the target lacks it): 1, the first at 0x46 in later'
   expect 1 tileemu scan --target gnr --json - later.o
-  json out '[.unsupported[] | [.mnemonic, .count, .address]] == [["vexp2ps", 2, "0x40"], ["unknown", 1, "0x4b"]]'
+  json out '[.unsupported[] | [.mnemonic, .count, .address]] == [["vexp2ps", 2, "0x40"], ["unknown", 1, "0x58"], ["avx10_2", 1, "0x4b"]]'
+  expect 1 tileemu scan --target dmr --json - later.o
+  json out '[.unsupported[].mnemonic] == ["vexp2ps", "unknown"] and .avx512.by_mnemonic == {vaddbf16: 1}'
 }
 
 test_tile_instructions_in_the_encoding_of_apx() {
   echo '.byte 0x62, 0xf2, 0x7f, 0x08, 0x4b, 0x04, 0x08' | assemble rax.o # {evex} tileloadd (%rax,%rcx), %tmm0
   echo '.byte 0x62, 0xfa, 0x7f, 0x08, 0x4b, 0x04, 0x08' | assemble r16.o
-  expect 1 tileemu scan rax.o
-  has out 'apx (a form of a tile instruction that the target lacks): 1'
-  expect 0 tileemu scan --target dmr rax.o
-  expect 1 tileemu scan --target dmr r16.o
-  has out 'apx (a tile instruction with one of r16 to r31): 1'
+  for file in rax.o r16.o; do
+    expect 1 tileemu scan $file
+    has out 'apx (the target lacks this feature): 1'
+    expect 0 tileemu scan --target dmr $file
+  done
 }
 
 test_names_features_that_exec_does_not_provide() {

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   te_image image;
   te_error error;
   memset(&survey, 0, sizeof survey);
-  if (te_image_read(&image, data, size, &error) && te_survey_image(&image, &survey, &error)) {
+  if (te_image_read(&image, data, size, &error) && te_survey_image(&image, TILEEMU_SPR, &survey, &error)) {
     te_print_listing(fuzz_sink(), &listing);
     te_json_print(fuzz_sink(), te_listing_json(&listing));
   }

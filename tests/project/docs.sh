@@ -13,6 +13,7 @@ need_what_it_uses() {
   if grep -q '\.mlir' "$1"; then need_feature MLIR; fi
   if grep -q 'tileemu view' "$1"; then need_feature SDL; fi
   if grep -q 'gdb' "$1"; then need gdb; fi
+  if grep -q 'clang-22 ' "$1"; then need clang-22; fi
   if grep -q 'jq ' "$1"; then need jq; fi
   if grep -q 'python' "$1"; then need_numpy && ln -s "$(command -v "$PYTHON")" bin/python3; fi
 }

@@ -67,7 +67,7 @@ test_completion() {
   . "$TOP_SRCDIR/data/tileemu"
   completes "disasm diff" di
   completes "--verbose" run --v
-  completes "gnr" run --target g
+  completes "gnr gnrd" run --target g
   completes "pvc" run --target = p
   completes "" run some
 }

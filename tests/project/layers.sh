@@ -24,13 +24,14 @@ gpu     ${LAYERS% exec *} exec/shared exec/child"
 # Each folder of the runtime, and the headers that it may include from the others. They call each other both ways,
 # since translated code runs their handlers and the handlers withdraw translated code.
 RUNTIME_PARTS="
+apx       translate/plan.h
 channel
 check     channel cpu/xstate.h linux/frame.h linux/signals.h linux/syscalls.h translate/arena.h translate/place.h
 cpu       channel linux/actions.h linux/signals.h linux/syscalls.h load/modules.h tiles/state.h translate/cache.h translate/companion.h translate/lifetime.h translate/patch.h
 linux     channel check/sanitizers.h cpu load/modules.h tiles/state.h translate/arena.h translate/cache.h translate/pages.h translate/patch.h translate/place.h
 load      channel cpu linux/actions.h linux/memory.h linux/paths.h translate/cache.h translate/screen.h
 tiles     channel check linux/signals.h linux/syscalls.h load/modules.h translate/cache.h translate/companion.h translate/patch.h
-translate cpu linux/signals.h linux/syscalls.h load/modules.h tiles/generated.h tiles/tiles.h"
+translate apx cpu linux/signals.h linux/syscalls.h load/modules.h tiles/generated.h tiles/tiles.h"
 
 # All that the runtime may import. The first two lines are safe in a signal handler. The third is for its start,
 # and the last is what the toolchain adds.

@@ -1,5 +1,5 @@
 /* Turns what Zydis decoded into a te_vector_op, and decides whose instruction it is. */
-#include "exec/avx512/op.h"
+#include "exec/avx512/recipes.h"
 
 #define LENGTHS(name)                                                                                        \
   ZYDIS_ISA_SET_##name##_128 : case ZYDIS_ISA_SET_##name##_256 : case ZYDIS_ISA_SET_##name##_512
@@ -55,9 +55,12 @@ static bool has_one_length(ZydisISASet set) {
 }
 
 uint64_t te_extension_of(const ZydisDecodedInstruction *instruction) {
-  const bool is_shortened = instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX &&
-                            instruction->avx.vector_length < 512 &&
-                            !has_one_length(instruction->meta.isa_set);
+  const bool is_evex = instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
+  if (te_is_newer_vector(instruction))
+    return UINT64_C(1) << (te_newer_flag(instruction) - TE_CPU_AVX512F) |
+           (is_evex ? TE_EXTENSION(AVX10_2) : 0);
+  const bool is_shortened =
+      is_evex && instruction->avx.vector_length < 512 && !has_one_length(instruction->meta.isa_set);
   return main_extension_of(instruction) | (is_shortened ? TE_EXTENSION(AVX512VL) : 0);
 }
 
@@ -141,6 +144,8 @@ bool te_describe_vector_op(const ZydisDecodedInstruction *instruction, const Zyd
                        .legacy = instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY};
   if (!describe_operands(instruction, operands, pc, op)) return false;
   if (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX) describe_evex(instruction, op);
+  if (te_is_newer_vector(instruction) && row->recipe == te_recipe_host)
+    op->row.recipe = NULL; /* it has no twin */
   op->length = op->legacy || (row->traits & TE_SCALAR) ? 16 : (uint8_t)(instruction->avx.vector_length / 8);
   op->lanes = (uint8_t)count_lanes(op);
   return true;

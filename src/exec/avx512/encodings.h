@@ -118,7 +118,13 @@ typedef enum te_host_opcode {
   TE_MXCSR_MOVES = TE_VEX(0, 1, 0, 0xAE)
 } te_host_opcode;
 
-enum { TE_DIGIT_RIGHT = 2, TE_DIGIT_LEFT = 6, TE_DIGIT_LDMXCSR = 2, TE_DIGIT_STMXCSR = 3 };
+enum {
+  TE_DIGIT_RIGHT = 2,
+  TE_DIGIT_RIGHT_SIGNED = 4,
+  TE_DIGIT_LEFT = 6,
+  TE_DIGIT_LDMXCSR = 2,
+  TE_DIGIT_STMXCSR = 3
+};
 
 /* The families with a member for each element size. */
 static inline uint32_t te_vpbroadcast(uint32_t element) {

@@ -39,7 +39,9 @@ typedef enum te_trait {
   TE_VEX_W0 = 1 << 13,    /* the AVX2 twin has W clear */
   TE_LANE_BITS = 1 << 14, /* the immediate has a bit for each lane */
   TE_IF_NIBBLE = 1 << 15, /* the recipe is right only for an immediate under 16 */
-  TE_IF_WIDEST = 1 << 16  /* the recipe is right only for 512 bits */
+  TE_IF_WIDEST = 1 << 16, /* the recipe is right only for 512 bits */
+  TE_SILENT = 1 << 17,    /* it rounds to nearest, and neither reads nor changes MXCSR */
+  TE_BFLOAT = 1 << 18     /* its 2-byte numbers are bf16, whose subnormals count as zero */
 } te_trait;
 
 typedef struct te_vector_op te_vector_op;

@@ -1,5 +1,6 @@
 /* The recipes for instructions that work lane by lane. */
 #include "exec/avx512/recipes.h"
+#include "exec/avx512/helpers/helpers.h"
 
 static const te_rm ones = {TE_RM_STATE, offsetof(te_avx512_state, constants[TE_CONSTANT_ONES]), NULL};
 static const te_rm zero = {TE_RM_STATE, offsetof(te_avx512_state, constants[TE_CONSTANT_ZERO]), NULL};
@@ -165,5 +166,25 @@ void te_recipe_dot_bytes(te_emitter *emitter, const te_vector_op *op, uint32_t h
   te_vex(emitter, TE_VPMADDWD, width, target, target, te_pattern_rm(TE_PATTERN_WORD_ONES));
   te_vex(emitter, TE_VPMADDWD, width, odd, odd, te_pattern_rm(TE_PATTERN_WORD_ONES));
   te_vex(emitter, TE_VPADDD, width, target, target, te_register_rm(odd));
+  te_vex(emitter, TE_VPADDD, width, target, target, te_locate(emitter, op, op->destination, half * 32));
+}
+
+/* Extends the even or the odd bytes to words. */
+static void extend_bytes(te_emitter *emitter, uint32_t to, uint32_t from, bool odd, bool is_unsigned) {
+  if (!odd) te_vex_immediate(emitter, TE_WORD_SHIFTS, 32, TE_DIGIT_LEFT, to, te_register_rm(from), 8);
+  te_vex_immediate(emitter, TE_WORD_SHIFTS, 32, is_unsigned ? TE_DIGIT_RIGHT : TE_DIGIT_RIGHT_SIGNED, to,
+                   te_register_rm(odd ? from : to), 8);
+}
+
+void te_recipe_dot_any_bytes(te_emitter *emitter, const te_vector_op *op, uint32_t half, uint32_t target) {
+  const uint32_t width = te_width(op);
+  const source_pair pair = load_sources(emitter, op, half);
+  for (uint32_t odd = 0; odd < 2; odd++) {
+    const uint32_t first = odd ? TE_YMM_A : target, last = odd ? TE_YMM_B : TE_YMM_MASK;
+    extend_bytes(emitter, first, pair.first, odd, op->row.variant & TE_FIRST_UNSIGNED);
+    extend_bytes(emitter, last, pair.last, odd, op->row.variant & TE_LAST_UNSIGNED);
+    te_vex(emitter, TE_VPMADDWD, width, first, first, te_register_rm(last));
+  }
+  te_vex(emitter, TE_VPADDD, width, target, target, te_register_rm(TE_YMM_A));
   te_vex(emitter, TE_VPADDD, width, target, target, te_locate(emitter, op, op->destination, half * 32));
 }

@@ -29,7 +29,7 @@ te_recipe_fn te_recipe_compare, te_recipe_test;
 te_recipe_fn te_recipe_insert, te_recipe_extract, te_recipe_shuffle_quarters, te_recipe_align;
 te_recipe_fn te_recipe_permute, te_recipe_permute_dwords;
 te_recipe_fn te_recipe_narrow, te_recipe_to_bf16, te_recipe_to_half;
-te_recipe_fn te_recipe_dot_bytes, te_recipe_dot_words;
+te_recipe_fn te_recipe_dot_bytes, te_recipe_dot_any_bytes, te_recipe_dot_words;
 
 /* An instruction on mask registers. It is whole in itself: it writes its own destination. */
 te_recipe_fn te_recipe_mask;

@@ -16,8 +16,10 @@ te_avx512_host te_avx512_host_of(const te_host_cpu *cpu) {
   for (uint32_t i = TE_XSTATE_MASKS; host.zmm && i <= TE_XSTATE_HIGH_ZMM; i++)
     host.offsets[i] = te_host_cpuid(cpu, TE_LEAF_XSAVE, i).word[TE_EBX];
   if (!host.zmm)
-    host.extensions &=
-        TE_EXTENSION(GFNI) | TE_EXTENSION(VAES) | TE_EXTENSION(VPCLMULQDQ) | TE_EXTENSION(AVX_VNNI);
+    host.extensions &= TE_EXTENSION(GFNI) | TE_EXTENSION(VAES) | TE_EXTENSION(VPCLMULQDQ) |
+                       TE_EXTENSION(AVX_VNNI) | TE_EXTENSION(SHA512) | TE_EXTENSION(SM3) | TE_EXTENSION(SM4) |
+                       TE_EXTENSION(AVX_IFMA) | TE_EXTENSION(AVX_VNNI_INT8) | TE_EXTENSION(AVX_NE_CONVERT) |
+                       TE_EXTENSION(AVX_VNNI_INT16);
   return host;
 }
 

@@ -1,14 +1,15 @@
-/* Expands instructions.def into a row for each of Zydis's mnemonics. */
+/* Expands instructions.def into a row for each mnemonic. */
 #include "exec/avx512/helpers/helpers.h"
 #include "exec/avx512/recipes.h"
 
 #define te_recipe_none NULL
 #define te_helper_none NULL
-#define TE_VECTOR_ROW(NAME, recipe, helper, element, source_element, traits, variant)                        \
-  [ZYDIS_MNEMONIC_##                                                                                         \
-      NAME] = {te_recipe_##recipe, te_helper_##helper, traits, element, source_element, variant},
+#define ROW_AT(mnemonic, recipe, helper, element, source_element, traits, variant)                           \
+  [mnemonic] = {te_recipe_##recipe, te_helper_##helper, traits, element, source_element, variant},
+#define TE_VECTOR_ROW(NAME, ...) ROW_AT(ZYDIS_MNEMONIC_##NAME, __VA_ARGS__)
+#define TE_NEWER_VECTOR_ROW(NAME, ...) ROW_AT(TE_MNEMONIC_##NAME, __VA_ARGS__)
 
-static const te_vector_row rows[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
+static const te_vector_row rows[TE_MNEMONIC_COUNT] = {
 #include "exec/avx512/instructions.def"
 };
 

@@ -4,9 +4,20 @@
 
 #include "exec/code/instruction.h"
 
-/* All but `at` is the companion's (avx512.h). */
+/* How the host's general registers and flags differ from the program's at some point of the code for APX. */
+typedef struct te_loans {
+  uint16_t lent;    /* the registers whose values are kept at GS for now */
+  bool flags_aside; /* likewise */
+  uint8_t result_count;
+  struct te_loan_result {
+    uint8_t from, to;
+  } results[2]; /* host registers that have yet to be copied to the program's */
+} te_loans;
+
+/* All after `loans` is the companion's (avx512.h). */
 typedef struct te_emitter {
-  uint8_t *at;          /* code runs where it is written */
+  uint8_t *at; /* code runs where it is written */
+  te_loans loans;
   int32_t state_offset; /* from GS to each thread's te_avx512_state */
   bool host_has_zmm;
   bool borrowing;       /* the scratch registers are in use, and the program's values are in the state */
@@ -67,6 +78,11 @@ void te_load_immediate(te_emitter *emitter, uint32_t reg, uint64_t value);
 /* A forward jump, and its landing at the current position. */
 uint8_t *te_jump_forward(te_emitter *emitter);
 void te_land(te_emitter *emitter, uint8_t *after_jump);
+
+/* The same for a jump of two bytes that the caller has written. */
+static inline void te_land_short(const te_emitter *emitter, uint8_t *after_jump) {
+  after_jump[-1] = (uint8_t)(emitter->at - after_jump);
+}
 
 /* Points the 32-bit displacement that ends an instruction at `target`, in one store. */
 void te_set_displacement(uint8_t *displacement, uint64_t target);

@@ -1,8 +1,9 @@
-/* Decodes any x86-64 instruction: tile instructions from ops.def, and all others with Zydis. */
+/* Decodes any x86-64 instruction: tile instructions from ops.def, and all others with Zydis, which is given
+ * an older one in place of any that it does not know (apx.h, newer.h). */
 #ifndef TE_EXEC_CODE_INSTRUCTION_H
 #define TE_EXEC_CODE_INSTRUCTION_H
 
-#include "exec/code/registers.h"
+#include "exec/code/newer.h"
 #include "exec/code/sensitive.h"
 #include <Zydis/Zydis.h>
 #include <string.h>
@@ -35,12 +36,14 @@ typedef struct te_code_instruction {
   te_x86_instruction tile;         /* if is_tile; its `error` may be set */
   ZydisDecodedInstruction decoded; /* otherwise */
   ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+  te_rewrite
+      rewrite; /* unless its kind is none, those two are of the older instruction, but for the length */
 } te_code_instruction;
 
 /* False if the bytes are no instruction, or end too early. A planted one (sensitive.h) is read as it was. */
 bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_code_instruction *instruction);
 
-/* Faster: Zydis alone, without operands. */
+/* Faster: Zydis alone, without operands. It fails on what is newer. */
 bool te_decode_quickly(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded);
 
 /* As fast, for any instruction. 0 is failure. */
@@ -53,6 +56,11 @@ static inline bool te_instruction_is(const te_code_instruction *instruction, Zyd
   return !instruction->is_tile && instruction->decoded.mnemonic == mnemonic;
 }
 
+static inline const char *te_instruction_name(const te_code_instruction *instruction) {
+  return instruction->is_tile ? te_ops[instruction->tile.opcode].mnemonic
+                              : te_mnemonic_name(instruction->decoded.mnemonic);
+}
+
 static inline int32_t te_read_int32(const uint8_t *bytes) {
   int32_t value;
   memcpy(&value, bytes, sizeof value);
@@ -61,6 +69,17 @@ static inline int32_t te_read_int32(const uint8_t *bytes) {
 
 /* The hardware's number for a general register of any width, or TE_X86_NO_REGISTER. */
 uint8_t te_register_number(ZydisRegister name);
+
+/* The same for a register operand, which may be one of r16 to r31. */
+uint8_t te_general_of(const te_code_instruction *instruction, const ZydisDecodedOperand *operand);
+
+static inline bool te_is_extended(uint32_t number) {
+  return number >= TE_REGISTER_COUNT && number < TE_X86_GPR_COUNT;
+}
+
+static inline bool te_is_rewritten(const te_code_instruction *instruction) {
+  return instruction->rewrite.kind != TE_REWRITE_NONE;
+}
 
 typedef struct te_operand_address {
   int64_t displacement; /* the whole address if `relative` */
@@ -71,6 +90,9 @@ typedef struct te_operand_address {
 
 te_operand_address te_operand_address_of(const ZydisDecodedInstruction *instruction,
                                          const ZydisDecodedOperandMem *memory, uint64_t pc);
+
+/* The same, where the base and the index may be of r16 to r31. */
+te_operand_address te_address_of(const te_code_instruction *instruction, const ZydisDecodedOperand *operand);
 
 /* For an operand that is no gather's, before any cut to 32 bits and without a segment's base. */
 static inline uint64_t te_address_sum(const te_operand_address *address, const uint64_t *registers) {

@@ -12,13 +12,9 @@ static void print_targets_with(te_cpu_flag flag) {
   }
 }
 
-static void print_later_targets(te_cpu_flag flag) {
-  for (uint32_t id = 0; id < TE_TARGET_COUNT; id++) {
-    if (!te_chip_has((tileemu_target)id, flag)) continue;
-    fprintf(stderr, "; it came with %s (%s), but exec does not emulate it", te_targets[id].name,
-            te_targets[id].title);
-    return;
-  }
+/* Compilers and manuals spell these otherwise than /proc/cpuinfo and --feature do. */
+static const char *title_of(te_cpu_flag flag) {
+  return flag == TE_CPU_APX ? " (Intel APX)" : flag == TE_CPU_AVX10_2 ? " (Intel AVX10.2)" : "";
 }
 
 void te_print_missing_flag(const te_session_options *options, te_cpu_flag flag) {
@@ -29,11 +25,8 @@ void te_print_missing_flag(const te_session_options *options, te_cpu_flag flag) 
     fprintf(stderr, "--feature -%s hides %s", te_cpuid_bits[removed].name,
             removed == flag ? "it" : bit->name);
   } else if (!te_cpu_has(target->id, &options->changes, flag)) {
-    fprintf(stderr, "target %s (%s) has no %s", target->name, target->title, bit->name);
-    if (bit->supply == TE_SUPPLY_MISSING)
-      print_later_targets(flag);
-    else
-      print_targets_with(flag);
+    fprintf(stderr, "target %s (%s) has no %s%s", target->name, target->title, bit->name, title_of(flag));
+    print_targets_with(flag);
   } else if (bit->supply == TE_SUPPLY_SYSTEM) {
     fprintf(stderr, "%s takes the operating system's help, so exec does not provide it; test for it in CPUID",
             bit->name);

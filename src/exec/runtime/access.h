@@ -27,6 +27,8 @@ extern const te_memory te_untouched_memory;
 bool te_touch_for_read(uint64_t address, uint64_t last, int64_t stride, uint32_t count);
 bool te_touch_for_write(uint64_t address, uint64_t last, int64_t stride, uint32_t count);
 bool te_try_copy(void *to, const void *from, size_t size);
+/* One LOCK CMPXCHG, of 8 bytes or 4. `*expected` gets what was there. */
+bool te_try_exchange(uint64_t address, uint64_t *expected, uint64_t value, bool is_wide);
 void te_access_begin(void), te_access_failed(void);
 
 #endif

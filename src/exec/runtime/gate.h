@@ -37,7 +37,7 @@ void te_emit_call(te_emitter *emitter, te_gate_call *call);
 
 /* Places in switch.S, none of which can be called from C. */
 void te_gate_enter_xmm(void), te_gate_enter_ymm(void), te_gate_enter_zmm(void);
-void te_gate_miss(void);   /* an indirect transfer found no block */
+void te_gate_miss(void), te_gate_miss_unfollowed(void); /* an indirect transfer found no block */
 void te_gate_rescue(void); /* drops the runtime's stack and runs thread->rescue */
 void te_gate_signal(void); /* enters the gate again, to deliver the signals that are due */
 void te_gate_trap(void);   /* a UD2, by which the gate leaves when the kernel is to deliver a fault */

@@ -4,7 +4,6 @@
 
 #define TE_GS_SELF 0
 #define TE_GS_ENTRY 8
-#define TE_GS_MISS 16
 #define TE_GS_STACK 24
 #define TE_GS_CALL 32
 #define TE_GS_TARGET 40
@@ -13,8 +12,8 @@
 #define TE_GS_EXIT 64
 #define TE_GS_DEBUGGER 112 /* for parent/gdb/ */
 #define TE_GS_REGISTERS 128
-#define TE_GS_FLAGS 256
-#define TE_GS_MASKS 264
-#define TE_GS_VECTORS 384
+#define TE_GS_FLAGS 384
+#define TE_GS_MASKS 392
+#define TE_GS_VECTORS 512
 
 #endif

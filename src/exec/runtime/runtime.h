@@ -35,6 +35,7 @@ typedef struct te_runtime_state {
   te_host_cpu host;
   te_vector_width vectors;
   bool host_has_amx;
+  bool hides_host_apx; /* the host would run APX by itself, on registers that are not the runtime's */
   bool dispatches, cpuid_faults; /* the kernel makes system calls trap; and CPUID */
   _Atomic bool library_starts;   /* the C library is choosing its string functions: true until FS is set */
   _Atomic bool is_traced;        /* the process has asked its parent to trace it */
@@ -44,7 +45,7 @@ extern te_runtime_state te_runtime;
 
 /* Whether all code runs translated, and so without traps. */
 static inline bool te_follows_everywhere(void) {
-  return te_runtime.options.avx2_host || te_runtime.is_traced;
+  return te_runtime.options.avx2_host || te_runtime.is_traced || te_runtime.hides_host_apx;
 }
 
 void te_lock(void);

@@ -74,8 +74,12 @@
   .balign 64
 label te_gate_begin
 
+label te_gate_miss_unfollowed
+  lea te_unfollowed_call(%rip), %rcx
+  jmp 1f
 label te_gate_miss
   lea te_indirect_call(%rip), %rcx
+1:
   mov %rcx, %gs:TE_GS_CALL
   mov %gs:TE_GS_SPARE_RCX, %rcx
   jmp *%gs:TE_GS_ENTRY
@@ -282,6 +286,19 @@ label te_touch_for_write
 label te_try_copy
   mov %rdx, %rcx
   rep movsb
+  mov $1, %eax
+  ret
+
+label te_try_exchange
+  mov (%rsi), %rax
+  test %cl, %cl
+  jz 1f
+  lock cmpxchg %rdx, (%rdi)
+  jmp 2f
+1:
+  lock cmpxchg %edx, (%rdi)
+2:
+  mov %rax, (%rsi)
   mov $1, %eax
   ret
 

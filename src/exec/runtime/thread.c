@@ -7,7 +7,6 @@
 #define CHECK_OFFSET(member, offset) _Static_assert(offsetof(te_exec_thread, member) == (offset), #member)
 CHECK_OFFSET(self, TE_GS_SELF);
 CHECK_OFFSET(entry, TE_GS_ENTRY);
-CHECK_OFFSET(miss, TE_GS_MISS);
 CHECK_OFFSET(stack_top, TE_GS_STACK);
 CHECK_OFFSET(exit, TE_GS_EXIT);
 CHECK_OFFSET(scratch.call, TE_GS_CALL);
@@ -44,6 +43,7 @@ te_exec_thread *te_thread_create(void) {
   thread->self = thread;
   thread->entry = entries[te_runtime.vectors];
   thread->miss = te_gate_miss;
+  thread->miss_unfollowed = te_gate_miss_unfollowed;
   thread->stack_top = (uint8_t *)thread;
   thread->debugger = &te_gdb_layout;
   thread->selector = TE_SELECTOR_BLOCK;

@@ -12,6 +12,7 @@
 
 enum {
   TE_LOOKUP_ENTRIES = 1 << 16,
+  TE_RUN_NATIVELY = 1,
   TE_RUNTIME_STACK = 128 << 10,
   TE_SIGNAL_STACK = 64 << 10,
   TE_OWNED_SIGNALS = 4,
@@ -20,9 +21,9 @@ enum {
 };
 
 /* The program's registers while the thread is behind the gate. Of each vector, as much is valid as the host
- * has. MXCSR and the x87 stay in the CPU. */
+ * has. MXCSR and the x87 stay in the CPU. r16 to r31 are here at all times. */
 typedef struct te_frame {
-  uint64_t registers[TE_REGISTER_COUNT];
+  uint64_t registers[TE_X86_GPR_COUNT];
   uint64_t flags;
   uint64_t masks[8];
   te_row vectors[TE_ZMM_COUNT];
@@ -34,6 +35,13 @@ typedef struct te_scratch {
   uint64_t target;                 /* of an indirect transfer */
   uint64_t rcx, other;             /* the program's values of borrowed registers */
 } te_scratch;
+
+/* What the code for APX holds there (apx/loans.h). */
+typedef struct te_loan_store {
+  uint64_t values[TE_REGISTER_COUNT];
+  uint64_t flags;                   /* what LAHF and SETO leave in RAX */
+  alignas(16) uint8_t aligned[256]; /* for a moment's store */
+} te_loan_store;
 
 /* A fault as the kernel describes it. */
 typedef struct te_signal_fault {
@@ -117,8 +125,10 @@ struct te_exec_thread {
   te_tracing tracing;
   const struct te_gdb_layout *debugger;
   te_frame frame;
-  uint64_t resume;      /* the host address at which the program goes on */
-  te_rescue_fn *rescue; /* takes over if memory vanishes under the present call; may be NULL */
+  te_loan_store loans;
+  void (*miss_unfollowed)(void); /* as `miss`, for the blocks that do not follow */
+  uint64_t resume;               /* the host address at which the program goes on */
+  te_rescue_fn *rescue;          /* takes over if memory vanishes under the present call; may be NULL */
   te_exec_thread *next;
   _Atomic uint32_t in_use;
   uint32_t number;                   /* from 1, in the order in which the process made its threads */
@@ -136,7 +146,9 @@ struct te_exec_thread {
   te_companion_state companion;
   te_machine machine;
   te_thread_watch watch;
-  const uint8_t *lookup[TE_LOOKUP_ENTRIES]; /* by the low bits of an indirect target: a block's probe */
+  /* By `follow` and the low bits of an indirect target: a block's probe, or without `follow` TE_RUN_NATIVELY.
+   */
+  const uint8_t *lookup[2][TE_LOOKUP_ENTRIES];
 };
 
 static inline te_exec_thread *te_self(void) {

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MNEMONICS = ZYDIS_MNEMONIC_MAX_VALUE + 1, LINE_WIDTH = 100, FUNCTIONS_SHOWN = 20 };
+enum { LINE_WIDTH = 100, FUNCTIONS_SHOWN = 20 };
 
 typedef struct obstacle {
   const char *mnemonic, *reason;
@@ -16,22 +16,20 @@ typedef struct obstacle {
 /* Finds the next one from `*index` on. */
 static bool next_obstacle(const te_listing *listing, uint32_t *index, obstacle *found) {
   const te_survey *survey = listing->survey;
-  enum { UNDECODABLE = TE_OPCODE_LIMIT + MNEMONICS, APX_REGISTERS, APX_FORMS };
-  while (*index <= APX_FORMS) {
+  enum { UNDECODABLE = TE_OPCODE_LIMIT + TE_MNEMONIC_COUNT, FEATURES, END = FEATURES + TE_CPU_FLAG_COUNT };
+  while (*index < END) {
     const uint32_t i = (*index)++;
     if (i < TE_OPCODE_LIMIT) {
       if (te_target_has(listing->target, te_ops[i].feature)) continue;
       *found = (obstacle){te_ops[i].mnemonic, "the target lacks it", &survey->tile[i]};
     } else if (i < UNDECODABLE) {
       const ZydisMnemonic mnemonic = i - TE_OPCODE_LIMIT;
-      *found = (obstacle){ZydisMnemonicGetString(mnemonic), "not emulated", &survey->unsupported[mnemonic]};
+      *found = (obstacle){te_mnemonic_name(mnemonic), "not emulated", &survey->unsupported[mnemonic]};
     } else if (i == UNDECODABLE) {
-      *found = (obstacle){"unknown", "of a later extension such as AVX10.2, or data", &survey->undecodable};
-    } else if (i == APX_REGISTERS) {
-      *found = (obstacle){"apx", "a tile instruction with one of r16 to r31", &survey->apx_registers};
+      *found = (obstacle){"unknown", "of a later extension, or data", &survey->undecodable};
     } else {
-      if (te_chip_has(listing->target->id, TE_CPU_APX)) continue;
-      *found = (obstacle){"apx", "a form of a tile instruction that the target lacks", &survey->apx_forms};
+      *found = (obstacle){te_cpuid_bits[i - FEATURES].name, "the target lacks this feature",
+                          &survey->lacking[i - FEATURES]};
     }
     if (found->tally->count) return true;
   }
@@ -65,8 +63,8 @@ static const char *tile_name(uint32_t index) {
   return te_ops[index].mnemonic;
 }
 
-static const char *vector_name(uint32_t index) {
-  return ZydisMnemonicGetString((ZydisMnemonic)index);
+static const char *other_name(uint32_t index) {
+  return te_mnemonic_name((ZydisMnemonic)index);
 }
 
 static family tile_family(const te_survey *survey) {
@@ -74,7 +72,11 @@ static family tile_family(const te_survey *survey) {
 }
 
 static family vector_family(const te_survey *survey) {
-  return (family){survey->emulated, MNEMONICS, vector_name};
+  return (family){survey->emulated, TE_MNEMONIC_COUNT, other_name};
+}
+
+static family apx_family(const te_survey *survey) {
+  return (family){survey->apx, TE_MNEMONIC_COUNT, other_name};
 }
 
 static uint64_t total_of(family members) {
@@ -153,6 +155,7 @@ void te_print_listing(FILE *out, const te_listing *listing) {
   if (survey->functions.count) te_print_figure(out, "functions with tiles", survey->functions.count, "\n");
   print_by_function(out, survey->functions.items, survey->functions.count);
   print_family(out, "AVX-512, emulated", vector_family(survey));
+  if (total_of(apx_family(survey))) print_family(out, "APX, emulated", apx_family(survey));
   te_print_figure(out, "CPUID", survey->cpuid, "\n");
   fprintf(out, "It %s Linux for tile data, and by default exec %s it AVX-512.\n",
           survey->requests_permission ? "asks" : "does not ask",
@@ -209,11 +212,11 @@ json_t *te_listing_json(const te_listing *listing) {
     json_object_update_new(entry, tally_json(found.tally));
     json_array_append_new(obstacles, entry);
   }
-  return json_pack("{si ss so so so so sI sb sb so so so sb}", "version", 1, "target", listing->target->name,
-                   "file", te_json_text(listing->path), "instructions", family_json(tile_family(survey)),
-                   "functions", functions, "avx512", family_json(vector_family(survey)), "cpuid",
-                   (json_int_t)survey->cpuid, "requests_permission", survey->requests_permission,
-                   "shown_avx512", shown_avx512(listing), "unsupported", obstacles, "absent_features",
-                   absent_json(survey), "unread", tallies_json(survey->unread.items, survey->unread.count),
-                   "complete", is_complete(survey));
+  return json_pack(
+      "{si ss so so so so so sI sb sb so so so sb}", "version", 1, "target", listing->target->name, "file",
+      te_json_text(listing->path), "instructions", family_json(tile_family(survey)), "functions", functions,
+      "avx512", family_json(vector_family(survey)), "apx", family_json(apx_family(survey)), "cpuid",
+      (json_int_t)survey->cpuid, "requests_permission", survey->requests_permission, "shown_avx512",
+      shown_avx512(listing), "unsupported", obstacles, "absent_features", absent_json(survey), "unread",
+      tallies_json(survey->unread.items, survey->unread.count), "complete", is_complete(survey));
 }

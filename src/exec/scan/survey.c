@@ -13,6 +13,7 @@ enum { LOCK = 0xF0 };
 
 typedef struct sweep {
   te_survey *survey;
+  tileemu_target target;
   const char *function;
   te_tally tiles, unread; /* of this function */
   const te_code_span *span;
@@ -27,18 +28,51 @@ static void tally(const sweep *state, te_tally *counted, uint64_t address) {
   counted->function = state->function;
 }
 
-static void judge(sweep *state, const uint8_t *bytes, size_t size, uint64_t address) {
+static void require(sweep *state, te_cpu_flag flag, uint64_t address) {
+  if (!te_chip_has(state->target, flag)) tally(state, &state->survey->lacking[flag], address);
+}
+
+static void judge_newer(sweep *state, const te_code_instruction *instruction) {
+  const ZydisDecodedInstruction *decoded = &instruction->decoded;
+  const te_cpu_flag flag = te_newer_flag(decoded);
+  if (instruction->rewrite.is_apx) {
+    tally(state, &state->survey->apx[decoded->mnemonic], instruction->pc);
+    require(state, TE_CPU_APX, instruction->pc);
+  }
+  if (flag != TE_CPU_NONE && te_cpuid_bits[flag].supply != TE_SUPPLY_MISSING)
+    require(state, decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ? TE_CPU_AVX10_2 : flag,
+            instruction->pc);
+}
+
+/* Returns the instruction's length, or 0 if the bytes are none. */
+static uint32_t judge(sweep *state, const uint8_t *bytes, size_t size, uint64_t address) {
   const te_avx512_host host = {.usable = true};
   te_code_instruction instruction;
-  if (!te_decode_instruction(bytes, size, address, &instruction) || instruction.is_tile) return;
+  if (!te_decode_instruction(bytes, size, address, &instruction) || instruction.is_tile) return 0;
   const ZydisMnemonic mnemonic = instruction.decoded.mnemonic;
   const te_avx512_claim claim = te_avx512_classify(&host, &instruction.decoded, instruction.operands);
-  if (claim == TE_AVX512_EMULATED) tally(state, &state->survey->emulated[mnemonic], address);
-  if (claim == TE_AVX512_UNSUPPORTED) tally(state, &state->survey->unsupported[mnemonic], address);
   const te_cpu_flag flag = te_flag_of(&instruction);
-  if (claim == TE_AVX512_UNSUPPORTED || flag == TE_CPU_NONE) return;
-  if (te_cpuid_bits[flag].supply == TE_SUPPLY_SYSTEM || te_cpuid_bits[flag].supply == TE_SUPPLY_MISSING)
+  judge_newer(state, &instruction);
+  if (claim == TE_AVX512_EMULATED) tally(state, &state->survey->emulated[mnemonic], address);
+  if (claim == TE_AVX512_UNSUPPORTED)
+    tally(state, &state->survey->unsupported[mnemonic], address);
+  else if (flag != TE_CPU_NONE && (te_cpuid_bits[flag].supply == TE_SUPPLY_SYSTEM ||
+                                   te_cpuid_bits[flag].supply == TE_SUPPLY_MISSING))
     tally(state, &state->survey->absent[flag], address);
+  return instruction.length;
+}
+
+/* For what Zydis does not know. */
+static uint32_t examine_newer(sweep *state, uint64_t at, size_t size) {
+  const uint8_t *bytes = state->span->bytes + at;
+  const uint64_t address = state->span->address + at;
+  const bool is_plausible = state->in_step; /* most bytes after D5 would pass for APX */
+  uint32_t length = is_plausible ? judge(state, bytes, size, address) : 0;
+  if (length) memset(state->marks + at + 1, INSIDE, length - 1U);
+  if (length || !is_plausible) return length;
+  length = te_vector_encoding_length(bytes, size);
+  if (length) tally(state, &state->survey->undecodable, address);
+  return length;
 }
 
 /* A branch back into an instruction shows that data before its target has swallowed the code there. */
@@ -65,18 +99,11 @@ static uint32_t examine(sweep *state, uint64_t at, size_t size) {
   if (te_x86_decode(bytes, size, &tile) == TILEEMU_OK) {
     tally(state, &state->survey->tile[tile.opcode], address);
     tally(state, &state->tiles, address);
-    if (te_x86_uses_apx(&tile))
-      tally(state, &state->survey->apx_registers, address);
-    else if (tile.apx)
-      tally(state, &state->survey->apx_forms, address);
+    if (tile.apx || te_x86_uses_apx(&tile)) require(state, TE_CPU_APX, address);
     return tile.length;
   }
   ZydisDecodedInstruction instruction;
-  if (!te_decode_quickly(bytes, size, &instruction)) {
-    const uint32_t length = state->in_step ? te_vector_encoding_length(bytes, size) : 0;
-    if (length) tally(state, &state->survey->undecodable, address);
-    return length;
-  }
+  if (!te_decode_quickly(bytes, size, &instruction)) return examine_newer(state, at, size);
   memset(state->marks + at + 1, INSIDE, instruction.length - 1U);
   note_target(state, &instruction, at);
   state->survey->cpuid += instruction.mnemonic == ZYDIS_MNEMONIC_CPUID;
@@ -136,10 +163,10 @@ static bool survey_span(sweep *state, const te_image *image) {
   return survey_function(state, span->size);
 }
 
-bool te_survey_image(const te_image *image, te_survey *survey, te_error *error) {
+bool te_survey_image(const te_image *image, tileemu_target target, te_survey *survey, te_error *error) {
   for (uint64_t i = 0; i < image->spans.count; i++) {
     const te_code_span *span = &image->spans.items[i];
-    sweep state = {.survey = survey, .span = span, .marks = calloc(span->size, 1)};
+    sweep state = {.survey = survey, .target = target, .span = span, .marks = calloc(span->size, 1)};
     const bool done = state.marks && survey_span(&state, image);
     free(state.marks);
     if (!done) return TE_FAIL(error, "out of memory");

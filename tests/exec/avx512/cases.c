@@ -1,4 +1,5 @@
-/* Finds the forms by trying every encoding on Zydis, and fills them with random registers and addresses. */
+/* Finds the forms by trying every encoding on the decoder, and fills them with random registers and
+ * addresses. */
 #include "exec/avx512/cases.h"
 #include "lib/harness.h"
 #include <string.h>
@@ -56,7 +57,7 @@ static bool encode(const test_form *shape, const fields *f, decoded *code) {
   return decode(code);
 }
 
-enum { MAX_FORMS = 20000 };
+enum { MAX_FORMS = 30000 };
 static test_form forms[MAX_FORMS];
 static size_t form_count;
 
@@ -268,7 +269,7 @@ static void aim(const test_form *shape, test_case *c, fields *f, uint64_t *seed)
 
 bool make_case(const test_form *shape, uint64_t *seed, test_case *c) {
   c->model = (model){0};
-  if (!model_find(&c->model, ZydisMnemonicGetString(shape->mnemonic))) return false;
+  if (!model_find(&c->model, te_mnemonic_name(shape->mnemonic))) return false;
   fields f;
   uint32_t attempt = 0;
   do f = random_fields(shape, seed, attempt++);

@@ -25,7 +25,7 @@ typedef struct test_case {
   uint32_t offset; /* of the memory operand in the window, which it may overrun */
 } test_case;
 
-/* All that Zydis accepts and that a host with AVX2 alone lacks. The caller does not free them. */
+/* All that the decoder accepts and that a host with AVX2 alone lacks. The caller does not free them. */
 const test_form *all_forms(size_t *count);
 
 /* False if the instruction has no model. */

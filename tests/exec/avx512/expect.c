@@ -91,7 +91,7 @@ static uint32_t compute(test_case *c) {
   _mm_setcsr(c->before.mxcsr);
   fesetround(
       modes[rounds ? 2U * instruction->raw.evex.L2 + instruction->raw.evex.L : c->before.mxcsr >> 13 & 3]);
-  c->model.row->compute(&c->model);
+  model_compute(&c->model);
   const uint32_t raised = (uint32_t)fetestexcept(FE_ALL_EXCEPT);
   fesetenv(&saved);
   return has_b_bit(c) && !memory_operand(&c->code) ? 0 : raised;

@@ -22,10 +22,16 @@ static uint32_t rounds(void) {
   return text ? (uint32_t)strtoul(text, NULL, 10) : 6;
 }
 
+/* tests/exec/dmr holds these to their standards' own examples. */
+static bool is_cipher(const test_form *shape) {
+  const char *name = te_mnemonic_name(shape->mnemonic);
+  return strstr(name, "vsha") || strstr(name, "vsm");
+}
+
 static bool selected(const test_form *shape) {
   const char *only = getenv("AVX512_ONLY");
-  return te_vector_row_of(shape->mnemonic) &&
-         (!only || strstr(ZydisMnemonicGetString(shape->mnemonic), only));
+  return te_vector_row_of(shape->mnemonic) && !is_cipher(shape) &&
+         (!only || strstr(te_mnemonic_name(shape->mnemonic), only));
 }
 
 static void print_vector(const char *label, const void *bytes, uint32_t element) {
@@ -48,12 +54,9 @@ static void print_difference(const char *name, const void *wanted, const void *g
 }
 
 static void print_case(const test_case *c, const machine *wanted, const machine *got) {
-  char text[128];
-  ZydisFormatter formatter;
-  ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
-  ZydisFormatterFormatInstruction(&formatter, &c->code.instruction, c->code.operands,
-                                  c->code.instruction.operand_count_visible, text, sizeof text, c->pc, NULL);
-  printf("# %s\n#   mask %llx, offset %u; wanted and got: mxcsr %x %x, flags %llx %llx, signal %d %d\n", text,
+  printf("# %s", te_mnemonic_name(c->code.instruction.mnemonic));
+  for (uint32_t i = 0; i < c->code.instruction.length; i++) printf(" %02x", c->code.bytes[i]);
+  printf("\n#   mask %llx, offset %u; wanted and got: mxcsr %x %x, flags %llx %llx, signal %d %d\n",
          (unsigned long long)c->model.mask, c->offset, wanted->mxcsr, got->mxcsr,
          (unsigned long long)wanted->flags, (unsigned long long)got->flags, wanted->signal, got->signal);
   print_vector("old", &c->model.old, c->model.element);
@@ -66,21 +69,29 @@ static void print_case(const test_case *c, const machine *wanted, const machine 
   fflush(stdout);
 }
 
-static bool is_nan(uint64_t bits, uint32_t size) {
-  return (bits & ones(8 * size - 1)) > (size == 2 ? 0x7C00 : size == 4 ? 0x7F800000 : UINT64_C(0x7FF) << 52);
+static bool is_nan(const model *m, uint64_t bits, uint32_t size) {
+  const uint64_t half = is_bfloat(m) ? 0x7F80 : 0x7C00;
+  return (bits & ones(8 * size - 1)) > (size == 2 ? half : size == 4 ? 0x7F800000 : UINT64_C(0x7FF) << 52);
 }
 
-/* The models do not say which NaN comes out. */
-static void accept_other_nans(const test_case *c, machine *wanted, const machine *got) {
+/* The models do not say which NaN comes out, and give an estimate's true value. Its bound is 2^-14, and a
+ * rounding more in a 2-byte format. */
+static void accept_what_is_open(const test_case *c, machine *wanted, const machine *got) {
   const model *m = &c->model;
   const uint32_t zmm = m->to_memory ? 0 : (uint8_t)ZydisRegisterGetId(c->code.operands[0].reg.value);
+  const uint32_t size = m->row->traits & MODEL_COMPLEX ? 2 : m->element;
+  const uint64_t slack = !(m->row->traits & MODEL_ESTIMATE) ? 0
+                         : size == 2                        ? 1
+                                                            : UINT64_C(1) << (size == 4 ? 10 : 39);
   uint8_t *to = m->to_memory ? wanted->memory + c->offset : wanted->zmm[zmm].u8;
   const uint8_t *from = m->to_memory ? got->memory + c->offset : got->zmm[zmm].u8;
-  EACH_ACTIVE(i) {
+  for (uint32_t i = 0; i < m->lanes * m->element / size; i++) {
+    const uint64_t modelled = lane_of(&m->out, size, i);
     uint64_t bits = 0;
-    memcpy(&bits, from + i * m->element, m->element);
-    if (is_nan(lane_of(&m->out, m->element, i), m->element) && is_nan(bits, m->element))
-      memcpy(to + i * m->element, &bits, m->element);
+    if (!(m->mask >> i * size / m->element & 1)) continue;
+    memcpy(&bits, from + i * size, size);
+    if (is_nan(m, modelled, size) ? is_nan(m, bits, size) : bits - modelled + slack <= 2 * slack)
+      memcpy(to + i * size, &bits, size);
   }
 }
 
@@ -107,7 +118,7 @@ static machine run(const test_case *c, runner how) {
 typedef bool check_fn(test_case *c, machine *wanted, machine *got);
 
 static void sweep(check_fn *check) {
-  static bool failed[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+  static bool failed[TE_MNEMONIC_COUNT];
   uint32_t failures = 0;
   for (size_t i = 0; i < form_count; i++) {
     uint64_t seed = i;
@@ -115,7 +126,7 @@ static void sweep(check_fn *check) {
       test_case c;
       machine wanted, got;
       if (!make_case(&forms[i], &seed, &c))
-        ck_abort_msg("%s has no model", ZydisMnemonicGetString(forms[i].mnemonic));
+        ck_abort_msg("%s has no model", te_mnemonic_name(forms[i].mnemonic));
       if (check(&c, &wanted, &got)) continue;
       print_case(&c, &wanted, &got);
       failed[forms[i].mnemonic] = true;
@@ -128,7 +139,7 @@ static void sweep(check_fn *check) {
 static bool against_model(test_case *c, machine *wanted, machine *got) {
   expect(c, wanted);
   *got = run(c, RUN_EMULATED);
-  if (c->model.real_result && !wanted->signal) accept_other_nans(c, wanted, got);
+  if (c->model.real_result && !wanted->signal) accept_what_is_open(c, wanted, got);
   return agree(c, wanted, got);
 }
 
@@ -138,11 +149,11 @@ START_TEST(every_form_matches_its_model) {
 END_TEST
 
 /* Silicon may fault on the masked-off part of an extract's store, and a faulting gather may have done more
- * lanes. */
+ * lanes. No source gives the bits of the 2-byte estimates. */
 static bool comparable_on_host(const test_case *c, const machine *modelled) {
   const model *m = &c->model;
   if (te_extension_of(&c->code.instruction) & ~real_host.extensions || c->pc != code_address()) return false;
-  if (name_has(m, "vrcp") || name_has(m, "vrsqrt")) return false;
+  if (m->element == 2 && (name_has(m, "vrcp") || name_has(m, "vrsqrt"))) return false;
   if (m->to_memory && name_has(m, "vextract") && c->offset + m->out_bytes > WINDOW_BYTES) return false;
   return m->row->compute || !modelled->signal;
 }
@@ -162,18 +173,18 @@ START_TEST(every_form_matches_the_host) {
 }
 END_TEST
 
-/* What is advertised is implemented, but for the complex products of AVX512-FP16. */
+/* What is advertised is implemented. */
 START_TEST(only_the_known_instructions_are_missing) {
   const te_avx512_host host = host_of(RUN_EMULATED);
   uint32_t mnemonics = 0;
   for (size_t i = 0; i < form_count; i++) {
-    const char *name = ZydisMnemonicGetString(forms[i].mnemonic);
-    const char *const missing[] = {"maddc", "mulc", "intersect", "v4f", "vp4", "pf0", "pf1", "28", "vexp2"};
+    const char *name = te_mnemonic_name(forms[i].mnemonic);
+    const char *const missing[] = {"intersect", "v4f", "vp4", "pf0", "pf1", "28", "vexp2"};
     bool known = false;
     for (size_t j = 0; j < sizeof missing / sizeof *missing; j++) known |= strstr(name, missing[j]) != NULL;
     if (known == (te_vector_row_of(forms[i].mnemonic) != NULL)) ck_abort_msg("%s", name);
   }
-  for (uint32_t i = 0; i <= ZYDIS_MNEMONIC_MAX_VALUE; i++) mnemonics += te_vector_row_of(i) != NULL;
+  for (uint32_t i = 0; i < TE_MNEMONIC_COUNT; i++) mnemonics += te_vector_row_of(i) != NULL;
   printf("# %zu forms, %u mnemonics implemented\n", form_count, mnemonics);
   fflush(stdout);
   decoded intersect = {.bytes = {0x62, 0xF2, 0x77, 0x48, 0x68, 0xC2}},
@@ -182,6 +193,28 @@ START_TEST(only_the_known_instructions_are_missing) {
   ck_assert_int_eq(te_avx512_classify(&host, &intersect.instruction, intersect.operands),
                    TE_AVX512_UNSUPPORTED);
   ck_assert_int_eq(te_avx512_classify(&host, &plain.instruction, plain.operands), TE_AVX512_NOT_OURS);
+}
+END_TEST
+
+/* The first is what a Zen 4 gives. The others are from the tables in Bochs, which were read out of Intel's
+ * SDE. */
+START_TEST(estimates_have_the_chips_bits) {
+  static const struct {
+    uint8_t opcode;
+    uint32_t argument, result;
+  } known[] = {{0x4C, 0x3FC00000, 0x3F2AAA80}, {0x4C, 0x3F800001, 0x3F7FFE00}, {0x4C, 0x3F9E3779, 0x3F4F1B80},
+               {0x4C, 0x3FFFFFFF, 0x3F000000}, {0x4E, 0x3F800001, 0x3F7FFD00}, {0x4E, 0x3FE6A09E, 0x3F3EB800},
+               {0x4E, 0x40000000, 0x3F350280}, {0x4E, 0x40490FDB, 0x3F106F00}};
+  uint64_t seed = 1;
+  for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+    machine registers;
+    decoded code = {.bytes = {0x62, 0xF2, 0x7D, 0x08, known[i].opcode, 0xC1}};
+    randomize_machine(&registers, 4, &seed);
+    registers.zmm[1].u32[0] = known[i].argument;
+    ck_assert(decode(&code));
+    machine_run(&registers, RUN_EMULATED, &code, 1, code_address(), WINDOW_NEAR);
+    ck_assert_uint_eq(registers.zmm[0].u32[0], known[i].result);
+  }
 }
 END_TEST
 
@@ -250,6 +283,7 @@ void test_suite(TCase *tests) {
   tcase_add_unchecked_fixture(tests, setup, NULL);
   tcase_add_test(tests, only_the_known_instructions_are_missing);
   tcase_add_test(tests, every_form_matches_its_model);
+  tcase_add_test(tests, estimates_have_the_chips_bits);
   tcase_add_test(tests, a_run_of_instructions_equals_its_steps);
   if (real_host.zmm)
     tcase_add_test(tests, every_form_matches_the_host);

@@ -102,13 +102,16 @@ static uint64_t conflict_lane(const model *m, lane x) {
   return found;
 }
 
+/* The name gives the size of the factors and the sign of each. */
 static wide dot_lane(const model *m, uint32_t i) {
-  wide sum = m->old.s32[i];
-  for (uint32_t j = 0; j < 4; j++) {
-    if (name_has(m, "bus")) sum += (wide)m->a.u8[4 * i + j] * m->b.s8[4 * i + j];
-    if (name_has(m, "wss") && j < 2) sum += (wide)m->a.s16[2 * i + j] * m->b.s16[2 * i + j];
-  }
-  return name_has(m, "ds") ? clamp_signed(sum, 32) : sum;
+  const char *kinds = m->name + strlen("vpdp");
+  const uint32_t size = kinds[0] == 'b' ? 1 : 2;
+  wide sum = name_has(m, "uu") ? (wide)m->old.u32[i] : m->old.s32[i];
+  for (uint32_t j = 4 * i / size; j < 4 * (i + 1) / size; j++)
+    sum += (kinds[1] == 'u' ? (wide)lane_of(&m->a, size, j) : signed_lane_of(&m->a, size, j)) *
+           (kinds[2] == 'u' ? (wide)lane_of(&m->b, size, j) : signed_lane_of(&m->b, size, j));
+  if (!name_has(m, "ds")) return sum;
+  return name_has(m, "uu") ? clamp(sum, 0, UINT32_MAX) : clamp_signed(sum, 32);
 }
 
 static bool compare_lane(const model *m, wide a, wide b) {
@@ -274,7 +277,7 @@ const model_row integer_models[] = {
     {"vpsll#", shift, 0, 0}, {"vpsr?#", shift, 0, 0}, {"vpsllv#", shift, 0, 0}, {"vpsr?v#", shift, 0, 0},
     {"vpro?#", rotate, 0, 0}, {"vpro?v#", rotate, 0, 0}, {"vpsh?d#", funnel, 0, 0}, {"vpsh?dv#", funnel, 0, 0},
     {"vaes*", aes, 8, 0},
-    {"vpmovsx##", sign_extend, 0, 0}, {"vpmovzx##", move, 0, 0},
+    {"vmovrs#", move, 0, 0}, {"vpmovsx##", sign_extend, 0, 0}, {"vpmovzx##", move, 0, 0},
     {"vpmov##", move, 0, 0}, {"vpmovs##", saturate_signed, 0, 0}, {"vpmovus##", saturate_unsigned, 0, 0},
     {"vpcmpeq#", equal, 0, 0}, {"vpcmpgt#", greater, 0, 0}, {"vpcmp#", compare_signed, 0, 0},
     {"vpcmpu#", compare_unsigned, 0, 0}, {"vptestm#", test_any, 0, 0}, {"vptestnm#", test_none, 0, 0},

@@ -18,7 +18,6 @@ enum { PAGE = 4096, CODE_BYTES = 16 * PAGE, MAX_INSTRUCTIONS = 32, STATE_OFFSET 
 
 te_avx512_host real_host;
 static te_avx512_state state;
-static ZydisDecoder decoder;
 static uint8_t *code, *windows[2];
 
 static struct {
@@ -57,7 +56,6 @@ void machine_setup(void) {
   windows[WINDOW_NEAR] = code + CODE_BYTES + PAGE - WINDOW_BYTES;
   windows[WINDOW_FAR] = map_before_guard(PAGE, MAP_32BIT) + PAGE - WINDOW_BYTES;
   ck_assert_int_eq(syscall(SYS_arch_prctl, ARCH_SET_GS, (uintptr_t)&state - STATE_OFFSET), 0);
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
   ck_assert_int_eq(sigaction(SIGSEGV, &action, NULL), 0);
 }
@@ -71,8 +69,13 @@ uint64_t code_address(void) {
 }
 
 bool decode(decoded *instruction) {
-  return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, instruction->bytes, sizeof instruction->bytes,
-                                             &instruction->instruction, instruction->operands));
+  te_code_instruction found;
+  if (!te_decode_instruction(instruction->bytes, sizeof instruction->bytes, 0, &found) || found.is_tile ||
+      te_is_rewritten(&found))
+    return false;
+  instruction->instruction = found.decoded;
+  memcpy(instruction->operands, found.operands, sizeof found.operands);
+  return true;
 }
 
 te_avx512_host host_of(runner how) {

@@ -39,6 +39,7 @@ uint64_t window_address(window where);
 /* Where the first instruction stands for RUN_NATIVE. */
 uint64_t code_address(void);
 
+/* False too for tile instructions and APX. */
 bool decode(decoded *instruction);
 
 extern te_avx512_host real_host; /* which host_of changes for each runner */

@@ -26,6 +26,11 @@ static bool matches(model *m, const char *pattern, const char *name) {
   m->element = m->source_element = 0;
   m->scalar = false;
   for (; *pattern && *pattern != '*'; pattern++, name++) {
+    if (*pattern == '%' && !strcmp(name + (*name == 's'), "bf16")) {
+      m->element = 2;
+      m->scalar = *name == 's';
+      return true;
+    }
     if (*pattern == '%') {
       if (*name != 'p' && *name != 's') return false;
       m->scalar = *name++ == 's';
@@ -44,15 +49,18 @@ static bool matches(model *m, const char *pattern, const char *name) {
 /* A format as the conversions spell it. A general register has its size from the operand. */
 static uint32_t format_size(const char *text) {
   if (*text == 'u') text++;
+  if (!strncmp(text + 1, "f8", 2)) return 1;
   if (!strncmp(text, "bf16", 4) || *text == 'w' || text[1] == 'h') return 2;
   return !strncmp(text, "qq", 2) || text[1] == 'd' ? 8 : 4;
 }
 
+/* A byte that is converted to has all of its source's lane. */
 void model_size_conversion(model *m) {
-  const char *from = m->name + strlen("vcvt"), *to = strrchr(m->name, '2') + 1;
-  from += strspn(from, "tne2");
+  const char *from = m->name + strlen(name_has(m, "bias") ? "vcvtbias" : "vcvt"),
+             *to = strrchr(m->name, '2') + 1;
+  from += strspn(from, "tneo2");
   m->source_element = format_size(from);
-  m->element = format_size(to);
+  m->element = *to == 'i' ? m->source_element : format_size(to);
   m->scalar = *from == 's' || *to == 's';
 }
 
@@ -64,7 +72,7 @@ bool model_find(model *m, const char *name) {
       m->name = name;
       if (m->row->element) m->element = m->row->element;
       if (!m->source_element || m->row->element) m->source_element = m->element;
-      if (!strncmp(name, "vcvt", 4)) model_size_conversion(m);
+      if (!strncmp(name, "vcvt", 4) && !m->row->element) model_size_conversion(m);
       m->real_result = m->row->traits & MODEL_REAL;
       return true;
     }

@@ -8,13 +8,15 @@ typedef struct model model;
 typedef void model_fn(model *m);
 
 typedef enum model_trait {
-  MODEL_REAL = 1 << 0,    /* its lanes are floating point, and any NaN stands for any other */
-  MODEL_WHOLE = 1 << 1,   /* reads all of its memory operand, though Zydis does not say so */
+  MODEL_REAL = 1 << 0,  /* its lanes are floating point, and any NaN stands for any other */
+  MODEL_WHOLE = 1 << 1, /* reads all of its memory operand, though Zydis does not say so */
+  MODEL_ESTIMATE = 1 << 3,
+  MODEL_COMPLEX = 1 << 4, /* a lane is two numbers */
   MODEL_UNMASKED = 1 << 2 /* takes no mask, and fills 128 bits, a general register or its memory operand */
 } model_trait;
 
-/* In a pattern, # stands for b, w, d or q, % for ps, pd, ph, ss, sd or sh, ? for any letter, and * for the
- * rest of the name. The last # or % gives the element size, unless the row does. */
+/* In a pattern, # stands for b, w, d or q, % for ps, pd, ph, ss, sd, sh or bf16, ? for any letter, and * for
+ * the rest of the name. The last # or % gives the element size, unless the row does. */
 typedef struct model_row {
   const char *pattern;
   model_fn *compute;
@@ -45,6 +47,9 @@ extern const model_row simde_models[], integer_models[], real_models[];
 /* Fills in the row, the element sizes and `scalar`. */
 bool model_find(model *m, const char *name);
 
+/* Runs the row. No bf16 instruction heeds the rounding mode or raises an exception. */
+void model_compute(model *m);
+
 /* Sets the element sizes of a conversion from its name. */
 void model_size_conversion(model *m);
 
@@ -58,6 +63,11 @@ static inline uint64_t ones(uint32_t bits) {
 
 static inline bool name_has(const model *m, const char *part) {
   return __builtin_strstr(m->name, part) != NULL;
+}
+
+/* Whether its 2-byte numbers are bf16. */
+static inline bool is_bfloat(const model *m) {
+  return name_has(m, "bf16");
 }
 
 #define EACH_ACTIVE(i)                                                                                       \

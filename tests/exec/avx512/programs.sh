@@ -46,13 +46,11 @@ check_missing_instructions() {
   has err '#UD: vexp2ps'
 }
 
-check_unknown_instruction() {
+check_later_instruction() {
   [ "$HOST" != native ] || ! grep -q avx10 /proc/cpuinfo || skip "the host may have the instruction"
-  hazard 132 unknown
-  has err '#UD: 62 f5 6d 48 58 cb'
-  expect 125 exec_on "$HOST" --target dmr -- "$SCRATCH/hazards" unknown
-  has err '62 f5 6d 48 58 cb at 0x'
-  has err 'in hazards is not emulated'
+  hazard 132 later
+  has err '#UD: vaddbf16'
+  expect 0 exec_on "$HOST" --target dmr -- "$SCRATCH/hazards" later
 }
 
 loops() {
@@ -100,7 +98,7 @@ check_modules_with_signs_see_the_target() {
 }
 
 on_each_host calls_and_lazy_binding distant_writes xsave signals threads fork faults dlopen short_instructions \
-  backtraces half_precision exceptions row_moves missing_instructions unknown_instruction gcc_loops clang_loops \
+  backtraces half_precision exceptions row_moves missing_instructions later_instruction gcc_loops clang_loops \
   modules_with_signs_see_the_target code_among_large_mappings
 
 # QEMU's SYSCALL does not set RCX, by which the runtime knows a wait.

@@ -11,12 +11,16 @@ typedef long double real;
 
 enum { DAZ = 1 << 6, FTZ = 1 << 15 };
 
+/* Set round the model of a bf16 instruction, for which that is the format of size 2. */
+static bool in_bfloat;
+
 static int fraction_bits(uint32_t size) {
+  if (size == 2 && in_bfloat) return 7;
   return size == 2 ? 10 : size == 4 ? 23 : 52;
 }
 
 static int bias(uint32_t size) {
-  return size == 2 ? 15 : size == 4 ? 127 : 1023;
+  return size == 2 && !in_bfloat ? 15 : size == 8 ? 1023 : 127;
 }
 
 static uint64_t infinity_bits(uint32_t size) {
@@ -38,9 +42,13 @@ static real decode_quietly(uint64_t bits, uint32_t size, bool flush) {
   return bits >> (8 * size - 1) ? -value : value;
 }
 
+static bool flushes(uint32_t size, uint32_t control) {
+  return size == 2 ? in_bfloat : (_mm_getcsr() & control) != 0;
+}
+
 static real decode(uint64_t bits, uint32_t size) {
   if (is_signaling(bits, size)) feraiseexcept(FE_INVALID);
-  return decode_quietly(bits, size, size != 2 && (_mm_getcsr() & DAZ));
+  return decode_quietly(bits, size, flushes(size, DAZ));
 }
 
 static real largest(uint32_t size) {
@@ -57,7 +65,7 @@ static real round_to(real value, uint32_t size) {
   const int digits = fraction_bits(size), exponent = ilogbl(value), least = 1 - bias(size);
   const bool tiny = fabsl(round_to_digits(value, exponent - digits)) < ldexpl(1, least);
   real rounded = round_to_digits(value, (exponent < least ? least : exponent) - digits);
-  if (tiny && size != 2 && (_mm_getcsr() & FTZ)) rounded = copysignl(0, value);
+  if (tiny && flushes(size, FTZ)) rounded = copysignl(0, value);
   if (fabsl(rounded) > largest(size)) {
     const int mode = fegetround();
     const bool stops = mode == FE_TOWARDZERO || mode == (value > 0 ? FE_DOWNWARD : FE_UPWARD);
@@ -176,8 +184,10 @@ static void compare(model *m) {
 
 static void order(model *m) {
   const real a = a_at(m, 0), b = b_at(m, 0);
-  if (isunordered(a, b) && !name_has(m, "ucomi")) feraiseexcept(FE_INVALID);
+  if (isunordered(a, b) && !name_has(m, "ucom")) feraiseexcept(FE_INVALID);
   m->out.u64[0] = isunordered(a, b) ? 0x45 : isless(a, b) ? 0x01 : isgreater(a, b) ? 0 : 0x40;
+  if (name_has(m, "comx"))
+    m->out.u64[0] = isunordered(a, b) ? 0x885 : isless(a, b) ? 0x801 : isgreater(a, b) ? 0 : 0x8C0;
   m->sets_flags = true;
 }
 
@@ -185,7 +195,7 @@ static void classify(model *m) {
   const uint32_t size = m->element;
   EACH_ACTIVE(i) {
     const uint64_t bits = lane_of(&m->b, size, i);
-    const real x = decode_quietly(bits, size, size != 2 && (_mm_getcsr() & DAZ));
+    const real x = decode_quietly(bits, size, flushes(size, DAZ));
     const bool finite = isfinite(x) && x != 0, minus = signbit(x);
     const bool classes[] = {isnan(x) && !is_signaling(bits, size),
                             x == 0 && !minus,
@@ -203,7 +213,7 @@ static void classify(model *m) {
 static int use_immediate_rounding(const model *m) {
   static const int modes[] = {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO};
   const int mode = fegetround();
-  if (m->has_immediate && !(m->immediate & 4)) fesetround(modes[m->immediate & 3]);
+  if (m->has_immediate && !(m->immediate & 4) && !in_bfloat) fesetround(modes[m->immediate & 3]);
   return mode;
 }
 
@@ -281,6 +291,39 @@ static void range(model *m) {
   }
 }
 
+static void minimum_or_maximum(model *m) {
+  EACH_ACTIVE(i) {
+    real a = a_at(m, i), b = b_at(m, i);
+    if ((m->immediate & 16) && isnan(a)) a = b;
+    if ((m->immediate & 16) && isnan(b)) b = a;
+    const bool by_size = (m->immediate & 2) && islessgreater(fabsl(a), fabsl(b));
+    const bool a_first = by_size ? fabsl(a) < fabsl(b) : a == b ? signbit(a) != 0 : isless(a, b);
+    const real result = a_first != (m->immediate & 1) ? a : b, signs[] = {a, result, 1, -1};
+    put_exactly(m, i, isunordered(a, b) ? NAN : copysignl(result, signs[m->immediate >> 2 & 3]));
+  }
+}
+
+static void complex_product(model *m) {
+  const real sign = name_has(m, "fcm") ? -1 : 1;
+  EACH_ACTIVE(i) {
+    const real a[] = {decode(m->a.u16[2 * i], 2), decode(m->a.u16[2 * i + 1], 2)};
+    const real b[] = {decode(m->b.u16[2 * i], 2), sign * decode(m->b.u16[2 * i + 1], 2)};
+    for (uint32_t part = 0; part < 2; part++) {
+      const real first = name_has(m, "madd")
+                             ? precisely('+', a[part], b[0], decode(m->old.u16[2 * i + part], 2))
+                             : precisely('*', a[part], b[0], 0);
+      m->out.u16[2 * i + part] =
+          (uint16_t)encode(precisely('+', part ? a[0] : -a[1], b[1], round_to(first, 2)), 2);
+    }
+  }
+}
+
+static void scalar_complex_product(model *m) {
+  m->scalar = true;
+  m->lanes = 1;
+  complex_product(m);
+}
+
 static void fix_up(model *m) {
   const uint32_t size = m->element;
   EACH_ACTIVE(i) {
@@ -302,7 +345,6 @@ static void fix_up(model *m) {
   }
 }
 
-/* The companion promises the nearest value, which is inside the manual's bound. */
 static void estimate(model *m) {
   const int mode = fegetround();
   fesetround(FE_TONEAREST);
@@ -315,22 +357,24 @@ static void estimate(model *m) {
 }
 
 static uint64_t to_integer(const model *m, real x, uint32_t bytes) {
-  const bool is_unsigned = name_has(m, "2u");
-  const real whole = nearbyintl(x), most = ones(8 * bytes - !is_unsigned);
-  if (isnan(x) || whole > most || whole < (is_unsigned ? 0 : -most - 1)) {
+  const bool is_unsigned = name_has(m, "2u") || name_has(m, "2iu");
+  const real whole = nearbyintl(x), most = ones(8 * bytes - !is_unsigned),
+             least = is_unsigned ? 0 : -most - 1;
+  if (isnan(x) || whole > most || whole < least) {
     feraiseexcept(FE_INVALID);
-    return is_unsigned ? UINT64_MAX : ones(8 * bytes - 1) + 1;
+    if (m->name[strlen(m->name) - 1] != 's') return is_unsigned ? UINT64_MAX : ones(8 * bytes - 1) + 1;
+    return isnan(x) ? 0 : x > 0 ? (uint64_t)most : (uint64_t)(int64_t)least;
   }
   if (whole != x) feraiseexcept(FE_INEXACT);
   return whole < 0 ? (uint64_t)(int64_t)whole : (uint64_t)whole;
 }
 
 static bool is_real_format(const char *text) {
-  return (text[0] == 'p' || text[0] == 's') && text[1] != 'i';
+  return (text[0] == 'p' || text[0] == 'b' || text[0] == 's') && text[1] != 'i';
 }
 
 static void convert(model *m) {
-  const char *from = m->name + strlen("vcvt") + name_has(m, "cvtt"), *to = strchr(m->name, '2') + 1;
+  const char *from = m->name + strlen("vcvt") + name_has(m, "cvtt"), *to = strrchr(m->name, '2') + 1;
   const uint32_t integer_bytes = m->scalar && !is_real_format(from) ? m->b_bytes : m->source_element;
   const int mode = use_immediate_rounding(m);
   if (name_has(m, "cvtt")) fesetround(FE_TOWARDZERO);
@@ -340,9 +384,64 @@ static void convert(model *m) {
     real x =
         *from == 'u' ? (real)lane_of(&m->b, integer_bytes, i) : (real)signed_lane_of(&m->b, integer_bytes, i);
     if (is_real_format(from)) x = b_at(m, i);
-    set_lane(&m->out, m->element, i, m->real_result ? encode(x, m->element) : to_integer(m, x, m->element));
+    set_lane(&m->out, m->element, i,
+             m->real_result ? encode(x, m->element)
+             : *to == 'i'   ? to_integer(m, x, 1) & 0xFF
+                            : to_integer(m, x, m->element));
   }
   fesetround(mode);
+}
+
+static void convert_both(model *m) {
+  const uint32_t count = m->length / 4;
+  m->lanes = 2 * count;
+  EACH_ACTIVE(i) put(m, i, i < count ? b_at(m, i) : a_at(m, i - count));
+}
+
+/* Without the sign. Past the largest value, the series goes on as if there were no infinity or NaN. */
+static real fp8_value(uint32_t code, bool is_e4m3) {
+  const int digits = is_e4m3 ? 3 : 2, field = (int)code >> digits;
+  return ldexpl((code & ones(digits)) + (field ? 1U << digits : 0),
+                (field ? field : 1) - (is_e4m3 ? 7 : 15) - digits);
+}
+
+/* A search among all values. A bias is in 256ths of the gap, of which a normal E4M3 has the use of half. */
+static uint32_t fp8_code(const model *m, real x, uint32_t bias) {
+  const bool is_e4m3 = name_has(m, "hf8");
+  const uint32_t beyond = is_e4m3 ? 0x7F : 0x7C;
+  uint32_t code = 0;
+  while (code < beyond && fp8_value(code + 1, is_e4m3) <= x) code++;
+  const real part =
+      (x - fp8_value(code, is_e4m3)) / (fp8_value(code + 1, is_e4m3) - fp8_value(code, is_e4m3));
+  code += name_has(m, "bias") ? part + bias / 256.0L >= 1 : part > 0.5 || (part == 0.5 && code % 2);
+  return code < beyond ? code : beyond - name_has(m, "8s");
+}
+
+static void to_fp8(model *m) {
+  const uint32_t count = m->length / 2;
+  m->lanes = name_has(m, "cvt2") ? 2 * count : count;
+  EACH_ACTIVE(i) {
+    const uint32_t bits = i < count ? m->b.u16[i] : m->a.u16[i - count];
+    const real x = decode_quietly(bits & 0x7FFF, 2, false);
+    const uint32_t nan = name_has(m, "hf8") ? 0x7F : bits >> 8 | 2;
+    m->out.u8[i] = (uint8_t)((bits >> 8 & 0x80) | (isnan(x) ? nan : fp8_code(m, x, m->a.u8[2 * i % 64])));
+  }
+  feclearexcept(FE_ALL_EXCEPT);
+}
+
+static void from_fp8(model *m) {
+  EACH_ACTIVE(i) {
+    const uint32_t code = m->b.u8[i] & 0x7F;
+    m->out.u16[i] = (uint16_t)((m->b.u8[i] & 0x80U) << 8 |
+                               (code == 0x7F ? 0x7F80 : encode_exactly(fp8_value(code, true), 2)));
+  }
+}
+
+static void widen_chosen(model *m) {
+  EACH_ACTIVE(i) {
+    const uint32_t bits = m->b.u16[name_has(m, "bcst") ? 0 : 2 * i + name_has(m, "neo")];
+    m->out.u32[i] = is_bfloat(m) ? bits << 16 : (uint32_t)encode_exactly(decode_quietly(bits, 2, false), 4);
+  }
 }
 
 static void to_bf16(model *m) {
@@ -360,7 +459,7 @@ static void to_bf16(model *m) {
   feclearexcept(FE_ALL_EXCEPT);
 }
 
-static void dot_bf16(model *m) {
+static void dot_halves(model *m) {
   fenv_t saved;
   fegetenv(&saved);
   fesetround(FE_TONEAREST);
@@ -368,15 +467,29 @@ static void dot_bf16(model *m) {
   EACH_ACTIVE(i) {
     m->out.u32[i] = m->old.u32[i];
     for (uint32_t j = 2 * i + 2; j-- > 2 * i;) {
-      const real a = decode((uint32_t)m->a.u16[j] << 16, 4), b = decode((uint32_t)m->b.u16[j] << 16, 4);
+      const real a = decode(m->a.u16[j], 2), b = decode(m->b.u16[j], 2);
       put(m, i, precisely('+', a, b, decode(m->out.u32[i], 4)));
     }
   }
   fesetenv(&saved);
 }
 
+void model_compute(model *m) {
+  in_bfloat = is_bfloat(m);
+  if (in_bfloat) fesetround(FE_TONEAREST);
+  m->row->compute(m);
+  if (in_bfloat) feclearexcept(FE_ALL_EXCEPT);
+}
+
 /* clang-format off */
 const model_row real_models[] = {
+#define COMPLEX(name) \
+    {name "cph", complex_product, 4, MODEL_REAL | MODEL_COMPLEX}, {name "csh", scalar_complex_product, 4, MODEL_REAL | MODEL_COMPLEX}
+    COMPLEX("vfmul"), COMPLEX("vfcmul"), COMPLEX("vfmadd"), COMPLEX("vfcmadd"),
+    {"vminmax%", minimum_or_maximum, 0, MODEL_REAL}, {"vcomx%", order, 0, 0}, {"vucomx%", order, 0, 0},
+    {"vcvtph2?f8*", to_fp8, 0, 0}, {"vcvt2ph2*", to_fp8, 0, 0}, {"vcvtbias*", to_fp8, 0, 0}, {"vcvthf82ph", from_fp8, 0, 0},
+    {"vcvt2ps2phx", convert_both, 0, MODEL_REAL}, {"vdpphps", dot_halves, 4, MODEL_REAL},
+    {"vcvtnee*", widen_chosen, 4, MODEL_REAL}, {"vcvtneo*", widen_chosen, 4, MODEL_REAL}, {"vbcstne*", widen_chosen, 4, MODEL_REAL},
     {"vadd%", add, 0, MODEL_REAL}, {"vsub%", subtract, 0, MODEL_REAL}, {"vmul%", multiply, 0, MODEL_REAL},
     {"vdiv%", divide, 0, MODEL_REAL}, {"vsqrt%", root, 0, MODEL_REAL},
     {"vmin%", extreme, 0, MODEL_REAL}, {"vmax%", extreme, 0, MODEL_REAL},
@@ -385,9 +498,9 @@ const model_row real_models[] = {
     {"vrndscale%", round_scaled, 0, MODEL_REAL}, {"vreduce%", reduce, 0, MODEL_REAL}, {"vscalef%", scale, 0, MODEL_REAL},
     {"vgetexp%", exponent, 0, MODEL_REAL}, {"vgetmant%", mantissa, 0, MODEL_REAL},
     {"vrange%", range, 0, MODEL_REAL}, {"vfixupimm%", fix_up, 0, MODEL_REAL},
-    {"vrcp14%", estimate, 0, MODEL_REAL}, {"vrsqrt14%", estimate, 0, MODEL_REAL},
-    {"vrcp%", estimate, 0, MODEL_REAL}, {"vrsqrt%", estimate, 0, MODEL_REAL},
+    {"vrcp14%", estimate, 0, MODEL_REAL | MODEL_ESTIMATE}, {"vrsqrt14%", estimate, 0, MODEL_REAL | MODEL_ESTIMATE},
+    {"vrcp%", estimate, 0, MODEL_REAL | MODEL_ESTIMATE}, {"vrsqrt%", estimate, 0, MODEL_REAL | MODEL_ESTIMATE},
     {"vcvtneps2bf16", to_bf16, 0, 0}, {"vcvtne2ps2bf16", to_bf16, 0, MODEL_WHOLE}, {"vcvt*", convert, 0, 0},
-    {"vdpbf16ps", dot_bf16, 4, MODEL_REAL},
+    {"vdpbf16ps", dot_halves, 4, MODEL_REAL},
     {NULL, NULL, 0, 0}};
 /* clang-format on */

@@ -54,6 +54,7 @@
   X(gf2p8affineinvqb, 1, 0, simde_mm_gf2p8affineinv_epi64_epi8(a, b, immediate)) \
   X(vpclmulqdq, 8, 0, simde_mm_clmulepi64_si128(a, b, immediate & 0x11)) \
   X(vdbpsadbw, 2, MODEL_WHOLE, simde_mm_dbsad_epu8(a, b, immediate)) \
+  X(vmpsadbw, 2, 0, simde_mm_mpsadbw_epu8(a, b, immediate >> i % 2 * 3 & 7)) \
   X(vpdpbusd, 4, 0, simde_mm_dpbusd_epi32(old, a, b)) \
   X(vpabsb, 1, 0, simde_mm_abs_epi8(b)) X(vpabsw, 2, 0, simde_mm_abs_epi16(b)) X(vpabsd, 4, 0, simde_mm_abs_epi32(b)) \
   X(vpshufd, 4, 0, simde_mm_shuffle_epi32(b, immediate)) \

@@ -12,13 +12,14 @@ static bool within(answer shown, answer chip) {
   return !(shown.a & ~chip.a) && !(shown.b & ~chip.b) && !(shown.c & ~chip.c) && !(shown.d & ~chip.d);
 }
 
-/* The masks are what a Xeon w7-2475X answers, with the hypervisor's bit. */
+/* The masks are what a Xeon w7-2475X answers, with the bits that a hypervisor and Linux's protection keys
+ * add. */
 static void nothing_beyond_the_chip(void) {
   const answer none = {0};
   CHECK(cpuid(0, 0).a == 0x20 && cpuid(0, 0).b == signature_INTEL_ebx && cpuid(1, 0).a == 0x806F8);
   CHECK(within(cpuid(1, 77), (answer){~0U, ~0U, 0xFFFEFBFF, 0xBFEBFBFF}) && cpuid(1, 77).c == cpuid(1, 0).c);
   CHECK(within(cpuid(6, 0), (answer){0x0045CEF7, 2, 9, 0}));
-  CHECK(within(cpuid(7, 0), (answer){3, 0xF3BFBFFB, 0xBB417FEE, 0xFFDD4430}));
+  CHECK(within(cpuid(7, 0), (answer){3, 0xF3BFBFFB, 0xBB417FFE, 0xFFDD4430}));
   CHECK(within(cpuid(7, 1), (answer){0x1C30, 0, 0, 0}) && within(cpuid(7, 2), (answer){0, 0, 0, 0x17}));
   CHECK(within(cpuid(0xD, 0), (answer){0x602E7, ~0U, ~0U, 0}) && cpuid(0xD, 1).a == 0x1F);
   CHECK(cpuid(0x80000000, 0).a == 0x80000008 && within(cpuid(0x80000000, 0), (answer){~0U, 0, 0, 0}));

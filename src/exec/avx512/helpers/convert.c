@@ -1,10 +1,12 @@
 /* The helpers that convert between number formats. */
 #include "exec/avx512/helpers/real.h"
+#include "num/real.h"
 
 double te_widen(te_format format, uint64_t bits) {
   if (format.bytes == 8) return te_double_of(bits);
-  const __m128i lane = _mm_cvtsi32_si128((int32_t)bits);
-  const __m128 single = format.bytes == 2 ? _mm_cvtph_ps(lane) : _mm_castsi128_ps(lane);
+  const __m128i lane = _mm_cvtsi32_si128((int32_t)(te_is_bfloat(format) ? bits << 16 : bits));
+  const __m128 single =
+      format.bytes == 2 && !te_is_bfloat(format) ? _mm_cvtph_ps(lane) : _mm_castsi128_ps(lane);
   return _mm_cvtsd_f64(_mm_cvtss_sd(_mm_setzero_pd(), single));
 }
 
@@ -24,6 +26,9 @@ static float round_to_odd(double value) {
 
 uint64_t te_round_to(te_format format, double value) {
   if (format.bytes == 8) return te_double_bits(value);
+  if (te_is_bfloat(format))
+    return te_pack(TILEEMU_BF16, te_unpack(TILEEMU_F64, te_double_bits(value), TE_KEEP_DENORMALS),
+                   TE_FLUSH_DENORMALS);
   const __m128i lane = format.bytes == 2
                            ? _mm_cvtps_ph(_mm_set_ss(round_to_odd(value)), _MM_FROUND_CUR_DIRECTION)
                            : _mm_castps_si128(_mm_set_ss((float)value));
@@ -46,13 +51,31 @@ double te_round_whole(double value, uint32_t mode) {
   }
 }
 
+/* With twice as many lanes as a source has, the last source gives the low half. */
 void te_helper_real_to_real(te_vector_call *call) {
   const te_format from = te_format_of(call->op->row.source_element), to = te_format_of(call->op->row.element);
-  TE_EACH_BIT(i, call->active)
-  te_set_result(call, i, te_round_to(to, te_widen(from, te_real_lane(call->last, from, i))));
+  const uint32_t count = call->op->length / from.bytes;
+  TE_EACH_BIT(i, call->active) {
+    const uint64_t bits =
+        i < count ? te_real_lane(call->last, from, i) : te_real_lane(call->first, from, i - count);
+    te_set_result(call, i, te_round_to(to, te_widen(from, bits)));
+  }
 }
 
-/* What does not fit becomes all ones if unsigned, and the most negative integer if not. */
+/* A bf16 is only shifted, so its subnormals and signaling NaNs stay. */
+void te_helper_widen_chosen(te_vector_call *call) {
+  const te_lane_choice choice = call->op->row.variant;
+  TE_EACH_BIT(i, call->active) {
+    const uint16_t bits = call->last->u16[choice == TE_FIRST_LANE ? 0 : 2 * i + choice];
+    if (call->op->row.traits & TE_BFLOAT)
+      call->result.u32[i] = (uint32_t)bits << 16;
+    else
+      call->result.f32[i] = _mm_cvtss_f32(_mm_cvtph_ps(_mm_cvtsi32_si128(bits)));
+  }
+}
+
+/* What does not fit becomes the nearest integer that does, and a NaN zero. Without saturation, they become
+ * all ones if unsigned, and the most negative integer if not. */
 static uint64_t to_integer(te_vector_call *call, te_format format, uint64_t bits, uint32_t bytes) {
   const bool is_unsigned = call->op->row.variant & TE_AS_UNSIGNED;
   if (!te_lane_is_nan(format, bits)) {
@@ -68,15 +91,19 @@ static uint64_t to_integer(te_vector_call *call, te_format format, uint64_t bits
     }
   }
   call->raised |= TE_MXCSR_INVALID;
-  return is_unsigned ? UINT64_MAX : UINT64_C(1) << (8 * bytes - 1);
+  const uint64_t least = is_unsigned ? 0 : UINT64_C(1) << (8 * bytes - 1);
+  if (!(call->op->row.variant & TE_SATURATING)) return is_unsigned ? UINT64_MAX : least;
+  return te_lane_is_nan(format, bits) ? 0 : bits & format.sign ? least : least - 1;
 }
 
 void te_helper_real_to_integer(te_vector_call *call) {
   const te_vector_op *op = call->op;
-  const te_format format = te_format_of(op->row.source_element);
+  const te_format format = te_format_in(call, op->row.source_element);
   const uint32_t bytes = op->row.traits & TE_SCALAR ? op->destination.bytes : op->row.element;
+  const uint32_t used = op->row.variant & TE_TO_BYTE ? 1 : bytes;
   TE_EACH_BIT(i, call->active)
-  te_set_lane(&call->result, bytes, i, to_integer(call, format, te_real_lane(call->last, format, i), bytes));
+  te_set_lane(&call->result, bytes, i,
+              to_integer(call, format, te_real_lane(call->last, format, i), used) & te_ones(8 * used));
 }
 
 static uint64_t from_signed(te_format format, int64_t value) {
@@ -162,19 +189,25 @@ void te_helper_to_bf16(te_vector_call *call) {
   if (call->op->first.kind != TE_IN_NONE) put_bf16(call->result.u8 + length / 2, call->first, length);
 }
 
+/* The even or the odd half of each dword, as a float. */
+static __m256 widen_halves(const te_vector_call *call, __m256i pairs, bool odd) {
+  const __m256i words = _mm256_srli_epi32(odd ? pairs : _mm256_slli_epi32(pairs, 16), 16);
+  if (call->op->row.traits & TE_BFLOAT) return _mm256_castsi256_ps(_mm256_slli_epi32(words, 16));
+  return _mm256_cvtph_ps(_mm_packus_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1)));
+}
+
 /* The odd pair goes first, each step is fused, and MXCSR is neither read nor changed. The form of the FMA is
  * spelled out because it decides which NaN wins. */
-void te_helper_dot_bf16(te_vector_call *call) {
+void te_helper_dot_halves(te_vector_call *call) {
   const uint32_t saved = _mm_getcsr();
-  const __m256i high = _mm256_set1_epi32((int32_t)0xFFFF0000);
   _mm_setcsr((saved & 0x3F) | TE_MXCSR_MASKS | TE_MXCSR_DAZ | TE_MXCSR_FTZ);
   for (uint32_t half = 0; half < 2; half++) {
     const __m256i a = active_dwords(call, call->first, half), b = active_dwords(call, call->last, half);
     __m256i sum = active_dwords(call, call->old, half);
     __asm__ volatile("vfmadd231ps %2, %1, %0\n\tvfmadd231ps %4, %3, %0"
                      : "+&x"(sum)
-                     : "x"(_mm256_and_si256(a, high)), "x"(_mm256_and_si256(b, high)),
-                       "x"(_mm256_slli_epi32(a, 16)), "x"(_mm256_slli_epi32(b, 16)));
+                     : "x"(widen_halves(call, a, true)), "x"(widen_halves(call, b, true)),
+                       "x"(widen_halves(call, a, false)), "x"(widen_halves(call, b, false)));
     _mm256_store_si256((__m256i *)&call->result + half, sum);
   }
   _mm_setcsr(saved);

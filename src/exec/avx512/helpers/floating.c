@@ -4,7 +4,7 @@
 typedef uint64_t lane_fn(te_vector_call *call, te_format format, uint32_t lane);
 
 static inline void each_lane(te_vector_call *call, lane_fn *compute) {
-  const te_format format = te_format_of(call->op->row.element);
+  const te_format format = te_format_in(call, call->op->row.element);
   TE_EACH_BIT(i, call->active) te_set_result(call, i, compute(call, format, i));
 }
 
@@ -27,13 +27,18 @@ static double split(double value, int32_t *exponent) {
   return te_double_of((bits & format.sign) | te_double_bits(1) | fraction);
 }
 
+/* As te_round_whole takes it. */
+static uint32_t immediate_mode(const te_vector_call *call) {
+  return call->op->row.traits & TE_SILENT ? 0 : call->op->immediate & 7;
+}
+
 /* Keeps as many fraction bits as the immediate says. */
 static double round_fraction(const te_vector_call *call, double value) {
   const int32_t kept = call->op->immediate >> 4;
   if (__builtin_fabs(value) >= 0x1p52) return value;
   /* A subnormal rounds as any other tiny value does, and scaling it would raise flags. */
   if (value != 0 && __builtin_fabs(value) < 0x1p-100) value = __builtin_copysign(0x1p-100, value);
-  return te_round_whole(value * te_power_of_two(kept), call->op->immediate & 7) * te_power_of_two(-kept);
+  return te_round_whole(value * te_power_of_two(kept), immediate_mode(call)) * te_power_of_two(-kept);
 }
 
 enum { SUPPRESS_INEXACT = 8 };
@@ -67,8 +72,8 @@ static void quietly(te_vector_call *call, lane_fn *compute, uint32_t mode, uint3
 void te_helper_reduce(te_vector_call *call) {
   const uint32_t immediate = call->op->immediate;
   uint32_t mode = _mm_getcsr();
-  if (!(immediate & 4))
-    mode = (mode & ~(uint32_t)TE_MXCSR_ROUNDING) | (immediate & 3) << TE_MXCSR_ROUNDING_SHIFT;
+  if (immediate_mode(call) < 4)
+    mode = (mode & ~(uint32_t)TE_MXCSR_ROUNDING) | immediate_mode(call) << TE_MXCSR_ROUNDING_SHIFT;
   quietly(call, reduce, mode, immediate & SUPPRESS_INEXACT ? 0 : TE_MXCSR_INEXACT);
 }
 
@@ -155,12 +160,10 @@ static int64_t order_of(te_format format, uint64_t bits) {
   return bits & format.sign ? -1 - (int64_t)(bits & ~format.sign) : (int64_t)bits;
 }
 
-static uint64_t range(te_vector_call *call, te_format format, uint32_t lane) {
+/* By the low bits of the immediate, which VRANGE and VMINMAX share. A number wins over a NaN. */
+static uint64_t choose_extreme(const te_vector_call *call, te_format format, uint64_t a, uint64_t b) {
   enum { LARGER = 1, BY_MAGNITUDE = 2 };
   const uint32_t control = call->op->immediate;
-  const uint64_t a = te_real_lane(call->first, format, lane), b = te_real_lane(call->last, format, lane);
-  if (te_is_signaling(format, a)) return te_pass_nan(call, format, a);
-  if (te_is_signaling(format, b)) return te_pass_nan(call, format, b);
   const uint64_t a_size = a & ~format.sign, b_size = b & ~format.sign;
   const bool less = (control & BY_MAGNITUDE) && a_size != b_size ? a_size < b_size
                                                                  : order_of(format, a) < order_of(format, b);
@@ -169,6 +172,25 @@ static uint64_t range(te_vector_call *call, te_format format, uint32_t lane) {
                                                                                     : a;
   const uint64_t signs[] = {a & format.sign, chosen & format.sign, 0, format.sign};
   return (chosen & ~format.sign) | signs[control >> 2 & 3];
+}
+
+static uint64_t range(te_vector_call *call, te_format format, uint32_t lane) {
+  const uint64_t a = te_real_lane(call->first, format, lane), b = te_real_lane(call->last, format, lane);
+  if (te_is_signaling(format, a)) return te_pass_nan(call, format, a);
+  if (te_is_signaling(format, b)) return te_pass_nan(call, format, b);
+  return choose_extreme(call, format, a, b);
+}
+
+/* Of two NaNs a signaling one wins, and then the first. A NaN lends no sign to a number. */
+static uint64_t extremum(te_vector_call *call, te_format format, uint32_t lane) {
+  enum { PREFERS_NUMBERS = 16 };
+  const uint64_t a = te_real_lane(call->first, format, lane), b = te_real_lane(call->last, format, lane);
+  const bool a_is_nan = te_lane_is_nan(format, a), b_is_nan = te_lane_is_nan(format, b);
+  if (!a_is_nan && !b_is_nan) return choose_extreme(call, format, a, b);
+  const bool first_wins = te_is_signaling(format, a) || (a_is_nan && !te_is_signaling(format, b));
+  const uint64_t nan = te_pass_nan(call, format, first_wins ? a : b), number = a_is_nan ? b : a;
+  if (a_is_nan == b_is_nan || !(call->op->immediate & PREFERS_NUMBERS)) return nan;
+  return choose_extreme(call, format, number, number);
 }
 
 typedef enum token {
@@ -228,22 +250,31 @@ static uint32_t classes_of(te_format format, uint64_t bits) {
 }
 
 void te_helper_classify(te_vector_call *call) {
-  const te_format format = te_format_of(call->op->row.element);
+  const te_format format = te_format_in(call, call->op->row.element);
   TE_EACH_BIT(i, call->active) {
     const bool matches = classes_of(format, te_real_lane(call->last, format, i)) & call->op->immediate;
     call->result.u64[0] |= (uint64_t)matches << i;
   }
 }
 
-/* Silicon's estimates come from tables that the manual does not give. The rounded true value is well inside
- * the error that it allows, but its low bits differ. */
+/* The 2-byte formats round the same estimate to nearest. */
 static uint64_t reciprocal(te_vector_call *call, te_format format, uint32_t lane) {
-  return te_round_to(format, 1 / te_widen(format, te_real_lane(call->last, format, lane)));
+  const uint64_t bits = te_real_lane(call->last, format, lane), sign = bits & format.sign;
+  if (te_lane_is_nan(format, bits)) return bits | format.quiet;
+  if (te_is_zero(format, bits) || te_is_infinite(format, bits)) return bits ^ format.exponent;
+  int32_t exponent;
+  const double significand = split(te_widen(format, bits ^ sign), &exponent);
+  return sign | scale_finite(format, te_estimate_reciprocal(significand), -exponent);
 }
 
 static uint64_t reciprocal_root(te_vector_call *call, te_format format, uint32_t lane) {
-  const __m128d value = _mm_set_sd(te_widen(format, te_real_lane(call->last, format, lane)));
-  return te_round_to(format, 1 / _mm_cvtsd_f64(_mm_sqrt_sd(value, value)));
+  const uint64_t bits = te_real_lane(call->last, format, lane);
+  if (te_lane_is_nan(format, bits)) return bits | format.quiet;
+  if (te_is_zero(format, bits) || bits == format.exponent) return bits ^ format.exponent;
+  if (bits & format.sign) return te_default_nan(format);
+  int32_t exponent;
+  const double significand = split(te_widen(format, bits), &exponent);
+  return scale_finite(format, te_estimate_reciprocal_root(significand, exponent & 1), -(exponent >> 1));
 }
 
 void te_helper_reciprocal(te_vector_call *call) {
@@ -268,6 +299,10 @@ void te_helper_mantissa(te_vector_call *call) {
 
 void te_helper_range(te_vector_call *call) {
   each_lane(call, range);
+}
+
+void te_helper_extremum(te_vector_call *call) {
+  each_lane(call, extremum);
 }
 
 void te_helper_fix_up(te_vector_call *call) {

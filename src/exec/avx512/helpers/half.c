@@ -1,10 +1,11 @@
-/* The helpers for AVX512-FP16 arithmetic. A double is so much wider that rounding to it first changes
- * nothing. */
+/* The helpers for arithmetic on FP16 and bf16, and for the comparisons that set flags. A double is so much
+ * wider that rounding to it first changes nothing, but in a fused sum of bf16. */
 #include "exec/avx512/helpers/real.h"
+#include "num/real.h"
 
 /* If any of the values is a NaN, the first such is the result. */
-static bool pick_nan(te_vector_call *call, const uint64_t *values, uint32_t count, uint64_t *result) {
-  const te_format format = te_format_of(2);
+static bool pick_nan(te_vector_call *call, te_format format, const uint64_t *values, uint32_t count,
+                     uint64_t *result) {
   bool found = false;
   for (uint32_t i = count; i-- > 0;) {
     if (!te_lane_is_nan(format, values[i])) continue;
@@ -14,65 +15,102 @@ static bool pick_nan(te_vector_call *call, const uint64_t *values, uint32_t coun
   return found;
 }
 
-static double widen(uint64_t bits) {
-  return te_widen(te_format_of(2), bits);
-}
-
-static uint64_t arithmetic(te_vector_call *call, te_arithmetic operation, uint64_t a, uint64_t b) {
-  const te_format format = te_format_of(2);
+static uint64_t arithmetic(te_vector_call *call, te_format format, te_arithmetic operation, uint64_t a,
+                           uint64_t b) {
   uint64_t nan = 0;
-  const bool unordered = pick_nan(call, (const uint64_t[]){operation == TE_ROOT ? b : a, b}, 2, &nan);
-  if (operation == TE_MINIMUM || operation == TE_MAXIMUM) {
-    if (unordered) call->raised |= TE_MXCSR_INVALID;
-    return !unordered && (operation == TE_MINIMUM ? widen(a) < widen(b) : widen(a) > widen(b)) ? a : b;
+  if (operation == TE_ROOT) a = b;
+  const bool unordered = pick_nan(call, format, (const uint64_t[]){a, b}, 2, &nan);
+  if (unordered && operation != TE_MINIMUM && operation != TE_MAXIMUM) return nan;
+  if (unordered) {
+    call->raised |= TE_MXCSR_INVALID;
+    return b;
   }
-  if (unordered) return nan;
+  const double x = te_widen(format, a), y = te_widen(format, b);
   switch (operation) {
+  case TE_MINIMUM:
+    return x < y ? a : b;
+  case TE_MAXIMUM:
+    return x > y ? a : b;
   case TE_ADD:
-    return te_round_to(format, widen(a) + widen(b));
+    return te_round_to(format, x + y);
   case TE_SUBTRACT:
-    return te_round_to(format, widen(a) - widen(b));
+    return te_round_to(format, x - y);
   case TE_MULTIPLY:
-    return te_round_to(format, widen(a) * widen(b));
+    return te_round_to(format, x * y);
   case TE_QUOTIENT:
-    return te_round_to(format, widen(a) / widen(b));
+    return te_round_to(format, x / y);
   default:
-    return te_round_to(format, _mm_cvtsd_f64(_mm_sqrt_sd(_mm_setzero_pd(), _mm_set_sd(widen(b)))));
+    return te_round_to(format, _mm_cvtsd_f64(_mm_sqrt_sd(_mm_setzero_pd(), _mm_set_sd(y))));
   }
 }
 
 void te_helper_half_arithmetic(te_vector_call *call) {
+  const te_format format = te_format_in(call, 2);
   TE_EACH_BIT(i, call->active)
-  te_set_result(call, i, arithmetic(call, call->op->row.variant, call->first->u16[i], call->last->u16[i]));
+  te_set_result(call, i,
+                arithmetic(call, format, call->op->row.variant, te_real_lane(call->first, format, i),
+                           te_real_lane(call->last, format, i)));
+}
+
+/* terms[0] * terms[1] + terms[2], with either side negated. */
+static uint64_t fuse(te_vector_call *call, te_format format, const uint64_t terms[3], bool negates,
+                     bool subtracts) {
+  uint64_t nan = 0;
+  if (pick_nan(call, format, terms, 3, &nan)) return nan;
+  const uint64_t a = terms[0] ^ (negates ? format.sign : 0), b = terms[1],
+                 c = terms[2] ^ (subtracts ? format.sign : 0);
+  if (!te_is_bfloat(format))
+    return te_round_to(format, te_widen(format, a) * te_widen(format, b) + te_widen(format, c));
+  const te_real product = te_real_multiply(te_unpack(TILEEMU_BF16, a, TE_FLUSH_DENORMALS),
+                                           te_unpack(TILEEMU_BF16, b, TE_FLUSH_DENORMALS));
+  return te_pack(TILEEMU_BF16, te_real_add(product, te_unpack(TILEEMU_BF16, c, TE_FLUSH_DENORMALS)),
+                 TE_FLUSH_DENORMALS);
 }
 
 void te_helper_half_fused(te_vector_call *call) {
   static const uint8_t orders[][3] = {
       [TE_ORDER_132] = {0, 2, 1}, [TE_ORDER_213] = {1, 0, 2}, [TE_ORDER_231] = {1, 2, 0}};
-  const te_format format = te_format_of(2);
   const uint32_t variant = call->op->row.variant;
   const uint8_t *order = orders[variant & 3];
   TE_EACH_BIT(i, call->active) {
     const uint64_t operands[] = {call->old->u16[i], call->first->u16[i], call->last->u16[i]};
-    uint64_t terms[] = {operands[order[0]], operands[order[1]], operands[order[2]]}, result = 0;
-    if (!pick_nan(call, terms, 3, &result)) {
-      if (variant & TE_NEGATE_PRODUCT) terms[0] ^= format.sign;
-      if (variant & (i % 2 ? TE_SUBTRACT_ODD : TE_SUBTRACT_EVEN)) terms[2] ^= format.sign;
-      result = te_round_to(format, widen(terms[0]) * widen(terms[1]) + widen(terms[2]));
+    const uint64_t terms[] = {operands[order[0]], operands[order[1]], operands[order[2]]};
+    te_set_result(call, i,
+                  fuse(call, te_format_in(call, 2), terms, variant & TE_NEGATE_PRODUCT,
+                       variant & (i % 2 ? TE_SUBTRACT_ODD : TE_SUBTRACT_EVEN)));
+  }
+}
+
+/* Each part is rounded twice: after the product with the last source's real part, and after the other. */
+void te_helper_half_complex(te_vector_call *call) {
+  const te_format format = te_format_of(2);
+  const uint32_t variant = call->op->row.variant;
+  TE_EACH_BIT(i, call->active) {
+    const uint16_t *a = call->first->u16 + 2 * i, *b = call->last->u16 + 2 * i;
+    for (uint32_t part = 0; part < 2; part++) {
+      const uint64_t sum =
+          variant & TE_ADDS_OLD
+              ? fuse(call, format, (const uint64_t[]){a[part], b[0], call->old->u16[2 * i + part]}, false,
+                     false)
+              : arithmetic(call, format, TE_MULTIPLY, a[part], b[0]);
+      call->result.u16[2 * i + part] = (uint16_t)fuse(call, format, (const uint64_t[]){a[!part], b[1], sum},
+                                                      part == (variant & TE_CONJUGATE), false);
     }
-    te_set_result(call, i, result);
   }
 }
 
 typedef enum relation { LESS, EQUAL, GREATER, UNORDERED } relation;
 
 static relation relate(te_vector_call *call, uint32_t lane, bool quiet_nan_signals) {
-  const uint64_t values[] = {call->first->u16[lane], call->last->u16[lane]};
+  const te_format format = te_format_in(call, call->op->row.element);
+  const uint64_t values[] = {te_real_lane(call->first, format, lane), te_real_lane(call->last, format, lane)};
   uint64_t nan;
-  if (!pick_nan(call, values, 2, &nan))
-    return widen(values[0]) < widen(values[1]) ? LESS : widen(values[0]) > widen(values[1]) ? GREATER : EQUAL;
-  if (quiet_nan_signals) call->raised |= TE_MXCSR_INVALID;
-  return UNORDERED;
+  if (pick_nan(call, format, values, 2, &nan)) {
+    if (quiet_nan_signals) call->raised |= TE_MXCSR_INVALID;
+    return UNORDERED;
+  }
+  const double x = te_widen(format, values[0]), y = te_widen(format, values[1]);
+  return x < y ? LESS : x > y ? GREATER : EQUAL;
 }
 
 /* Of a predicate's bits, the low two choose a relation, and the others negate it, flip its answer for NaNs,
@@ -85,11 +123,14 @@ void te_helper_half_compare(te_vector_call *call) {
   TE_EACH_BIT(i, call->active) call->result.u64[0] |= (uint64_t)(holds >> relate(call, i, signals) & 1) << i;
 }
 
-/* The variant is whether quiet NaNs signal. */
-void te_helper_half_flags(te_vector_call *call) {
-  enum { CARRY = 0x01, PARITY = 0x04, ZERO = 0x40, ARITHMETIC = 0x8D5 };
-  static const uint8_t flags[] = {
-      [LESS] = CARRY, [EQUAL] = ZERO, [GREATER] = 0, [UNORDERED] = ZERO | PARITY | CARRY};
-  const relation found = relate(call, 0, call->op->row.variant);
-  call->registers->flags = (call->registers->flags & ~(uint64_t)ARITHMETIC) | flags[found];
+/* With all flags, one condition tells each relation from the other three. */
+void te_helper_order(te_vector_call *call) {
+  enum { CF = 0x01, PF = 0x04, ZF = 0x40, SF = 0x80, OF = 0x800, ARITHMETIC = 0x8D5 };
+  static const uint16_t flags[2][4] = {
+      {[LESS] = CF, [EQUAL] = ZF, [UNORDERED] = ZF | PF | CF},
+      {[LESS] = OF | CF, [EQUAL] = OF | SF | ZF, [UNORDERED] = OF | SF | PF | CF}};
+  const uint32_t variant = call->op->row.variant;
+  const relation found = relate(call, 0, variant & TE_SIGNALS);
+  call->registers->flags =
+      (call->registers->flags & ~(uint64_t)ARITHMETIC) | flags[(variant & TE_ALL_FLAGS) != 0][found];
 }

@@ -49,7 +49,13 @@ typedef enum te_arithmetic {
   TE_MINIMUM,
   TE_MAXIMUM
 } te_arithmetic;
-enum { TE_AS_UNSIGNED = 1, TE_TOWARD_ZERO = 2 };
+typedef enum te_lane_choice { TE_EVEN_LANES, TE_ODD_LANES, TE_FIRST_LANE } te_lane_choice;
+enum { TE_SATURATING = 4 }; /* with any of the next three */
+enum { TE_AS_UNSIGNED = 1, TE_TOWARD_ZERO = 2, TE_TO_BYTE = 8 };
+enum { TE_FIRST_UNSIGNED = 1, TE_LAST_UNSIGNED = 2 };
+enum { TE_E4M3 = 1, TE_BIASED = 2 };
+enum { TE_SIGNALS = 1 /* on a quiet NaN too */, TE_ALL_FLAGS = 2 };
+enum { TE_CONJUGATE = 1, TE_ADDS_OLD = 2 };
 enum { TE_RIGHT = 1 };
 enum {
   TE_ORDER_132 = 0,
@@ -63,7 +69,7 @@ enum {
 /* rearrange.c */
 te_helper_fn te_helper_move, te_helper_extract, te_helper_permute, te_helper_compress, te_helper_expand,
     te_helper_gather, te_helper_scatter, te_helper_broadcast_mask, te_helper_conflict, te_helper_multishift,
-    te_helper_shuffle_bits, te_helper_block_differences;
+    te_helper_shuffle_bits, te_helper_block_differences, te_helper_sliding_differences;
 
 /* integer.c */
 te_helper_fn te_helper_narrow, te_helper_absolute, te_helper_minimum, te_helper_maximum, te_helper_multiply,
@@ -73,15 +79,23 @@ te_helper_fn te_helper_narrow, te_helper_absolute, te_helper_minimum, te_helper_
 
 /* convert.c */
 te_helper_fn te_helper_real_to_real, te_helper_real_to_integer, te_helper_integer_to_real, te_helper_to_half,
-    te_helper_to_bf16, te_helper_dot_bf16;
+    te_helper_to_bf16, te_helper_widen_chosen, te_helper_dot_halves;
+
+/* fp8.c */
+te_helper_fn te_helper_to_fp8, te_helper_from_fp8;
+
+/* crypto.c */
+te_helper_fn te_helper_sha512_rounds, te_helper_sha512_schedule, te_helper_sm3_rounds, te_helper_sm3_schedule,
+    te_helper_sm4_rounds;
 
 /* floating.c */
 te_helper_fn te_helper_round_scaled, te_helper_reduce, te_helper_scale, te_helper_exponent,
-    te_helper_mantissa, te_helper_range, te_helper_fix_up, te_helper_classify, te_helper_reciprocal,
-    te_helper_reciprocal_root;
+    te_helper_mantissa, te_helper_range, te_helper_extremum, te_helper_fix_up, te_helper_classify,
+    te_helper_reciprocal, te_helper_reciprocal_root;
 
 /* half.c */
-te_helper_fn te_helper_half_arithmetic, te_helper_half_fused, te_helper_half_compare, te_helper_half_flags;
+te_helper_fn te_helper_half_arithmetic, te_helper_half_fused, te_helper_half_complex, te_helper_half_compare,
+    te_helper_order;
 
 static inline uint64_t te_ones(uint32_t count) {
   return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;

@@ -153,24 +153,30 @@ void te_helper_multiply52(te_vector_call *call) {
   }
 }
 
-static void accumulate(te_vector_call *call, uint32_t lane, int64_t products) {
-  const int64_t sum = call->old->s32[lane] + products;
-  call->result.u32[lane] = (uint32_t)(call->op->row.variant == TE_SATURATE_SIGNED ? saturate(sum, 4) : sum);
+static inline int64_t factor(const te_vector *vector, uint32_t bytes, uint32_t index, bool is_unsigned) {
+  return is_unsigned ? (int64_t)te_get_lane(vector, bytes, index) : te_signed_lane(vector, bytes, index);
+}
+
+/* The sum is unsigned if both factors are. */
+static inline void dot(te_vector_call *call, uint32_t bytes) {
+  const uint32_t variant = call->op->row.variant, count = 4 / bytes;
+  const bool is_unsigned = (variant & TE_FIRST_UNSIGNED) && (variant & TE_LAST_UNSIGNED);
+  TE_EACH_BIT(i, call->active) {
+    int64_t sum = factor(call->old, 4, i, is_unsigned);
+    for (uint32_t j = count * i; j < count * i + count; j++)
+      sum += factor(call->first, bytes, j, variant & TE_FIRST_UNSIGNED) *
+             factor(call->last, bytes, j, variant & TE_LAST_UNSIGNED);
+    if (variant & TE_SATURATING) sum = is_unsigned ? clamp(sum, 0, UINT32_MAX) : saturate(sum, 4);
+    call->result.u32[i] = (uint32_t)sum;
+  }
 }
 
 void te_helper_dot_bytes(te_vector_call *call) {
-  TE_EACH_BIT(i, call->active) {
-    int32_t products = 0;
-    for (uint32_t j = 4 * i; j < 4 * i + 4; j++) products += call->first->u8[j] * call->last->s8[j];
-    accumulate(call, i, products);
-  }
+  dot(call, 1);
 }
 
 void te_helper_dot_words(te_vector_call *call) {
-  TE_EACH_BIT(i, call->active) {
-    const int16_t *a = call->first->s16 + 2 * i, *b = call->last->s16 + 2 * i;
-    accumulate(call, i, (int64_t)a[0] * b[0] + (int64_t)a[1] * b[1]);
-  }
+  dot(call, 2);
 }
 
 /* In GF(2^8) modulo x^8 + x^4 + x^3 + x + 1. */

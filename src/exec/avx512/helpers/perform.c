@@ -104,13 +104,14 @@ static const te_vector *fetch(const te_vector_call *call, te_vector_operand oper
 
 static void run_helper(te_vector_call *call) {
   const te_vector_op *op = call->op;
-  if (!op->suppress_exceptions) {
+  const bool is_silent = op->row.traits & TE_SILENT;
+  if (!op->suppress_exceptions && !is_silent) {
     op->row.helper(call);
     if (call->raised) _mm_setcsr(_mm_getcsr() | call->raised);
     return;
   }
   const uint32_t saved = _mm_getcsr();
-  uint32_t mode = saved | TE_MXCSR_MASKS;
+  uint32_t mode = (is_silent ? 0 : saved) | TE_MXCSR_MASKS;
   if (op->rounding != TE_NO_ROUNDING)
     mode = (mode & ~(uint32_t)TE_MXCSR_ROUNDING) | (uint32_t)op->rounding << TE_MXCSR_ROUNDING_SHIFT;
   _mm_setcsr(mode);

@@ -149,3 +149,13 @@ void te_helper_block_differences(te_vector_call *call) {
     for (uint32_t j = 0; j < 4; j++) call->result.u16[i] += (uint16_t)__builtin_abs(fixed[j] - sliding[j]);
   }
 }
+
+/* The even quarters take the immediate's low three bits, and the odd ones the next three. */
+void te_helper_sliding_differences(te_vector_call *call) {
+  TE_EACH_BIT(i, call->active) {
+    const uint32_t start = i / 8 * 16, control = call->op->immediate >> i / 8 % 2 * 3;
+    const uint8_t *sliding = call->first->u8 + start + (control & 4) + i % 8,
+                  *fixed = call->last->u8 + start + control % 4 * 4;
+    for (uint32_t j = 0; j < 4; j++) call->result.u16[i] += (uint16_t)__builtin_abs(fixed[j] - sliding[j]);
+  }
+}

@@ -15,7 +15,7 @@ CONTEXT_REGISTERS = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx r
 CONTEXT_OFFSET = 40  # of those in a ucontext_t
 SIGRETURN, LOAD_SIGRETURN = 15, bytes.fromhex("48c7c00f000000")  # its number, and `mov $15, %rax`
 JUMP, JUMP_BYTES = 0xE9, 5
-ENTRY_FORM, OFFSET_LIMIT = "QII", 2**27  # a te_pc_map_entry, whose last word starts with its offset
+ENTRY_FORM, OFFSET_LIMIT = "QIIQ", 2**27  # a te_pc_map_entry, whose third member starts with its offset
 
 
 def slot_at(layout: Layout, host_pc: int) -> int | None:
@@ -43,7 +43,7 @@ def program_pc(layout: Layout, host_pc: int) -> int | None:
         return end
     (count,) = read_numbers(slot + layout.entry_count, "I")
     words = read_numbers(read_word(slot + layout.entries), ENTRY_FORM * count)
-    passed = [pc for pc, bits in zip(words[0::3], words[2::3]) if start + bits % OFFSET_LIMIT <= host_pc]
+    passed = [pc for pc, bits in zip(words[0::4], words[2::4]) if start + bits % OFFSET_LIMIT <= host_pc]
     return passed[-1] if passed else None
 
 

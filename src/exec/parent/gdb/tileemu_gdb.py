@@ -8,6 +8,7 @@ def start_tileemu() -> None:
     """Leaves no compiled files in the installation."""
     before = sys.path, sys.dont_write_bytecode
     sys.path, sys.dont_write_bytecode = [os.path.dirname(__file__), *sys.path], True
+    import tileemu_apx
     import tileemu_frames
     import tileemu_programs
     import tileemu_signals
@@ -18,6 +19,7 @@ def start_tileemu() -> None:
     tileemu_programs.start()
     tileemu_frames.start()
     tileemu_tiles.start()
+    tileemu_apx.start()
 
 
 start_tileemu()

@@ -17,6 +17,7 @@ void te_detect_host(void) {
   if ((host_xcr0 & TE_XCR0_AVX512) == TE_XCR0_AVX512 && te_runtime.host.has[TE_CPU_AVX512BW])
     te_runtime.vectors = TE_VECTORS_ZMM;
   te_runtime.host_has_amx = (host_xcr0 & TE_XCR0_TILES) == TE_XCR0_TILES;
+  te_runtime.hides_host_apx = (host_xcr0 & TE_XCR0(APX)) && te_has_flag(TE_CPU_APX);
 }
 
 void te_fault_on_cpuid(void) {
@@ -47,6 +48,7 @@ bool te_answer_own_cpuid(greg_t *registers) {
 uint64_t te_shown_xcr0(te_cpu_view view) {
   return te_xstate_components() & ~(te_view_shows(view, TE_CPU_AVX) ? 0 : TE_XCR0(YMM)) &
          ~(te_view_shows(view, TE_CPU_AVX512F) ? 0 : TE_XCR0_AVX512) &
+         ~(te_view_shows(view, TE_CPU_APX) ? 0 : TE_XCR0(APX)) &
          ~(te_view_shows(view, TE_CPU_OSPKE) ? 0 : TE_XCR0(PKRU));
 }
 
@@ -85,10 +87,17 @@ static bool lists_multiplies(void) {
   return false;
 }
 
+/* The version is a number, of which the table has the bit for 2. All three vector lengths are there. */
+static te_cpuid_result describe_avx10(te_cpu_view view, uint32_t subleaf) {
+  const bool is_shown = subleaf == 0 && te_view_shows(view, TE_CPU_AVX10);
+  return (te_cpuid_result){{0, is_shown ? 7 << 16 | !te_view_shows(view, TE_CPU_AVX10_2) : 0}};
+}
+
 /* All but the feature bits. */
 static te_cpuid_result describe(te_cpu_view view, uint32_t leaf, uint32_t subleaf) {
   const bool has_tiles = te_has_flag(TE_CPU_AMX_TILE);
   if (leaf == TE_LEAF_XSAVE && host_xcr0) return describe_xsave(subleaf);
+  if (leaf == TE_LEAF_AVX10) return describe_avx10(view, subleaf);
   if (leaf == TE_LEAF_TILES) return has_tiles ? describe_tiles(subleaf) : (te_cpuid_result){{0}};
   if (leaf == TE_LEAF_MULTIPLIER)
     return has_tiles && subleaf == 0
@@ -96,7 +105,7 @@ static te_cpuid_result describe(te_cpu_view view, uint32_t leaf, uint32_t sublea
                : (te_cpuid_result){{0}};
   te_cpuid_result a =
       te_view_is_intels(view) ? te_describe_target(leaf, subleaf) : te_ask_host(leaf, subleaf);
-  if (leaf == 0) raise_to(&a.word[TE_EAX], LEAF_HIGHEST);
+  if (leaf == 0) raise_to(&a.word[TE_EAX], te_view_shows(view, TE_CPU_AVX10) ? TE_LEAF_AVX10 : LEAF_HIGHEST);
   if (leaf == TE_LEAF_FEATURES && subleaf == 0) raise_to(&a.word[TE_EAX], 1);
   return a;
 }

@@ -17,8 +17,11 @@ enum {
 enum { LINE_BYTES = 64, THREAD_LEVEL = 1, CORE_LEVEL = 2 };
 
 /* Family, model and stepping. */
-static const uint32_t versions[TE_TARGET_COUNT] = {
-    [TILEEMU_SPR] = 0x806F8, [TILEEMU_EMR] = 0xC06F2, [TILEEMU_GNR] = 0xA06D1, [TILEEMU_DMR] = 0x400F10};
+static const uint32_t versions[TE_TARGET_COUNT] = {[TILEEMU_SPR] = 0x806F8,
+                                                   [TILEEMU_EMR] = 0xC06F2,
+                                                   [TILEEMU_GNR] = 0xA06D1,
+                                                   [TILEEMU_GNRD] = 0xA06E1,
+                                                   [TILEEMU_DMR] = 0x400F10};
 
 /* The host's, so that it agrees with /sys and with the scheduler. */
 typedef struct topology {

@@ -19,9 +19,10 @@ typedef struct operand {
 typedef struct scalar_call {
   te_gate_call call;
   ZydisMnemonic mnemonic;
-  operand first, second;
+  operand first, second, third;
+  operand result; /* the first, or APX's new destination */
   te_operand_address address;
-  uint8_t immediate;
+  uint8_t immediate, opcode;
   uint64_t target;
 } scalar_call;
 
@@ -70,8 +71,43 @@ static void add_with_carry(te_exec_thread *thread, const scalar_call *call, uint
   const bool carry = thread->frame.flags & flag;
   const uint64_t old = register_value(thread, call->first),
                  sum = cut(old + addend + carry, call->first.bytes);
-  set_register(thread, call->first, sum);
+  set_register(thread, call->result, sum);
   thread->frame.flags = (thread->frame.flags & ~flag) | (sum < old || (carry && sum == old) ? flag : 0);
+}
+
+static uint32_t flags_of_comparison(uint64_t a, uint64_t b, uint32_t bytes) {
+  const uint64_t difference = cut(a - b, bytes), sign = UINT64_C(1) << (8 * bytes - 1);
+  return (a < b ? CF : 0) | (__builtin_parity((uint8_t)difference) ? 0 : PF) |
+         ((a ^ b ^ difference) & AF ? AF : 0) | (difference ? 0 : ZF) | (difference & sign ? SF : 0) |
+         ((a ^ b) & (a ^ difference) & sign ? OF : 0);
+}
+
+/* `condition` is that of a Jcc. */
+static bool holds(uint32_t condition, uint32_t flags) {
+  const bool less = !(flags & SF) != !(flags & OF);
+  const bool answers[] = {flags & OF, flags & CF, flags & ZF, flags & (CF | ZF),
+                          flags & SF, flags & PF, less,       less || (flags & ZF)};
+  return answers[condition / 2] != (condition & 1);
+}
+
+/* Memory is written whether or not the condition holds. */
+static void compare_and_add(te_exec_thread *thread, const scalar_call *call) {
+  const uint64_t address = address_of(thread, call), limit = register_value(thread, call->second);
+  const uint32_t bytes = call->first.bytes;
+  uint64_t old, found = 0;
+  uint32_t flags;
+  if (!require(thread, call, address % bytes == 0)) return;
+  do {
+    old = found;
+    flags = flags_of_comparison(old, limit, bytes);
+    const uint64_t addend = holds(call->opcode & 15, flags) ? register_value(thread, call->third) : 0;
+    if (!te_try_exchange(address, &found, old + addend, bytes == sizeof old)) {
+      te_raise_access_fault(thread, call->call.pc);
+      return;
+    }
+  } while (found != old);
+  set_register(thread, call->second, old);
+  set_flags(thread, flags);
 }
 
 static void flush_line(te_exec_thread *thread, const scalar_call *call) {
@@ -176,7 +212,8 @@ static void hash(te_exec_thread *thread, const scalar_call *call) {
 static void perform(te_exec_thread *thread, const te_gate_call *gate_call) {
   const scalar_call *call = (const scalar_call *)gate_call;
   /* clang-format off */
-  switch (call->mnemonic) {
+  switch ((uint32_t)call->mnemonic) {
+  case TE_MNEMONIC_CMPCCXADD: compare_and_add(thread, call); break;
   case ZYDIS_MNEMONIC_ADCX: add_with_carry(thread, call, CF); break;
   case ZYDIS_MNEMONIC_ADOX: add_with_carry(thread, call, OF); break;
   case ZYDIS_MNEMONIC_CLFLUSHOPT:
@@ -212,13 +249,13 @@ static operand describe(scalar_call *call, const te_code_instruction *instructio
   const ZydisDecodedOperand *from = &instruction->operands[index];
   if (index >= instruction->decoded.operand_count_visible) return (operand){0};
   if (from->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-    const uint8_t general = te_register_number(from->reg.value);
+    const uint8_t general = te_general_of(instruction, from);
     return (operand){false,
                      general != TE_X86_NO_REGISTER ? general : (uint8_t)ZydisRegisterGetId(from->reg.value),
                      (uint8_t)(ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, from->reg.value) / 8)};
   }
   if (from->type != ZYDIS_OPERAND_TYPE_MEMORY) return (operand){0};
-  call->address = te_operand_address_of(&instruction->decoded, &from->mem, instruction->pc);
+  call->address = te_address_of(instruction, from);
   return (operand){true, 0, (uint8_t)(from->size / 8)};
 }
 
@@ -227,8 +264,13 @@ void te_emit_scalar(te_emitter *emitter, const te_code_instruction *instruction,
   *call = (scalar_call){.call = {.function = perform, .pc = instruction->pc, .follow = follow},
                         .mnemonic = instruction->decoded.mnemonic,
                         .immediate = (uint8_t)instruction->decoded.raw.imm[0].value.u,
+                        .opcode = instruction->decoded.opcode,
                         .target = instruction->target};
   call->first = describe(call, instruction, 0);
   call->second = describe(call, instruction, 1);
+  call->third = describe(call, instruction, 2);
+  call->result = call->first;
+  if (instruction->rewrite.kind == TE_REWRITE_NEW_DESTINATION)
+    call->result.number = instruction->rewrite.other;
   te_emit_call(emitter, &call->call);
 }

@@ -3,6 +3,7 @@
 #include "exec/runtime/cpu/undefined.h"
 #include "exec/code/features.h"
 #include "exec/runtime/channel/channel.h"
+#include "exec/runtime/cpu/scalar.h"
 #include "exec/runtime/cpu/view.h"
 #include "exec/runtime/linux/actions.h"
 #include "exec/runtime/linux/signals.h"
@@ -31,22 +32,26 @@ static te_cpu_flag missing_vector_flag(uint64_t extensions) {
 
 static te_cpu_flag missing_flag(const te_code_instruction *instruction) {
   const te_cpu_flag flag = te_flag_of(instruction);
+  if (instruction->rewrite.is_apx && !te_has_flag(TE_CPU_APX)) return TE_CPU_APX;
   if (instruction->is_tile) return flag == TE_CPU_NONE ? flag : missing_tile_flag(flag);
   if (flag == TE_CPU_NONE) return missing_vector_flag(te_extension_of(&instruction->decoded));
   const te_cpuid_supply supply = te_cpuid_bits[flag].supply;
-  const bool is_emulated = (supply == TE_SUPPLY_SCALAR || supply == TE_SUPPLY_STATE) && te_has_flag(flag);
+  const bool is_emulated =
+      (supply == TE_SUPPLY_SCALAR || supply == TE_SUPPLY_STATE || supply == TE_SUPPLY_REWRITE) &&
+      te_has_flag(flag);
   return is_emulated || te_host_runs(flag) ? TE_CPU_NONE : flag;
 }
 
 bool te_is_undefined(const te_code_instruction *instruction) {
   return missing_flag(instruction) != TE_CPU_NONE ||
-         (!instruction->is_tile && te_companion_lacks(instruction));
+         (!instruction->is_tile && te_companion_lacks(instruction)) ||
+         (te_is_rewritten(instruction) && instruction->flow == TE_FLOW_OTHER &&
+          !te_is_emulated_scalar(instruction));
 }
 
 bool te_read_instruction(uint64_t pc, uint8_t bytes[TE_X86_MAX_LENGTH], te_code_instruction *instruction) {
   const size_t size = te_read_code(pc, bytes, TE_X86_MAX_LENGTH);
-  return te_decode_instruction(bytes, size, pc, instruction) ||
-         te_read_newer_instruction(bytes, size, pc, instruction);
+  return te_decode_instruction(bytes, size, pc, instruction);
 }
 
 static char *put_bytes(char *text, const uint8_t *bytes, size_t count) {
@@ -57,12 +62,8 @@ static char *put_bytes(char *text, const uint8_t *bytes, size_t count) {
   return text;
 }
 
-/* The mnemonic, or else the bytes. */
 static char *put_name(char *text, const te_code_instruction *instruction) {
-  if (instruction->is_tile) return stpcpy(text, te_ops[instruction->tile.opcode].mnemonic);
-  const ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
-  return mnemonic == ZYDIS_MNEMONIC_INVALID ? put_bytes(text, instruction->bytes, instruction->length)
-                                            : stpcpy(text, ZydisMnemonicGetString(mnemonic));
+  return stpcpy(text, te_instruction_name(instruction));
 }
 
 /* The parent puts the source line or the function first, where it knows them. */
@@ -111,7 +112,7 @@ static te_sigill_report judge(uint64_t pc) {
   stop_if_not_emulated(&instruction, report.flag);
   if (report.flag != TE_CPU_NONE)
     report.cause = TE_SIGILL_FEATURE;
-  else if (!te_instruction_is(&instruction, ZYDIS_MNEMONIC_INVALID))
+  else
     report.cause = instruction.flow == TE_FLOW_TRAP ? TE_SIGILL_ON_PURPOSE : TE_SIGILL_HOST;
   return report;
 }

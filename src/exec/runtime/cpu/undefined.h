@@ -22,7 +22,7 @@ extern const te_gate_call te_refusal_call;
 /* Has the parent explain a SIGILL. It fills in the thread. */
 void te_explain_sigill(const te_exec_thread *thread, uint64_t pc, te_sigill_report report);
 
-/* Decodes the instruction at `pc`, as far as it can be. False if there is none. Needs the lock. */
+/* Decodes the instruction at `pc`. False if there is none. Needs the lock. */
 bool te_read_instruction(uint64_t pc, uint8_t bytes[TE_X86_MAX_LENGTH], te_code_instruction *instruction);
 
 /* Exits with 125, naming the instruction and its place before the reason. Needs the lock. */

@@ -39,7 +39,7 @@ te_cpu_view te_kernel_view(void) {
 
 bool te_host_runs(te_cpu_flag flag) {
   const te_cpuid_supply supply = te_cpuid_bits[flag].supply;
-  if (supply == TE_SUPPLY_STATE || supply == TE_SUPPLY_TILE) return false;
+  if (supply == TE_SUPPLY_STATE || supply == TE_SUPPLY_TILE || flag == TE_CPU_APX) return false;
   return te_runtime.host.has[flag] &&
          (!te_runtime.options.avx2_host || supply == TE_SUPPLY_HOST || supply == TE_SUPPLY_ALWAYS);
 }

@@ -2,12 +2,14 @@
  * registers, MXCSR and PKRU are in the CPU; vectors are in the frame as far as the host has them, and
  * otherwise with the companion. */
 #include "exec/runtime/cpu/xstate.h"
+#include "exec/runtime/cpu/view.h"
 #include "exec/runtime/tiles/state.h"
 
 enum { LOW_REGISTERS = 16, INITIAL_CONTROL = 0x37F, USUAL_MXCSR_MASK = 0xFFFF };
 
-_Static_assert(offsetof(te_xstate, masks) == 1088 && offsetof(te_xstate, pkru) == 2688 &&
-                   offsetof(te_xstate, tile_config) == 2752 && sizeof(te_xstate) == 11008,
+_Static_assert(offsetof(te_xstate, extended) == 960 && offsetof(te_xstate, masks) == 1088 &&
+                   offsetof(te_xstate, pkru) == 2688 && offsetof(te_xstate, tile_config) == 2752 &&
+                   sizeof(te_xstate) == 11008,
                "the offsets that the chip's CPUID gives");
 
 #define PART(member, is_aligned)                                                                             \
@@ -19,12 +21,14 @@ const te_xstate_part te_xstate_parts[TE_XSTATE_LIMIT] = {
     [TE_XSTATE_HIGH_ZMM] = PART(high_zmm, false),
     [TE_XSTATE_PKRU] = {offsetof(te_xstate, pkru), 8, false},
     [TE_XSTATE_TILE_CONFIG] = PART(tile_config, true),
-    [TE_XSTATE_TILE_DATA] = PART(tiles, true)};
+    [TE_XSTATE_TILE_DATA] = PART(tiles, true),
+    [TE_XSTATE_APX] = PART(extended, false)};
 
 uint64_t te_xstate_components(void) {
   const bool has_avx512 = te_runtime.vectors == TE_VECTORS_ZMM || te_companion_host.usable;
   return TE_XCR0(X87) | TE_XCR0(SSE) | (te_runtime.host.xcr0 & (TE_XCR0(YMM) | TE_XCR0(PKRU))) |
-         (has_avx512 ? TE_XCR0_AVX512 : 0) | (te_runtime.options.xcr0_off ? 0 : TE_XCR0_TILES);
+         (has_avx512 ? TE_XCR0_AVX512 : 0) | (te_runtime.options.xcr0_off ? 0 : TE_XCR0_TILES) |
+         (te_has_flag(TE_CPU_APX) ? TE_XCR0(APX) : 0);
 }
 
 uint32_t te_xstate_size(uint64_t components, bool compacted) {
@@ -32,7 +36,11 @@ uint32_t te_xstate_size(uint64_t components, bool compacted) {
   for (uint32_t i = 0; i < TE_XSTATE_LIMIT; i++) {
     const te_xstate_part *part = &te_xstate_parts[i];
     if (!(components >> i & 1) || !part->size) continue;
-    size = (!compacted ? part->offset : part->is_aligned ? (size + 63) & ~63U : size) + part->size;
+    const uint32_t end = (!compacted         ? part->offset
+                          : part->is_aligned ? (size + 63) & ~63U
+                                             : size) +
+                         part->size;
+    if (end > size) size = end;
   }
   return size;
 }
@@ -45,7 +53,7 @@ static void move(void *saved, void *live, size_t size, bool loads) {
   memcpy(loads ? live : saved, loads ? saved : live, size);
 }
 
-static void move_vectors(te_exec_thread *thread, te_xstate *state, uint64_t components, bool loads) {
+static void move_registers(te_exec_thread *thread, te_xstate *state, uint64_t components, bool loads) {
   te_avx512_registers *emulated = &thread->companion.avx512.registers;
   const bool native = te_runtime.vectors == TE_VECTORS_ZMM;
   for (uint32_t i = 0; i < LOW_REGISTERS; i++) {
@@ -59,6 +67,8 @@ static void move_vectors(te_exec_thread *thread, te_xstate *state, uint64_t comp
   }
   if (components & TE_XCR0(MASKS))
     move(state->masks, native ? thread->frame.masks : emulated->k, sizeof state->masks, loads);
+  if (components & TE_XCR0(APX))
+    move(state->extended, thread->frame.registers + TE_REGISTER_COUNT, sizeof state->extended, loads);
 }
 
 static uint8_t *bytes_of(te_xstate *state, uint32_t component) {
@@ -73,7 +83,7 @@ void te_xstate_save(te_exec_thread *thread, te_xstate *state, uint64_t component
   memset(state, 0, offsetof(te_xstate, tiles));
   __asm__ volatile("fxsave64 %0" : "+m"(state->legacy));
   state->legacy.mxcsr_mask &= USUAL_MXCSR_MASK;
-  move_vectors(thread, state, components, false);
+  move_registers(thread, state, components, false);
   if (components & TE_XCR0(PKRU)) __asm__ volatile("rdpkru" : "=a"(state->pkru) : "c"(0) : "rdx");
   if (components & TE_XCR0_TILES)
     te_tiles_get(thread, state->tile_config, components & TE_XCR0(TILE_DATA) ? state->tiles : NULL);
@@ -108,7 +118,7 @@ void te_xstate_load(te_exec_thread *thread, te_xstate *state, uint64_t component
   for (uint32_t i = TE_XSTATE_YMM; i < TE_XSTATE_LIMIT; i++)
     if ((components & ~state->header.in_use) >> i & 1) memset(bytes_of(state, i), 0, te_xstate_parts[i].size);
   load_legacy(&state->legacy, components, state->header.in_use);
-  move_vectors(thread, state, components, true);
+  move_registers(thread, state, components, true);
   if (components & TE_XCR0_TILES)
     te_tiles_set(thread, components & TE_XCR0(TILE_CONFIG) ? state->tile_config : NULL,
                  components & TE_XCR0(TILE_DATA) ? state->tiles : NULL, config_site);

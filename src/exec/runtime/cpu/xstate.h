@@ -5,7 +5,7 @@
 
 #include "exec/runtime/gate.h"
 
-enum { TE_XSTATE_LIMIT = TE_XSTATE_TILE_DATA + 1, TE_INITIAL_MXCSR = 0x1F80 };
+enum { TE_XSTATE_LIMIT = TE_XSTATE_APX + 1, TE_INITIAL_MXCSR = 0x1F80 };
 
 /* What FXSAVE stores. */
 typedef struct te_legacy_state {
@@ -30,7 +30,8 @@ typedef struct te_xstate {
   te_legacy_state legacy;
   te_xstate_header header;
   uint8_t ymm[16][16]; /* bits 255:128 */
-  uint8_t no_mpx[256];
+  uint8_t no_mpx[128];
+  uint64_t extended[16]; /* r16 to r31, where MPX had its bounds */
   uint64_t masks[8];
   uint8_t uppers[16][32];
   uint8_t high_zmm[16][64];

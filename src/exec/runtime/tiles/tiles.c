@@ -57,24 +57,24 @@ static void make_address_step(te_tile_step *step, const te_code_instruction *ins
   } else {
     const bool reads = from->type == ZYDIS_OPERAND_TYPE_MEMORY && from->mem.type == ZYDIS_MEMOP_TYPE_MEM;
     step->kind = reads ? TE_STEP_POINTER : TE_STEP_ADDRESS;
-    step->destination = te_register_number(to->reg.value);
+    step->destination = te_general_of(instruction, to);
   }
   step->address = (te_operand_address){.base = TE_X86_NO_REGISTER, .index = TE_X86_NO_REGISTER};
   if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
     step->address.displacement = to->size == 32 ? (uint32_t)from->imm.value.u : from->imm.value.s;
   else if (from->type == ZYDIS_OPERAND_TYPE_REGISTER)
-    step->address.base = te_register_number(from->reg.value);
+    step->address.base = te_general_of(instruction, from);
   else
-    step->address = te_operand_address_of(&instruction->decoded, &from->mem, instruction->pc);
+    step->address = te_address_of(instruction, from);
 }
 
 static te_step_kind kind_of(const te_x86_instruction *tile) {
-  if (tile->error != TE_ENCODING_OK || te_x86_uses_apx(tile)) return TE_STEP_INVALID;
+  if (tile->error != TE_ENCODING_OK) return TE_STEP_INVALID;
   const te_form form = te_ops[tile->opcode].form;
   if (form == TE_FORM_ROW) return TE_STEP_ROW_MOVE;
   if (form == TE_FORM_CONFIG || form == TE_FORM_BARE) return TE_STEP_CONFIG;
   if (!te_form_has_memory(form)) return TE_STEP_FIXED;
-  const bool plain = tile->base < TE_REGISTER_COUNT && tile->index < TE_REGISTER_COUNT && !tile->address32 &&
+  const bool plain = tile->base < TE_X86_GPR_COUNT && tile->index < TE_X86_GPR_COUNT && !tile->address32 &&
                      tile->segment == TE_X86_FLAT;
   return plain ? TE_STEP_PLAIN_ROWS : TE_STEP_RESOLVED;
 }
@@ -137,9 +137,6 @@ __attribute__((cold)) static void raise_fault(te_exec_thread *thread, te_tile_st
 }
 
 __attribute__((cold)) static void raise_invalid(te_exec_thread *thread, te_tile_step *step) {
-  if (step->instruction.error == TE_ENCODING_OK)
-    te_fatal(step->op.site,
-             "this tile instruction uses the APX registers r16 to r31, which exec does not provide");
   const te_event event = {.op = &step->op,
                           .fault = {TILEEMU_FAULT_UD, TE_RULE_ENCODING, {step->instruction.error}}};
   thread->tiles.slot->stats.faults++;

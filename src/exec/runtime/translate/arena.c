@@ -5,7 +5,7 @@
 enum {
   ARENA_BYTES = 2 << 20,
   SLOT_ALIGNMENT = 64, /* code is padded by its place in a cache line, so it is the same in every slot */
-  ENTRIES_PER_INSTRUCTION = 8,
+  ENTRIES_PER_INSTRUCTION = 24,
   FREE_SLOTS_TRIED = 8,
   NEAR = 1 << 30, /* which leaves as much again for the way from code to its data */
   LOWEST_ADDRESS = 1 << 20
@@ -148,9 +148,12 @@ bool te_arena_reaches(uint64_t address) {
 }
 
 te_pc_map_entry *te_map_pc(te_emitter *emitter, uint64_t pc) {
-  te_pc_map_entry *entry = &open_room.entries[open_room.entry_count++];
-  *entry = (te_pc_map_entry){
-      .pc = pc, .offset = (uint32_t)(emitter->at - open_room.start), .is_midway = emitter->borrowing};
+  const uint32_t offset = (uint32_t)(emitter->at - open_room.start);
+  if (!open_room.entry_count || open_room.entries[open_room.entry_count - 1].offset != offset)
+    open_room.entry_count++;
+  te_pc_map_entry *entry = &open_room.entries[open_room.entry_count - 1];
+  *entry =
+      (te_pc_map_entry){.pc = pc, .offset = offset, .is_midway = emitter->borrowing, .loans = emitter->loans};
   return entry;
 }
 

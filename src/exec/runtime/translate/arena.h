@@ -20,6 +20,7 @@ typedef struct te_pc_map_entry {
   uint32_t is_midway : 1;   /* the instruction cannot be started again from everywhere in it */
   uint32_t borrows_rcx : 1; /* the program's value is in the thread's scratch; */
   uint32_t borrowed : 3;    /* and so is that of this register, unless it is 0 */
+  te_loans loans;
 } te_pc_map_entry;
 
 /* The room of one block. It keeps its place and size when it is used again. */
@@ -41,7 +42,7 @@ void te_arena_free(te_code_slot *slot);
 bool te_block_reaches(const uint8_t *code, uint64_t address);
 bool te_arena_reaches(uint64_t address); /* the open one */
 
-/* The caller may fill in what is borrowed. */
+/* The caller may fill in what is borrowed. It replaces an entry that has no code yet. */
 te_pc_map_entry *te_map_pc(te_emitter *emitter, uint64_t pc);
 
 /* NULL if `host_pc` is not in translated code. Safe in a signal handler. */

@@ -132,18 +132,24 @@ void te_resume_at(te_exec_thread *thread, uint64_t pc) {
   if (block) thread->resume = te_address(block->entry);
 }
 
+/* Without `follow` it is always right to go on natively, so that answer needs no probe and is never
+ * withdrawn. */
 static void enter_indirectly(te_exec_thread *thread, const te_gate_call *call) {
-  (void)call;
   const uint64_t pc = thread->scratch.target;
+  const uint8_t **entry = &thread->lookup[call->follow][pc % TE_LOOKUP_ENTRIES];
   te_lock();
   te_free_retired_blocks();
-  const te_block *block = te_cache_find(thread, pc, true);
-  if (block) thread->lookup[pc % TE_LOOKUP_ENTRIES] = block->probe;
+  const te_block *block = te_cache_find(thread, pc, call->follow);
+  if (block && block->probe)
+    *entry = block->probe;
+  else if (!call->follow)
+    *entry = te_pointer(TE_RUN_NATIVELY);
   te_unlock();
   thread->resume = block ? te_address(block->entry) : pc;
 }
 
-const te_gate_call te_indirect_call = {.function = enter_indirectly};
+const te_gate_call te_indirect_call = {.function = enter_indirectly, .follow = true},
+                   te_unfollowed_call = {.function = enter_indirectly};
 
 void te_resolve_link(te_exec_thread *thread, const te_gate_call *call) {
   te_link *link = (te_link *)call;

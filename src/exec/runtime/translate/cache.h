@@ -5,6 +5,9 @@
  * and the program goes on natively. With `follow`, which the companion turns on while registers are in use
  * that native code would spoil, everything is translated, across calls and returns.
  *
+ * APX is too dense, and some of it too short, for a patch at each instruction. So a page in which it has been
+ * seen *stays*: all of its code is translated, and only a transfer out of such pages goes on natively.
+ *
  * A block is live while its source cannot change unseen (pages.h). Only then does anything jump straight to
  * it: a patch in the program, a link from another block, or a thread's table of indirect targets. Any other
  * block is entered through the runtime, which first compares its source. */
@@ -26,10 +29,11 @@ typedef struct te_link {
 typedef struct te_block {
   uint64_t pc;
   const uint8_t *entry;
-  const uint8_t *probe;   /* with `follow`: enters if thread->scratch.target is `pc`, and misses otherwise */
+  const uint8_t
+      *probe; /* if it follows or stays: enters if thread->scratch.target is `pc`, and misses otherwise */
   volatile uint64_t *key; /* in the probe's code: makes it match `pc` only while the block is live */
   te_link *incoming, *outgoing;
-  bool live, starts_with_syscall, may_sleep;
+  bool live, starts_with_syscall, starts_sensitive, may_sleep;
   uint32_t first_length; /* of the instruction at `pc`, which is all that a patch may cover */
   uint32_t source_size;
   const uint8_t *source;
@@ -62,8 +66,8 @@ bool te_cache_unguard(uint64_t start, uint64_t end);
  */
 void te_resume_at(te_exec_thread *thread, uint64_t pc);
 
-/* For an indirect transfer in a block, to thread->scratch.target. */
-extern const te_gate_call te_indirect_call;
+/* For an indirect transfer in a block, to thread->scratch.target: with `follow`, and without. */
+extern const te_gate_call te_indirect_call, te_unfollowed_call;
 
 /* traps.c. For the fault in thread->signals.trapped, at thread->resume. */
 extern const te_gate_call te_trap_call, te_page_fault_call;

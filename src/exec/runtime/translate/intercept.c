@@ -49,10 +49,6 @@ static void after_bad_address(te_exec_thread *thread, const te_gate_call *call) 
   te_run_natively(thread, call);
 }
 
-static void land_short(const te_emitter *emitter, uint8_t *after_jump) {
-  after_jump[-1] = (uint8_t)(emitter->at - after_jump);
-}
-
 /* A call that the filter does not list skips the gate. SYSCALL overwrites RCX and R11 anyway, but keeps the
  * flags. */
 static void emit_syscall(te_emitter *emitter, const te_item *item) {
@@ -62,14 +58,14 @@ static void emit_syscall(te_emitter *emitter, const te_item *item) {
   TE_EMIT(emitter, 0xE3, 0);                      /* jrcxz native */
   uint8_t *unlisted = emitter->at;
   te_intercept *before = emit_call(emitter, item, te_handle_syscall);
-  land_short(emitter, unlisted);
+  te_land_short(emitter, unlisted);
   te_general(emitter, TE_MOV_STORE, TE_RAX, te_gs_rm(TE_GS_SPARE_OTHER));
   emit_kernel_call(emitter, item);
   TE_EMIT(emitter, 0x48, 0x8D, 0x48, EFAULT, 0xE3, 2, 0xEB,
           0); /* lea rcx, [rax + EFAULT]; jrcxz bad; jmp done */
   uint8_t *succeeded = emitter->at;
   emit_call(emitter, item, after_bad_address)->native = before->native;
-  land_short(emitter, succeeded);
+  te_land_short(emitter, succeeded);
   before->call.next = te_run_address(emitter);
   te_load_immediate(emitter, TE_RCX, te_item_end(item));
 }

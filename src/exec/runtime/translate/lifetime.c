@@ -75,8 +75,9 @@ static uint64_t seconds(void) {
 void te_block_retire(te_block *block, bool changed) {
   te_block_set_live(block, false);
   for (te_exec_thread *thread = block->probe ? te_threads() : NULL; thread; thread = thread->next)
-    if (thread->lookup[block->pc % TE_LOOKUP_ENTRIES] == block->probe)
-      thread->lookup[block->pc % TE_LOOKUP_ENTRIES] = NULL;
+    for (uint32_t follow = 0; follow < 2; follow++)
+      if (thread->lookup[follow][block->pc % TE_LOOKUP_ENTRIES] == block->probe)
+        thread->lookup[follow][block->pc % TE_LOOKUP_ENTRIES] = NULL;
   if (changed && te_has_threads()) {
     if (block->may_sleep) return;
     block->kept_until = seconds() + KEPT_SECONDS;

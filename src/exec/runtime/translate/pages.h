@@ -15,9 +15,9 @@ typedef struct te_patch_point {
   struct te_patch_point *next;
   uint64_t address;
   struct te_block *blocks[2]; /* that start here, by `follow` */
-  uint64_t stands_for;        /* in padding: the system call whose short jump leads here (detour.h) */
-  uint32_t traps;             /* of a system call here */
-  bool borrows;               /* its jump ends in the first byte of the next instruction (trampoline.h) */
+  uint64_t stands_for;        /* in padding: the instruction whose short jump leads here (detour.h) */
+  uint32_t traps;             /* of an instruction here that is too short for a jump */
+  uint8_t borrows;            /* the bytes of its jump that lie past the instruction (trampoline.h) */
   bool hemmed_in;             /* there was no room for its trampoline */
   uint8_t patched;            /* the bytes of the jump to blocks[0] that stands here, or 0 */
   uint8_t original[TE_JUMP_BYTES], jump[TE_JUMP_BYTES];
@@ -31,6 +31,7 @@ typedef struct te_code_page {
   uint32_t doubt_count, doubtful_entries;
   uint32_t point_count, points_kept; /* now, and after the stale ones were last looked for */
   bool trusted, guarded, withheld;
+  bool stays;    /* cache.h */
   uint32_t heat; /* entries into its code since it last changed */
   uint32_t changes;
 } te_code_page;

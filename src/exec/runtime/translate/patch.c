@@ -68,10 +68,12 @@ bool te_write_code(uint64_t address, const uint8_t *bytes, size_t size) {
   return writable;
 }
 
-/* A jump just before may end in the byte that is about to change. It is patched again at its next trap. */
+/* A jump just before may include the byte that is about to change. It is patched again at its next trap. */
 static void take_back_first_byte(const te_patch_point *point) {
-  te_patch_point *before = te_patch_point_at(point->address - (TE_JUMP_BYTES - 1), false);
-  if (before && before->borrows) te_unpatch_jump(before);
+  for (uint32_t back = TE_SHORTEST_PATCHED; back < TE_JUMP_BYTES; back++) {
+    te_patch_point *before = te_patch_point_at(point->address - back, false);
+    if (before && before->borrows) te_unpatch_jump(before);
+  }
 }
 
 static void patch(te_patch_point *point, uint8_t opcode, size_t size, uint64_t destination) {
@@ -99,15 +101,16 @@ void te_patch_hop(te_patch_point *point, uint64_t padding, const uint8_t *destin
     patch(point, HOP_OPCODE, HOP_BYTES, padding);
 }
 
-void te_patch_short_jump(te_patch_point *point, const uint8_t *destination) {
-  const uint64_t last = point->address + TE_JUMP_BYTES - 1;
-  uint8_t top;
-  if (point->patched || point->hemmed_in || last % TE_PAGE_BYTES < TE_JUMP_BYTES - 1) return;
-  if (!te_access_read(last, &top, 1)) return;
-  const uint8_t *trampoline = te_make_trampoline(last + 1, top, destination);
+void te_patch_short_jump(te_patch_point *point, uint32_t length, const uint8_t *destination) {
+  const uint64_t end = point->address + TE_JUMP_BYTES;
+  uint8_t displacement[sizeof(int32_t)] = {0};
+  if (point->patched || point->hemmed_in || te_page_of(end - 1) != te_page_of(point->address)) return;
+  if (!te_access_read(point->address + length, displacement + length - 1, TE_JUMP_BYTES - length)) return;
+  const uint8_t *trampoline = te_make_trampoline(end + (uint64_t)te_read_int32(displacement),
+                                                 UINT64_C(1) << 8 * (length - 1), destination);
   point->hemmed_in = !trampoline;
   if (trampoline) te_patch_jump(point, trampoline);
-  point->borrows = point->patched;
+  point->borrows = point->patched ? (uint8_t)(TE_JUMP_BYTES - length) : 0;
   point->patched -= point->borrows;
 }
 
@@ -116,7 +119,7 @@ void te_unpatch_jump(te_patch_point *point) {
   const size_t size = point->patched;
   if (!size) return;
   point->patched = 0;
-  point->borrows = false;
+  point->borrows = 0;
   take_back_first_byte(point);
   /* The memory may have been given up in a way that the runtime does not see, such as brk. */
   if (!te_access_read(point->address, bytes, size)) return;

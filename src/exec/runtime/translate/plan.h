@@ -11,6 +11,7 @@ typedef enum te_treatment {
   TE_TREAT_TILE,
   TE_TREAT_INTERCEPT,
   TE_TREAT_COMPANION,
+  TE_TREAT_REWRITE,
   TE_TREAT_UNDEFINED
 } te_treatment;
 
@@ -18,9 +19,11 @@ typedef struct te_item {
   te_code_instruction instruction;
   te_treatment treatment;
   bool follow, follow_after;
-  bool in_doubt;       /* its page must not run natively (screen.h) */
-  bool is_label;       /* a transfer in this block leads here */
-  const uint8_t *host; /* where its code was put */
+  bool in_doubt;          /* its page must not run natively (screen.h) */
+  bool stays;             /* cache.h */
+  uint32_t uses, changes; /* general registers (apx/loans.h) */
+  bool is_label;          /* a transfer in this block leads here */
+  const uint8_t *host;    /* where its code was put */
 } te_item;
 
 typedef struct te_plan {

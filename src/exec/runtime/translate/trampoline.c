@@ -4,7 +4,7 @@
 #include "exec/runtime/runtime.h"
 #include <sys/auxv.h>
 
-enum { STRETCH = 16 << 20, STEP = STRETCH / 8, TRAMPOLINE_BYTES = 16, STACK_ROOM = 128 << 20 };
+enum { TRIES = 8, LOWEST_ADDRESS = 2 << 20, TRAMPOLINE_BYTES = 16, STACK_ROOM = 128 << 20 };
 
 typedef struct trampoline_page {
   struct trampoline_page *next;
@@ -22,12 +22,12 @@ static bool map_page(uint64_t address) {
 }
 
 /* A new page is tried first in the middle of the stretch, where jumps from nearby code can reach it too. */
-static trampoline_page *find_page(uint64_t start) {
+static trampoline_page *find_page(uint64_t start, uint64_t size) {
   for (trampoline_page *page = pages; page; page = page->next)
-    if (page->free < page->end && page->free - start < STRETCH) return page;
-  for (uint64_t offset = 0; offset < STRETCH; offset += STEP) {
-    const uint64_t address = te_page_of(start + TE_PAGE_BYTES + (STRETCH / 2 + offset) % STRETCH);
-    if (address < STEP || !map_page(address)) continue;
+    if (page->free < page->end && page->free - start < size) return page;
+  for (uint64_t offset = 0; offset < size; offset += size / TRIES) {
+    const uint64_t address = te_page_of(start + TE_PAGE_BYTES + (size / 2 + offset) % size);
+    if (address < LOWEST_ADDRESS || !map_page(address)) continue;
     trampoline_page *page = te_allocate(sizeof *page);
     *page = (trampoline_page){pages, address, address + TE_PAGE_BYTES};
     return pages = page;
@@ -35,8 +35,8 @@ static trampoline_page *find_page(uint64_t start) {
   return NULL;
 }
 
-const uint8_t *te_make_trampoline(uint64_t origin, uint8_t top, const uint8_t *destination) {
-  trampoline_page *page = find_page(origin + (uint64_t)((int64_t)(int8_t)top * STRETCH));
+const uint8_t *te_make_trampoline(uint64_t start, uint64_t size, const uint8_t *destination) {
+  trampoline_page *page = find_page(start, size);
   if (!page) return NULL;
   uint8_t *trampoline = te_pointer(page->free);
   page->free += TRAMPOLINE_BYTES;

@@ -27,7 +27,7 @@ static void emit_loop(te_emitter *emitter, te_exits *exits, const te_item *item)
   uint8_t *taken = emitter->at;
   te_map_pc(emitter, item->instruction.target);
   te_emit_jump(emitter, exits, item->instruction.target, item->follow_after);
-  taken[-1] = (uint8_t)(emitter->at - taken);
+  te_land_short(emitter, taken);
 }
 
 /* The return address is a constant after the jump that follows; emit_constant puts it there. */
@@ -54,14 +54,29 @@ static void emit_load_target(te_emitter *emitter, const te_code_instruction *ins
   if (instruction->target) te_set_displacement(emitter->at - 4, instruction->target);
 }
 
-/* With RCX saved and the target at GS. */
-static void emit_lookup(te_emitter *emitter) {
+static void emit_miss(te_emitter *emitter, bool follow) {
+  te_general(emitter, TE_JUMP, TE_DIGIT_JUMP,
+             te_gs_rm(follow ? offsetof(te_exec_thread, miss) : offsetof(te_exec_thread, miss_unfollowed)));
+}
+
+/* With RCX saved and the target at GS. Without `follow`, it runs on if the target is to be run natively. */
+static void emit_lookup(te_emitter *emitter, bool follow) {
   TE_EMIT(emitter, 0x65, 0x0F, 0xB7, 0x0C, 0x25); /* movzx ecx, word gs:[target] */
   te_emit_32(emitter, TE_GS_TARGET);
   TE_EMIT(emitter, 0x65, 0x48, 0x8B, 0x0C, 0xCD); /* mov rcx, gs:[lookup + rcx * 8] */
-  te_emit_32(emitter, offsetof(te_exec_thread, lookup));
-  TE_EMIT(emitter, 0xE3, 2, 0xFF, 0xE1); /* jrcxz miss; jmp rcx */
-  te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, te_gs_rm(TE_GS_MISS));
+  te_emit_32(emitter, follow ? offsetof(te_exec_thread, lookup[1]) : offsetof(te_exec_thread, lookup[0]));
+  TE_EMIT(emitter, 0xE3, 0); /* jrcxz miss */
+  uint8_t *missed = emitter->at, *native = NULL;
+  if (!follow) {
+    TE_EMIT(emitter, 0x48, 0x8D, 0x49, (uint8_t)-TE_RUN_NATIVELY, 0xE3,
+            0); /* lea rcx, [rcx - that]; jrcxz native */
+    native = emitter->at;
+    TE_EMIT(emitter, 0x48, 0x8D, 0x49, TE_RUN_NATIVELY);
+  }
+  TE_EMIT(emitter, 0xFF, 0xE1); /* jmp rcx */
+  te_land_short(emitter, missed);
+  emit_miss(emitter, follow);
+  if (native) te_land_short(emitter, native);
 }
 
 static void emit_indirect(te_emitter *emitter, const te_item *item) {
@@ -71,6 +86,8 @@ static void emit_indirect(te_emitter *emitter, const te_item *item) {
   origin->borrows_rcx = true;
   if (instruction->flow == TE_FLOW_RETURN)
     TE_EMIT(emitter, 0x48, 0x8B, 0x0C, 0x24); /* mov rcx, [rsp] */
+  else if (te_is_rewritten(instruction))
+    te_general(emitter, TE_MOV_LOAD, TE_RCX, te_gs_rm(TE_GS_TARGET)); /* apx/rewrite.h */
   else if (instruction->target && !te_arena_reaches(instruction->target))
     te_emit_far_load(emitter, instruction, origin);
   else
@@ -87,9 +104,8 @@ static void emit_indirect(te_emitter *emitter, const te_item *item) {
     pushed = emit_push(emitter);
   }
   te_map_pc(emitter, TE_PC_AT_TARGET)->borrows_rcx = true;
-  if (item->follow_after) {
-    emit_lookup(emitter);
-  } else {
+  if (item->follow_after || item->stays) emit_lookup(emitter, item->follow_after);
+  if (!item->follow_after) {
     te_general(emitter, TE_MOV_LOAD, TE_RCX, te_gs_rm(TE_GS_SPARE_RCX));
     te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, te_gs_rm(TE_GS_TARGET));
   }
@@ -141,7 +157,7 @@ void te_emit_exits(te_emitter *emitter, const te_exits *exits, te_plan *plan, te
   }
 }
 
-void te_emit_probe(te_emitter *emitter, te_block *block) {
+void te_emit_probe(te_emitter *emitter, te_block *block, bool follow) {
   te_map_pc(emitter, TE_PC_AT_TARGET)->borrows_rcx = true; /* which may be another block's address */
   block->key = (volatile uint64_t *)emitter->at;
   te_emit_64(emitter, ~block->pc);
@@ -157,7 +173,7 @@ void te_emit_probe(te_emitter *emitter, te_block *block) {
   te_general(emitter, TE_MOV_LOAD, TE_RDX, te_gs_rm(TE_GS_SPARE_OTHER));
   TE_EMIT(emitter, 0xE3, 0); /* jrcxz hit */
   uint8_t *missed = emitter->at;
-  te_general(emitter, TE_JUMP, TE_DIGIT_JUMP, te_gs_rm(TE_GS_MISS));
-  missed[-1] = (uint8_t)(emitter->at - missed);
+  emit_miss(emitter, follow);
+  te_land_short(emitter, missed);
   te_general(emitter, TE_MOV_LOAD, TE_RCX, te_gs_rm(TE_GS_SPARE_RCX));
 }

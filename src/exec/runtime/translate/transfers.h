@@ -20,6 +20,6 @@ void te_emit_jump(te_emitter *emitter, te_exits *exits, uint64_t target, bool fo
 void te_emit_exits(te_emitter *emitter, const te_exits *exits, te_plan *plan, te_block *block);
 
 /* Sets block->probe and block->key. The block's entry must come next. */
-void te_emit_probe(te_emitter *emitter, te_block *block);
+void te_emit_probe(te_emitter *emitter, te_block *block, bool follow);
 
 #endif

@@ -1,5 +1,6 @@
 /* Turns a plan into host code. */
 #include "exec/runtime/translate/translate.h"
+#include "exec/runtime/apx/rewrite.h"
 #include "exec/runtime/cpu/undefined.h"
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/tiles/generated.h"
@@ -32,13 +33,18 @@ static void emit_copy(te_emitter *emitter, const te_item *item, te_pc_map_entry 
   after->is_midway |= emitter->at != end;
 }
 
+static bool is_plain(const te_item *item) {
+  return item->treatment == TE_TREAT_COPY ||
+         (item->treatment == TE_TREAT_REWRITE && item->instruction.rewrite.kind == TE_REWRITE_PLAIN);
+}
+
 /* One call runs neighbouring tile instructions, and the address arithmetic and prefetches between them. */
 static uint32_t batch_length(const te_item *first, const te_item *end) {
   uint32_t length = 1;
   for (const te_item *item = first + 1; item < end && !item->is_label; item++) {
     if (item->treatment == TE_TREAT_TILE)
       length = (uint32_t)(item - first) + 1;
-    else if (item->treatment != TE_TREAT_COPY || !te_is_address_step(&item->instruction))
+    else if (!is_plain(item) || !te_is_address_step(&item->instruction))
       break;
   }
   return length;
@@ -52,19 +58,41 @@ static void emit_batch(te_emitter *emitter, const te_item *first, uint32_t count
   te_emit_call(emitter, &batch->call);
 }
 
-static void settle(te_emitter *emitter, uint64_t pc) {
-  if (emitter->borrowing) te_map_pc(emitter, pc);
-  te_avx512_settle(emitter);
+static void settle(te_lender *lender) {
+  te_repay(lender, UINT32_MAX);
+  if (lender->emitter->borrowing) te_map_pc(lender->emitter, lender->pc);
+  te_avx512_settle(lender->emitter);
+}
+
+static bool is_inline(const te_item *item) {
+  return item->treatment == TE_TREAT_COPY || item->treatment == TE_TREAT_COMPANION ||
+         item->treatment == TE_TREAT_REWRITE;
 }
 
 /* Returns how many items it has dealt with. */
-static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, const te_item *end) {
-  const bool inline_code = item->treatment == TE_TREAT_COPY || item->treatment == TE_TREAT_COMPANION;
+static uint32_t emit_item(te_lender *lender, te_exits *exits, te_item *item) {
+  te_emitter *emitter = lender->emitter;
+  const te_flow flow = item->instruction.flow;
+  const bool inline_code = is_inline(item);
   uint32_t count = 1;
-  if (!inline_code || item->is_label) settle(emitter, item->instruction.pc);
-  te_pc_map_entry *origin = te_map_pc(emitter, item->instruction.pc);
-  if (inline_code && !item->follow) emitter->zero_uppers |= UINT16_MAX; /* see companion.h */
+  lender->item = item;
+  lender->pc = item->instruction.pc;
+  if (item->is_label) {
+    settle(lender);
+    lender->saved = 0;
+  }
   item->host = emitter->at;
+  te_map_pc(emitter, lender->pc);
+  if (te_is_rewritten(&item->instruction) && item->treatment == TE_TREAT_TRANSFER &&
+      (flow == TE_FLOW_INDIRECT_JUMP || flow == TE_FLOW_INDIRECT_CALL))
+    te_emit_rewritten_target(lender);
+  if (!inline_code) settle(lender);
+  if (item->treatment != TE_TREAT_REWRITE) {
+    te_repay(lender, item->uses);
+    lender->saved &= inline_code || item->treatment == TE_TREAT_TRANSFER ? ~item->changes : 0;
+  }
+  te_pc_map_entry *origin = te_map_pc(emitter, lender->pc);
+  if (inline_code && !item->follow) emitter->zero_uppers |= UINT16_MAX; /* see companion.h */
   switch (item->treatment) {
   case TE_TREAT_COPY:
     emit_copy(emitter, item, origin);
@@ -73,7 +101,7 @@ static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, c
     te_emit_transfer(emitter, exits, item);
     break;
   case TE_TREAT_TILE:
-    count = batch_length(item, end);
+    count = batch_length(item, lender->end);
     emit_batch(emitter, item, count);
     break;
   case TE_TREAT_INTERCEPT:
@@ -81,6 +109,9 @@ static uint32_t emit_item(te_emitter *emitter, te_exits *exits, te_item *item, c
     break;
   case TE_TREAT_UNDEFINED:
     te_emit_refusal(emitter, item->instruction.pc, item->follow);
+    break;
+  case TE_TREAT_REWRITE:
+    te_emit_rewritten(lender);
     break;
   case TE_TREAT_COMPANION:
     origin->is_midway = true;
@@ -97,15 +128,17 @@ static te_block *emit_block(te_emitter *emitter, te_plan *plan, uint8_t *start) 
   *emitter = (te_emitter){.at = start,
                           .state_offset = offsetof(te_exec_thread, companion.avx512),
                           .host_has_zmm = te_companion_host.zmm};
-  if (first->follow)
-    te_emit_probe(emitter, block);
+  te_lender lender = {.emitter = emitter, .end = last + 1};
+  if (first->follow || last->stays)
+    te_emit_probe(emitter, block, first->follow);
   else
     te_gdb_emit_header(emitter, block->pc, te_item_end(last));
   block->entry = emitter->at;
   exits.count = 0;
-  for (uint32_t i = 0; i < plan->count;) i += emit_item(emitter, &exits, &plan->items[i], last + 1);
+  for (uint32_t i = 0; i < plan->count;) i += emit_item(&lender, &exits, &plan->items[i]);
   if (te_falls_through(last->instruction.flow)) {
-    settle(emitter, te_item_end(last));
+    lender.pc = te_item_end(last);
+    settle(&lender);
     te_map_pc(emitter, te_item_end(last));
     te_emit_jump(emitter, &exits, te_item_end(last), last->follow_after);
   }
@@ -139,12 +172,15 @@ te_block *te_translate(uint64_t pc, bool follow) {
   static te_plan plan;
   te_make_plan(&plan, pc, follow);
   if (plan.count == 0) return NULL;
+  te_note_register_use(&plan);
+  if (plan.items[plan.count - 1].stays) te_page_at(pc, true)->stays = true;
   te_block *block = place_block(&plan, pc);
   block->source_size = (uint32_t)(te_item_end(&plan.items[plan.count - 1]) - pc);
   block->source = memcpy(te_block_allocate(block->source_size), plan.source, block->source_size);
   block->kernel = te_generated_end_block();
   block->first_length = plan.items[0].instruction.length;
   block->starts_with_syscall = plan.items[0].instruction.sensitive == TE_SENSITIVE_SYSCALL;
+  block->starts_sensitive = plan.items[0].instruction.sensitive;
   for (const te_item *item = plan.items; item < plan.items + plan.count; item++) {
     block->may_sleep |= te_calls_kernel(&item->instruction);
     if (item->in_doubt) te_screen_instruction(&item->instruction);

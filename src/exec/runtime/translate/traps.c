@@ -9,13 +9,23 @@
 
 enum { TRAPS_BEFORE_DETOUR = 4 }; /* which costs as much as they do */
 
+/* A breakpoint in the bytes that a short jump borrows would send it astray. */
 static void patch(const te_block *block) {
-  if (!block || !block->live || block->first_length < TE_JUMP_BYTES - 1) return;
+  if (!block || !block->live || block->first_length < TE_SHORTEST_PATCHED) return;
   te_patch_point *point = te_patch_point_at(block->pc, true);
   if (block->first_length >= TE_JUMP_BYTES)
     te_patch_jump(point, block->entry);
-  else
-    te_patch_short_jump(point, block->entry);
+  else if (!te_runtime.options.gdb)
+    te_patch_short_jump(point, block->first_length, block->entry);
+}
+
+/* For a short instruction that is left without a trampoline. It is tried once. */
+static void patch_through_padding(const te_block *block) {
+  te_patch_point *point = te_patch_point_at(block->pc, true);
+  if (!point->hemmed_in || point->patched || !block->live || point->traps++ || !te_module_at(block->pc))
+    return;
+  const uint64_t padding = te_find_padding(block->pc);
+  if (padding) te_patch_hop(point, padding, block->entry);
 }
 
 /* Only a module's code gets one, since only its blocks are never freed under a jump in padding. */
@@ -41,16 +51,19 @@ static void pass_on(te_exec_thread *thread, uint64_t pc, uint64_t address) {
     te_raise_fault(thread, pc, &thread->signals.trapped);
 }
 
+/* XGETBV and a short XSAVE keep their planted byte: they are rare, and the program may copy them. */
 static void enter_at_trap(te_exec_thread *thread, const te_gate_call *call) {
   (void)call;
   const uint64_t pc = thread->resume;
   te_lock();
   te_free_retired_blocks();
   const te_block *block = te_cache_find(thread, pc, false);
-  if (block && block->starts_with_syscall)
+  if (block && block->starts_with_syscall) {
     make_detour(thread, block);
-  else
+  } else if (block && (!block->starts_sensitive || block->first_length > TE_SHORTEST_PATCHED)) {
     patch(block);
+    patch_through_padding(block);
+  }
   te_unlock();
   if (block)
     thread->resume = te_gdb_way_to(thread, pc, te_address(block->entry));

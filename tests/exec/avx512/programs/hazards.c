@@ -319,8 +319,8 @@ static void missing_but_not_reached(void) {
                        : "rax", "cc");
 }
 
-/* VADDNEPBF16 of AVX10.2, which the decoder does not know. */
-static void unknown(void) {
+/* VADDBF16, of AVX10.2. */
+static void later(void) {
   __asm__ volatile(".byte 0x62, 0xF5, 0x6D, 0x48, 0x58, 0xCB");
 }
 
@@ -388,7 +388,7 @@ int main(int argc, char **argv) {
                CASE(faults),
                CASE(missing),
                CASE(missing_but_not_reached),
-               CASE(unknown),
+               CASE(later),
                CASE(backtraces),
                CASE(waits),
                CASE(half_precision),
