@@ -1,14 +1,13 @@
 /* Work that has no tile instruction. Prints the CPU time of the best of many short rounds, in seconds. */
+#include "rounds.h"
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { ROUNDS = 60, COUNT = 2000, PAGE = 4096 };
+enum { COUNT = 2000, PAGE = 4096 };
 
 static volatile double sink;
 
@@ -50,33 +49,8 @@ static void signals(void) {
   for (int i = 0; i < COUNT / 4; i++) raise(SIGUSR1);
 }
 
-static double seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-static double best_of_rounds(void (*work)(void)) {
-  double best = INFINITY;
-  for (int round = 0; round < ROUNDS; round++) {
-    const double start = seconds();
-    work();
-    best = fmin(best, seconds() - start);
-  }
-  return best;
-}
-
 int main(int argc, char **argv) {
-  static const struct {
-    const char *name;
-    void (*work)(void);
-  } kinds[] = {{"arithmetic", arithmetic},
-               {"library", library},
-               {"calls", calls},
-               {"mappings", mappings},
-               {"signals", signals}};
-  for (size_t i = 0; argc == 2 && i < sizeof kinds / sizeof *kinds; i++)
-    if (strcmp(argv[1], kinds[i].name) == 0) return printf("%.9f\n", best_of_rounds(kinds[i].work)) < 0;
-  fputs("usage: ordinary arithmetic|library|calls|mappings|signals\n", stderr);
-  return 2;
+  static const kind_of_work kinds[] = {{"arithmetic", arithmetic}, {"library", library}, {"calls", calls},
+                                       {"mappings", mappings},     {"signals", signals}, {NULL, NULL}};
+  return time_named_work(kinds, argc, argv);
 }

@@ -93,7 +93,7 @@ static void make_legacy(te_fields *f, const struct promoted *row) {
   f->pp = f->vvvv = f->controls = 0;
 }
 
-static void make_move(te_rewrite *rewrite, uint8_t opcode, ZydisMnemonic mnemonic) {
+static void make_move(te_x86_rewrite *rewrite, uint8_t opcode, ZydisMnemonic mnemonic) {
   rewrite->fields.map = 0;
   rewrite->fields.opcode = opcode;
   rewrite->mnemonic = mnemonic;
@@ -101,7 +101,7 @@ static void make_move(te_rewrite *rewrite, uint8_t opcode, ZydisMnemonic mnemoni
 
 /* The condition lies where V4 and the mask do, and the flags in vvvv; none of them is inverted. The two
  * conditions on parity stand for true and false. */
-static void lower_compare(te_rewrite *rewrite, uint32_t controls) {
+static void lower_compare(te_x86_rewrite *rewrite, uint32_t controls) {
   enum { PARITY = 0xA };
   const uint32_t condition = (~rewrite->other >> 1 & 8U) | (controls & TE_EVEX_MASK);
   const uint32_t opcode = rewrite->fields.opcode;
@@ -113,7 +113,7 @@ static void lower_compare(te_rewrite *rewrite, uint32_t controls) {
 
 /* Only the form with ND alone is a CMOV. In the others NF chooses among the kinds of CFCMOV, which touch
  * memory only if the condition holds. */
-static void lower_conditional_move(te_rewrite *rewrite, bool nd, bool nf) {
+static void lower_conditional_move(te_x86_rewrite *rewrite, bool nd, bool nf) {
   const bool stores = nf && !nd;
   rewrite->keeps_flags = false;
   if (nd && !nf) return;
@@ -122,7 +122,7 @@ static void lower_conditional_move(te_rewrite *rewrite, bool nd, bool nf) {
   make_move(rewrite, stores ? MOV_STORE : MOV_LOAD, TE_NEWER(CFCMOV));
 }
 
-static bool lower_pair(te_rewrite *rewrite, bool nd) {
+static bool lower_pair(te_x86_rewrite *rewrite, bool nd) {
   const te_fields *f = &rewrite->fields;
   const bool pushes = f->opcode == 0xFF;
   rewrite->kind = pushes ? TE_REWRITE_PUSH2 : TE_REWRITE_POP2;
@@ -131,7 +131,7 @@ static bool lower_pair(te_rewrite *rewrite, bool nd) {
          (pushes || f->rm != rewrite->other);
 }
 
-static bool lower_promoted(te_rewrite *rewrite) {
+static bool lower_promoted(te_x86_rewrite *rewrite) {
   te_fields *f = &rewrite->fields;
   const struct promoted *row = find_promoted(f);
   const uint32_t controls = f->controls;
@@ -169,7 +169,7 @@ static bool is_promoted_vex(const te_fields *f) {
 }
 
 /* Of those, the BMI instructions without a prefix are the ones that write flags. */
-static bool lower_to_vex(te_rewrite *rewrite) {
+static bool lower_to_vex(te_x86_rewrite *rewrite) {
   te_fields *f = &rewrite->fields;
   const uint32_t allowed = f->map == 2 && f->opcode >= 0xF0 && !f->pp ? NF_BIT : 0, controls = f->controls;
   rewrite->keeps_flags = controls & NF_BIT;
@@ -186,7 +186,7 @@ static bool takes_rex2(const te_fields *f) {
   return !(rows >> (f->opcode >> 4) & 1) && (f->map || !memchr(prefixes, f->opcode, sizeof prefixes));
 }
 
-static bool lower_rex2(te_rewrite *rewrite) {
+static bool lower_rex2(te_x86_rewrite *rewrite) {
   enum { JMPABS = 0xA1, PUSH = 0x50, POP = 0x58, MOV_IMMEDIATE = 0xB8 };
   te_fields *f = &rewrite->fields;
   if (f->map == 0 && f->opcode == JMPABS) {
@@ -204,7 +204,7 @@ static bool lower_rex2(te_rewrite *rewrite) {
   return takes_rex2(f);
 }
 
-bool te_lower_apx(te_rewrite *rewrite) {
+bool te_lower_apx(te_x86_rewrite *rewrite) {
   const te_fields *f = &rewrite->fields;
   const bool is_evex = f->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
   const bool is_promoted = is_evex && (f->map == PROMOTED_MAP || is_promoted_vex(f));

@@ -22,7 +22,7 @@ enum { TE_ALWAYS = 0x10, TE_NEVER }; /* after the conditions of Jcc */
 /* In the default flags of CCMP and CTEST. */
 enum { TE_DEFAULT_CF = 1, TE_DEFAULT_ZF = 2, TE_DEFAULT_SF = 4, TE_DEFAULT_OF = 8 };
 
-typedef struct te_rewrite {
+typedef struct te_x86_rewrite {
   te_rewrite_kind kind;
   te_fields fields;       /* of the older instruction */
   ZydisMnemonic mnemonic; /* if it is not that instruction's */
@@ -30,14 +30,14 @@ typedef struct te_rewrite {
   uint8_t other;     /* a register that the older instruction does not name */
   uint8_t condition; /* under which that instruction is done */
   uint8_t default_flags;
-} te_rewrite;
+} te_x86_rewrite;
 
-static inline bool te_names_other(const te_rewrite *rewrite) {
+static inline bool te_names_other(const te_x86_rewrite *rewrite) {
   return rewrite->kind == TE_REWRITE_NEW_DESTINATION || rewrite->kind == TE_REWRITE_PUSH2 ||
          rewrite->kind == TE_REWRITE_POP2;
 }
 
 /* Fills in the rest from `fields`, and lowers those. False if they are #UD. */
-bool te_lower_apx(te_rewrite *rewrite);
+bool te_lower_apx(te_x86_rewrite *rewrite);
 
 #endif

@@ -137,7 +137,7 @@ static bool saves_state(const ZydisDecodedInstruction *decoded) {
 
 /* XSAVE and XRSTOR take no REX2, since they may be about to change its registers. */
 static bool decode_by_fields(const uint8_t *bytes, size_t size, te_code_instruction *instruction) {
-  te_rewrite *rewrite = &instruction->rewrite;
+  te_x86_rewrite *rewrite = &instruction->rewrite;
   if (!te_read_fields(bytes, size, &rewrite->fields) || !te_lower_apx(rewrite)) return false;
   const te_newer_form *newer = te_find_newer(&rewrite->fields);
   te_fields stand_in;
@@ -175,7 +175,7 @@ bool te_decode_instruction(const uint8_t *bytes, size_t size, uint64_t pc, te_co
   read_opcode(instruction, bytes, size);
   bytes = instruction->bytes;
   instruction->target = 0;
-  instruction->rewrite = (te_rewrite){.condition = TE_ALWAYS};
+  instruction->rewrite = (te_x86_rewrite){.condition = TE_ALWAYS};
   instruction->is_tile = decode_tile(bytes, size, &instruction->tile);
   if (instruction->is_tile) {
     instruction->length = instruction->tile.length;

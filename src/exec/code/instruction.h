@@ -36,7 +36,7 @@ typedef struct te_code_instruction {
   te_x86_instruction tile;         /* if is_tile; its `error` may be set */
   ZydisDecodedInstruction decoded; /* otherwise */
   ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-  te_rewrite
+  te_x86_rewrite
       rewrite; /* unless its kind is none, those two are of the older instruction, but for the length */
 } te_code_instruction;
 

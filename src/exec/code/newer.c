@@ -87,7 +87,7 @@ static bool is_valid(const te_newer_form *form, const te_fields *f) {
   return !((traits & ONLY_128) && f->length != 0) && !((traits & ONLY_256) && f->length != 1);
 }
 
-static bool legacy_stand_in(const te_newer_form *form, te_rewrite *rewrite, te_fields *f) {
+static bool legacy_stand_in(const te_newer_form *form, te_x86_rewrite *rewrite, te_fields *f) {
   enum { MOVDIRI = 0xF9, IGNORED_PREFIX = 0x3E };
   if (form->flag == TE_CPU_MOVRS) {
     rewrite->kind = TE_REWRITE_PLAIN;
@@ -101,7 +101,7 @@ static bool legacy_stand_in(const te_newer_form *form, te_rewrite *rewrite, te_f
 }
 
 /* Every instruction of map 3, and no other here, has an immediate. */
-bool te_newer_stand_in(const te_newer_form *form, te_rewrite *rewrite, te_fields *f) {
+bool te_newer_stand_in(const te_newer_form *form, te_x86_rewrite *rewrite, te_fields *f) {
   enum { VADDPS = 0x58, VRANGEPS = 0x50, VBLENDPS = 0x0C };
   *f = rewrite->fields;
   if (!is_valid(form, f)) return false;

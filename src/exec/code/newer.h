@@ -25,7 +25,7 @@ const te_newer_form *te_find_newer(const te_fields *fields);
 
 /* The fields of an instruction that Zydis knows, with the same layout. False if these are #UD. A MOVRS is a
  * MOV but for a hint, so it becomes a rewrite. */
-bool te_newer_stand_in(const te_newer_form *form, te_rewrite *rewrite, te_fields *stand_in);
+bool te_newer_stand_in(const te_newer_form *form, te_x86_rewrite *rewrite, te_fields *stand_in);
 
 /* Turns what Zydis has made of the stand-in into the instruction itself. */
 void te_describe_newer(const te_newer_form *form, const te_fields *fields, ZydisDecodedInstruction *decoded,

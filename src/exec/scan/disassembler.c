@@ -77,7 +77,7 @@ static void print_tile(const te_code_instruction *instruction) {
 }
 
 static void print_mnemonic(const te_code_instruction *instruction) {
-  const te_rewrite *rewrite = &instruction->rewrite;
+  const te_x86_rewrite *rewrite = &instruction->rewrite;
   const uint32_t mnemonic = instruction->decoded.mnemonic, flags = rewrite->default_flags;
   if (instruction->decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) fputs("lock ", stdout);
   if (rewrite->keeps_flags) fputs("{nf} ", stdout);
@@ -133,7 +133,7 @@ static void print_operand(const te_code_instruction *instruction, const ZydisDec
 
 static void print_operands(const te_code_instruction *instruction) {
   static const char *const roundings[] = {"", "rn-", "rd-", "ru-", "rz-"};
-  const te_rewrite *rewrite = &instruction->rewrite;
+  const te_x86_rewrite *rewrite = &instruction->rewrite;
   const te_fields *fields = &rewrite->fields;
   const ZydisDecodedOperand *operand = instruction->operands,
                             *end = operand + instruction->decoded.operand_count_visible;

@@ -191,7 +191,7 @@ static void emit_extending(te_lender *lender) {
 }
 
 /* As LAHF and SETO would leave them in AX. PF is a copy of CF. */
-static uint32_t default_flags_of(const te_rewrite *rewrite) {
+static uint32_t default_flags_of(const te_x86_rewrite *rewrite) {
   const uint32_t flags = rewrite->default_flags;
   return (flags & TE_DEFAULT_SF ? 0x8000U : 0) | (flags & TE_DEFAULT_ZF ? 0x4000U : 0) |
          (flags & TE_DEFAULT_CF ? 0x0500U : 0) | (flags & TE_DEFAULT_OF ? 1U : 0);
@@ -200,7 +200,7 @@ static uint32_t default_flags_of(const te_rewrite *rewrite) {
 /* The operand in memory is read even if the condition fails. RAX is borrowed on that path alone. */
 static void emit_compare(te_lender *lender) {
   te_emitter *emitter = lender->emitter;
-  const te_rewrite *rewrite = &instruction_of(lender)->rewrite;
+  const te_x86_rewrite *rewrite = &instruction_of(lender)->rewrite;
   const draft d = draft_from(lender, 0);
   const te_lender before = *lender;
   const uint32_t was_lent = emitter->loans.lent;
@@ -258,7 +258,7 @@ static void check_stack(te_lender *lender, uint32_t host) {
 }
 
 static void emit_pair(te_lender *lender) {
-  const te_rewrite *rewrite = &instruction_of(lender)->rewrite;
+  const te_x86_rewrite *rewrite = &instruction_of(lender)->rewrite;
   const bool pushes = rewrite->kind == TE_REWRITE_PUSH2;
   uint32_t registers[] = {rewrite->other, rewrite->fields.rm};
   te_loans outcome = {0};
@@ -281,7 +281,7 @@ static void claim_registers(te_lender *lender) {
 }
 
 void te_emit_rewritten(te_lender *lender) {
-  const te_rewrite *rewrite = &instruction_of(lender)->rewrite;
+  const te_x86_rewrite *rewrite = &instruction_of(lender)->rewrite;
   if (rewrite->keeps_flags) te_set_flags_aside(lender);
   claim_registers(lender);
   switch (rewrite->kind) {
