@@ -37,5 +37,6 @@ mixing a cipher's rounds, which keep 16 words in registers
 sorting a merge sort
 recursion the nine queens, which is mostly calls
 matrices a product of integer matrices
+floats a search among doubles
 callbacks qsort, which enters APX code from the C library
 END

@@ -1,4 +1,4 @@
-/* Integer code of several kinds, for a compiler to fill with APX. Prints the CPU time of the best of many
+/* Scalar code of several kinds, for a compiler to fill with APX. Prints the CPU time of the best of many
  * short rounds, in seconds, and a checksum. */
 #include "rounds.h"
 #include <stdint.h>
@@ -73,6 +73,15 @@ static void matrices(void) {
   checksum += data[2048 + SIDE];
 }
 
+/* AVX10.2 has an instruction for ==. */
+static void floats(void) {
+  static double values[COUNT];
+  shuffle();
+  for (int i = 0; i < COUNT; i++) values[i] = (double)(data[i] >> 40);
+  for (int key = 0; key < 16; key++)
+    for (int i = 0; i < COUNT; i++) checksum += values[i] == values[key];
+}
+
 static int by_halves(const void *left, const void *right) {
   const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
   return (uint16_t)a != (uint16_t)b ? (uint16_t)a - (uint16_t)b : (a > b) - (a < b);
@@ -85,9 +94,13 @@ static void callbacks(void) {
 }
 
 int main(int argc, char **argv) {
-  static const kind_of_work kinds[] = {{"mixing", mixing},       {"sorting", sorting},
-                                       {"recursion", recursion}, {"matrices", matrices},
-                                       {"callbacks", callbacks}, {NULL, NULL}};
+  static const kind_of_work kinds[] = {{"mixing", mixing},
+                                       {"sorting", sorting},
+                                       {"recursion", recursion},
+                                       {"matrices", matrices},
+                                       {"floats", floats},
+                                       {"callbacks", callbacks},
+                                       {NULL, NULL}};
   const int status = time_named_work(kinds, argc, argv);
   printf("%llx\n", (unsigned long long)checksum);
   return status;

@@ -190,11 +190,44 @@ static uint32_t emit_recipe(te_emitter *emitter, te_vector_op *op) {
   return TE_BORROWED_SCRATCH | reg << TE_BORROWED_GENERAL_SHIFT;
 }
 
+static bool is_plain_ordering(const te_emitter *emitter, const te_vector_op *op) {
+  return op->row.helper == te_helper_order && op->row.element != 2 && !op->suppress_exceptions &&
+         op->first.number < 16 &&
+         (te_reads_memory(op) ? address_encodable(emitter, &op->address) : op->last.number < 16);
+}
+
+/* Compilers use VUCOMXSS for a float's ==, so it must be quick on every host. This is VUCOMISS, and then the
+ * flags for what that has found. Adding 127 to AL sets OF, and SAHF the rest. */
+static void emit_ordering(te_emitter *emitter, const te_vector_op *op) {
+  enum { JP = 0x7A, JB = 0x72, JE = 0x74, VUCOMISS = 0x2E };
+  static const uint8_t jumps[] = {[TE_UNORDERED] = JP, [TE_LESS] = JB, [TE_EQUAL] = JE};
+  uint8_t *found[sizeof jumps];
+  if (op->first.number >= TE_FIRST_SCRATCH || op->last.number >= TE_FIRST_SCRATCH) give_back(emitter);
+  te_vex(emitter, TE_VEX(op->row.element / 8U, 1, 0, VUCOMISS + (op->row.variant & TE_SIGNALS)), 16,
+         op->first.number, 0,
+         te_reads_memory(op) ? (te_rm){TE_RM_PROGRAM, 0, &op->address} : te_register_rm(op->last.number));
+  te_general(emitter, TE_MOV_STORE, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
+  for (te_relation relation = TE_UNORDERED; relation <= TE_GREATER; relation++) {
+    const uint32_t flags = te_all_flags_of(relation);
+    TE_EMIT(emitter, 0xB8, (uint8_t)(flags >> 11), (uint8_t)flags, 0, 0); /* mov eax, OF and the low flags */
+    if (relation == TE_GREATER) break;
+    TE_EMIT(emitter, jumps[relation], 0);
+    found[relation] = emitter->at;
+  }
+  for (uint32_t i = 0; i < sizeof jumps; i++) te_land_short(emitter, found[i]);
+  TE_EMIT(emitter, 0x04, 0x7F, 0x9E); /* add al, 127; sahf */
+  te_general(emitter, TE_MOV_LOAD, TE_RAX, TE_STATE(registers.general[TE_RAX], 0));
+}
+
 static uint32_t emit_op(te_emitter *emitter, te_vector_op *op) {
   const uint32_t zmm = op->destination.number;
   if (op->destination.kind == TE_IN_VECTOR && te_result_bytes(op) == 64)
     emitter->zero_uppers &= ~(UINT32_C(1) << zmm);
   if (recipe_applies(emitter, op)) return emit_recipe(emitter, op);
+  if (is_plain_ordering(emitter, op)) {
+    emit_ordering(emitter, op);
+    return emitter->borrowing ? TE_BORROWED_SCRATCH : 0;
+  }
   call_helper(emitter, op);
   return 0;
 }

@@ -99,38 +99,35 @@ void te_helper_half_complex(te_vector_call *call) {
   }
 }
 
-typedef enum relation { LESS, EQUAL, GREATER, UNORDERED } relation;
-
-static relation relate(te_vector_call *call, uint32_t lane, bool quiet_nan_signals) {
+static te_relation relate(te_vector_call *call, uint32_t lane, bool quiet_nan_signals) {
   const te_format format = te_format_in(call, call->op->row.element);
   const uint64_t values[] = {te_real_lane(call->first, format, lane), te_real_lane(call->last, format, lane)};
   uint64_t nan;
   if (pick_nan(call, format, values, 2, &nan)) {
     if (quiet_nan_signals) call->raised |= TE_MXCSR_INVALID;
-    return UNORDERED;
+    return TE_UNORDERED;
   }
   const double x = te_widen(format, values[0]), y = te_widen(format, values[1]);
-  return x < y ? LESS : x > y ? GREATER : EQUAL;
+  return x < y ? TE_LESS : x > y ? TE_GREATER : TE_EQUAL;
 }
 
 /* Of a predicate's bits, the low two choose a relation, and the others negate it, flip its answer for NaNs,
  * and flip whether quiet NaNs signal. */
 void te_helper_half_compare(te_vector_call *call) {
-  static const uint8_t basic[] = {1 << EQUAL, 1 << LESS, 1 << LESS | 1 << EQUAL, 1 << UNORDERED};
+  static const uint8_t basic[] = {1 << TE_EQUAL, 1 << TE_LESS, 1 << TE_LESS | 1 << TE_EQUAL,
+                                  1 << TE_UNORDERED};
   const uint32_t predicate = call->op->immediate, kind = predicate & 3;
-  const uint32_t holds = basic[kind] ^ (predicate & 4 ? 15 : 0) ^ (predicate & 8 ? 1 << UNORDERED : 0);
+  const uint32_t holds = basic[kind] ^ (predicate & 4 ? 15 : 0) ^ (predicate & 8 ? 1 << TE_UNORDERED : 0);
   const bool signals = (kind == 1 || kind == 2) != ((predicate & 16) != 0);
   TE_EACH_BIT(i, call->active) call->result.u64[0] |= (uint64_t)(holds >> relate(call, i, signals) & 1) << i;
 }
 
-/* With all flags, one condition tells each relation from the other three. */
 void te_helper_order(te_vector_call *call) {
-  enum { CF = 0x01, PF = 0x04, ZF = 0x40, SF = 0x80, OF = 0x800, ARITHMETIC = 0x8D5 };
-  static const uint16_t flags[2][4] = {
-      {[LESS] = CF, [EQUAL] = ZF, [UNORDERED] = ZF | PF | CF},
-      {[LESS] = OF | CF, [EQUAL] = OF | SF | ZF, [UNORDERED] = OF | SF | PF | CF}};
+  enum { CF = 0x01, PF = 0x04, ZF = 0x40, ARITHMETIC = 0x8D5 };
+  static const uint8_t flags[] = {
+      [TE_LESS] = CF, [TE_EQUAL] = ZF, [TE_GREATER] = 0, [TE_UNORDERED] = ZF | PF | CF};
   const uint32_t variant = call->op->row.variant;
-  const relation found = relate(call, 0, variant & TE_SIGNALS);
-  call->registers->flags =
-      (call->registers->flags & ~(uint64_t)ARITHMETIC) | flags[(variant & TE_ALL_FLAGS) != 0][found];
+  const te_relation found = relate(call, 0, variant & TE_SIGNALS);
+  call->registers->flags = (call->registers->flags & ~(uint64_t)ARITHMETIC) |
+                           (variant & TE_ALL_FLAGS ? te_all_flags_of(found) : flags[found]);
 }

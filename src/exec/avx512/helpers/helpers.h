@@ -66,6 +66,15 @@ enum {
   TE_SUBTRACT_ODD = 16
 };
 
+typedef enum te_relation { TE_UNORDERED, TE_LESS, TE_EQUAL, TE_GREATER } te_relation;
+
+/* Those of VCOMX, by which one condition tells each relation from the other three. */
+static inline uint32_t te_all_flags_of(te_relation relation) {
+  enum { CF = 0x01, PF = 0x04, ZF = 0x40, SF = 0x80, OF = 0x800 };
+  static const uint16_t flags[] = {OF | SF | PF | CF, OF | CF, OF | SF | ZF, 0};
+  return flags[relation];
+}
+
 /* rearrange.c */
 te_helper_fn te_helper_move, te_helper_extract, te_helper_permute, te_helper_compress, te_helper_expand,
     te_helper_gather, te_helper_scatter, te_helper_broadcast_mask, te_helper_conflict, te_helper_multishift,

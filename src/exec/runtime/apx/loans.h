@@ -15,6 +15,7 @@
 /* Sets of general registers have a bit for each. */
 typedef struct te_lender {
   te_emitter *emitter;
+  const te_item *first;             /* of the block */
   const te_item *item, *end;        /* the instructions to come, which decide what is cheapest to borrow */
   uint64_t pc;                      /* where the program stands */
   uint32_t pinned;                  /* in use by this instruction */

@@ -15,6 +15,40 @@ static const te_code_instruction *instruction_of(const te_lender *lender) {
   return &lender->item->instruction;
 }
 
+static bool may_fault(const te_code_instruction *instruction) {
+  for (uint32_t i = 0; i < instruction->decoded.operand_count; i++) {
+    const ZydisDecodedOperand *operand = &instruction->operands[i];
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN) return true;
+  }
+  return instruction->flow != TE_FLOW_NEXT || te_instruction_is(instruction, ZYDIS_MNEMONIC_DIV) ||
+         te_instruction_is(instruction, ZYDIS_MNEMONIC_IDIV);
+}
+
+/* Compilers ask to leave the flags alone even where the next instructions overwrite them unread. A shift may
+ * be by zero, which writes none. */
+static bool must_keep_flags(const te_lender *lender) {
+  uint32_t unwritten = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_ZF |
+                       ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF;
+  if (!instruction_of(lender)->rewrite.keeps_flags) return false;
+  for (const te_item *item = lender->item + 1; unwritten; item++) {
+    if (item == lender->end || (item->treatment != TE_TREAT_COPY && item->treatment != TE_TREAT_REWRITE))
+      return true;
+    const te_code_instruction *next = &item->instruction;
+    const ZydisAccessedFlags *flags = next->decoded.cpu_flags;
+    const ZydisInstructionCategory category = next->decoded.meta.category;
+    if (may_fault(next) || next->rewrite.condition != TE_ALWAYS || (flags && (flags->tested & unwritten)))
+      return true;
+    if (flags && !next->rewrite.keeps_flags && category != ZYDIS_CATEGORY_SHIFT &&
+        category != ZYDIS_CATEGORY_ROTATE)
+      unwritten &= ~(flags->modified | flags->set_0 | flags->set_1);
+    /* Logic leaves AF undefined, and no host keeps it. */
+    if (!next->rewrite.keeps_flags && flags && unwritten == (flags->undefined & ZYDIS_CPUFLAG_AF) &&
+        category == ZYDIS_CATEGORY_LOGICAL)
+      break;
+  }
+  return false;
+}
+
 static void add_result(te_loans *outcome, uint32_t from, uint32_t to) {
   outcome->results[outcome->result_count++] = (struct te_loan_result){(uint8_t)from, (uint8_t)to};
 }
@@ -78,7 +112,7 @@ static void place_operand(te_lender *lender, draft *d, const ZydisDecodedOperand
 
 static draft draft_from(te_lender *lender, uint32_t first_operand) {
   const te_code_instruction *instruction = instruction_of(lender);
-  draft d = {.fields = instruction->rewrite.fields, .outcome.flags_aside = instruction->rewrite.keeps_flags};
+  draft d = {.fields = instruction->rewrite.fields, .outcome.flags_aside = must_keep_flags(lender)};
   for (uint32_t i = first_operand; i < instruction->decoded.operand_count_visible; i++) {
     const ZydisDecodedOperand *operand = &instruction->operands[i];
     place_operand(lender, &d, operand, operand->encoding, operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE);
@@ -257,12 +291,19 @@ static void check_stack(te_lender *lender, uint32_t host) {
   te_emit_32(emitter, offsetof(te_exec_thread, loans.aligned));
 }
 
+/* Then the stack has been checked. */
+static bool follows_pair(const te_item *item, const te_item *first) {
+  if (item == first || item->is_label || item[-1].treatment != TE_TREAT_REWRITE) return false;
+  return item[-1].instruction.rewrite.kind == TE_REWRITE_PUSH2 ||
+         item[-1].instruction.rewrite.kind == TE_REWRITE_POP2;
+}
+
 static void emit_pair(te_lender *lender) {
   const te_x86_rewrite *rewrite = &instruction_of(lender)->rewrite;
   const bool pushes = rewrite->kind == TE_REWRITE_PUSH2;
   uint32_t registers[] = {rewrite->other, rewrite->fields.rm};
   te_loans outcome = {0};
-  check_stack(lender, te_borrow(lender));
+  if (!follows_pair(lender->item, lender->first)) check_stack(lender, te_borrow(lender));
   for (uint32_t i = 0; i < 2; i++)
     if (te_is_extended(registers[i]))
       registers[i] =
@@ -282,7 +323,7 @@ static void claim_registers(te_lender *lender) {
 
 void te_emit_rewritten(te_lender *lender) {
   const te_x86_rewrite *rewrite = &instruction_of(lender)->rewrite;
-  if (rewrite->keeps_flags) te_set_flags_aside(lender);
+  if (must_keep_flags(lender)) te_set_flags_aside(lender);
   claim_registers(lender);
   switch (rewrite->kind) {
   case TE_REWRITE_NEW_DESTINATION:

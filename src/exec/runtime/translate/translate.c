@@ -128,7 +128,7 @@ static te_block *emit_block(te_emitter *emitter, te_plan *plan, uint8_t *start) 
   *emitter = (te_emitter){.at = start,
                           .state_offset = offsetof(te_exec_thread, companion.avx512),
                           .host_has_zmm = te_companion_host.zmm};
-  te_lender lender = {.emitter = emitter, .end = last + 1};
+  te_lender lender = {.emitter = emitter, .first = first, .end = last + 1};
   if (first->follow || last->stays)
     te_emit_probe(emitter, block, first->follow);
   else

@@ -233,6 +233,21 @@ static void generated(void) {
   }
 }
 
+/* No translation can lie within reach of this code's data. */
+static void hemmed_in(void) {
+  static const uint8_t body[] = {0xD5, 0x48, 0x8B, 0x05, 0xF8, 0x0F, 0,    0, /* mov r16, [rip + data] */
+                                 0x62, 0xE4, 0xFC, 0x1C, 0x01, 0x05, 0xF6, 0x0F,
+                                 0,    0, /* {nf} add rax, [rip + data + 8], r16 */
+                                 0xD5, 0x00, 0xFF, 0x25, 0xF6, 0x0F, 0,    0, /* jmp [rip + data + 16] */
+                                 0x0F, 0x0B, 0xC3};
+  uint8_t *code = map_pages(6 << 18, PROT_NONE) + (UINT64_C(3) << 30);
+  CHECK(mprotect(code, 2 * PAGE, PROT_READ | PROT_WRITE) == 0);
+  memcpy(code, body, sizeof body);
+  memcpy(code + PAGE, (uint64_t[]){40, 2, (uintptr_t)code + sizeof body - 1}, 3 * sizeof(uint64_t));
+  CHECK(mprotect(code, PAGE, PROT_READ | PROT_EXEC) == 0);
+  for (int i = 0; i < 50; i++) CHECK(((long (*)(void))code)() == 42);
+}
+
 /* The C library enters these at an instruction of three bytes, and returns to another. */
 __attribute__((naked, aligned(64))) static int by_text(const void *left, const void *right) {
   __asm__("pushp %rbx; call strcmp@PLT; popp %rbx; ret; .balign 16");
@@ -246,4 +261,4 @@ static void callbacks(void) {
 }
 
 MAIN(CASE(threads), CASE(forks), CASE(signals), CASE(save_and_restore), CASE(faults), CASE(compare_and_add),
-     CASE(tiles_and_vectors), CASE(generated), CASE(callbacks))
+     CASE(tiles_and_vectors), CASE(generated), CASE(hemmed_in), CASE(callbacks))
