@@ -75,6 +75,7 @@ typedef struct te_xe_target {
   uint32_t transform_bytes[2]; /* the widest row of a transformed block of 8- and 16-bit elements */
   bool keeps_bf16_denormals;   /* and tf32 ones */
   bool zeroes_block_tail;      /* the rest of the register, after a block smaller than one */
+  bool barriers_skip_ended;    /* Intel's compiler can have a barrier count only the threads that are alive */
   bool full_dpas_aligns_a;     /* A of an 8-row DPAS starts on a register */
   uint32_t dpas_cycles_per_row, dpas_latency[TE_DPAS_MAX_ROWS];
   uint32_t load_latency, local_latency[2], alu_latency; /* local: up to 16 lanes, and more */

@@ -100,6 +100,14 @@ test_divergent_barriers() {
   mistake no_arrival divergent-collective "work-item (16, 0, 0) does not arrive"
 }
 
+test_only_xe2_passes_a_split_barrier_without_a_sub_group_that_has_ended() {
+  mistake early_end divergent-collective "work-item (0, 0, 0) does not arrive"
+  launch_mistake 0 early_end --json report.json
+  has err "Its sub-group has ended"
+  json report.json '.launch | .completed and .barriers == 3'
+  launch_mistake 1 early_end --target pvc
+}
+
 test_a_hopeless_spin_is_reported() {
   mistake spin_past_a_barrier divergent-collective "work-item (16, 0, 0) spins on memory"
   mistake later_group divergent-collective "work-item (0, 0, 0) spins on memory" --local 16

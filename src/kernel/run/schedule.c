@@ -176,26 +176,38 @@ static bool run_sub_group(te_worker *worker, te_sub_group *group) {
   }
 }
 
-static const te_sub_group *last_to_arrive(const te_worker *worker) {
-  const te_sub_group *last = worker->sub_groups;
-  for (uint32_t i = 1; i < worker->sub_group_count; i++)
-    if (worker->sub_groups[i].arrivals < last->arrivals) last = &worker->sub_groups[i];
+/* Some sub-group must be alive. */
+static const te_sub_group *last_to_arrive(const te_worker *worker, bool counts_ended) {
+  const te_sub_group *last = NULL;
+  for (const te_sub_group *group = worker->sub_groups; group < worker->sub_groups + worker->sub_group_count;
+       group++)
+    if ((counts_ended || group->stacks) && (!last || group->arrivals < last->arrivals)) last = group;
   return last;
 }
 
-/* Releases the sub-groups that wait at a split barrier at which all have arrived. False if there are none. */
+static bool awaits_ended(const te_worker *worker) {
+  return !te_xe_target_of(worker->machine.settings.target)->barriers_skip_ended;
+}
+
+/* Releases the sub-groups that wait at a split barrier at which all have arrived. False if there are none.
+ * OpenCL does not excuse one that has ended, but sycl-tla's causal attention relies on Xe2 doing so. */
 static bool pass_split_barrier(te_worker *worker) {
-  const uint64_t arrivals = last_to_arrive(worker)->arrivals;
+  const te_sub_group *last = last_to_arrive(worker, true), *first_alive = worker->sub_groups;
+  const uint64_t arrivals = last_to_arrive(worker, awaits_ended(worker))->arrivals;
+  while (!first_alive->stacks) first_alive++;
   bool released = false;
   for (te_sub_group *group = worker->sub_groups;
-       arrivals && group < worker->sub_groups + worker->sub_group_count; group++)
-    if (!group->ready && group->lanes->call_site->scope == TE_SCOPE_SPLIT_WAIT &&
-        group->arrivals == arrivals) {
-      group->ready = group->all;
-      worker->counts.barriers += group == worker->sub_groups;
-      note_barrier(worker, group);
-      released = true;
-    }
+       arrivals && group < worker->sub_groups + worker->sub_group_count; group++) {
+    const te_call_site *call_site = group->lanes->call_site;
+    if (group->ready || call_site->scope != TE_SCOPE_SPLIT_WAIT || group->arrivals != arrivals) continue;
+    if (last->arrivals < arrivals && group == first_alive)
+      te_monitor_report(&worker->monitor, &(te_finding){TE_FINDING_MISSED_ARRIVAL, call_site->site,
+                                                        .missed_arrival = {te_global_id(last->lanes), true}});
+    group->ready = group->all;
+    worker->counts.barriers += group == first_alive;
+    note_barrier(worker, group);
+    released = true;
+  }
   return released;
 }
 
@@ -206,9 +218,9 @@ static bool pass_barrier(te_worker *worker) {
   for (uint32_t i = 0; i < worker->sub_group_count; i++) {
     const te_call_site *other = worker->sub_groups[i].lanes->call_site;
     if (other->scope == TE_SCOPE_SPLIT_WAIT)
-      return te_worker_stop(worker,
-                            &(te_finding){TE_FINDING_MISSED_ARRIVAL, other->site,
-                                          .missed_arrival = {te_global_id(last_to_arrive(worker)->lanes)}});
+      return te_worker_stop(worker, &(te_finding){TE_FINDING_MISSED_ARRIVAL, other->site,
+                                                  .missed_arrival = {te_global_id(
+                                                      last_to_arrive(worker, awaits_ended(worker))->lanes)}});
     together &= other == call_site;
   }
   if (!together) return diverge(worker->lanes, worker->item_count, true);

@@ -125,6 +125,8 @@ void te_missed_arrival_words(FILE *out, const te_scene *scene, const te_finding 
   fputs(" does not arrive at the split barrier that is waited for here; every work-item must arrive once "
         "before each wait",
         out);
+  if (finding->missed_arrival.is_excused)
+    fputs(". Its sub-group has ended, so Xe2 may go on without it, as tileemu does", out);
 }
 
 void te_endless_spin_words(FILE *out, const te_scene *scene, const te_finding *finding) {

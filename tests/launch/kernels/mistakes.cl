@@ -99,6 +99,13 @@ kernel void no_arrival(global float *data) {
   intel_work_group_barrier_wait(CLK_LOCAL_MEM_FENCE); // no_arrival
 }
 
+kernel void early_end(global float *data) {
+  for (int turn = 0; turn < (ID < 16 ? WRONG(1, 3) : 3); turn++) {
+    intel_work_group_barrier_arrive(CLK_LOCAL_MEM_FENCE);
+    intel_work_group_barrier_wait(CLK_LOCAL_MEM_FENCE); // early_end
+  }
+}
+
 kernel void spin_past_a_barrier(global float *data) {
   volatile global float *flag = data;
   if (ID == WRONG(32, 31)) atomic_xchg(flag, 1.0f);
