@@ -5,17 +5,20 @@
 
 /* The input is cut into pieces, and each goes to the start of one part of the session. */
 static void scribble(te_gpu_session *session, const uint8_t *data, size_t size) {
-  static const size_t parts[] = {offsetof(te_gpu_session, processes), offsetof(te_gpu_session, stats),
-                                 offsetof(te_gpu_session, counts),    offsetof(te_gpu_session, note_count),
-                                 offsetof(te_gpu_session, buffers),   offsetof(te_gpu_session, kernels),
-                                 offsetof(te_gpu_session, notes)};
+  static const size_t parts[] = {
+      offsetof(te_gpu_session, processes), offsetof(te_gpu_session, stats),
+      offsetof(te_gpu_session, counts),    offsetof(te_gpu_session, note_count),
+      offsetof(te_gpu_session, buffers),   offsetof(te_gpu_session, kernels),
+      offsetof(te_gpu_session, notes),     offsetof(te_gpu_session, lines[0].sums)};
   const size_t piece = size / (sizeof parts / sizeof *parts);
-  for (size_t i = 0; piece < sizeof session->notes && i < sizeof parts / sizeof *parts; i++)
+  for (size_t i = 0; piece < sizeof session->lines && i < sizeof parts / sizeof *parts; i++)
     memcpy((uint8_t *)session + parts[i], data + i * piece, piece);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  static const te_options options = {.json = "/dev/null", .record = "/dev/null", .check = true};
+  static char *operands[] = {"fuzz", NULL};
+  static const te_options options = {
+      .json = "/dev/null", .record = "/dev/null", .check = true, .profile = true, .operands = operands};
   static const bool must_run[TE_OPCODE_LIMIT] = {[TILEEMU_OP_DPAS] = true};
   te_gpu_run run = {&options, must_run, te_gpu_defaults(TILEEMU_BMG).settings, "/dev/null",
                     .sources.trace_path = ""};

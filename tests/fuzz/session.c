@@ -16,7 +16,7 @@ typedef struct region {
 #define REGION(object) ((region){(void *)&(object), sizeof(object)})
 
 static const te_exec_request request = {
-    .options = {.json = "/dev/null", .check = true},
+    .options = {.json = "/dev/null", .check = true, .operands = (char *[]){"fuzz", NULL}},
     .session = {.settings = {.target = TILEEMU_DMR, .backend = TILEEMU_BACKEND_REFERENCE},
                 .record = true,
                 .profile = true},

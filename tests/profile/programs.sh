@@ -74,6 +74,14 @@ test_a_jitdump_file_gives_names_and_lines() {
     [["gemm.py", 10, 1], ["gemm.py", 11, 2]]'
 }
 
+test_a_map_from_before_the_run_is_not_believed() {
+  profiled 0 generator plain
+  expect 0 tileemu exec --profile --json live.json -- bash -c 'echo /tmp/perf-$$.map; echo "0 7fffffffffff stale" >/tmp/perf-$$.map
+    touch -d "1 hour ago" /tmp/perf-$$.map; exec "$0" plain 1' "$SCRATCH/generator"
+  rm "$(cat out)"
+  kernels '[[1, "generated kernel 1"]]'
+}
+
 test_kernels_at_one_address_keep_their_own_names() {
   profiled 0 generator churn 3
   kernels '[[1, "kernel_1"], [2, "kernel_2"], [3, "kernel_3"]]'

@@ -36,9 +36,9 @@ static void put_numbers(FILE *file, size_t count, const uint64_t *numbers) {
   fwrite(numbers, sizeof *numbers, count, file);
 }
 
-/* Its load is line 10 of a file, and its multiplies are line 11. */
-static void dump_kernel(FILE *dump, const uint8_t *code, uint64_t size, const char name[8]) {
-  const uint64_t start = (uintptr_t)code;
+/* Its load is line 10 of a file, and its multiplies are line 11. One that has moved was made elsewhere. */
+static void dump_kernel(FILE *dump, const uint8_t *code, uint64_t size, const char name[8], bool has_moved) {
+  const uint64_t now = (uintptr_t)code, start = has_moved ? now + 8192 : now;
   put_numbers(dump, 6, (uint64_t[]){2 | UINT64_C(74) << 32, 0, start, 2, start, 10});
   fwrite("gemm.py", 8, 1, dump);
   put_numbers(dump, 2, (uint64_t[]){start + 16, 11});
@@ -46,6 +46,8 @@ static void dump_kernel(FILE *dump, const uint8_t *code, uint64_t size, const ch
   put_numbers(dump, 7, (uint64_t[]){(64 + size) << 32, 0, 0, start, start, size, start});
   fwrite(name, 8, 1, dump);
   fwrite(code, size, 1, dump);
+  if (has_moved)
+    put_numbers(dump, 8, (uint64_t[]){1 | UINT64_C(64) << 32, 0, 0, now, start, now, size, start});
 }
 
 int main(int argc, char **argv) {
@@ -67,7 +69,7 @@ int main(int argc, char **argv) {
     const size_t size = generate(code, 1 + i % 16);
     if (map && churns) fprintf(map, "%lx %zx kernel_%d\n", (unsigned long)code, size, i + 1);
     if (map && !churns) fprintf(map, "0x%lx %zx %s\r\n", (unsigned long)code, size, names[i % 3]);
-    if (dump) dump_kernel(dump, code, size, names[i % 3]);
+    if (dump) dump_kernel(dump, code, size, names[i % 3], i == 0);
     if (strcmp(how, "late") != 0) fflush(NULL);
     ((kernel_fn *)code)(data);
     if (!churns) code += size;
