@@ -25,7 +25,14 @@ static const arithmetic_probe arithmetic_probes[] = {
      {0x3F80, 0}},
     {"a short chain that was flushed to -0", TILEEMU_OP_TDPBF16PS, 1, 0x80000000, {0x9C809C80}, {0x1C801C80}},
     {"the sign of a NaN in A's imaginary part", TILEEMU_OP_TCMMRLFP16PS, 1, 0, {0x7E010000}, {0x3C000000}},
+    {"NaNs in both parts of A, for an imaginary part",
+     TILEEMU_OP_TCMMIMFP16PS,
+     1,
+     0,
+     {0x7E027E01},
+     {0x3C003C00}},
     {"a denormal C and a zero fp8 sum", TILEEMU_OP_TDPBF8PS, 1, 0x80000001, {0}, {0}},
+    {"opposite fp8 infinities in one dword", TILEEMU_OP_TDPBF8PS, 1, 0, {0xFC7C}, {0x3C3C}},
 };
 
 static void print_answer(FILE *out, const char *question, const char *answer, bool agreed) {

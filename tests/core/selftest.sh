@@ -45,6 +45,8 @@ test_the_silicon_half_saves_a_trace_that_replays() {
     has out ", 0 of them different"
     has out "a NaN in A against one in B"
     lacks out "NOT as emulated"
+    [ $target = spr ] || grep -q "NaNs in both parts of A.* 0x7fc04000 " out
+    [ $target = spr ] || grep -q "opposite fp8 infinities.* 0xffc00000 " out
     expect 0 tileemu run --backend reference --json report.json $target.bin
     json report.json ".target == \"$target\" and .expectations.passed > 100 and .faults > 10"
   done
