@@ -1,7 +1,7 @@
 /* Setting a machine up, and the one path that every instruction takes. */
 #include "core/machine.h"
 #include "core/amx/amx.h"
-#include "core/xe/xe.h"
+#include "core/xe/step.h"
 #include "num/backend.h"
 #include <stddef.h>
 #include <string.h>
@@ -11,21 +11,21 @@ tileemu_numerics te_numerics_of(const te_settings *settings) {
   return te_targets[settings->target].default_numerics;
 }
 
-static void choose_kernels(te_machine *machine) {
-  machine->amx_multiply = te_amx_multiply_reference;
-  machine->amx_load = NULL;
-  if (!te_target_has(machine->target, TE_FEATURE_TILE)) return;
+static te_kernels kernels_of(tileemu_backend backend) {
 #if defined(__x86_64__)
-  if (machine->settings.backend == TILEEMU_BACKEND_AVX2) {
-    machine->amx_multiply = te_amx_multiply_avx2;
-    machine->amx_load = te_amx_load_avx2;
-  } else if (machine->settings.backend == TILEEMU_BACKEND_AVX512) {
-    machine->amx_multiply = te_backend_has_fast_bf16() ? te_amx_multiply_avx512_bf16 : te_amx_multiply_avx512;
-    machine->amx_load = te_amx_load_avx512;
-  }
+  if (backend == TILEEMU_BACKEND_AVX512)
+    return (te_kernels){te_backend_has_fast_bf16() ? te_amx_multiply_avx512_bf16 : te_amx_multiply_avx512,
+                        te_dpas_avx512, te_amx_load_avx512, te_block_arrange_avx512};
+  if (backend == TILEEMU_BACKEND_AVX2 && te_backend_has_avx_vnni())
+    return (te_kernels){te_amx_multiply_avx_vnni, te_dpas_avx_vnni, te_amx_load_avx2, te_block_arrange_avx2};
+  if (backend == TILEEMU_BACKEND_AVX2)
+    return (te_kernels){te_amx_multiply_avx2, te_dpas_avx2, te_amx_load_avx2, te_block_arrange_avx2};
 #elif defined(__aarch64__)
-  if (machine->settings.backend == TILEEMU_BACKEND_NEON) machine->amx_multiply = te_amx_multiply_neon;
+  if (backend == TILEEMU_BACKEND_NEON)
+    return (te_kernels){.amx_multiply = te_amx_multiply_neon, .dpas = te_dpas_neon};
 #endif
+  (void)backend;
+  return (te_kernels){.amx_multiply = te_amx_multiply_reference, .dpas = te_dpas_reference};
 }
 
 void te_machine_configure(te_machine *machine, const te_settings *settings) {
@@ -35,7 +35,7 @@ void te_machine_configure(te_machine *machine, const te_settings *settings) {
   if (own->backend == TILEEMU_BACKEND_AUTO) own->backend = te_backend_best();
   own->numerics = te_numerics_of(own);
   if (own->registers == 0) own->registers = TE_GRF_MAX / 2;
-  choose_kernels(machine);
+  machine->kernels = kernels_of(own->backend);
   te_machine_state_changed(machine);
 }
 

@@ -57,6 +57,18 @@ typedef struct te_dpas_plan {
   te_dpas_fn *multiply;
 } te_dpas_plan;
 
+/* Writes the image of a block load whose rows are `pitch` apart. False if it has no code for the shape. */
+typedef bool te_block_arrange_fn(const te_block_shape *shape, const uint8_t *rows, int64_t pitch,
+                                 uint8_t *image);
+
+/* A backend's code for this CPU. The last two are NULL where it has none. */
+typedef struct te_kernels {
+  te_amx_multiply_fn *amx_multiply;
+  te_dpas_fn *dpas;
+  te_amx_load_fn *amx_load;
+  te_block_arrange_fn *arrange_block;
+} te_kernels;
+
 typedef struct te_machine te_machine;
 
 /* An observer only reads. Either function may be NULL; `before` sees the op before it has been validated. */
@@ -72,8 +84,7 @@ struct te_machine {
   te_widened widened[TE_TILES]; /* a cache, not state */
   te_settings settings;         /* with the backend, numerics and register count resolved */
   const te_target *target;
-  te_amx_multiply_fn *amx_multiply;
-  te_amx_load_fn *amx_load; /* NULL if the backend has none */
+  te_kernels kernels;
   te_amx_gate gate;
   te_memory memory;
   te_observer observer;   /* see observe/monitor.h */

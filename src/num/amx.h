@@ -27,10 +27,19 @@ typedef enum te_amx_math {
   TE_MATH_LLVM /* bf16 in the order of LLVM's scalarizer */
 } te_amx_math;
 
+/* The elements of an fp8 tile are integers of `bits` bits and a sign, in units of the lowest bit that an
+ * exponent field of `lowest_field` gives. */
+typedef struct te_fp8_range {
+  int32_t lowest_field, bits;
+  bool is_finite;
+  bool has_words; /* the widened tile holds those integers */
+} te_fp8_range;
+
 /* A tile in the form that a fast path multiplies from. A 2x2 kernel uses each loaded tile twice. */
 typedef struct te_widened {
   te_tile half[2];
   uint32_t form; /* the backend's own tag for the contents; 0 once the tile has changed */
+  te_fp8_range fp8;
   /* What the backend guesses the next load by. */
   uint32_t last_form;
   uintptr_t last_source, last_step;
@@ -50,9 +59,34 @@ typedef struct te_amx_product {
 /* The new C[row][column], in integer arithmetic. A smaller `depth` gives the sum up to that point. */
 uint32_t te_amx_element(const te_amx_product *product, uint32_t row, uint32_t column);
 
+/* Nearest-even with exceptions masked; FTZ and DAZ make an x86 host's FMA the tile unit's. */
+enum { TE_MXCSR_IEEE = 0x1F80, TE_MXCSR_DAZ = 0x40, TE_MXCSR_FTZ = 0x8000 };
+
+/* Floating-point multiplies must run between these two, which may enclose any number of them. The second
+ * takes what the first returned. */
+#if defined(__x86_64__)
+static inline uint32_t te_amx_enter_mode(void) {
+  const uint32_t saved = __builtin_ia32_stmxcsr();
+  __builtin_ia32_ldmxcsr(TE_MXCSR_IEEE | TE_MXCSR_FTZ | TE_MXCSR_DAZ | (saved & 0x3F));
+  return saved;
+}
+
+static inline void te_amx_leave_mode(uint32_t saved) {
+  __builtin_ia32_ldmxcsr(saved);
+}
+#else
+static inline uint32_t te_amx_enter_mode(void) {
+  return 0;
+}
+
+static inline void te_amx_leave_mode(uint32_t saved) {
+  (void)saved;
+}
+#endif
+
 typedef void te_amx_multiply_fn(const te_amx_product *product);
 te_amx_multiply_fn te_amx_multiply_reference;
-te_amx_multiply_fn te_amx_multiply_avx2, te_amx_multiply_avx512,
+te_amx_multiply_fn te_amx_multiply_avx2, te_amx_multiply_avx_vnni, te_amx_multiply_avx512,
     te_amx_multiply_avx512_bf16;         /* x86-64 builds only */
 te_amx_multiply_fn te_amx_multiply_neon; /* AArch64 builds only */
 

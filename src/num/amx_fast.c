@@ -36,7 +36,7 @@ void te_amx_store_mending(const te_amx_product *product, uint32_t first, uint32_
         *c = result;
       } else if (is_nan(*c)) {
         /* A NaN in C always wins, so a long accumulation pays for the reference only once. */
-        *c = product->math == TE_MATH_FP8 ? 0xFFC00000 : *c | 0x00400000;
+        *c |= 0x00400000;
       } else {
         *c = find_winner(product, row, column, &last) ? last.result : te_amx_element(product, row, column);
       }

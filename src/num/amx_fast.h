@@ -6,11 +6,8 @@
 
 #define UNROLL _Pragma("GCC unroll 16")
 
-/* Nearest-even with exceptions masked; FTZ and DAZ make an x86 host's FMA the tile unit's. */
-enum { TE_MXCSR_IEEE = 0x1F80, TE_MXCSR_DAZ = 0x40, TE_MXCSR_FTZ = 0x8000 };
-
-/* The AVX-512 backend leaves some multiplies to the AVX2 one, so its tags for a widened tile start here. */
-enum { TE_FIRST_AVX512_FORM = 16 };
+/* The AVX-512 backend leaves some multiplies to the AVX2 one, so their tags for a widened tile differ. */
+enum { TE_FIRST_AVX512_FORM = 16, TE_FIRST_FP8_FORM = 32 };
 
 /* Notes a load, and guesses where the tile's next one will be: a kernel walks through memory in even steps.
  */
@@ -28,7 +25,21 @@ static inline uintptr_t te_amx_next_source(te_widened *wide, const uint8_t *from
 void te_amx_store_mending(const te_amx_product *product, uint32_t first, uint32_t count,
                           const te_row *results);
 
-/* The AVX2 backend's fp8 multiply. MXCSR must be set to nearest-even and flush-to-zero, without DAZ. */
-te_amx_multiply_fn te_amx_fp8_avx2;
+#if defined(__x86_64__)
+/* A vector instruction with its operands in this order, which a compiler would be free to swap. */
+#define TE_IN_ORDER(mnemonic, x, y)                                                                          \
+  __extension__({                                                                                            \
+    __typeof__((x) + (y)) in_order;                                                                          \
+    __asm__ volatile(mnemonic " %2, %1, %0" : "=v"(in_order) : "v"(x), "v"(y));                              \
+    in_order;                                                                                                \
+  })
+
+/* The same as te_amx_store_mending but in vectors, for results whose every operation had its operands in the
+ * reference's order. */
+void te_amx_store_nans(const te_amx_product *product, uint32_t first, uint32_t count, const te_row *results);
+
+/* Computes again, in that order, each row of bf16 results that has a NaN where C has none. */
+void te_amx_redo_new_nans(const te_amx_product *product, uint32_t first, uint32_t count, te_row *results);
+#endif
 
 #endif

@@ -29,6 +29,12 @@ bool te_backend_has_fast_bf16(void) {
   __cpuid_count(7, 1, eax, ebx, ecx, edx);
   return has_all(eax, bit_AVX512BF16);
 }
+
+bool te_backend_has_avx_vnni(void) {
+  uint32_t eax, ebx, ecx, edx;
+  __cpuid_count(7, 1, eax, ebx, ecx, edx);
+  return has_all(eax, bit_AVXVNNI);
+}
 #elif defined(__aarch64__)
 tileemu_backend te_backend_best(void) {
   return TILEEMU_BACKEND_NEON;

@@ -25,6 +25,9 @@ tileemu_backend te_backend_best(void);
 #if defined(__x86_64__)
 /* Whether the CPU has a VDPBF16PS that is faster than two FMAs. AMD's have; Intel's is slower. */
 bool te_backend_has_fast_bf16(void);
+
+/* For a CPU with AVX2. */
+bool te_backend_has_avx_vnni(void);
 #endif
 
 #endif

@@ -74,8 +74,8 @@ void te_dpas_explain(const te_dpas_product *product, uint32_t row, uint32_t colu
 /* `d` may be C itself, if their types have one width; otherwise it overlaps no operand. */
 typedef void te_dpas_fn(const te_dpas_product *product, uint8_t *d);
 te_dpas_fn te_dpas_reference;
-te_dpas_fn te_dpas_avx2; /* x86-64 builds only */
-te_dpas_fn te_dpas_neon; /* AArch64 builds only */
+te_dpas_fn te_dpas_avx2, te_dpas_avx_vnni, te_dpas_avx512; /* x86-64 builds only */
+te_dpas_fn te_dpas_neon;                                   /* AArch64 builds only */
 
 /* Whether the fast twins know these types. The reference takes whatever types.def describes. */
 static inline bool te_dpas_has_twin(const te_dpas_product *product) {

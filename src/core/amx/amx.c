@@ -111,8 +111,8 @@ bool te_amx_load(te_machine *machine, te_event *event) {
   const uint8_t *host = map_transfer(machine, event);
   if (!host) return transfer_by_rows(machine, event);
   te_tile *tile = &state->tiles[operands->tile];
-  if (event->bytes == sizeof *tile && machine->amx_load)
-    machine->amx_load(tile, &machine->widened[operands->tile], host, operands->stride);
+  if (event->bytes == sizeof *tile && machine->kernels.amx_load)
+    machine->kernels.amx_load(tile, &machine->widened[operands->tile], host, operands->stride);
   else
     copy_rows((uint8_t *)tile + event->first_row * TE_ROW_BYTES, TE_ROW_BYTES, host, operands->stride,
               event->footprints);
@@ -205,7 +205,10 @@ bool te_amx_multiply(te_machine *machine, te_event *event) {
   event->macs = product.rows * product.columns * product.depth * (te_types[product.a_type].bits == 8 ? 4 : 2);
   machine->widened[operands->tile].form = 0;
   machine->state.amx.config.start_row = 0;
-  machine->amx_multiply(&product);
+  const bool is_float = product.math != TE_MATH_INT8;
+  const uint32_t mode = is_float ? te_amx_enter_mode() : 0;
+  machine->kernels.amx_multiply(&product);
+  if (is_float) te_amx_leave_mode(mode);
   return true;
 }
 

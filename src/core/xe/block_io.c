@@ -1,6 +1,5 @@
 /* The 2D block instructions: load, store and prefetch. */
 #include "core/xe/step.h"
-#include "num/backend.h"
 #include <string.h>
 
 enum { MAX_HEIGHT = 32 };
@@ -49,11 +48,9 @@ bool te_xe_load_block(te_machine *machine, te_event *event) {
     pitch = TE_GRF_BYTES;
   }
   uint8_t *const image = machine->state.grf + event->op->block.reg * TE_GRF_BYTES;
-#if defined(__x86_64__)
-  if (te_backend_has_avx2(machine->settings.backend) && te_block_arrange_avx2(shape, rows, pitch, image))
-    return true;
-#endif
-  arrange(te_xe_target_of(machine->settings.target), shape, rows, pitch, image);
+  te_block_arrange_fn *const fast = machine->kernels.arrange_block;
+  if (!fast || !fast(shape, rows, pitch, image))
+    arrange(te_xe_target_of(machine->settings.target), shape, rows, pitch, image);
   return true;
 }
 

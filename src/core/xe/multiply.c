@@ -1,6 +1,5 @@
 /* The Xe instructions that multiply: DPAS and the integer dot products. */
 #include "core/xe/step.h"
-#include "num/backend.h"
 #include <string.h>
 
 static te_denormals denormals_of(const te_settings *settings, tileemu_type type) {
@@ -27,17 +26,6 @@ te_dpas_product te_dpas_product_of(const te_machine *machine, const te_op *op) {
                            .c = dpas->null_c ? NULL : grf + dpas->c.offset,
                            .b = grf + dpas->b.offset,
                            .a = grf + dpas->a.offset};
-}
-
-static te_dpas_fn *dpas_function(tileemu_backend backend, const te_dpas_product *product) {
-  if (!te_dpas_has_twin(product)) return te_dpas_reference;
-#if defined(__x86_64__)
-  if (te_backend_has_avx2(backend)) return te_dpas_avx2;
-#elif defined(__aarch64__)
-  if (backend == TILEEMU_BACKEND_NEON) return te_dpas_neon;
-#endif
-  (void)backend;
-  return te_dpas_reference;
 }
 
 static bool can_write_in_place(const te_register_use *use) {
@@ -78,8 +66,9 @@ bool te_xe_dpas(te_machine *machine, te_event *event) {
   if (!follows_plan(machine, dpas, use)) {
     if (!te_xe_begin(machine, event)) return false;
     const te_dpas_product planned = te_dpas_product_of(machine, event->op);
-    machine->dpas_plan = (te_dpas_plan){machine->settings, *dpas, *use, planned,
-                                        dpas_function(machine->settings.backend, &planned)};
+    machine->dpas_plan =
+        (te_dpas_plan){machine->settings, *dpas, *use, planned,
+                       te_dpas_has_twin(&planned) ? machine->kernels.dpas : te_dpas_reference};
   }
   product->c = dpas->null_c ? NULL : grf + dpas->c.offset;
   product->b = grf + dpas->b.offset;

@@ -34,8 +34,7 @@ uint64_t te_matrix_element_offset(const te_matrix_operands *matrix, uint32_t ind
 /* How many blocks of its layout a tile touches. */
 uint32_t te_matrix_blocks(const te_matrix_operands *matrix);
 
-/* Writes the image of a block load whose rows are `pitch` apart. False if it has no fast path for the shape.
- * x86-64 builds only. */
-bool te_block_arrange_avx2(const te_block_shape *shape, const uint8_t *rows, int64_t pitch, uint8_t *image);
+/* x86-64 builds only. */
+te_block_arrange_fn te_block_arrange_avx2, te_block_arrange_avx512;
 
 #endif

@@ -1,12 +1,10 @@
-/* The AMX multiplies of 8-bit integers and 16-bit floats, on AVX2 and FMA. */
+/* The AMX multiplies on AVX2 and FMA. */
 #include "num/amx_fast.h"
 #include "num/backend.h"
 
 #if defined(__x86_64__)
-#include <immintrin.h>
-
-#define INLINE static inline __attribute__((always_inline)) TE_AVX2
-#define KERNEL static TE_AVX2 __attribute__((noinline)) void
+#define TE_VECTOR_BYTES 32
+#include "num/x86/amx_fp8.h"
 
 /* A block is four rows of C in eight vectors. Taller blocks need fewer loads, but they do not divide 16, and
  * one short loop measures faster than three long bodies. */
@@ -115,7 +113,7 @@ INLINE void chain(const te_row *a, const te_row *b, bool full, size_t depth, __m
   }
 }
 
-/* Stores a new block of C, unless it holds a NaN. */
+/* Stores a new block of C. A NaN needs more care: infinity times padding gives one outside the shape. */
 INLINE void finish(const te_amx_product *p, uint32_t first, const __m256 sums[BLOCK]) {
   __m256 nans = _mm256_cmp_ps(sums[0], sums[1], _CMP_UNORD_Q);
   UNROLL for (size_t i = 2; i < BLOCK; i += 2) nans =
@@ -126,7 +124,7 @@ INLINE void finish(const te_amx_product *p, uint32_t first, const __m256 sums[BL
   }
   te_row results[BLOCK_ROWS];
   store_block(results, sums);
-  te_amx_store_mending(p, first, BLOCK_ROWS, results);
+  te_amx_store_nans(p, first, BLOCK_ROWS, results);
 }
 
 INLINE void float_blocks(const te_amx_product *p, bool full) {
@@ -136,13 +134,15 @@ INLINE void float_blocks(const te_amx_product *p, bool full) {
     __m256 even[BLOCK], odd[BLOCK];
     chain(&a[crossed].rows[first], b[0].rows, full, p->depth, even);
     chain(&a[1 - crossed].rows[first], b[1].rows, full, p->depth, odd);
-    UNROLL for (size_t i = 0; i < BLOCK; i++) odd[i] =
-        _mm256_add_ps(load(&p->c->rows[first], i), _mm256_add_ps(even[i], odd[i]));
+    UNROLL for (size_t i = 0; i < BLOCK; i++) {
+      const __m256 both = TE_IN_ORDER("vaddps", even[i], odd[i]);
+      odd[i] = TE_IN_ORDER("vaddps", load(&p->c->rows[first], i), both);
+    }
     finish(p, first, odd);
   }
 }
 
-KERNEL two_chains(const te_amx_product *p) {
+KERNEL void two_chains(const te_amx_product *p) {
   if (p->a_type == TILEEMU_BF16) {
     widen(p->a, p->wide_a, FORM_BF16);
     widen(p->b, p->wide_b, FORM_BF16);
@@ -159,7 +159,7 @@ KERNEL two_chains(const te_amx_product *p) {
     float_blocks(p, false);
 }
 
-KERNEL llvm_order(const te_amx_product *p) {
+KERNEL void llvm_order(const te_amx_product *p) {
   widen(p->a, p->wide_a, FORM_BF16);
   widen(p->b, p->wide_b, FORM_BF16);
   for (uint32_t first = 0; first < p->rows; first += BLOCK_ROWS) {
@@ -170,7 +170,8 @@ KERNEL llvm_order(const te_amx_product *p) {
                    *b = &p->wide_b->half[step % 2].rows[step / 2];
       UNROLL for (size_t i = 0; i < BLOCK; i++) {
         const __m256 factor = _mm256_castsi256_ps(_mm256_set1_epi32((int32_t)a[i / 2].dwords[step / 2]));
-        sums[i] = _mm256_add_ps(sums[i], _mm256_mul_ps(factor, load(b, i % 2)));
+        const __m256 term = TE_IN_ORDER("vmulps", factor, load(b, i % 2));
+        sums[i] = TE_IN_ORDER("vaddps", sums[i], term);
       }
     }
     finish(p, first, sums);
@@ -184,7 +185,7 @@ INLINE void widen_bytes(const te_tile *tile, te_widened *wide, tileemu_type type
     widen(tile, wide, FORM_U8);
 }
 
-KERNEL bytes(const te_amx_product *p) {
+KERNEL void bytes(const te_amx_product *p) {
   widen_bytes(p->a, p->wide_a, p->a_type);
   widen_bytes(p->b, p->wide_b, p->b_type);
   const te_tile *a = p->wide_a->half, *b = p->wide_b->half;
@@ -201,23 +202,19 @@ KERNEL bytes(const te_amx_product *p) {
   }
 }
 
-/* The kernels are not inlined here, so that no arithmetic can move across the MXCSR switch. */
 void te_amx_multiply_avx2(const te_amx_product *product) {
   if (product->math == TE_MATH_INT8) {
     bytes(product);
-    return;
-  }
-  const uint32_t saved = _mm_getcsr();
-  if (product->math == TE_MATH_FP8) {
-    _mm_setcsr(TE_MXCSR_IEEE | TE_MXCSR_FTZ);
-    te_amx_fp8_avx2(product);
+  } else if (product->math == TE_MATH_FP8) {
+    multiply_fp8(product);
   } else if (product->math == TE_MATH_LLVM) {
+    /* The kernel is not inlined, so no arithmetic can move across the switch. */
+    const uint32_t flushing = _mm_getcsr();
     _mm_setcsr(TE_MXCSR_IEEE);
     llvm_order(product);
+    _mm_setcsr(flushing);
   } else {
-    _mm_setcsr(TE_MXCSR_IEEE | TE_MXCSR_FTZ | TE_MXCSR_DAZ);
     two_chains(product);
   }
-  _mm_setcsr(saved);
 }
 #endif

@@ -1,12 +1,11 @@
-/* The AMX multiplies of 8-bit integers and 16-bit floats, on AVX-512 with VNNI: a tile row is one vector. */
+/* The AMX multiplies on AVX-512 with VNNI: a tile row is one vector. */
 #include "num/amx_fast.h"
 #include "num/backend.h"
 
 #if defined(__x86_64__)
-#include <immintrin.h>
-
-#define INLINE static inline __attribute__((always_inline)) TE_AVX512
-#define KERNEL static TE_AVX512 __attribute__((noinline)) void
+#define TE_VECTOR_BYTES 64
+#include "num/x86/amx_fp8.h"
+#include "num/x86/vnni.h"
 
 enum { BLOCK_ROWS = 8 };
 
@@ -115,8 +114,10 @@ INLINE void dot_step(const te_tile *a, const te_tile *b, size_t first, size_t pa
   }
 }
 
-/* Stores a new block of C, unless it holds a NaN. */
-INLINE void finish(const te_amx_product *p, uint32_t first, const __m512 results[BLOCK_ROWS]) {
+typedef enum steps { FULL_DOTS, FULL_FMAS, SOME_FMAS } steps;
+
+/* Stores a new block of C. Which NaN wins in VDPBF16PS is not relied on. */
+INLINE void finish(const te_amx_product *p, steps kind, uint32_t first, const __m512 results[BLOCK_ROWS]) {
   __mmask16 ordered = 0xFFFF;
   UNROLL for (size_t r = 0; r < BLOCK_ROWS; r += 2) ordered =
       _mm512_mask_cmp_ps_mask(ordered, results[r], results[r + 1], _CMP_ORD_Q);
@@ -127,10 +128,9 @@ INLINE void finish(const te_amx_product *p, uint32_t first, const __m512 results
   }
   te_row rows[BLOCK_ROWS];
   UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) _mm512_store_ps(&rows[r], results[r]);
-  te_amx_store_mending(p, first, BLOCK_ROWS, rows);
+  if (kind == FULL_DOTS) te_amx_redo_new_nans(p, first, BLOCK_ROWS, rows);
+  te_amx_store_nans(p, first, BLOCK_ROWS, rows);
 }
-
-typedef enum steps { FULL_DOTS, FULL_FMAS, SOME_FMAS } steps;
 
 INLINE void float_blocks(const te_amx_product *p, steps kind) {
   const te_tile *a = p->wide_a->half, *b = p->wide_b->half;
@@ -147,13 +147,14 @@ INLINE void float_blocks(const te_amx_product *p, steps kind) {
     UNROLL for (size_t r = 0; r < BLOCK_ROWS; r++) {
       const __m512 even = _mm512_shuffle_ps(sums[r][0], sums[r][1], 0x88),
                    odd = _mm512_shuffle_ps(sums[r][0], sums[r][1], 0xDD);
-      results[r] = _mm512_add_ps(_mm512_load_ps(&p->c->rows[first + r]), _mm512_add_ps(even, odd));
+      const __m512 both = TE_IN_ORDER("vaddps", even, odd);
+      results[r] = TE_IN_ORDER("vaddps", _mm512_load_ps(&p->c->rows[first + r]), both);
     }
-    finish(p, first, results);
+    finish(p, kind, first, results);
   }
 }
 
-KERNEL two_chains(const te_amx_product *p) {
+KERNEL void two_chains(const te_amx_product *p) {
   if (p->a_type == TILEEMU_BF16) {
     widen(p->a, p->wide_a, FORM_BF16);
     widen(p->b, p->wide_b, FORM_BF16);
@@ -172,79 +173,30 @@ KERNEL two_chains(const te_amx_product *p) {
     float_blocks(p, SOME_FMAS);
 }
 
-KERNEL two_chains_of_dots(const te_amx_product *p) {
+KERNEL void two_chains_of_dots(const te_amx_product *p) {
   widen(p->a, p->wide_a, FORM_DOT_A);
   widen(p->b, p->wide_b, FORM_DOT_B);
   float_blocks(p, FULL_DOTS);
 }
 
-/* Adds four products of bytes to each lane. Of the two factors, only B's has the sign that is named. */
-INLINE void integer_step(__m512i *sum, const uint32_t *a, __m512i b, bool b_signed) {
-  __m512i factor;
-  if (b_signed)
-    __asm__ volatile("vpbroadcastd %2, %1\n vpdpbusd %3, %1, %0"
-                     : "+v"(*sum), "=&v"(factor)
-                     : "m"(*a), "v"(b));
-  else
-    __asm__ volatile("vpdpbusd %1%{1to16%}, %2, %0" : "+v"(*sum) : "m"(*a), "v"(b));
-}
-
-/* VNNI wants one signed and one unsigned factor. Where they are alike, flipping the top bit of A's bytes
- * gives them the other type and adds 0x80 to each, as that type reads it; what that adds to a column is taken
- * off. */
-INLINE void bytes_as(const te_amx_product *p, bool b_signed, bool alike) {
-  static const uint32_t top_bits = 0x80808080;
-  const te_tile *a = p->a, *b = p->b;
-  te_tile *c = p->c, flipped;
-  __m512i sums[TE_TILE_ROWS], excess = _mm512_setzero_si512();
-  if (alike) {
-    UNROLL for (size_t r = 0; r < TE_TILE_ROWS; r++) _mm512_store_si512(
-        &flipped.rows[r], _mm512_xor_si512(load(&a->rows[r]), _mm512_set1_epi32((int32_t)top_bits)));
-    a = &flipped;
-  }
-  UNROLL for (size_t r = 0; r < TE_TILE_ROWS; r++) sums[r] = load(&c->rows[r]);
-  for (size_t k = 0, depth = p->depth; k < depth; k++) {
-    const __m512i row = load(&b->rows[k]);
-    if (alike) integer_step(&excess, &top_bits, row, b_signed);
-    UNROLL for (size_t r = 0; r < TE_TILE_ROWS; r++)
-        integer_step(&sums[r], &a->rows[r].dwords[k], row, b_signed);
-  }
-  UNROLL for (size_t r = 0; r < TE_TILE_ROWS; r++)
-      _mm512_store_si512(&c->rows[r], _mm512_sub_epi32(sums[r], excess));
-}
-
-KERNEL bytes(const te_amx_product *p) {
-  const bool a_signed = p->a_type == TILEEMU_S8, b_signed = p->b_type == TILEEMU_S8;
-  if (a_signed && b_signed)
-    bytes_as(p, true, true);
-  else if (b_signed)
-    bytes_as(p, true, false);
-  else if (a_signed)
-    bytes_as(p, false, false);
-  else
-    bytes_as(p, false, true);
-}
-
-/* The kernels are not inlined here, so that no arithmetic can move across the MXCSR switch. */
-static inline void flushing(te_amx_multiply_fn *kernel, const te_amx_product *product) {
-  const uint32_t saved = _mm_getcsr();
-  _mm_setcsr(TE_MXCSR_IEEE | TE_MXCSR_FTZ | TE_MXCSR_DAZ);
-  kernel(product);
-  _mm_setcsr(saved);
+KERNEL void bytes(const te_amx_product *p) {
+  multiply_byte_tiles(p);
 }
 
 void te_amx_multiply_avx512(const te_amx_product *product) {
   if (product->math == TE_MATH_INT8)
     bytes(product);
-  else if (product->math == TE_MATH_FP8 || product->math == TE_MATH_LLVM)
+  else if (product->math == TE_MATH_FP8)
+    multiply_fp8(product);
+  else if (product->math == TE_MATH_LLVM)
     te_amx_multiply_avx2(product);
   else
-    flushing(two_chains, product);
+    two_chains(product);
 }
 
 void te_amx_multiply_avx512_bf16(const te_amx_product *product) {
   if (product->math == TE_MATH_PAIRS && product->a_type == TILEEMU_BF16 && product->depth == TE_ROW_DWORDS)
-    flushing(two_chains_of_dots, product);
+    two_chains_of_dots(product);
   else
     te_amx_multiply_avx512(product);
 }
