@@ -112,6 +112,8 @@ static tileemu_status end_at_record(tileemu_run *run) {
 static tileemu_status advance(tileemu_run *run, uint64_t instructions) {
   te_source *source = run->trace.source;
   while (instructions) {
+    /* The last one comes as a record, since the caller may ask about it. */
+    if (!run->models) instructions -= te_replay_run_ops(&run->replay, source, instructions - 1);
     const te_next next = source->next(source, &run->record, &run->error);
     if (next == TE_NEXT_ERROR) return end_run(run, TILEEMU_ERROR_TRACE);
     if (next == TE_NEXT_END)

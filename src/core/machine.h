@@ -1,4 +1,4 @@
-/* A machine is one hardware thread; te_step is the only way to run an instruction on it. */
+/* A machine is one hardware thread; te_step runs an instruction on it, and amx/plan.h a run of them. */
 #ifndef TE_CORE_MACHINE_H
 #define TE_CORE_MACHINE_H
 
@@ -70,12 +70,18 @@ typedef struct te_kernels {
 } te_kernels;
 
 typedef struct te_machine te_machine;
+struct te_planned_op;
 
-/* An observer only reads. Either function may be NULL; `before` sees the op before it has been validated. */
+/* An observer only reads. Its functions may be NULL; `before` sees the op before it has been validated. */
 typedef struct te_observer {
   void *context;
   void (*before)(void *context, const te_machine *machine, const te_op *op);
   void (*after)(void *context, const te_machine *machine, const te_event *event);
+  /* With these two, it lets plans run. It then hears of each load and store as it ends, and afterwards of all
+   * the ops together. */
+  void (*moved)(void *context, const te_machine *machine, const struct te_planned_op *op,
+                const te_footprint *rows);
+  void (*ran)(void *context, const struct te_planned_op *ops, uint32_t count);
 } te_observer;
 
 /* Needs 64-byte alignment. */

@@ -12,6 +12,15 @@ static void count_step(void *stats, const te_machine *machine, const te_event *e
   te_stats_step(stats, machine, event);
 }
 
+static void count_move(void *stats, const te_machine *machine, const te_planned_op *op,
+                       const te_footprint *rows) {
+  te_spills_move(&((te_stats *)stats)->spills, machine, op, rows);
+}
+
+static void count_plan(void *stats, const te_planned_op *ops, uint32_t count) {
+  te_stats_plan(stats, ops, count);
+}
+
 static void count_and_profile(void *context, const te_machine *machine, const te_event *event) {
   te_monitor *monitor = context;
   te_stats *stats = monitor->stats;
@@ -51,12 +60,14 @@ void te_monitor_profile(te_monitor *monitor, te_machine *machine, const te_profi
   /* Only Xe ops warn unasked, or need a look before they run. */
   const bool is_xe = te_target_has(machine->target, TE_FEATURE_XE);
   if (is_xe || !te_monitor_only_counts(monitor))
-    machine->observer =
-        (te_observer){monitor, monitor->checker.host && is_xe ? before_step : NULL, after_step};
+    machine->observer = (te_observer){.context = monitor,
+                                      .before = monitor->checker.host && is_xe ? before_step : NULL,
+                                      .after = after_step};
   else if (profiler->profile)
-    machine->observer = (te_observer){monitor, NULL, count_and_profile};
+    machine->observer = (te_observer){.context = monitor, .after = count_and_profile};
   else
-    machine->observer = (te_observer){monitor->stats, NULL, count_step};
+    machine->observer =
+        (te_observer){.context = monitor->stats, .after = count_step, .moved = count_move, .ran = count_plan};
 }
 
 void te_monitor_prefetch(te_monitor *monitor, const te_prefetch_record *prefetch) {

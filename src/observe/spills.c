@@ -34,7 +34,7 @@ void te_remember_store(te_recent_stores *stores, const te_machine *machine, cons
 }
 
 te_tile_store *te_find_store(te_recent_stores *stores, const te_machine *machine, const te_op *load) {
-  if (load->amx.address < stores->lowest || load->amx.address > stores->highest) return NULL;
+  if (!te_may_have_stored(stores, load->amx.address)) return NULL;
   const te_footprint loaded = te_amx_rows_of(&machine->state.amx.config, &load->amx);
   for (uint32_t i = 0; i < TE_RECENT_STORES; i++) {
     te_tile_store *store = &stores->items[i];
@@ -55,9 +55,8 @@ static void add_site(te_spills *spills, te_spill_site site) {
   if (spills->site_count < TE_SPILL_SITES) spills->sites[spills->site_count++] = site;
 }
 
-void te_spills_step(te_spills *spills, const te_machine *machine, const te_event *event) {
-  const te_op *op = event->op;
-  if (event->access == TE_ACCESS_WRITE) {
+void te_spills_step(te_spills *spills, const te_machine *machine, const te_op *op) {
+  if (te_ops[op->opcode].action == TE_ACTION_STORE) {
     te_remember_store(&spills->recent, machine, op);
     return;
   }

@@ -3,7 +3,7 @@
 #ifndef TE_OBSERVE_SPILLS_H
 #define TE_OBSERVE_SPILLS_H
 
-#include "core/machine.h"
+#include "core/amx/plan.h"
 
 enum { TE_RECENT_STORES = 16, TE_SPILL_SITES = 16 };
 
@@ -41,7 +41,23 @@ typedef struct te_spills {
 } te_spills;
 
 /* Takes a tile load or store that has just completed. */
-void te_spills_step(te_spills *spills, const te_machine *machine, const te_event *event);
+void te_spills_step(te_spills *spills, const te_machine *machine, const te_op *op);
+
+static inline bool te_may_have_stored(const te_recent_stores *stores, uint64_t address) {
+  return address >= stores->lowest && address <= stores->highest;
+}
+
+/* The same for one of a plan. */
+static inline void te_spills_move(te_spills *spills, const te_machine *machine, const te_planned_op *op,
+                                  const te_footprint *rows) {
+  if (op->action == TE_ACTION_LOAD && !te_may_have_stored(&spills->recent, rows->address)) return;
+  te_op whole;
+  whole.opcode = (tileemu_opcode)op->opcode;
+  whole.site = op->site;
+  whole.amx = (te_amx_operands){.address = rows->address, .stride = rows->stride, .tile = op->tile};
+  te_spills_step(spills, machine, &whole);
+}
+
 void te_spills_add(te_spills *total, const te_spills *part);
 
 #endif

@@ -6,7 +6,7 @@ static inline void count_amx(te_stats *stats, const te_machine *machine, const t
   if (event->macs)
     stats->tile_cells += event->macs >> (te_types[te_ops[op->opcode].a_type].bits == 8 ? 2 : 1);
   stats->same_configs += (event->notes & TE_NOTE_SAME_CONFIG) != 0;
-  if (event->bytes) te_spills_step(&stats->spills, machine, event);
+  if (event->bytes) te_spills_step(&stats->spills, machine, op);
   te_amx_timing_step(&stats->amx_timing, &machine->state.amx.config, event);
 }
 
@@ -24,6 +24,16 @@ void te_stats_step(te_stats *stats, const te_machine *machine, const te_event *e
     te_xe_stats_step(&stats->xe, event);
   else
     count_amx(stats, machine, event);
+}
+
+void te_stats_plan(te_stats *stats, const te_planned_op *ops, uint32_t count) {
+  const te_plan_totals totals = ops[count - 1].totals;
+  stats->macs += totals.macs;
+  stats->tile_cells += totals.tile_cells;
+  stats->bytes_loaded += totals.bytes_loaded;
+  stats->bytes_stored += totals.bytes_stored;
+  for (uint32_t i = 0; i < count; i++) stats->by_opcode[ops[i].opcode]++;
+  te_amx_timing_plan(&stats->amx_timing, ops, count);
 }
 
 void te_stats_add(te_stats *total, const te_stats *part) {

@@ -20,6 +20,9 @@ typedef struct te_stats {
 
 void te_stats_step(te_stats *stats, const te_machine *machine, const te_event *event);
 
+/* Counts the ops of a plan that have run, but for their spills. */
+void te_stats_plan(te_stats *stats, const te_planned_op *ops, uint32_t count);
+
 /* Renumbers the sites that te_stats_add would take from these counts. */
 void te_stats_map_sites(te_stats *stats, te_site (*map)(void *context, te_site), void *context);
 

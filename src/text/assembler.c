@@ -167,7 +167,7 @@ te_source *te_assembler_open(FILE *stream, const char *name, const te_limits *li
     te_error_set(error, "%s: out of memory", name);
     return NULL;
   }
-  as->source = (te_source){next, locate, progress, close_assembler};
+  as->source = (te_source){next, locate, progress, close_assembler, NULL};
   as->parser =
       (te_parser){.in = {.stream = stream, .longest_line = limits->line}, .name = name, .limits = *limits};
   as->file_size = te_stream_size(stream);

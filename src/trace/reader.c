@@ -1,7 +1,7 @@
 /* Reads a binary trace, one checked chunk at a time. */
 #include "trace/binary.h"
 #include "trace/chunk.h"
-#include "trace/codec.h"
+#include "trace/stretch.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,6 +18,7 @@ typedef struct reader {
   const uint8_t *payload;
   uint64_t offset, chunk_offset, file_size, records;
   bool ended;
+  te_stretches *stretches; /* NULL until they are needed */
   te_crc crc;
   uint8_t stored[TE_MAX_CHUNK_BYTES], raw[TE_MAX_CHUNK_BYTES];
 } reader;
@@ -109,6 +110,14 @@ static te_next next(te_source *source, te_record *record, te_error *error) {
   return TE_NEXT_ERROR;
 }
 
+static uint64_t run_ops(te_source *source, te_machine *machine, uint64_t most) {
+  reader *in = (reader *)source;
+  if (!in->stretches && !(in->stretches = calloc(1, sizeof *in->stretches))) return 0;
+  const uint64_t done = te_run_stretches(in->stretches, &in->codec, machine, most);
+  in->records += done;
+  return done;
+}
+
 static double progress(const te_source *source) {
   const reader *in = (const reader *)source;
   if (in->file_size == 0 || in->codec.end == in->payload) return -1;
@@ -119,6 +128,7 @@ static double progress(const te_source *source) {
 
 static void close_reader(te_source *source) {
   ZSTD_freeDCtx(((reader *)source)->zstd);
+  free(((reader *)source)->stretches);
   free(source);
 }
 
@@ -141,7 +151,7 @@ te_source *te_binary_open(FILE *stream, const char *name, te_error *error) {
     te_error_set(error, "%s: out of memory", name);
     return NULL;
   }
-  in->source = (te_source){next, locate, progress, close_reader};
+  in->source = (te_source){next, locate, progress, close_reader, run_ops};
   in->stream = stream;
   in->name = name;
   in->file_size = te_stream_size(stream);

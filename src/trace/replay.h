@@ -6,6 +6,7 @@
 #include "trace/compare.h"
 #include "trace/guest.h"
 #include "trace/limits.h"
+#include "trace/source.h"
 
 /* What the user asks for, over what the trace says. */
 typedef struct te_overrides {
@@ -57,6 +58,15 @@ void te_replay_init(te_replay *replay, const te_overrides *overrides, const te_l
 
 /* An error has no place yet: the source's `locate` adds it. */
 te_outcome te_replay_apply(te_replay *replay, const te_record *record, te_error *error);
+
+/* Applies at most `most` of a source's next records, as far as they are ops that need nothing but to be run
+ * and counted. Returns how many. `event` does not follow them. */
+static inline uint64_t te_replay_run_ops(te_replay *replay, te_source *source, uint64_t most) {
+  te_thread *thread = replay->thread;
+  const bool plain = source->run_ops && thread && te_takes_plans(&thread->machine) &&
+                     !thread->expects_fault && !replay->comparison.open;
+  return plain ? source->run_ops(source, &thread->machine, most) : 0;
+}
 
 /* Call after the last record: a `.fault` or half an expectation may not be left over. */
 bool te_replay_check_end(const te_replay *replay, te_error *error);

@@ -15,6 +15,9 @@ struct te_source {
   /* How much of the trace has been read, from 0 to 1; negative when that is not known. */
   double (*progress)(const te_source *source);
   void (*close)(te_source *source);
+  /* A quicker way through the next records, if they are ops, on a machine that takes plans: it runs at most
+   * `most` of them, all of which complete, and returns how many. May be NULL. */
+  uint64_t (*run_ops)(te_source *source, te_machine *machine, uint64_t most);
 };
 
 #endif

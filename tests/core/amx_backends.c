@@ -1,6 +1,5 @@
 /* Every backend of this host against the reference, and against results from silicon. */
-#include "lib/harness.h"
-#include "num/backend.h"
+#include "core/kernels.h"
 #include "selftest/backends.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,39 +8,88 @@ enum { FIRST = TILEEMU_OP_TDPBSSD, MULTIPLIES = TILEEMU_OP_TDPHF8PS - FIRST + 1 
 
 static te_machine machines[2];
 static tileemu_backend backends[TE_BACKEND_COUNT]; /* the reference first */
-static uint32_t backend_count;
+static te_kernels kernels[MAX_KERNEL_SETS];
+static uint32_t backend_count, kernel_count;
+
+/* machines[1] is the reference. */
+static void start_machines(uint32_t set, tileemu_numerics numerics, const te_amx_case *operands) {
+  const te_settings settings = {
+      .target = TILEEMU_DMR, .backend = TILEEMU_BACKEND_REFERENCE, .numerics = numerics};
+  for (uint32_t m = 0; m < 2; m++) {
+    te_machine_init(&machines[m], &settings, &te_host_memory);
+    te_load_amx_case(&machines[m], operands);
+  }
+  machines[0].kernels = kernels[set];
+}
+
+static void compare_kernels(tileemu_opcode opcode, tileemu_numerics numerics, const te_amx_case *operands,
+                            uint32_t round) {
+  const te_op op = {.opcode = opcode, .amx = {.a = 1, .b = 2}};
+  for (uint32_t set = 0; set < kernel_count; set++) {
+    te_error error;
+    start_machines(set, numerics, operands);
+    if (!te_step_both(&machines[0], &machines[1], &op, round, &error))
+      ck_abort_msg("kernels %u, round %u: %s", set, round, error.message);
+  }
+}
 
 START_TEST(fast_paths_have_the_reference_bits) {
   const tileemu_opcode opcode = _i < MULTIPLIES ? (tileemu_opcode)(FIRST + _i) : TILEEMU_OP_TDPBF16PS;
-  te_settings settings = {.target = TILEEMU_DMR};
-  if (_i == MULTIPLIES) settings.numerics = TILEEMU_NUMERICS_LLVM;
-  for (uint32_t i = 1; i < backend_count; i++) {
-    te_error error;
-    settings.backend = backends[i];
-    ck_assert_msg(te_compare_amx_backend(&settings, opcode, 2026 + i, 400, &error), "%s", error.message);
+  uint64_t seed = 2026;
+  for (uint32_t round = 0; round < 400; round++) {
+    te_amx_case operands;
+    te_make_amx_case(opcode, (te_aim)(round / 8 % TE_AIM_COUNT), &seed, &operands);
+    compare_kernels(opcode, _i < MULTIPLIES ? TILEEMU_NUMERICS_SILICON : TILEEMU_NUMERICS_LLVM, &operands,
+                    round);
   }
 }
 END_TEST
 
-/* The fast paths take a shortcut to the NaN that wins. */
 START_TEST(the_same_nan_wins_among_many) {
-  const te_op op = {.opcode = _i ? TILEEMU_OP_TDPFP16PS : TILEEMU_OP_TDPBF16PS, .amx = {.a = 1, .b = 2}};
+  const tileemu_opcode opcodes[] = {TILEEMU_OP_TDPBF16PS, TILEEMU_OP_TDPBF16PS, TILEEMU_OP_TDPFP16PS,
+                                    TILEEMU_OP_TCMMRLFP16PS, TILEEMU_OP_TCMMIMFP16PS};
   uint64_t seed = 3;
-  for (uint32_t round = 0; round < 24 * (backend_count - 1); round++) {
+  for (uint32_t round = 0; round < 27; round++) {
     te_amx_case operands = {.rows = 16, .columns = 16, .depth = 16};
-    for (uint32_t i = 0; i < 2 * 512; i++) {
-      const uint16_t bits = (uint16_t)test_random(&seed), special = _i ? 0x7C00 : 0x7F80;
+    for (uint32_t i = 0; i < 3 * 512; i++) {
+      const uint16_t bits = (uint16_t)test_random(&seed), special = _i < 2 || i % 3 == 2 ? 0x7F80 : 0x7C00;
       const uint16_t few_payloads = bits & 0x8241; /* with no payload, it is an infinity */
-      (i % 2 ? &operands.a : &operands.b)->rows[i / 64].words[i / 2 % 32] =
-          test_below(&seed, 2U << round % 6) ? bits & 0xBBBB : few_payloads | special;
+      (i % 3 == 0   ? &operands.a
+       : i % 3 == 1 ? &operands.b
+                    : &operands.c)
+          ->rows[i / 96]
+          .words[i / 3 % 32] = test_below(&seed, 2U << round % 9) ? bits & 0xBBBB : few_payloads | special;
     }
-    for (uint32_t m = 0; m < 2; m++) {
-      const te_settings settings = {.target = TILEEMU_DMR, .backend = backends[m ? 0 : 1 + round / 24]};
-      te_machine_init(&machines[m], &settings, &te_host_memory);
-      te_load_amx_case(&machines[m], &operands);
-    }
-    te_error error;
-    ck_assert_msg(te_step_both(&machines[0], &machines[1], &op, round, &error), "%s", error.message);
+    compare_kernels(opcodes[_i], _i == 1 ? TILEEMU_NUMERICS_LLVM : TILEEMU_NUMERICS_SILICON, &operands,
+                    round);
+  }
+}
+END_TEST
+
+/* Most elements are the largest of `fields` exponents, so that sums come near their bound. */
+static void fill_fp8(te_tile *tile, tileemu_type type, uint32_t fields, bool one_sign, uint64_t *seed) {
+  const uint32_t fraction = te_types[type].fraction_bits, largest = type == TILEEMU_E4M3 ? 0x7E : 0x7B;
+  const uint32_t lowest = test_below(seed, (largest >> fraction) + 2 - fields) << fraction,
+                 span = fields << fraction;
+  for (uint32_t i = 0; i < sizeof *tile; i++) {
+    const uint32_t size = lowest + (test_below(seed, 16) ? span - 1 : test_below(seed, span));
+    ((uint8_t *)tile)[i] =
+        (uint8_t)((size < largest ? size : largest) | (one_sign ? 0 : test_below(seed, 2) << 7));
+  }
+}
+
+/* The range of the exponents decides between integers, doubles and pairs of doubles. */
+START_TEST(fp8_is_exact_over_every_range) {
+  const te_op_info *info = &te_ops[_i];
+  uint64_t seed = 5;
+  for (uint32_t round = 0; round < 160; round++) {
+    te_amx_case operands = {.rows = 2, .columns = 16, .depth = 16};
+    const uint32_t a_fields = 1 + test_below(&seed, info->a_type == TILEEMU_E4M3 || round % 4 < 2 ? 16 : 31);
+    const uint32_t b_fields = 1 + test_below(&seed, info->b_type == TILEEMU_E4M3 || round % 4 < 2 ? 16 : 31);
+    fill_fp8(&operands.a, info->a_type, a_fields, round % 2, &seed);
+    fill_fp8(&operands.b, info->b_type, b_fields, round % 2, &seed);
+    memset(&operands.a.rows[2], 0, 14 * sizeof(te_row));
+    compare_kernels((tileemu_opcode)_i, TILEEMU_NUMERICS_SILICON, &operands, round);
   }
 }
 END_TEST
@@ -65,16 +113,9 @@ START_TEST(no_sequence_finds_a_stale_widened_tile) {
   for (size_t i = 0; i < sizeof memory / sizeof *memory; i++)
     memory[i] = (uint16_t)(test_random(&seed) & 0xBBBB); /* finite in every type */
   const te_amx_case full = {.rows = 16, .columns = 16, .depth = 16};
-  for (uint32_t backend = 1; backend < backend_count; backend++) {
+  for (uint32_t set = 0; set < kernel_count; set++) {
+    start_machines(set, _i ? TILEEMU_NUMERICS_LLVM : TILEEMU_NUMERICS_SILICON, &full);
     for (uint32_t m = 0; m < 2; m++) {
-      const te_settings settings = {TILEEMU_DMR,
-                                    backends[m ? 0 : backend],
-                                    _i ? TILEEMU_NUMERICS_LLVM : TILEEMU_NUMERICS_SILICON,
-                                    TILEEMU_RULES_UARCH,
-                                    0,
-                                    0};
-      te_machine_init(&machines[m], &settings, &te_host_memory);
-      te_load_amx_case(&machines[m], &full);
       machines[m].state.amx.config.rows[3] = TE_TILE_ROWS;
       machines[m].state.amx.config.colsb[3] = TE_ROW_BYTES;
     }
@@ -135,15 +176,15 @@ END_TEST
 void test_suite(TCase *tests) {
   for (uint32_t backend = TILEEMU_BACKEND_REFERENCE; backend < TE_BACKEND_COUNT; backend++)
     if (te_backend_available((tileemu_backend)backend)) backends[backend_count++] = (tileemu_backend)backend;
-  if (backend_count > 1) {
+  kernel_count = list_kernels(kernels);
+  if (kernel_count) {
     tcase_add_loop_test(tests, fast_paths_have_the_reference_bits, 0, MULTIPLIES + 1);
-    tcase_add_loop_test(tests, the_same_nan_wins_among_many, 0, 2);
+    tcase_add_loop_test(tests, the_same_nan_wins_among_many, 0, 5);
+    tcase_add_loop_test(tests, fp8_is_exact_over_every_range, TILEEMU_OP_TDPBF8PS, TILEEMU_OP_TDPHF8PS + 1);
     tcase_add_loop_test(tests, no_sequence_finds_a_stale_widened_tile, 0, 2);
   } else {
     test_skip("fast paths", "this CPU has only the reference");
   }
-  if (te_backend_best() == TILEEMU_BACKEND_AVX2)
-    test_skip("the avx512 backend", "this CPU has no AVX-512 VNNI");
   if (getenv("TILEEMU_VECTORS"))
     tcase_add_loop_test(tests, silicon_vectors_match, 0, 2);
   else

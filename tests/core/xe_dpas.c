@@ -1,7 +1,7 @@
 /* DPAS: the reference against plain integers and MPFR, and the fast backend against the reference. */
 #include "config.h"
+#include "core/kernels.h"
 #include "core/xe_fixture.h"
-#include "num/backend.h"
 #include <math.h>
 #if defined(HAVE_MPFR)
 #include <mpfr.h>
@@ -10,6 +10,8 @@
 enum { A_AT = 0, B_AT = 512, C_AT = 1024, D_AT = 1536, OPERAND_BYTES = 2048 };
 
 static fixture tested, reference;
+static te_kernels kernels[MAX_KERNEL_SETS];
+static uint32_t kernel_count;
 
 static te_op dpas_of(tileemu_type d, tileemu_type c, tileemu_type b, tileemu_type a, uint32_t rows) {
   return (te_op){.opcode = TILEEMU_OP_DPAS,
@@ -46,7 +48,8 @@ static int32_t integer_of(tileemu_type type, uint32_t bits) {
 START_TEST(integers_of_every_width_and_sign) {
   const tileemu_type types[] = {TILEEMU_S8, TILEEMU_U8, TILEEMU_S4, TILEEMU_U4, TILEEMU_S2, TILEEMU_U2};
   uint64_t seed = 1;
-  fixture_init(&tested, (te_settings){.target = TILEEMU_PVC, .backend = (tileemu_backend)_i}, seed);
+  fixture_init(&tested, (te_settings){.target = TILEEMU_PVC, .backend = TILEEMU_BACKEND_REFERENCE}, seed);
+  if (_i > 0) tested.machine.kernels = kernels[_i - 1];
   uint8_t *const grf = tested.machine.state.grf, before[OPERAND_BYTES], expected[OPERAND_BYTES];
   for (uint32_t i = 0; i < 36 * 8 * 3; i++) {
     te_op op = dpas_of(i & 1 ? TILEEMU_S32 : TILEEMU_U32, TILEEMU_S32, types[i % 6], types[i / 6 % 6],
@@ -147,23 +150,27 @@ START_TEST(the_fast_backend_has_the_reference_bits) {
 #else
   const uint64_t controls[] = {0, 1 << 24 | 1 << 19, 1 << 22, 2 << 22, 3 << 22 | 3 << 25};
 #endif
-  const tileemu_backend best = te_backend_best();
   uint64_t seed = (uint64_t)_i;
   fixture_init(&reference, (te_settings){.target = TILEEMU_BMG}, 1);
   fixture_init(&tested, (te_settings){.target = TILEEMU_BMG}, 1);
   for (uint32_t i = 0; i < (_i == TILEEMU_NUMERICS_EXACT ? 6000U : 1200U); i++) {
     te_op op = random_float_case(&seed, (tileemu_numerics)_i);
     if (i % 4 < 2) op.dpas.d.offset = i % 4 ? C_AT : 64 * test_below(&seed, 25);
-    te_settings settings = reference.machine.settings;
-    settings.backend = best;
-    te_machine_configure(&tested.machine, &settings);
-    memcpy(tested.machine.state.grf, reference.machine.state.grf, OPERAND_BYTES);
-    const uint64_t saved = swap_controls(controls[i % 5]);
-    const tileemu_status status = fixture_step(&tested, &op);
-    REQUIRE(swap_controls(saved) == controls[i % 5], "case %u changed the host's controls", i);
-    REQUIRE(status == TILEEMU_OK && fixture_step(&reference, &op) == TILEEMU_OK, "case %u faulted", i);
-    REQUIRE(memcmp(tested.machine.state.grf, reference.machine.state.grf, OPERAND_BYTES) == 0,
-            "case %u differs", i);
+    uint8_t before[OPERAND_BYTES];
+    memcpy(before, reference.machine.state.grf, OPERAND_BYTES);
+    REQUIRE(fixture_step(&reference, &op) == TILEEMU_OK, "case %u faulted", i);
+    te_machine_configure(&tested.machine, &reference.machine.settings);
+    for (uint32_t set = 0; set < kernel_count; set++) {
+      tested.machine.kernels = kernels[set];
+      tested.machine.dpas_plan = (te_dpas_plan){0};
+      memcpy(tested.machine.state.grf, before, OPERAND_BYTES);
+      const uint64_t saved = swap_controls(controls[i % 5]);
+      const tileemu_status status = fixture_step(&tested, &op);
+      REQUIRE(swap_controls(saved) == controls[i % 5], "case %u changed the host's controls", i);
+      REQUIRE(status == TILEEMU_OK &&
+                  memcmp(tested.machine.state.grf, reference.machine.state.grf, OPERAND_BYTES) == 0,
+              "case %u differs with kernels %u", i, set);
+    }
   }
 }
 END_TEST
@@ -314,10 +321,10 @@ END_TEST
 #endif
 
 void test_suite(TCase *tests) {
-  tcase_add_loop_test(tests, integers_of_every_width_and_sign, TILEEMU_BACKEND_AUTO,
-                      TILEEMU_BACKEND_REFERENCE + 1);
+  kernel_count = list_kernels(kernels);
+  tcase_add_loop_test(tests, integers_of_every_width_and_sign, 0, (int)kernel_count + 1);
   tcase_add_test(tests, explain_gives_each_stage);
-  if (te_backend_best() != TILEEMU_BACKEND_REFERENCE) {
+  if (kernel_count) {
     tcase_add_loop_test(tests, the_fast_backend_has_the_reference_bits, TILEEMU_NUMERICS_EXACT,
                         TILEEMU_NUMERICS_WIDE + 1);
     tcase_add_loop_test(tests, the_spread_test_holds_at_its_limit, 7, 9);

@@ -1,7 +1,7 @@
 /* The AMX instructions that touch tile data. Tiles stay zero outside their shapes, so no instruction has to
  * clear that part. */
 #include "core/amx/amx.h"
-#include <string.h>
+#include "core/amx/rows.h"
 
 static inline bool undefined(te_event *event, te_rule rule, uint64_t first, uint64_t second) {
   return te_raise(event, (te_fault){TILEEMU_FAULT_UD, rule, {first, second}});
@@ -28,14 +28,16 @@ static inline bool usable(const te_tile_config *config, te_event *event, uint32_
          (rule == TE_RULE_NONE || undefined(event, rule, tile, config->colsb[tile]));
 }
 
-bool te_amx_zero(te_machine *machine, te_event *event) {
-  te_amx_state *state = &machine->state.amx;
+static inline bool can_zero(const te_machine *machine, te_event *event) {
   const uint32_t tile = event->op->amx.tile;
-  if (!is_tile(event, tile) || !configured(machine, event) || !has_shape(&state->config, event, tile))
-    return false;
-  memset(&state->tiles[tile], 0, sizeof(te_tile));
-  machine->widened[tile].form = 0;
-  state->config.start_row = 0;
+  return is_tile(event, tile) && configured(machine, event) &&
+         has_shape(&machine->state.amx.config, event, tile);
+}
+
+bool te_amx_zero(te_machine *machine, te_event *event) {
+  if (!can_zero(machine, event)) return false;
+  te_zero_rows(machine, event->op->amx.tile);
+  machine->state.amx.config.start_row = 0;
   return true;
 }
 
@@ -91,44 +93,25 @@ __attribute__((noinline)) static bool transfer_by_rows(te_machine *machine, te_e
   return true;
 }
 
-static inline void copy_rows(uint8_t *to, int64_t to_stride, const uint8_t *from, int64_t from_stride,
-                             const te_footprint *shape) {
-  const int64_t rows = shape->rows;
-  const uint32_t size = shape->row_bytes;
-  if (size == TE_ROW_BYTES) {
-    _Pragma("GCC unroll 4") for (int64_t r = 0; r < rows; r++)
-        memcpy(to + r * to_stride, from + r * from_stride, TE_ROW_BYTES);
-  } else {
-    for (int64_t r = 0; r < rows; r++) memcpy(to + r * to_stride, from + r * from_stride, size);
-  }
-}
-
 bool te_amx_load(te_machine *machine, te_event *event) {
   if (!begin_transfer(machine, event, TE_ACCESS_READ)) return false;
-  te_amx_state *state = &machine->state.amx;
-  const te_amx_operands *operands = &event->op->amx;
-  machine->widened[operands->tile].form = 0;
+  const uint32_t tile = event->op->amx.tile;
   const uint8_t *host = map_transfer(machine, event);
-  if (!host) return transfer_by_rows(machine, event);
-  te_tile *tile = &state->tiles[operands->tile];
-  if (event->bytes == sizeof *tile && machine->kernels.amx_load)
-    machine->kernels.amx_load(tile, &machine->widened[operands->tile], host, operands->stride);
-  else
-    copy_rows((uint8_t *)tile + event->first_row * TE_ROW_BYTES, TE_ROW_BYTES, host, operands->stride,
-              event->footprints);
-  state->config.start_row = 0;
+  if (!host) {
+    machine->widened[tile].form = 0;
+    return transfer_by_rows(machine, event);
+  }
+  te_load_rows(machine, tile, event->first_row, event->footprints, host);
+  machine->state.amx.config.start_row = 0;
   return true;
 }
 
 bool te_amx_store(te_machine *machine, te_event *event) {
   if (!begin_transfer(machine, event, TE_ACCESS_WRITE)) return false;
-  te_amx_state *state = &machine->state.amx;
-  const te_amx_operands *operands = &event->op->amx;
   uint8_t *host = map_transfer(machine, event);
   if (!host) return transfer_by_rows(machine, event);
-  const uint8_t *rows = (const uint8_t *)&state->tiles[operands->tile] + event->first_row * TE_ROW_BYTES;
-  copy_rows(host, operands->stride, rows, TE_ROW_BYTES, event->footprints);
-  state->config.start_row = 0;
+  te_store_rows(machine, event->op->amx.tile, event->first_row, event->footprints, host);
+  machine->state.amx.config.start_row = 0;
   return true;
 }
 
@@ -156,6 +139,15 @@ __attribute__((noinline)) static bool can_multiply(const te_machine *machine, te
   if (rule == TE_RULE_SHAPE_ROWS) return undefined(event, rule, config->rows[c], config->rows[a]);
   if (rule == TE_RULE_SHAPE_COLUMNS) return undefined(event, rule, config->colsb[c], config->colsb[b]);
   return rule == TE_RULE_NONE || undefined(event, rule, config->colsb[a], config->rows[b]);
+}
+
+bool te_amx_is_legal(const te_machine *machine, const te_op *op) {
+  te_event event;
+  event.op = op;
+  const te_op_action action = te_ops[op->opcode].action;
+  if (action == TE_ACTION_MULTIPLY) return plainly_fits(machine, &op->amx) || can_multiply(machine, &event);
+  return action == TE_ACTION_ZERO ? can_zero(machine, &event)
+                                  : begin_transfer(machine, &event, TE_ACCESS_NONE);
 }
 
 te_amx_register te_amx_register_of(const te_tile_config *config, const te_op *op, te_role role) {
@@ -202,7 +194,7 @@ bool te_amx_multiply(te_machine *machine, te_event *event) {
   te_amx_product product = product_of(machine, event->op);
   product.wide_a = &machine->widened[operands->a];
   product.wide_b = &machine->widened[operands->b];
-  event->macs = product.rows * product.columns * product.depth * (te_types[product.a_type].bits == 8 ? 4 : 2);
+  event->macs = te_amx_macs(&product);
   machine->widened[operands->tile].form = 0;
   machine->state.amx.config.start_row = 0;
   const bool is_float = product.math != TE_MATH_INT8;

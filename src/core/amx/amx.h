@@ -7,6 +7,9 @@
 te_execute_fn te_amx_load_config, te_amx_store_config, te_amx_release;
 te_execute_fn te_amx_zero, te_amx_load, te_amx_store, te_amx_multiply, te_amx_move_row;
 
+/* Whether a zero, load, store or multiply that the target has can raise nothing but a page fault. */
+bool te_amx_is_legal(const te_machine *machine, const te_op *op);
+
 /* Decodes the 64 bytes of LDTILECFG. Returns the #GP that they would raise, if any. */
 te_fault te_config_decode(const uint8_t bytes[TE_CONFIG_BYTES], te_tile_config *config);
 void te_config_encode(const te_tile_config *config, uint8_t bytes[TE_CONFIG_BYTES]);

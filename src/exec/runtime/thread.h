@@ -94,9 +94,19 @@ typedef struct te_thread_tiles {
   te_record_sink sink;
   te_caches *caches;                  /* the profiler's, or NULL */
   const struct te_tile_step *step;    /* the one in progress */
+  const te_tile_plan *plan;           /* the one in progress, or NULL; */
+  uint32_t planned_done;              /* how many of its ops have run, */
+  uint32_t program_mode;              /* and the MXCSR to go back to */
   uint8_t inherited[TE_CONFIG_BYTES]; /* the configuration until it has started */
   te_site inherited_site;
 } te_thread_tiles;
+
+enum { TE_KEPT_PLANS = 256 };
+
+typedef struct te_kept_plan {
+  uint64_t serial; /* of its first step; it stays right for whichever thread comes to have it */
+  te_tile_plan plan;
+} te_kept_plan;
 
 /* What an emulated UMONITOR has seen, for UMWAIT. */
 typedef struct te_watched_line {
@@ -146,6 +156,7 @@ struct te_exec_thread {
   te_companion_state companion;
   te_machine machine;
   te_thread_watch watch;
+  te_kept_plan plans[TE_KEPT_PLANS];
   /* By `follow` and the low bits of an indirect target: a block's probe, or without `follow` TE_RUN_NATIVELY.
    */
   const uint8_t *lookup[2][TE_LOOKUP_ENTRIES];

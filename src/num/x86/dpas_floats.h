@@ -7,6 +7,7 @@
 
 enum { FEW_ROWS = 2, GROUPS = TE_DPAS_COLUMNS / DOUBLE_LANES };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `m` is a name */
 #define EACH_ROW(m, height) UNROLL for (size_t m = 0; m < (height); m++)
 
 INLINE void start_block(const operands *o, size_t column, size_t height, doubles sums[TE_DPAS_MAX_ROWS]) {

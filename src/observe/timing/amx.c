@@ -54,12 +54,12 @@ static uint64_t all_ready(const te_amx_timing *timing, uint32_t tiles) {
   return ready;
 }
 
-void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, const te_event *event) {
-  const te_op_info *info = &te_ops[event->op->opcode];
-  const uint32_t tile = event->op->amx.tile % TE_TILES, rows = config->rows[tile];
-  const uint64_t inputs = all_ready(timing, event->amx.tiles_read & ~event->amx.tiles_written);
+/* `inputs` is when the tiles that the op only reads are ready. */
+__attribute__((always_inline)) static inline void issue(te_amx_timing *timing, const te_op_info *info,
+                                                        te_op_action action, uint32_t tile, uint32_t rows,
+                                                        uint64_t inputs) {
   uint64_t done;
-  switch (info->action) {
+  switch (action) {
   case TE_ACTION_MULTIPLY:
     done = occupy(timing, TE_UNIT_MULTIPLY, later(inputs, timing->accumulable[tile]),
                   scaled(MULTIPLY_CYCLES, rows)) +
@@ -74,7 +74,7 @@ void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, con
     break;
   case TE_ACTION_STORE:
   case TE_ACTION_MOVE:
-    occupy(timing, TE_UNIT_STORE, inputs, scaled(STORE_CYCLES, info->action == TE_ACTION_MOVE ? 1 : rows));
+    occupy(timing, TE_UNIT_STORE, inputs, scaled(STORE_CYCLES, action == TE_ACTION_MOVE ? 1 : rows));
     break;
   case TE_ACTION_ZERO:
     done = timing->free_at[TE_UNIT_CONFIG] + ZERO_LATENCY;
@@ -88,6 +88,26 @@ void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, con
   case TE_ACTION_DOT:
   case TE_ACTION_COUNT:
     break;
+  }
+}
+
+void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, const te_event *event) {
+  const te_op_info *info = &te_ops[event->op->opcode];
+  const uint32_t tile = event->op->amx.tile % TE_TILES;
+  issue(timing, info, info->action, tile, config->rows[tile],
+        all_ready(timing, event->amx.tiles_read & ~event->amx.tiles_written));
+}
+
+void te_amx_timing_plan(te_amx_timing *restrict timing, const te_planned_op *ops, uint32_t count) {
+  for (const te_planned_op *op = ops; op < ops + count; op++) {
+    const te_op_info *info = &te_ops[op->opcode];
+    if (op->action == TE_ACTION_MULTIPLY)
+      issue(timing, info, TE_ACTION_MULTIPLY, op->tile, op->rows,
+            later(timing->ready[op->a], timing->ready[op->b]));
+    else if (op->action == TE_ACTION_LOAD)
+      issue(timing, info, TE_ACTION_LOAD, op->tile, op->rows, 0);
+    else
+      issue(timing, info, (te_op_action)op->action, op->tile, op->rows, timing->ready[op->tile]);
   }
 }
 

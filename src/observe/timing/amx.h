@@ -2,7 +2,7 @@
 #ifndef TE_OBSERVE_TIMING_AMX_H
 #define TE_OBSERVE_TIMING_AMX_H
 
-#include "core/machine.h"
+#include "core/amx/plan.h"
 
 typedef enum te_amx_unit {
   TE_UNIT_MULTIPLY,
@@ -21,6 +21,7 @@ typedef struct te_amx_timing {
 } te_amx_timing;
 
 void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, const te_event *event);
+void te_amx_timing_plan(te_amx_timing *timing, const te_planned_op *ops, uint32_t count);
 
 /* The unit that is busy longest, or TE_UNIT_COUNT if all mostly wait on each other's results. */
 te_amx_unit te_amx_bottleneck(const te_amx_timing *timing);

@@ -90,7 +90,9 @@ static te_site place_step(te_tile_step *step) {
 
 void te_make_tile_step(te_tile_step *step, const te_code_instruction *instruction) {
   static const uint64_t no_registers[TE_X86_GPR_COUNT];
+  static uint64_t serial;
   step->pc = instruction->pc;
+  step->serial = ++serial;
   if (!instruction->is_tile) {
     make_address_step(step, instruction);
     if (!te_is_watched_prefetch(instruction)) return;
@@ -103,14 +105,6 @@ void te_make_tile_step(te_tile_step *step, const te_code_instruction *instructio
   step->kind = kind_of(&instruction->tile);
   te_x86_resolve(&step->instruction, no_registers, step->pc, 0, &step->op);
   step->counter = te_channel_counter(place_step(step), te_ops[step->op.opcode].form == TE_FORM_MULTIPLY);
-}
-
-/* A single 8-byte load, so that it is as atomic as the program's. If it faults, repeat_step leaves the
- * instruction to the host. */
-static inline uint64_t read_pointer(uint64_t address) {
-  uint64_t value;
-  __asm__ volatile("mov (%1), %0" : "=r"(value) : "r"(address) : "memory");
-  return value;
 }
 
 /* Each rule is explained once for each place, since a program may fault there again and again, as with a
@@ -146,6 +140,7 @@ __attribute__((cold)) static void raise_invalid(te_exec_thread *thread, te_tile_
 /* A row or a pointer was not there. Loads and stores can be repeated, and from now on this thread probes each
  * row before it copies. */
 static void repeat_step(te_exec_thread *thread) {
+  te_end_planned(thread);
   if (thread->machine.memory.map == te_untouched_memory.map) thread->machine.memory = te_program_memory;
   te_resume_at(thread, thread->tiles.step->pc);
 }
@@ -196,13 +191,12 @@ __attribute__((noinline)) static bool run_rare_step(te_exec_thread *thread, te_t
   return true;
 }
 
-/* step->op was resolved with every register zero. */
 static inline const te_op *add_registers(te_op *op, const te_tile_step *step, const uint64_t *registers) {
   op->opcode = step->op.opcode;
   op->site = step->op.site;
   op->amx = step->op.amx;
-  op->amx.address = step->op.amx.address + registers[step->instruction.base];
-  op->amx.stride = (int64_t)(registers[step->instruction.index] << step->instruction.scale);
+  op->amx.address = te_rows_address(step, registers);
+  op->amx.stride = te_rows_stride(step, registers);
   return op;
 }
 
@@ -221,17 +215,19 @@ void te_run_tile_batch(te_exec_thread *thread, const te_gate_call *call) {
   if (te_runtime.host_has_amx && thread->tiles.started) te_host_tiles_adopt(thread);
   thread->rescue = repeat_step;
   for (te_tile_step *step = batch->steps, *const end = step + batch->count; step < end; step++) {
+    while (te_step_is_usual(step) && te_takes_plans(&thread->machine)) {
+      te_tile_step *const first = step;
+      step = te_run_planned(thread, step, end);
+      if (step == end) return;
+      if (step == first) break;
+    }
     thread->tiles.step = step;
     if (step->kind == TE_STEP_FIXED) {
       if (!perform(thread, step, &step->op)) return;
     } else if (step->kind == TE_STEP_PLAIN_ROWS) {
       if (!perform(thread, step, add_registers(&op, step, registers))) return;
-    } else if (step->kind == TE_STEP_ADDRESS) {
-      registers[step->destination] = te_address_sum(&step->address, registers);
-    } else if (step->kind == TE_STEP_POINTER) {
-      registers[step->destination] = read_pointer(te_address_sum(&step->address, registers));
-    } else if (step->kind == TE_STEP_PREFETCH) {
-      __builtin_prefetch(te_pointer(te_address_sum(&step->address, registers)), 0, 2);
+    } else if (te_step_is_ordinary(step)) {
+      te_run_ordinary_step(step, registers);
     } else if (!run_rare_step(thread, step)) {
       return;
     }

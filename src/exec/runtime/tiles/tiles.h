@@ -25,6 +25,7 @@ typedef struct te_tile_step {
   uint8_t destination, hint;
   uint32_t explained; /* a bit for each te_rule that has been reported here */
   uint64_t pc;
+  uint64_t serial; /* from 1; unlike the step's address, it is never used again */
   te_operand_address address;
   te_op op;
 } te_tile_step;
@@ -44,5 +45,42 @@ bool te_is_watched_prefetch(const te_code_instruction *instruction);
 void te_make_tile_step(te_tile_step *step, const te_code_instruction *instruction);
 
 te_gate_fn te_run_tile_batch;
+
+/* Whether it is an address step. */
+static inline bool te_step_is_ordinary(const te_tile_step *step) {
+  return step->kind == TE_STEP_ADDRESS || step->kind == TE_STEP_POINTER || step->kind == TE_STEP_PREFETCH;
+}
+
+/* Whether a plan may take it. */
+static inline bool te_step_is_usual(const te_tile_step *step) {
+  return step->kind == TE_STEP_FIXED || step->kind == TE_STEP_PLAIN_ROWS;
+}
+
+/* The operands of a TE_STEP_PLAIN_ROWS, whose op was resolved with every register zero. */
+static inline uint64_t te_rows_address(const te_tile_step *step, const uint64_t *registers) {
+  return step->op.amx.address + registers[step->instruction.base];
+}
+
+static inline int64_t te_rows_stride(const te_tile_step *step, const uint64_t *registers) {
+  return (int64_t)(registers[step->instruction.index] << step->instruction.scale);
+}
+
+/* A pointer is read by a single 8-byte load, so that it is as atomic as the program's. If that faults, the
+ * instruction is left to the host. */
+static inline void te_run_ordinary_step(const te_tile_step *step, uint64_t *registers) {
+  uint64_t value = te_address_sum(&step->address, registers);
+  if (step->kind == TE_STEP_POINTER) __asm__ volatile("mov (%0), %0" : "+r"(value) : : "memory");
+  if (step->kind == TE_STEP_PREFETCH)
+    __builtin_prefetch(te_pointer(value), 0, 2);
+  else
+    registers[step->destination] = value;
+}
+
+/* Runs steps from a usual one on, as far as a plan goes, on a machine that takes plans. Returns the first
+ * that has not run. */
+te_tile_step *te_run_planned(te_exec_thread *thread, te_tile_step *step, const te_tile_step *end);
+
+/* Counts what has run of the plan in progress, if there is one, and gives the program its MXCSR back. */
+void te_end_planned(te_exec_thread *thread);
 
 #endif

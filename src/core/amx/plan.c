@@ -1,0 +1,81 @@
+/* Makes plans, and runs their ops. */
+#include "core/amx/plan.h"
+#include "core/amx/amx.h"
+#include "core/amx/rows.h"
+
+void te_plan_start(te_tile_plan *plan, const te_machine *machine) {
+  plan->config = machine->state.amx.config;
+  plan->target = machine->settings.target;
+  plan->numerics = machine->settings.numerics;
+  plan->has_floats = false;
+  plan->count = 0;
+}
+
+/* No op of a plan changes the configuration, as long as start_row is 0. */
+bool te_plan_add(te_tile_plan *plan, const te_machine *machine, const te_op *op) {
+  const te_op_info *info = &te_ops[op->opcode];
+  const te_amx_operands *operands = &op->amx;
+  if (plan->count == TE_PLAN_OPS || !te_can_be_planned(op->opcode) || plan->config.start_row ||
+      operands->address32 || !te_target_has(machine->target, info->feature) || !te_amx_is_legal(machine, op))
+    return false;
+  te_plan_totals totals = plan->count ? plan->ops[plan->count - 1].totals : (te_plan_totals){0};
+  te_planned_op *planned = &plan->ops[plan->count++];
+  *planned = (te_planned_op){.site = op->site,
+                             .opcode = (uint8_t)op->opcode,
+                             .action = (uint8_t)info->action,
+                             .tile = operands->tile,
+                             .rows = plan->config.rows[operands->tile],
+                             .colsb = (uint8_t)plan->config.colsb[operands->tile]};
+  if (info->action == TE_ACTION_LOAD) totals.bytes_loaded += (uint32_t)planned->rows * planned->colsb;
+  if (info->action == TE_ACTION_STORE) totals.bytes_stored += (uint32_t)planned->rows * planned->colsb;
+  if (info->action == TE_ACTION_MULTIPLY) {
+    const te_amx_product product = te_amx_product_of(machine, op);
+    planned->a = operands->a;
+    planned->b = operands->b;
+    planned->depth = (uint8_t)product.depth;
+    planned->math = (uint8_t)product.math;
+    planned->a_type = (uint8_t)product.a_type;
+    planned->b_type = (uint8_t)product.b_type;
+    planned->macs = (uint16_t)te_amx_macs(&product);
+    totals.macs += planned->macs;
+    totals.tile_cells += product.rows * product.columns * product.depth;
+    plan->has_floats |= product.math != TE_MATH_INT8;
+  }
+  planned->totals = totals;
+  return true;
+}
+
+void te_plan_compute(te_machine *machine, const te_planned_op *op) {
+  if (op->action == TE_ACTION_ZERO) {
+    te_zero_rows(machine, op->tile);
+    return;
+  }
+  te_tile *tiles = machine->state.amx.tiles;
+  const te_amx_product product = {.math = (te_amx_math)op->math,
+                                  .a_type = (tileemu_type)op->a_type,
+                                  .b_type = (tileemu_type)op->b_type,
+                                  .rows = op->rows,
+                                  .columns = op->colsb / 4U,
+                                  .depth = op->depth,
+                                  .c = &tiles[op->tile],
+                                  .a = &tiles[op->a],
+                                  .b = &tiles[op->b],
+                                  .wide_a = &machine->widened[op->a],
+                                  .wide_b = &machine->widened[op->b]};
+  machine->widened[op->tile].form = 0;
+  machine->kernels.amx_multiply(&product);
+}
+
+bool te_plan_move(te_machine *machine, const te_planned_op *op, uint64_t address, int64_t stride) {
+  const te_footprint rows = {address, stride, op->rows, op->colsb};
+  const bool loading = op->action == TE_ACTION_LOAD;
+  uint8_t *host =
+      machine->memory.map(machine->memory.context, &rows, loading ? TE_ACCESS_READ : TE_ACCESS_WRITE);
+  if (!host) return false;
+  if (loading)
+    te_load_rows(machine, op->tile, 0, &rows, host);
+  else
+    te_store_rows(machine, op->tile, 0, &rows, host);
+  machine->observer.moved(machine->observer.context, machine, op, &rows);
+  return true;
+}

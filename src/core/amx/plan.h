@@ -1,0 +1,74 @@
+/* A plan: a run of tile zeroes, loads, stores and multiplies that has been validated once for a
+ * configuration, and is counted as a whole. It only saves time. Whatever might fault, and whatever an
+ * observer must see one by one, is left to te_step; tests/core/amx_plans.c holds the two to the same state
+ * and statistics. */
+#ifndef TE_CORE_AMX_PLAN_H
+#define TE_CORE_AMX_PLAN_H
+
+#include "core/machine.h"
+#include <string.h>
+
+enum { TE_PLAN_OPS = 32 };
+
+typedef struct te_plan_totals {
+  uint32_t macs, tile_cells, bytes_loaded, bytes_stored;
+} te_plan_totals;
+
+typedef struct te_planned_op {
+  te_site site;
+  te_plan_totals totals;        /* of this op and those before it */
+  uint8_t opcode, action;       /* a tileemu_opcode and its te_op_action */
+  uint8_t tile, rows, colsb;    /* the one that is written or stored */
+  uint8_t a, b, depth;          /* multiplies only, like the rest */
+  uint8_t math, a_type, b_type; /* as in te_amx_product */
+  uint16_t macs;
+} te_planned_op;
+
+/* It holds no pointer, and serves any machine that it fits. All zero fits none that has a configuration. */
+typedef struct te_tile_plan {
+  te_tile_config config;
+  bool has_floats; /* it must then run inside te_amx_enter_mode */
+  tileemu_target target;
+  tileemu_numerics numerics;
+  uint32_t count;
+  te_planned_op ops[TE_PLAN_OPS];
+} te_tile_plan;
+
+static inline bool te_takes_plans(const te_machine *machine) {
+  return machine->observer.ran && machine->gate == TE_AMX_ENABLED;
+}
+
+static inline bool te_can_be_planned(tileemu_opcode opcode) {
+  const te_op_action action = te_ops[opcode].action;
+  return !te_opcode_is_xe(opcode) && (action == TE_ACTION_MULTIPLY || action == TE_ACTION_LOAD ||
+                                      action == TE_ACTION_STORE || action == TE_ACTION_ZERO);
+}
+
+/* The rest need a machine that takes plans. */
+static inline bool te_plan_fits(const te_tile_plan *plan, const te_machine *machine) {
+  return memcmp(&plan->config, &machine->state.amx.config, sizeof plan->config) == 0 &&
+         plan->target == machine->settings.target && plan->numerics == machine->settings.numerics;
+}
+
+/* Starts an empty plan that fits the machine. */
+void te_plan_start(te_tile_plan *plan, const te_machine *machine);
+
+/* False if the plan is full, or the op is of another kind or would fault. Its address and stride are ignored.
+ */
+bool te_plan_add(te_tile_plan *plan, const te_machine *machine, const te_op *op);
+
+/* These two run a plan's ops, which must come in order from the first. te_plan_move takes a load or store,
+ * and does nothing if it returns false: the op is then for te_step. */
+void te_plan_compute(te_machine *machine, const te_planned_op *op);
+bool te_plan_move(te_machine *machine, const te_planned_op *op, uint64_t address, int64_t stride);
+
+static inline bool te_planned_op_moves(const te_planned_op *op) {
+  return op->action == TE_ACTION_LOAD || op->action == TE_ACTION_STORE;
+}
+
+/* Tells the observer how many ops ran, before anything else does. */
+static inline void te_plan_finish(const te_tile_plan *plan, const te_machine *machine, uint32_t done) {
+  if (done) machine->observer.ran(machine->observer.context, plan->ops, done);
+}
+
+#endif

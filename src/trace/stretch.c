@@ -1,0 +1,81 @@
+/* Finds, decodes and runs stretches. */
+#include "trace/stretch.h"
+
+enum { KEY_BYTES = sizeof(uint64_t) };
+
+static bool may_be_planned(const te_codec *codec) {
+  return codec->end - codec->at >= KEY_BYTES && codec->at[0] == TE_RECORD_OP &&
+         te_opcode_valid(codec->at[1]) && te_can_be_planned((tileemu_opcode)codec->at[1]);
+}
+
+/* A stretch ends where the sites go back, as they do at the end of a loop. */
+__attribute__((noinline)) static void decode(te_stretch *stretch, const te_codec *codec,
+                                             const te_machine *machine) {
+  te_codec cursor = {.at = codec->at, .end = codec->end, .site = codec->site};
+  te_tile_plan *plan = &stretch->plan;
+  te_plan_start(plan, machine);
+  stretch->site_before = codec->site;
+  stretch->size = 0;
+  te_record record;
+  for (uint32_t i = 0; may_be_planned(&cursor) && te_code_record(&cursor, &record); i++) {
+    const te_op *op = &record.op;
+    if (cursor.at - codec->at > TE_STRETCH_BYTES || (i > 0 && op->site < plan->ops[i - 1].site) ||
+        !te_plan_add(plan, machine, op))
+      break;
+    stretch->size = stretch->ends[i] = (uint16_t)(cursor.at - codec->at);
+    stretch->moves[i].step = op->amx.address;
+    stretch->moves[i].stride = op->amx.stride;
+    cursor.tile_address[op->amx.tile] = 0;
+  }
+  memcpy(stretch->bytes, codec->at, stretch->size);
+}
+
+static const te_stretch *find(te_stretches *stretches, const te_codec *codec, const te_machine *machine) {
+  uint64_t key;
+  memcpy(&key, codec->at, sizeof key);
+  te_stretch *stretch = &stretches->items[((key + codec->site) * 0x9E3779B97F4A7C15 >> 56) % TE_STRETCHES];
+  if (stretch->size == 0 || stretch->size > codec->end - codec->at || stretch->site_before != codec->site ||
+      memcmp(stretch->bytes, codec->at, stretch->size) != 0 || !te_plan_fits(&stretch->plan, machine))
+    decode(stretch, codec, machine);
+  return stretch;
+}
+
+/* Leaves the codec as if it had read the ops that ran. */
+static uint32_t run(const te_stretch *stretch, te_codec *codec, te_machine *machine, uint32_t count) {
+  const te_planned_op *ops = stretch->plan.ops;
+  uint32_t done = 0;
+  for (; done < count; done++) {
+    const te_planned_op *op = &ops[done];
+    if (!te_planned_op_moves(op)) {
+      te_plan_compute(machine, op);
+      continue;
+    }
+    const uint64_t address = codec->tile_address[op->tile] + stretch->moves[done].step;
+    if (!te_plan_move(machine, op, address, stretch->moves[done].stride)) break;
+    codec->tile_address[op->tile] = address;
+  }
+  if (done == 0) return 0;
+  te_plan_finish(&stretch->plan, machine, done);
+  codec->at += stretch->ends[done - 1];
+  codec->site = ops[done - 1].site;
+  return done;
+}
+
+uint64_t te_run_stretches(te_stretches *stretches, te_codec *codec, te_machine *machine, uint64_t most) {
+  uint64_t left = most;
+  uint32_t mode = 0;
+  bool in_mode = false;
+  while (left && may_be_planned(codec)) {
+    const te_stretch *stretch = find(stretches, codec, machine);
+    const uint32_t count = stretch->plan.count;
+    if (stretch->plan.has_floats && !in_mode) {
+      mode = te_amx_enter_mode();
+      in_mode = true;
+    }
+    const uint32_t done = run(stretch, codec, machine, count < left ? count : (uint32_t)left);
+    left -= done;
+    if (done == 0 || done < count) break;
+  }
+  if (in_mode) te_amx_leave_mode(mode);
+  return most - left;
+}

@@ -1,0 +1,19 @@
+# exec's plans against te_step, which a recording makes every instruction take.
+. "$(dirname "$0")/../exec/lib.sh"
+
+test_batches_do_the_same_planned_and_stepped() {
+  compile batches ../../core/programs/batches.c
+  for seed in 1 2 3; do
+    for way in planned stepped; do
+      [ $way = planned ] && recording=() || recording=(--record trace.bin)
+      run 0 --quiet "${recording[@]}" -- ./batches $seed
+      mv out $way.out
+      jq '.amx.spills.by_site |= sort' report.json >$way.json # a recording numbers generated sites otherwise
+    done
+    cmp planned.out stepped.out
+    diff planned.json stepped.json
+    json planned.json '.instructions.by_mnemonic.tdpbf16ps > 100'
+  done
+}
+
+run_tests "$@"
