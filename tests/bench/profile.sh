@@ -35,5 +35,8 @@ for kernel in naive two_by_two blocked; do
   $CC "${flags[@]}" -DKERNEL=$kernel -DPAD=0 gemm.c -o gemm
   compare "exec, the manual's $kernel int8 GEMM" exec -- ./gemm
 done
+$CC "${flags[@]}" "$TOP_SRCDIR/tests/profile/programs/stream.c" -o stream
+compare 'exec, int8 with 8 prefetches a multiply' exec -- ./stream
+compare 'exec, nothing but loads' exec -- ./stream loads
 $CC "${flags[@]}" "$TOP_SRCDIR/tests/profile/programs/generator.c" -o generator
 for count in 3000 30000; do compare "exec, $count generated kernels in turn" exec -- ./generator reuse $count; done

@@ -25,10 +25,11 @@ START_TEST(the_caches_evict_the_least_recently_used) {
   uint64_t seed = 1, hits[TE_MEMORY_LEVELS] = {0};
   for (uint32_t i = 0; i < 200000; i++) {
     const uint64_t base = (1 + (uint64_t)test_below(&seed, 3)) << 32;
-    const te_footprint rows = {base + 4 * test_below(&seed, 1U << (8 + i % 13)),
-                               strides[test_below(&seed, 8)], 1 + test_below(&seed, 16),
-                               4 + 4 * test_below(&seed, 16)};
+    te_footprint rows = {base + 4 * test_below(&seed, 1U << (8 + i % 13)), strides[test_below(&seed, 8)],
+                         1 + test_below(&seed, 16), 4 + 4 * test_below(&seed, 16)};
     const te_cache_use use = (te_cache_use)test_below(&seed, TE_CACHE_TO_L2 + 1);
+    const bool prefetches = use == TE_CACHE_TO_L2 || (use != TE_CACHE_STORE && i % 4 == 0);
+    if (prefetches) rows.rows = rows.row_bytes = 1;
     uint32_t wanted[TE_MEMORY_LEVELS] = {0};
     for (uint32_t row = 0; row < rows.rows; row++) {
       const uint64_t address = te_row_address(&rows, row);
@@ -38,7 +39,11 @@ START_TEST(the_caches_evict_the_least_recently_used) {
                                                                                               : TE_AT_L3]++;
     }
     te_cache_tally tally = {0};
-    te_caches_access(&caches, te_targets[TILEEMU_SPR].amx, &rows, use, &tally);
+    const te_amx_target *target = te_targets[TILEEMU_SPR].amx;
+    if (prefetches)
+      tally.lines[te_caches_prefetch(&caches, target, rows.address, use, &(bool){false})]++;
+    else
+      te_caches_access(&caches, target, &rows, use, &tally);
     tally.lines[TE_AT_L3] += tally.lines[TE_AT_MEMORY];
     for (uint32_t level = 0; level < TE_AT_MEMORY; level++) {
       if (tally.lines[level] != wanted[level]) ck_abort_msg("access %u differs in level %u", i, level + 1);

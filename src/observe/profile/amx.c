@@ -225,13 +225,10 @@ void te_profile_prefetch(te_profiler *profiler, const te_machine *machine,
   const step own = begin(profiler, machine, prefetch->site);
   const uint16_t *ticks = own.target->load_tenths;
   const te_cache_use use = uses[prefetch->hint];
-  const te_footprint line = {prefetch->address, 0, 1, 1};
   te_pipeline *pipeline = own.pipeline;
-  te_cache_tally tally = {0};
-  te_caches_access(profiler->caches, own.target, &line, use, &tally);
-  note_tally(own.row, &tally, &line);
-  uint32_t found = 0;
-  while (!tally.lines[found]) found++;
+  bool is_new;
+  const te_memory_level found =
+      te_caches_prefetch(profiler->caches, own.target, prefetch->address, use, &is_new);
   te_memory_level level = found == TE_AT_L1 || use == TE_CACHE_TO_L2 ? TE_AT_L1 : TE_AT_L2;
   uint64_t busy = ticks[level];
   own.row->costs.prefetches++;
@@ -240,11 +237,24 @@ void te_profile_prefetch(te_profiler *profiler, const te_machine *machine,
     const uint64_t allowed = start + busy + (uint64_t)own.target->pending_fills * ticks[found];
     pipeline->fills_free = te_later(pipeline->fills_free, start) + ticks[found];
     own.row->costs.prefetched[found]++;
+    own.row->costs.first_touches += is_new;
+    if (!is_new)
+      te_note_waste(own.row, TE_ADVICE_BEYOND_L2, (te_waste){1, ticks[found] - ticks[TE_AT_L2]},
+                    (te_example){0});
     if (pipeline->fills_free > allowed) {
       busy += pipeline->fills_free - allowed;
-      level = (te_memory_level)found;
+      level = found;
     }
   }
-  te_pipeline_extend(pipeline, own.site,
-                     transfer(&own, 0, busy, level, level == TE_AT_MEMORY && tally.first_touches));
+  /* A run of prefetches that only pass through the port is one transfer, and the first one's. */
+  te_transfer *last = &pipeline->queue[(pipeline->tail - 1) % TE_PIPELINE_QUEUE];
+  if (level == TE_AT_L1 && profiler->prefetch_run_end == pipeline->port_free &&
+      pipeline->head != pipeline->tail && own.earliest <= pipeline->port_free) {
+    own.row->costs.busy += busy;
+    pipeline->port_free += busy;
+    te_pipeline_extend(pipeline, own.site, last->delivery.end += busy);
+  } else {
+    te_pipeline_extend(pipeline, own.site, transfer(&own, 0, busy, level, level == TE_AT_MEMORY && is_new));
+  }
+  if (level == TE_AT_L1) profiler->prefetch_run_end = pipeline->port_free;
 }

@@ -203,9 +203,8 @@ __attribute__((flatten)) void te_caches_access(te_caches *caches, const te_amx_t
   line_list own;
   uint32_t *reached = own.reached;
   list_lines(&own, *rows);
-  reached[TE_AT_L2] = use == TE_CACHE_TO_L2 ? reached[TE_AT_L1]
-                      : keeps               ? touch_all(l1, own.lines, reached[TE_AT_L1], true)
-                                            : touch_all(l1, own.lines, reached[TE_AT_L1], false);
+  reached[TE_AT_L2] = keeps ? touch_all(l1, own.lines, reached[TE_AT_L1], true)
+                            : touch_all(l1, own.lines, reached[TE_AT_L1], false);
   if (reached[TE_AT_L2]) {
     const uint32_t in_l1 = keeps ? find_conflicts(l1, rows, reached[TE_AT_L2]) : 0;
     reached[TE_AT_L3] = touch_all(l2, own.lines, reached[TE_AT_L2], true);
@@ -221,4 +220,24 @@ __attribute__((flatten)) void te_caches_access(te_caches *caches, const te_amx_t
   if (own.seconds) add_split_rows(&tally->split_rows, &own, ticks);
   for (uint32_t level = 0; level < TE_MEMORY_LEVELS && reached[level]; level++)
     tally->lines[level] += count_of(reached[level] & ~(level < TE_AT_MEMORY ? reached[level + 1] : 0));
+}
+
+/* A kernel may have more prefetches than it loads lines, so this leaves out what one line does not need. */
+__attribute__((flatten)) te_memory_level te_caches_prefetch(te_caches *caches, const te_amx_target *target,
+                                                            uint64_t address, te_cache_use use,
+                                                            bool *is_new) {
+  const cache l1 = cache_of(caches, target, TE_AT_L1), l2 = cache_of(caches, target, TE_AT_L2);
+  const uint64_t line = address / TE_CACHE_LINE_BYTES;
+  *is_new = false;
+  if (use != TE_CACHE_TO_L2 && touch(&l1, line, use == TE_CACHE_LOAD)) return TE_AT_L1;
+  *l1.clock += use == TE_CACHE_LOAD;
+  if (touch(&l2, line, true)) return TE_AT_L2;
+  ++*l2.clock;
+  line_list own;
+  own.lines[0] = line;
+  own.reached[TE_AT_L3] = 1;
+  own.reached[TE_AT_MEMORY] = own.untouched = 0;
+  fetch(caches, target, &own);
+  *is_new = own.untouched;
+  return own.reached[TE_AT_MEMORY] ? TE_AT_MEMORY : TE_AT_L3;
 }

@@ -41,7 +41,7 @@ typedef enum te_cache_use {
   TE_CACHE_LOAD,
   TE_CACHE_STREAM, /* it spares L1, where it takes the place that is next to go */
   TE_CACHE_STORE,
-  TE_CACHE_TO_L2 /* a prefetch that leaves L1 as it is */
+  TE_CACHE_TO_L2 /* for a prefetch only: it leaves L1 as it is */
 } te_cache_use;
 
 /* Lines or rows, and what they cost over a cure. */
@@ -64,5 +64,9 @@ static inline const uint16_t *te_line_ticks(const te_amx_target *target, te_cach
 /* Accesses at most a tile's rows, and adds to `tally`. */
 void te_caches_access(te_caches *caches, const te_amx_target *target, const te_footprint *rows,
                       te_cache_use use, te_cache_tally *tally);
+
+/* Returns where the line was. `is_new` is whether this was its first touch. */
+te_memory_level te_caches_prefetch(te_caches *caches, const te_amx_target *target, uint64_t address,
+                                   te_cache_use use, bool *is_new);
 
 #endif

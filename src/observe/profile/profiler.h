@@ -26,6 +26,7 @@ typedef struct te_profiler {
   te_caches *caches;
   te_loaded_tile tiles[TE_TILES];
   te_schedule latest;
+  uint64_t prefetch_run_end; /* when the port was last left by a prefetch that did not wait */
 } te_profiler;
 
 /* These two take an op that has completed. `reloads_spill` is what the statistics have made of a load. */
