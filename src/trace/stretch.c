@@ -50,9 +50,12 @@ static uint32_t run(const te_stretch *stretch, te_codec *codec, te_machine *mach
       te_plan_compute(machine, op);
       continue;
     }
-    const uint64_t address = codec->tile_address[op->tile] + stretch->moves[done].step;
-    if (!te_plan_move(machine, op, address, stretch->moves[done].stride)) break;
-    codec->tile_address[op->tile] = address;
+    const te_footprint rows = te_planned_rows(op, codec->tile_address[op->tile] + stretch->moves[done].step,
+                                              stretch->moves[done].stride);
+    uint8_t *host = te_plan_map(machine, op, &rows);
+    if (!host) break;
+    te_plan_move(machine, op, &rows, host);
+    codec->tile_address[op->tile] = rows.address;
   }
   if (done == 0) return 0;
   te_plan_finish(&stretch->plan, machine, done);

@@ -16,4 +16,10 @@ test_batches_do_the_same_planned_and_stepped() {
   done
 }
 
+test_arithmetic_inside_a_batch_sets_the_flags() {
+  compile flags ../../core/programs/flags.c
+  run 0 --quiet -- ./flags
+  json report.json '.instructions.by_mnemonic.tilezero == 2 * 7 * 81'
+}
+
 run_tests "$@"

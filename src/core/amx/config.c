@@ -62,7 +62,8 @@ static bool enabled(const te_machine *machine, te_event *event) {
 
 static void commit(te_machine *machine, const te_tile_config *config, te_site site) {
   te_amx_state *state = &machine->state.amx;
-  memset(state->tiles, 0, sizeof state->tiles);
+  /* Tiles are zero outside their shapes, so without a configuration they are zero already. */
+  if (state->config.palette) memset(state->tiles, 0, sizeof state->tiles);
   state->config = *config;
   state->config_site = site;
   te_machine_state_changed(machine);

@@ -1,7 +1,6 @@
-/* Makes plans, and runs their ops. */
+/* Makes plans. */
 #include "core/amx/plan.h"
 #include "core/amx/amx.h"
-#include "core/amx/rows.h"
 
 void te_plan_start(te_tile_plan *plan, const te_machine *machine) {
   plan->config = machine->state.amx.config;
@@ -42,40 +41,5 @@ bool te_plan_add(te_tile_plan *plan, const te_machine *machine, const te_op *op)
     plan->has_floats |= product.math != TE_MATH_INT8;
   }
   planned->totals = totals;
-  return true;
-}
-
-void te_plan_compute(te_machine *machine, const te_planned_op *op) {
-  if (op->action == TE_ACTION_ZERO) {
-    te_zero_rows(machine, op->tile);
-    return;
-  }
-  te_tile *tiles = machine->state.amx.tiles;
-  const te_amx_product product = {.math = (te_amx_math)op->math,
-                                  .a_type = (tileemu_type)op->a_type,
-                                  .b_type = (tileemu_type)op->b_type,
-                                  .rows = op->rows,
-                                  .columns = op->colsb / 4U,
-                                  .depth = op->depth,
-                                  .c = &tiles[op->tile],
-                                  .a = &tiles[op->a],
-                                  .b = &tiles[op->b],
-                                  .wide_a = &machine->widened[op->a],
-                                  .wide_b = &machine->widened[op->b]};
-  machine->widened[op->tile].form = 0;
-  machine->kernels.amx_multiply(&product);
-}
-
-bool te_plan_move(te_machine *machine, const te_planned_op *op, uint64_t address, int64_t stride) {
-  const te_footprint rows = {address, stride, op->rows, op->colsb};
-  const bool loading = op->action == TE_ACTION_LOAD;
-  uint8_t *host =
-      machine->memory.map(machine->memory.context, &rows, loading ? TE_ACCESS_READ : TE_ACCESS_WRITE);
-  if (!host) return false;
-  if (loading)
-    te_load_rows(machine, op->tile, 0, &rows, host);
-  else
-    te_store_rows(machine, op->tile, 0, &rows, host);
-  machine->observer.moved(machine->observer.context, machine, op, &rows);
   return true;
 }

@@ -5,8 +5,7 @@
 #ifndef TE_CORE_AMX_PLAN_H
 #define TE_CORE_AMX_PLAN_H
 
-#include "core/machine.h"
-#include <string.h>
+#include "core/amx/rows.h"
 
 enum { TE_PLAN_OPS = 32 };
 
@@ -57,10 +56,47 @@ void te_plan_start(te_tile_plan *plan, const te_machine *machine);
  */
 bool te_plan_add(te_tile_plan *plan, const te_machine *machine, const te_op *op);
 
-/* These two run a plan's ops, which must come in order from the first. te_plan_move takes a load or store,
- * and does nothing if it returns false: the op is then for te_step. */
-void te_plan_compute(te_machine *machine, const te_planned_op *op);
-bool te_plan_move(te_machine *machine, const te_planned_op *op, uint64_t address, int64_t stride);
+/* te_plan_compute and te_plan_move run a plan's ops, which must come in order from the first. */
+static inline void te_plan_compute(te_machine *machine, const te_planned_op *op) {
+  if (op->action == TE_ACTION_ZERO) {
+    te_zero_rows(machine, op->tile);
+    return;
+  }
+  te_tile *tiles = machine->state.amx.tiles;
+  const te_amx_product product = {.math = (te_amx_math)op->math,
+                                  .a_type = (tileemu_type)op->a_type,
+                                  .b_type = (tileemu_type)op->b_type,
+                                  .rows = op->rows,
+                                  .columns = op->colsb / 4U,
+                                  .depth = op->depth,
+                                  .c = &tiles[op->tile],
+                                  .a = &tiles[op->a],
+                                  .b = &tiles[op->b],
+                                  .wide_a = &machine->widened[op->a],
+                                  .wide_b = &machine->widened[op->b]};
+  machine->widened[op->tile].form = 0;
+  machine->kernels.amx_multiply(&product);
+}
+
+static inline te_footprint te_planned_rows(const te_planned_op *op, uint64_t address, int64_t stride) {
+  return (te_footprint){address, stride, op->rows, op->colsb};
+}
+
+/* NULL leaves the load or store to te_step. */
+static inline uint8_t *te_plan_map(const te_machine *machine, const te_planned_op *op,
+                                   const te_footprint *rows) {
+  return machine->memory.map(machine->memory.context, rows,
+                             op->action == TE_ACTION_LOAD ? TE_ACCESS_READ : TE_ACCESS_WRITE);
+}
+
+static inline void te_plan_move(te_machine *machine, const te_planned_op *op, const te_footprint *rows,
+                                uint8_t *host) {
+  if (op->action == TE_ACTION_LOAD)
+    te_load_rows(machine, op->tile, 0, rows, host);
+  else
+    te_store_rows(machine, op->tile, 0, rows, host);
+  machine->observer.moved(machine->observer.context, machine, op, rows);
+}
 
 static inline bool te_planned_op_moves(const te_planned_op *op) {
   return op->action == TE_ACTION_LOAD || op->action == TE_ACTION_STORE;

@@ -5,8 +5,10 @@
 #include "core/machine.h"
 #include <string.h>
 
+/* Row by row, since one memset becomes a REP STOS that takes several times as long. */
 static inline void te_zero_rows(te_machine *machine, uint32_t tile) {
-  memset(&machine->state.amx.tiles[tile], 0, sizeof(te_tile));
+  te_row *rows = machine->state.amx.tiles[tile].rows;
+  _Pragma("GCC unroll 16") for (uint32_t r = 0; r < TE_TILE_ROWS; r++) memset(&rows[r], 0, sizeof *rows);
   machine->widened[tile].form = 0;
 }
 

@@ -38,9 +38,20 @@ bool te_is_watched_prefetch(const te_code_instruction *instruction) {
          is_prefetch(instruction) && te_is_address_step(instruction);
 }
 
+/* TE_STEP_ADDRESS for any other instruction. */
+static te_step_kind arithmetic_kind(const te_code_instruction *instruction) {
+  if (te_instruction_is(instruction, ZYDIS_MNEMONIC_ADD)) return TE_STEP_ADD;
+  if (te_instruction_is(instruction, ZYDIS_MNEMONIC_SUB)) return TE_STEP_SUB;
+  return te_instruction_is(instruction, ZYDIS_MNEMONIC_CMP) ? TE_STEP_CMP : TE_STEP_ADDRESS;
+}
+
 bool te_is_address_step(const te_code_instruction *instruction) {
   const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
   if (is_prefetch(instruction)) return is_flat_memory(instruction, to);
+  if (arithmetic_kind(instruction) != TE_STEP_ADDRESS)
+    return !instruction->rewrite.is_apx &&
+           is_whole_register(to) && /* APX's forms may leave the flags alone */
+           (is_whole_register(from) || from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE);
   if (te_instruction_is(instruction, ZYDIS_MNEMONIC_LEA))
     return is_whole_register(to) && instruction->decoded.address_width == 64;
   if (!te_instruction_is(instruction, ZYDIS_MNEMONIC_MOV) || to->type != ZYDIS_OPERAND_TYPE_REGISTER)
@@ -56,7 +67,7 @@ static void make_address_step(te_tile_step *step, const te_code_instruction *ins
     from = to;
   } else {
     const bool reads = from->type == ZYDIS_OPERAND_TYPE_MEMORY && from->mem.type == ZYDIS_MEMOP_TYPE_MEM;
-    step->kind = reads ? TE_STEP_POINTER : TE_STEP_ADDRESS;
+    step->kind = reads ? TE_STEP_POINTER : arithmetic_kind(instruction);
     step->destination = te_general_of(instruction, to);
   }
   step->address = (te_operand_address){.base = TE_X86_NO_REGISTER, .index = TE_X86_NO_REGISTER};
@@ -227,7 +238,7 @@ void te_run_tile_batch(te_exec_thread *thread, const te_gate_call *call) {
     } else if (step->kind == TE_STEP_PLAIN_ROWS) {
       if (!perform(thread, step, add_registers(&op, step, registers))) return;
     } else if (te_step_is_ordinary(step)) {
-      te_run_ordinary_step(step, registers);
+      te_run_ordinary_step(step, &thread->frame);
     } else if (!run_rare_step(thread, step)) {
       return;
     }

@@ -14,6 +14,9 @@ typedef enum te_step_kind {
   /* These have an `address`, and no `instruction` or `op`. */
   TE_STEP_ADDRESS, /* LEA or MOV: a register gets it */
   TE_STEP_POINTER, /* MOV: a register gets the 8 bytes there */
+  TE_STEP_ADD,     /* it is added to a register, which sets the flags */
+  TE_STEP_SUB,
+  TE_STEP_CMP,
   TE_STEP_PREFETCH,
   TE_STEP_WATCHED_PREFETCH /* it also has op.site and `hint` */
 } te_step_kind;
@@ -48,7 +51,7 @@ te_gate_fn te_run_tile_batch;
 
 /* Whether it is an address step. */
 static inline bool te_step_is_ordinary(const te_tile_step *step) {
-  return step->kind == TE_STEP_ADDRESS || step->kind == TE_STEP_POINTER || step->kind == TE_STEP_PREFETCH;
+  return step->kind >= TE_STEP_ADDRESS && step->kind <= TE_STEP_PREFETCH;
 }
 
 /* Whether a plan may take it. */
@@ -65,15 +68,32 @@ static inline int64_t te_rows_stride(const te_tile_step *step, const uint64_t *r
   return (int64_t)(registers[step->instruction.index] << step->instruction.scale);
 }
 
+/* x + y or x - y, with the arithmetic flags that the host gives it. */
+static inline uint64_t te_add_with_flags(uint64_t x, uint64_t y, bool adding, uint64_t *flags) {
+  const uint64_t arithmetic = 0x8D5;
+  uint16_t taken; /* the low byte of the flags, over OF */
+  if (adding)
+    __asm__("add %2, %0\n lahf\n seto %%al" : "+r"(x), "=a"(taken) : "r"(y) : "cc");
+  else
+    __asm__("sub %2, %0\n lahf\n seto %%al" : "+r"(x), "=a"(taken) : "r"(y) : "cc");
+  *flags = (*flags & ~arithmetic) | (((uint64_t)taken >> 8 | (uint64_t)taken << 11) & arithmetic);
+  return x;
+}
+
 /* A pointer is read by a single 8-byte load, so that it is as atomic as the program's. If that faults, the
  * instruction is left to the host. */
-static inline void te_run_ordinary_step(const te_tile_step *step, uint64_t *registers) {
-  uint64_t value = te_address_sum(&step->address, registers);
-  if (step->kind == TE_STEP_POINTER) __asm__ volatile("mov (%0), %0" : "+r"(value) : : "memory");
-  if (step->kind == TE_STEP_PREFETCH)
+static inline void te_run_ordinary_step(const te_tile_step *step, te_frame *frame) {
+  uint64_t value = te_address_sum(&step->address, frame->registers);
+  if (step->kind == TE_STEP_PREFETCH) {
     __builtin_prefetch(te_pointer(value), 0, 2);
-  else
-    registers[step->destination] = value;
+    return;
+  }
+  uint64_t *destination = &frame->registers[step->destination];
+  if (step->kind == TE_STEP_POINTER)
+    __asm__ volatile("mov (%0), %0" : "+r"(value) : : "memory");
+  else if (step->kind != TE_STEP_ADDRESS)
+    value = te_add_with_flags(*destination, value, step->kind == TE_STEP_ADD, &frame->flags);
+  if (step->kind != TE_STEP_CMP) *destination = value;
 }
 
 /* Runs steps from a usual one on, as far as a plan goes, on a machine that takes plans. Returns the first
