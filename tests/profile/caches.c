@@ -68,6 +68,19 @@ START_TEST(every_target_fits_the_caches) {
 }
 END_TEST
 
+/* Sites may be consecutive lines, or one address in many kernels. */
+START_TEST(a_profile_holds_its_full_number_of_sites) {
+  te_profile *profile = calloc(1, sizeof *profile);
+  for (uint32_t shift = 0; shift <= 48; shift += 4) {
+    te_profile_clear(profile);
+    for (uint64_t i = 1; i < TE_PROFILE_SITES; i++)
+      if (te_profile_row(profile, i << shift)->site != i << shift)
+        ck_abort_msg("no room, with shift %u", shift);
+  }
+  free(profile);
+}
+END_TEST
+
 /* As a program under exec may leave them. */
 START_TEST(any_bytes_can_be_added_and_finished) {
   static te_profile scribbled, total;
@@ -89,5 +102,6 @@ END_TEST
 void test_suite(TCase *tests) {
   tcase_add_test(tests, the_caches_evict_the_least_recently_used);
   tcase_add_test(tests, every_target_fits_the_caches);
+  tcase_add_test(tests, a_profile_holds_its_full_number_of_sites);
   tcase_add_test(tests, any_bytes_can_be_added_and_finished);
 }

@@ -89,7 +89,7 @@ test_kernels_at_one_address_keep_their_own_names() {
 
 test_kernels_past_the_last_number_are_still_counted() {
   profiled 0 generator churn 2400
-  json live.json '.amx.multiplies as $all | $all == 150 * 136 and (.profile | .multiplies == $all and (.lines | length) <= 16384)'
+  json live.json '.amx.multiplies as $all | $all == 150 * 136 and (.profile | .multiplies == $all and (.lines | length) == 16384)'
   json live.json '.functions | length == 2048 + 2 and any(.name == "(generated code)")'
 }
 

@@ -7,7 +7,8 @@ enum { MOST_PROBES = 256 };
 
 te_site_costs *te_profile_row(te_profile *profile, te_site site) {
   te_site_costs *others = &profile->rows[TE_PROFILE_SITES - 1];
-  uint64_t at = te_hash(0, site) >> 32;
+  /* Only the top bits of a hash depend on the top bits of a site, where exec has its module or kernel. */
+  uint64_t at = te_hash(0, site) / (UINT64_MAX / (2 * TE_PROFILE_SITES) + 1);
   for (uint32_t probes = 0; probes < MOST_PROBES; probes++, at++) {
     uint16_t *number = &profile->index[at % (2 * TE_PROFILE_SITES)];
     if (*number == 0) {
