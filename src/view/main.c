@@ -1,4 +1,5 @@
 /* tileemu-view, the program behind `tileemu view`. It stands apart so that tileemu itself needs no SDL. */
+#include "base/hash.h"
 #include "base/output.h"
 #include "command/process.h"
 #include "debug/commands/place.h"
@@ -76,9 +77,25 @@ static bool select_element(te_view *view, const char *text, te_error *error) {
   return false;
 }
 
+/* Reading a source claims it, so the picture replaces none, whether or not it shows that one. */
+static void claim_sources(te_view *view) {
+  const te_sites *sites = &view->timeline->replay.results.sites;
+  char line[TE_SOURCE_LINE_SIZE];
+  te_map seen = {0};
+  for (te_site site = 1; site <= sites->count; site++) {
+    const te_location place = te_sites_find(sites, site);
+    const uint64_t key = te_hash_bytes(0, place.file, strlen(place.file));
+    if (!place.line || te_map_get(&seen, key).number) continue;
+    te_map_put(&seen, key, (te_map_value){1});
+    te_source_line(&view->source, place.file, place.line, line);
+  }
+  te_map_free(&seen);
+}
+
 static bool write_picture(te_view *view, const request *wanted, te_error *error) {
   const te_look *look = &wanted->look;
   te_page page = {.view = view};
+  if (te_outputs_exist()) claim_sources(view);
   bool saved = te_canvas_open(&page.canvas, look->width ? look->width : TE_PAGE_WIDTH,
                               look->width ? look->height : TE_PAGE_HEIGHT, look->font, error);
   if (saved) {

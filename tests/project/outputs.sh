@@ -81,7 +81,7 @@ test_two_outputs_to_one_file() {
 
 test_view() {
   need_feature SDL
-  make_trace '.loc "kernel.c" 1' tilerelease
+  make_trace '.loc "kernel.c", 1' tilerelease
   echo '_tile_release();' >kernel.c
   keeps t.tasm view t.tasm --png t.tasm
   keeps want.raw view t.tasm --png want.raw
