@@ -75,12 +75,15 @@ test_the_newest_translator_that_llvm_can_follow_is_used() {
   has err 'PATH has no llvm-spirv'
   stand_in old/llvm-spirv-15 15 'exit 1'
   stand_in dpcpp/compiler/llvm-spirv 18 'kill -SEGV $$'
+  stand_in looping/llvm-spirv 17 'echo "within $(ulimit -t) s" >&2; kill -XCPU $$'
   stand_in future/llvm-spirv 99 'echo rubbish'
   expect 2 with "$PWD/future:$PWD/old:$PWD/dpcpp"
   has err 'this is dpcpp/'
   has err 'plain.spv: llvm-spirv crashed'
   expect 2 with "$PWD/future:$PWD/old"
   has err "an extension that is newer than $PWD/old/llvm-spirv-15"
+  expect 2 with "$PWD/looping"
+  has err 'within 10 s'
   expect 2 with "$PWD/future"
   has err 'this is future/'
 }

@@ -9,6 +9,9 @@ static const char *const names[] = {"llvm-spirv", "compiler/llvm-spirv"};
 
 enum { OLDEST_VERSION = 14, NEWEST_VERSION = LLVM_VERSION_MAJOR + 4 };
 
+/* Some damage makes the translator loop. These are far slower than it is on a sound module. */
+enum { LEAST_SECONDS = 10, BYTES_PER_SECOND = 16 << 10 };
+
 static bool add_if_runnable(te_words *found, const char *folder, size_t length, const char *name,
                             uint32_t version) {
   char path[PATH_MAX];
@@ -104,7 +107,8 @@ static bool translate(const char *path, const te_blob *module, FILE *log, te_blo
                                      "/dev/stdin",
                                      option_for_matrices(translator, module, log),
                                      NULL};
-    translated = te_run_tool(arguments, module, log, path, ir, error);
+    const uint32_t seconds = LEAST_SECONDS + (uint32_t)(module->size / BYTES_PER_SECOND);
+    translated = te_run_tool_within(seconds, arguments, module, log, path, ir, error);
     if (!translated) {
       const size_t used = strlen(error->message);
       snprintf(error->message + used, sizeof error->message - used,

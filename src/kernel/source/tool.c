@@ -98,8 +98,12 @@ static int spawn_and_wait(char *const *arguments, char *const *environment, FILE
 
 /* If the program ignores SIGCHLD or reaps children itself, waitpid still waits, but the exit status is lost.
  * So a shell runs the tool, and puts a zero byte and the status after its messages. */
-static int run_in_shell(const char *const *arguments, FILE *const *files) {
-  static const char *const shell[] = {"/bin/sh", "-c", "\"$@\"; printf '\\000%d' $? >&2", "sh"};
+static int run_in_shell(const char *const *arguments, uint32_t seconds, FILE *const *files) {
+  static const char script[] = "[ $0 = 0 ] || { ulimit -c 0; ulimit -S -t $0; } 2>/dev/null; "
+                               "\"$@\"; printf '\\000%d' $? >&2";
+  char limit[16];
+  snprintf(limit, sizeof limit, "%u", seconds);
+  const char *const shell[] = {"/bin/sh", "-c", script, limit};
   te_words words = {0}, environment = {0};
   bool ready = true;
   for (size_t i = 0; i < sizeof shell / sizeof *shell; i++) ready &= te_words_add(&words, "", shell[i]);
@@ -125,11 +129,11 @@ static const char *package_of(const char *tool) {
   return strncmp(tool, "mlir", strlen("mlir")) == 0 ? "mlir-22-tools" : tool;
 }
 
-static bool run_on_files(const char *const *arguments, FILE *const *files, FILE *log, const char *path,
-                         te_error *error) {
+static bool run_on_files(const char *const *arguments, uint32_t seconds, FILE *const *files, FILE *log,
+                         const char *path, te_error *error) {
   enum { SIGNALLED = 128 }; /* what a shell adds to the number of a signal */
   const char *program = arguments[0], *name = strrchr(program, '/') + 1;
-  const int failure = access(program, X_OK) == 0 ? run_in_shell(arguments, files) : errno;
+  const int failure = access(program, X_OK) == 0 ? run_in_shell(arguments, seconds, files) : errno;
   if (failure)
     return TE_FAIL(error, "%s: cannot run %s: %s (Debian: %s)", path, program, strerror(failure),
                    package_of(name));
@@ -145,17 +149,22 @@ static bool run_on_files(const char *const *arguments, FILE *const *files, FILE 
   return status == 0 || TE_FAIL(error, "%s: %s " TE_TOOL_REJECTED, path, name);
 }
 
-bool te_run_tool(const char *const *arguments, const te_blob *input, FILE *log, const char *path,
-                 te_blob *output, te_error *error) {
+bool te_run_tool_within(uint32_t seconds, const char *const *arguments, const te_blob *input, FILE *log,
+                        const char *path, te_blob *output, te_error *error) {
   FILE *files[FILE_COUNT] = {0};
   bool ready = true;
   for (int i = 0; i < FILE_COUNT && ready; i++) ready = (files[i] = open_scratch_file()) != NULL;
   ready = ready && (!input || fwrite(input->bytes, 1, input->size, files[INPUT]) == input->size) &&
           fseek(files[INPUT], 0, SEEK_SET) == 0;
   if (!ready) te_error_set(error, "%s: cannot write a temporary file: %s", path, strerror(errno));
-  bool succeeded = ready && run_on_files(arguments, files, log, path, error);
+  bool succeeded = ready && run_on_files(arguments, seconds, files, log, path, error);
   if (succeeded && !read_back(files[OUTPUT], output))
     succeeded = TE_FAIL(error, "%s: cannot read a temporary file: %s", path, strerror(errno));
   for (int i = 0; i < FILE_COUNT && files[i]; i++) fclose(files[i]);
   return succeeded;
+}
+
+bool te_run_tool(const char *const *arguments, const te_blob *input, FILE *log, const char *path,
+                 te_blob *output, te_error *error) {
+  return te_run_tool_within(0, arguments, input, log, path, output, error);
 }

@@ -36,4 +36,8 @@ bool te_blob_load(const char *path, te_blob *blob, te_error *error);
 bool te_run_tool(const char *const *arguments, const te_blob *input, FILE *log, const char *path,
                  te_blob *output, te_error *error);
 
+/* The same, but the tool crashes once it has used this much CPU time, unless that is 0. */
+bool te_run_tool_within(uint32_t seconds, const char *const *arguments, const te_blob *input, FILE *log,
+                        const char *path, te_blob *output, te_error *error);
+
 #endif
