@@ -66,6 +66,15 @@ test_operands_that_do_not_suit_the_instruction() {
   stops 2 16 '*p = __builtin_IB_subgroup_block_read_flat_u32_m8k16v1((long)p, 63, 7, 63, 0);' 'takes 512 bytes'
 }
 
+test_only_khronos_spellings_are_held_to_its_pitch_on_pvc() {
+  printf '%s\n' 'int __builtin_IB_subgroup_block_read_flat_u32_m1k16v1(long, int, int, int, int2);' \
+    'void __spirv_Subgroup2DBlockLoadINTEL(int, int, int, int, global void *, int, int, int, int2, private void *);' \
+    'kernel void k(global int *p) { int x = __builtin_IB_subgroup_block_read_flat_u32_m1k16v1((long)p, 63, 1, 71, 0);' \
+    '__spirv_Subgroup2DBlockLoadINTEL(4, 16, 1, 1, p, 64, 2, 72, 0, &x); }' >k.cl
+  expect 1 tileemu launch k.cl --global 16 --target pvc --rules hw --check --json report.json --arg out:p.npy:i32:64
+  json report.json '.findings | map([.code, .line]) == [["surface-rule", 4]]'
+}
+
 test_assembly_that_is_not_covered_is_refused_with_its_text() {
   stops 2 16 '__asm__ volatile("fence_sw\n  lzd (M1, %1) %0(0,0)<1> 1:ud\x1b" : "=rw"(*p) : "P"(16));' \
     'inline assembly: tileemu does not cover this instruction: lzd (M1, 16) $0(0,0)<1> 1:ud?'

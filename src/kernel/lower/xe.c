@@ -30,7 +30,7 @@ static LLVMValueRef refuse_lanes(te_builtin *call, const char *extension) {
 }
 
 static LLVMValueRef lower_block(te_builtin *call, const char *name) {
-  te_block_call block = {.surface = call->arguments};
+  te_block_call block = {.surface = call->arguments, .in_extension = true};
   if (!parse_block(name, &block.form) || call->count != 5U + (block.form.opcode != TILEEMU_OP_PREFETCH2D))
     return NULL;
   if (call->ir->lanes != TE_SUBGROUP_SIZE) return refuse_lanes(call, "2d_block_io");

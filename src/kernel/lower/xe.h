@@ -10,6 +10,7 @@ typedef struct te_block_call {
   const LLVMValueRef *surface; /* base, width, height, pitch and coordinates; or NULL */
   uint32_t first_argument;     /* where the base is among the call's own */
   LLVMValueRef payload;        /* without a surface: a te_payload, as eight dwords */
+  bool in_extension;           /* as in te_block_site */
 } te_block_call;
 
 /* The lanes' values are at `pointer`, block after block, as OpenCL and SPIR-V lay them out. */

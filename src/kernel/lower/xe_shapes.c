@@ -34,7 +34,8 @@ static LLVMValueRef run_block(te_builtin *call, const te_block_call *block, uint
   if (stored) run.arguments[run.count++] = stored;
   te_call_site *call_site = te_builtin_call_site(&run);
   if (!call_site) return NULL;
-  call_site->block = (te_block_site){block->form, spacing, block->first_argument, !block->surface};
+  call_site->block =
+      (te_block_site){block->form, spacing, block->first_argument, !block->surface, block->in_extension};
   return te_builtin_wait(&run, TE_SCOPE_FULL_SUB_GROUP, te_run_block_2d);
 }
 

@@ -144,6 +144,7 @@ typedef struct te_block_site {
   uint32_t spacing;        /* in bytes from one block to the next, in the image of the lanes' values */
   uint32_t first_argument; /* where the base is among those of the call, for messages */
   bool has_payload;
+  bool in_extension; /* it is spelled as in OpenCL or SPIR-V, whose rules then hold */
 } te_block_site;
 
 /* These have SPIR-V's numbers. */

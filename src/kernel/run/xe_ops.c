@@ -101,7 +101,7 @@ bool te_run_block_2d(const te_collective *collective) {
   image room;
   const uint8_t *stored =
       call_site->operand_count > values ? image_of(collective, &call_site->operands[values], &room) : NULL;
-  collective->worker->check_host.in_extension = !call_site->block.has_payload;
+  collective->worker->check_host.in_extension = call_site->block.in_extension;
   const uint8_t *loaded = te_step_block(collective, call_site->block.form.opcode, &block, stored);
   collective->worker->check_host.in_extension = false;
   if (loaded && call_site->result.bytes) deliver_blocks(collective, loaded);

@@ -16,7 +16,8 @@ static LLVMValueRef lower_block(te_builtin *call, const char *name) {
               {"PrefetchINTEL", {.opcode = TILEEMU_OP_PREFETCH2D}, 4, 0}};
   for (size_t i = 0; i < TE_COUNT(rows); i++) {
     if (strcmp(name, rows[i].name) != 0 || call->count != (rows[i].values ? 10 : 9)) continue;
-    te_block_call block = {rows[i].form, call->arguments + rows[i].surface, rows[i].surface, NULL};
+    te_block_call block = {rows[i].form, call->arguments + rows[i].surface, rows[i].surface,
+                           .in_extension = true};
     te_block_shape *shape = &block.form.shape;
     uint32_t bytes = 0;
     if (!te_builtin_constant(call, 0, &bytes) || !te_builtin_constant(call, 1, &shape->width) ||
