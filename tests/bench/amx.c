@@ -1,6 +1,6 @@
 /* Times each AMX multiply on each backend, beside the plain_* and scalarized_* functions of the shared object
  * that is the argument. */
-#include "bench/peak.h"
+#include "bench/limit.h"
 #include "bench/plain.h"
 #include "core/machine.h"
 #include "num/backend.h"
@@ -60,17 +60,19 @@ static double time_multiply(tileemu_opcode opcode, tileemu_backend backend, plai
   return best;
 }
 
-static void print_cell(tileemu_opcode opcode, tileemu_backend backend, plain_fn *function, double peak) {
+static void print_cell(tileemu_opcode opcode, tileemu_backend backend, plain_fn *function) {
+  const double limit =
+      bench_limit(backend == TILEEMU_BACKEND_REFERENCE ? te_backend_best() : backend, te_ops[opcode].a_type);
   const double spent = time_multiply(opcode, backend, function);
-  printf("%12.0f %6.3f", spent, peak / spent);
+  printf("%12.0f %6.3f", spent, limit / spent);
 }
 
-static void print_peer(void *library, const char *prefix, tileemu_opcode opcode, double peak) {
+static void print_peer(void *library, const char *prefix, tileemu_opcode opcode) {
   char name[64];
   snprintf(name, sizeof name, "%s_%s", prefix, te_ops[opcode].mnemonic);
   plain_fn *function = (plain_fn *)dlsym(library, name);
   if (function)
-    print_cell(opcode, TILEEMU_BACKEND_REFERENCE, function, peak);
+    print_cell(opcode, TILEEMU_BACKEND_REFERENCE, function);
   else
     printf("%19s", "-");
 }
@@ -80,8 +82,7 @@ int main(int argc, char **argv) {
   if (!library) return 2;
   if (te_backend_best() == TILEEMU_BACKEND_REFERENCE)
     return puts("skipped: this CPU has no vector FMA to measure against") < 0;
-  const double peak = bench_peak();
-  printf("ns for a full multiply, and its share of the peak: 1024 vector FMAs take %.0f ns\n%14s", peak, "");
+  printf("ns for a full multiply, and its share of the backend's limit, or else of the best one's\n%14s", "");
   for (uint32_t backend = TE_BACKEND_COUNT - 1; backend != TILEEMU_BACKEND_AUTO; backend--)
     if (te_backend_available((tileemu_backend)backend)) printf("%19s", te_backend_names.name(backend));
   printf("%19s%19s\n", "plain C", "LLVM scalarizer");
@@ -90,9 +91,9 @@ int main(int argc, char **argv) {
     printf("%-14s", te_ops[id].mnemonic);
     for (uint32_t backend = TE_BACKEND_COUNT - 1; backend != TILEEMU_BACKEND_AUTO; backend--)
       if (te_backend_available((tileemu_backend)backend))
-        print_cell((tileemu_opcode)id, (tileemu_backend)backend, NULL, peak);
-    print_peer(library, "plain", (tileemu_opcode)id, peak);
-    print_peer(library, "scalarized", (tileemu_opcode)id, peak);
+        print_cell((tileemu_opcode)id, (tileemu_backend)backend, NULL);
+    print_peer(library, "plain", (tileemu_opcode)id);
+    print_peer(library, "scalarized", (tileemu_opcode)id);
     putchar('\n');
   }
   return 0;

@@ -3,7 +3,7 @@
  *
  * The recording is hard on it: four threads take turns at a 2x2 bf16 kernel whose B is new at every load, so
  * a quarter of a gigabyte of memory is overwritten on the way. */
-#include "bench/peak.h"
+#include "bench/limit.h"
 #include "debug/commands/debugger.h"
 #include "num/backend.h"
 #include "num/random.h"

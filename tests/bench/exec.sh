@@ -1,5 +1,5 @@
 #!/bin/bash
-# exec: a GEMM's share of the core's peak, the cost of starting, and ordinary code against its native run.
+# exec: a GEMM's time, the cost of starting, and ordinary code against its native run.
 . "$(dirname "$0")/../exec/lib.sh"
 set -e
 if ! grep -q '^#define HAVE_ZYDIS 1' "$TOP_BUILDDIR/config.h" || ! host_has avx2; then
@@ -13,21 +13,22 @@ export LC_ALL=C
 
 median() { sort -g | awk '{ values[NR] = $0 } END { print values[int((NR + 1) / 2)] }'; }
 
-echo "gemm.c at N = 1024, the median of 5 runs by share of the 256-bit FMA peak"
+echo "gemm.c at N = 1024, which checks its result: the median of 5 runs"
 gemm() { $CC -O2 -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16 "$TOP_SRCDIR/tests/exec/programs/gemm.c" "$@"; }
 gemm -o dynamic
 linkings=dynamic
 if gemm -static -o static 2>/dev/null; then linkings+=" static"; fi
-for backend in avx512 avx2; do
-  tileemu exec --quiet --backend $backend -- true 2>/dev/null || continue
+"$TOP_BUILDDIR/tests/bench/limits" | while read -r backend bf16 int8 _; do
   for type in bf16 int8; do
     for _ in 1 2 3 4 5; do
       for linking in $linkings; do
-        tileemu exec --quiet --backend $backend -- ./$linking $type 1024 >>$backend.$type.$linking
+        tileemu exec --quiet --backend $backend -- ./$linking $type 1024 </dev/null >>$backend.$type.$linking
       done
     done
     for linking in $linkings; do
-      printf '  %-7s%-8s%s\n' $backend $linking "$(awk '{ print $NF, $0 }' $backend.$type.$linking | median | cut -d' ' -f2-)"
+      sed 's/.*correct, \([0-9]*\) ns.*/\1/' $backend.$type.$linking | median |
+        awk -v label="$backend $type $linking" -v limit=${!type} -v multiplies=$([ $type = bf16 ] && echo 131072 || echo 65536) \
+          '{ printf "  %-22s%6.1f ms, %4d ns a multiply, %.2f of the limit\n", label, $1 * multiplies / 1e6, $1, limit / $1 }'
     done
   done
 done

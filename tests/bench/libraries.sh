@@ -17,6 +17,14 @@ compare() {
 
 matmul() { "${@:2}" "$work/onednn" time "$1" 1024 1024 1024 | sed -n 's/^milliseconds //p'; }
 
+# against TYPE ISA OPTIONS: the native matmul is of the same type, without AMX, unless oneDNN has none for the ISA.
+against() {
+  local native=$1 held="env ONEDNN_MAX_CPU_ISA=${2:-AVX512_CORE_BF16}"
+  matmul "$1" $held >/dev/null 2>&1 || native=f32
+  compare "oneDNN 1024^3 $1 against $native${2:+, both on $2 alone}" "matmul $native $held" \
+    "matmul $1 tileemu exec -q --require-amx $3 --"
+}
+
 import_torch() {
   { time "$@" "${PYTHON:-python3}" -c 'import torch'; } 2>&1 | awk '{ print 1000 * ($1 + $2) }'
 }
@@ -28,10 +36,8 @@ fi
 
 if $CC -O2 "$TOP_SRCDIR/tests/exec/avx512/programs/onednn.c" -ldnnl -lm -o "$work/onednn" 2>/dev/null; then
   for type in bf16 int8; do
-    compare "oneDNN 1024^3 $type against f32" "matmul f32" "matmul $type tileemu exec -q --require-amx --"
-    grep -qw avx512f /proc/cpuinfo || continue
-    compare "oneDNN 1024^3 $type against f32, both on AVX2 alone" "matmul f32 env ONEDNN_MAX_CPU_ISA=AVX2" \
-      "matmul $type tileemu exec -q --require-amx --host avx2 --"
+    against "$type" "" ""
+    if grep -qw avx512f /proc/cpuinfo; then against "$type" AVX2 "--host avx2"; fi
   done
 else
   echo "skipped: oneDNN is not installed"

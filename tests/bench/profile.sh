@@ -9,7 +9,7 @@ cd "$work"
 compare() {
   local option
   for option in --quiet --profile; do
-    "$TOP_BUILDDIR/tests/bench/whole" '' 1 "$TILEEMU" "$2" $option "${@:3}" 2>/dev/null
+    BASELINE= "$TOP_BUILDDIR/tests/bench/whole" '' 1 "$TILEEMU" "$2" $option "${@:3}" 2>/dev/null
   done | awk -v label="$1" '{ seconds[NR] = $1; memory[NR] = $(NF - 1) } END {
     if (NR != 2) exit 1
     printf "%-48s %6.3f s %5.1f MiB, profiled %6.3f s %5.1f MiB: %.2f times\n", label, seconds[1], memory[1],

@@ -1,16 +1,18 @@
 # Times `tileemu run` as a whole process on the benchmark GEMM at N = 2048, whose buffers take 32 MiB.
+# BASELINE may name another tileemu to compare with.
 set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 tileemu=$TOP_BUILDDIR/tileemu
 
-sed 's/N = 1024/N = 2048/; s/1048576/4194304/; s/1024x1024/2048x2048/; s/-384/-768/g' \
-  "$TOP_SRCDIR/traces/conformance/amx_gemm.tasm" >"$work/once.tasm"
+cp "$TOP_SRCDIR/tests/bench/gemm.tasm" "$work/once.tasm"
+sed 's/N = 2048/N = 1024/' "$work/once.tasm" >"$work/small.tasm"
 sed 's/^ldtilecfg.*/&\n.for repeat, 0, 10/; s/^tilerelease/.end\n&/' "$work/once.tasm" >"$work/tenfold.tasm"
-for name in once tenfold; do "$tileemu" asm "$work/$name.tasm" -o "$work/$name.bin"; done
+for name in small once tenfold; do "$tileemu" asm "$work/$name.tasm" -o "$work/$name.bin"; done
 
 whole() { "$TOP_BUILDDIR/tests/bench/whole" "$1" "$2" "$tileemu" "${@:3}"; }
 
+whole "run, N = 1024" 131072 run "$work/small.bin"
 whole "run" 1048576 run "$work/once.bin"
 whole "run, ten times as long" 10485760 run "$work/tenfold.bin"
 if grep -qw avx512_vnni /proc/cpuinfo; then whole "run --backend avx2" 1048576 run --backend avx2 "$work/once.bin"; fi
