@@ -36,6 +36,8 @@ void te_machine_configure(te_machine *machine, const te_settings *settings) {
   own->numerics = te_numerics_of(own);
   if (own->registers == 0) own->registers = TE_GRF_MAX / 2;
   machine->kernels = kernels_of(own->backend);
+  memset(machine->block_plans, 0, sizeof machine->block_plans);
+  machine->next_block_plan = 0;
   te_machine_state_changed(machine);
 }
 

@@ -57,6 +57,15 @@ typedef struct te_dpas_plan {
   te_dpas_fn *multiply;
 } te_dpas_plan;
 
+/* A 2D block instruction and shape that were legal lately, and the registers that they used from `reg` on. */
+typedef struct te_block_plan {
+  tileemu_opcode opcode;
+  te_block_shape shape;
+  uint32_t written, read; /* bytes */
+} te_block_plan;
+
+enum { TE_BLOCK_PLANS = 8 };
+
 /* Writes the image of a block load whose rows are `pitch` apart. False if it has no code for the shape. */
 typedef bool te_block_arrange_fn(const te_block_shape *shape, const uint8_t *rows, int64_t pitch,
                                  uint8_t *image);
@@ -94,7 +103,9 @@ struct te_machine {
   te_amx_gate gate;
   te_memory memory;
   te_observer observer;   /* see observe/monitor.h */
-  te_dpas_plan dpas_plan; /* a cache, not state */
+  te_dpas_plan dpas_plan; /* caches, not state */
+  te_block_plan block_plans[TE_BLOCK_PLANS];
+  uint32_t next_block_plan;
 };
 
 /* The model that the settings mean, the default resolved. */

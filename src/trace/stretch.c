@@ -3,7 +3,7 @@
 
 enum { KEY_BYTES = sizeof(uint64_t) };
 
-static bool may_be_planned(const te_codec *codec) {
+static inline bool may_be_planned(const te_codec *codec) {
   return codec->end - codec->at >= KEY_BYTES && codec->at[0] == TE_RECORD_OP &&
          te_opcode_valid(codec->at[1]) && te_can_be_planned((tileemu_opcode)codec->at[1]);
 }

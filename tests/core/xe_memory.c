@@ -360,7 +360,37 @@ START_TEST(a_wild_op_faults_or_keeps_to_its_registers) {
 }
 END_TEST
 
+/* A machine remembers the block shapes that were legal lately. */
+START_TEST(a_remembered_shape_is_judged_as_a_new_one) {
+  static fixture warm;
+  const tileemu_opcode opcodes[] = {TILEEMU_OP_LOAD2D, TILEEMU_OP_STORE2D, TILEEMU_OP_PREFETCH2D};
+  uint64_t seed = 9;
+  uint32_t legal = 0;
+  fixture_init(&warm, (te_settings){.target = TILEEMU_BMG}, seed);
+  for (uint32_t i = 0; i < 20000; i++) {
+    if (i % 500 == 0)
+      te_machine_configure(&warm.machine,
+                           &(te_settings){.target = TILEEMU_BMG,
+                                          .rules = (tileemu_rules)(i / 500 % TE_RULE_SET_COUNT),
+                                          .registers = 128U << i / 500 % 2});
+    te_op op = {opcodes[test_below(&seed, 3)], .block = {.surface = {MEMORY_START, 128, 32, 128}}};
+    const uint32_t bits = test_below(&seed, 64);
+    op.block.shape = (te_block_shape){16U << (bits & 1),   8U << (bits >> 1 & 1), 8U << (bits >> 2 & 1),
+                                      1 + (bits >> 3 & 1), bits >> 4 == 1,        bits >> 4 == 2};
+    op.block.reg = 108 + test_below(&seed, 24);
+    const tileemu_status verdict = te_xe_validate(&warm.machine.settings, &op).kind;
+    REQUIRE(fixture_step(&warm, &op) == verdict, "case %u", i);
+    if (verdict != TILEEMU_OK) continue;
+    const te_register_use use = te_xe_register_use(&op);
+    REQUIRE(memcmp(&use, &warm.event.xe.registers, sizeof use) == 0, "case %u uses other registers", i);
+    legal++;
+  }
+  ck_assert(legal > 2000 && legal < 18000);
+}
+END_TEST
+
 void test_suite(TCase *tests) {
+  tcase_add_test(tests, a_remembered_shape_is_judged_as_a_new_one);
   tcase_add_loop_test(tests, a_wild_op_faults_or_keeps_to_its_registers, 0, 3);
   tcase_add_loop_test(tests, blocks_of_every_shape_at_every_edge, 0, 6);
   tcase_add_test(tests, a_page_fault_names_the_row);

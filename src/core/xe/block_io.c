@@ -4,8 +4,34 @@
 
 enum { MAX_HEIGHT = 32 };
 
-static bool begin(const te_machine *machine, te_event *event, te_access access, te_block_window *window) {
+static bool same_shape(const te_block_shape *x, const te_block_shape *y) {
+  return x->element_bits == y->element_bits && x->width == y->width && x->height == y->height &&
+         x->count == y->count && x->transform == y->transform && x->transpose == y->transpose;
+}
+
+/* te_xe_begin, but a kernel's few shapes are each looked up in the tables only once. */
+static inline bool validate(te_machine *machine, te_event *event) {
+  const te_op *op = event->op;
+  const te_block_shape *shape = &op->block.shape;
+  te_register_use *use = &event->xe.registers;
+  const uint64_t offset = (uint64_t)op->block.reg * TE_GRF_BYTES;
+  for (const te_block_plan *plan = machine->block_plans; plan < machine->block_plans + TE_BLOCK_PLANS;
+       plan++) {
+    if (plan->opcode != op->opcode || !same_shape(&plan->shape, shape)) continue;
+    if (offset + plan->written + plan->read > machine->settings.registers * TE_GRF_BYTES) break;
+    event->xe = (te_xe_effects){0};
+    if (plan->written) use->written = (te_register_range){(uint32_t)offset, plan->written};
+    if (plan->read) use->read[0] = (te_register_range){(uint32_t)offset, plan->read};
+    return true;
+  }
   if (!te_xe_begin(machine, event)) return false;
+  machine->block_plans[machine->next_block_plan++ % TE_BLOCK_PLANS] =
+      (te_block_plan){op->opcode, *shape, use->written.size, use->read[0].size};
+  return true;
+}
+
+static inline bool begin(te_machine *machine, te_event *event, te_access access, te_block_window *window) {
+  if (!validate(machine, event)) return false;
   const te_block_shape *shape = &event->op->block.shape;
   *window = te_block_clip(&event->op->block);
   event->access = access;

@@ -22,14 +22,37 @@ INLINE void put(void *results, size_t row, size_t column, half_floats values) {
   *(half_floats *)((uint8_t *)results + sizeof(float) * (row * TE_DPAS_COLUMNS + column)) = values;
 }
 
-INLINE void add_plainly(const operands *o, size_t column, size_t height, doubles sums[TE_DPAS_MAX_ROWS]) {
-  start_block(o, column, height, sums);
+/* `exact` works on patches of two vectors of columns, which halves the broadcasts. */
+enum { PATCH_ROWS = TE_VECTOR_BYTES / 8, PATCH_COLUMNS = 2 * DOUBLE_LANES };
+
+typedef struct patch {
+  size_t row, column, rows;
+} patch;
+
+INLINE size_t patch_count(size_t height) {
+  return (height + PATCH_ROWS - 1) / PATCH_ROWS * (TE_DPAS_COLUMNS / PATCH_COLUMNS);
+}
+
+INLINE patch patch_at(size_t index, size_t height) {
+  const size_t across = TE_DPAS_COLUMNS / PATCH_COLUMNS;
+  return (patch){index / across * PATCH_ROWS, index % across * PATCH_COLUMNS,
+                 height < PATCH_ROWS ? height : PATCH_ROWS};
+}
+
+INLINE void add_plainly(const operands *o, patch at, doubles sums[PATCH_ROWS][2]) {
+  EACH_ROW(i, 2 * at.rows)
+  sums[i / 2][i % 2] =
+      doubles_at(o->c, (at.row + i / 2) * TE_DPAS_COLUMNS + at.column + i % 2 * DOUBLE_LANES);
   for (size_t from = 0; from < o->depth; from += TE_DPAS_DEPTH) {
-    UNROLL for (size_t i = 0; i < TE_DPAS_DEPTH; i++) {
-      const doubles b = doubles_at(o->b[from + i], column);
-      EACH_ROW(m, height) {
-        sums[m] = WIDE(fmadd_pd)(factor(o, m, from + i), b, sums[m]);
-        IN_REGISTER(sums[m]);
+    UNROLL for (size_t k = 0; k < TE_DPAS_DEPTH; k++) {
+      const doubles left = doubles_at(o->b[from + k], at.column),
+                    right = doubles_at(o->b[from + k], at.column + DOUBLE_LANES);
+      EACH_ROW(m, at.rows) {
+        const doubles a = factor(o, at.row + m, from + k);
+        sums[m][0] = WIDE(fmadd_pd)(a, left, sums[m][0]);
+        sums[m][1] = WIDE(fmadd_pd)(a, right, sums[m][1]);
+        IN_REGISTER(sums[m][0]);
+        IN_REGISTER(sums[m][1]);
       }
     }
   }
@@ -37,10 +60,12 @@ INLINE void add_plainly(const operands *o, size_t column, size_t height, doubles
 
 /* `exact`, where no sum rounds. */
 INLINE void sum_narrow_range(const operands *o, size_t height, void *results) {
-  for (size_t column = 0; column < TE_DPAS_COLUMNS; column += DOUBLE_LANES) {
-    doubles sums[TE_DPAS_MAX_ROWS];
-    add_plainly(o, column, height, sums);
-    EACH_ROW(m, height) put(results, m, column, narrow(o, sums[m]));
+  for (size_t index = 0; index < patch_count(height); index++) {
+    const patch at = patch_at(index, height);
+    doubles sums[PATCH_ROWS][2];
+    add_plainly(o, at, sums);
+    EACH_ROW(i, 2 * at.rows)
+    put(results, at.row + i / 2, at.column + i % 2 * DOUBLE_LANES, narrow(o, sums[i / 2][i % 2]));
   }
 }
 
@@ -103,18 +128,23 @@ INLINE void sum_wide_range(const te_dpas_product *p, const operands *o, size_t h
   UNROLL for (size_t m = 0; m < TE_DPAS_MAX_ROWS; m += DOUBLE_LANES) * (doubles *)&row_margins[m] =
       WIDE(min_pd)(doubles_at(row_sizes, m), finite) * 0x1p-47;
   uint32_t doubts = 0;
-  for (size_t column = 0; column < TE_DPAS_COLUMNS; column += DOUBLE_LANES) {
-    doubles sums[TE_DPAS_MAX_ROWS];
-    add_plainly(o, column, height, sums);
-    const doubles sizes = WIDE(min_pd)(doubles_at(column_sizes, column), finite);
-    EACH_ROW(m, height) {
-      const doubles margin = (doubles)((longs)(sizes * row_margins[m]) | ((longs)sums[m] & INT64_MIN));
-      const half_floats outer = narrow(o, WIDE(fmadd_pd)(sums[m], WIDE(set1_pd)(1 + 0x1p-48), margin));
-      const half_floats inner = narrow(o, WIDE(fmsub_pd)(sums[m], WIDE(set1_pd)(1 - 0x1p-48), margin));
-      put(results, m, column, outer);
-      doubts |= (uint32_t)(agreement(outer, inner) != (1U << DOUBLE_LANES) - 1)
-                << (m * GROUPS + column / DOUBLE_LANES);
+  for (size_t index = 0; index < patch_count(height); index++) {
+    const patch at = patch_at(index, height);
+    doubles sums[PATCH_ROWS][2];
+    add_plainly(o, at, sums);
+    const doubles sizes[2] = {WIDE(min_pd)(doubles_at(column_sizes, at.column), finite),
+                              WIDE(min_pd)(doubles_at(column_sizes, at.column + DOUBLE_LANES), finite)};
+    uint32_t here = 0;
+    EACH_ROW(i, 2 * at.rows) {
+      const doubles sum = sums[i / 2][i % 2];
+      const doubles margin =
+          (doubles)((longs)(sizes[i % 2] * row_margins[at.row + i / 2]) | ((longs)sum & INT64_MIN));
+      const half_floats outer = narrow(o, WIDE(fmadd_pd)(sum, WIDE(set1_pd)(1 + 0x1p-48), margin));
+      const half_floats inner = narrow(o, WIDE(fmsub_pd)(sum, WIDE(set1_pd)(1 - 0x1p-48), margin));
+      put(results, at.row + i / 2, at.column + i % 2 * DOUBLE_LANES, outer);
+      here |= (uint32_t)(agreement(outer, inner) != (1U << DOUBLE_LANES) - 1) << (i / 2 * GROUPS + i % 2);
     }
+    doubts |= here << (at.row * GROUPS + at.column / DOUBLE_LANES);
   }
   for (; doubts; doubts &= doubts - 1) {
     const size_t at = (size_t)__builtin_ctz(doubts);

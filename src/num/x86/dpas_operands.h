@@ -73,14 +73,14 @@ INLINE floats singles_of(const uint8_t *data, size_t index, tileemu_type type) {
 }
 
 /* Of f16 pairs, the first or the second of each. */
-INLINE floats unzip_f16(dwords pairs, uint32_t which) {
+INLINE floats unzip_f16(const dwords *pairs, uint32_t which) {
 #if TE_VECTOR_BYTES == 64
-  return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((longs)(pairs >> 16 * which)));
+  return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((longs)(*pairs >> 16 * which)));
 #else
   const __m128i unzip = _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
-  const __m256i apart =
-      _mm256_permute4x64_epi64(_mm256_shuffle_epi8((longs)pairs, _mm256_broadcastsi128_si256(unzip)), 0xD8);
-  return _mm256_cvtph_ps(which ? _mm256_extracti128_si256(apart, 1) : _mm256_castsi256_si128(apart));
+  const __m128i low = _mm_shuffle_epi8(_mm_loadu_si128((const __m128i_u *)pairs), unzip);
+  const __m128i high = _mm_shuffle_epi8(_mm_loadu_si128((const __m128i_u *)pairs + 1), unzip);
+  return _mm256_cvtph_ps(which ? _mm_unpackhi_epi64(low, high) : _mm_unpacklo_epi64(low, high));
 #endif
 }
 
@@ -88,7 +88,7 @@ INLINE floats unzip_f16(dwords pairs, uint32_t which) {
 INLINE void widen_factors(const uint8_t *a, const uint8_t *b, tileemu_type type, operands *o) {
   UNROLL for (size_t i = 0; i < TE_DPAS_DEPTH * PER_ROW; i++) {
     const size_t row = i / PER_ROW, part = i % PER_ROW;
-    const dwords pairs = ((const dwords *)b)[i];
+    const dwords *pairs = (const dwords *)b + i;
     if (type == TILEEMU_TF32) {
       ((floats *)o->b)[i] = singles_of(b, i, type);
       const __m256i eight = _mm256_loadu_si256((const __m256i_u *)a + row);
@@ -98,9 +98,10 @@ INLINE void widen_factors(const uint8_t *a, const uint8_t *b, tileemu_type type,
       continue;
     }
     ((floats *)o->a_singles)[i] = singles_of(a, i, type);
-    ((floats *)o->b[2 * row])[part] = type == TILEEMU_F16 ? unzip_f16(pairs, 0) : (floats)(pairs << 16);
-    ((floats *)o->b[2 * row + 1])[part] =
-        type == TILEEMU_F16 ? unzip_f16(pairs, 1) : (floats)(pairs & 0xFFFF0000);
+    const floats even = type == TILEEMU_F16 ? unzip_f16(pairs, 0) : (floats)(*pairs << 16);
+    const floats odd = type == TILEEMU_F16 ? unzip_f16(pairs, 1) : (floats)(*pairs & 0xFFFF0000);
+    ((floats *)o->b[2 * row])[part] = even;
+    ((floats *)o->b[2 * row + 1])[part] = odd;
   }
 }
 
@@ -141,13 +142,15 @@ INLINE te_spread take_c(const te_dpas_product *p, bool measured, operands *o) {
 INLINE bool take_operands(const te_dpas_product *p, tileemu_type type, bool measured, operands *o) {
   uint8_t copy[TE_DPAS_MAX_ROWS * A_ROW_BYTES];
   const uint8_t *a = padded(p->a, p->rows * A_ROW_BYTES, copy, sizeof copy);
-  const te_spread c = take_c(p, measured, o);
+  const te_spread none = te_spread_of(type, TE_KEEP_DENORMALS, 0, 0);
+  const te_spread of_a = measured ? spread_of(a, sizeof copy, type, p->factor_denormals) : none;
+  const te_spread of_b =
+      measured ? spread_of(p->b, TE_DPAS_DEPTH * TE_ROW_BYTES, type, p->factor_denormals) : none;
   o->depth = type == TILEEMU_TF32 ? TE_DPAS_DEPTH : 2 * TE_DPAS_DEPTH;
   widen_factors(a, p->b, type, o);
-  if (measured &&
-      te_dpas_fits_doubles(spread_of(a, sizeof copy, type, p->factor_denormals),
-                           spread_of(p->b, TE_DPAS_DEPTH * TE_ROW_BYTES, type, p->factor_denormals), c))
-    return true;
+  const bool may_fit = measured && te_dpas_fits_doubles(of_a, of_b, none);
+  const te_spread of_c = take_c(p, may_fit, o);
+  if (may_fit && te_dpas_fits_doubles(of_a, of_b, of_c)) return true;
   if (p->factor_denormals == TE_FLUSH_DENORMALS) {
     flush(o->a_singles, ELEMENTS, type);
     flush(o->b, o->depth * TE_DPAS_COLUMNS, type);

@@ -17,8 +17,9 @@ void te_end_planned(te_exec_thread *thread) {
   const te_tile_plan *plan = tiles->plan;
   if (!plan) return;
   tiles->plan = NULL;
-  if (plan->has_floats) te_amx_leave_mode(tiles->program_mode);
+  /* Counting overlaps the last multiply, which the switch of modes waits for. */
   te_plan_finish(plan, &thread->machine, tiles->planned_done);
+  if (plan->has_floats) te_amx_leave_mode(tiles->program_mode);
 }
 
 te_tile_step *te_run_planned(te_exec_thread *thread, te_tile_step *step, const te_tile_step *end) {
