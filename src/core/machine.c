@@ -48,7 +48,13 @@ void te_machine_init(te_machine *machine, const te_settings *settings, const te_
 }
 
 void te_machine_state_changed(te_machine *machine) {
-  for (uint32_t tile = 0; tile < TE_TILES; tile++) machine->widened[tile].form = 0;
+  for (uint32_t tile = 0; tile < TE_TILES; tile++) te_amx_forget(&machine->widened[tile]);
+}
+
+void te_machine_settle(te_machine *machine) {
+  for (uint32_t tile = 0; machine->is_unsettled && tile < TE_TILES; tile++)
+    te_amx_settle(&machine->state.amx.tiles[tile], &machine->widened[tile]);
+  machine->is_unsettled = false;
 }
 
 /* Each row of ops.def gets its own copy of this, in which all but the machine and the event is constant. */
@@ -80,6 +86,7 @@ __attribute__((cold)) static void forget_unused_registers(te_event *event) {
 
 bool te_step(te_machine *machine, const te_op *op, te_event *event) {
   const te_observer *observer = &machine->observer;
+  if (__builtin_expect(machine->is_unsettled, 0)) te_machine_settle(machine);
   if (observer->before) observer->before(observer->context, machine, op);
   memset(event, 0, offsetof(te_event, footprints));
   event->op = op;

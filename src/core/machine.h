@@ -101,6 +101,7 @@ struct te_machine {
   const te_target *target;
   te_kernels kernels;
   te_amx_gate gate;
+  bool is_unsettled; /* a widened tile may be sole */
   te_memory memory;
   te_observer observer;   /* see observe/monitor.h */
   te_dpas_plan dpas_plan; /* caches, not state */
@@ -116,6 +117,9 @@ void te_machine_init(te_machine *machine, const te_settings *settings, const te_
 
 /* Changes the settings and keeps the state. */
 void te_machine_configure(te_machine *machine, const te_settings *settings);
+
+/* Brings the tiles up to date after te_plan_move. */
+void te_machine_settle(te_machine *machine);
 
 /* Call after writing to machine->state.amx other than through te_step. */
 void te_machine_state_changed(te_machine *machine);

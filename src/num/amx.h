@@ -39,6 +39,7 @@ typedef struct te_fp8_range {
 typedef struct te_widened {
   te_tile half[2];
   uint32_t form; /* the backend's own tag for the contents; 0 once the tile has changed */
+  bool is_sole;  /* the tile itself is stale but for its first row, until te_amx_settle */
   te_fp8_range fp8;
   /* What the backend guesses the next load by. */
   uint32_t last_form;
@@ -90,9 +91,24 @@ te_amx_multiply_fn te_amx_multiply_avx2, te_amx_multiply_avx_vnni, te_amx_multip
     te_amx_multiply_avx512_bf16;         /* x86-64 builds only */
 te_amx_multiply_fn te_amx_multiply_neon; /* AArch64 builds only */
 
-/* Loads a tile of 16 rows of 64 bytes, and may widen it at once. */
-typedef void te_amx_load_fn(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride);
+/* Loads a tile of 16 rows of 64 bytes, and may widen it at once. With `sole`, it may then leave the tile
+ * itself unwritten, which saves a third to a half of the stores. */
+typedef void te_amx_load_fn(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride, bool sole);
 te_amx_load_fn te_amx_load_avx2, te_amx_load_avx512; /* x86-64 builds only */
+
+/* Makes a tile from its sole widened form. */
+void te_amx_narrow(te_tile *tile, te_widened *wide);
+
+/* Must come before anything reads the tile's rows. */
+static inline void te_amx_settle(const te_tile *tile, te_widened *wide) {
+  if (__builtin_expect(wide->is_sole, 0)) te_amx_narrow((te_tile *)tile, wide);
+}
+
+/* Must come before the tile is written. */
+static inline void te_amx_forget(te_widened *wide) {
+  wide->form = 0;
+  wide->is_sole = false;
+}
 
 /* The steps of the reference, for the fast paths' rare cases and for explaining a result. */
 typedef struct te_amx_factors {

@@ -1,6 +1,14 @@
 /* What the vector backends of the AMX multiplies share. */
 #include "num/amx_fast.h"
 
+void te_amx_narrow(te_tile *tile, te_widened *wide) {
+#if defined(__x86_64__)
+  (wide->form >= TE_FIRST_AVX512_FORM ? te_amx_narrow_avx512 : te_amx_narrow_avx2)(tile, wide);
+#endif
+  (void)tile;
+  wide->is_sole = false;
+}
+
 static bool is_nan(uint32_t bits) {
   return (bits & 0x7FFFFFFF) > 0x7F800000;
 }
@@ -28,6 +36,7 @@ static bool find_winner(const te_amx_product *product, uint32_t row, uint32_t co
 void te_amx_store_mending(const te_amx_product *product, uint32_t first, uint32_t count,
                           const te_row *results) {
   winner last = {0};
+  te_amx_settle_factors(product);
   for (uint32_t row = first; row < first + count && row < product->rows; row++)
     for (uint32_t column = 0; column < product->columns; column++) {
       uint32_t *c = &product->c->rows[row].dwords[column];

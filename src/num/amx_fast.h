@@ -19,6 +19,11 @@ static inline uintptr_t te_amx_next_source(te_widened *wide, const uint8_t *from
   return next;
 }
 
+static inline void te_amx_settle_factors(const te_amx_product *product) {
+  te_amx_settle(product->a, product->wide_a);
+  te_amx_settle(product->b, product->wide_b);
+}
+
 /* Stores `count` rows of host results from `first` on into C, where some may be NaN. Hosts and compilers
  * differ in which NaN wins, so each is computed again by the reference; one outside C's shape comes from
  * infinity times padding, and is dropped. */
@@ -33,6 +38,9 @@ void te_amx_store_mending(const te_amx_product *product, uint32_t first, uint32_
     __asm__ volatile(mnemonic " %2, %1, %0" : "=v"(in_order) : "v"(x), "v"(y));                              \
     in_order;                                                                                                \
   })
+
+void te_amx_narrow_avx2(te_tile *tile, const te_widened *wide);
+void te_amx_narrow_avx512(te_tile *tile, const te_widened *wide);
 
 /* The same as te_amx_store_mending but in vectors, for results whose every operation had its operands in the
  * reference's order. */

@@ -1,7 +1,8 @@
 /* Finds, decodes and runs stretches. */
 #include "trace/stretch.h"
 
-enum { KEY_BYTES = sizeof(uint64_t) };
+/* Sole tiles must be settled at the end, which only a long run makes up for. */
+enum { KEY_BYTES = sizeof(uint64_t), LONG_RUN = 16 };
 
 static inline bool may_be_planned(const te_codec *codec) {
   return codec->end - codec->at >= KEY_BYTES && codec->at[0] == TE_RECORD_OP &&
@@ -41,7 +42,8 @@ static const te_stretch *find(te_stretches *stretches, const te_codec *codec, co
 }
 
 /* Leaves the codec as if it had read the ops that ran. */
-static uint32_t run(const te_stretch *stretch, te_codec *codec, te_machine *machine, uint32_t count) {
+static uint32_t run(const te_stretch *stretch, te_codec *codec, te_machine *machine, uint32_t count,
+                    bool sole) {
   const te_planned_op *ops = stretch->plan.ops;
   uint32_t done = 0;
   for (; done < count; done++) {
@@ -54,7 +56,7 @@ static uint32_t run(const te_stretch *stretch, te_codec *codec, te_machine *mach
                                               stretch->moves[done].stride);
     uint8_t *host = te_plan_map(machine, op, &rows);
     if (!host) break;
-    te_plan_move(machine, op, &rows, host);
+    te_plan_move(machine, op, &rows, host, sole);
     codec->tile_address[op->tile] = rows.address;
   }
   if (done == 0) return 0;
@@ -75,10 +77,12 @@ uint64_t te_run_stretches(te_stretches *stretches, te_codec *codec, te_machine *
       mode = te_amx_enter_mode();
       in_mode = true;
     }
-    const uint32_t done = run(stretch, codec, machine, count < left ? count : (uint32_t)left);
+    const uint32_t done =
+        run(stretch, codec, machine, count < left ? count : (uint32_t)left, most - left >= LONG_RUN);
     left -= done;
     if (done == 0 || done < count) break;
   }
   if (in_mode) te_amx_leave_mode(mode);
+  te_machine_settle(machine);
   return most - left;
 }

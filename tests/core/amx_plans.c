@@ -1,7 +1,7 @@
 /* Plans against te_step: seeded traces of loops, with faults, give one state, one memory and one set of
  * statistics either way. plans.sh does the same for exec. */
 #include "core/amx/amx.h"
-#include "lib/harness.h"
+#include "core/kernels.h"
 #include "trace/binary.h"
 #include "trace/replay.h"
 #include <fenv.h>
@@ -11,6 +11,8 @@ enum { DATA = 1 << 20, DATA_BYTES = 1 << 14, CONFIG = 2 << 20, SITES = 48, LOOPS
 enum { FIRST = TILEEMU_OP_TDPBSSD, MULTIPLIES = TILEEMU_OP_TDPHF8PS - FIRST + 1 };
 
 static te_error error;
+static te_kernels kernels[MAX_KERNEL_SETS];
+static uint32_t kernel_count;
 
 static void put(te_writer *writer, te_record record) {
   if (!te_writer_put(writer, &record, &error)) ck_abort_msg("%s", error.message);
@@ -85,12 +87,13 @@ static void put_loops(te_writer *writer, uint64_t *seed, tileemu_target target) 
 }
 
 static char *make_trace(uint64_t seed, size_t *size) {
-  const tileemu_target target = seed % 4 ? TILEEMU_DMR : TILEEMU_SPR;
+  const tileemu_target target = seed % 5 ? TILEEMU_DMR : TILEEMU_SPR;
   char *bytes;
   FILE *stream = open_memstream(&bytes, size);
   te_writer *writer = te_writer_create(stream, "loops", &error);
   static uint8_t data[DATA_BYTES];
-  for (uint32_t i = 0; i < DATA_BYTES; i++) data[i] = (uint8_t)test_random(&seed) & 0xBB;
+  for (uint32_t i = 0; i < DATA_BYTES; i++)
+    data[i] = (uint8_t)test_random(&seed) & (i < DATA_BYTES / 4 ? 0xBB : 0xFF);
   for (uint32_t i = 0; i < 2 * SITES; i++)
     put(writer, (te_record){TE_RECORD_SITE, .site = {"loops", "", i + 1}});
   put(writer, (te_record){TE_RECORD_BUFFER, .buffer = {"data", TILEEMU_U8, DATA, 0, DATA_BYTES, false}});
@@ -149,6 +152,8 @@ START_TEST(plans_do_what_steps_do) {
   }
   fesetround(FE_UPWARD);
   for (te_outcome outcome = TE_OUTCOME_OK; outcome != TE_OUTCOME_ERROR;) {
+    if (kernel_count && planned->replay.thread)
+      planned->replay.thread->machine.kernels = kernels[(uint32_t)_i % kernel_count];
     const uint64_t most = test_below(&seed, 4) ? UINT64_MAX : test_below(&seed, 20);
     const uint64_t done = te_replay_run_ops(&planned->replay, planned->source, most);
     if (done > most) ck_abort_msg("too many ops ran");
@@ -175,5 +180,6 @@ START_TEST(plans_do_what_steps_do) {
 END_TEST
 
 void test_suite(TCase *tests) {
-  tcase_add_loop_test(tests, plans_do_what_steps_do, 0, 8);
+  kernel_count = list_kernels(kernels);
+  tcase_add_loop_test(tests, plans_do_what_steps_do, 0, 16);
 }

@@ -98,10 +98,10 @@ bool te_amx_load(te_machine *machine, te_event *event) {
   const uint32_t tile = event->op->amx.tile;
   const uint8_t *host = map_transfer(machine, event);
   if (!host) {
-    machine->widened[tile].form = 0;
+    te_amx_forget(&machine->widened[tile]);
     return transfer_by_rows(machine, event);
   }
-  te_load_rows(machine, tile, event->first_row, event->footprints, host);
+  te_load_rows(machine, tile, event->first_row, event->footprints, host, false);
   machine->state.amx.config.start_row = 0;
   return true;
 }
@@ -195,7 +195,7 @@ bool te_amx_multiply(te_machine *machine, te_event *event) {
   product.wide_a = &machine->widened[operands->a];
   product.wide_b = &machine->widened[operands->b];
   event->macs = te_amx_macs(&product);
-  machine->widened[operands->tile].form = 0;
+  te_amx_forget(&machine->widened[operands->tile]);
   machine->state.amx.config.start_row = 0;
   const bool is_float = product.math != TE_MATH_INT8;
   const uint32_t mode = is_float ? te_amx_enter_mode() : 0;

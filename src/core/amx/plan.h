@@ -74,7 +74,8 @@ static inline void te_plan_compute(te_machine *machine, const te_planned_op *op)
                                   .b = &tiles[op->b],
                                   .wide_a = &machine->widened[op->a],
                                   .wide_b = &machine->widened[op->b]};
-  machine->widened[op->tile].form = 0;
+  te_amx_settle(product.c, &machine->widened[op->tile]);
+  te_amx_forget(&machine->widened[op->tile]);
   machine->kernels.amx_multiply(&product);
 }
 
@@ -89,12 +90,17 @@ static inline uint8_t *te_plan_map(const te_machine *machine, const te_planned_o
                              op->action == TE_ACTION_LOAD ? TE_ACCESS_READ : TE_ACCESS_WRITE);
 }
 
+/* With `sole`, a load may leave the state behind the widened tile: te_machine_settle must then come before
+ * anything but a plan or te_step looks at the tiles. */
 static inline void te_plan_move(te_machine *machine, const te_planned_op *op, const te_footprint *rows,
-                                uint8_t *host) {
-  if (op->action == TE_ACTION_LOAD)
-    te_load_rows(machine, op->tile, 0, rows, host);
-  else
+                                uint8_t *host, bool sole) {
+  if (op->action == TE_ACTION_LOAD) {
+    machine->is_unsettled |= sole;
+    te_load_rows(machine, op->tile, 0, rows, host, sole);
+  } else {
+    te_amx_settle(&machine->state.amx.tiles[op->tile], &machine->widened[op->tile]);
     te_store_rows(machine, op->tile, 0, rows, host);
+  }
   machine->observer.moved(machine->observer.context, machine, op, rows);
 }
 

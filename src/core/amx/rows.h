@@ -9,7 +9,7 @@
 static inline void te_zero_rows(te_machine *machine, uint32_t tile) {
   te_row *rows = machine->state.amx.tiles[tile].rows;
   _Pragma("GCC unroll 16") for (uint32_t r = 0; r < TE_TILE_ROWS; r++) memset(&rows[r], 0, sizeof *rows);
-  machine->widened[tile].form = 0;
+  te_amx_forget(&machine->widened[tile]);
 }
 
 static inline void te_copy_rows(uint8_t *to, int64_t to_stride, const uint8_t *from, int64_t from_stride,
@@ -26,11 +26,11 @@ static inline void te_copy_rows(uint8_t *to, int64_t to_stride, const uint8_t *f
 
 /* In both, `host` is where the footprint has been mapped, and `first` is the tile's row that it starts at. */
 static inline void te_load_rows(te_machine *machine, uint32_t tile, uint32_t first, const te_footprint *rows,
-                                const uint8_t *host) {
+                                const uint8_t *host, bool sole) {
   te_tile *into = &machine->state.amx.tiles[tile];
-  machine->widened[tile].form = 0;
+  te_amx_forget(&machine->widened[tile]);
   if (rows->rows * rows->row_bytes == sizeof *into && machine->kernels.amx_load)
-    machine->kernels.amx_load(into, &machine->widened[tile], host, rows->stride);
+    machine->kernels.amx_load(into, &machine->widened[tile], host, rows->stride, sole);
   else
     te_copy_rows((uint8_t *)&into->rows[first], TE_ROW_BYTES, host, rows->stride, rows);
 }

@@ -5,6 +5,7 @@
 #if defined(__x86_64__)
 #define TE_VECTOR_BYTES 32
 #include "num/x86/amx_fp8.h"
+#include <string.h>
 
 /* A block is four rows of C in eight vectors. Taller blocks need fewer loads, but they do not divide 16, and
  * one short loop measures faster than three long bodies. */
@@ -33,35 +34,57 @@ INLINE void widen_vector(form wanted, __m256i packed, __m256i *even, __m256i *od
 }
 
 /* Copies a whole tile, and widens it on the way unless `wanted` is FORM_NONE. `ahead` is prefetched. */
-INLINE void copy_as(form wanted, te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
-                    uintptr_t ahead) {
+INLINE void copy_rows(form wanted, te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
+                      uintptr_t ahead, bool sole) {
   __m256i *packed = (__m256i *)tile, *even = (__m256i *)&wide->half[0], *odd = (__m256i *)&wide->half[1];
   _Pragma("GCC unroll 4") for (int64_t row = 0; row < TE_TILE_ROWS; row++) {
     __builtin_prefetch((const void *)(ahead + (uintptr_t)(row * stride)));
     UNROLL for (int64_t side = 0; side < 2; side++) {
       const __m256i value = _mm256_loadu_si256((const __m256i_u *)(from + row * stride) + side);
-      packed[2 * row + side] = value;
+      if (!sole) packed[2 * row + side] = value;
       if (wanted != FORM_NONE) widen_vector(wanted, value, &even[2 * row + side], &odd[2 * row + side]);
     }
   }
+  if (sole) memcpy(tile, from, TE_ROW_BYTES);
   wide->form = wanted;
+  wide->is_sole = sole;
+}
+
+INLINE void copy_as(form wanted, te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
+                    uintptr_t ahead, bool sole) {
+  if (sole && wanted != FORM_NONE)
+    copy_rows(wanted, tile, wide, from, stride, ahead, true);
+  else
+    copy_rows(wanted, tile, wide, from, stride, ahead, false);
 }
 
 /* A kernel uses a tile in the same way each time. */
-TE_AVX2 void te_amx_load_avx2(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride) {
+TE_AVX2 void te_amx_load_avx2(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
+                              bool sole) {
   const uintptr_t ahead = te_amx_next_source(wide, from);
   if (wide->last_form == FORM_BF16)
-    copy_as(FORM_BF16, tile, wide, from, stride, ahead);
+    copy_as(FORM_BF16, tile, wide, from, stride, ahead, sole);
   else if (wide->last_form == FORM_S8)
-    copy_as(FORM_S8, tile, wide, from, stride, ahead);
+    copy_as(FORM_S8, tile, wide, from, stride, ahead, sole);
   else if (wide->last_form == FORM_U8)
-    copy_as(FORM_U8, tile, wide, from, stride, ahead);
+    copy_as(FORM_U8, tile, wide, from, stride, ahead, sole);
   else
-    copy_as(FORM_NONE, tile, wide, from, stride, ahead);
+    copy_as(FORM_NONE, tile, wide, from, stride, ahead, sole);
+}
+
+TE_AVX2 void te_amx_narrow_avx2(te_tile *tile, const te_widened *wide) {
+  for (size_t i = 0; i < VECTORS; i++) {
+    const dwords even = ((const dwords *)&wide->half[0])[i], odd = ((const dwords *)&wide->half[1])[i];
+    if (wide->form == FORM_BF16)
+      ((dwords *)tile)[i] = even >> 16 | odd;
+    else
+      ((words *)tile)[i] = ((words)even & 0xFF) | (words)odd << 8;
+  }
 }
 
 INLINE void widen(const te_tile *tile, te_widened *wide, form wanted) {
   if (wide->form == wanted) return;
+  te_amx_settle(tile, wide);
   wide->form = wide->last_form = wanted;
   const __m256i *packed = (const __m256i *)tile;
   __m256i *even = (__m256i *)&wide->half[0], *odd = (__m256i *)&wide->half[1];

@@ -55,35 +55,60 @@ INLINE void widen_row(form wanted, __m512i packed, __m512i previous, te_widened 
 
 INLINE void widen(const te_tile *tile, te_widened *wide, form wanted) {
   if (wide->form == wanted) return;
+  te_amx_settle(tile, wide);
   wide->form = wide->last_form = wanted;
   UNROLL for (size_t row = 0; row < TE_TILE_ROWS; row++)
       widen_row(wanted, load(&tile->rows[row]), load(&tile->rows[row & ~(size_t)1]), wide, row);
 }
 
 /* Copies a whole tile, and widens it on the way unless `wanted` is FORM_NONE. `ahead` is prefetched. */
-INLINE void copy_as(form wanted, te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
-                    uintptr_t ahead) {
+INLINE void copy_rows(form wanted, te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
+                      uintptr_t ahead, bool sole) {
   __m512i previous = _mm512_setzero_si512();
   UNROLL for (int64_t row = 0; row < TE_TILE_ROWS; row++) {
     __builtin_prefetch((const void *)(ahead + (uintptr_t)(row * stride)));
     const __m512i value = _mm512_loadu_si512(from + row * stride);
-    _mm512_store_si512(&tile->rows[row], value);
+    if (!sole || row == 0) _mm512_store_si512(&tile->rows[row], value);
     if (wanted != FORM_NONE) widen_row(wanted, value, previous, wide, (size_t)row);
     previous = value;
   }
   wide->form = wanted;
+  wide->is_sole = sole;
 }
 
-TE_AVX512 void te_amx_load_avx512(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride) {
+INLINE void copy_as(form wanted, te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
+                    uintptr_t ahead, bool sole) {
+  if (sole && wanted != FORM_NONE)
+    copy_rows(wanted, tile, wide, from, stride, ahead, true);
+  else
+    copy_rows(wanted, tile, wide, from, stride, ahead, false);
+}
+
+TE_AVX512 void te_amx_load_avx512(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
+                                  bool sole) {
   const uintptr_t ahead = te_amx_next_source(wide, from);
   if (wide->last_form == FORM_BF16)
-    copy_as(FORM_BF16, tile, wide, from, stride, ahead);
+    copy_as(FORM_BF16, tile, wide, from, stride, ahead, sole);
   else if (wide->last_form == FORM_DOT_A)
-    copy_as(FORM_DOT_A, tile, wide, from, stride, ahead);
+    copy_as(FORM_DOT_A, tile, wide, from, stride, ahead, sole);
   else if (wide->last_form == FORM_DOT_B)
-    copy_as(FORM_DOT_B, tile, wide, from, stride, ahead);
+    copy_as(FORM_DOT_B, tile, wide, from, stride, ahead, sole);
   else
-    copy_as(FORM_NONE, tile, wide, from, stride, ahead);
+    copy_as(FORM_NONE, tile, wide, from, stride, ahead, sole);
+}
+
+TE_AVX512 void te_amx_narrow_avx512(te_tile *tile, const te_widened *wide) {
+  const __m128i order = _mm_setr_epi8(2, 3, 6, 7, 0, 1, 4, 5, 10, 11, 14, 15, 8, 9, 12, 13);
+  for (size_t row = 0; row < TE_TILE_ROWS; row++) {
+    const bool paired = wide->form == FORM_DOT_B;
+    const size_t from = paired ? row / 2 : row;
+    dwords first = (dwords)load(&wide->half[0].rows[from]), second = (dwords)load(&wide->half[1].rows[from]);
+    if (paired && row % 2) first <<= 16, second <<= 16;
+    _mm512_store_si512(&tile->rows[row],
+                       wide->form == FORM_DOT_A
+                           ? _mm512_shuffle_epi8((longs)first, _mm512_broadcast_i32x4(order))
+                           : _mm512_packus_epi32((longs)(first >> 16), (longs)(second >> 16)));
+  }
 }
 
 /* The steps are assembly for the reason that amx_avx2.c gives. This one advances both chains of a block by

@@ -28,6 +28,7 @@ INLINE int32_t least_byte(__m256i bytes) {
 INLINE void measure(const te_tile *tile, tileemu_type type, te_widened *wide) {
   const uint32_t tag = TE_FIRST_FP8_FORM + (type == TILEEMU_E4M3);
   if (wide->form == tag) return;
+  te_amx_settle(tile, wide);
   /* Less one, a zero wraps round and is never the smallest. */
   const __m256i ones = _mm256_set1_epi8(-1);
   __m256i least = _mm256_set1_epi8(0x7E), most = _mm256_setzero_si256();

@@ -53,6 +53,7 @@ INLINE ints is_nan(ints bits) {
 }
 
 INLINE void bf16_row(const te_amx_product *p, uint32_t row, te_row *result) {
+  te_amx_settle_factors(p);
   floats even[PER_ROW] = {{0}}, odd[PER_ROW] = {{0}};
   for (uint32_t k = 0; k < p->depth; k++) {
     const dwords a = (dwords){0} + p->a->rows[row].dwords[k];

@@ -82,6 +82,8 @@ INLINE void multiply_byte_tiles(const te_amx_product *p) {
   const size_t height = TE_VECTOR_BYTES == 64 ? TE_TILE_ROWS : 4;
   const size_t rows = p->rows <= 2 ? p->rows : (p->rows + height - 1) / height * height;
   uint8_t *c = (uint8_t *)p->c;
+  te_amx_settle_factors(p);
+  p->wide_a->last_form = p->wide_b->last_form = 0; /* their next loads need no widening */
   multiply_bytes(
       (byte_product){(const uint8_t *)p->a, (const uint8_t *)p->b, c, c, rows, p->depth, TE_ROW_BYTES},
       height, p->a_type, p->b_type);

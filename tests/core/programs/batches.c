@@ -1,5 +1,6 @@
 /* Runs seeded batches of tile instructions, which often fault part way, and prints a digest of all that a
  * program can see of them: tiles, memory, MXCSR, and where each signal came. */
+#include <cpuid.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
@@ -37,6 +38,11 @@ static void on_fault(int number, siginfo_t *info, void *context) {
   (void)info;
   if (machine->fpregs->mxcsr != OWN_MXCSR) _exit(3);
   signals++;
+  /* The frame holds the tiles, where CPUID says. */
+  unsigned size, offset, unused;
+  __cpuid_count(13, 18, size, offset, unused, unused);
+  if (*(const uint64_t *)((const uint8_t *)machine->fpregs + 512) >> 18 & 1)
+    note_bytes((const uint8_t *)machine->fpregs + offset, size);
   note((uint64_t)number);
   note((uint64_t)machine->gregs[REG_RIP] - (uintptr_t)code);
   note((uint64_t)machine->gregs[REG_RDI] - (uintptr_t)data);

@@ -50,7 +50,7 @@ te_tile_step *te_run_planned(te_exec_thread *thread, te_tile_step *step, const t
       uint8_t *host = unprobed && op->action == TE_ACTION_LOAD ? te_pointer(rows.address)
                                                                : te_plan_map(machine, op, &rows);
       if (!host) break;
-      te_plan_move(machine, op, &rows, host);
+      te_plan_move(machine, op, &rows, host, !te_runtime.options.gdb); /* gdb reads the state itself */
     }
     counters[step->counter].instructions++;
     tiles->planned_done = ++done;

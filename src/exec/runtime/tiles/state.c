@@ -71,6 +71,7 @@ void te_tiles_get(te_exec_thread *thread, uint8_t config[TE_CONFIG_BYTES], te_ti
     return;
   }
   if (te_runtime.host_has_amx) te_host_tiles_adopt(thread);
+  te_machine_settle(&thread->machine);
   te_config_encode(&state->config, config);
   if (tiles)
     memcpy(tiles, thread->tiles.has_loose_data ? thread->loose_data : state->tiles, sizeof state->tiles);
@@ -85,6 +86,7 @@ void te_tiles_set(te_exec_thread *thread, const uint8_t *config, const te_tile *
   if (changes_machine && !thread->tiles.started) te_tiles_start(thread);
   if (!tiles && thread->tiles.has_loose_data) tiles = thread->loose_data;
   if (changes_machine) {
+    te_machine_settle(&thread->machine);
     if (!config) te_config_encode(&state->config, kept);
     if (tiles) memcpy(state->tiles, tiles, sizeof state->tiles);
     set_config(thread, config ? config : kept, config ? config_site : state->config_site);
