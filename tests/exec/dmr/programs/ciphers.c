@@ -59,11 +59,16 @@ static void sm3(void) {
           older =
               _mm_set_epi32(__builtin_rotateright32(0x172442D7, 9), __builtin_rotateright32(0xDA8A0600, 9),
                             __builtin_rotateright32(0xE38DEE4D, 19), __builtin_rotateright32(0xB0FB0E4E, 19));
-  EIGHT(0)
-  EIGHT(8)
-  EIGHT(16) EIGHT(24) EIGHT(32) EIGHT(40) EIGHT(48) EIGHT(56)
-      CHECK((_mm_extract_epi32(newer, 3) ^ 0x7380166F) == 0x66C7F0F4 &&
-            (_mm_extract_epi32(newer, 0) ^ 0x163138AA) == 0x5CF2F7A2);
+  EIGHT(0);
+  EIGHT(8);
+  EIGHT(16);
+  EIGHT(24);
+  EIGHT(32);
+  EIGHT(40);
+  EIGHT(48);
+  EIGHT(56);
+  CHECK((_mm_extract_epi32(newer, 3) ^ 0x7380166F) == 0x66C7F0F4 &&
+        (_mm_extract_epi32(newer, 0) ^ 0x163138AA) == 0x5CF2F7A2);
 }
 
 /* The keys come from the VEX form, and all four blocks go through the EVEX one. */
