@@ -208,4 +208,19 @@ END
   is out '100 400,100 402,100 404,'
 }
 
+test_values_that_stay_in_the_registers_between_collectives() {
+  awk 'function m(r, c) { return (r * r + 3 * c + r * c) % 23 + 1 }
+    function product(r, c,  k, sum) { for (k = 0; k < 32; k++) sum += m(r, k) * m(k, 32 + c); return sum }
+    function chain(r, c) { return product(8 + r, c) + 40 * product(r, c) }
+    BEGIN {
+      for (i = 0; i < 32 * 64; i++) printf "%c", m(int(i / 64), i % 64) >"m.raw"
+      for (block = 0; block < 4; block++) for (r = 0; r < 8; r++) for (c = 0; c < 16; c++) {
+        reversed = product(8 + r, c) + chain(7 - r, c)
+        print block == 0 ? product(8 + r, c) : block == 1 ? chain(r, c) : reversed + (block == 3) * (1 + product(r, c))
+      }
+    }' >expected
+  expect 0 tileemu launch "$KERNELS/bundles.cl" --global 16 --check --arg in:m.raw --arg out:o.raw:i32:32x16
+  od -An -v -td4 -w4 o.raw | tr -d ' ' | cmp - expected || fail "the products differ"
+}
+
 run_tests "$@"

@@ -20,8 +20,9 @@ static const char early_passes[] =
 /* A kernel is mostly calls of the runtime, so the standard pipelines would cost more than they gain. */
 static const char late_passes[] =
     "always-inline,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
-    "loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full),sroa,early-cse<memssa>,instcombine<no-verify-"
-    "fixpoint>,simplifycfg,adce)";
+    "loop-mssa(loop-rotate,licm),loop(indvars),loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>"
+    ","
+    "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
 
 static void define_entry(te_ir *ir, const te_kernel *kernel) {
   LLVMValueRef entry =
@@ -182,9 +183,10 @@ static bool rewrite(te_ir *ir, te_kernel *kernel) {
   if (!te_jit_verify(jit, "a builtin is declared with types that it does not have", ir->error) ||
       !te_jit_transform(jit, late_passes, true, ir->error))
     return false;
+  te_make_bundles(ir);
   te_count_turns(ir);
   LLVMStripModuleDebugInfo(ir->module);
-  return te_jit_transform(jit, "always-inline", true, ir->error);
+  return !ir->exhausted && te_jit_transform(jit, "always-inline", true, ir->error);
 }
 
 bool te_kernel_compile(te_kernel *kernel, te_error *error) {

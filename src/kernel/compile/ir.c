@@ -28,6 +28,7 @@ te_ir te_ir_open(te_jit *jit, te_device *device, te_error *error) {
 
 bool te_ir_close(te_ir *ir) {
   LLVMDisposeBuilder(ir->builder);
+  free(ir->members.items);
   return !ir->exhausted || TE_FAIL(ir->error, "%s: out of memory", ir->path);
 }
 

@@ -2,6 +2,7 @@
 #ifndef TE_KERNEL_COMPILE_IR_H
 #define TE_KERNEL_COMPILE_IR_H
 
+#include "base/list.h"
 #include "kernel/compile/jit.h"
 #include "kernel/run/call_site.h"
 #include "kernel/run/device.h"
@@ -20,7 +21,8 @@ typedef struct te_ir {
   te_error *error;
   uint32_t lanes; /* of a full sub-group */
   uint32_t call_site_count;
-  bool exhausted; /* a site was lost for want of memory */
+  TE_LIST(te_call_site) members; /* of bundles that are yet to be made */
+  bool exhausted;                /* a site was lost for want of memory */
   LLVMContextRef context;
   LLVMModuleRef module;
   LLVMTargetDataRef layout;
@@ -55,6 +57,10 @@ LLVMValueRef te_ir_constant(te_ir *ir, const void *bytes, size_t size);
 
 /* The same for the next call site, which gets its order and the site of `instruction`. */
 LLVMValueRef te_ir_call_site(te_ir *ir, LLVMValueRef instruction, te_call_site call_site);
+
+/* Calls a DPAS or a 2D block instruction, which te_make_bundles will finish. */
+LLVMValueRef te_call_member(te_ir *ir, LLVMValueRef instruction, te_call_site call_site, LLVMTypeRef result,
+                            LLVMValueRef *operands);
 
 /* The last parameter of the function that the builder is in. */
 LLVMValueRef te_ir_worker(const te_ir *ir);

@@ -16,6 +16,9 @@ bool te_instrument(te_ir *ir);
 /* Stops what would crash the host. Run it after te_instrument. */
 bool te_contain(te_ir *ir);
 
+/* Joins the calls of te_call_member into bundles. Run it after optimising. */
+void te_make_bundles(te_ir *ir);
+
 /* Makes every loop count its turns, for te_item_ticks. It comes last, so that it keeps none from being
  * unrolled. */
 void te_count_turns(te_ir *ir);

@@ -26,6 +26,12 @@ static bool has_values(const te_builtin *call, const te_block_form *form) {
          te_block_legal(settings->target, settings->rules, form->opcode, &form->shape);
 }
 
+static LLVMValueRef call_member(te_builtin *call, te_collective_fn *execute) {
+  call->call_site.scope = TE_SCOPE_FULL_SUB_GROUP;
+  call->call_site.execute = execute;
+  return te_call_member(call->ir, call->instruction, call->call_site, call->result, call->arguments);
+}
+
 static LLVMValueRef run_block(te_builtin *call, const te_block_call *block, uint32_t spacing,
                               LLVMTypeRef loaded, LLVMValueRef stored) {
   if (block->surface && !has_surface_types(call->ir, block->surface)) return NULL;
@@ -36,7 +42,7 @@ static LLVMValueRef run_block(te_builtin *call, const te_block_call *block, uint
   if (!call_site) return NULL;
   call_site->block =
       (te_block_site){block->form, spacing, block->first_argument, !block->surface, block->in_extension};
-  return te_builtin_wait(&run, TE_SCOPE_FULL_SUB_GROUP, te_run_block_2d);
+  return call_member(&run, te_run_block_2d);
 }
 
 /* SPV_INTEL_2d_block_io: a row that is wider than the sub-group gives each lane neighbouring elements. */
@@ -125,5 +131,5 @@ LLVMValueRef te_lower_dpas(te_builtin *call, const te_dpas_form *form, const LLV
   }
   te_builtin run = te_builtin_instead(call, "", result, 3, operands);
   te_builtin_call_site(&run)->dpas = *form;
-  return te_builtin_wait(&run, TE_SCOPE_FULL_SUB_GROUP, te_run_dpas);
+  return call_member(&run, te_run_dpas);
 }

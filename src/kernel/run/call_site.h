@@ -57,6 +57,7 @@ typedef struct te_collective {
   const te_call_site *call_site;
   const te_work_item *lanes;
   uint32_t count;
+  const struct te_bundle_run *bundle; /* if it is a member of one */
 } te_collective;
 
 /* Reads the lanes' operands and writes their results. False stops the kernel. */

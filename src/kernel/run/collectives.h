@@ -6,7 +6,8 @@
 #include <string.h>
 
 /* Each of these is an op on the machine. Their operands are the builtins' own, but that the values which a 2D
- * block write takes through a pointer are its last operand, and those of a read are its result. */
+ * block write takes through a pointer are its last operand, and those of a read are its result. The first two
+ * run only in bundles. */
 te_collective_fn te_run_dpas, te_run_block_2d, te_run_block_1d, te_run_dot;
 
 /* Gives the lanes their operand's register image, in units of the result's size. */

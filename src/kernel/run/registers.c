@@ -49,19 +49,26 @@ uint32_t te_registers_result(te_registers *registers, uint32_t size) {
   return first * TE_GRF_BYTES;
 }
 
-uint32_t te_registers_operand(te_worker *worker, const uint8_t *bytes, uint32_t size) {
+static uint32_t find_or_copy(te_worker *worker, const uint8_t *bytes, uint32_t size) {
   te_registers *registers = &worker->registers;
   uint8_t *file = worker->machine.state.grf;
   uint8_t *hint = &registers->hints[size >= HASHED_BYTES ? hint_of(bytes) : 0];
   uint32_t offset = *hint * TE_GRF_BYTES;
-  if (!are_filled(registers, *hint, size) || memcmp(file + offset, bytes, size) != 0) {
-    offset = te_registers_result(registers, size);
-    memcpy(file + offset, bytes, size);
-    te_monitor_wrote(&worker->monitor, TE_SPACE_REGISTERS, offset, bytes, size);
-    *hint = (uint8_t)(offset / TE_GRF_BYTES);
-  }
-  registers->pinned[registers->pinned_count].first = *hint;
-  registers->pinned[registers->pinned_count++].end = *hint + registers_for(size);
+  if (are_filled(registers, *hint, size) && memcmp(file + offset, bytes, size) == 0) return offset;
+  offset = te_registers_result(registers, size);
+  memcpy(file + offset, bytes, size);
+  te_monitor_wrote(&worker->monitor, TE_SPACE_REGISTERS, offset, bytes, size);
+  *hint = (uint8_t)(offset / TE_GRF_BYTES);
+  return offset;
+}
+
+uint32_t te_registers_operand(te_worker *worker, const uint8_t *bytes, uint32_t size) {
+  te_registers *registers = &worker->registers;
+  const uintptr_t in_file = (uintptr_t)bytes - (uintptr_t)worker->machine.state.grf;
+  const uint32_t offset =
+      in_file < sizeof worker->machine.state.grf ? (uint32_t)in_file : find_or_copy(worker, bytes, size);
+  registers->pinned[registers->pinned_count].first = offset / TE_GRF_BYTES;
+  registers->pinned[registers->pinned_count++].end = offset / TE_GRF_BYTES + registers_for(size);
   return offset;
 }
 

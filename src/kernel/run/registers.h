@@ -25,7 +25,7 @@ typedef struct te_registers {
 void te_registers_forget(te_registers *registers);
 
 /* Starts an op. The next two return a byte offset, at the start of a register, and keep clear of its
- * operands. */
+ * operands. `bytes` may lie in the register file already. */
 void te_registers_begin(te_registers *registers);
 uint32_t te_registers_operand(te_worker *worker, const uint8_t *bytes, uint32_t size);
 uint32_t te_registers_result(te_registers *registers, uint32_t size);

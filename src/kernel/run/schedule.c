@@ -129,7 +129,8 @@ static bool execute(const te_call_site *call_site, const te_work_item *lanes, ui
     return te_worker_stop(lanes->worker, &(te_finding){TE_FINDING_SHORT_SUB_GROUP, call_site->site,
                                                        .short_sub_group = {te_global_id(lanes), count,
                                                                            lanes->worker->dispatch.lanes}});
-  return !call_site->execute || call_site->execute(&(te_collective){lanes->worker, call_site, lanes, count});
+  return !call_site->execute ||
+         call_site->execute(&(te_collective){lanes->worker, call_site, lanes, count, NULL});
 }
 
 /* Collectives that do anything else order no memory. */

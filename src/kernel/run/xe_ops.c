@@ -1,4 +1,5 @@
 /* The collectives that are Xe instructions: each turns its lanes' values into register images, and back. */
+#include "kernel/run/bundle.h"
 #include "kernel/run/collectives.h"
 #include "kernel/run/xe_steps.h"
 
@@ -32,13 +33,41 @@ bool te_run_regroup(const te_collective *collective) {
   return true;
 }
 
+bool te_run_bundle(const te_collective *collective) {
+  const te_bundle *bundle = (const te_bundle *)collective->call_site;
+  te_work_item *lanes = (te_work_item *)collective->lanes;
+  te_bundle_run run;
+  te_collective part = *collective;
+  part.bundle = &run;
+  for (uint32_t i = 0; i < bundle->count; i++) {
+    run.member = &bundle->members[i];
+    run.result = &run.results[i];
+    part.call_site = &run.member->call_site;
+    if (!part.call_site->execute(&part)) return false;
+    const uint32_t step = run.member->frame_bytes;
+    for (uint32_t lane = 0; i + 1 < bundle->count && lane < part.count; lane++) lanes[lane].frame += step;
+  }
+  return true;
+}
+
+static const uint8_t *operand_of(const te_collective *collective, uint32_t index, image *room) {
+  const te_passed_on source = collective->bundle->member->operands[index];
+  return source.member ? collective->bundle->results[source.member - 1] + source.offset
+                       : image_of(collective, &collective->call_site->operands[index], room);
+}
+
+/* Whether the lanes want the result too. */
+static bool pass_on(const te_collective *collective, const uint8_t *result) {
+  *collective->bundle->result = result;
+  return result && collective->bundle->member->delivers;
+}
+
 bool te_run_dpas(const te_collective *collective) {
   const te_call_site *call_site = collective->call_site;
   image a, b, c;
-  const uint8_t *d = te_step_dpas(collective, image_of(collective, &call_site->operands[0], &a),
-                                  image_of(collective, &call_site->operands[1], &b),
-                                  image_of(collective, &call_site->operands[2], &c), &call_site->dpas);
-  if (d) te_deliver_image(collective, d, te_dpas_sizes_of(&call_site->dpas).d);
+  const uint8_t *d = te_step_dpas(collective, operand_of(collective, 0, &a), operand_of(collective, 1, &b),
+                                  operand_of(collective, 2, &c), &call_site->dpas);
+  if (pass_on(collective, d)) te_deliver_image(collective, d, te_dpas_sizes_of(&call_site->dpas).d);
   return d != NULL;
 }
 
@@ -99,12 +128,11 @@ bool te_run_block_2d(const te_collective *collective) {
   te_block_operands block;
   if (!read_block_operands(collective, &block)) return false;
   image room;
-  const uint8_t *stored =
-      call_site->operand_count > values ? image_of(collective, &call_site->operands[values], &room) : NULL;
+  const uint8_t *stored = call_site->operand_count > values ? operand_of(collective, values, &room) : NULL;
   collective->worker->check_host.in_extension = call_site->block.in_extension;
   const uint8_t *loaded = te_step_block(collective, call_site->block.form.opcode, &block, stored);
   collective->worker->check_host.in_extension = false;
-  if (loaded && call_site->result.bytes) deliver_blocks(collective, loaded);
+  if (pass_on(collective, loaded)) deliver_blocks(collective, loaded);
   return loaded != NULL;
 }
 

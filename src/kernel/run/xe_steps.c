@@ -1,6 +1,7 @@
 /* Makes ops of Xe instructions whose operands are register images. */
 #include "kernel/run/xe_steps.h"
 #include "kernel/check/checks.h"
+#include "kernel/run/bundle.h"
 #include "kernel/run/collectives.h"
 
 const uint8_t *te_step_dpas(const te_collective *collective, const uint8_t *a, const uint8_t *b,
@@ -21,7 +22,8 @@ const uint8_t *te_step_dpas(const te_collective *collective, const uint8_t *a, c
   return worker->machine.state.grf + op.dpas.d.offset;
 }
 
-static const uint8_t *load_block(te_worker *worker, te_op *op) {
+static const uint8_t *load_block(const te_collective *collective, te_op *op) {
+  te_worker *worker = collective->worker;
   const uint32_t stride = te_block_stride(&op->block.shape), size = op->block.shape.count * stride;
   const uint32_t offset = te_registers_result(&worker->registers, size);
   uint8_t *image = worker->machine.state.grf + offset;
@@ -31,7 +33,7 @@ static const uint8_t *load_block(te_worker *worker, te_op *op) {
       !te_xe_target_of(worker->machine.settings.target)->zeroes_block_tail)
     te_monitor_wrote(&worker->monitor, TE_SPACE_REGISTERS, offset, memset(image, 0, size), size);
   if (!te_worker_step(worker, op)) return NULL;
-  te_registers_publish(worker, offset, size);
+  if (!collective->bundle || collective->bundle->member->delivers) te_registers_publish(worker, offset, size);
   return image;
 }
 
@@ -48,7 +50,7 @@ const uint8_t *te_step_block(const te_collective *collective, tileemu_opcode opc
       te_block_legal(settings->target, settings->rules, opcode, &block->shape)) {
     if (worker->checks) te_check_block(worker->checks, collective->lanes, &op);
     if (worker->stop.kind) return NULL;
-    if (opcode == TILEEMU_OP_LOAD2D) return load_block(worker, &op);
+    if (opcode == TILEEMU_OP_LOAD2D) return load_block(collective, &op);
     op.block.reg = te_registers_operand(worker, stored, te_block_bytes(&block->shape)) / TE_GRF_BYTES;
   }
   return te_worker_step(worker, &op) ? worker->machine.state.grf : NULL;

@@ -90,8 +90,8 @@ bool te_compile_opencl(const char *path, const te_words *options, FILE *log, te_
                        te_error *error) {
   /* The passes run later, after each access has been tied to its line. */
   static const char *const usual[] = {
-      TE_TOOL("clang"), "-x", "cl", "-cl-std=CL3.0", "--target=spir64", "-O1", "-Xclang=-disable-llvm-passes",
-      "-Xclang=-cl-ext=-all",
+      TE_TOOL("clang"), "-x", "cl", "-cl-std=CL3.0", "--target=spir64", "-O1", "-funroll-loops",
+      "-Xclang=-disable-llvm-passes", "-Xclang=-cl-ext=-all",
       /* These only lift clang's own restrictions, where a kernel's pragma asks for it. */
       "-Xclang=-cl-ext=+__cl_clang_bitfields,+__cl_clang_function_pointers,+__cl_clang_variadic_functions",
       "-Xclang=-cl-ext=+__cl_clang_non_portable_kernel_param_types,+cl_clang_storage_class_specifiers",
