@@ -17,11 +17,14 @@ compare() {
 
 matmul() { "${@:2}" "$work/onednn" time "$1" 1024 1024 1024 | sed -n 's/^milliseconds //p'; }
 
+# Without VNNI, oneDNN's own int8 saturates, and the program then ends with 1 for its wrong result.
+native_matmul() { matmul "$@" || [ $? = 1 ]; }
+
 # against TYPE ISA OPTIONS: the native matmul is of the same type, without AMX, unless oneDNN has none for the ISA.
 against() {
   local native=$1 held="env ONEDNN_MAX_CPU_ISA=${2:-AVX512_CORE_BF16}"
-  matmul "$1" $held >/dev/null 2>&1 || native=f32
-  compare "oneDNN 1024^3 $1 against $native${2:+, both on $2 alone}" "matmul $native $held" \
+  native_matmul "$1" $held >/dev/null 2>&1 || native=f32
+  compare "oneDNN 1024^3 $1 against $native${2:+, both on $2 alone}" "native_matmul $native $held" \
     "matmul $1 tileemu exec -q --require-amx $3 --"
 }
 

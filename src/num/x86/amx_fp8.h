@@ -119,9 +119,12 @@ INLINE void widen_sixteen(__m128i bytes, tileemu_type type, double *into) {
     const __m256i carried = _mm256_add_epi16(halves, _mm256_set1_epi16(0x80));
     halves = _mm256_or_si256(halves, _mm256_and_si256(carried, _mm256_set1_epi16(0x4000)));
   }
-  alignas(64) float singles[16];
-  _mm256_store_ps(singles, _mm256_cvtph_ps(_mm256_castsi256_si128(halves)));
-  _mm256_store_ps(singles + 8, _mm256_cvtph_ps(_mm256_extracti128_si256(halves, 1)));
+  /* Loads take the vectors apart more cheaply than shuffles would. */
+  __asm__("" : "+m"(halves));
+  floats singles[16 / LANES];
+  UNROLL for (size_t i = 0; i < 16 / LANES; i++) singles[i] =
+      WIDE(cvtph_ps)(((const half_longs *)&halves)[i]);
+  __asm__("" : "+m"(singles));
   UNROLL for (size_t i = 0; i < 16 / DOUBLE_LANES; i++)((doubles *)into)[i] =
       WIDE(cvtps_pd)(((const half_floats *)singles)[i]);
 }
