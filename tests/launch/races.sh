@@ -27,7 +27,18 @@ test_between_lanes() {
 test_between_work_groups() { found work_groups data-race "barriers do not order work-groups"; }
 test_fence_flags() { found flag data-race "lacks CLK_GLOBAL_MEM_FENCE"; }
 test_the_same_value_is_no_race() { found same_value data-race "offset 800"; }
-test_split_barriers() { found split data-race "local 'shared'"; }
+
+test_split_barriers() {
+  found split data-race "local 'shared'"
+  found split_flag data-race "lacks CLK_GLOBAL_MEM_FENCE"
+  found late_reader data-race "another sub-group reads"
+}
+
+test_a_fence_covers_only_its_own_earlier_accesses() {
+  found early_fence data-race "lacks CLK_GLOBAL_MEM_FENCE"
+  found lone_fence data-race "the same sub-group"
+  found split_fence data-race "lacks CLK_GLOBAL_MEM_FENCE"
+}
 
 test_atomics_against_other_accesses() {
   found counter data-race "updates 4 bytes"

@@ -26,9 +26,10 @@ static uint32_t move_on(te_order *order) {
 
 bool te_order_enter_group(te_order *order, uint64_t number, uint32_t item_count) {
   if (order->uses_atomics) memset(order->items, 0, order->item_count * sizeof *order->items);
+  if (order->uses_splits) memset(order->splits, 0, sizeof order->splits);
   if (order->groups.count == 0) order->first_group = number;
   move_on(order);
-  order->uses_atomics = false;
+  order->uses_atomics = order->uses_splits = false;
   order->group_start = order->now;
   order->item_count = item_count;
   return TE_LIST_ADD(order->groups, (te_group_span){.start = order->now});
@@ -54,13 +55,33 @@ static void share(te_order *order, uint32_t first, uint32_t end) {
   }
 }
 
+/* A work-item's fence before a barrier makes up for the flags that it lacks, for the accesses before that
+ * fence. */
+static void pass_on_fences(te_order *order, te_scope scope, uint32_t sub_group, uint32_t slot) {
+  const uint32_t first = scope == TE_SCOPE_WORK_GROUP ? 0 : sub_group * order->lanes;
+  const uint32_t end = scope == TE_SCOPE_WORK_GROUP ? order->item_count : first + order->lanes;
+  for (uint32_t i = first; i < end && i < order->item_count; i++) {
+    te_item_order *item = &order->items[i];
+    if (scope == TE_SCOPE_WORK_GROUP) item->passed_to_group = item->fenced;
+    if (scope == TE_SCOPE_SUB_GROUP) item->passed_to_lanes = item->fenced;
+    if (scope == TE_SCOPE_SPLIT_ARRIVE) item->passed_on_arrival[slot] = item->fenced;
+  }
+}
+
 void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint64_t arrivals,
                       uint32_t flags) {
   const uint32_t time = move_on(order), slot = arrivals % TE_ARRIVALS_KEPT;
   const uint32_t sub_groups = te_sub_group_of(order, order->item_count - 1) + 1;
-  /* A fence before a barrier makes up for the flags that it lacks. */
-  if (order->any_fence > order->any_barrier && order->any_fence >= order->group_start)
-    flags = TE_FENCE_GLOBAL | TE_FENCE_LOCAL;
+  if (order->any_fence >= order->group_start) {
+    pass_on_fences(order, scope, sub_group, slot);
+    if (order->any_fence > order->any_barrier) order->fenced_barrier = time;
+  }
+  if (scope == TE_SCOPE_SPLIT_ARRIVE) {
+    order->uses_splits = true;
+    order->splits[sub_group].arrivals = arrivals;
+    order->splits[sub_group].arrived[slot] = time;
+  }
+  if (scope == TE_SCOPE_SPLIT_WAIT) order->splits[sub_group].waited_for = arrivals;
   for (uint32_t i = 0; i < TE_MEMORIES; i++) {
     te_memory_order *memory = &order->memories[i];
     uint32_t *arrived = memory->arrived[sub_group];
@@ -88,6 +109,7 @@ void te_order_fence(te_order *order, uint32_t item, bool acquires, bool releases
 
 static uint32_t published_by(te_order *order, uint32_t item, const te_access_form *form) {
   uint32_t time = form->releases ? move_on(order) : order->items[item].fenced;
+  raise_to(&time, order->fenced_barrier);
   for (uint32_t i = 0; i < TE_MEMORIES; i++) {
     raise_to(&time, order->memories[i].barrier);
     raise_to(&time, order->memories[i].sub_group_barrier[te_sub_group_of(order, item)]);
@@ -130,6 +152,24 @@ static te_horizon horizon_of(const te_order *order, te_actor actor) {
   return horizon;
 }
 
+/* The last arrival of one work-item that another has waited for. The first may have ended since. */
+static uint32_t awaited_slot(const te_order *order, uint32_t earlier, uint32_t item) {
+  const uint64_t made = order->splits[te_sub_group_of(order, earlier)].arrivals;
+  const uint64_t awaited = order->splits[te_sub_group_of(order, item)].waited_for;
+  return (made < awaited ? made : awaited) % TE_ARRIVALS_KEPT;
+}
+
+bool te_is_barrier_between(const te_order *order, uint32_t earlier, uint32_t time, uint32_t item) {
+  const te_split_progress *theirs = &order->splits[te_sub_group_of(order, earlier)];
+  return time <= order->any_barrier || time <= theirs->arrived[awaited_slot(order, earlier, item)];
+}
+
+bool te_is_further_on(const te_order *order, uint32_t earlier, uint32_t time, uint32_t item) {
+  const te_split_progress *theirs = &order->splits[te_sub_group_of(order, earlier)];
+  const uint64_t next = order->splits[te_sub_group_of(order, item)].arrivals + 1;
+  return theirs->arrivals >= next && time > theirs->arrived[next % TE_ARRIVALS_KEPT];
+}
+
 bool te_is_ordered(const te_order *order, bool local, te_actor earlier, uint32_t time, te_actor current) {
   const te_memory_order *memory = &order->memories[local];
   if (order->now == TE_LAST_TIME) return true;
@@ -138,12 +178,16 @@ bool te_is_ordered(const te_order *order, bool local, te_actor earlier, uint32_t
                      time <= order->groups.items[te_group_at(order, time)].released);
   const uint32_t theirs = te_sub_group_of(order, earlier.item), ours = te_sub_group_of(order, current.item);
   if (time <= memory->barrier || time <= memory->waited_for[ours][theirs]) return true;
+  const te_item_order *maker = &order->items[earlier.item];
+  const bool lanes_know = time <= memory->sub_group_barrier[theirs] || time <= maker->passed_to_lanes;
   if (theirs == ours && earlier.spread != TE_BY_MANY &&
-      (earlier.spread == TE_BY_SUB_GROUP || current.spread == TE_BY_SUB_GROUP ||
-       time <= memory->sub_group_barrier[ours] ||
+      (earlier.spread == TE_BY_SUB_GROUP || current.spread == TE_BY_SUB_GROUP || lanes_know ||
        (earlier.spread == TE_BY_ITEM && earlier.item == current.item)))
     return true;
-  return order->uses_atomics && time <= horizon_of(order, current).in_group &&
-         (earlier.spread != TE_BY_ITEM || time <= order->items[earlier.item].released ||
-          time <= memory->sub_group_barrier[theirs]);
+  if (!order->uses_atomics) return false;
+  if (time <= maker->passed_to_group ||
+      time <= maker->passed_on_arrival[awaited_slot(order, earlier.item, current.item)])
+    return true;
+  return time <= horizon_of(order, current).in_group &&
+         (earlier.spread != TE_BY_ITEM || time <= maker->released || lanes_know);
 }

@@ -23,7 +23,15 @@ typedef struct te_horizon {
 typedef struct te_item_order {
   uint32_t fenced, released; /* what it would publish with a relaxed atomic, and what it has published */
   te_horizon acquired, seen; /* a relaxed atomic only sees, until a fence follows */
+  /* What `fenced` was at its last barrier of each kind, which passes that on whatever its own flags. */
+  uint32_t passed_to_group, passed_to_lanes, passed_on_arrival[TE_ARRIVALS_KEPT];
 } te_item_order;
+
+/* How far a sub-group has come through the split barriers, whatever their flags. */
+typedef struct te_split_progress {
+  uint64_t arrivals, waited_for;
+  uint32_t arrived[TE_ARRIVALS_KEPT];
+} te_split_progress;
 
 typedef struct te_group_span {
   uint32_t start, released;
@@ -35,11 +43,14 @@ typedef struct te_memory_order {
   uint32_t waited_for[TE_MAX_SUB_GROUPS][TE_MAX_SUB_GROUPS]; /* what one sub-group knows of another */
 } te_memory_order;
 
-/* A time from an earlier work-group means nothing in any of these arrays, so only `items` needs clearing. */
+/* A time from an earlier work-group means nothing in any of these arrays, so only `items` and `splits` need
+ * clearing. */
 typedef struct te_order {
   uint32_t now, group_start, lanes, item_count;
   uint32_t any_barrier, any_fence; /* the last of the work-group, whatever its flags */
-  bool uses_atomics;               /* this work-group has */
+  uint32_t fenced_barrier;         /* the last that came after a fence */
+  bool uses_atomics, uses_splits;  /* this work-group has */
+  te_split_progress splits[TE_MAX_SUB_GROUPS];
   te_memory_order memories[TE_MEMORIES];
   te_item_order items[TE_MAX_WORK_GROUP];
   uint64_t first_group;
@@ -74,6 +85,12 @@ void te_order_fence(te_order *order, uint32_t item, bool acquires, bool releases
 
 /* Whether what `earlier` did at `time` comes before what `current` does now. */
 bool te_is_ordered(const te_order *order, bool local, te_actor earlier, uint32_t time, te_actor current);
+
+/* These are about what `earlier`, of this work-group, did at `time`. The first is whether a barrier of the
+ * work-group lies between that and `item`, whatever its flags. The second is whether it came after an
+ * arrival at a split barrier that `item` has yet to make. */
+bool te_is_barrier_between(const te_order *order, uint32_t earlier, uint32_t time, uint32_t item);
+bool te_is_further_on(const te_order *order, uint32_t earlier, uint32_t time, uint32_t item);
 
 /* The index in `groups` of the work-group that ran at that time. */
 uint64_t te_group_at(const te_order *order, uint32_t time);

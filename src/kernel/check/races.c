@@ -63,17 +63,18 @@ static te_finding race_with(const visit *at, te_trail_mark earlier, bool is_writ
   return (te_finding){
       TE_FINDING_ITEM_RACE, at->access->site, at->access->buffer->origin,
       races->sites[is_other || is_write ? earlier.site : earlier.other],
-      .item_race = {te_note_access(at->access),
-                    te_id_in_group(&at->checks->worker->dispatch, group, earlier.item),
-                    is_write ? TE_ITEM_STORE
-                    : earlier.touches & TE_TOUCH_UPDATE &&
-                            !(at->mark.touches & TE_TOUCH_UPDATE && earlier.touches & TE_TOUCH_READ)
-                        ? TE_ITEM_ATOMIC
-                        : TE_ITEM_LOAD,
-                    !in_group                                        ? TE_RACE_OF_WORK_GROUPS
-                    : same_sub_group && earlier.spread != TE_BY_MANY ? TE_RACE_OF_LANES
-                                                                     : TE_RACE_OF_SUB_GROUPS,
-                    .knows_other = is_other, .lacks_flag = in_group && earlier.time <= order->any_barrier}};
+      .item_race = {
+          te_note_access(at->access), te_id_in_group(&at->checks->worker->dispatch, group, earlier.item),
+          is_write ? TE_ITEM_STORE
+          : earlier.touches & TE_TOUCH_UPDATE &&
+                  !(at->mark.touches & TE_TOUCH_UPDATE && earlier.touches & TE_TOUCH_READ)
+              ? TE_ITEM_ATOMIC
+              : TE_ITEM_LOAD,
+          !in_group                                        ? TE_RACE_OF_WORK_GROUPS
+          : same_sub_group && earlier.spread != TE_BY_MANY ? TE_RACE_OF_LANES
+                                                           : TE_RACE_OF_SUB_GROUPS,
+          .knows_other = is_other,
+          .lacks_flag = in_group && te_is_barrier_between(order, earlier.item, earlier.time, at->mark.item)}};
 }
 
 static __attribute__((noinline)) void report(visit *at, te_trail_mark earlier, bool is_write) {
@@ -149,7 +150,12 @@ static inline void read_cell(visit *at, const te_trail_mark *written, te_trail_m
   if (stays || is_unordered(at, earlier)) {
     if (clash(mark, earlier, in_group)) report(at, earlier, false);
     if (stays && !(mark.touches & ~earlier.touches)) return;
-    if (in_group) {
+    /* The mark keeps the read that a split barrier will be the last to cover. */
+    if (in_group && order->uses_splits && te_is_further_on(order, earlier.item, earlier.time, mark.item)) {
+      mark = together(order, earlier, mark);
+      mark.touches |= at->mark.touches;
+      mark.other = at->mark.site;
+    } else if (in_group) {
       mark = together(order, mark, earlier);
       mark.touches |= earlier.touches;
       mark.other = earlier.item == mark.item ? earlier.other : earlier.site;

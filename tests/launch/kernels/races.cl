@@ -126,6 +126,53 @@ kernel void split(global int *out) {
   }
 }
 
+kernel void split_flag(global int *out) {
+  out[ALL] = ID; // split_flag: there
+  intel_work_group_barrier_arrive(EITHER(LOCAL, GLOBAL));
+  intel_work_group_barrier_wait(EITHER(LOCAL, GLOBAL));
+  out[64 + ALL] = out[ALL ^ 16]; // split_flag: here
+}
+
+// Only the first sub-group reads too late, and the second reads the same word in time.
+kernel void late_reader(global int *out) {
+  local int shared;
+  if (ID == 0) shared = 1;
+  barrier(LOCAL);
+  if (EITHER(ID >= 16, true)) out[ALL] = shared;
+  intel_work_group_barrier_arrive(LOCAL);
+  if (EITHER(ID < 16, false)) out[ALL] = shared; // late_reader: there
+  intel_work_group_barrier_wait(LOCAL);
+  if (ID == 31) shared = 2; // late_reader: here
+}
+
+kernel void early_fence(global int *out) {
+  EITHER(mem_fence(GLOBAL), );
+  if (ID == 0) out[ALL] = 1; // early_fence: there
+  EITHER(, mem_fence(GLOBAL));
+  barrier(LOCAL);
+  out[64 + ALL] = out[ALL - ID]; // early_fence: here
+}
+
+kernel void lone_fence(global int *out) {
+  out[ALL] = ID; // lone_fence: there
+  if (EITHER(ID == 31, true)) mem_fence(GLOBAL);
+  sub_group_barrier(LOCAL);
+  out[64 + ALL] = out[ALL ^ 1]; // lone_fence: here
+}
+
+// The first pass's fence does nothing for the later ones.
+kernel void split_fence(global int *out) {
+  for (int turn = 0; turn < 6; turn++) {
+    out[ALL] = turn; // split_fence: there
+    if (EITHER(turn == 0, true)) mem_fence(GLOBAL);
+    intel_work_group_barrier_arrive(0);
+    intel_work_group_barrier_wait(0);
+    out[64 + ALL] += out[ALL ^ 16]; // split_fence: here
+    intel_work_group_barrier_arrive(GLOBAL);
+    intel_work_group_barrier_wait(GLOBAL);
+  }
+}
+
 kernel void block_1d(global uint *out) {
   local uint shared[32];
   intel_sub_group_block_write(shared + ID / 16 * 16, ID); // block_1d: there
