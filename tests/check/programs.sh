@@ -134,6 +134,12 @@ test_a_tile_that_starts_past_the_end() {
   has err 'row 0 reads 64 bytes at offset 1088 of the 1024-byte heap block'
 }
 
+test_a_tile_that_starts_before_the_block() {
+  heap 1 before
+  has err 'row 0 reads 64 bytes at offset -4 of the 1024-byte heap block'
+  has err 'offset -16 of the 1048576-byte heap block'
+}
+
 test_the_allocator_behaves_as_it_did() {
   heap 1 refusals
   has err 'offset 961 of the 1024-byte'

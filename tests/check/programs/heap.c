@@ -54,6 +54,15 @@ static void past_the_end(void) {
   free(second);
 }
 
+/* The second block is large enough to be a mapping of its own. */
+static void before_the_start(void) {
+  char *small = opaque(calloc(1, TILE)), *large = opaque(calloc(1 << 10, TILE));
+  LOAD(small - 4);
+  LOAD(large - 16);
+  free(small);
+  free(large);
+}
+
 static void refusals(void) {
   volatile size_t huge = SIZE_MAX - 8;
   char *block = opaque(malloc(TILE));
@@ -148,6 +157,7 @@ int main(int argc, char **argv) {
   if (strcmp(name, "fits") == 0) every_allocator(0);
   if (strcmp(name, "short") == 0) every_allocator(1);
   if (strcmp(name, "past") == 0) past_the_end();
+  if (strcmp(name, "before") == 0) before_the_start();
   if (strcmp(name, "refusals") == 0) refusals();
   if (strcmp(name, "threads") == 0) threads();
   if (strcmp(name, "signals") == 0) signals();

@@ -2,7 +2,7 @@
 #include "exec/runtime/check/memory.h"
 #include "exec/runtime/access.h"
 
-enum { CALL_MODULE = UINT16_MAX };
+enum { CALL_MODULE = UINT16_MAX, GLIBC_HEADER_BYTES = 16 };
 
 te_heap te_watched_heap;
 
@@ -30,13 +30,16 @@ bool te_find_callers(te_site site, te_site callers[TE_SESSION_CALLERS]) {
   return true;
 }
 
-te_memory_region te_find_block(te_exec_thread *thread, uint64_t address, te_allocation *allocation) {
+static bool find_on_heap(uint64_t address, te_allocation *allocation) {
   te_memory_block block;
-  if (te_blocks_find(&te_watched_heap.blocks, address, &block)) {
-    *allocation = (te_allocation){block.freed ? TE_ALLOCATION_FREED : TE_ALLOCATION_HEAP, block.address,
-                                  block.size, te_site_of_call(block.call), NULL};
-    return TE_REGION_HEAP;
-  }
+  if (!te_blocks_find(&te_watched_heap.blocks, address, &block)) return false;
+  *allocation = (te_allocation){block.freed ? TE_ALLOCATION_FREED : TE_ALLOCATION_HEAP, block.address,
+                                block.size, te_site_of_call(block.call), NULL};
+  return true;
+}
+
+te_memory_region te_find_block(te_exec_thread *thread, uint64_t address, te_allocation *allocation) {
+  if (find_on_heap(address, allocation)) return TE_REGION_HEAP;
   allocation->kind = TE_ALLOCATION_UNKNOWN;
   if (te_kind_of_page(&te_watched_heap, address) == TE_PAGE_OUTSIDE)
     return te_find_thread_local(thread, address, allocation) ? TE_REGION_STATIC : TE_REGION_OTHER;
@@ -44,7 +47,7 @@ te_memory_region te_find_block(te_exec_thread *thread, uint64_t address, te_allo
   return TE_REGION_STATIC;
 }
 
-/* A fiber's stack may itself be a block or a variable. */
+/* A fiber's stack may itself be a block or a variable. What lies just before a block is glibc's header. */
 te_memory_region te_find_allocation(te_exec_thread *thread, uint64_t pc, uint64_t address,
                                     te_allocation *allocation) {
   const te_memory_region region = te_find_block(thread, address, allocation);
@@ -52,7 +55,11 @@ te_memory_region te_find_allocation(te_exec_thread *thread, uint64_t pc, uint64_
                                 ? region == TE_REGION_OTHER
                                 : thread->frame.registers[TE_RSP] - allocation->address < allocation->size;
   te_allocation variable;
-  if (!may_be_stack || !te_find_on_stack(thread, pc, address, &variable)) return region;
+  if (!may_be_stack || !te_find_on_stack(thread, pc, address, &variable))
+    return region == TE_REGION_OTHER && te_watched_heap.blocks.padded &&
+                   find_on_heap(address + GLIBC_HEADER_BYTES, allocation)
+               ? TE_REGION_HEAP
+               : region;
   if (variable.kind == TE_ALLOCATION_UNKNOWN && region != TE_REGION_OTHER) return region;
   *allocation = variable;
   return variable.kind == TE_ALLOCATION_AUTOMATIC ? TE_REGION_STACK : TE_REGION_FRAME;
