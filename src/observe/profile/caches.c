@@ -20,9 +20,7 @@ typedef uint32_t four_tags __attribute__((vector_size(16), may_alias));
 typedef struct cache {
   uint32_t (*tags)[TE_MOST_WAYS];
   uint64_t *orders;
-  te_arrival *arrivals;
-  uint32_t *clock;
-  uint32_t sets, ways, log_size;
+  uint32_t sets, ways;
   bool is_sparse; /* it has so many sets that a line is often still the latest of its own */
 } cache;
 
@@ -91,25 +89,13 @@ static inline uint32_t count_of(uint32_t mask) {
   return ((mask + (mask >> 4)) & 0x0F0F0F0F) * 0x01010101 >> 24;
 }
 
-/* Takes note of a tile's misses. They are conflicts if less has come in since it last missed than the whole
- * cache holds. Only a crowding stride is suspected, since padding cures no other: an even number of lines
- * between rows leaves at least half of the sets unused. */
-static inline uint32_t find_conflicts(cache level, const te_footprint *rows, uint32_t missing) {
-  if (rows->rows == 1 || rows->stride == 0 || rows->stride % (2 * TE_CACHE_LINE_BYTES) != 0) {
-    *level.clock += count_of(missing);
-    return 0;
-  }
-  const uint64_t hash = te_hash(te_hash(0, (uint64_t)rows->stride), rows->address / TE_CACHE_LINE_BYTES);
-  const uint32_t tag = (uint32_t)hash | 1;
-  te_arrival *last = &level.arrivals[hash >> 32 & (level.log_size - 1)];
-  const bool is_recent = last->tag == tag && *level.clock - last->time < level.sets * level.ways;
-  if (!is_recent) *level.clock += count_of(missing);
-  *last = (te_arrival){tag, *level.clock};
-  return is_recent ? missing : 0;
+/* Padding cures no other: an even number of lines between rows leaves at least half of the sets unused. */
+static inline bool has_crowding_stride(const te_footprint *rows) {
+  return rows->rows > 1 && rows->stride != 0 && rows->stride % (2 * TE_CACHE_LINE_BYTES) == 0;
 }
 
 static inline te_cached_page *find_page(te_caches *caches, uint64_t page) {
-  const uint32_t now = caches->clocks[TE_AT_L3], tag = tag_of(page / TE_PAGE_SETS) >> 1 | 1;
+  const uint32_t now = caches->l3_clock, tag = tag_of(page / TE_PAGE_SETS) >> 1 | 1;
   te_cached_page *set = caches->pages[(page + te_hash(0, page / TE_PAGE_SETS)) % TE_PAGE_SETS], *oldest = set;
   for (te_cached_page *way = set; way < set + TE_PAGE_WAYS; way++) {
     if (way->tag == tag) return way;
@@ -122,7 +108,7 @@ static inline te_cached_page *find_page(te_caches *caches, uint64_t page) {
 /* For the lines that L2 lacks. A page leaves L3 once as much has come from memory as L3 holds. */
 static inline void fetch(te_caches *caches, const te_amx_target *target, line_list *own) {
   const uint32_t capacity = target->l3_mib * ((1U << 20) / TE_CACHE_LINE_BYTES);
-  uint32_t *now = &caches->clocks[TE_AT_L3];
+  uint32_t *now = &caches->l3_clock;
   te_cached_page *page = NULL;
   uint64_t number = 0;
   for (uint32_t mask = own->reached[TE_AT_L3]; mask; mask &= mask - 1) {
@@ -145,14 +131,7 @@ static inline void fetch(te_caches *caches, const te_amx_target *target, line_li
 static inline cache cache_of(te_caches *caches, const te_amx_target *target, te_memory_level level) {
   const bool first = level == TE_AT_L1;
   const uint32_t skipped = first ? 0 : target->sets[TE_AT_L1], sets = target->sets[level];
-  return (cache){caches->tags + skipped,
-                 caches->orders + skipped,
-                 caches->arrivals + (first ? 0 : TE_L1_LOG_SIZE),
-                 &caches->clocks[level],
-                 sets,
-                 target->ways[level],
-                 first ? TE_L1_LOG_SIZE : TE_L2_LOG_SIZE,
-                 !first};
+  return (cache){caches->tags + skipped, caches->orders + skipped, sets, target->ways[level], !first};
 }
 
 static inline void list_lines(line_list *own, te_footprint rows) {
@@ -200,18 +179,20 @@ __attribute__((flatten)) void te_caches_access(te_caches *caches, const te_amx_t
   const cache l1 = cache_of(caches, target, TE_AT_L1), l2 = cache_of(caches, target, TE_AT_L2);
   const bool keeps = use == TE_CACHE_LOAD || use == TE_CACHE_STORE;
   const uint16_t *ticks = te_line_ticks(target, use);
+  const uint32_t holders = te_recency_use(&caches->recency, target, rows, !keeps);
+  const uint32_t crowded = has_crowding_stride(rows) ? holders : 0;
   line_list own;
   uint32_t *reached = own.reached;
   list_lines(&own, *rows);
   reached[TE_AT_L2] = keeps ? touch_all(l1, own.lines, reached[TE_AT_L1], true)
                             : touch_all(l1, own.lines, reached[TE_AT_L1], false);
   if (reached[TE_AT_L2]) {
-    const uint32_t in_l1 = keeps ? find_conflicts(l1, rows, reached[TE_AT_L2]) : 0;
+    const uint32_t in_l1 = keeps && te_set_has(crowded, TE_AT_L1) ? reached[TE_AT_L2] : 0;
     reached[TE_AT_L3] = touch_all(l2, own.lines, reached[TE_AT_L2], true);
     add_excess(&tally->conflicts, reached, in_l1 & ~reached[TE_AT_L3], ticks, TE_AT_L1);
   }
   if (reached[TE_AT_L3]) {
-    const uint32_t in_l2 = find_conflicts(l2, rows, reached[TE_AT_L3]);
+    const uint32_t in_l2 = te_set_has(crowded, TE_AT_L2) ? reached[TE_AT_L3] : 0;
     fetch(caches, target, &own);
     tally->first_touches += count_of(own.untouched);
     add_excess(&tally->conflicts, reached, in_l2 & ~own.untouched, ticks, TE_AT_L2);
@@ -230,9 +211,7 @@ __attribute__((flatten)) te_memory_level te_caches_prefetch(te_caches *caches, c
   const uint64_t line = address / TE_CACHE_LINE_BYTES;
   *is_new = false;
   if (use != TE_CACHE_TO_L2 && touch(&l1, line, use == TE_CACHE_LOAD)) return TE_AT_L1;
-  *l1.clock += use == TE_CACHE_LOAD;
   if (touch(&l2, line, true)) return TE_AT_L2;
-  ++*l2.clock;
   line_list own;
   own.lines[0] = line;
   own.reached[TE_AT_L3] = 1;

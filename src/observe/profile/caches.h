@@ -2,24 +2,15 @@
 #ifndef TE_OBSERVE_PROFILE_CACHES_H
 #define TE_OBSERVE_PROFILE_CACHES_H
 
-#include "core/memory.h"
-#include "core/target.h"
+#include "observe/profile/recency.h"
 #include <stdalign.h>
 
 enum {
-  TE_CACHE_LINE_BYTES = 64,
   TE_MOST_WAYS = 16,
   TE_MOST_SETS = 4096, /* of L1 and L2 together */
-  TE_L1_LOG_SIZE = 1 << 11,
-  TE_L2_LOG_SIZE = 1 << 15,
   TE_PAGE_SETS = 1 << 16,
   TE_PAGE_WAYS = 4
 };
-
-/* When a tile last came into a cache, on that cache's clock. */
-typedef struct te_arrival {
-  uint32_t tag, time;
-} te_arrival;
 
 /* Beyond L2 a line is only a bit of its page. */
 typedef struct te_cached_page {
@@ -33,8 +24,8 @@ typedef struct te_caches {
   te_cached_page pages[TE_PAGE_SETS][TE_PAGE_WAYS];
   alignas(64) uint32_t tags[TE_MOST_SETS][TE_MOST_WAYS];
   uint64_t orders[TE_MOST_SETS];
-  te_arrival arrivals[TE_L1_LOG_SIZE + TE_L2_LOG_SIZE];
-  uint32_t clocks[TE_AT_MEMORY]; /* the lines that each cache has taken in, but for conflict misses */
+  te_recency recency;
+  uint32_t l3_clock; /* the lines that it has taken in */
 } te_caches;
 
 typedef enum te_cache_use {
