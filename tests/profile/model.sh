@@ -127,6 +127,43 @@ END
   line 6 '(.loaded_from | add) == 32000 and (.spent.l1 - 999 * 16.8 | fabs) <= 1'
 }
 
+test_rows_that_overlap_are_not_to_be_padded() {
+  printf '.for i, 0, 1000\ntileloadd tmm0, [a], 4\n.end\n' | trace
+  json report.json '.profile.advice | length == 1 and (.[0].message | startswith("rows that overlap, 4 bytes apart"))'
+}
+
+# crowded HOT COLD STRIDE: in KiB, a part of b that stays in a cache, while a matrix goes by a sixth at a time.
+crowded() {
+  trace <<END
+.for i, 0, 60
+.for j, 0, $2 / 6
+tileloadd tmm0, [a + (i % 6 * $2 / 6 + j) / 2 * 16 * $3 + j % 2 * 64], $3
+.end
+.for j, 0, $1
+tileloadd tmm1, [b + j * 1024], 64
+.end
+.end
+END
+}
+
+# The two parts exceed the cache, though those that miss do not. A stride of 128 fills all sets evenly.
+test_a_want_of_room_is_no_conflict() {
+  local sizes padded
+  for sizes in '24 36' '1024 1536'; do
+    crowded $sizes 192
+    padded=$(jq .profile.estimated_cycles report.json)
+    crowded $sizes 128
+    json report.json ".profile | .estimated_cycles < 1.01 * $padded and all(.advice[]; .code != \"set-conflict\")"
+  done
+  json report.json '.profile.advice | map(.code) == ["beyond-l2"]'
+}
+
+# 64 rows share a set of L2, and padded they fit in L1.
+test_a_conflict_in_l2_is_no_want_of_room() {
+  printf '.for i, 0, 2000\ntileloadd tmm0, [a + i %% 4 * 16 * 131072], 131072\n.end\n' | trace
+  json report.json '.profile.advice | map(.code) == ["set-conflict"] and .[0].cycles > 1990 * (85.3 - 21.9)'
+}
+
 # 64 tiles from memory take 14,374 cycles, and 1,024 multiplies take 16,384.
 test_prefetches_hide_memory_behind_multiplies() {
   local hint lines=16

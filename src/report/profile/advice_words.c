@@ -16,7 +16,13 @@ static uint64_t padded(uint32_t stride) {
 }
 
 static void print_split(FILE *out, te_example example, uint64_t count) {
-  if (example.rows > 1 && example.stride % LINE)
+  if (example.rows > 1 && example.stride && example.stride < example.row_bytes) /* padding would part them */
+    fprintf(out,
+            "rows that overlap, %" PRIu32
+            " bytes apart, straddle two cache lines, %s in all: if they are loaded "
+            "often, copy each to a cache line of its own",
+            example.stride, TE_GROUPED(count));
+  else if (example.rows > 1 && example.stride % LINE)
     fprintf(
         out,
         "a stride of %s makes rows straddle two cache lines, %s in all: pad it to %s, and align the first "
