@@ -22,6 +22,20 @@ test_the_profile_is_the_same_on_any_threads_and_in_a_recording() {
   same_profiles one.json replay.json
 }
 
+test_it_says_that_ordinary_accesses_are_left_out() {
+  cat >k.cl <<'END'
+kernel void copies(global int *c) { c[get_global_id(0)] += 1; }
+kernel void multiplies(global int *c) {
+  c[get_global_id(0)] = intel_sub_group_i8_i8_matrix_mad_k32((short)c[get_global_id(0)], (int8)1, 0);
+}
+END
+  local kernel
+  for kernel in copies multiplies; do
+    expect 0 tileemu launch k.cl --quiet --profile --kernel $kernel --global 16 --arg out:c.raw:i32:16
+    has out "A work-item's own loads and stores are left out"
+  done
+}
+
 test_an_mlir_program_has_the_amx_model() {
   need_feature MLIR
   expect 0 tileemu launch "$KERNELS/amx.mlir" --profile --json live.json --record trace.bin
