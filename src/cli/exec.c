@@ -197,8 +197,8 @@ static bool suits_target(const te_exec_request *request, te_error *error) {
   const te_settings *settings = &options->overrides.settings;
   const te_target *target = &te_targets[settings->target];
   /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): both began as zero bytes */
-  if (target->xe &&
-      (request->require_amx || request->mix || memcmp(&request->session, &untouched, sizeof untouched) != 0))
+  const bool changes_cpu = memcmp(&request->session, &untouched, sizeof untouched) != 0;
+  if (target->xe && (request->require_amx || request->mix || changes_cpu))
     return TE_FAIL(error,
                    "%s is a GPU, and the CPU is left as it is: leave out --require-amx, --mix, --permission, "
                    "--xcr0, --avx512, "

@@ -116,7 +116,7 @@ bool te_cl_is(const void *handle, te_cl_kind kind);
 cl_int te_cl_retain(void *handle, te_cl_kind kind, cl_int invalid);
 cl_int te_cl_release(void *handle, te_cl_kind kind, cl_int invalid);
 void te_cl_hold(void *object);
-void te_cl_drop(void *object);
+void te_cl_drop(void *handle);
 
 /* Gives up a reference that the host never got. */
 void te_cl_abandon(void *object);

@@ -64,8 +64,9 @@ static bool start_thread(te_replay *replay, te_error *error) {
 bool te_replay_need_thread(te_replay *replay, te_error *error) {
   if (replay->thread) return true;
   if (!check_numerics(&replay->settings, error)) return false;
-  if (!replay->local && te_target_has(&te_targets[replay->settings.target], TE_FEATURE_XE)) {
-    replay->local = calloc(1, te_local_bytes(replay->settings.target));
+  const uint32_t local_bytes = te_local_bytes(replay->settings.target);
+  if (!replay->local && local_bytes) {
+    replay->local = calloc(1, local_bytes);
     if (!replay->local) return TE_FAIL(error, "out of memory");
   }
   replay->started = true;

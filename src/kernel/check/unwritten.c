@@ -33,12 +33,13 @@ void te_unwritten_free(te_unwritten *unwritten) {
 
 bool te_keep_bytes(te_changes *changes, uint8_t *bytes, uint64_t size) {
   const uint64_t at = changes->kept.count;
-  te_change *last = changes->list.count ? &changes->list.items[changes->list.count - 1] : NULL;
-  if (at + size > MOST_KEPT_BYTES || changes->list.count == MOST_CHANGES ||
+  const uint64_t count = changes->list.count;
+  te_change *const list = changes->list.items;
+  if (at + size > MOST_KEPT_BYTES || count == MOST_CHANGES ||
       !TE_GROW(changes->kept.items, changes->kept.capacity, at + size))
     return false;
-  if (last && last->bytes + last->size == bytes)
-    last->size += size;
+  if (count && list[count - 1].bytes + list[count - 1].size == bytes)
+    list[count - 1].size += size;
   else if (!TE_LIST_ADD(changes->list, ((te_change){bytes, size, at})))
     return false;
   memcpy(changes->kept.items + at, bytes, size);

@@ -112,7 +112,7 @@ static cl_int answer_names(te_cl_reply reply, const te_opencl_name *first, const
   FILE *out = open_memstream(&bytes, &size);
   if (!out) return CL_OUT_OF_HOST_MEMORY;
   const te_opencl_name *const lists[] = {first, second};
-  for (size_t i = 0; i < TE_COUNT(lists); i++)
+  for (size_t i = 0; i < 2; i++)
     for (const te_opencl_name *item = lists[i]; item && item->name; item++) {
       cl_name_version entry = {.version = CL_MAKE_VERSION(item->major, item->minor, item->patch)};
       snprintf(entry.name, sizeof entry.name, "%s", item->name);
