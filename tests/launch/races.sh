@@ -40,6 +40,13 @@ test_a_fence_covers_only_its_own_earlier_accesses() {
   found split_fence data-race "lacks CLK_GLOBAL_MEM_FENCE"
 }
 
+test_a_fence_has_its_flags_and_its_scope() {
+  found fence_flag data-race "lacks CLK_GLOBAL_MEM_FENCE"
+  found release_flag data-race "another sub-group"
+  found release_scope data-race "another work-group"
+  found acquire_scope data-race "another work-group"
+}
+
 test_atomics_against_other_accesses() {
   found counter data-race "updates 4 bytes"
   found total data-race "updates at"

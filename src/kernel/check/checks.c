@@ -134,6 +134,6 @@ void te_check_barrier(te_kernel_checks *checks, const te_sub_group *group) {
                    (uint32_t)(group - worker->sub_groups), group->arrivals, flags);
 }
 
-void te_item_fences(te_worker *worker, uint32_t acquires, uint32_t releases) {
-  te_order_fence(&worker->checks->races.order, worker->current->index, acquires, releases);
+void te_item_fences(te_worker *worker, const te_access_form *form, uint32_t flags) {
+  te_order_fence(&worker->checks->races.order, worker->current->index, form, flags);
 }

@@ -40,7 +40,7 @@ void te_check_block(te_kernel_checks *checks, const te_work_item *item, const te
 void te_check_barrier(te_kernel_checks *checks, const te_sub_group *group);
 
 /* A hook for compiled code. */
-void te_item_fences(te_worker *worker, uint32_t acquires, uint32_t releases);
+void te_item_fences(te_worker *worker, const te_access_form *form, uint32_t flags);
 
 /* Fills new memory with what stands for "never written". */
 void te_fill_with_marker(uint8_t *bytes, uint64_t size);

@@ -60,12 +60,13 @@ static void share(te_order *order, uint32_t first, uint32_t end) {
 static void pass_on_fences(te_order *order, te_scope scope, uint32_t sub_group, uint32_t slot) {
   const uint32_t first = scope == TE_SCOPE_WORK_GROUP ? 0 : sub_group * order->lanes;
   const uint32_t end = scope == TE_SCOPE_WORK_GROUP ? order->item_count : first + order->lanes;
-  for (uint32_t i = first; i < end && i < order->item_count; i++) {
-    te_item_order *item = &order->items[i];
-    if (scope == TE_SCOPE_WORK_GROUP) item->passed_to_group = item->fenced;
-    if (scope == TE_SCOPE_SUB_GROUP) item->passed_to_lanes = item->fenced;
-    if (scope == TE_SCOPE_SPLIT_ARRIVE) item->passed_on_arrival[slot] = item->fenced;
-  }
+  for (uint32_t i = first; i < end && i < order->item_count; i++)
+    for (uint32_t memory = 0; memory < TE_MEMORIES; memory++) {
+      te_item_memory *item = &order->items[i].memories[memory];
+      if (scope == TE_SCOPE_WORK_GROUP) item->passed_to_group = item->fenced;
+      if (scope == TE_SCOPE_SUB_GROUP) item->passed_to_lanes = item->fenced;
+      if (scope == TE_SCOPE_SPLIT_ARRIVE) item->passed_on_arrival[slot] = item->fenced;
+    }
 }
 
 void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint64_t arrivals,
@@ -100,20 +101,24 @@ void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint6
     share(order, 0, order->item_count);
 }
 
-void te_order_fence(te_order *order, uint32_t item, bool acquires, bool releases) {
+void te_order_fence(te_order *order, uint32_t item, const te_access_form *form, uint32_t flags) {
   te_item_order *own = &order->items[item];
+  const bool is_for_device = !form->is_narrow && flags & TE_FENCE_GLOBAL;
   order->uses_atomics = true;
-  if (acquires) own->acquired = own->seen;
-  if (releases) order->any_fence = own->fenced = move_on(order);
+  if (form->acquires)
+    widen(&own->acquired, (te_horizon){own->seen.in_group, is_for_device ? own->seen.on_device : 0});
+  if (!form->releases) return;
+  order->any_fence = move_on(order);
+  for (uint32_t i = 0; i < TE_MEMORIES; i++)
+    if (flags & fence_flags[i]) own->memories[i].fenced = order->any_fence;
+  if (is_for_device) own->fenced_for_device = order->any_fence;
 }
 
-static uint32_t published_by(te_order *order, uint32_t item, const te_access_form *form) {
-  uint32_t time = form->releases ? move_on(order) : order->items[item].fenced;
+/* `time` is that of the work-item's own fence or release. Barriers may have passed on more. */
+static uint32_t published_by(const te_order *order, uint32_t item, uint32_t memory, uint32_t time) {
   raise_to(&time, order->fenced_barrier);
-  for (uint32_t i = 0; i < TE_MEMORIES; i++) {
-    raise_to(&time, order->memories[i].barrier);
-    raise_to(&time, order->memories[i].sub_group_barrier[te_sub_group_of(order, item)]);
-  }
+  raise_to(&time, order->memories[memory].barrier);
+  raise_to(&time, order->memories[memory].sub_group_barrier[te_sub_group_of(order, item)]);
   return time < order->group_start ? 0 : time;
 }
 
@@ -128,11 +133,19 @@ bool te_order_atomic(te_order *order, uint32_t item, uint64_t address, const te_
     widen(&own->seen, found);
     if (form->acquires) widen(&own->acquired, found);
   }
-  const uint32_t time = form->kind == TE_ITEM_LOAD ? 0 : published_by(order, item, form);
-  if (!time) return true;
-  raise_to(&own->released, time);
-  widen(&there, (te_horizon){time, form->is_narrow ? 0 : time});
-  if (!form->is_narrow) raise_to(&order->groups.items[order->groups.count - 1].released, time);
+  if (form->kind == TE_ITEM_LOAD) return true;
+  const uint32_t now = form->releases ? move_on(order) : 0;
+  te_horizon published = {0};
+  for (uint32_t i = 0; i < TE_MEMORIES; i++) {
+    const uint32_t time = published_by(order, item, i, now ? now : own->memories[i].fenced);
+    raise_to(&own->memories[i].released, time);
+    raise_to(&published.in_group, time);
+  }
+  if (!published.in_group) return true;
+  if (!form->is_narrow)
+    published.on_device = published_by(order, item, TE_GLOBAL_MEMORY, now ? now : own->fenced_for_device);
+  widen(&there, published);
+  raise_to(&order->groups.items[order->groups.count - 1].released, published.on_device);
   order->has_releases = true;
   memcpy(&value, &there, sizeof there);
   return te_map_put(&order->releases, address, value);
@@ -178,7 +191,7 @@ bool te_is_ordered(const te_order *order, bool local, te_actor earlier, uint32_t
                      time <= order->groups.items[te_group_at(order, time)].released);
   const uint32_t theirs = te_sub_group_of(order, earlier.item), ours = te_sub_group_of(order, current.item);
   if (time <= memory->barrier || time <= memory->waited_for[ours][theirs]) return true;
-  const te_item_order *maker = &order->items[earlier.item];
+  const te_item_memory *maker = &order->items[earlier.item].memories[local];
   const bool lanes_know = time <= memory->sub_group_barrier[theirs] || time <= maker->passed_to_lanes;
   if (theirs == ours && earlier.spread != TE_BY_MANY &&
       (earlier.spread == TE_BY_SUB_GROUP || current.spread == TE_BY_SUB_GROUP || lanes_know ||

@@ -11,6 +11,7 @@
 enum {
   TE_TIME_BITS = 27,
   TE_LAST_TIME = (1 << TE_TIME_BITS) - 1,
+  TE_GLOBAL_MEMORY = 0,
   TE_MEMORIES = 2,     /* global, and then local */
   TE_ARRIVALS_KEPT = 4 /* at split barriers, sub-groups are at most two apart */
 };
@@ -20,11 +21,17 @@ typedef struct te_horizon {
   uint32_t in_group, on_device;
 } te_horizon;
 
-typedef struct te_item_order {
+/* How far a work-item has passed on its accesses to one memory. */
+typedef struct te_item_memory {
   uint32_t fenced, released; /* what it would publish with a relaxed atomic, and what it has published */
-  te_horizon acquired, seen; /* a relaxed atomic only sees, until a fence follows */
   /* What `fenced` was at its last barrier of each kind, which passes that on whatever its own flags. */
   uint32_t passed_to_group, passed_to_lanes, passed_on_arrival[TE_ARRIVALS_KEPT];
+} te_item_memory;
+
+typedef struct te_item_order {
+  te_item_memory memories[TE_MEMORIES];
+  uint32_t fenced_for_device; /* its last fence that other work-groups can rely on */
+  te_horizon acquired, seen;  /* a relaxed atomic only sees, until a fence follows */
 } te_item_order;
 
 /* How far a sub-group has come through the split barriers, whatever their flags. */
@@ -81,7 +88,7 @@ bool te_order_atomic(te_order *order, uint32_t item, uint64_t address, const te_
 
 /* `arrivals` counts the sub-group's arrivals at split barriers, and `flags` are OpenCL's. */
 void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint64_t arrivals, uint32_t flags);
-void te_order_fence(te_order *order, uint32_t item, bool acquires, bool releases);
+void te_order_fence(te_order *order, uint32_t item, const te_access_form *form, uint32_t flags);
 
 /* Whether what `earlier` did at `time` comes before what `current` does now. */
 bool te_is_ordered(const te_order *order, bool local, te_actor earlier, uint32_t time, te_actor current);

@@ -38,7 +38,7 @@ static void check_private(te_ir *ir, LLVMValueRef instruction, te_item_access ki
   if (LLVMIsAConstantInt(outside) && LLVMIsNull(outside)) return;
   LLVMValueRef arguments[] = {te_ir_call_site(ir, instruction, (te_call_site){.access.kind = kind}), offset,
                               size, room};
-  te_ir_hook_if(ir, outside, (te_host_fn *)te_item_overruns, TE_COUNT(arguments), arguments);
+  te_ir_hook_if(ir, outside, (te_host_fn *)te_item_overruns, 4, arguments);
 }
 
 static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_access_form form,
@@ -104,8 +104,7 @@ static void check_bulk_access(te_ir *ir, LLVMValueRef call, bool has_source) {
 static void note_fence(te_ir *ir, LLVMValueRef fence) {
   const te_access_form form = ordering_of(ir, fence);
   te_ir_hook(ir, (te_host_fn *)te_item_fences, ir->void_type, 2,
-             (LLVMValueRef[]){LLVMConstInt(ir->i32, form.acquires, false),
-                              LLVMConstInt(ir->i32, form.releases, false)});
+             (LLVMValueRef[]){te_ir_constant(ir, &form, sizeof form), te_ir_fence_flags(ir, fence)});
 }
 
 static void replace(LLVMValueRef instruction, LLVMValueRef value) {

@@ -338,3 +338,18 @@ bool te_ir_keep_only(te_ir *ir, te_jit *jit, LLVMValueRef kept) {
   te_ir_internalize(ir, kept);
   return te_jit_transform(jit, "globaldce", false, ir->error);
 }
+
+static unsigned fence_flags_kind(const te_ir *ir) {
+  return LLVMGetMDKindIDInContext(ir->context, "te.flags", strlen("te.flags"));
+}
+
+void te_ir_set_fence_flags(te_ir *ir, LLVMValueRef fence, uint32_t flags) {
+  LLVMMetadataRef operand = LLVMValueAsMetadata(LLVMConstInt(ir->i32, flags, false));
+  LLVMSetMetadata(fence, fence_flags_kind(ir),
+                  LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, &operand, 1)));
+}
+
+LLVMValueRef te_ir_fence_flags(const te_ir *ir, LLVMValueRef fence) {
+  LLVMValueRef node = LLVMGetMetadata(fence, fence_flags_kind(ir));
+  return node ? LLVMGetOperand(node, 0) : LLVMConstInt(ir->i32, TE_FENCE_LOCAL | TE_FENCE_GLOBAL, false);
+}

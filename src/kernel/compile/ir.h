@@ -117,4 +117,8 @@ bool te_ir_element_type(LLVMTypeRef type, bool is_signed, tileemu_type *element)
 void te_ir_internalize(te_ir *ir, LLVMValueRef kept);
 bool te_ir_keep_only(te_ir *ir, te_jit *jit, LLVMValueRef kept);
 
+/* LLVM's fences are for all memory. These keep OpenCL's flags with one, and give them back as a constant. */
+void te_ir_set_fence_flags(te_ir *ir, LLVMValueRef fence, uint32_t flags);
+LLVMValueRef te_ir_fence_flags(const te_ir *ir, LLVMValueRef fence);
+
 #endif

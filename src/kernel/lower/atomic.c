@@ -164,16 +164,16 @@ static LLVMValueRef fence(te_builtin *call, LLVMAtomicOrdering ordering, uint64_
   if (call->result != call->ir->void_type) return NULL;
   if (ordering == LLVMAtomicOrderingMonotonic || constant_or(call, 0, TE_FENCE_GLOBAL) == 0)
     return call->instruction;
-  return in_scope(call, LLVMBuildFence(call->builder, ordering, false, ""), scope);
+  LLVMValueRef made = in_scope(call, LLVMBuildFence(call->builder, ordering, false, ""), scope);
+  te_ir_set_fence_flags(call->ir, made, (uint32_t)constant_or(call, 0, TE_FENCE_LOCAL | TE_FENCE_GLOBAL));
+  return made;
 }
 
+/* OpenCL 1's fences have no scope, and its kernels use them between work-groups. */
 LLVMValueRef te_lower_atomic(te_builtin *call) {
-  if (te_builtin_is(call, "mem_fence", 1))
-    return fence(call, LLVMAtomicOrderingAcquireRelease, SCOPE_WORK_GROUP);
-  if (te_builtin_is(call, "read_mem_fence", 1))
-    return fence(call, LLVMAtomicOrderingAcquire, SCOPE_WORK_GROUP);
-  if (te_builtin_is(call, "write_mem_fence", 1))
-    return fence(call, LLVMAtomicOrderingRelease, SCOPE_WORK_GROUP);
+  if (te_builtin_is(call, "mem_fence", 1)) return fence(call, LLVMAtomicOrderingAcquireRelease, SCOPE_DEVICE);
+  if (te_builtin_is(call, "read_mem_fence", 1)) return fence(call, LLVMAtomicOrderingAcquire, SCOPE_DEVICE);
+  if (te_builtin_is(call, "write_mem_fence", 1)) return fence(call, LLVMAtomicOrderingRelease, SCOPE_DEVICE);
   if (te_builtin_is(call, "atomic_work_item_fence", 3))
     return fence(call, ordering_at(call, 1, true, true), constant_or(call, 2, SCOPE_DEVICE));
   return te_skip(&call->name, "atomic_") || te_skip(&call->name, "atom_") ? lower_atomic(call) : NULL;

@@ -153,6 +153,37 @@ kernel void early_fence(global int *out) {
   out[64 + ALL] = out[ALL - ID]; // early_fence: here
 }
 
+kernel void fence_flag(global int *out) {
+  out[ALL] = ID; // fence_flag: there
+  mem_fence(EITHER(LOCAL, GLOBAL));
+  barrier(LOCAL);
+  out[64 + ALL] = out[ALL ^ 16]; // fence_flag: here
+}
+
+#define PUBLISH(flags, scope) atomic_work_item_fence(flags, memory_order_release, scope); atomic_xchg(out, 1)
+#define AWAIT(scope) while (!atomic_or(out, 0)) continue; atomic_work_item_fence(GLOBAL, memory_order_acquire, scope)
+
+kernel void release_scope(global int *out) {
+  if (ALL == 0) out[1] = 7; // release_scope: there
+  if (ALL == 0) { PUBLISH(GLOBAL, EITHER(memory_scope_work_group, memory_scope_device)); }
+  if (ALL == 32) { AWAIT(memory_scope_device); }
+  if (ALL == 32) out[2] = out[1]; // release_scope: here
+}
+
+kernel void acquire_scope(global int *out) {
+  if (ALL == 0) out[1] = 7; // acquire_scope: there
+  if (ALL == 0) { PUBLISH(GLOBAL, memory_scope_device); }
+  if (ALL == 32) { AWAIT(EITHER(memory_scope_work_group, memory_scope_device)); }
+  if (ALL == 32) out[2] = out[1]; // acquire_scope: here
+}
+
+kernel void release_flag(global int *out) {
+  if (ALL == 0) out[1] = 7; // release_flag: there
+  if (ALL == 0) { PUBLISH(EITHER(LOCAL, GLOBAL), memory_scope_work_group); }
+  if (ALL == 16) { AWAIT(memory_scope_work_group); }
+  if (ALL == 16) out[2] = out[1]; // release_flag: here
+}
+
 kernel void lone_fence(global int *out) {
   out[ALL] = ID; // lone_fence: there
   if (EITHER(ID == 31, true)) mem_fence(GLOBAL);
