@@ -46,10 +46,21 @@ static inline uint32_t find_way(const uint32_t tags[TE_MOST_WAYS], uint32_t tag)
 #endif
 }
 
-/* Whether the line was there. It is afterwards, and with `promote` as the most recently used. */
-static inline bool touch(const cache *level, uint64_t line, bool promote) {
-  const uint64_t set = line & (level->sets - 1), order = level->orders[set] ^ FIRST_ORDER;
+/* A set's order before and after a way was hit. The rows of a tile tend to come and go together, so the next
+ * row's set often repeats it. */
+typedef struct hit {
+  uint64_t before, after, way;
+} hit;
+
+/* Whether the line was there. It is afterwards, and with `promote` as the most recently used. `last` may
+ * be NULL. */
+static inline bool touch(const cache *level, uint64_t line, bool promote, hit *last) {
+  const uint64_t set = line & (level->sets - 1), kept = level->orders[set], order = kept ^ FIRST_ORDER;
   const uint32_t tag = tag_of(line / PAGE_LINES);
+  if (last && kept == last->before && level->tags[set][last->way] == tag) {
+    level->orders[set] = last->after;
+    return true;
+  }
   if (level->is_sparse && level->tags[set][order & 15] == tag) return true;
   const uint32_t found = find_way(level->tags[set], tag);
   if (!found) {
@@ -63,6 +74,7 @@ static inline bool touch(const cache *level, uint64_t line, bool promote) {
   const uint64_t zeros = (differences - EACH_NIBBLE) & ~differences & 8 * EACH_NIBBLE;
   const uint64_t newer = zeros ^ (zeros - 1);
   if (promote) level->orders[set] ^= (order ^ (order << 4 | way)) & newer;
+  if (last) *last = (hit){kept, level->orders[set], way};
   return true;
 }
 
@@ -78,8 +90,9 @@ typedef struct line_list {
 /* Returns those of `mask` that were missing. */
 static inline uint32_t touch_all(cache level, const uint64_t *lines, uint32_t mask, bool promote) {
   uint32_t missing = 0;
+  hit last = {0}; /* a hit of way 0 leaves the first order as it is */
   for (; mask; mask &= mask - 1)
-    if (!touch(&level, lines[__builtin_ctz(mask)], promote)) missing |= mask & -mask;
+    if (!touch(&level, lines[__builtin_ctz(mask)], promote, &last)) missing |= mask & -mask;
   return missing;
 }
 
@@ -210,8 +223,8 @@ __attribute__((flatten)) te_memory_level te_caches_prefetch(te_caches *caches, c
   const cache l1 = cache_of(caches, target, TE_AT_L1), l2 = cache_of(caches, target, TE_AT_L2);
   const uint64_t line = address / TE_CACHE_LINE_BYTES;
   *is_new = false;
-  if (use != TE_CACHE_TO_L2 && touch(&l1, line, use == TE_CACHE_LOAD)) return TE_AT_L1;
-  if (touch(&l2, line, true)) return TE_AT_L2;
+  if (use != TE_CACHE_TO_L2 && touch(&l1, line, use == TE_CACHE_LOAD, NULL)) return TE_AT_L1;
+  if (touch(&l2, line, true, NULL)) return TE_AT_L2;
   line_list own;
   own.lines[0] = line;
   own.reached[TE_AT_L3] = 1;
