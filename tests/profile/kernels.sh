@@ -22,18 +22,23 @@ test_the_profile_is_the_same_on_any_threads_and_in_a_recording() {
   same_profiles one.json replay.json
 }
 
-test_it_says_that_ordinary_accesses_are_left_out() {
+# Rows of 16 dwords put a column in one bank, which costs 15 more turns.
+test_a_work_items_own_accesses_have_their_bytes_and_conflicts() {
   cat >k.cl <<'END'
-kernel void copies(global int *c) { c[get_global_id(0)] += 1; }
-kernel void multiplies(global int *c) {
-  c[get_global_id(0)] = intel_sub_group_i8_i8_matrix_mad_k32((short)c[get_global_id(0)], (int8)1, 0);
+kernel void columns(global int *c) {
+  local int tile[16][ROW];
+  tile[get_local_id(0)][0] = c[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  c[get_global_id(0)] = tile[0][0];
 }
 END
-  local kernel
-  for kernel in copies multiplies; do
-    expect 0 tileemu launch k.cl --quiet --profile --kernel $kernel --global 16 --arg out:c.raw:i32:16
-    has out "A work-item's own loads and stores are left out"
-  done
+  local launch=(tileemu launch k.cl --profile --json report.json --global 32 --local 16 --arg out:c.raw:i32:32)
+  expect 0 "${launch[@]}" -DROW=16
+  json report.json '.profile.lines | sort_by(.line) | map([.line, .bytes, .local_bytes, .bank_conflicts]) == [[3, 128, 128, 30], [5, 128, 128, 0]]'
+  json report.json '.profile.advice | map([.code, .line]) == [["bank-conflict", 3]]'
+  has out 'up to 15 extra turns'
+  expect 0 "${launch[@]}" -DROW=17
+  json report.json '.profile.advice == []'
 }
 
 test_an_mlir_program_has_the_amx_model() {

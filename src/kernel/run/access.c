@@ -94,7 +94,7 @@ static bool log_banks(te_worker *worker, const te_call_site *call_site, uint32_t
   return true;
 }
 
-static uint64_t conflicts_in(const te_bank_log *log, uint32_t lanes, uint32_t banks) {
+static uint64_t conflicts_in(const te_bank_log *log, uint32_t lanes, uint32_t banks, uint32_t *most) {
   uint64_t conflicts = 0;
   for (uint32_t turn = 0;; turn++) {
     uint64_t offsets[TE_MAX_LANES];
@@ -102,7 +102,9 @@ static uint64_t conflicts_in(const te_bank_log *log, uint32_t lanes, uint32_t ba
     for (uint32_t lane = 0; lane < lanes; lane++)
       if (log->counts[lane] > turn) offsets[count++] = log->offsets[turn][lane];
     if (count < 2) return conflicts;
-    conflicts += te_bank_conflicts(offsets, count, log->bytes, banks);
+    const uint32_t here = te_bank_conflicts(offsets, count, log->bytes, banks);
+    conflicts += here;
+    if (here > *most) *most = here;
   }
 }
 
@@ -110,11 +112,14 @@ void te_count_bank_conflicts(te_worker *worker) {
   const uint32_t banks = te_xe_target_of(worker->machine.settings.target)->local_banks;
   te_map *by_site = &worker->conflicts_by_site;
   for (te_bank_log *log; (log = worker->bank_logs); worker->bank_logs = log->next) {
-    const uint64_t conflicts = conflicts_in(log, worker->dispatch.lanes, banks);
+    uint32_t most = 0;
+    const uint64_t conflicts = conflicts_in(log, worker->dispatch.lanes, banks, &most);
     memset(log->counts, 0, sizeof log->counts);
     log->bytes = 0;
     if (!conflicts) continue;
     worker->counts.bank_conflicts += conflicts;
+    if (worker->profile)
+      te_profile_bank_conflicts(te_profile_row(worker->profile, log->site), conflicts, most);
     if (!te_map_put(by_site, log->site, (te_map_value){te_map_get(by_site, log->site).number + conflicts}))
       te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
   }
@@ -128,9 +133,11 @@ void te_free_access_notes(te_worker *worker) {
   worker->bank_logs = NULL;
 }
 
-static void count(te_traffic *traffic, te_item_access kind, uint64_t size) {
-  traffic->accesses[kind]++;
-  traffic->bytes[kind] += size;
+static inline void count(te_worker *worker, const te_call_site *call_site, bool local, uint64_t size) {
+  te_traffic *traffic = local ? &worker->counts.local : &worker->counts.global;
+  traffic->accesses[call_site->access.kind]++;
+  traffic->bytes[call_site->access.kind] += size;
+  if (worker->profile) te_profile_item_access(te_profile_row(worker->profile, call_site->site), local, size);
 }
 
 static void *checked(te_worker *worker, const te_call_site *call_site, const te_buffer *buffer,
@@ -163,7 +170,7 @@ static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t 
     const uint32_t offset = local_offset(worker, buffer, address);
     if (!log_banks(worker, call_site, offset, size))
       te_worker_fail(worker, TE_STOP_NO_MEMORY, "out of memory");
-    count(&worker->counts.local, form->kind, size);
+    count(worker, call_site, true, size);
     return worker->checks ? checked(worker, call_site, buffer, address, size, worker->local + offset, true)
                           : worker->local + offset;
   }
@@ -175,7 +182,7 @@ static void *resolve(te_worker *worker, const te_call_site *call_site, uint64_t 
     te_lane_abort(worker);
   }
   if (!form->polls && !form->is_atomic) worker->notes[call_site->order].known = known;
-  count(&worker->counts.global, form->kind, size);
+  count(worker, call_site, false, size);
   uint8_t *bytes = buffer->bytes + (address - buffer->declared.address);
   return worker->checks ? checked(worker, call_site, buffer, address, size, bytes, false) : bytes;
 }
@@ -203,7 +210,7 @@ void *te_item_accesses(te_worker *worker, const te_call_site *call_site, uint64_
   if (offset >= known->size || size > known->size - offset)
     return access_slowly(worker, call_site, address, size);
   if (known->marks) te_mark_bytes(known->marks, offset, size);
-  count(&worker->counts.global, call_site->access.kind, size);
+  count(worker, call_site, false, size);
   if (known->checked)
     return checked(worker, call_site, known->checked, address, size, known->bytes + offset, false);
   return known->bytes + offset;

@@ -37,6 +37,10 @@ void te_profile_amx_step(te_profiler *profiler, const te_machine *machine, const
 void te_profile_xe_step(te_profiler *profiler, const te_machine *machine, const te_event *event,
                         const te_xe_stats *stats);
 
+/* A work-item's own loads and stores are not ops. `most` is the conflicts of the worst message. */
+void te_profile_item_access(te_site_costs *row, bool local, uint64_t bytes);
+void te_profile_bank_conflicts(te_site_costs *row, uint64_t conflicts, uint32_t most);
+
 void te_profile_prefetch(te_profiler *profiler, const te_machine *machine,
                          const te_prefetch_record *prefetch);
 

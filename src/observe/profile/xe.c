@@ -15,6 +15,16 @@ static void multiply(te_site_costs *row, const te_xe_target *target, const te_ev
     te_note_waste(row, TE_ADVICE_LOW_FILL, (te_waste){1, 0}, (te_example){.rows = (uint8_t)rows});
 }
 
+void te_profile_bank_conflicts(te_site_costs *row, uint64_t conflicts, uint32_t most) {
+  row->costs.spent[TE_SPENT_BANKS] += conflicts * TE_TICKS_PER_CYCLE;
+  te_note_waste(row, TE_ADVICE_BANK_CONFLICT, (te_waste){conflicts, conflicts * TE_TICKS_PER_CYCLE},
+                (te_example){.stride = most});
+}
+
+void te_profile_item_access(te_site_costs *row, bool local, uint64_t bytes) {
+  *(local ? &row->costs.local_bytes : &row->costs.bytes) += bytes;
+}
+
 static void send_message(te_site_costs *row, const te_event *event) {
   te_costs *costs = &row->costs;
   const uint32_t conflicts = event->xe.bank_conflicts;
@@ -22,11 +32,7 @@ static void send_message(te_site_costs *row, const te_event *event) {
   *(event->local ? &costs->local_bytes : &costs->bytes) += event->bytes;
   costs->clipped_bytes += event->xe.clipped_bytes;
   charge(costs, TE_SPENT_MESSAGE, te_xe_message_cycles(event));
-  charge(costs, TE_SPENT_BANKS, conflicts);
-  if (conflicts)
-    te_note_waste(row, TE_ADVICE_BANK_CONFLICT,
-                  (te_waste){conflicts, (uint64_t)conflicts * TE_TICKS_PER_CYCLE},
-                  (te_example){.stride = conflicts});
+  te_profile_bank_conflicts(row, conflicts, conflicts);
 }
 
 /* A prefetch counts as unused until a load meets it. */

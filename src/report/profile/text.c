@@ -55,13 +55,9 @@ static void print_amx_whole(FILE *out, const te_profile_tables *tables) {
   print_mix(out, "loads from", costs->loaded, TE_MEMORY_LEVELS);
 }
 
-static const char LEFT_OUT_OF_XE[] = "A work-item's own loads and stores are left out, with their bytes and "
-                                     "bank conflicts: see the summary.\n";
-
 static void print_xe_whole(FILE *out, const te_profile_tables *tables) {
   const te_roofline roofline = te_roofline_of(tables->target, &tables->total);
   fputs("It is not validated: no measurement of an Xe kernel was at hand.\n", out);
-  fputs(LEFT_OUT_OF_XE, out);
   te_print_figure(out, "issue cycles", tables->total.cycles, "  of all threads together\n");
   print_mix(out, "spent on", tables->total.sums.costs.spent, TE_SPENT_COUNT);
   fprintf(out, "%-20s%14.1f%%  of peak on %s, bound by %s: %.3g microseconds\n", "roofline",
@@ -148,7 +144,6 @@ bool te_print_profile(FILE *out, const te_summary *summary) {
   const bool made = te_profile_tables_make(&tables, summary);
   if (made && !tables.functions.count) {
     fputs("\nThe profile is empty: no tile or Xe instruction ran.\n", out);
-    if (tables.target->xe) fputs(LEFT_OUT_OF_XE, out);
   } else if (made) {
     fprintf(out, "\nProfile for %s. It is a model, and ordinary instructions are not timed.\n",
             tables.target->title);
