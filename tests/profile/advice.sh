@@ -39,6 +39,14 @@ test_beyond_l2() { advised beyond_l2.c 'block the loops'; }
 test_low_reuse() { advised low_reuse.c 'keep 2 x 2 tiles of C'; }
 test_low_fill() { advised low_fill.c '12% full, such as with C 8x32 and A 8x32'; }
 test_redundant_config() { advised redundant_config.c '100 of these load the configuration that is in force'; }
+
+test_a_configuration_that_was_just_released() {
+  local source=$SLOW/redundant_config.c
+  build program ../profile/slow/redundant_config.c -DMENDED=0 -DRELEASES
+  expect 0 tileemu exec --profile --json report.json -- ./program
+  json report.json ".profile.advice | map([.code, .line]) == [[\"redundant-config\", $(grep -n 'advice:' "$source" | cut -d: -f1)]]"
+}
+
 test_spill() { advised spill.c "$(at ../profile/slow/spill.c 'the store'): keep it in its register"; }
 test_no_release() { advised no_release.c '1 thread ended with the tiles still configured'; }
 test_bank_conflict() { advised bank_conflict.tasm 'up to 15 extra turns'; }

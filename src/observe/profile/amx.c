@@ -1,5 +1,6 @@
 /* Times each AMX instruction and prefetch through the caches and the pipeline, and notes what it wastes. */
 #include "observe/profile/profiler.h"
+#include <string.h>
 
 /* One instruction on its way through the model. */
 typedef struct step {
@@ -165,9 +166,14 @@ static void configure(const step *own, const te_tile_config *config, const te_ev
   const uint64_t end = pipeline->configured_at = pipeline->settled += busy;
   own->profiler->latest = (te_schedule){{end - busy, end}, TE_SPENT_CONFIG};
   own->row->costs.spent[TE_SPENT_CONFIG] += busy;
-  if (loads && event->notes & TE_NOTE_SAME_CONFIG)
+  const bool is_back =
+      !pipeline->is_configured && memcmp(config, &own->profiler->loaded, sizeof *config) == 0;
+  if (loads && (event->notes & TE_NOTE_SAME_CONFIG || (config->palette && is_back)))
     te_note_waste(own->row, TE_ADVICE_REDUNDANT_CONFIG, (te_waste){1, busy}, (te_example){0});
-  if (loads) pipeline->config_site = own->site;
+  if (loads) {
+    pipeline->config_site = own->site;
+    own->profiler->loaded = *config;
+  }
   pipeline->is_configured = config->palette != 0;
   for (uint32_t tile = 0; tile < TE_TILES; tile++) own->profiler->tiles[tile].row = NULL;
   te_pipeline_retire(pipeline, own->site, end);

@@ -25,6 +25,7 @@ typedef struct te_profiler {
   te_pipeline *pipeline; /* these two are this machine's alone, and may be NULL on Xe */
   te_caches *caches;
   te_loaded_tile tiles[TE_TILES];
+  te_tile_config loaded; /* by the latest LDTILECFG */
   te_schedule latest;
   uint64_t prefetch_run_end; /* when the port was last left by a prefetch that did not wait */
 } te_profiler;

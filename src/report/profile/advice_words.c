@@ -113,7 +113,7 @@ void te_print_advice_message(FILE *out, const te_profile_tables *tables, const t
     break;
   case TE_ADVICE_REDUNDANT_CONFIG:
     fprintf(out,
-            "%s of these load the configuration that is in force, at %" PRIu32
+            "%s of these load the configuration that is in force or was just released, at %" PRIu32
             " cycles each: load it once, before the loop, and clear tiles with tilezero",
             TE_GROUPED(count), amx->config_latency);
     break;

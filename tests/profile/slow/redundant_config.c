@@ -5,6 +5,9 @@ int main(void) {
   const tile_config config = uniform_config(16, 64);
   configure(16, 64);
   for (int block = 0; block < 100; block++) {
+#ifdef RELEASES
+    _tile_release();
+#endif
     if (!MENDED) LOAD_CONFIG(config); /* advice: redundant-config */
     for (int k = 0; k < 4; k++) {
       _tile_loadd(4, a + 2 * TILE * k, 64);
