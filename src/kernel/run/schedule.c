@@ -219,9 +219,11 @@ static bool pass_barrier(te_worker *worker) {
   for (uint32_t i = 0; i < worker->sub_group_count; i++) {
     const te_call_site *other = worker->sub_groups[i].lanes->call_site;
     if (other->scope == TE_SCOPE_SPLIT_WAIT)
-      return te_worker_stop(worker, &(te_finding){TE_FINDING_MISSED_ARRIVAL, other->site,
-                                                  .missed_arrival = {te_global_id(
-                                                      last_to_arrive(worker, awaits_ended(worker))->lanes)}});
+      return te_worker_stop(
+          worker,
+          &(te_finding){
+              TE_FINDING_MISSED_ARRIVAL, other->site,
+              .missed_arrival = {te_global_id(last_to_arrive(worker, awaits_ended(worker))->lanes), false}});
     together &= other == call_site;
   }
   if (!together) return diverge(worker->lanes, worker->item_count, true);
