@@ -54,9 +54,11 @@ compare() {
   trace "$2" "$3" >gemm.tasm
   tileemu asm gemm.tasm -o gemm.bin
   rm -f ./*.times
+  local launch=(launch "$KERNELS/gemm.cl" --kernel "$1" --global $((SIZE / $3)),$((SIZE / 8 / $2)) --quiet
+    --arg in:a.npy --arg in:b.npy --arg out:kernel.raw:f32:${SIZE}x$SIZE --arg i32:$SIZE --arg i32:$SIZE --arg i32:$SIZE)
   for _ in 1 2 3 4 5; do
-    tileemu launch "$KERNELS/gemm.cl" --kernel "$1" --threads 1 --global $((SIZE / $3)),$((SIZE / 8 / $2)) --quiet --json kernel.json \
-      --arg in:a.npy --arg in:b.npy --arg out:kernel.raw:f32:${SIZE}x$SIZE --arg i32:$SIZE --arg i32:$SIZE --arg i32:$SIZE
+    [ -z "${BASELINE:-}" ] || "$BASELINE" "${launch[@]}" --json - | jq .launch.run_seconds >>baseline.times
+    tileemu "${launch[@]}" --threads 1 --json kernel.json
     jq .launch.run_seconds kernel.json >>kernel.times
     jq .launch.compile_seconds kernel.json >>compile.times
     { time tileemu run --quiet --json trace.json --dump c=trace.raw gemm.bin; } 2>&1 | awk '{ print $1 + $2 }' >>trace.times
@@ -65,6 +67,8 @@ compare() {
   json kernel.json ".instructions == $(jq -c .instructions trace.json)"
   awk -v name="$1" -v kernel="$(least <kernel.times)" -v trace="$(least <trace.times)" -v compile="$(least <compile.times)" \
     'BEGIN { printf "%-12s %9.3f %9.3f %7.2f %9.3f\n", name, kernel, trace, kernel / trace, compile }'
+  [ -z "${BASELINE:-}" ] || awk -v kernel="$(least <kernel.times)" -v baseline="$(least <baseline.times)" \
+    'BEGIN { printf "  %.2f times as fast as the baseline\n", baseline / kernel }'
 }
 
 echo "CPU seconds, the best of five"
