@@ -1,6 +1,7 @@
 /* Runs single tile instructions on this CPU, and survives their faults. */
 #include "selftest/native.h"
 
+#include "base/clock.h"
 #include "x86/encoding.h"
 #include <cpuid.h>
 #include <errno.h>
@@ -8,7 +9,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -156,11 +156,9 @@ double te_native_time(te_native *native, const te_op *op) {
   stub_fn *stub = build_stub(native, bytes, encode(op, bytes), REPEATS);
   double best = 1e18;
   for (uint32_t attempt = 0; attempt < 200; attempt++) {
-    struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    const uint64_t start = te_nanoseconds();
     for (uint32_t i = 0; i < 4; i++) call(stub, op->amx.address, op->amx.stride);
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    const double spent = (double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec);
+    const double spent = (double)(te_nanoseconds() - start);
     if (spent < best) best = spent;
   }
   return best / (4 * REPEATS);

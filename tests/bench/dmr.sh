@@ -1,17 +1,11 @@
 #!/bin/bash
 # Diamond Rapids: code that clang has built for it, against the same source built for x86-64-v3.
-. "$(dirname "$0")/../exec/lib.sh"
-set -e
-if ! grep -q '^#define HAVE_ZYDIS 1' "$TOP_BUILDDIR/config.h" || ! host_has avx2 || ! command -v clang-22 >/dev/null; then
-  echo "skipped: it needs exec, clang-22, and a host with AVX2"
+. "$(dirname "$0")/exec_lib.sh"
+if ! command -v clang-22 >/dev/null; then
+  echo "skipped: it needs clang-22"
   exit 0
 fi
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-export LC_ALL=C
 
-median() { sort -g | awk '{ values[NR] = $0 } END { print values[int((NR + 1) / 2)] }'; }
 on_dmr() { tileemu exec --quiet --target dmr -- "$@"; }
 
 for march in x86-64-v3 diamondrapids; do

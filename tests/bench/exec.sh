@@ -1,17 +1,6 @@
 #!/bin/bash
 # exec: a GEMM's time, the cost of starting, and ordinary code against its native run.
-. "$(dirname "$0")/../exec/lib.sh"
-set -e
-if ! grep -q '^#define HAVE_ZYDIS 1' "$TOP_BUILDDIR/config.h" || ! host_has avx2; then
-  echo "skipped: it needs exec, and a host with AVX2"
-  exit 0
-fi
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-export LC_ALL=C
-
-median() { sort -g | awk '{ values[NR] = $0 } END { print values[int((NR + 1) / 2)] }'; }
+. "$(dirname "$0")/exec_lib.sh"
 
 echo "gemm.c at N = 1024, which checks its result: the median of 5 runs"
 gemm() { $CC -O2 -march=x86-64-v3 -mamx-tile -mamx-int8 -mamx-bf16 "$TOP_SRCDIR/tests/exec/programs/gemm.c" "$@"; }

@@ -1,19 +1,12 @@
-/* The benchmarks' clock, and their yardstick: the *limit*, which is the time that this core needs at best for
- * the arithmetic of one full tile multiply, with the instructions that a backend may use. */
+/* The benchmarks' yardstick: the *limit*, which is the time that this core needs at best for the arithmetic
+ * of one full tile multiply, with the instructions that a backend may use. */
 #ifndef TESTS_BENCH_LIMIT_H
 #define TESTS_BENCH_LIMIT_H
 
+#include "bench/clock.h"
 #include "num/backend.h"
 #include <math.h>
 #include <stdint.h>
-#include <time.h>
-
-/* CPU time of this thread, so that a busy machine disturbs little. */
-static inline double bench_nanoseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
 
 enum { BENCH_ROUNDS = 1 << 15 };
 

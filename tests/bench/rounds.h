@@ -2,28 +2,22 @@
 #ifndef BENCH_ROUNDS_H
 #define BENCH_ROUNDS_H
 
+#include "clock.h"
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 typedef struct kind_of_work {
   const char *name;
   void (*work)(void);
 } kind_of_work;
 
-static inline double thread_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 static inline double best_of_rounds(void (*work)(void)) {
   enum { ROUNDS = 60 };
   double best = 1e9;
   for (int round = 0; round < ROUNDS; round++) {
-    const double start = thread_seconds();
+    const double start = bench_nanoseconds();
     work();
-    const double spent = thread_seconds() - start;
+    const double spent = 1e-9 * (bench_nanoseconds() - start);
     if (spent < best) best = spent;
   }
   return best;
