@@ -6,13 +6,15 @@
 
 enum { MAX_FLAGS = 16, MAX_DIGITS = 4 /* of a width or precision */ };
 
-/* NULL unless a whole string lies in a buffer. */
+/* Where the host can read it. NULL unless a whole string lies in a buffer. */
 static const char *string_at(const te_device *device, const te_frame_slot *slot, const uint8_t *frame) {
   if (slot->type != TILEEMU_U64 || slot->components != 1) return NULL;
   const uint64_t address = te_element_get(TILEEMU_U64, frame + slot->offset, 0);
   const te_buffer *buffer = te_guest_buffer_holding(&device->memory, address, 1);
-  const char *text = te_host_pointer(address);
-  return buffer && memchr(text, 0, buffer->declared.address + buffer->size - address) ? text : NULL;
+  if (!buffer) return NULL;
+  const uint64_t offset = address - buffer->declared.address;
+  return memchr(buffer->bytes + offset, 0, buffer->size - offset) ? (const char *)buffer->bytes + offset
+                                                                  : NULL;
 }
 
 typedef struct conversion {
@@ -80,13 +82,16 @@ static int32_t print(te_worker *worker, const te_call_site *call_site, const uin
     }
     conversion parsed;
     const char *end = parse_conversion(at + 1, &parsed);
-    if (!end || slot++ == last || (parsed.letter == 's' && !string_at(worker->device, slot, frame))) {
+    const char *text = NULL;
+    if (!end || slot++ == last ||
+        (parsed.letter == 's' && !(text = string_at(worker->device, slot, frame)))) {
       fputs(at, out);
       return -1;
     }
     for (uint32_t i = 0; i < slot->components; i++) {
       if (i > 0) fputc(',', out);
-      print_component(out, &parsed, slot->type, te_element_get(slot->type, frame + slot->offset, i));
+      print_component(out, &parsed, slot->type,
+                      text ? (uintptr_t)text : te_element_get(slot->type, frame + slot->offset, i));
     }
     at = end;
   }
