@@ -63,6 +63,17 @@ test_every_overload_of_clangs_header_is_lowered() {
   has err "calls 'absent'"
 }
 
+test_a_multiply_for_8_lanes_is_refused_and_spoils_no_other_kernel() {
+  cat >k.cl <<'END'
+kernel void eight(global int *p) { *p = intel_sub_group_i8_i8_matrix_mad_k32(*p, (int8)1, 0); }
+kernel void rows(global float8 *p) { *p = intel_sub_group_f16_f16_matrix_mad_k16((int8)1, (int8)1, *p); }
+kernel void sixteen(global int *p) { *p = intel_sub_group_i8_i8_matrix_mad_k32((short)*p, (int8)1, 0); }
+END
+  expect 2 tileemu launch k.cl -k eight --global 16 --arg out:p.raw:i32:1
+  has err "k.cl:1: intel_sub_group_i8_i8_matrix_mad_k32: with ints for A it is the overload for sub-groups of 8"
+  expect 0 tileemu launch k.cl -k sixteen --global 16 --arg out:p.raw:i32:1
+}
+
 test_integers_and_conversions_are_exact() {
   need python3
   local cases calls

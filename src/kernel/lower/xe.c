@@ -58,6 +58,9 @@ static LLVMValueRef lower_multiply(te_builtin *call, const char *name) {
       !te_sum_type(te_builtin_type(call, 2), &form.c) || !te_sum_type(call->result, &form.d))
     return NULL;
   if (call->ir->lanes != TE_SUBGROUP_SIZE) return refuse_lanes(call, "matrix_multiply_accumulate");
+  if (te_ir_scalar(te_builtin_type(call, 0)) == call->ir->i32)
+    return te_builtin_refuse(call, "with ints for A it is the overload for sub-groups of 8, which Xe2 lacks: "
+                                   "give each of 16 lanes a short of each row");
   form.rows = te_ir_components(call->result);
   return te_lower_dpas(call, &form, call->arguments, call->result);
 }

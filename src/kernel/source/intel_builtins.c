@@ -39,21 +39,34 @@ static void print_factor_name(FILE *out, tileemu_type type) {
   fprintf(out, "_%c%s", name[0] == 's' ? 'i' : name[0], name + 1);
 }
 
+static void declare_multiply(FILE *out, const te_dpas_form *form, type_name a) {
+  const char *b = form->b == TILEEMU_TF32                       ? "float"
+                  : te_types[form->b].type_class == TE_UNSIGNED ? "uint"
+                                                                : "int";
+  const type_name sum = vector(form->d == TILEEMU_F32    ? "float"
+                               : form->d == TILEEMU_F16  ? "half"
+                               : form->d == TILEEMU_BF16 ? "short"
+                                                         : "int",
+                               form->rows);
+  fprintf(out, "__collective %s intel_sub_group", sum.text);
+  print_factor_name(out, form->a);
+  print_factor_name(out, form->b);
+  fprintf(out, "_matrix_mad_k%u(%s a, %s8 b, %s acc);\n", te_dpas_k(form->b, form->a), a.text, b, sum.text);
+}
+
+/* The overloads for sub-groups of 8, whose A is of ints, are there to be refused. Without them such a call
+ * would have its int cut down to the short of another. */
 static void declare_multiplies(FILE *out) {
   te_dpas_form form;
   for (uint32_t i = 0; te_khronos_multiply_at(i, &form); i++) {
-    const bool tf32 = form.a == TILEEMU_TF32;
-    const char *a = tf32 ? "float" : te_types[form.a].type_class == TE_UNSIGNED ? "ushort" : "short";
-    const char *b = tf32 ? "float" : te_types[form.b].type_class == TE_UNSIGNED ? "uint" : "int";
-    const char *sum = form.d == TILEEMU_F32    ? "float"
-                      : form.d == TILEEMU_F16  ? "half"
-                      : form.d == TILEEMU_BF16 ? "short"
-                                               : "int";
-    fprintf(out, "__collective %s intel_sub_group", vector(sum, form.rows).text);
-    print_factor_name(out, form.a);
-    print_factor_name(out, form.b);
-    fprintf(out, "_matrix_mad_k%u(%s a, %s8 b, %s acc);\n", te_dpas_k(form.b, form.a),
-            vector(a, tf32 ? form.rows / 2 : form.rows).text, b, vector(sum, form.rows).text);
+    const bool is_unsigned = te_types[form.a].type_class == TE_UNSIGNED;
+    if (form.a == TILEEMU_TF32) {
+      declare_multiply(out, &form, vector("float", form.rows / 2));
+      continue;
+    }
+    declare_multiply(out, &form, vector(is_unsigned ? "ushort" : "short", form.rows));
+    if (te_types[form.d].bits == 32)
+      declare_multiply(out, &form, vector(is_unsigned ? "uint" : "int", form.rows));
   }
 }
 
