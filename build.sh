@@ -117,7 +117,8 @@ command=${1:-build}
 
 case $command in
 build | demo) install_packages $REQUIRED $OPTIONAL ;;
-check | bench) install_packages $REQUIRED $OPTIONAL $FOR_TESTS ;;
+check) install_packages $REQUIRED $OPTIONAL $FOR_TESTS ;;
+bench) install_packages $REQUIRED $OPTIONAL $FOR_TESTS pocl-opencl-icd ;;
 packages) install_packages "$@" && exit ;;
 -h | --help) usage && exit ;;
 *) usage >&2 && exit 2 ;;

@@ -31,7 +31,11 @@ measure() {
   show "the driver over launch" one launched
   show "one thread over two" one two
   show "--check over one thread" checked one
-  [ ! -e pocl ] || show "one thread over one of PoCL" one pocl
+  if [ -e pocl ]; then
+    show "one thread over one of PoCL" one pocl
+  elif [ "$2" = sgemm ]; then
+    echo "  skipped: PoCL, since there is no $POCL (Debian: pocl-opencl-icd)"
+  fi
   echo "  MiB beyond the $buffers of buffers: $(($(best two 2) - buffers)) on two threads, and $(($(best checked 2) - $(best one 2))) more with --check"
 }
 
