@@ -13,8 +13,9 @@ typedef struct te_buffer {
   te_buffer_record declared;
   uint64_t size;
   uint8_t *bytes;
-  void *allocation; /* is freed with it */
-  te_site origin;   /* in a kernel: see te_device_origin */
+  void *allocation;    /* is freed with it */
+  te_site origin;      /* in a kernel: see te_device_origin */
+  te_access forbidden; /* to a kernel: reading, writing or neither */
 } te_buffer;
 
 static inline bool te_buffer_holds(const te_buffer *buffer, uint64_t address, uint64_t size) {

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 enum { IDLE_MILLISECONDS = 250 };
@@ -103,6 +104,16 @@ static int supervise(te_gpu_run *run, te_relay *relay) {
   return te_relay_finish(relay);
 }
 
+static bool is_in_use(const te_gpu_run *run) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/" TE_GPU_SESSION_NAME, run->folder);
+  const int file = open(path, O_RDWR | O_CLOEXEC);
+  if (file < 0) return false;
+  const bool is_held = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(file);
+  return is_held;
+}
+
 /* Returns 0, or an exit status with the error. */
 static int start(te_gpu_run *run, te_child *child, te_error *error) {
   char **operands = run->options->operands;
@@ -133,6 +144,7 @@ int te_exec_gpu(const te_options *options, const bool must_run[TE_OPCODE_LIMIT])
       wait_status = 0;
   if (status == 0) {
     wait_status = supervise(&run, &child.relay);
+    run.is_outlived = is_in_use(&run);
     status = te_report_gpu(&run, wait_status);
     if (options->record && !te_save_gpu_recording(&run, &error)) {
       te_complain(&error);

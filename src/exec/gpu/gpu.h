@@ -18,6 +18,7 @@ typedef struct te_gpu_run {
   te_source_text sources;
   te_progress progress;
   uint32_t notes_printed;
+  bool is_outlived;
 } te_gpu_run;
 
 /* Runs the program and returns the exit status, unless it dies of the signal that the program died of. */

@@ -50,6 +50,10 @@ static void print_source_line(te_gpu_run *run, const te_gpu_place *place) {
 }
 
 void te_print_note(te_gpu_run *run, const te_gpu_note *note) {
+  static const char *const openings[TE_GPU_NOTE_KIND_COUNT] = {
+      [TE_GPU_REFUSAL] = "tileemu: refused: ",
+      [TE_GPU_FAILED_BUILD] = "tileemu: a build failed: ",
+      [TE_GPU_FAILED_LAUNCH] = "tileemu: a launch failed: "};
   if (note->kind == TE_GPU_BANK_CONFLICTS) return;
   te_progress_clear(&run->progress);
   if (note->kind == TE_GPU_WARNING || note->kind == TE_GPU_FATAL_FINDING) {
@@ -58,8 +62,7 @@ void te_print_note(te_gpu_run *run, const te_gpu_note *note) {
     te_print_safe(stderr, note->text);
     te_print_finding_end(stderr, (te_finding_code)note->code, note->count);
   } else {
-    if (note->kind != TE_GPU_STOP)
-      fputs(note->kind == TE_GPU_REFUSAL ? "tileemu: refused: " : "tileemu: a build failed: ", stderr);
+    fputs(openings[note->kind] ? openings[note->kind] : "", stderr);
     te_print_safe_lines(stderr, note->text);
   }
   print_source_line(run, &note->place);

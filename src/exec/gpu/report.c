@@ -10,6 +10,9 @@
 
 enum { KERNELS_SHOWN = 8 };
 
+static const char outlived[] = "a process that has the OpenCL device outlives the program; its later kernels "
+                               "are not reported, even if they fail";
+
 /* A copy of the session, which a descendant that lives on cannot change. */
 typedef struct totals {
   te_results results;
@@ -149,7 +152,11 @@ static bool save_json(te_gpu_run *run, const totals *all, json_t *report, int wa
   json_object_set_new(report, "stops", notes_json(all, 1 << TE_GPU_STOP | 1 << TE_GPU_FATAL_FINDING));
   json_object_set_new(report, "refusals", notes_json(all, 1 << TE_GPU_REFUSAL));
   json_object_set_new(report, "failed_builds", notes_json(all, 1 << TE_GPU_FAILED_BUILD));
-  json_object_set_new(report, "gaps", te_kernel_gaps_json(&all->counts));
+  json_object_set_new(report, "failed_launches", notes_json(all, 1 << TE_GPU_FAILED_LAUNCH));
+  json_t *gaps = te_kernel_gaps_json(&all->counts);
+  if (run->is_outlived)
+    json_array_append_new(gaps, json_pack("{ss ss}", "code", "outlived", "message", outlived));
+  json_object_set_new(report, "gaps", gaps);
   json_object_set_new(report, "kernels", kernels_json(all));
   json_object_set_new(report, "processes", json_integer(run->session->processes));
   json_object_set_new(report, "exit_status",
@@ -174,6 +181,7 @@ static int report_totals(te_gpu_run *run, const totals *all, int wait_status) {
                                      1e-9 * (double)session->run_nanoseconds};
   te_print_dropped_findings(stderr, &all->results.findings);
   te_print_kernel_gaps(stderr, &all->counts);
+  if (run->is_outlived) fprintf(stderr, "tileemu: %s\n", outlived);
   if (!options->quiet && all->counts.launches) {
     te_print_summary(stderr, &summary);
     te_print_kernel_summary(stderr, &kernels);

@@ -1,6 +1,7 @@
 /* The GPU session: a folder that `exec` makes for one run. It holds a link to the driver, which is how the
  * driver finds it, and a file that every process of the tree maps and adds its counts to. So a process that
- * is killed loses only the kernel that it was running. The parent trusts nothing that it reads there. */
+ * is killed loses only the kernel that it was running. Each holds a shared lock on the file, which lasts as
+ * long as its mapping. The parent trusts nothing that it reads there. */
 #ifndef TE_EXEC_GPU_SESSION_H
 #define TE_EXEC_GPU_SESSION_H
 
@@ -16,7 +17,7 @@
 #define TE_GPU_SOURCE_PREFIX "program-"         /* of the sources that exist only as the host's strings */
 
 enum {
-  TE_GPU_NOTES = 1024,
+  TE_GPU_NOTES = 1152,
   TE_GPU_KERNELS = 4096,
   TE_GPU_LINES = 1024,
   TE_GPU_RUNNING = 256,
@@ -34,9 +35,10 @@ typedef struct te_gpu_options {
 typedef enum te_gpu_note_kind {
   TE_GPU_WARNING,       /* a finding; `text` is its message */
   TE_GPU_FATAL_FINDING, /* one that stopped its kernel */
-  TE_GPU_STOP,          /* any other stop; `text` is all that there is to say, as in the next two */
+  TE_GPU_STOP,          /* any other stop; `text` is all that there is to say, as in the next three */
   TE_GPU_REFUSAL,
-  TE_GPU_FAILED_BUILD, /* a mistake that a real device would not have taken either */
+  TE_GPU_FAILED_BUILD,  /* a mistake that a real device would not have taken either */
+  TE_GPU_FAILED_LAUNCH, /* likewise */
   TE_GPU_BANK_CONFLICTS,
   TE_GPU_NOTE_KIND_COUNT
 } te_gpu_note_kind;

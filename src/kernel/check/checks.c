@@ -99,7 +99,21 @@ static inline void check_bytes(te_kernel_checks *checks, const te_kernel_access 
     te_check_race(checks, access);
 }
 
+/* A load that is only stored back, as clang's for `v[i].x = 1` is, reads nothing. */
+static void check_rights(te_kernel_checks *checks, const te_kernel_access *access) {
+  const te_access_form *form = access->form;
+  const te_access forbidden = access->buffer->forbidden;
+  if (!forbidden || form->kind == (forbidden == TE_ACCESS_READ ? TE_ITEM_STORE : TE_ITEM_LOAD) ||
+      (form->kind == TE_ITEM_LOAD &&
+       (uint64_t)__builtin_popcount(form->idle.mask) * form->idle.bytes >= access->size))
+    return;
+  te_monitor_report(&checks->worker->monitor,
+                    &(te_finding){TE_FINDING_FORBIDDEN_ACCESS, access->site, access->buffer->origin,
+                                  .forbidden_access = {te_note_access(access), forbidden}});
+}
+
 void te_check_access(te_kernel_checks *checks, const te_kernel_access *access) {
+  check_rights(checks, access);
   if (checks->races.rewrites.count && !access->collective) te_settle_rewrites(checks);
   if (access->address & access->form->alignment_mask)
     te_monitor_report(
@@ -122,6 +136,7 @@ void te_check_block(te_kernel_checks *checks, const te_work_item *item, const te
   for (uint32_t row = 0; buffer && row < rows.rows; row++) {
     access.address = te_row_address(&rows, row);
     access.bytes = buffer->bytes + (access.address - buffer->declared.address);
+    if (row == 0) check_rights(checks, &access);
     check_bytes(checks, &access);
   }
 }

@@ -24,7 +24,8 @@ static void export(te_ir *ir, te_variables *variables, LLVMValueRef variable) {
   char symbol[32];
   symbol_of(variables->count, symbol);
   const te_buffer buffer = {.size = LLVMABISizeOfType(ir->layout, LLVMGlobalGetValueType(variable)),
-                            .origin = te_variable_origin(ir, variable)};
+                            .origin = te_variable_origin(ir, variable),
+                            .forbidden = LLVMIsGlobalConstant(variable) ? TE_ACCESS_WRITE : TE_ACCESS_NONE};
   ir->exhausted |= !TE_LIST_ADD(*variables, buffer);
   LLVMSetValueName2(variable, symbol, strlen(symbol));
   LLVMSetLinkage(variable, LLVMExternalLinkage);

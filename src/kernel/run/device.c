@@ -68,7 +68,8 @@ bool te_device_hides(const te_device *device, uint64_t address) {
 
 bool te_device_share(te_device *device, void *bytes, uint64_t size, te_site origin, bool owned) {
   return te_guest_insert(
-      &device->memory, (te_buffer){{.address = (uintptr_t)bytes}, size, bytes, owned ? bytes : NULL, origin});
+      &device->memory,
+      (te_buffer){{.address = (uintptr_t)bytes}, size, bytes, owned ? bytes : NULL, .origin = origin});
 }
 
 bool te_device_release(te_device *device, const void *bytes) {

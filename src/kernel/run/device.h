@@ -16,7 +16,7 @@ typedef struct te_device {
   te_settings settings; /* kernels need an Xe target with TE_GRF_MAX registers */
   bool check;
   const te_suppressions *suppressions; /* or NULL */
-  FILE *log;                           /* for the compilers' own messages; it needs a descriptor */
+  FILE *log;                           /* for the compilers' own messages */
   uint32_t lanes;            /* of the kernels that require no size of sub-group; 0 is TE_SUBGROUP_SIZE */
   bool has_marker;           /* the owner fills new buffers with it */
   bool trusts_only_elements; /* the alignment that IR claims for a vector means nothing, as in MLIR's */

@@ -6,10 +6,12 @@
 #define HOST_ACCESS (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
 
-te_buffer *te_cl_allocate(size_t size, bool hidden) {
+te_buffer *te_cl_allocate(size_t size, cl_mem_flags flags, bool hidden) {
   te_buffer *buffer = te_device_allocate(
       &te_cl.device, (te_buffer_record){.name = "buffer", .type = TILEEMU_U8, .columns = size}, 0, hidden);
-  if (buffer && te_cl.device.has_marker) te_fill_with_marker(buffer->bytes, size);
+  if (!buffer) return NULL;
+  buffer->forbidden = te_cl_forbidden_by(flags);
+  if (te_cl.device.has_marker) te_fill_with_marker(buffer->bytes, size);
   return buffer;
 }
 
@@ -18,6 +20,7 @@ static void destroy(te_cl_object *object) {
   if (buffer->allocated) te_device_release(&te_cl.device, te_host_pointer(buffer->address));
   if (buffer->parent) te_cl_drop(buffer->parent);
   free(buffer->mappings.items);
+  free(buffer->staging);
 }
 
 static bool are_sound(cl_mem_flags flags) {
@@ -32,16 +35,16 @@ static cl_int check_request(cl_context context, cl_mem_flags flags, size_t size,
   const te_buffer *shared = te_cl_allocation_at(host);
   if (size == 0 || size > TE_CL_MOST_BYTES || (shared && !te_buffer_holds(shared, (uintptr_t)host, size)))
     return CL_INVALID_BUFFER_SIZE;
-  return !host == !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) ? CL_SUCCESS : CL_INVALID_HOST_PTR;
+  const bool takes_host = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+  return (takes_host ? !te_cl_reach((uintptr_t)host, size) : host != NULL) ? CL_INVALID_HOST_PTR : CL_SUCCESS;
 }
 
 static bool find_memory(cl_mem buffer, uint8_t *host) {
-  const te_buffer *shared = te_cl_allocation_at(host);
   buffer->host = buffer->flags & CL_MEM_USE_HOST_PTR ? host : NULL;
   buffer->address = (uintptr_t)host;
-  buffer->bytes = shared ? shared->bytes + (buffer->address - shared->declared.address) : host;
-  if (shared && buffer->host) return true;
-  const te_buffer *own = te_cl_allocate(buffer->size, true);
+  buffer->bytes = te_cl_reach(buffer->address, buffer->size);
+  if (te_cl_allocation_at(buffer->host)) return true;
+  const te_buffer *own = te_cl_allocate(buffer->size, buffer->flags, true);
   if (!own) return false;
   if (host) memcpy(own->bytes, buffer->bytes, buffer->size);
   buffer->address = own->declared.address;

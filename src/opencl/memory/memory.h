@@ -18,8 +18,9 @@ struct _cl_mem {
   uint8_t *bytes;
   size_t size;
   uint8_t *host; /* of CL_MEM_USE_HOST_PTR. As on a card with its own memory, only mapping keeps it in step */
-  cl_mem parent; /* of a sub-buffer */
-  bool allocated; /* it has a device buffer to itself */
+  uint8_t *staging; /* stands in for that in any other buffer that has been mapped, and in its sub-buffers */
+  cl_mem parent;    /* of a sub-buffer */
+  bool allocated;   /* it has a device buffer to itself */
   bool has_properties;
   TE_LIST(te_cl_mapping) mappings;
 };
@@ -30,10 +31,21 @@ typedef struct te_cl_allocation {
   cl_device_id device; /* or NULL */
   cl_unified_shared_memory_type_intel type;
   cl_mem_alloc_flags_intel flags;
+  cl_svm_mem_flags access;
 } te_cl_allocation;
 
+static inline cl_mem te_cl_whole_of(cl_mem buffer) {
+  return buffer->parent ? buffer->parent : buffer;
+}
+
+static inline te_access te_cl_forbidden_by(cl_mem_flags flags) {
+  return flags & CL_MEM_READ_ONLY    ? TE_ACCESS_WRITE
+         : flags & CL_MEM_WRITE_ONLY ? TE_ACCESS_READ
+                                     : TE_ACCESS_NONE;
+}
+
 /* The host cannot reach a hidden buffer through its address. NULL when out of memory. */
-te_buffer *te_cl_allocate(size_t size, bool hidden);
+te_buffer *te_cl_allocate(size_t size, cl_mem_flags flags, bool hidden);
 
 /* The unified or shared virtual allocation that holds the byte, or NULL. */
 const te_buffer *te_cl_allocation_at(const void *pointer);

@@ -28,7 +28,7 @@ static void *allocate(te_cl_allocation wanted, const cl_mem_properties_intel *pr
   if (alignment & (alignment - 1) || alignment > MOST_ALIGNMENT)
     return te_cl_result(NULL, CL_INVALID_VALUE, out);
   if (size == 0 || size > TE_CL_MOST_BYTES) return te_cl_result(NULL, CL_INVALID_BUFFER_SIZE, out);
-  te_buffer *buffer = te_cl_allocate(size, wanted.type == CL_MEM_TYPE_DEVICE_INTEL);
+  te_buffer *buffer = te_cl_allocate(size, wanted.access, wanted.type == CL_MEM_TYPE_DEVICE_INTEL);
   if (!buffer) return te_cl_result(NULL, CL_OUT_OF_RESOURCES, out);
   void *pointer = te_host_pointer(buffer->declared.address);
   if ((!alignment || buffer->declared.address % alignment == 0) &&
@@ -64,8 +64,8 @@ void *te_clSharedMemAllocINTEL(cl_context context, cl_device_id device,
 
 void *te_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   if (flags > CL_MEM_READ_ONLY || flags & (flags - 1)) return NULL;
-  return allocate((te_cl_allocation){.context = context, .type = CL_MEM_TYPE_UNKNOWN_INTEL}, NULL, size,
-                  alignment, NULL);
+  return allocate((te_cl_allocation){.context = context, .type = CL_MEM_TYPE_UNKNOWN_INTEL, .access = flags},
+                  NULL, size, alignment, NULL);
 }
 
 static cl_int release(void *pointer) {

@@ -22,10 +22,16 @@ typedef struct copy {
   size_t region[3];
 } copy;
 
+/* The host may have freed the unified memory that it made the buffer from. */
+static bool has_memory(cl_mem buffer) {
+  return te_cl_whole_of(buffer)->allocated ||
+         (te_cl_allocation_at(buffer->host) && te_cl_reach(buffer->address, buffer->size) == buffer->bytes);
+}
+
 cl_int te_cl_check_buffer(const te_cl_call *call, cl_mem buffer, size_t offset, size_t size) {
   const cl_int status = te_cl_check_call(call);
   if (status) return status;
-  if (!te_cl_is(buffer, TE_CL_BUFFER)) return CL_INVALID_MEM_OBJECT;
+  if (!te_cl_is(buffer, TE_CL_BUFFER) || !has_memory(buffer)) return CL_INVALID_MEM_OBJECT;
   if (buffer->object.context != call->queue->object.context) return CL_INVALID_CONTEXT;
   return size > buffer->size || offset > buffer->size - size ? CL_INVALID_VALUE : CL_SUCCESS;
 }
@@ -192,9 +198,24 @@ cl_int te_clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void 
   return te_cl_submit(&call, &(te_cl_command){te_cl_run_fill, &fill, sizeof fill, (void *[]){buffer}, 1});
 }
 
-/* Where the host's own memory stands for the buffer, that is what it gets. */
+/* As on a card with its own memory, the host gets a copy. So a kernel does not see what it writes there
+ * before it unmaps that, or through a mapping for reading. NULL when out of memory. */
 static uint8_t *mapped_bytes(cl_mem buffer) {
-  return buffer->host && (uintptr_t)buffer->host != buffer->address ? buffer->host : buffer->bytes;
+  cl_mem whole = te_cl_whole_of(buffer);
+  if (!whole->allocated) return buffer->bytes;
+  if (buffer->host) return buffer->host;
+  if (!whole->staging && posix_memalign((void **)&whole->staging, TE_PAGE_BYTES, whole->size) != 0)
+    return NULL;
+  return whole->staging + (buffer->address - whole->address);
+}
+
+static bool meets_a_mapping(cl_mem buffer, const te_cl_mapping *wanted) {
+  for (uint64_t i = 0; i < buffer->mappings.count; i++) {
+    const te_cl_mapping *other = &buffer->mappings.items[i];
+    if (wanted->pointer < other->pointer + other->size && other->pointer < wanted->pointer + wanted->size)
+      return true;
+  }
+  return false;
 }
 
 static cl_int synchronize(const te_cl_call *call, cl_mem buffer, uint8_t *to, uint8_t *from, size_t size) {
@@ -213,10 +234,15 @@ void *te_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
   if ((flags & CL_MAP_READ && buffer->flags & NO_HOST_READS) ||
       (flags > CL_MAP_READ && buffer->flags & NO_HOST_WRITES))
     return te_cl_result(NULL, CL_INVALID_OPERATION, out);
-  const te_cl_mapping mapping = {mapped_bytes(buffer) + offset, size, flags != CL_MAP_READ};
+  uint8_t *bytes = mapped_bytes(buffer);
+  if (!bytes) return te_cl_result(NULL, CL_OUT_OF_HOST_MEMORY, out);
+  const te_cl_mapping mapping = {bytes + offset, size, flags != CL_MAP_READ};
+  if (mapping.writes && meets_a_mapping(buffer, &mapping))
+    return te_cl_result(NULL, CL_INVALID_OPERATION, out);
   if (!TE_LIST_ADD(buffer->mappings, mapping)) return te_cl_result(NULL, CL_OUT_OF_HOST_MEMORY, out);
+  /* A copy of ours is always filled, so that what the host leaves unwritten stays so. */
   status = synchronize(&call, buffer, mapping.pointer, buffer->bytes + offset,
-                       flags == CL_MAP_WRITE_INVALIDATE_REGION ? 0 : size);
+                       flags == CL_MAP_WRITE_INVALIDATE_REGION && buffer->host ? 0 : size);
   return te_cl_result(status ? NULL : mapping.pointer, status, out);
 }
 

@@ -71,7 +71,6 @@ static bool compile(void *kernel, te_error *error) {
 }
 
 bool te_cl_compile_kernel(cl_kernel kernel) {
-
   te_cl_code *code = kernel->code;
   te_error error;
   if (code->tried) return code->is_compiled;

@@ -27,6 +27,7 @@ static void add_note(te_gpu_session *session, te_gpu_note_kind kind, te_finding_
                                                         [TE_GPU_STOP] = 128,
                                                         [TE_GPU_REFUSAL] = 128,
                                                         [TE_GPU_FAILED_BUILD] = 128,
+                                                        [TE_GPU_FAILED_LAUNCH] = 128,
                                                         [TE_GPU_BANK_CONFLICTS] = 256};
   const uint64_t key = hash_text(hash_text(te_hash(te_hash(te_hash(1, kind), code), where.line), where.file),
                                  where.line    ? ""

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -27,6 +28,7 @@ static te_gpu_session *map_session(void) {
   snprintf(path, sizeof path, "%s/" TE_GPU_SESSION_NAME, folder);
   const int file = open(path, O_RDWR | O_CLOEXEC);
   if (file < 0) return NULL;
+  flock(file, LOCK_SH | LOCK_NB);
   void *shared = fstat(file, &status) == 0 && status.st_size == sizeof *session
                      ? mmap(NULL, sizeof *session, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                      : MAP_FAILED;

@@ -77,6 +77,16 @@ void te_misaligned_item_words(FILE *out, const te_scene *scene, const te_finding
           finding->misaligned_item.multiple);
 }
 
+void te_forbidden_access_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  print_access(out, scene, &finding->forbidden_access.access, finding->related);
+  fputs(finding->forbidden_access.forbidden == TE_ACCESS_READ
+            ? ", which the host made CL_MEM_WRITE_ONLY; what a kernel reads there is undefined, so make it "
+              "CL_MEM_READ_WRITE"
+            : ", which is constant or CL_MEM_READ_ONLY; a device may drop the write, so use memory that "
+              "kernels may change",
+        out);
+}
+
 static const char *cure_of(const te_item_race_finding *race) {
   const bool local = race->access.object == TE_OBJECT_LOCAL;
   if (race->kind == TE_RACE_OF_WORK_GROUPS)

@@ -75,6 +75,54 @@ static void mapping(void) {
   IS(clEnqueueReadBuffer(queue, closed, CL_TRUE, 0, 4, own, 0, NULL, NULL), CL_INVALID_OPERATION);
 }
 
+static int *map(cl_mem buffer, cl_map_flags flags, size_t first, size_t count) {
+  return clEnqueueMapBuffer(queue, buffer, CL_TRUE, flags, 4 * first, 4 * count, 0, NULL, NULL, &status);
+}
+
+static void a_mapping_is_a_copy(void) {
+  cl_mem buffer = counting(64), part = part_of(buffer, 128, 16);
+  int *read = map(buffer, CL_MAP_READ, 0, 2), *written = map(part, CL_MAP_WRITE, 1, 2);
+  IS(100 * read[1] + written[0], 133);
+  read[1] = written[1] = -1;
+  map(buffer, CL_MAP_WRITE, 1, 4);
+  IS(status, CL_INVALID_OPERATION);
+  OK(clEnqueueUnmapMemObject(queue, buffer, read, 0, NULL, NULL));
+  IS(100 * int_at(buffer, 1) + int_at(buffer, 34), 134);
+  OK(clEnqueueUnmapMemObject(queue, part, written, 0, NULL, NULL));
+  IS(100 * int_at(buffer, 33) + int_at(buffer, 34), 3299);
+}
+
+static void access_flags(void) {
+  cl_program program = built(from_source(
+      "constant int table[] = {1, 2};\n"
+      "kernel void fine(global int2 *in, global int2 *out) { out->x = in->y + table[in->x & 1]; }\n"
+      "kernel void store(global int *in, global int *out) { *in = 1; }\n"
+      "kernel void load(global int *in, global int *out) { out[0] += 1; }\n"
+      "kernel void count(global int *in, global int *out) { atomic_inc(in); }\n"
+      "kernel void block(global uint *in, global int *out) {\n"
+      "  intel_sub_group_2d_block_write_32b_1r16x1c(in, 64, 1, 64, (int2)0, (uint[]){0}); }\n"
+      "kernel void cast(global int *in, global int *out) { *(global int *)(size_t)(table + (*in & 1)) = 0; "
+      "}"));
+  int zeros[64] = {0};
+  cl_mem in = clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, &status);
+  cl_mem out = clCreateSubBuffer(counting(64), CL_MEM_WRITE_ONLY, CL_BUFFER_CREATE_TYPE_REGION,
+                                 &(cl_buffer_region){128, 64}, &status);
+  static const char *const names[] = {"fine", "store", "load", "count", "block", "cast"};
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    cl_kernel kernel = kernel_of(program, names[i]);
+    pass(kernel, 0, in);
+    pass(kernel, 1, out);
+    OK(launch(kernel, strcmp(names[i], "block") == 0 ? 16 : 1));
+  }
+}
+
+static void strings_in_buffers(void) {
+  cl_kernel kernel =
+      kernel_of(built(from_source("kernel void k(constant char *text) { printf(text, text + 3); }")), "k");
+  pass(kernel, 0, buffer_of(7, "%s;ab\n"));
+  OK(launch(kernel, 1));
+}
+
 static void pointers(void) {
   int *on_device = EXTENSION(clDeviceMemAllocINTEL)(context, device, NULL, 64, 0, &status), found[16];
   int **shared = (int **)EXTENSION(clSharedMemAllocINTEL)(context, device, NULL, sizeof(int *), 0, &status);
@@ -93,7 +141,12 @@ static void pointers(void) {
   OK(EXTENSION(clGetMemAllocInfoINTEL)(context, on_device + 3, CL_MEM_ALLOC_BASE_PTR_INTEL, sizeof base,
                                        (void *)&base, NULL));
   IS(base == on_device, 1);
+  cl_mem window = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 8, on_device + 8, &status);
+  IS(int_at(window, 1), 15);
   OK(EXTENSION(clMemBlockingFreeINTEL)(context, on_device));
+  IS(clEnqueueReadBuffer(queue, window, CL_TRUE, 0, 4, found, 0, NULL, NULL), CL_INVALID_MEM_OBJECT);
+  clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 8, on_device, &status);
+  IS(status, CL_INVALID_HOST_PTR);
   IS(EXTENSION(clMemFreeINTEL)(context, on_device), CL_INVALID_VALUE);
   IS(EXTENSION(clEnqueueMemcpyINTEL)(queue, CL_TRUE, found, on_device, 4, 0, NULL, NULL), CL_INVALID_VALUE);
 
@@ -313,6 +366,11 @@ static void threads_and_forks(void) {
   IS(int_at(buffer, 1000), 1150);
 }
 
+/* The child lives until the pipe that is its standard input is closed. */
+static void a_child_that_stays(void) {
+  if (fork() == 0) _exit(getchar() != EOF);
+}
+
 static void the_hosts_rounding(void) {
   cl_mem buffer = counting(2);
   cl_kernel kernel = kernel_of(
@@ -330,9 +388,22 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } cases[] = {CASE(buffers),   CASE(beyond_a_sub_buffer), CASE(mapping),           CASE(pointers),
-               CASE(events),    CASE(a_late_stop),         CASE(linking),           CASE(variables),
-               CASE(arguments), CASE(wrong_handles),       CASE(threads_and_forks), CASE(the_hosts_rounding)};
+  } cases[] = {CASE(buffers),
+               CASE(beyond_a_sub_buffer),
+               CASE(mapping),
+               CASE(pointers),
+               CASE(events),
+               CASE(a_late_stop),
+               CASE(linking),
+               CASE(variables),
+               CASE(arguments),
+               CASE(wrong_handles),
+               CASE(threads_and_forks),
+               CASE(the_hosts_rounding),
+               CASE(a_mapping_is_a_copy),
+               CASE(access_flags),
+               CASE(strings_in_buffers),
+               CASE(a_child_that_stays)};
   open_device();
   for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++)
     if (strcmp(argv[1], cases[i].name) == 0) {
