@@ -51,7 +51,8 @@ check_signals_land_anywhere() {
 
 check_hazards() {
   for_dmr hazards -pthread "$HERE/programs/hazards.c"
-  for case in threads forks signals save_and_restore faults compare_and_add tiles_and_vectors generated hemmed_in callbacks; do
+  for case in threads forks signals save_and_restore faults compare_and_add tiles_and_vectors generated \
+    patches_itself keeps_old_values hemmed_in callbacks; do
     on_dmr "$SCRATCH/hazards" $case
   done
 }

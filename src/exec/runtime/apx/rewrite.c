@@ -76,12 +76,14 @@ static bool takes_memory_too(const te_fields *f) {
           (f->opcode >= 0x80 && f->opcode <= 0x85) || (f->opcode >= 0x88 && f->opcode <= 0x8B));
 }
 
-/* Whether none of the register's old value can remain. Some of these keep it when they fail. */
+/* Whether none of the register's old value can remain. Some keep it when they fail, and RDSSP when there is
+ * no shadow stack. */
 static bool is_overwritten(const te_code_instruction *instruction, const ZydisDecodedOperand *operand) {
   const ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
   return operand->actions == ZYDIS_OPERAND_ACTION_WRITE && operand->size >= 32 &&
          mnemonic != ZYDIS_MNEMONIC_BSF && mnemonic != ZYDIS_MNEMONIC_BSR && mnemonic != ZYDIS_MNEMONIC_LAR &&
-         mnemonic != ZYDIS_MNEMONIC_LSL;
+         mnemonic != ZYDIS_MNEMONIC_LSL && mnemonic != ZYDIS_MNEMONIC_RDSSPD &&
+         mnemonic != ZYDIS_MNEMONIC_RDSSPQ;
 }
 
 static uint32_t place_result(te_lender *lender, te_loans *outcome, uint32_t number, bool is_overwritten) {

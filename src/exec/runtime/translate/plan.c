@@ -64,6 +64,17 @@ static bool makes_page_stay(const te_item *item) {
   return item->instruction.rewrite.is_apx && item->treatment != TE_TREAT_UNDEFINED && !te_runtime.options.gdb;
 }
 
+/* In a writable page a store may change the block's own code, which is checked only on entry. Stores of VEX
+ * and EVEX are left out, since generated kernels are full of them. */
+static bool may_write_code(const te_code_instruction *instruction) {
+  if (instruction->is_tile || instruction->decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+    return false;
+  const ZydisDecodedOperand *to = &instruction->operands[0];
+  return instruction->decoded.operand_count && to->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+         (to->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
+         (te_code_protection(instruction->pc) & PROT_WRITE);
+}
+
 /* Every instruction of a block starts in one page. */
 void te_make_plan(te_plan *plan, uint64_t pc, bool follow) {
   const size_t in_page = TE_PAGE_BYTES - pc % TE_PAGE_BYTES, wanted = in_page + TE_X86_MAX_LENGTH - 1;
@@ -84,6 +95,7 @@ void te_make_plan(te_plan *plan, uint64_t pc, bool follow) {
     computes |= item->treatment == TE_TREAT_TILE || item->treatment == TE_TREAT_COMPANION;
     if (needed || (computes && item->treatment == TE_TREAT_TRANSFER)) plan->count = (uint32_t)i + 1;
     if (!te_falls_through(item->instruction.flow) || item->instruction.flow == TE_FLOW_TRAP) break;
+    if (may_write_code(&item->instruction)) break;
     if (te_runtime.options.gdb && !is_ordinary(item) && !item->follow_after) break;
     follow = item->follow_after;
     at += item->instruction.length;

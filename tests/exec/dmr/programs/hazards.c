@@ -233,6 +233,33 @@ static void generated(void) {
   }
 }
 
+/* Each turn of the loop stores its count in the immediate of an addition that the next turn makes. */
+static void patches_itself(void) {
+  static const uint8_t body[] = {0x31, 0xC0,                                     /* xor eax, eax */
+                                 0xD5, 0x18, 0x89, 0xF8,                         /* mov r16, rdi */
+                                 0x83, 0xC0, 0,                                  /* add eax, 0 */
+                                 0xD5, 0x40, 0x88, 0x05, 0xF7, 0xFF, 0xFF, 0xFF, /* mov [rip - 9], r16b */
+                                 0xD5, 0x18, 0xFF, 0xC8,                         /* dec r16 */
+                                 0x75, 0xEF, 0xC3};
+  uint8_t *code = map_pages(1, PROT_READ | PROT_WRITE | PROT_EXEC);
+  for (int n = 1; n < 50; n++) {
+    memcpy(code, body, sizeof body);
+    CHECK(((int (*)(long))code)(n) == n * (n + 1) / 2 - 1);
+  }
+}
+
+/* What compilers emit for -fcf-protection relies on RDSSP doing nothing without a shadow stack. */
+static void keeps_old_values(void) {
+  uint64_t in[EXTENDED], out[EXTENDED];
+  fill(in, 11);
+  __asm__ volatile(
+      LOAD_ALL "jmp 1f; 1: rdsspq %%r16; rdsspd %%r17d; bsf %[zero], %%r18; bsr %[zero], %%r19\n" STORE_ALL
+      :
+      : [in] "S"(in), [out] "D"(out), [zero] "a"(UINT64_C(0))
+      : ALL);
+  CHECK(memcmp(in, out, sizeof in) == 0);
+}
+
 /* No translation can lie within reach of this code's data. */
 static void hemmed_in(void) {
   static const uint8_t body[] = {0xD5, 0x48, 0x8B, 0x05, 0xF8, 0x0F, 0,    0, /* mov r16, [rip + data] */
@@ -261,4 +288,5 @@ static void callbacks(void) {
 }
 
 MAIN(CASE(threads), CASE(forks), CASE(signals), CASE(save_and_restore), CASE(faults), CASE(compare_and_add),
-     CASE(tiles_and_vectors), CASE(generated), CASE(hemmed_in), CASE(callbacks))
+     CASE(tiles_and_vectors), CASE(generated), CASE(patches_itself), CASE(keeps_old_values), CASE(hemmed_in),
+     CASE(callbacks))
