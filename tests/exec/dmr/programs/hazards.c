@@ -226,7 +226,7 @@ static void tiles_and_vectors(void) {
 static void generated(void) {
   uint8_t *code = map_pages(2, PROT_READ | PROT_WRITE | PROT_EXEC), *far = code + PAGE;
   memcpy(code, (uint8_t[]){0xD5, 0x18, 0x89, 0xF8, 0xD5, 0x00, 0xA1}, 7); /* mov r16, rdi; jmpabs */
-  memcpy(code + 7, &far, sizeof far);
+  memcpy(code + 7, &(uint64_t){(uintptr_t)far}, sizeof(uint64_t));
   for (uint8_t step = 1; step < 4; step++) {
     memcpy(far, (uint8_t[]){0xD5, 0x18, 0x8D, 0x40, step, 0xC3}, 6); /* lea rax, [r16 + step]; ret */
     for (long i = 0; i < 300; i++) CHECK(((long (*)(long))code)(i) == i + step);
@@ -284,7 +284,7 @@ static void callbacks(void) {
   static char words[3000][8];
   for (unsigned i = 0; i < 3000; i++) snprintf(words[i], 8, "%04u", i * 1237 % 3000);
   qsort(words, 3000, sizeof *words, by_text);
-  for (int i = 0; i < 3000; i++) CHECK(atoi(words[i]) == i);
+  for (int i = 0; i < 3000; i++) CHECK(strtol(words[i], NULL, 10) == i);
 }
 
 MAIN(CASE(threads), CASE(forks), CASE(signals), CASE(save_and_restore), CASE(faults), CASE(compare_and_add),

@@ -64,7 +64,7 @@ static int check(size_t number, int repeats) {
 }
 
 int main(int argc, char **argv) {
-  const int interrupts = argc > 2, rounds = atoi(argv[1]);
+  const int interrupts = argc > 2, rounds = (int)strtol(argv[1], NULL, 10);
   int failures = 0;
   signal(SIGALRM, on_timer);
   if (interrupts) setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
