@@ -81,6 +81,11 @@ static inline bool te_is_rewritten(const te_code_instruction *instruction) {
   return instruction->rewrite.kind != TE_REWRITE_NONE;
 }
 
+/* REX2 on a far transfer, or on an instruction that the runtime intercepts. */
+static inline bool te_cannot_be_rewritten(const te_code_instruction *instruction) {
+  return te_is_rewritten(instruction) && instruction->flow == TE_FLOW_OTHER;
+}
+
 typedef struct te_operand_address {
   int64_t displacement; /* the whole address if `relative` */
   uint8_t base, index;  /* or TE_X86_NO_REGISTER; a gather's index is a vector register */

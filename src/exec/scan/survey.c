@@ -54,7 +54,7 @@ static uint32_t judge(sweep *state, const uint8_t *bytes, size_t size, uint64_t 
   const te_cpu_flag flag = te_flag_of(&instruction);
   judge_newer(state, &instruction);
   if (claim == TE_AVX512_EMULATED) tally(state, &state->survey->emulated[mnemonic], address);
-  if (claim == TE_AVX512_UNSUPPORTED)
+  if (claim == TE_AVX512_UNSUPPORTED || te_cannot_be_rewritten(&instruction))
     tally(state, &state->survey->unsupported[mnemonic], address);
   else if (flag != TE_CPU_NONE && (te_cpuid_bits[flag].supply == TE_SUPPLY_SYSTEM ||
                                    te_cpuid_bits[flag].supply == TE_SUPPLY_MISSING))

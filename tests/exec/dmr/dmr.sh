@@ -110,8 +110,18 @@ test_a_gemm_built_for_it() {
   json report.json '.apx.total > 20 and .apx.by_mnemonic.push2p + .apx.by_mnemonic.pushp > 0 and .instructions.by_mnemonic.tdpbssd >= 4'
   expect 1 tileemu scan --target gnr "$SCRATCH/gemm"
   has out 'apx (the target lacks this feature)'
+  ! grep -qw apx /proc/cpuinfo || return 0 # then nothing traps
   expect 132 tileemu exec --target gnr -- "$SCRATCH/gemm" int8 64
   has err 'target gnr (Granite Rapids) has no apx (Intel APX); try --target dmr'
+}
+
+test_rex2_on_cpuid_is_named() {
+  need_host native
+  echo 'int main(void) { __asm__(".byte 0xD5, 0x80, 0xA2"); }' | $CC -xc - -o prefixed
+  expect 125 tileemu exec --target dmr -- ./prefixed
+  has err "is not emulated with APX's REX2 prefix"
+  expect 1 tileemu scan --target dmr prefixed
+  has out 'cpuid (not emulated)'
 }
 
 # The bits are those of Intel's reference; Granite Rapids's leaf 24h is from a dump of the chip.

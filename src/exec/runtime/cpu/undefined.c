@@ -45,8 +45,7 @@ static te_cpu_flag missing_flag(const te_code_instruction *instruction) {
 bool te_is_undefined(const te_code_instruction *instruction) {
   return missing_flag(instruction) != TE_CPU_NONE ||
          (!instruction->is_tile && te_companion_lacks(instruction)) ||
-         (te_is_rewritten(instruction) && instruction->flow == TE_FLOW_OTHER &&
-          !te_is_emulated_scalar(instruction));
+         (te_cannot_be_rewritten(instruction) && !te_is_emulated_scalar(instruction));
 }
 
 bool te_read_instruction(uint64_t pc, uint8_t bytes[TE_X86_MAX_LENGTH], te_code_instruction *instruction) {
@@ -93,10 +92,11 @@ static void stop_if_not_emulated(const te_code_instruction *instruction, te_cpu_
     stpcpy(stpcpy(stpcpy(reason, not_emulated), ": it takes "), te_cpuid_bits[flag].name);
     te_stop_at(instruction, reason);
   }
-  if (flag == TE_CPU_NONE && te_is_undefined(instruction))
-    te_stop_at(instruction, te_companion_host.usable
-                                ? not_emulated
-                                : "cannot be emulated on this host: that takes AVX2, FMA and F16C");
+  if (flag != TE_CPU_NONE || !te_is_undefined(instruction)) return;
+  if (te_cannot_be_rewritten(instruction)) te_stop_at(instruction, "is not emulated with APX's REX2 prefix");
+  te_stop_at(instruction, te_companion_host.usable
+                              ? not_emulated
+                              : "cannot be emulated on this host: that takes AVX2, FMA and F16C");
 }
 
 static te_sigill_report judge(uint64_t pc) {
