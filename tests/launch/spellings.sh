@@ -122,4 +122,25 @@ test_cooperative_matrices_that_cannot_run() {
   has err 'pitch 76 is not a multiple of 16'
 }
 
+test_a_failed_assertion_stops_the_kernel_though_its_library_would_return() {
+  cat >k.cl <<'END'
+#ifdef LINKED
+void __devicelib_assert_fail(constant char *condition, constant char *file, int line, constant char *function) {}
+#define FAIL __devicelib_assert_fail
+#else
+void __assert_fail(constant char *condition, constant char *file, int line, constant char *function);
+#define FAIL __assert_fail
+#endif
+kernel void k(int limit) {
+  if (get_global_id(0) >= limit) FAIL("i < limit", "main.cpp", 41, "k");
+}
+END
+  expect 0 tileemu launch k.cl --global 8 --arg i32:8 -DLINKED
+  for how in LINKED DECLARED; do
+    expect 1 tileemu launch k.cl --global 8 --arg i32:5 -D$how
+    has err "k.cl:9: error: the assertion 'i < limit' of main.cpp:41 failed"
+    has err "work-item (5, 0, 0)"
+  done
+}
+
 run_tests "$@"

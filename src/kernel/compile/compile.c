@@ -3,6 +3,7 @@
 #include "kernel/compile/rewrite.h"
 #include "kernel/compile/variables.h"
 #include "kernel/lower/lower.h"
+#include "kernel/spelling/spelling.h"
 #include <inttypes.h>
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
@@ -162,6 +163,7 @@ static bool rewrite(te_ir *ir, te_kernel *kernel) {
     return te_kernel_fail(kernel, ir->error,
                           "it asks for sub-groups of %u, and %s has only those of 16 and 32",
                           kernel->dispatch.lanes, te_targets[kernel->device->settings.target].name);
+  te_take_over_assertions(ir);
   if (!te_share_program_variables(ir, kernel->program) || !te_ir_keep_only(ir, jit, kernel->function))
     return false;
   for (LLVMValueRef function = LLVMGetFirstFunction(ir->module); function;

@@ -47,6 +47,10 @@ void te_item_overruns(te_worker *worker, const te_call_site *call_site, uint64_t
                       uint64_t variable_size);
 void te_item_traps(te_worker *worker, te_site site);
 
+/* Nor does this. The condition and the file are addresses of strings. */
+void te_item_fails_assertion(te_worker *worker, te_site site, uint64_t condition, uint64_t file,
+                             uint32_t line);
+
 /* A function declares each private variable that accesses may reach without saying so, in a record on its own
  * stack, and forgets them all as it returns. */
 void te_item_declares(te_worker *worker, te_private_variable *record, uint64_t address, uint64_t size);

@@ -1,4 +1,4 @@
-/* OpenCL's printf. Each component goes to the host's printf as its widest type. */
+/* OpenCL's printf, and C's assert. Each component goes to the host's printf as its widest type. */
 #include "kernel/run/hooks.h"
 #include <locale.h>
 #include <math.h>
@@ -7,14 +7,27 @@
 enum { MAX_FLAGS = 16, MAX_DIGITS = 4 /* of a width or precision */ };
 
 /* Where the host can read it. NULL unless a whole string lies in a buffer. */
-static const char *string_at(const te_device *device, const te_frame_slot *slot, const uint8_t *frame) {
-  if (slot->type != TILEEMU_U64 || slot->components != 1) return NULL;
-  const uint64_t address = te_element_get(TILEEMU_U64, frame + slot->offset, 0);
+static const char *string_at(const te_device *device, uint64_t address) {
   const te_buffer *buffer = te_guest_buffer_holding(&device->memory, address, 1);
   if (!buffer) return NULL;
   const uint64_t offset = address - buffer->declared.address;
   return memchr(buffer->bytes + offset, 0, buffer->size - offset) ? (const char *)buffer->bytes + offset
                                                                   : NULL;
+}
+
+static const char *string_in(const te_device *device, const te_frame_slot *slot, const uint8_t *frame) {
+  return slot->type == TILEEMU_U64 && slot->components == 1
+             ? string_at(device, te_element_get(TILEEMU_U64, frame + slot->offset, 0))
+             : NULL;
+}
+
+void te_item_fails_assertion(te_worker *worker, te_site site, uint64_t condition, uint64_t file,
+                             uint32_t line) {
+  const char *text = string_at(worker->device, condition), *name = string_at(worker->device, file);
+  worker->current_site = site;
+  te_worker_fail(worker, TE_STOP_ERROR, "the assertion '%.400s' of %.400s:%u failed", text ? text : "?",
+                 name ? name : "?", line);
+  te_lane_abort(worker);
 }
 
 typedef struct conversion {
@@ -72,7 +85,7 @@ static void print_component(FILE *out, const conversion *parsed, tileemu_type ty
 
 static int32_t print(te_worker *worker, const te_call_site *call_site, const uint8_t *frame) {
   FILE *out = worker->output;
-  const char *at = string_at(worker->device, &call_site->operands[0], frame);
+  const char *at = string_in(worker->device, &call_site->operands[0], frame);
   const te_frame_slot *slot = call_site->operands, *last = &call_site->operands[call_site->operand_count - 1];
   while (at && *at) {
     if (at[0] != '%' || at[1] == '%') {
@@ -84,7 +97,7 @@ static int32_t print(te_worker *worker, const te_call_site *call_site, const uin
     const char *end = parse_conversion(at + 1, &parsed);
     const char *text = NULL;
     if (!end || slot++ == last ||
-        (parsed.letter == 's' && !(text = string_at(worker->device, slot, frame)))) {
+        (parsed.letter == 's' && !(text = string_in(worker->device, slot, frame)))) {
       fputs(at, out);
       return -1;
     }

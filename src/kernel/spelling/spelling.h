@@ -7,6 +7,9 @@
 /* `__spirv_*`, `__builtin_IB_*`, `llvm.genx.GenISA.*`, and a call of inline assembly. */
 te_lower_fn te_lower_spirv, te_lower_igc, te_lower_genisa, te_lower_assembly;
 
+/* Makes `assert` a builtin. The one that DPC++ links in only leaves a note that nobody reads, and returns. */
+void te_take_over_assertions(te_ir *ir);
+
 /* Parts of those. `name` is what follows the prefix. */
 LLVMValueRef te_lower_spirv_group(te_builtin *call, const char *name);
 LLVMValueRef te_lower_cooperative(te_builtin *call, const char *name);

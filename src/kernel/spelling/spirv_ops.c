@@ -1,5 +1,6 @@
 /* SPIR-V's instructions that have no OpenCL name, or that Triton leaves under their own: 2D blocks, DPAS, dot
- * products, conversions and predicated accesses. */
+ * products, conversions and predicated accesses; and SYCL's device library. */
+#include "kernel/run/hooks.h"
 #include "kernel/spelling/spelling.h"
 #include "num/dpas.h"
 
@@ -148,8 +149,37 @@ static LLVMValueRef lower_device_library(te_builtin *call, const char *name) {
   return lower_renamed(call, name);
 }
 
+/* Their operands start with the condition, the file and the line. */
+static const char *const assertions[] = {"__assert_fail", "__devicelib_assert_fail"};
+
+void te_take_over_assertions(te_ir *ir) {
+  for (size_t i = 0; i < TE_COUNT(assertions); i++) {
+    LLVMValueRef defined = LLVMGetNamedFunction(ir->module, assertions[i]);
+    if (!defined || LLVMIsDeclaration(defined) ||
+        LLVMGetFunctionCallConv(defined) == LLVMSPIRKERNELCallConv || LLVMTypeOf(defined) != ir->pointer)
+      continue;
+    LLVMSetValueName2(defined, "", 0);
+    LLVMReplaceAllUsesWith(defined,
+                           LLVMAddFunction(ir->module, assertions[i], LLVMGlobalGetValueType(defined)));
+  }
+}
+
+static LLVMValueRef lower_assertion(te_builtin *call) {
+  te_ir *ir = call->ir;
+  if (call->count < 3 || !te_is_pointer(te_builtin_type(call, 0)) ||
+      !te_is_pointer(te_builtin_type(call, 1)) || te_builtin_type(call, 2) != ir->i32)
+    return NULL;
+  LLVMValueRef arguments[] = {LLVMConstInt(ir->i64, te_ir_site(ir, call->instruction), false),
+                              LLVMBuildPtrToInt(call->builder, call->arguments[0], ir->i64, ""),
+                              LLVMBuildPtrToInt(call->builder, call->arguments[1], ir->i64, ""),
+                              call->arguments[2]};
+  return te_ir_hook(ir, (te_host_fn *)te_item_fails_assertion, ir->void_type, 4, arguments);
+}
+
 LLVMValueRef te_lower_spirv(te_builtin *call) {
   const char *name = call->name;
+  for (size_t i = 0; i < TE_COUNT(assertions); i++)
+    if (strcmp(name, assertions[i]) == 0) return lower_assertion(call);
   if (te_skip(&name, "__devicelib_")) return lower_device_library(call, name);
   if (!te_skip(&name, "__spirv_")) return NULL;
   if (te_skip(&name, "ocl_")) return lower_standard(call, name);
