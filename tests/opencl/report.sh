@@ -107,6 +107,14 @@ interrupted() {
   json replayed.json '.macs == 16 * 32'
 }
 
+test_a_finding_is_printed_while_its_kernel_runs() {
+  host careless
+  echo 'kernel void k(global int *out) { for (out[1] = 1; !*out;) continue; }' >k.cl
+  timeout 60 sh -c 'until grep -qs out-of-bounds err; do sleep 0.05; done && kill "$(cat id)"' &
+  expect 143 timeout 60 "$TILEEMU" exec --target bmg --check --json report.json -- sh -c "echo \$\$ >id; exec $SCRATCH/careless k.cl 1 k"
+  json report.json '[.findings[] | [.code, .count]] == [["out-of-bounds", 1]]'
+}
+
 test_a_host_that_is_killed_in_a_kernel() { interrupted TERM 143 ''; }
 test_ctrl_c_stops_the_kernel_of_a_host_that_survives_it() { interrupted INT 1 "trap '' INT;"; }
 

@@ -88,25 +88,12 @@ typedef struct sight {
   te_gpu_session *session;
   te_gpu_position *position; /* NULL if too many kernels run at once */
   uint32_t interrupts;
+  uint32_t told; /* findings that the session has, each counted once */
   double flushed;
 } sight;
 
-static bool tick(void *context, const te_worker *worker) {
-  sight *view = context;
-  if (view->position) {
-    view->position->group = worker->group_number;
-    view->position->item = te_global_id(worker->current);
-    set_place(&view->position->place, te_sites_find(&worker->device->sites, worker->current_site));
-  }
-  if (te_cl.options->record && te_seconds() - view->flushed > flush_seconds) {
-    te_cl_flush_recording();
-    view->flushed = te_seconds();
-  }
-  return view->session->interrupts == view->interrupts;
-}
-
 static sight announce(const te_dispatch *dispatch) {
-  sight view = {.session = te_cl_enter_session()};
+  sight view = {.session = te_cl_enter_session(), .flushed = te_seconds()};
   if (!view.session) return view;
   te_cl_count_process();
   view.interrupts = view.session->interrupts;
@@ -140,16 +127,16 @@ static words words_for(const te_worker *worker, const te_finding *finding) {
 }
 
 static void add_finding(te_gpu_session *session, te_gpu_note_kind kind, const te_worker *worker,
-                        const te_finding *finding) {
+                        const te_finding *finding, uint64_t count) {
   add_note(session, kind, te_code_of[finding->kind], te_scene_locate(&worker->results.scene, finding->site),
-           words_for(worker, finding).text, finding->count);
+           words_for(worker, finding).text, count);
 }
 
-static void add_notes(te_gpu_session *session, const te_worker *worker) {
+static void add_notes(te_gpu_session *session, const te_worker *worker, uint32_t told) {
   const te_findings *findings = &worker->results.findings;
   const te_map *conflicts = &worker->conflicts_by_site;
   for (uint32_t i = 0; i < findings->count; i++)
-    add_finding(session, TE_GPU_WARNING, worker, &findings->items[i]);
+    add_finding(session, TE_GPU_WARNING, worker, &findings->items[i], findings->items[i].count - (i < told));
   session->findings_dropped += findings->dropped;
   for (const te_map_slot *slot = conflicts->slots;
        conflicts->count && slot < conflicts->slots + conflicts->capacity; slot++)
@@ -157,7 +144,7 @@ static void add_notes(te_gpu_session *session, const te_worker *worker) {
       add_note(session, TE_GPU_BANK_CONFLICTS, 0, te_scene_locate(&worker->results.scene, slot->key), "",
                slot->value.number);
   if (worker->stop.kind == TE_STOP_FINDING)
-    add_finding(session, TE_GPU_FATAL_FINDING, worker, &worker->stop.finding);
+    add_finding(session, TE_GPU_FATAL_FINDING, worker, &worker->stop.finding, 1);
   else if (worker->stop.kind)
     add_note(session, TE_GPU_STOP, 0, te_scene_locate(&worker->results.scene, worker->current_site),
              words_for(worker, NULL).text, 1);
@@ -203,6 +190,35 @@ static te_guest named_buffers(void) {
   return named;
 }
 
+/* A kernel that never ends may have been led astray by what has been found. */
+static void tell_new_findings(sight *view, te_worker *worker) {
+  const te_findings *findings = &worker->results.findings;
+  if (view->told == findings->count) return;
+  te_guest named = named_buffers();
+  worker->results.scene.guest = &named;
+  te_cl_enter_session();
+  for (; view->told < findings->count; view->told++)
+    add_finding(view->session, TE_GPU_WARNING, worker, &findings->items[view->told], 1);
+  te_cl_leave_session();
+  worker->results.scene.guest = NULL;
+  free(named.buffers);
+}
+
+static bool tick(void *context, const te_worker *worker) {
+  sight *view = context;
+  if (view->position) {
+    view->position->group = worker->group_number;
+    view->position->item = te_global_id(worker->current);
+    set_place(&view->position->place, te_sites_find(&worker->device->sites, worker->current_site));
+  }
+  if (te_seconds() - view->flushed > flush_seconds) {
+    te_cl_flush_recording();
+    if (worker == te_cl.worker) tell_new_findings(view, te_cl.worker);
+    view->flushed = te_seconds();
+  }
+  return view->session->interrupts == view->interrupts;
+}
+
 bool te_cl_run_reported(cl_context context, const te_kernel *kernel, const te_dispatch *dispatch) {
   te_worker *worker = te_cl.worker;
   sight view = announce(dispatch);
@@ -217,7 +233,7 @@ bool te_cl_run_reported(cl_context context, const te_kernel *kernel, const te_di
   if (session) {
     session->run_nanoseconds += (uint64_t)(1e9 * (te_cpu_seconds() - start));
     add_counts(session, kernel, worker);
-    add_notes(session, worker);
+    add_notes(session, worker, view.told);
     if (worker->profile) add_profile(session, worker);
     if (view.position) view.position->process = 0;
   } else {
