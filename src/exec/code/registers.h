@@ -1,4 +1,4 @@
-/* The general registers by their hardware numbers, and their places in a signal's context. */
+/* The general registers by their hardware numbers, their places in a signal's context, and the flags. */
 #ifndef TE_EXEC_CODE_REGISTERS_H
 #define TE_EXEC_CODE_REGISTERS_H
 
@@ -24,6 +24,15 @@ typedef enum te_register {
   TE_R15,
   TE_REGISTER_COUNT
 } te_register;
+
+/* In RFLAGS. */
+enum { TE_CF = 1, TE_PF = 1 << 2, TE_AF = 1 << 4, TE_ZF = 1 << 6, TE_SF = 1 << 7, TE_OF = 1 << 11 };
+
+/* Replaces all six. */
+static inline void te_set_arithmetic_flags(uint64_t *rflags, uint64_t from) {
+  const uint64_t all = TE_CF | TE_PF | TE_AF | TE_ZF | TE_SF | TE_OF;
+  *rflags = (*rflags & ~all) | (from & all);
+}
 
 static inline uint32_t te_context_slot(te_register number) {
   static const uint8_t slots[TE_REGISTER_COUNT] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,

@@ -38,11 +38,11 @@ exec_on() {
   esac
 }
 
-# on_each_host NAME...: makes test_NAME_on_HOST of each function check_NAME, which gets the host in HOST.
+# [HOSTS=...] on_each_host NAME...: makes test_NAME_on_HOST of each function check_NAME, which gets the host in HOST.
 on_each_host() {
   local name host
   for name; do
-    for host in native avx2 haswell; do
+    for host in ${HOSTS:-native avx2 haswell}; do
       eval "test_${name}_on_$host() { HOST=$host; need_host $host; check_$name; }"
     done
   done

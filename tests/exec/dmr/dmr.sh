@@ -13,14 +13,6 @@ for_dmr() {
 
 on_dmr() { expect 0 exec_on "$HOST" --quiet --target dmr --avx512 all -- "$@"; }
 
-# QEMU is left out: some of its versions take REX2 for AAD.
-on_both_hosts() {
-  local name host
-  for name; do
-    for host in native avx2; do eval "test_${name}_on_$host() { HOST=$host; need_host $host; check_$name; }"; done
-  done
-}
-
 test_encodings_are_llvms() {
   need_feature ZYDIS
   need python3 llvm-config-22
@@ -86,7 +78,8 @@ check_csmith() {
   done
 }
 
-on_both_hosts every_form_equals_older_instructions signals_land_anywhere hazards exceptions ciphers compiled_loops csmith
+# QEMU is left out: some of its versions take REX2 for AAD.
+HOSTS='native avx2' on_each_host every_form_equals_older_instructions signals_land_anywhere hazards exceptions ciphers compiled_loops csmith
 
 # Some 30,000 calls would otherwise trap twice each.
 test_short_entries_stop_trapping() {

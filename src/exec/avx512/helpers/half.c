@@ -123,11 +123,10 @@ void te_helper_half_compare(te_vector_call *call) {
 }
 
 void te_helper_order(te_vector_call *call) {
-  enum { CF = 0x01, PF = 0x04, ZF = 0x40, ARITHMETIC = 0x8D5 };
   static const uint8_t flags[] = {
-      [TE_LESS] = CF, [TE_EQUAL] = ZF, [TE_GREATER] = 0, [TE_UNORDERED] = ZF | PF | CF};
+      [TE_LESS] = TE_CF, [TE_EQUAL] = TE_ZF, [TE_GREATER] = 0, [TE_UNORDERED] = TE_ZF | TE_PF | TE_CF};
   const uint32_t variant = call->op->row.variant;
   const te_relation found = relate(call, 0, variant & TE_SIGNALS);
-  call->registers->flags = (call->registers->flags & ~(uint64_t)ARITHMETIC) |
-                           (variant & TE_ALL_FLAGS ? te_all_flags_of(found) : flags[found]);
+  te_set_arithmetic_flags(&call->registers->flags,
+                          variant & TE_ALL_FLAGS ? te_all_flags_of(found) : flags[found]);
 }

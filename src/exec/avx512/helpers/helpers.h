@@ -70,8 +70,7 @@ typedef enum te_relation { TE_UNORDERED, TE_LESS, TE_EQUAL, TE_GREATER } te_rela
 
 /* Those of VCOMX, by which one condition tells each relation from the other three. */
 static inline uint32_t te_all_flags_of(te_relation relation) {
-  enum { CF = 0x01, PF = 0x04, ZF = 0x40, SF = 0x80, OF = 0x800 };
-  static const uint16_t flags[] = {OF | SF | PF | CF, OF | CF, OF | SF | ZF, 0};
+  static const uint16_t flags[] = {TE_OF | TE_SF | TE_PF | TE_CF, TE_OF | TE_CF, TE_OF | TE_SF | TE_ZF, 0};
   return flags[relation];
 }
 

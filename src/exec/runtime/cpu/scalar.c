@@ -8,7 +8,6 @@
 #include "exec/runtime/translate/cache.h"
 #include "exec/runtime/translate/lifetime.h"
 
-enum { CF = 1, PF = 1 << 2, AF = 1 << 4, ZF = 1 << 6, SF = 1 << 7, OF = 1 << 11 };
 enum { LINE_BYTES = 64, LONGEST_WAIT = 100000 /* TSC ticks: Linux's default for umwait_control/max_time */ };
 
 typedef struct operand {
@@ -37,11 +36,6 @@ static uint64_t register_value(const te_exec_thread *thread, operand from) {
 static void set_register(te_exec_thread *thread, operand to, uint64_t value) {
   uint64_t *whole = &thread->frame.registers[to.number];
   *whole = (to.bytes == 2 ? *whole & ~(uint64_t)UINT16_MAX : 0) | cut(value, to.bytes);
-}
-
-/* Clears the other arithmetic flags. */
-static void set_flags(te_exec_thread *thread, uint32_t flags) {
-  thread->frame.flags = (thread->frame.flags & ~(uint64_t)(CF | PF | AF | ZF | SF | OF)) | flags;
 }
 
 static uint64_t address_of(const te_exec_thread *thread, const scalar_call *call) {
@@ -77,16 +71,16 @@ static void add_with_carry(te_exec_thread *thread, const scalar_call *call, uint
 
 static uint32_t flags_of_comparison(uint64_t a, uint64_t b, uint32_t bytes) {
   const uint64_t difference = cut(a - b, bytes), sign = UINT64_C(1) << (8 * bytes - 1);
-  return (a < b ? CF : 0) | (__builtin_parity((uint8_t)difference) ? 0 : PF) |
-         ((a ^ b ^ difference) & AF ? AF : 0) | (difference ? 0 : ZF) | (difference & sign ? SF : 0) |
-         ((a ^ b) & (a ^ difference) & sign ? OF : 0);
+  return (a < b ? TE_CF : 0) | (__builtin_parity((uint8_t)difference) ? 0 : TE_PF) |
+         ((a ^ b ^ difference) & TE_AF ? TE_AF : 0) | (difference ? 0 : TE_ZF) |
+         (difference & sign ? TE_SF : 0) | ((a ^ b) & (a ^ difference) & sign ? TE_OF : 0);
 }
 
 /* `condition` is that of a Jcc. */
 static bool holds(uint32_t condition, uint32_t flags) {
-  const bool less = !(flags & SF) != !(flags & OF);
-  const bool answers[] = {flags & OF, flags & CF, flags & ZF, flags & (CF | ZF),
-                          flags & SF, flags & PF, less,       less || (flags & ZF)};
+  const bool less = !(flags & TE_SF) != !(flags & TE_OF);
+  const bool answers[] = {flags & TE_OF, flags & TE_CF, flags & TE_ZF, flags & (TE_CF | TE_ZF),
+                          flags & TE_SF, flags & TE_PF, less,          less || (flags & TE_ZF)};
   return answers[condition / 2] != (condition & 1);
 }
 
@@ -107,7 +101,7 @@ static void compare_and_add(te_exec_thread *thread, const scalar_call *call) {
     }
   } while (found != old);
   set_register(thread, call->second, old);
-  set_flags(thread, flags);
+  te_set_arithmetic_flags(&thread->frame.flags, flags);
 }
 
 static void flush_line(te_exec_thread *thread, const scalar_call *call) {
@@ -167,7 +161,7 @@ static void wait_for(te_exec_thread *thread, const scalar_call *call, te_watched
        now = __builtin_ia32_rdtsc())
     __builtin_ia32_pause();
   if (line) line->is_armed = false;
-  set_flags(thread, now >= limit && limit < deadline ? CF : 0);
+  te_set_arithmetic_flags(&thread->frame.flags, now >= limit && limit < deadline ? TE_CF : 0);
 }
 
 /* Linux keeps the node above the processor's number. */
@@ -181,7 +175,7 @@ static void read_seed(te_exec_thread *thread, const scalar_call *call) {
   uint64_t seed = 0;
   const bool is_ready = TE_SYSTEM(getrandom, te_address(&seed), sizeof seed) == sizeof seed;
   set_register(thread, call->first, is_ready ? seed : 0);
-  set_flags(thread, is_ready ? CF : 0);
+  te_set_arithmetic_flags(&thread->frame.flags, is_ready ? TE_CF : 0);
 }
 
 /* IRET serializes too, and unlike CPUID it does not leave a virtual machine. */
@@ -214,8 +208,8 @@ static void perform(te_exec_thread *thread, const te_gate_call *gate_call) {
   /* clang-format off */
   switch ((uint32_t)call->mnemonic) {
   case TE_MNEMONIC_CMPCCXADD: compare_and_add(thread, call); break;
-  case ZYDIS_MNEMONIC_ADCX: add_with_carry(thread, call, CF); break;
-  case ZYDIS_MNEMONIC_ADOX: add_with_carry(thread, call, OF); break;
+  case ZYDIS_MNEMONIC_ADCX: add_with_carry(thread, call, TE_CF); break;
+  case ZYDIS_MNEMONIC_ADOX: add_with_carry(thread, call, TE_OF); break;
   case ZYDIS_MNEMONIC_CLFLUSHOPT:
   case ZYDIS_MNEMONIC_CLWB: flush_line(thread, call); break;
   case ZYDIS_MNEMONIC_MOVDIRI: store_directly(thread, call); break;
@@ -231,7 +225,7 @@ static void perform(te_exec_thread *thread, const te_gate_call *gate_call) {
   /* Every transaction aborts at once, with a status that advises against another try. */
   case ZYDIS_MNEMONIC_XBEGIN: thread->frame.registers[TE_RAX] = 0; te_resume_at(thread, call->target); break;
   case ZYDIS_MNEMONIC_XEND: te_raise_protection_fault(thread, gate_call->pc); break;
-  case ZYDIS_MNEMONIC_XTEST: set_flags(thread, ZF); break;
+  case ZYDIS_MNEMONIC_XTEST: te_set_arithmetic_flags(&thread->frame.flags, TE_ZF); break;
   case ZYDIS_MNEMONIC_XABORT:
   case ZYDIS_MNEMONIC_XSUSLDTRK:
   case ZYDIS_MNEMONIC_XRESLDTRK: break;

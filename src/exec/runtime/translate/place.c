@@ -28,15 +28,13 @@ static void repay(te_exec_thread *thread, uint32_t lent) {
 
 /* Does what is left of the code for an APX instruction. */
 static void settle_loans(te_exec_thread *thread, const te_loans *loans) {
-  enum { LOW_FLAGS = 0xD5, OF = 0x800 };
   te_frame *frame = &thread->frame;
   for (uint32_t i = 0; i < loans->result_count; i++)
     frame->registers[loans->results[i].to] = frame->registers[loans->results[i].from];
   repay(thread, loans->lent);
   const uint64_t kept = thread->loans.flags;
   if (loans->flags_aside)
-    frame->flags =
-        (frame->flags & ~(uint64_t)(LOW_FLAGS | OF)) | (kept >> 8 & LOW_FLAGS) | (kept & 1 ? OF : 0);
+    te_set_arithmetic_flags(&frame->flags, (uint8_t)(kept >> 8) | (kept & 1 ? TE_OF : 0));
 }
 
 static te_position suspend(te_exec_thread *thread, const te_pc_map_entry *entry) {
