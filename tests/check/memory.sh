@@ -94,12 +94,31 @@ test_garbage_that_reaches_a_stored_result() {
   finds unwritten short_b uninitialized 'bytes 0-63 of row 15' 'B[60,0] in tmm2'
   finds unwritten whole_tile uninitialized 'B[0,0]'
   finds unwritten accumulator uninitialized 'C[0,0] in tmm0' 'clear the accumulator'
-  finds unwritten copied uninitialized "static variable '" 'A[0,36]'
+  finds unwritten copied uninitialized "static variable '" 'A[0,33]'
   finds unwritten grown uninitialized 'bytes 4-19 of row 0'
   finds unwritten last_step uninitialized 'A[0,0]'
   silent -- ./unwritten unpadded mended
   checked 1 -- ./unwritten unpadded
   json report.json '[.findings[].message | capture("become (?<e>[^ ]*)").e] == ["A[0,40]", "B[40,0]"]'
+}
+
+test_a_tail_of_less_than_a_dword() {
+  program unwritten
+  finds unwritten ragged_a uninitialized 'bytes 61-63 of row 0' 'A[0,61]'
+  finds unwritten ragged_b uninitialized 'bytes 2-3 of row 15' 'B[62,0]'
+  silent -- ./unwritten one_byte
+  has_gap unwritten-unchecked 'were data or had never been written'
+  silent -- ./unwritten one_byte mended
+  json report.json '.gaps == []'
+  silent -- ./unwritten lookalikes
+  has_gap unwritten-unchecked 'were data or had never been written'
+}
+
+test_unused_rows_may_run_into_the_next_part_of_a_pool() {
+  program unwritten
+  finds unwritten pooled uninitialized 'bytes 0-63 of row 5'
+  silent -- ./unwritten pooled mended
+  has_gap unwritten-unchecked 'go unused'
 }
 
 test_garbage_that_real_kernels_have() {
@@ -109,7 +128,7 @@ test_garbage_that_real_kernels_have() {
     silent -- ./unwritten $name
     has_gap unwritten-unchecked 'go unused'
   done
-  for name in integer_tail never_stored lookalikes; do
+  for name in integer_tail never_stored; do
     silent -- ./unwritten $name
     json report.json '.gaps == []'
   done

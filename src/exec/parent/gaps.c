@@ -92,6 +92,8 @@ static const struct {
     [TE_UNCHECKED_EXCUSED] = {"unwritten-unchecked",
                               "that the last rows or columns of a result go unused, which were computed from "
                               "memory that was never written"},
+    [TE_UNCHECKED_DOUBTED] = {"unwritten-unchecked", "whether a few bytes that went into a result were data "
+                                                     "or had never been written; -fsanitize=memory tells"},
     [TE_UNCHECKED_RACES] = {"races-unchecked", "whether threads race on tile rows; -fsanitize=thread tells"}};
 
 static void add_unchecked(gap_list *gaps, const te_parent *parent, te_unchecked_kind kind) {

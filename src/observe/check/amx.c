@@ -77,8 +77,8 @@ static void move_undefined(te_checker *checker, te_tile_state *tile, const te_ev
 static void find_marker(te_tile_state *tile, const te_amx_state *amx, uint32_t number) {
   tile->history.suspect = te_may_hold_marker(&amx->tiles[number], amx->config.rows[number]);
   if (tile->history.suspect)
-    tile->any_undefined =
-        te_find_marked_dwords(&amx->tiles[number], amx->config.rows[number], tile->undefined);
+    tile->any_undefined = te_find_marked_dwords(&amx->tiles[number], amx->config.rows[number],
+                                                tile->undefined, &tile->history.lone);
 }
 
 static void check_load(te_checker *checker, const te_machine *machine, const te_event *event) {

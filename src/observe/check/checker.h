@@ -52,6 +52,8 @@ typedef struct te_check_host {
   void (*accessed)(void *context, const te_op *op, const te_footprint *rows, te_bounds bounds);
   /* Tells of a result that has garbage from this load, in rows or columns that are taken to be unused. */
   void (*excused)(void *context, te_site load);
+  /* Tells of a few bytes from this load that go into a result, and may be either the marker or data. */
+  void (*doubted)(void *context, te_site load);
   /* A number that the sites of one executable or library share. */
   uint64_t (*module_of)(void *context, te_site site);
 } te_check_host;

@@ -11,6 +11,8 @@
 /* The last byte of each dword. Where data ends within a dword, its bytes may match the marker by chance. */
 #define SURE_BYTES UINT64_C(0x8888888888888888)
 
+enum { PART_ALIGNMENT = 128 };
+
 /* An operand as the rows or the columns of its matrix. Each mask has a bit for each byte along the line. */
 typedef struct lines {
   char operand;
@@ -89,6 +91,32 @@ static uint64_t unpadded(const lines *factor) {
   return of_used ? of_used : of_all;
 }
 
+static void doubt(const multiply *step, const te_tile_state *tile) {
+  const te_check_host *host = step->checker->host;
+  if (host->doubted) host->doubted(host->context, tile->load_site);
+}
+
+/* Whole dwords of a factor of bytes have been looked for as it was loaded. This adds the end of the last. */
+static void find_tail(const multiply *step, bool in_b) {
+  const te_amx_state *amx = &step->machine->state.amx;
+  const te_amx_operands *tiles = &step->op->amx;
+  const uint32_t number = in_b ? tiles->b : tiles->a;
+  te_tile_state *tile = state_of(step, number);
+  if (!tile->history.loaded) return;
+  const te_marked_tail tail = te_find_marked_tail(
+      &amx->tiles[number], in_b, in_b ? amx->config.colsb[number] / 4U : amx->config.rows[number],
+      amx->config.rows[tiles->b]);
+  if (tile->history.lone) doubt(step, tile);
+  if (tail.is_sure) {
+    for (uint32_t line = 0; line < tail.lines; line++)
+      tile->undefined[in_b ? tail.dword : line] |= (uint64_t)tail.bytes << 4 * (in_b ? line : tail.dword);
+    tile->any_undefined = true;
+  } else if (tail.bytes) {
+    const lines other = lines_of(step, in_b ? 'A' : 'B', in_b ? tiles->a : tiles->b, TILEEMU_U8, !in_b);
+    if (unpadded(&other) >> 4 * tail.dword & tail.bytes) doubt(step, tile);
+  }
+}
+
 static te_finding cause_of(const multiply *step, const lines *from, uint32_t line, uint32_t along,
                            bool meets_padding) {
   const te_check_host *host = step->checker->host;
@@ -161,6 +189,25 @@ static void add_accumulator(const multiply *step, te_tile_state *sums, tileemu_t
   add_lines(step, &sums->columns, &columns, UINT64_MAX, UINT64_MAX);
 }
 
+/* A library keeps its buffers in one block, each at an aligned address after some padding. Unused rows may
+ * run through that into the next. */
+static uint16_t rows_that_may_start_a_part(const multiply *step, const lines *a) {
+  const te_check_host *host = step->checker->host;
+  const te_tile_state *tile = state_of(step, a->tile);
+  te_allocation block;
+  if (!tile->history.loaded || tile->stride <= 0 || !host->find_allocation ||
+      !host->find_allocation(host->context, tile->address, &block) || block.kind != TE_ALLOCATION_HEAP)
+    return 0;
+  uint32_t starts = 0;
+  for (uint32_t row = 0; row < a->count; row++) {
+    const uint64_t address = tile->address + (uint64_t)tile->stride * row;
+    starts |=
+        (uint32_t)(address % PART_ALIGNMENT == 0 && address + sizeof(te_tile) <= block.address + block.size)
+        << row;
+  }
+  return (uint16_t)starts;
+}
+
 /* An integer that meets zero padding does no harm. A float may be a NaN, which no zero cancels. */
 static void add_factors(const multiply *step, te_tile_state *sums, const te_op_info *info) {
   const lines a = lines_of(step, 'A', step->op->amx.a, info->a_type, false),
@@ -169,12 +216,14 @@ static void add_factors(const multiply *step, te_tile_state *sums, const te_op_i
   const uint64_t in_a = unpadded(&a), in_b = unpadded(&b);
   add_lines(step, &sums->rows, &a, in_b | uncancelled, in_b);
   add_lines(step, &sums->columns, &b, in_a | uncancelled, in_a);
+  if (sums->rows.blank << 1 & sums->rows.all & ~sums->rows.garbage)
+    sums->rows.starts |= rows_that_may_start_a_part(step, &a);
 }
 
 /* Clean multiplies are not looked into, so every line counts as having had data from them. */
 static void start_stain(te_stain *stain, uint32_t count, bool summed) {
   stain->all = (uint16_t)te_low_bits(count);
-  stain->garbage = stain->blank = 0;
+  stain->garbage = stain->blank = stain->starts = 0;
   stain->data = summed ? stain->all : 0;
 }
 
@@ -185,6 +234,11 @@ uint32_t te_follow_garbage(te_checker *checker, const te_machine *machine, const
   te_tile_state *sums = state_of(&step, op->amx.tile), *a = state_of(&step, op->amx.a),
                 *b = state_of(&step, op->amx.b);
   const uint8_t own = (uint8_t)(1U << op->amx.tile);
+  if (checker->host->has_marker && te_types[info->a_type].bits == 8) {
+    find_tail(&step, false);
+    find_tail(&step, true);
+  }
+  if (sums->history.loaded && sums->history.lone) doubt(&step, sums);
   const bool in_a = holds_garbage(&step, op->amx.a, info->a_type),
              in_b = holds_garbage(&step, op->amx.b, info->b_type),
              in_sums = sums->history.loaded && sums->any_undefined;
@@ -205,9 +259,17 @@ uint32_t te_follow_garbage(te_checker *checker, const te_machine *machine, const
 
 /* Garbage that starts after a clean line, and goes on to a blank last one. Unused lines may have data as
  * well: a buffer's last user has left some, and a convolution's window slides over the end of its image. */
+static bool ends_unused(const te_stain *stain, uint32_t garbage) {
+  const uint32_t clean = stain->all & ~garbage, last = stain->all / 2U + 1;
+  return !garbage || (clean && !(clean & (clean + 1)) && (stain->blank & last));
+}
+
+/* Before that there may be the padding of a pool. One line by itself is more likely to have been skipped. */
 static bool is_in_unused_lines(const te_stain *stain) {
-  const uint32_t clean = stain->all & ~stain->garbage, last = stain->all / 2U + 1;
-  return !stain->garbage || (clean && !(clean & (clean + 1)) && (stain->blank & last));
+  const uint32_t garbage = stain->garbage, first = garbage & -garbage, next = (garbage + first) & ~garbage;
+  const uint32_t run = next - first;
+  const bool is_padding = first > 1 && next & stain->starts && __builtin_popcount(run & stain->blank) > 1;
+  return ends_unused(stain, is_padding ? garbage & ~run : garbage);
 }
 
 static bool is_all_garbage(const te_stain *stain) {

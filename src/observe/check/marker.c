@@ -37,12 +37,13 @@ static inline uint64_t marked_bytes(const te_row *row, bool in_halves) {
 }
 
 /* Any dword occurs in integer data now and then, so it takes two neighbours. */
-bool te_find_marked_dwords(const te_tile *tile, uint32_t rows, uint64_t found[TE_TILE_ROWS]) {
+bool te_find_marked_dwords(const te_tile *tile, uint32_t rows, uint64_t found[TE_TILE_ROWS], bool *lone) {
   uint64_t equal[TE_TILE_ROWS + 2] = {0}, any = 0; /* with an empty row above and below */
   for (uint32_t row = 0; row < rows; row++) equal[row + 1] = marked_bytes(&tile->rows[row], false);
   for (uint32_t row = 0; row < rows; row++) {
     const uint64_t own = equal[row + 1];
     any |= found[row] |= own & (own << 4 | own >> 4 | equal[row] | equal[row + 2]);
+    *lone |= (own & ~found[row]) != 0;
   }
   return any != 0;
 }
@@ -65,4 +66,50 @@ bool te_find_marked_halves(const te_tile *tile, uint32_t rows, uint64_t found[TE
   if (looks_random(tile, rows)) return false;
   for (uint32_t row = 0; row < rows; row++) any |= found[row] |= marked_bytes(&tile->rows[row], true);
   return any != 0;
+}
+
+static uint32_t dword_at(const te_tile *tile, bool columns, uint32_t line, uint32_t k) {
+  return columns ? tile->rows[k].dwords[line] : tile->rows[line].dwords[k];
+}
+
+static bool is_empty(uint32_t dword) {
+  return dword == 0 || dword == TE_MARKER || dword == SHIFTED_MARKER;
+}
+
+/* How many of its last bytes, up to 3, are the marker's. */
+static uint32_t marked_end(uint32_t dword) {
+  const uint32_t plain = dword ^ TE_MARKER, shifted = dword ^ SHIFTED_MARKER;
+  return (uint32_t)__builtin_clz((plain < shifted ? plain : shifted) | 1) / 8;
+}
+
+/* Equal rows, as of a batch's padding, make one chance into many. So either they differ, or nothing else in
+ * the first is near the marker's bytes. */
+static bool is_unlike_data(const te_tile *tile, bool columns, te_marked_tail tail) {
+  enum { ENOUGH = 3 };
+  uint32_t changes = 0, large = 0;
+  for (uint32_t line = 1, k = tail.dword - (tail.dword > 0); line < tail.lines; line++)
+    changes += dword_at(tile, columns, line, k) != dword_at(tile, columns, line - 1, k);
+  for (uint32_t k = 0; k < tail.dword; k++) {
+    const uint32_t dword = dword_at(tile, columns, 0, k);
+    large |= dword & dword << 1 & 0x80808080;
+  }
+  return changes >= ENOUGH || (tail.dword >= 2 * ENOUGH && !large);
+}
+
+/* One byte is never sure: it is -1 or 255, as in an alpha channel. */
+te_marked_tail te_find_marked_tail(const te_tile *tile, bool columns, uint32_t count, uint32_t depth) {
+  te_marked_tail tail = {.dword = depth - 1};
+  while (tail.dword && is_empty(dword_at(tile, columns, 0, tail.dword))) tail.dword--;
+  uint32_t length = 3, in_all = UINT32_MAX;
+  bool is_broken = false; /* by a line with data there, which may be a stale one */
+  for (; tail.lines < count; tail.lines++) {
+    const uint32_t dword = dword_at(tile, columns, tail.lines, tail.dword), own = marked_end(dword);
+    if (is_empty(dword) || (is_broken = own == 0)) break;
+    if (own < length) length = own;
+    in_all &= dword;
+  }
+  if (!tail.lines || in_all >> 16 == UINT16_MAX || (is_broken && length < 2)) return tail;
+  tail.bytes = 0xF & 0xF0 >> length;
+  tail.is_sure = length > 1 && !is_broken && is_unlike_data(tile, columns, tail);
+  return tail;
 }

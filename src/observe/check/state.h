@@ -18,6 +18,7 @@ typedef struct te_stain {
   uint16_t garbage; /* that unwritten memory has gone into */
   uint16_t data;    /* that written values other than zero have gone into */
   uint16_t blank;   /* that some multiply has given garbage and nothing else */
+  uint16_t starts;  /* at which another part of a pool may start */
   te_finding cause; /* of the first line with garbage */
 } te_stain;
 
@@ -27,6 +28,7 @@ typedef struct te_tile_history {
   bool empty;     /* that, or zeroed by an instruction */
   bool loaded;    /* it holds what its last load fetched */
   bool suspect;   /* it may hold the marker in single elements, which depends on their type */
+  bool lone;      /* one dword by itself is the marker, or data that equals it */
   bool summed;    /* a multiply has added to it */
   bool stained;   /* its `rows` and `columns` are valid */
   bool at_edge;   /* it shares a factor with an earlier accumulator */

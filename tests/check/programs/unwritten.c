@@ -25,6 +25,13 @@ static uint8_t *padded(int depth) {
   return block;
 }
 
+/* The same for A. */
+static uint8_t *zero_from(int depth) {
+  uint8_t *block = written(ROWS, ROW);
+  for (int row = 0; row < ROWS; row++) memset(block + row * ROW + depth, 0, (size_t)(ROW - depth));
+  return block;
+}
+
 APART void add(const void *a, const void *b, bool floats) {
   LOAD(1, a, ROW); /* wrong in float_tail, unpadded, one_element, skipped_row, copied, grown, last_step */
   LOAD(2, b, ROW); /* wrong in short_b, whole_tile */
@@ -91,6 +98,40 @@ static void grown(void) {
 static void last_step(void) {
   add(padded(ROW), padded(ROW), false);
   multiply(written(mended ? ROWS : 0, ROW), padded(ROW), false);
+}
+
+static void ragged_a(void) {
+  LOAD(1, written(ROWS, mended ? ROW : 61), ROW); /* wrong in ragged_a */
+  LOAD(2, padded(ROW), ROW);
+  _tile_dpbssd(0, 1, 2);
+  STORE(0, result, ROW);
+}
+
+/* K is 62, and the columns differ as real ones do. */
+static void ragged_b(void) {
+  uint8_t *b = written(ROWS - 1, ROW);
+  for (int at = TILE - 2 * ROW; at < TILE; at++)
+    if (at < TILE - ROW || at % 4 < 2) b[at] = (uint8_t)(at * 37);
+  LOAD(1, written(ROWS, ROW), ROW);
+  if (mended) LOAD(1, zero_from(62), ROW);
+  LOAD(2, b, ROW); /* wrong in ragged_b */
+  _tile_dpbssd(0, 1, 2);
+  STORE(0, result, ROW);
+}
+
+static void one_byte(void) {
+  multiply(written(ROWS, 63), padded(mended ? 63 : ROW), false);
+}
+
+/* Rows 5 and 6 lie between two parts of a pool, unless the second is out of line. */
+static void pooled(void) {
+  uint8_t *pool = aligned_alloc(4096, 4096), *a = pool + (mended ? ROW : 0);
+  memset(a, 1, 5 * ROW);
+  memset(a + 7 * ROW, 1, 2 * TILE);
+  LOAD(1, a, ROW); /* wrong in pooled */
+  LOAD(2, padded(ROW), ROW);
+  _tile_dpbssd(0, 1, 2);
+  STORE(0, result, ROW);
 }
 
 static void unused_rows(void) {
@@ -172,6 +213,7 @@ static void stored_probe(void) {
 }
 
 MAIN(CASE(float_tail), CASE(unpadded), CASE(one_element), CASE(skipped_row), CASE(short_b), CASE(whole_tile),
-     CASE(accumulator), CASE(copied), CASE(grown), CASE(last_step), CASE(unused_rows), CASE(unused_columns),
-     CASE(unused_corner), CASE(integer_tail), CASE(unused_tile), CASE(interrupted_tile), CASE(sliding_window),
-     CASE(never_stored), CASE(lookalikes), CASE(probe), CASE(stored_probe))
+     CASE(accumulator), CASE(copied), CASE(grown), CASE(last_step), CASE(ragged_a), CASE(ragged_b),
+     CASE(one_byte), CASE(pooled), CASE(unused_rows), CASE(unused_columns), CASE(unused_corner),
+     CASE(integer_tail), CASE(unused_tile), CASE(interrupted_tile), CASE(sliding_window), CASE(never_stored),
+     CASE(lookalikes), CASE(probe), CASE(stored_probe))

@@ -100,6 +100,10 @@ static void excused(void *thread, te_site load) {
   if (wants(TE_CODE_UNINITIALIZED)) count_unchecked(thread, TE_UNCHECKED_EXCUSED, load);
 }
 
+static void doubted(void *thread, te_site load) {
+  if (wants(TE_CODE_UNINITIALIZED)) count_unchecked(thread, TE_UNCHECKED_DOUBTED, load);
+}
+
 /* Only the parent knows the source lines that suppressions name, and which callers are the C++ library's. It
  * also prints the finding at once, since the mistake may keep the program from ever ending. */
 static bool admit(void *context, te_finding *finding) {
@@ -143,6 +147,7 @@ static void start_checking(te_exec_thread *thread) {
                                 .set_undefined = te_set_unwritten,
                                 .accessed = accessed,
                                 .excused = excused,
+                                .doubted = doubted,
                                 .module_of = module_of};
 }
 
