@@ -64,7 +64,10 @@ static const struct {
          "a work-group read unwritten memory, but did too much for that to be followed"},
     [TE_KERNEL_GAP_DISTANT_RACES] = {"races-unchecked",
                                      "a launch had over 67 million work-groups, barriers and fences, so not "
-                                     "all of its accesses were compared for races"}};
+                                     "all of its accesses were compared for races"},
+    [TE_KERNEL_GAP_LOCKS] = {"races-unchecked",
+                             "accesses were taken to be in order through atomics, but with several locks or "
+                             "flags in one launch, some races among them would not be seen"}};
 
 void te_print_kernel_gaps(FILE *out, const te_kernel_counts *counts) {
   for (uint32_t i = 0; i < TE_KERNEL_GAP_COUNT; i++)

@@ -25,6 +25,12 @@ test_between_lanes() {
 }
 
 test_between_work_groups() { found work_groups data-race "barriers do not order work-groups"; }
+
+test_inputs_that_every_work_group_reads() {
+  found read_by_all data-race "another work-group reads"
+  found read_again data-race "the same sub-group writes"
+}
+
 test_fence_flags() { found flag data-race "lacks CLK_GLOBAL_MEM_FENCE"; }
 test_the_same_value_is_no_race() { found same_value data-race "offset 800"; }
 
@@ -43,8 +49,22 @@ test_a_fence_covers_only_its_own_earlier_accesses() {
 test_a_fence_has_its_flags_and_its_scope() {
   found fence_flag data-race "lacks CLK_GLOBAL_MEM_FENCE"
   found release_flag data-race "another sub-group"
+  found acquire_flag data-race "another sub-group"
   found release_scope data-race "another work-group"
   found acquire_scope data-race "another work-group"
+}
+
+test_the_scope_of_a_sub_group() {
+  found barrier_scope data-race "or the scope of the work-group"
+  found counter_scope data-race "another sub-group updates"
+  found fence_scope data-race "another sub-group"
+}
+
+test_several_locks() {
+  found wrong_lock data-race "offset 8"
+  json report.json '[.gaps[].code] == ["races-unchecked"]'
+  expect 0 tileemu launch -q --check "$KERNELS/races.cl" -k relay --global 64 --local 32 --arg out:o.raw:i32:256
+  has err "several locks"
 }
 
 test_atomics_against_other_accesses() {
@@ -57,6 +77,7 @@ test_what_atomics_order() {
   found last_group data-race "another work-group"
   found message data-race "offset 4"
   found lock data-race "offset 4"
+  json report.json '.gaps == []'
 }
 
 test_blocks() {

@@ -32,8 +32,9 @@ void te_checks_enter_group(te_kernel_checks *checks) {
   te_shadow_reset(&checks->unwritten_local, worker->dispatch.local_layout.bytes);
   te_forget_suspects(checks);
   if (checks->races.order.now > TE_LAST_TIME / 2) {
-    worker->counts.unchecked |= 1U << TE_KERNEL_GAP_DISTANT_RACES;
+    te_note_gap(checks, TE_KERNEL_GAP_DISTANT_RACES);
     te_races_start(checks);
+    for (uint32_t i = 0; i < worker->dispatch.call_site_count; i++) worker->notes[i].known.trail = NULL;
   }
   if (!checks->races.is_off)
     te_checks_need(checks,
@@ -41,8 +42,7 @@ void te_checks_enter_group(te_kernel_checks *checks) {
 }
 
 void te_checks_leave_group(te_kernel_checks *checks) {
-  if (checks->races.order.now == TE_LAST_TIME)
-    checks->worker->counts.unchecked |= 1U << TE_KERNEL_GAP_DISTANT_RACES;
+  if (checks->races.order.now == TE_LAST_TIME) te_note_gap(checks, TE_KERNEL_GAP_DISTANT_RACES);
   if (checks->unwritten.suspects.count) te_try_suspects(checks);
 }
 
@@ -122,6 +122,60 @@ void te_check_access(te_kernel_checks *checks, const te_kernel_access *access) {
                       .misaligned_item = {te_note_access(access), access->form->alignment_mask + 1}});
   if (access->local) track_local_writes(checks, access);
   check_bytes(checks, access);
+}
+
+/* Most accesses read an input that an earlier work-group has read too, whose mark stays. Later bytes are the
+ * likelier not to have one. `size` bytes at `offset` lie in the chunk. */
+static inline bool are_settled(const te_order *order, const te_span *known, const te_trail_chunk *chunk,
+                               uint64_t offset, uint64_t size) {
+  const uint64_t within = offset % TE_TRAIL_CHUNK;
+  if (chunk->writes || !chunk->reads) return false;
+  for (uint64_t cell = ((within + size - 1) >> chunk->shift) + 1; cell-- > within >> chunk->shift;) {
+    const te_trail_mark earlier = te_mark_at(chunk->reads, cell);
+    if (earlier.touches != TE_TOUCH_READ || earlier.time >= order->settled) return false;
+  }
+  return !te_first_marker(known->checked, known->bytes + offset, size);
+}
+
+static bool is_in_one_chunk(uint64_t offset, uint64_t size) {
+  return size - 1 < TE_TRAIL_CHUNK - offset % TE_TRAIL_CHUNK;
+}
+
+static bool needs_no_check(te_kernel_checks *checks, te_span *known, uint64_t offset, uint64_t size) {
+  const te_order *order = &checks->races.order;
+  te_trail_chunk *chunks = checks->races.trail.objects[known->checked - checks->worker->memory.buffers];
+  if (!chunks || !is_in_one_chunk(offset, size)) return false;
+  known->trail = chunks;
+  te_trail_chunk *chunk = &chunks[offset / TE_TRAIL_CHUNK];
+  if (!are_settled(order, known, chunk, offset, size)) return false;
+  const uint64_t start = offset - offset % TE_TRAIL_CHUNK, left = known->size - start;
+  if (chunk->examined != order->settled)
+    chunk->is_settled =
+        are_settled(order, known, chunk, start, left < TE_TRAIL_CHUNK ? left : TE_TRAIL_CHUNK);
+  chunk->examined = order->settled;
+  return true;
+}
+
+static __attribute__((noinline)) void *check_known_access(te_worker *worker, const te_call_site *call_site,
+                                                          te_span *known, uint64_t offset, uint64_t size) {
+  const te_access_form *form = &call_site->access;
+  const uint64_t address = known->start + offset;
+  uint8_t *bytes = known->bytes + offset;
+  if (form->kind == TE_ITEM_LOAD && !(address & form->alignment_mask) &&
+      needs_no_check(worker->checks, known, offset, size))
+    return bytes;
+  te_check_access(worker->checks, &(te_kernel_access){worker->current, call_site->site, form, known->checked,
+                                                      address, size, bytes, false, false});
+  if (worker->stop.kind) te_lane_abort(worker);
+  return bytes;
+}
+
+void *te_check_known_access(te_worker *worker, const te_call_site *call_site, te_span *known, uint64_t offset,
+                            uint64_t size) {
+  if (known->trail && known->trail[offset / TE_TRAIL_CHUNK].is_settled && is_in_one_chunk(offset, size) &&
+      !((known->start + offset) & call_site->access.alignment_mask))
+    return known->bytes + offset;
+  return check_known_access(worker, call_site, known, offset, size);
 }
 
 /* A block that leaves its buffer is about to fault. */

@@ -29,6 +29,10 @@ void te_checks_leave_group(te_kernel_checks *checks);
 
 void te_check_access(te_kernel_checks *checks, const te_kernel_access *access);
 
+/* The same for the running work-item, at an offset in `known`. Returns the host's address. */
+void *te_check_known_access(te_worker *worker, const te_call_site *call_site, te_span *known, uint64_t offset,
+                            uint64_t size);
+
 /* Whether a write changes anything is known only once it has happened. So this comes whenever lanes have run.
  */
 void te_settle_rewrites(te_kernel_checks *checks);

@@ -1,14 +1,17 @@
 /* Barriers are followed exactly. For atomics a work-item keeps one time, not one for each of the others: an
  * access comes before it if its maker has published it, and the work-item has acquired some release that is
- * as late. So two unrelated locks can hide a race, but no race is made up. */
+ * as late, and one of the flags that the maker has released. So several flags can hide a race, but no race is
+ * made up. */
 #include "kernel/check/order.h"
 #include "base/bisect.h"
+#include "base/hash.h"
+
+enum { BOTH_MEMORIES = TE_FENCE_GLOBAL | TE_FENCE_LOCAL };
 
 static const uint32_t fence_flags[TE_MEMORIES] = {TE_FENCE_GLOBAL, TE_FENCE_LOCAL};
 
 void te_order_free(te_order *order) {
   free(order->groups.items);
-  te_map_free(&order->releases);
 }
 
 void te_order_start(te_order *order, uint32_t lanes) {
@@ -29,6 +32,9 @@ bool te_order_enter_group(te_order *order, uint64_t number, uint32_t item_count)
   if (order->uses_splits) memset(order->splits, 0, sizeof order->splits);
   if (order->groups.count == 0) order->first_group = number;
   move_on(order);
+  if (order->settled == order->group_start &&
+      (order->groups.count == 0 || !order->groups.items[order->groups.count - 1].released))
+    order->settled = order->now;
   order->uses_atomics = order->uses_splits = false;
   order->group_start = order->now;
   order->item_count = item_count;
@@ -39,20 +45,32 @@ static void raise_to(uint32_t *time, uint32_t other) {
   if (*time < other) *time = other;
 }
 
-static void widen(te_horizon *horizon, te_horizon other) {
-  raise_to(&horizon->in_group, other.in_group);
-  raise_to(&horizon->on_device, other.on_device);
+/* Takes what a scope of that reach can take. */
+static void widen(te_horizon *horizon, const te_horizon *other, te_reach reach) {
+  for (uint32_t i = reach; i < TE_REACHES; i++) raise_to(&horizon->times[i], other->times[i]);
+  horizon->flags |= other->flags;
+}
+
+static void acquire(te_item_order *item, const te_horizon *horizon, te_reach reach, uint32_t flags) {
+  for (uint32_t i = 0; i < TE_MEMORIES; i++)
+    if (flags & fence_flags[i]) widen(&item->acquired[i], horizon, reach);
 }
 
 /* A barrier is a fence for each of its work-items, and what one has acquired all have. */
 static void share(te_order *order, uint32_t first, uint32_t end) {
   te_horizon all = {0};
   if (!order->uses_atomics) return;
-  for (uint32_t i = first; i < end && i < order->item_count; i++) widen(&all, order->items[i].seen);
+  for (uint32_t i = first; i < end && i < order->item_count; i++)
+    widen(&all, &order->items[i].seen, TE_REACH_DEVICE);
   for (uint32_t i = first; i < end && i < order->item_count; i++) {
-    widen(&order->items[i].seen, all);
-    widen(&order->items[i].acquired, all);
+    widen(&order->items[i].seen, &all, TE_REACH_DEVICE);
+    acquire(&order->items[i], &all, TE_REACH_DEVICE, BOTH_MEMORIES);
   }
+}
+
+static uint32_t fenced_for_group(const te_item_order *item, uint32_t memory) {
+  const uint32_t fenced = item->memories[memory].fenced;
+  return fenced < item->fenced_for_group ? fenced : item->fenced_for_group;
 }
 
 /* A work-item's fence before a barrier makes up for the flags that it lacks, for the accesses before that
@@ -63,9 +81,10 @@ static void pass_on_fences(te_order *order, te_scope scope, uint32_t sub_group, 
   for (uint32_t i = first; i < end && i < order->item_count; i++)
     for (uint32_t memory = 0; memory < TE_MEMORIES; memory++) {
       te_item_memory *item = &order->items[i].memories[memory];
-      if (scope == TE_SCOPE_WORK_GROUP) item->passed_to_group = item->fenced;
+      const uint32_t wide = fenced_for_group(&order->items[i], memory);
+      if (scope == TE_SCOPE_WORK_GROUP) item->passed_to_group = wide;
       if (scope == TE_SCOPE_SUB_GROUP) item->passed_to_lanes = item->fenced;
-      if (scope == TE_SCOPE_SPLIT_ARRIVE) item->passed_on_arrival[slot] = item->fenced;
+      if (scope == TE_SCOPE_SPLIT_ARRIVE) item->passed_on_arrival[slot] = wide;
     }
 }
 
@@ -94,6 +113,9 @@ void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint6
     for (uint32_t other = 0; scope == TE_SCOPE_SPLIT_WAIT && other < sub_groups; other++)
       raise_to(&memory->waited_for[sub_group][other], memory->arrived[other][slot]);
   }
+  for (uint32_t i = 0; flags & TE_FENCE_GLOBAL_FOR_LANES && i < sub_groups; i++)
+    if (scope == TE_SCOPE_WORK_GROUP || i == sub_group)
+      order->memories[TE_GLOBAL_MEMORY].sub_group_barrier[i] = time;
   if (scope == TE_SCOPE_WORK_GROUP) order->any_barrier = time;
   if (scope == TE_SCOPE_SUB_GROUP)
     share(order, sub_group * order->lanes, (sub_group + 1) * order->lanes);
@@ -103,15 +125,14 @@ void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint6
 
 void te_order_fence(te_order *order, uint32_t item, const te_access_form *form, uint32_t flags) {
   te_item_order *own = &order->items[item];
-  const bool is_for_device = !form->is_narrow && flags & TE_FENCE_GLOBAL;
   order->uses_atomics = true;
-  if (form->acquires)
-    widen(&own->acquired, (te_horizon){own->seen.in_group, is_for_device ? own->seen.on_device : 0});
+  if (form->acquires) acquire(own, &own->seen, form->reach, flags);
   if (!form->releases) return;
   order->any_fence = move_on(order);
   for (uint32_t i = 0; i < TE_MEMORIES; i++)
     if (flags & fence_flags[i]) own->memories[i].fenced = order->any_fence;
-  if (is_for_device) own->fenced_for_device = order->any_fence;
+  if (form->reach <= TE_REACH_GROUP) own->fenced_for_group = order->any_fence;
+  if (form->reach == TE_REACH_DEVICE && flags & TE_FENCE_GLOBAL) own->fenced_for_device = order->any_fence;
 }
 
 /* `time` is that of the work-item's own fence or release. Barriers may have passed on more. */
@@ -122,33 +143,44 @@ static uint32_t published_by(const te_order *order, uint32_t item, uint32_t memo
   return time < order->group_start ? 0 : time;
 }
 
-bool te_order_atomic(te_order *order, uint32_t item, uint64_t address, const te_access_form *form) {
+/* `now` is the time of a release, or 0 for a relaxed atomic. */
+static te_horizon publish(te_order *order, uint32_t item, te_reach reach, uint32_t now) {
   te_item_order *own = &order->items[item];
-  te_map_value value = te_map_get(&order->releases, address);
-  te_horizon there;
-  memcpy(&there, &value, sizeof there);
-  order->uses_atomics = true;
-  if (form->kind != TE_ITEM_STORE) {
-    const te_horizon found = {there.in_group, form->is_narrow ? 0 : there.on_device};
-    widen(&own->seen, found);
-    if (form->acquires) widen(&own->acquired, found);
-  }
-  if (form->kind == TE_ITEM_LOAD) return true;
-  const uint32_t now = form->releases ? move_on(order) : 0;
-  te_horizon published = {0};
+  te_horizon published = {.flags = own->seen.flags};
   for (uint32_t i = 0; i < TE_MEMORIES; i++) {
     const uint32_t time = published_by(order, item, i, now ? now : own->memories[i].fenced);
     raise_to(&own->memories[i].released, time);
-    raise_to(&published.in_group, time);
+    raise_to(&published.times[TE_REACH_SUB_GROUP], time);
+    if (reach <= TE_REACH_GROUP)
+      raise_to(&published.times[TE_REACH_GROUP],
+               published_by(order, item, i, now ? now : fenced_for_group(own, i)));
   }
-  if (!published.in_group) return true;
-  if (!form->is_narrow)
-    published.on_device = published_by(order, item, TE_GLOBAL_MEMORY, now ? now : own->fenced_for_device);
-  widen(&there, published);
-  raise_to(&order->groups.items[order->groups.count - 1].released, published.on_device);
-  order->has_releases = true;
-  memcpy(&value, &there, sizeof there);
-  return te_map_put(&order->releases, address, value);
+  if (reach == TE_REACH_DEVICE)
+    published.times[TE_REACH_DEVICE] =
+        published_by(order, item, TE_GLOBAL_MEMORY, now ? now : own->fenced_for_device);
+  return published;
+}
+
+void te_order_atomic(te_order *order, uint32_t item, uint64_t address, const te_access_form *form) {
+  te_item_order *own = &order->items[item];
+  te_flag *flag = &order->flags[te_hash(te_hash(0, address), 0) % TE_FLAG_SLOTS];
+  order->uses_atomics = true;
+  if (form->kind != TE_ITEM_STORE) {
+    widen(&own->seen, &flag->horizon, form->reach);
+    if (form->acquires) acquire(own, &flag->horizon, form->reach, BOTH_MEMORIES);
+  }
+  if (form->kind == TE_ITEM_LOAD) return;
+  te_horizon published = publish(order, item, form->reach, form->releases ? move_on(order) : 0);
+  if (!published.times[TE_REACH_SUB_GROUP]) return;
+  if (!order->flag_count) order->first_flag = address;
+  if (!flag->bit) flag->bit = UINT64_C(1) << order->flag_count++ % 64;
+  order->has_many_flags |= address != order->first_flag;
+  published.flags |= flag->bit;
+  widen(&flag->horizon, &published, TE_REACH_DEVICE);
+  te_group_span *group = &order->groups.items[order->groups.count - 1];
+  raise_to(&group->released, published.times[TE_REACH_DEVICE]);
+  group->flags |= flag->bit;
+  own->flags |= flag->bit;
 }
 
 uint64_t te_group_at(const te_order *order, uint32_t time) {
@@ -157,12 +189,19 @@ uint64_t te_group_at(const te_order *order, uint32_t time) {
 }
 
 /* A collective comes after whatever any of its lanes has acquired. */
-static te_horizon horizon_of(const te_order *order, te_actor actor) {
-  te_horizon horizon = order->items[actor.item].acquired;
+static te_horizon horizon_of(const te_order *order, te_actor actor, bool local) {
+  te_horizon horizon = order->items[actor.item].acquired[local];
   for (uint32_t i = 1; actor.spread != TE_BY_ITEM && i < order->lanes && actor.item + i < order->item_count;
        i++)
-    widen(&horizon, order->items[actor.item + i].acquired);
+    widen(&horizon, &order->items[actor.item + i].acquired[local], TE_REACH_DEVICE);
   return horizon;
+}
+
+/* `flags` are those through which the access at `time` may have been published. */
+static te_ordering through_atomics(const te_order *order, te_horizon horizon, te_reach reach, uint32_t time,
+                                   uint64_t flags) {
+  if (time > horizon.times[reach] || !(horizon.flags & flags)) return TE_UNORDERED;
+  return order->has_many_flags ? TE_PERHAPS_ORDERED : TE_ORDERED;
 }
 
 /* The last arrival of one work-item that another has waited for. The first may have ended since. */
@@ -183,24 +222,34 @@ bool te_is_further_on(const te_order *order, uint32_t earlier, uint32_t time, ui
   return theirs->arrivals >= next && time > theirs->arrived[next % TE_ARRIVALS_KEPT];
 }
 
-bool te_is_ordered(const te_order *order, bool local, te_actor earlier, uint32_t time, te_actor current) {
+static te_ordering after_other_group(const te_order *order, uint32_t time, te_actor current) {
+  if (!order->uses_atomics) return TE_UNORDERED;
+  const te_group_span *group = &order->groups.items[te_group_at(order, time)];
+  return through_atomics(order, horizon_of(order, current, false), TE_REACH_DEVICE, time,
+                         time <= group->released ? group->flags : 0);
+}
+
+te_ordering te_ordering_of(const te_order *order, bool local, te_actor earlier, uint32_t time,
+                           te_actor current) {
   const te_memory_order *memory = &order->memories[local];
-  if (order->now == TE_LAST_TIME) return true;
-  if (time < order->group_start)
-    return local || (order->uses_atomics && time <= horizon_of(order, current).on_device &&
-                     time <= order->groups.items[te_group_at(order, time)].released);
+  if (order->now == TE_LAST_TIME) return TE_ORDERED;
+  if (time < order->group_start) return local ? TE_ORDERED : after_other_group(order, time, current);
   const uint32_t theirs = te_sub_group_of(order, earlier.item), ours = te_sub_group_of(order, current.item);
-  if (time <= memory->barrier || time <= memory->waited_for[ours][theirs]) return true;
+  if (time <= memory->barrier || time <= memory->waited_for[ours][theirs]) return TE_ORDERED;
   const te_item_memory *maker = &order->items[earlier.item].memories[local];
   const bool lanes_know = time <= memory->sub_group_barrier[theirs] || time <= maker->passed_to_lanes;
-  if (theirs == ours && earlier.spread != TE_BY_MANY &&
-      (earlier.spread == TE_BY_SUB_GROUP || current.spread == TE_BY_SUB_GROUP || lanes_know ||
-       (earlier.spread == TE_BY_ITEM && earlier.item == current.item)))
-    return true;
-  if (!order->uses_atomics) return false;
+  const bool among_lanes = theirs == ours && earlier.spread != TE_BY_MANY;
+  if (among_lanes && (earlier.spread == TE_BY_SUB_GROUP || current.spread == TE_BY_SUB_GROUP || lanes_know ||
+                      (earlier.spread == TE_BY_ITEM && earlier.item == current.item)))
+    return TE_ORDERED;
+  if (!order->uses_atomics) return TE_UNORDERED;
   if (time <= maker->passed_to_group ||
       time <= maker->passed_on_arrival[awaited_slot(order, earlier.item, current.item)])
-    return true;
-  return time <= horizon_of(order, current).in_group &&
-         (earlier.spread != TE_BY_ITEM || time <= maker->released || lanes_know);
+    return TE_ORDERED;
+  const uint64_t flags = earlier.spread != TE_BY_ITEM || lanes_know
+                             ? order->groups.items[order->groups.count - 1].flags
+                         : time <= maker->released ? order->items[earlier.item].flags
+                                                   : 0;
+  return through_atomics(order, horizon_of(order, current, local),
+                         among_lanes ? TE_REACH_SUB_GROUP : TE_REACH_GROUP, time, flags);
 }

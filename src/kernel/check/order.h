@@ -5,21 +5,29 @@
 #define TE_KERNEL_CHECK_ORDER_H
 
 #include "base/list.h"
-#include "base/map.h"
 #include "kernel/run/call_site.h"
 
 enum {
   TE_TIME_BITS = 27,
   TE_LAST_TIME = (1 << TE_TIME_BITS) - 1,
   TE_GLOBAL_MEMORY = 0,
+  TE_FLAG_SLOTS = 1024,
   TE_MEMORIES = 2,     /* global, and then local */
   TE_ARRIVALS_KEPT = 4 /* at split barriers, sub-groups are at most two apart */
 };
 
-/* The latest release that has been acquired. */
+/* What has been acquired: the latest release of each reach or wider, and the flags that all of them came
+ * through. A flag is an atomic that has been released. They take turns at the bits of a set. */
 typedef struct te_horizon {
-  uint32_t in_group, on_device;
+  uint32_t times[TE_REACHES];
+  uint64_t flags;
 } te_horizon;
+
+/* Flags that share a slot count as one. */
+typedef struct te_flag {
+  uint64_t bit; /* or 0 */
+  te_horizon horizon;
+} te_flag;
 
 /* How far a work-item has passed on its accesses to one memory. */
 typedef struct te_item_memory {
@@ -30,8 +38,9 @@ typedef struct te_item_memory {
 
 typedef struct te_item_order {
   te_item_memory memories[TE_MEMORIES];
-  uint32_t fenced_for_device; /* its last fence that other work-groups can rely on */
-  te_horizon acquired, seen;  /* a relaxed atomic only sees, until a fence follows */
+  uint32_t fenced_for_group, fenced_for_device; /* its last fences that are that wide */
+  uint64_t flags;                               /* that it has released */
+  te_horizon acquired[TE_MEMORIES], seen;       /* a relaxed atomic only sees, until a fence follows */
 } te_item_order;
 
 /* How far a sub-group has come through the split barriers, whatever their flags. */
@@ -42,6 +51,7 @@ typedef struct te_split_progress {
 
 typedef struct te_group_span {
   uint32_t start, released;
+  uint64_t flags; /* that it has released */
 } te_group_span;
 
 typedef struct te_memory_order {
@@ -54,6 +64,7 @@ typedef struct te_memory_order {
  * clearing. */
 typedef struct te_order {
   uint32_t now, group_start, lanes, item_count;
+  uint32_t settled;                /* nothing can ever come after what earlier work-groups did before this */
   uint32_t any_barrier, any_fence; /* the last of the work-group, whatever its flags */
   uint32_t fenced_barrier;         /* the last that came after a fence */
   bool uses_atomics, uses_splits;  /* this work-group has */
@@ -62,8 +73,10 @@ typedef struct te_order {
   te_item_order items[TE_MAX_WORK_GROUP];
   uint64_t first_group;
   TE_LIST(te_group_span) groups; /* from that one on */
-  bool has_releases;             /* any of them */
-  te_map releases;               /* from an address to a te_horizon */
+  bool has_many_flags;
+  uint64_t first_flag; /* its address */
+  uint32_t flag_count;
+  te_flag flags[TE_FLAG_SLOTS]; /* by a hash of the address */
 } te_order;
 
 /* Who made an access. */
@@ -82,16 +95,24 @@ typedef struct te_actor {
 void te_order_start(te_order *order, uint32_t lanes);
 void te_order_free(te_order *order);
 
-/* These are false when out of memory. */
+/* False when out of memory. */
 bool te_order_enter_group(te_order *order, uint64_t number, uint32_t item_count);
-bool te_order_atomic(te_order *order, uint32_t item, uint64_t address, const te_access_form *form);
+
+void te_order_atomic(te_order *order, uint32_t item, uint64_t address, const te_access_form *form);
 
 /* `arrivals` counts the sub-group's arrivals at split barriers, and `flags` are OpenCL's. */
 void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint64_t arrivals, uint32_t flags);
 void te_order_fence(te_order *order, uint32_t item, const te_access_form *form, uint32_t flags);
 
+typedef enum te_ordering {
+  TE_UNORDERED,
+  TE_ORDERED,
+  TE_PERHAPS_ORDERED /* through atomics, of which the launch has released several */
+} te_ordering;
+
 /* Whether what `earlier` did at `time` comes before what `current` does now. */
-bool te_is_ordered(const te_order *order, bool local, te_actor earlier, uint32_t time, te_actor current);
+te_ordering te_ordering_of(const te_order *order, bool local, te_actor earlier, uint32_t time,
+                           te_actor current);
 
 /* These are about what `earlier`, of this work-group, did at `time`. The first is whether a barrier of the
  * work-group lies between that and `item`, whatever its flags. The second is whether it came after an

@@ -2,9 +2,11 @@
 #ifndef TE_KERNEL_CHECK_PARTS_H
 #define TE_KERNEL_CHECK_PARTS_H
 
+#include "base/map.h"
 #include "kernel/check/checks.h"
 #include "kernel/check/order.h"
 #include "kernel/check/trail.h"
+#include "observe/check/marker.h"
 #include "trace/shadow.h"
 
 /* A write that met an unordered one. It is a race only if it changes these bytes. */
@@ -83,6 +85,23 @@ void te_try_suspects(te_kernel_checks *checks);
 
 /* checks.c */
 te_noted_access te_note_access(const te_kernel_access *access);
+
+static inline uint32_t *te_dword_of(uint8_t *byte) {
+  return (uint32_t *)(byte - (uintptr_t)byte % 4);
+}
+
+/* The first dword among those of these bytes that is the marker, or NULL. Only device buffers start as that,
+ * and those lie in whole pages. */
+static inline uint32_t *te_first_marker(const te_buffer *buffer, uint8_t *bytes, uint64_t size) {
+  if (!buffer->declared.name) return NULL;
+  for (uint32_t *dword = te_dword_of(bytes); (uint8_t *)dword < bytes + size; dword++)
+    if (*dword == TE_MARKER) return dword;
+  return NULL;
+}
+
+static inline void te_note_gap(te_kernel_checks *checks, te_kernel_gap gap) {
+  checks->worker->counts.unchecked |= 1U << gap;
+}
 
 static inline void te_checks_need(te_kernel_checks *checks, bool had_memory) {
   if (!had_memory) te_worker_fail(checks->worker, TE_STOP_NO_MEMORY, "out of memory for --check");

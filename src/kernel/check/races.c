@@ -41,12 +41,19 @@ static te_actor actor_of(te_trail_mark mark) {
   return (te_actor){mark.item, (te_actor_kind)mark.spread};
 }
 
-static inline bool is_unordered(const visit *at, te_trail_mark earlier) {
+static inline te_ordering ordering_after(const visit *at, te_trail_mark earlier) {
   const te_order *order = &at->checks->races.order;
   const bool local = at->access->local;
   if (!earlier.bits || (earlier.time >= order->group_start && earlier.time <= order->memories[local].barrier))
-    return false;
-  return !te_is_ordered(order, local, actor_of(earlier), earlier.time, actor_of(at->mark));
+    return TE_ORDERED;
+  return te_ordering_of(order, local, actor_of(earlier), earlier.time, actor_of(at->mark));
+}
+
+/* For an access that conflicts with the earlier one. */
+static inline bool races_with(const visit *at, te_trail_mark earlier) {
+  const te_ordering ordering = ordering_after(at, earlier);
+  if (ordering == TE_PERHAPS_ORDERED) te_note_gap(at->checks, TE_KERNEL_GAP_LOCKS);
+  return ordering == TE_UNORDERED;
 }
 
 /* `is_write` says which kind of mark the earlier one is. */
@@ -102,25 +109,25 @@ static te_trail_mark together(const te_order *order, te_trail_mark mark, te_trai
 }
 
 /* Work-items that store the same value may read it back too, so the reads since that store do not count. */
-static void write_cell(visit *at, te_trail_mark *written, te_trail_mark *read, const uint8_t *bytes,
-                       uint32_t size) {
+static void write_cell(visit *at, te_trail_chunk *chunk, uint64_t cell, const uint8_t *bytes) {
   te_races *races = &at->checks->races;
-  const te_trail_mark earlier = *written;
-  *written = at->mark;
-  if (is_unordered(at, earlier)) {
-    te_rewrite rewrite = {bytes, size, .finding = race_with(at, earlier, true)};
-    memcpy(rewrite.before, bytes, size);
+  const te_trail_mark earlier = te_mark_at(chunk->writes, cell), read = te_mark_at(chunk->reads, cell);
+  te_trail_mark mark = at->mark;
+  if (races_with(at, earlier)) {
+    te_rewrite rewrite = {bytes, 1U << chunk->shift, .finding = race_with(at, earlier, true)};
+    memcpy(rewrite.before, bytes, rewrite.size);
     te_checks_need(at->checks, TE_LIST_ADD(races->rewrites, rewrite));
     if (earlier.time >= races->order.group_start) {
       const uint32_t first = earlier.spread < TE_BY_LANES ? earlier.item : earlier.other;
-      *written = together(&races->order, at->mark, earlier);
-      if (at->access->collective) written->item += races->order.lanes - 1;
-      written->other = first < at->mark.item ? first : at->mark.item;
+      mark = together(&races->order, mark, earlier);
+      if (at->access->collective) mark.item += races->order.lanes - 1;
+      mark.other = first < at->mark.item ? first : at->mark.item;
     }
-  } else if (read && is_unordered(at, *read)) {
-    report(at, *read, false);
+  } else if (races_with(at, read)) {
+    report(at, read, false);
   }
-  if (read) read->bits = 0;
+  if (read.bits) chunk->reads->cells[cell] = te_cell_of(0, 0);
+  te_checks_need(at->checks, te_put_mark(&chunk->writes, chunk->shift, cell, mark));
 }
 
 static bool is_among_writers(const visit *at, te_trail_mark written) {
@@ -129,49 +136,59 @@ static bool is_among_writers(const visit *at, te_trail_mark written) {
 }
 
 /* Atomics get on with each other, unless one's scope leaves the other out. */
-static bool clash(te_trail_mark mark, te_trail_mark earlier, bool in_group) {
+static bool clash(const te_order *order, te_trail_mark mark, te_trail_mark earlier) {
   const uint32_t both = mark.touches | earlier.touches;
-  return (mark.touches & TE_TOUCH_READ && earlier.touches & TE_TOUCH_UPDATE) ||
-         (mark.touches & TE_TOUCH_UPDATE && earlier.touches & TE_TOUCH_READ) ||
-         (!in_group && both & TE_TOUCH_NARROW && both & TE_TOUCH_UPDATE);
+  if (!(both & TE_TOUCH_UPDATE)) return false;
+  if ((mark.touches & TE_TOUCH_READ && earlier.touches & TE_TOUCH_UPDATE) ||
+      (mark.touches & TE_TOUCH_UPDATE && earlier.touches & TE_TOUCH_READ))
+    return true;
+  if (earlier.time < order->group_start) return both & TE_TOUCH_IN_GROUP;
+  return both & TE_TOUCH_IN_SUB_GROUP && together(order, mark, earlier).spread == TE_BY_MANY;
 }
 
-static inline void read_cell(visit *at, const te_trail_mark *written, te_trail_mark *read) {
+static uint32_t as_other(uint32_t site) {
+  return site >> TE_ITEM_BITS ? 0 : site;
+}
+
+static inline void read_cell(visit *at, te_trail_chunk *chunk, uint64_t cell) {
   const te_order *order = &at->checks->races.order;
-  const te_trail_mark earlier = *read;
+  const te_trail_mark earlier = te_mark_at(chunk->reads, cell);
   te_trail_mark mark = at->mark;
   if (earlier.bits == mark.bits) return;
-  if (written && is_unordered(at, *written) && !is_among_writers(at, *written)) report(at, *written, true);
+  const te_trail_mark written = te_mark_at(chunk->writes, cell);
+  if (races_with(at, written) && !is_among_writers(at, written)) report(at, written, true);
   const bool in_group = earlier.time >= order->group_start;
   /* Nothing will ever come after an earlier work-group that has published nothing, so its mark stays. */
-  const bool stays =
-      earlier.bits && !in_group && !at->access->local &&
-      (!order->has_releases || earlier.time > order->groups.items[te_group_at(order, earlier.time)].released);
-  if (stays || is_unordered(at, earlier)) {
-    if (clash(mark, earlier, in_group)) report(at, earlier, false);
+  const bool stays = earlier.bits && !in_group && !at->access->local &&
+                     (earlier.time < order->settled ||
+                      earlier.time > order->groups.items[te_group_at(order, earlier.time)].released);
+  if (clash(order, mark, earlier) && races_with(at, earlier)) report(at, earlier, false);
+  if (stays || ordering_after(at, earlier) == TE_UNORDERED) {
     if (stays && !(mark.touches & ~earlier.touches)) return;
     /* The mark keeps the read that a split barrier will be the last to cover. */
     if (in_group && order->uses_splits && te_is_further_on(order, earlier.item, earlier.time, mark.item)) {
       mark = together(order, earlier, mark);
       mark.touches |= at->mark.touches;
-      mark.other = at->mark.site;
+      mark.other = as_other(at->mark.site);
     } else if (in_group) {
       mark = together(order, mark, earlier);
       mark.touches |= earlier.touches;
-      mark.other = earlier.item == mark.item ? earlier.other : earlier.site;
+      mark.other = earlier.item == mark.item ? earlier.other : as_other(earlier.site);
     }
   } else if (in_group && earlier.time == mark.time) {
     mark.touches |= earlier.touches;
   }
-  *read = mark;
+  te_checks_need(at->checks, te_put_mark(&chunk->reads, chunk->shift, cell, mark));
 }
 
 static uint32_t touches_of(const te_access_form *form) {
   if (!form->is_atomic) return form->kind == TE_ITEM_LOAD && !form->polls ? TE_TOUCH_READ : 0;
-  return (form->kind == TE_ITEM_LOAD ? 0 : TE_TOUCH_UPDATE) | (form->is_narrow ? TE_TOUCH_NARROW : 0);
+  return (form->kind == TE_ITEM_LOAD ? 0 : TE_TOUCH_UPDATE) |
+         (form->reach >= TE_REACH_GROUP ? TE_TOUCH_IN_GROUP : 0) |
+         (form->reach == TE_REACH_SUB_GROUP ? TE_TOUCH_IN_SUB_GROUP : 0);
 }
 
-void te_check_race(te_kernel_checks *checks, const te_kernel_access *access) {
+static __attribute__((noinline)) void visit_cells(te_kernel_checks *checks, const te_kernel_access *access) {
   te_races *races = &checks->races;
   const te_worker *worker = checks->worker;
   const te_access_form *form = access->form;
@@ -183,7 +200,7 @@ void te_check_race(te_kernel_checks *checks, const te_kernel_access *access) {
   /* What an atomic acquires orders that atomic too, and what it releases includes it. */
   const uint32_t time = races->order.now;
   if (form->is_atomic || form->polls)
-    te_checks_need(checks, te_order_atomic(&races->order, access->item->index, access->address, form));
+    te_order_atomic(&races->order, access->item->index, access->address, form);
   visit at = {checks, access,
               .mark = {.time = time,
                        .item = access->item->index,
@@ -194,17 +211,47 @@ void te_check_race(te_kernel_checks *checks, const te_kernel_access *access) {
        offset += piece, left -= piece) {
     const uint64_t within = offset % TE_TRAIL_CHUNK;
     piece = left < TE_TRAIL_CHUNK - within ? left : TE_TRAIL_CHUNK - within;
-    const te_trail_chunk *chunk =
-        te_trail_chunk_for(&races->trail, object, object_size, offset, piece, writes);
+    te_trail_chunk *chunk = te_trail_chunk_for(&races->trail, object, object_size, offset, piece, writes);
     te_checks_need(checks, chunk);
     if (!chunk) return;
     const uint32_t shift = chunk->shift;
+    if (at.mark.touches != TE_TOUCH_READ) chunk->is_settled = false;
     for (uint64_t cell = within >> shift; cell < (within + piece) >> shift; cell++) {
       if (writes)
-        write_cell(&at, &chunk->writes[cell], chunk->reads ? &chunk->reads[cell] : NULL,
-                   start + offset - within + (cell << shift), 1U << shift);
+        write_cell(&at, chunk, cell, start + offset - within + (cell << shift));
       else
-        read_cell(&at, chunk->writes ? &chunk->writes[cell] : NULL, &chunk->reads[cell]);
+        read_cell(&at, chunk, cell);
     }
   }
+}
+
+/* Most reads of local memory follow others at the same line, since the same barrier. Then only the last
+ * reader changes. False if that is not so of every cell, and visiting them again then does no harm. */
+static inline bool joins_readers(te_races *races, const te_kernel_access *access, uint64_t object,
+                                 uint64_t offset) {
+  const te_order *order = &races->order;
+  const te_trail_chunk *chunks = races->trail.objects[object];
+  const uint64_t within = offset % TE_TRAIL_CHUNK, end = within + access->size;
+  if (!chunks || end > TE_TRAIL_CHUNK || order->uses_splits) return false;
+  const te_trail_chunk *chunk = &chunks[offset / TE_TRAIL_CHUNK];
+  if (!chunk->reads || (within | end) & ((1U << chunk->shift) - 1)) return false;
+  const uint32_t item = access->item->index;
+  for (uint64_t cell = within >> chunk->shift; cell < end >> chunk->shift; cell++) {
+    const te_trail_mark earlier = te_mark_at(chunk->reads, cell);
+    if (earlier.time != order->now || earlier.touches != TE_TOUCH_READ || earlier.spread < TE_BY_LANES ||
+        earlier.other != earlier.site || races->sites[earlier.site] != access->site ||
+        te_mark_at(chunk->writes, cell).time > order->memories[true].barrier)
+      return false;
+    te_put_actor(chunk->reads, cell, together(order, (te_trail_mark){.item = item}, earlier));
+  }
+  return true;
+}
+
+void te_check_race(te_kernel_checks *checks, const te_kernel_access *access) {
+  const te_worker *worker = checks->worker;
+  const te_access_form *form = access->form;
+  if (!access->local || access->collective || form->kind != TE_ITEM_LOAD || form->polls ||
+      !joins_readers(&checks->races, access, worker->memory.buffer_count,
+                     (uint64_t)(access->bytes - worker->local)))
+    visit_cells(checks, access);
 }

@@ -2,7 +2,6 @@
  * undone, the memory that one line read gets other contents, and an understudy runs the work-group again. A
  * result that then differs came from that memory, whatever its type and however it got there. */
 #include "kernel/check/parts.h"
-#include "observe/check/marker.h"
 
 /* The marker is a NaN or negative. These are zero, and a large number in every type. */
 static const uint8_t fills[] = {0x00, 0x7B};
@@ -47,15 +46,11 @@ static int by_address(const void *first, const void *second) {
   return (x > y) - (x < y);
 }
 
-static uint32_t *dword_of(uint8_t *byte) {
-  return (uint32_t *)(byte - (uintptr_t)byte % 4);
-}
-
 static bool list_stores(trial *work) {
   const te_changes *changes = &work->checks->unwritten.changes;
   for (uint64_t i = 0; i < changes->list.count; i++) {
     const te_change *change = &changes->list.items[i];
-    for (uint32_t *at = dword_of(change->bytes); (uint8_t *)at < change->bytes + change->size; at++)
+    for (uint32_t *at = te_dword_of(change->bytes); (uint8_t *)at < change->bytes + change->size; at++)
       if (!TE_LIST_ADD(work->stored, ((stored_dword){at, *at, false}))) return false;
   }
   uint64_t count = 0;
@@ -91,7 +86,7 @@ static void compare(trial *work, const te_changes *tried, uint8_t fill) {
     stored[i].differs |= has_changed(stored[i].value, *stored[i].at, fill);
   for (uint64_t i = 0; i < tried->list.count; i++) {
     const te_change *change = &tried->list.items[i];
-    for (uint32_t *at = dword_of(change->bytes); (uint8_t *)at < change->bytes + change->size; at++)
+    for (uint32_t *at = te_dword_of(change->bytes); (uint8_t *)at < change->bytes + change->size; at++)
       work->strayed |= !stored || !bsearch(&(stored_dword){.at = at}, stored, work->stored.count,
                                            sizeof *stored, by_address);
   }
@@ -155,7 +150,7 @@ static void judge(trial *work, const te_suspect *suspect) {
   for (uint64_t i = 0; i < work->stored.count; i++) differs |= work->stored.items[i].differs;
   const bool multiplied = worker->results.stats.by_opcode[TILEEMU_OP_DPAS] != checks->unwritten.multiplies;
   if (differs && !work->strayed && multiplied && is_in_unused_lines(work)) {
-    worker->counts.unchecked |= 1U << TE_KERNEL_GAP_UNUSED_LINES;
+    te_note_gap(checks, TE_KERNEL_GAP_UNUSED_LINES);
   } else if (differs) {
     te_monitor_report(&worker->monitor, &suspect->finding);
     te_checks_need(checks, te_map_put(&checks->unwritten.reported, suspect->finding.site, (te_map_value){1}));
@@ -183,7 +178,7 @@ void te_try_suspects(te_kernel_checks *checks) {
   for (uint64_t i = 0; !tried && i < unwritten->suspects.count; i++)
     if (is_local(&unwritten->suspects.items[i]))
       te_monitor_report(&checks->worker->monitor, &unwritten->suspects.items[i].finding);
-  if (!tried && !was_stopped) checks->worker->counts.unchecked |= 1U << TE_KERNEL_GAP_LARGE_GROUP;
+  if (!tried && !was_stopped) te_note_gap(checks, TE_KERNEL_GAP_LARGE_GROUP);
   free(work.stored.items);
   free(outcome.list.items);
   free(outcome.kept.items);

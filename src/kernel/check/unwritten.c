@@ -1,7 +1,6 @@
 /* Notes where a work-group reads the marker from global memory, and keeps what its stores overwrite. trial.c
  * then decides whether that mattered. */
 #include "kernel/check/parts.h"
-#include "observe/check/marker.h"
 
 enum { MOST_CHANGES = 1 << 21, MOST_KEPT_BYTES = 64 << 20, MOST_SUSPECT_DWORDS = 1 << 22 };
 
@@ -74,11 +73,11 @@ static __attribute__((noinline)) void suspect(te_unwritten *unwritten, const te_
 void te_watch_for_marker(te_kernel_checks *checks, const te_kernel_access *access) {
   te_unwritten *unwritten = &checks->unwritten;
   const te_item_access kind = access->form->kind;
-  /* Only device buffers start as the marker, and those lie in whole pages. */
-  if (kind != TE_ITEM_STORE && access->buffer->declared.name && !checks->is_understudy)
-    for (uint32_t *dword = (uint32_t *)(access->bytes - (uintptr_t)access->bytes % 4);
-         (uint8_t *)dword < access->bytes + access->size; dword++)
-      if (*dword == TE_MARKER) suspect(unwritten, access, dword);
+  uint32_t *dword = kind == TE_ITEM_STORE || checks->is_understudy
+                        ? NULL
+                        : te_first_marker(access->buffer, access->bytes, access->size);
+  for (; dword && (uint8_t *)dword < access->bytes + access->size; dword++)
+    if (*dword == TE_MARKER) suspect(unwritten, access, dword);
   if (kind == TE_ITEM_LOAD || unwritten->overflowed) return;
   unwritten->overflowed = !te_keep_bytes(&unwritten->changes, access->bytes, access->size);
   if (unwritten->overflowed && checks->is_understudy) te_checks_need(checks, false);

@@ -56,17 +56,20 @@ static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, 
                  te_ir_hook(ir, (te_host_fn *)te_item_accesses, LLVMTypeOf(pointer), 3, arguments));
 }
 
+static bool has_scope(const te_ir *ir, LLVMValueRef atomic, const char *name) {
+  return LLVMGetAtomicSyncScopeID(atomic) == LLVMGetSyncScopeID(ir->context, name, strlen(name));
+}
+
 static te_access_form ordering_of(const te_ir *ir, LLVMValueRef atomic) {
   const LLVMAtomicOrdering ordering =
       LLVMIsAAtomicCmpXchgInst(atomic) ? LLVMGetCmpXchgSuccessOrdering(atomic) : LLVMGetOrdering(atomic);
   const bool is_both = ordering >= LLVMAtomicOrderingAcquireRelease;
-  const unsigned scope = LLVMGetAtomicSyncScopeID(atomic);
-  return (te_access_form){.is_atomic = true,
+  return (te_access_form){.reach = has_scope(ir, atomic, "sub_group")    ? TE_REACH_SUB_GROUP
+                                   : has_scope(ir, atomic, "work_group") ? TE_REACH_GROUP
+                                                                         : TE_REACH_DEVICE,
+                          .is_atomic = true,
                           .acquires = is_both || ordering == LLVMAtomicOrderingAcquire,
-                          .releases = is_both || ordering == LLVMAtomicOrderingRelease,
-                          .is_narrow =
-                              scope == LLVMGetSyncScopeID(ir->context, "work_group", strlen("work_group")) ||
-                              scope == LLVMGetSyncScopeID(ir->context, "sub_group", strlen("sub_group"))};
+                          .releases = is_both || ordering == LLVMAtomicOrderingRelease};
 }
 
 static void check_value_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_item_access kind,

@@ -2,9 +2,8 @@
 #include "kernel/lower/lower.h"
 #include <string.h>
 
-/* clang's values of memory_order and memory_scope. */
+/* clang's values of memory_order. */
 enum { ORDER_RELAXED = 0, ORDER_ACQUIRE = 2, ORDER_RELEASE = 3, ORDER_ACQ_REL = 4, ORDER_SEQ_CST = 5 };
-enum { SCOPE_WORK_ITEM = 0, SCOPE_WORK_GROUP = 1, SCOPE_DEVICE = 2, SCOPE_SUB_GROUP = 4 };
 
 static bool is_atomic_type(LLVMTypeRef type) {
   tileemu_type element = TILEEMU_U8;
@@ -28,9 +27,9 @@ static LLVMAtomicOrdering ordering_at(const te_builtin *call, uint32_t argument,
 }
 
 static LLVMValueRef in_scope(te_builtin *call, LLVMValueRef atomic, uint64_t scope) {
-  const char *name = scope == SCOPE_WORK_GROUP                              ? "work_group"
-                     : scope == SCOPE_SUB_GROUP || scope == SCOPE_WORK_ITEM ? "sub_group"
-                                                                            : "";
+  const char *name = scope == TE_MEMORY_SCOPE_WORK_GROUP                                        ? "work_group"
+                     : scope == TE_MEMORY_SCOPE_SUB_GROUP || scope == TE_MEMORY_SCOPE_WORK_ITEM ? "sub_group"
+                                                                                                : "";
   LLVMSetAtomicSyncScopeID(atomic, LLVMGetSyncScopeID(call->ir->context, name, strlen(name)));
   return atomic;
 }
@@ -38,7 +37,7 @@ static LLVMValueRef in_scope(te_builtin *call, LLVMValueRef atomic, uint64_t sco
 /* `scope` is the number of that argument, which may be left out. */
 static LLVMValueRef finish(te_builtin *call, LLVMValueRef atomic, LLVMTypeRef type, uint32_t scope) {
   LLVMSetAlignment(atomic, te_size_of(call->ir, type));
-  return in_scope(call, atomic, constant_or(call, scope, SCOPE_DEVICE));
+  return in_scope(call, atomic, constant_or(call, scope, TE_MEMORY_SCOPE_DEVICE));
 }
 
 /* `order` is the number of that argument here and below, and the scope follows it. */
@@ -171,10 +170,13 @@ static LLVMValueRef fence(te_builtin *call, LLVMAtomicOrdering ordering, uint64_
 
 /* OpenCL 1's fences have no scope, and its kernels use them between work-groups. */
 LLVMValueRef te_lower_atomic(te_builtin *call) {
-  if (te_builtin_is(call, "mem_fence", 1)) return fence(call, LLVMAtomicOrderingAcquireRelease, SCOPE_DEVICE);
-  if (te_builtin_is(call, "read_mem_fence", 1)) return fence(call, LLVMAtomicOrderingAcquire, SCOPE_DEVICE);
-  if (te_builtin_is(call, "write_mem_fence", 1)) return fence(call, LLVMAtomicOrderingRelease, SCOPE_DEVICE);
+  if (te_builtin_is(call, "mem_fence", 1))
+    return fence(call, LLVMAtomicOrderingAcquireRelease, TE_MEMORY_SCOPE_DEVICE);
+  if (te_builtin_is(call, "read_mem_fence", 1))
+    return fence(call, LLVMAtomicOrderingAcquire, TE_MEMORY_SCOPE_DEVICE);
+  if (te_builtin_is(call, "write_mem_fence", 1))
+    return fence(call, LLVMAtomicOrderingRelease, TE_MEMORY_SCOPE_DEVICE);
   if (te_builtin_is(call, "atomic_work_item_fence", 3))
-    return fence(call, ordering_at(call, 1, true, true), constant_or(call, 2, SCOPE_DEVICE));
+    return fence(call, ordering_at(call, 1, true, true), constant_or(call, 2, TE_MEMORY_SCOPE_DEVICE));
   return te_skip(&call->name, "atomic_") || te_skip(&call->name, "atom_") ? lower_atomic(call) : NULL;
 }

@@ -44,10 +44,28 @@ static LLVMValueRef lower_query(te_builtin *call, const char *name) {
   return te_ask(call->ir, name, call->count ? call->arguments[0] : NULL, call->result);
 }
 
+/* A barrier's scope says nothing of local memory. */
+static LLVMValueRef flags_in_scope(te_builtin *call) {
+  LLVMBuilderRef builder = call->builder;
+  LLVMValueRef flags = call->arguments[0];
+  LLVMValueRef global =
+      LLVMBuildAnd(builder, flags, te_ir_integer(call->ir, call->ir->i32, TE_FENCE_GLOBAL), "");
+  LLVMValueRef moved = LLVMBuildMul(
+      builder, global,
+      te_ir_integer(call->ir, call->ir->i32, TE_FENCE_GLOBAL_FOR_LANES / TE_FENCE_GLOBAL + 1), "");
+  LLVMValueRef is_narrow =
+      LLVMBuildICmp(builder, LLVMIntEQ, call->arguments[1],
+                    te_ir_integer(call->ir, call->ir->i32, TE_MEMORY_SCOPE_SUB_GROUP), "");
+  return LLVMBuildSelect(builder, is_narrow, LLVMBuildXor(builder, flags, moved, ""), flags, "");
+}
+
 /* Its one operand is the flags. Waiting for a copy orders both kinds of memory. */
 static LLVMValueRef wait_at_barrier(te_builtin *call, te_scope scope) {
   if (te_builtin_is(call, "wait_group_events", 2) || call->count == 0)
     call->arguments[0] = te_ir_integer(call->ir, call->ir->i32, TE_FENCE_LOCAL | TE_FENCE_GLOBAL);
+  else if (call->count == 2 && te_builtin_type(call, 0) == call->ir->i32 &&
+           te_builtin_type(call, 1) == call->ir->i32)
+    call->arguments[0] = flags_in_scope(call);
   call->count = 1;
   return te_builtin_type(call, 0) == call->ir->i32 && te_builtin_call_site(call)
              ? te_builtin_wait(call, scope, NULL)

@@ -9,6 +9,14 @@ bool te_lower_builtins(te_ir *ir);
 
 /* The rest is shared by the files that lower one family of builtins each. */
 
+/* clang's values of memory_scope. */
+enum {
+  TE_MEMORY_SCOPE_WORK_ITEM = 0,
+  TE_MEMORY_SCOPE_WORK_GROUP = 1,
+  TE_MEMORY_SCOPE_DEVICE = 2,
+  TE_MEMORY_SCOPE_SUB_GROUP = 4
+};
+
 typedef struct te_builtin {
   te_ir *ir;
   LLVMBuilderRef builder;

@@ -70,8 +70,9 @@ typedef struct te_frame_slot {
   tileemu_type type; /* of a component; a pointer is u64 */
 } te_frame_slot;
 
-/* The flags of a barrier, which are its first operand. */
-enum { TE_FENCE_LOCAL = 1, TE_FENCE_GLOBAL = 2 };
+/* The flags of a barrier, which are its first operand. The last is ours, and stands for the second under a
+ * sub-group's memory scope. */
+enum { TE_FENCE_LOCAL = 1, TE_FENCE_GLOBAL = 2, TE_FENCE_GLOBAL_FOR_LANES = TE_FENCE_GLOBAL << 8 };
 
 typedef enum te_shuffle {
   TE_SHUFFLE_INDEX,
@@ -108,8 +109,9 @@ typedef struct te_bank_log {
 typedef struct te_span {
   uint64_t start, size;
   uint8_t *bytes;
-  uint64_t *marks;                 /* the ledger's bit for each byte, which the access must set; or NULL */
-  const struct te_buffer *checked; /* its buffer, under the checker */
+  uint64_t *marks;                    /* the ledger's bit for each byte, which the access must set; or NULL */
+  const struct te_buffer *checked;    /* its buffer, under the checker */
+  const struct te_trail_chunk *trail; /* that buffer's, once a plain load has used it */
 } te_span;
 
 /* What a worker remembers of one call site during a run. */
@@ -125,13 +127,16 @@ typedef struct te_idle_parts {
   bool padding; /* it copies a structure, so any of its bytes but not all may be padding */
 } te_idle_parts;
 
+/* The memory scope of an atomic or a fence, from the widest. */
+typedef enum te_reach { TE_REACH_DEVICE, TE_REACH_GROUP, TE_REACH_SUB_GROUP, TE_REACHES } te_reach;
+
 typedef struct te_access_form {
   te_item_access kind;
   te_idle_parts idle;
   uint32_t alignment_mask; /* the bits of the address that its type wants clear */
+  te_reach reach;
   bool is_atomic, acquires, releases;
-  bool is_narrow; /* its scope is no wider than the work-group */
-  bool polls;     /* atomic or volatile, so it may be waiting for another work-item */
+  bool polls; /* atomic or volatile, so it may be waiting for another work-item */
 } te_access_form;
 
 /* No lane gives an Xe instruction more than this in one operand, or takes more from it. */

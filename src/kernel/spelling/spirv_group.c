@@ -28,9 +28,10 @@ static LLVMValueRef fence_flags(te_ir *ir, uint32_t semantics) {
   return te_ir_integer(ir, ir->i32, (semantics & (SEMANTICS_LOCAL | SEMANTICS_GLOBAL)) >> 8);
 }
 
+static const uint32_t opencl_scopes[] = {3, 2, 1, 4, 0};
+
 /* Bits 1 to 4 of the semantics are OpenCL's orders 2 to 5. */
 static LLVMValueRef lower_fence(te_builtin *call, uint32_t scope) {
-  static const uint32_t opencl_scopes[] = {3, 2, 1, 4, 0};
   te_ir *ir = call->ir;
   uint32_t semantics = 0;
   if (scope >= TE_COUNT(opencl_scopes) || !te_builtin_constant(call, 1, &semantics)) return NULL;
@@ -50,12 +51,14 @@ static LLVMValueRef lower_barrier(te_builtin *call, const char *name, uint32_t s
               {"", SCOPE_SUB_GROUP, "sub_group_barrier"},
               {"ArriveINTEL", SCOPE_WORK_GROUP, "intel_work_group_barrier_arrive"},
               {"WaitINTEL", SCOPE_WORK_GROUP, "intel_work_group_barrier_wait"}};
-  uint32_t semantics = 0;
+  uint32_t semantics = 0, memory = 0;
   if (!te_builtin_constant(call, 2, &semantics)) return NULL;
-  LLVMValueRef flags = fence_flags(call->ir, semantics);
+  if (!te_builtin_constant(call, 1, &memory) || memory >= TE_COUNT(opencl_scopes)) memory = SCOPE_WORK_GROUP;
+  const LLVMValueRef arguments[] = {fence_flags(call->ir, semantics),
+                                    te_ir_integer(call->ir, call->ir->i32, opencl_scopes[memory])};
   for (size_t i = 0; i < TE_COUNT(rows); i++)
     if (strcmp(name, rows[i].name) == 0 && scope == rows[i].scope)
-      return te_lower_as(call, rows[i].opencl, 1, &flags);
+      return te_lower_as(call, rows[i].opencl, 2, arguments);
   return NULL;
 }
 

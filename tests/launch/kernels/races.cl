@@ -53,6 +53,23 @@ kernel void work_groups(global int *out) {
   if (get_group_id(0) == 1) out[ID] = before + 1; // work_groups: here
 }
 
+// The first work-group has read all of `out` by then, and so has the second.
+kernel void read_by_all(global int *out) {
+  int sum = 0;
+  for (int i = 0; i < 128; i++) sum += out[i]; // read_by_all: there
+  if (ALL == 63) atomic_add(out + EITHER(5, 128), sum); // read_by_all: here
+}
+
+// One work-item overwrites it, and the others come back to it at the same line.
+kernel void read_again(global int *out) {
+  int sum = 0;
+  for (int turn = 0; turn < 2; turn++) {
+    for (int i = 0; i < 128; i++) sum += out[i]; // read_again: here
+    if (ALL == 32 && turn == 0) out[EITHER(5, 200)] = 1; // read_again: there
+  }
+  out[128 + ALL] = sum;
+}
+
 kernel void same_value(global int *out) {
   local int shared;
   shared = 7;
@@ -182,6 +199,70 @@ kernel void release_flag(global int *out) {
   if (ALL == 0) { PUBLISH(EITHER(LOCAL, GLOBAL), memory_scope_work_group); }
   if (ALL == 16) { AWAIT(memory_scope_work_group); }
   if (ALL == 16) out[2] = out[1]; // release_flag: here
+}
+
+kernel void acquire_flag(global int *out) {
+  if (ALL == 0) out[1] = 7; // acquire_flag: there
+  if (ALL == 0) { PUBLISH(GLOBAL, memory_scope_work_group); }
+  while (ALL == 16 && !atomic_or(out, 0)) continue;
+  if (ALL == 16) atomic_work_item_fence(EITHER(LOCAL, GLOBAL), memory_order_acquire, memory_scope_work_group);
+  if (ALL == 16) out[2] = out[1]; // acquire_flag: here
+}
+
+#define NARROW EITHER(memory_scope_sub_group, memory_scope_work_group)
+
+// Each of these has a part that the narrow scope is enough for.
+kernel void barrier_scope(global int *out) {
+  local int shared[32];
+  shared[ID] = out[ALL] = ID; // barrier_scope: there
+  work_group_barrier(LOCAL | GLOBAL, NARROW);
+  const int sum = shared[ID ^ 16] + out[ALL ^ 1];
+  out[64 + ALL] = sum + out[ALL & ~16]; // barrier_scope: here
+}
+
+kernel void counter_scope(global int *out) {
+  global atomic_int *counts = (global atomic_int *)out;
+  atomic_fetch_add_explicit(counts + 8 + ALL / 16, 1, memory_order_relaxed, memory_scope_sub_group);
+  atomic_fetch_add_explicit(counts + ALL / 32, 1, memory_order_relaxed, NARROW); // counter_scope: here, counter_scope: there
+}
+
+kernel void fence_scope(global int *out) {
+  if (ALL == 0) out[1] = 7; // fence_scope: there
+  if (ALL == 0) { PUBLISH(GLOBAL, NARROW); }
+  if (ALL == 1 || ALL == 16) { AWAIT(memory_scope_work_group); }
+  if (ALL == 1) out[2] = out[1];
+  if (ALL == 16) out[3] = out[1]; // fence_scope: here
+}
+
+void take(global int *lock) {
+  while (atomic_cmpxchg(lock, 0, 1)) continue;
+  mem_fence(GLOBAL);
+}
+
+void give(global int *lock) {
+  mem_fence(GLOBAL);
+  atomic_xchg(lock, 0);
+}
+
+// The second lock is released later than the first, and guards something else.
+kernel void wrong_lock(global int *out) {
+  if (ALL != 0 && ALL != 1 && ALL != 16) return;
+  global int *lock = out + (ALL == 1 || EITHER(ALL == 16, false));
+  take(lock);
+  if (ALL == 0) out[2] = 1; // wrong_lock: there
+  if (ALL == 1) out[3] = 1;
+  if (ALL == 16) out[2] = 2; // wrong_lock: here
+  give(lock);
+}
+
+// Order passes from one lock to the next.
+kernel void relay(global int *out) {
+  if (ID % 16 || ALL == 48) return;
+  if (ALL != 32) take(out);
+  if (ALL != 0) take(out + 1);
+  if (ALL != 16) out[2] += 1;
+  if (ALL != 0) give(out + 1);
+  if (ALL != 32) give(out);
 }
 
 kernel void lone_fence(global int *out) {
