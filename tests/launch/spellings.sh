@@ -122,6 +122,45 @@ test_cooperative_matrices_that_cannot_run() {
   has err 'pitch 76 is not a multiple of 16'
 }
 
+test_fast_math_flags_change_nothing() {
+  cat >k.ll <<'END'
+declare <4 x float> @llvm.sqrt.v4f32(<4 x float>)
+define spir_kernel void @k(ptr addrspace(1) %out, <4 x float> %a, <4 x float> %b) {
+  %quotient = fdiv fast <4 x float> %a, %b
+  %sum = fadd fast <4 x float> %a, %b
+  %difference = fsub fast <4 x float> %sum, %b
+  %root = call fast <4 x float> @llvm.sqrt.v4f32(<4 x float> %b)
+  %first = shufflevector <4 x float> %quotient, <4 x float> %difference, <4 x i32> <i32 0, i32 1, i32 6, i32 7>
+  %all = shufflevector <4 x float> %first, <4 x float> %root, <5 x i32> <i32 0, i32 1, i32 2, i32 3, i32 5>
+  store <5 x float> %all, ptr addrspace(1) %out
+  ret void
+}
+END
+  expect 0 tileemu launch k.ll --global 1 --arg out:o.raw:f32:5 --arg f32:41,1,7,3 --arg f32:41,inf,1e30,1
+  [ "$(od -An -tx4 o.raw | xargs)" = "3f800000 00000000 00000000 40400000 7f800000" ]
+}
+
+test_a_mode_that_would_be_ignored_is_refused() {
+  cat >k.ll <<'END'
+declare half @llvm.experimental.constrained.fptrunc.f16.f32(float, metadata, metadata)
+define spir_kernel void @narrow(ptr addrspace(1) %out, float %x) strictfp {
+  %y = call half @llvm.experimental.constrained.fptrunc.f16.f32(float %x, metadata !"round.towardzero", metadata !"fpexcept.ignore") strictfp
+  store half %y, ptr addrspace(1) %out
+  ret void
+}
+define spir_kernel void @plain() { ret void }
+define spir_kernel void @toward_zero() { ret void }
+!spirv.ExecutionMode = !{!0, !1}
+!0 = !{ptr @toward_zero, i32 4463, i32 32}
+!1 = !{ptr @plain, i32 4462, i32 32}
+END
+  expect 2 tileemu launch k.ll -k narrow --global 1 --arg out:o.raw:f16:1 --arg f32:1
+  has err "constrained.fptrunc.f16.f32: tileemu rounds only to nearest-even"
+  expect 2 tileemu launch k.ll -k toward_zero --global 1
+  has err "the execution mode RoundingModeRTZ"
+  expect 0 tileemu launch k.ll -k plain --global 1
+}
+
 test_a_failed_assertion_stops_the_kernel_though_its_library_would_return() {
   cat >k.cl <<'END'
 #ifdef LINKED

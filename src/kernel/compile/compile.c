@@ -171,7 +171,7 @@ static bool rewrite(te_ir *ir, te_kernel *kernel) {
     if (!LLVMGetIntrinsicID(function))
       make_ordinary(ir, function, function != kernel->function && !LLVMIsDeclaration(function));
   if (!place_local_variables(ir, kernel) || !te_ir_visit(ir, drop_hints, NULL) ||
-      !te_ir_visit(ir, prepare_instruction, kernel))
+      !te_make_floats_strict(ir) || !te_ir_visit(ir, prepare_instruction, kernel))
     return false;
   copy_structures(ir, kernel);
   if (!te_jit_transform(jit, early_passes, false, ir->error) || !te_pass_worker(ir, &kernel->function) ||

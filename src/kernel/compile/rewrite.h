@@ -1,4 +1,5 @@
-/* The rewrites that make a kernel's own instructions fit to run on the host. All come after inlining. */
+/* The rewrites that make a kernel's own instructions fit to run on the host. All but the last come after
+ * inlining. */
 #ifndef TE_KERNEL_COMPILE_REWRITE_H
 #define TE_KERNEL_COMPILE_REWRITE_H
 
@@ -40,5 +41,8 @@ static inline bool te_is_argument_copy(LLVMValueRef value) {
  * writing a value. That must precede any change of their pointers. */
 bool te_note_idle_parts(te_ir *ir);
 te_idle_parts te_idle_parts_noted(const te_ir *ir, LLVMValueRef access);
+
+/* floats.c. It comes before any optimisation, once the other kernels have been dropped. */
+bool te_make_floats_strict(te_ir *ir);
 
 #endif
