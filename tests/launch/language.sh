@@ -83,6 +83,17 @@ test_integers_and_conversions_are_exact() {
   expect 0 python3 "$KERNELS/exact.py" check
 }
 
+test_lanes_that_have_parted_join_again_as_in_lock_step() {
+  need python3
+  python3 "$KERNELS/lockstep.py" 1
+  expect 0 tileemu launch -q lockstep.cl --global 16 --arg out:o.raw:u32:480
+  od -An -v -tu4 -w4 o.raw | tr -d ' ' | cmp - lockstep.txt
+  # An optimiser puts what follows a loop before its body.
+  "$LLVM_BINDIR/clang" -cl-std=CL3.0 --target=spir64 -O2 -w -emit-llvm -c lockstep.cl -o optimised.bc
+  expect 0 tileemu launch -q optimised.bc --global 16 --arg out:o.raw:u32:480
+  od -An -v -tu4 -w4 o.raw | tr -d ' ' | cmp - lockstep.txt
+}
+
 test_collectives_of_every_kind() {
   local lanes type least greatest options
   while read -r lanes type least greatest options; do

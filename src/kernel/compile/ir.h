@@ -22,6 +22,7 @@ typedef struct te_ir {
   uint32_t lanes; /* of a full sub-group */
   uint32_t call_site_count;
   TE_LIST(te_call_site) members; /* of bundles that are yet to be made */
+  bool meets_active_lanes;       /* the block that is being lowered has a collective of that scope */
   bool exhausted;                /* a site was lost for want of memory */
   LLVMContextRef context;
   LLVMModuleRef module;

@@ -1,6 +1,7 @@
 /* Finds the calls of builtins, offers each to the families in turn, and passes collectives their operands.
  * Vectors never cross into C in registers, where every host has its own rules: they go through a frame. */
 #include "kernel/lower/lower.h"
+#include "kernel/lower/flow.h"
 #include "kernel/lower/mangle.h"
 #include "kernel/run/hooks.h"
 #include "kernel/spelling/spelling.h"
@@ -102,6 +103,7 @@ LLVMValueRef te_builtin_wait(te_builtin *call, te_scope scope, te_collective_fn 
   te_ir *ir = call->ir;
   call->call_site.scope = scope;
   call->call_site.execute = execute;
+  ir->meets_active_lanes |= scope == TE_SCOPE_ACTIVE_LANES;
   LLVMValueRef wait = te_builtin_hook(call, (te_host_fn *)te_item_waits, ir->void_type);
   if (call->result == ir->void_type) return wait;
   return te_ir_load(ir, call->result, te_ir_offset(ir, *call->frame, call->call_site.result.offset));
@@ -109,6 +111,7 @@ LLVMValueRef te_builtin_wait(te_builtin *call, te_scope scope, te_collective_fn 
 
 typedef struct lowering {
   LLVMValueRef function, frame;
+  te_flow flow;
   LLVMValueRef first_missing;
   char missing[768]; /* quoted names */
 } lowering;
@@ -143,15 +146,11 @@ static LLVMValueRef lower(te_builtin *call) {
                                                                  : te_lower_call(call);
 }
 
-static bool lower_call(te_ir *ir, LLVMValueRef instruction, void *context) {
-  lowering *state = context;
+static bool lower_call(te_ir *ir, LLVMValueRef instruction, lowering *state) {
   LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
   if (!LLVMIsAInlineAsm(callee) &&
       (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee) || LLVMGetIntrinsicID(callee)))
     return true;
-  LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
-  if (function != state->function) state->frame = NULL;
-  state->function = function;
   const te_signature signature = te_demangle_builtin(te_ir_callee(instruction));
   bool refused = false;
   te_builtin call = {.ir = ir,
@@ -175,9 +174,27 @@ static bool lower_call(te_ir *ir, LLVMValueRef instruction, void *context) {
   return true;
 }
 
+static bool lower_instruction(te_ir *ir, LLVMValueRef instruction, void *context) {
+  lowering *state = context;
+  LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
+  if (LLVMGetBasicBlockParent(block) != state->function) {
+    state->function = LLVMGetBasicBlockParent(block);
+    state->frame = NULL;
+    te_flow_free(&state->flow);
+    if (!te_flow_open(&state->flow, state->function))
+      return TE_FAIL(ir->error, "%s: out of memory", ir->path);
+  }
+  if (!LLVMIsATerminatorInst(instruction)) return lower_call(ir, instruction, state);
+  te_flow_leave(&state->flow, ir, block, ir->meets_active_lanes);
+  ir->meets_active_lanes = false;
+  return true;
+}
+
 bool te_lower_builtins(te_ir *ir) {
   lowering state = {0};
-  if (!te_ir_visit(ir, lower_call, &state)) return false;
+  const bool lowered = te_ir_visit(ir, lower_instruction, &state);
+  te_flow_free(&state.flow);
+  if (!lowered) return false;
   if (!state.first_missing) return te_ir_visit(ir, te_drop_handle, NULL);
   return te_ir_fail(ir, state.first_missing,
                     "the kernel calls %s, which neither it nor tileemu defines for these types",

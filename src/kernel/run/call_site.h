@@ -167,7 +167,7 @@ typedef struct te_tile_site {
 
 struct te_call_site {
   te_site site;
-  uint32_t order; /* counts from 0 through the kernel's text */
+  uint32_t order; /* counts from 0 along the kernel's control flow */
   te_scope scope;
   te_collective_fn *execute; /* NULL if there is only waiting to do */
   union {

@@ -91,7 +91,7 @@ static uint32_t lanes_at(const te_sub_group *group, const te_call_site *call_sit
   return mask;
 }
 
-/* Of lanes that have parted ways, those that need no others can go on, the earliest in the text first.
+/* Of lanes that have parted ways, those that need no others can go on, the earliest first: see lower/flow.h.
  * Returns `end_call` if there are none. */
 static const te_call_site *independent_call(const te_sub_group *group) {
   const te_call_site *earliest = &end_call;
