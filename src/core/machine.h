@@ -64,7 +64,7 @@ typedef struct te_block_plan {
   uint32_t written, read; /* bytes */
 } te_block_plan;
 
-enum { TE_BLOCK_PLANS = 8 };
+enum { TE_BLOCK_PLANS = 8, TE_BLOCK_WALKS = 32 };
 
 /* Writes the image of a block load whose rows are `pitch` apart. False if it has no code for the shape. */
 typedef bool te_block_arrange_fn(const te_block_shape *shape, const uint8_t *rows, int64_t pitch,
@@ -107,6 +107,7 @@ struct te_machine {
   te_dpas_plan dpas_plan; /* caches, not state */
   te_block_plan block_plans[TE_BLOCK_PLANS];
   uint32_t next_block_plan;
+  te_walk block_walks[TE_BLOCK_WALKS]; /* by site */
 };
 
 /* The model that the settings mean, the default resolved. */

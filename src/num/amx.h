@@ -2,6 +2,7 @@
 #ifndef TE_NUM_AMX_H
 #define TE_NUM_AMX_H
 
+#include "base/walk.h"
 #include "num/real.h"
 #include <stdalign.h>
 
@@ -43,7 +44,7 @@ typedef struct te_widened {
   te_fp8_range fp8;
   /* What the backend guesses the next load by. */
   uint32_t last_form;
-  uintptr_t last_source, last_step;
+  te_walk loads;
 } te_widened;
 
 /* C (rows x columns dwords) += A (rows x depth dwords) * B (depth x columns dwords). Bytes outside those

@@ -9,16 +9,6 @@
 /* The AVX-512 backend leaves some multiplies to the AVX2 one, so their tags for a widened tile differ. */
 enum { TE_FIRST_AVX512_FORM = 16, TE_FIRST_FP8_FORM = 32 };
 
-/* Notes a load, and guesses where the tile's next one will be: a kernel walks through memory in even steps.
- */
-static inline uintptr_t te_amx_next_source(te_widened *wide, const uint8_t *from) {
-  const uintptr_t here = (uintptr_t)from, step = here - wide->last_source;
-  const uintptr_t next = step == wide->last_step ? here + step : here;
-  wide->last_source = here;
-  wide->last_step = step;
-  return next;
-}
-
 static inline void te_amx_settle_factors(const te_amx_product *product) {
   te_amx_settle(product->a, product->wide_a);
   te_amx_settle(product->b, product->wide_b);

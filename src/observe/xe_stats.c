@@ -62,7 +62,7 @@ void te_xe_stats_step(te_xe_stats *stats, const te_event *event) {
   stats->bank_conflicts += event->xe.bank_conflicts;
   if (event->local)
     stats->local_bytes += event->bytes;
-  else if (event->access == TE_ACCESS_READ)
+  else if (stats->pending_count && event->access == TE_ACCESS_READ)
     use_prefetches(stats, event);
 }
 

@@ -42,21 +42,6 @@ te_lane_view te_block_lane_view(const te_block_shape *shape) {
   return (te_lane_view){unit_bytes, (te_block_bytes(shape) + vector_bytes - 1) / vector_bytes};
 }
 
-te_block_window te_block_clip(const te_block_operands *block) {
-  const te_surface *surface = &block->surface;
-  const int64_t bytes = block->shape.element_bits / 8, x = block->x * bytes, y = block->y;
-  /* An element that the right edge cuts is outside. */
-  const int64_t width = surface->width & -bytes, x_end = x + bytes * block->shape.width * block->shape.count,
-                y_end = y + block->shape.height;
-  const int64_t left = x > 0 ? x : 0, right = x_end < width ? x_end : width;
-  const int64_t top = y > 0 ? y : 0, bottom = y_end < surface->height ? y_end : surface->height;
-  if (left >= right || top >= bottom) return (te_block_window){{surface->base, surface->pitch, 0, 0}, 0, 0};
-  const uint64_t address = surface->base + (uint64_t)top * surface->pitch + (uint64_t)left;
-  return (te_block_window){{address, surface->pitch, (uint32_t)(bottom - top), (uint32_t)(right - left)},
-                           (uint32_t)(top - y),
-                           (uint32_t)(left - x)};
-}
-
 te_surface_multiples te_surface_multiples_of(tileemu_target target, const te_op *op) {
   const te_xe_target *xe = te_xe_target_of(target);
   const uint32_t bits = op->block.shape.element_bits;
@@ -72,7 +57,7 @@ static uint32_t broken_if(bool broken, te_surface_rule rule) {
   return (uint32_t)broken << rule;
 }
 
-uint32_t te_surface_check(tileemu_target target, const te_op *op) {
+__attribute__((flatten)) uint32_t te_surface_check(tileemu_target target, const te_op *op) {
   const te_surface *surface = &op->block.surface;
   const te_surface_multiples multiple = te_surface_multiples_of(target, op);
   return broken_if(surface->base % TE_SURFACE_ALIGNMENT, TE_SURFACE_BASE_ALIGNMENT) |

@@ -12,7 +12,7 @@ uint32_t te_block_bytes(const te_block_shape *shape);
 
 /* From one block's image to the next: whole registers. An op covers `count` times this. */
 static inline uint32_t te_block_stride(const te_block_shape *shape) {
-  return (te_block_bytes(shape) + TE_GRF_BYTES - 1) / TE_GRF_BYTES * TE_GRF_BYTES;
+  return te_registers_for(te_block_bytes(shape)) * TE_GRF_BYTES;
 }
 
 /* Where the element at (row, column), in memory order, lies in its block's image, counted in elements. */
@@ -35,7 +35,20 @@ typedef struct te_block_window {
   uint32_t first_row, first_byte; /* where it starts among the blocks */
 } te_block_window;
 
-te_block_window te_block_clip(const te_block_operands *block);
+static inline te_block_window te_block_clip(const te_block_operands *block) {
+  const te_surface *surface = &block->surface;
+  const int64_t bytes = block->shape.element_bits / 8, x = block->x * bytes, y = block->y;
+  /* An element that the right edge cuts is outside. */
+  const int64_t width = surface->width & -bytes, x_end = x + bytes * block->shape.width * block->shape.count,
+                y_end = y + block->shape.height;
+  const int64_t left = x > 0 ? x : 0, right = x_end < width ? x_end : width;
+  const int64_t top = y > 0 ? y : 0, bottom = y_end < surface->height ? y_end : surface->height;
+  if (left >= right || top >= bottom) return (te_block_window){{surface->base, surface->pitch, 0, 0}, 0, 0};
+  const uint64_t address = surface->base + (uint64_t)top * surface->pitch + (uint64_t)left;
+  return (te_block_window){{address, surface->pitch, (uint32_t)(bottom - top), (uint32_t)(right - left)},
+                           (uint32_t)(top - y),
+                           (uint32_t)(left - x)};
+}
 
 typedef enum te_surface_rule {
   TE_SURFACE_BASE_ALIGNMENT,

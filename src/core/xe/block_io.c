@@ -2,7 +2,7 @@
 #include "core/xe/step.h"
 #include <string.h>
 
-enum { MAX_HEIGHT = 32 };
+enum { MAX_HEIGHT = 32, HOST_LINE_BYTES = 64 };
 
 static bool same_shape(const te_block_shape *x, const te_block_shape *y) {
   return x->element_bits == y->element_bits && x->width == y->width && x->height == y->height &&
@@ -30,7 +30,8 @@ static inline bool validate(te_machine *machine, te_event *event) {
   return true;
 }
 
-static inline bool begin(te_machine *machine, te_event *event, te_access access, te_block_window *window) {
+__attribute__((always_inline)) static inline bool begin(te_machine *machine, te_event *event,
+                                                        te_access access, te_block_window *window) {
   if (!validate(machine, event)) return false;
   const te_block_shape *shape = &event->op->block.shape;
   *window = te_block_clip(&event->op->block);
@@ -57,6 +58,14 @@ static void arrange(const te_xe_target *target, const te_block_shape *shape, con
   }
 }
 
+/* The rows of a block often lie a power of two apart, too many for one set of the host's L1. */
+static void fetch_ahead(te_machine *machine, const te_op *op, const uint8_t *rows, int64_t pitch) {
+  const uintptr_t next = te_walk_on(&machine->block_walks[op->site % TE_BLOCK_WALKS], rows);
+  if (next / HOST_LINE_BYTES == (uintptr_t)rows / HOST_LINE_BYTES) return;
+  for (int64_t row = 0; row < op->block.shape.height; row++)
+    __builtin_prefetch((const void *)(next + (uintptr_t)(row * pitch)), 0, 2);
+}
+
 /* A page fault leaves the registers as they were. */
 bool te_xe_load_block(te_machine *machine, te_event *event) {
   te_block_window window;
@@ -77,6 +86,7 @@ bool te_xe_load_block(te_machine *machine, te_event *event) {
   te_block_arrange_fn *const fast = machine->kernels.arrange_block;
   if (!fast || !fast(shape, rows, pitch, image))
     arrange(te_xe_target_of(machine->settings.target), shape, rows, pitch, image);
+  if (rows != staged) fetch_ahead(machine, event->op, rows, pitch);
   return true;
 }
 

@@ -85,12 +85,16 @@ typedef struct te_register_range {
   uint32_t offset, size;
 } te_register_range;
 
+static inline uint32_t te_registers_for(uint32_t bytes) {
+  return (bytes + TE_GRF_BYTES - 1) / TE_GRF_BYTES;
+}
+
 static inline uint32_t te_first_register(te_register_range range) {
   return range.offset / TE_GRF_BYTES;
 }
 
 static inline uint32_t te_end_register(te_register_range range) {
-  return range.size ? (range.offset + range.size + TE_GRF_BYTES - 1) / TE_GRF_BYTES : 0;
+  return range.size ? te_registers_for(range.offset + range.size) : 0;
 }
 
 static inline bool te_ranges_overlap(te_register_range x, te_register_range y) {

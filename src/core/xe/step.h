@@ -24,7 +24,7 @@ typedef struct te_lanes_layout {
 
 static inline te_lanes_layout te_lanes_layout_of(const te_lanes_shape *shape) {
   const uint32_t slot = shape->widened ? 4 : shape->element_bits / 8;
-  const uint32_t run = (shape->lanes * slot + TE_GRF_BYTES - 1) / TE_GRF_BYTES * TE_GRF_BYTES;
+  const uint32_t run = te_registers_for(shape->lanes * slot) * TE_GRF_BYTES;
   return (te_lanes_layout){shape->block ? slot : run, slot};
 }
 

@@ -36,7 +36,7 @@ static te_grid moved_registers(const te_op *op) {
   image.type = te_unsigned_type(shape->widened ? 32 : shape->element_bits);
   if (shape->block) return registers(image, 1, shape->count);
   te_grid grid = registers(image, shape->count, shape->lanes);
-  grid.pitch = (grid.pitch + TE_GRF_BYTES - 1) / TE_GRF_BYTES * TE_GRF_BYTES;
+  grid.pitch = te_registers_for(grid.pitch) * TE_GRF_BYTES;
   return grid;
 }
 

@@ -43,7 +43,8 @@ typedef struct forming {
   LLVMValueRef calls[TE_MAX_MEMBERS];
   TE_LIST(LLVMValueRef) followers; /* what lies between the members, and uses their results */
   te_map dependent;                /* a set of those and the members */
-  uint32_t registers;              /* the most by which the rotation can move on */
+  uint32_t frame_bytes;
+  uint32_t registers; /* the most by which the rotation can move on */
 } forming;
 
 typedef struct origin {
@@ -120,21 +121,16 @@ static te_passed_on passed_on(const forming *form, LLVMValueRef value, const te_
   return fits ? (te_passed_on){(uint16_t)(member + 1), (uint16_t)(first.byte * lanes)} : (te_passed_on){0};
 }
 
-static uint32_t registers_of(const te_ir *ir, const te_frame_slot *slot) {
-  return (slot->bytes * ir->lanes + TE_GRF_BYTES - 1) / TE_GRF_BYTES;
-}
-
 /* False if it must start another bundle. The rotation must not come round to a result that is still needed,
  * though it skips an operand that it finds in its way, and what is left before that. */
 static bool join(forming *form, LLVMValueRef call, const te_call_site *call_site) {
   const te_frame_slot *result = &call_site->result,
                       *last = &call_site->operands[call_site->operand_count - 1];
   const uint32_t end = result->bytes ? result->offset + result->bytes : last->offset + last->bytes;
-  te_member member = {(end + FRAME_ALIGNMENT - 1) / FRAME_ALIGNMENT * FRAME_ALIGNMENT,
-                      .call_site = *call_site};
+  te_member member = {.call_site = *call_site};
   const te_block_shape *shape = &call_site->block.form.shape;
   uint32_t registers = call_site->execute == te_run_dpas || !result->bytes
-                           ? registers_of(form->ir, result)
+                           ? te_registers_for(result->bytes * form->ir->lanes)
                            : shape->count * te_block_stride(shape) / TE_GRF_BYTES;
   for (uint32_t i = 0; i < call_site->operand_count; i++) {
     LLVMValueRef operand = LLVMGetOperand(call, i);
@@ -142,12 +138,16 @@ static bool join(forming *form, LLVMValueRef call, const te_call_site *call_site
       member.operands[i] = passed_on(form, operand, &call_site->operands[i]);
     if (is_dependent(form, operand) && !member.operands[i].member) return false;
     if (is_image(call_site, i) && !member.operands[i].member)
-      registers += registers_of(form->ir, &call_site->operands[i]) + TE_DPAS_MAX_ROWS;
+      registers += te_registers_for(call_site->operands[i].bytes * form->ir->lanes) + TE_DPAS_MAX_ROWS;
   }
   if (form->bundle.count == TE_MAX_MEMBERS ||
       (form->bundle.count && form->registers + registers > TE_GRF_MAX - LONGEST_RESULT))
     return false;
   form->registers += registers;
+  member.call_site.result.offset += form->frame_bytes;
+  for (uint32_t i = 0; i < call_site->operand_count; i++)
+    member.call_site.operands[i].offset += form->frame_bytes;
+  form->frame_bytes += (end + FRAME_ALIGNMENT - 1) / FRAME_ALIGNMENT * FRAME_ALIGNMENT;
   form->calls[form->bundle.count] = call;
   form->bundle.members[form->bundle.count++] = member;
   form->ir->exhausted |= !te_map_put(&form->dependent, (uintptr_t)call, (te_map_value){1});
@@ -181,20 +181,19 @@ static void emit(forming *form, LLVMValueRef position, LLVMValueRef *frame) {
   te_bundle *bundle = &form->bundle;
   if (bundle->count == 0) return;
   move_followers(form, position);
-  uint32_t bytes = 0;
-  for (uint32_t i = 0; i < bundle->count; i++) bytes += bundle->members[i].frame_bytes;
+  const uint32_t bytes = form->frame_bytes;
   if (!*frame || LLVMGetArrayLength2(LLVMGetAllocatedType(*frame)) < bytes) {
     LLVMValueRef larger = te_ir_variable(ir, LLVMArrayType2(ir->i8, bytes), TE_GRF_BYTES);
     if (*frame) LLVMReplaceAllUsesWith(*frame, larger), LLVMInstructionEraseFromParent(*frame);
     *frame = larger;
   }
-  for (uint32_t i = 0, start = 0; i < bundle->count; start += bundle->members[i++].frame_bytes) {
+  for (uint32_t i = 0; i < bundle->count; i++) {
     te_member *member = &bundle->members[i];
     member->delivers = LLVMGetFirstUse(form->calls[i]);
     for (unsigned j = 0; j < member->call_site.operand_count; j++)
       if (!member->operands[j].member)
         te_ir_store(ir, LLVMGetOperand(form->calls[i], j),
-                    te_ir_offset(ir, *frame, start + member->call_site.operands[j].offset));
+                    te_ir_offset(ir, *frame, member->call_site.operands[j].offset));
   }
   const te_call_site *first = &bundle->members[0].call_site;
   bundle->call_site = (te_call_site){first->site, first->order, first->scope, .execute = te_run_bundle};
@@ -202,16 +201,16 @@ static void emit(forming *form, LLVMValueRef position, LLVMValueRef *frame) {
              (LLVMValueRef[]){
                  te_ir_constant(ir, bundle, offsetof(te_bundle, members) + bundle->count * sizeof(te_member)),
                  *frame});
-  for (uint32_t i = 0, start = 0; i < bundle->count; start += bundle->members[i++].frame_bytes) {
+  for (uint32_t i = 0; i < bundle->count; i++) {
     LLVMValueRef call = form->calls[i];
     if (bundle->members[i].delivers)
       LLVMReplaceAllUsesWith(
           call, te_ir_load(ir, LLVMTypeOf(call),
-                           te_ir_offset(ir, *frame, start + bundle->members[i].call_site.result.offset)));
+                           te_ir_offset(ir, *frame, bundle->members[i].call_site.result.offset)));
     LLVMInstructionEraseFromParent(call);
   }
   te_map_free(&form->dependent);
-  bundle->count = form->registers = 0;
+  bundle->count = form->frame_bytes = form->registers = 0;
 }
 
 /* Members wait for the last of them, so they pass only what the runtime cannot see. */

@@ -12,7 +12,7 @@ enum {
 };
 
 uint64_t te_local_add(te_local_layout *layout, uint64_t size, te_site origin) {
-  const uint32_t offset = (layout->bytes + TE_GRF_BYTES - 1) / TE_GRF_BYTES * TE_GRF_BYTES;
+  const uint32_t offset = te_registers_for(layout->bytes) * TE_GRF_BYTES;
   if (layout->count == TE_MAX_LOCAL_VARIABLES || size > layout->capacity - offset) return 0;
   const uint64_t address =
       TE_LOCAL_WINDOWS + (uint64_t)layout->count * TE_LOCAL_WINDOW_BYTES + TE_LOCAL_WINDOW_BYTES / 2;

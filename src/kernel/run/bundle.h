@@ -14,10 +14,9 @@ typedef struct te_passed_on {
 } te_passed_on;
 
 typedef struct te_member {
-  uint32_t frame_bytes; /* its frame follows that of the one before */
-  bool delivers;        /* the lanes use its result */
+  bool delivers; /* the lanes use its result */
   te_passed_on operands[TE_MAX_MEMBER_OPERANDS];
-  te_call_site call_site;
+  te_call_site call_site; /* its slots lie in the bundle's frame, after those of the member before */
 } te_member;
 
 /* Compiled code has only the members in use. */

@@ -110,12 +110,10 @@ bool te_run_tile(const te_collective *collective) {
     const te_frame_slot *values = &call_site->operands[TE_TILE_OPERANDS];
     te_lanes_to_image(collective, values->offset, te_slot_view(values), image);
   }
-  const tileemu_opcode opcode = tile->stores ? TILEEMU_OP_STORE2D : TILEEMU_OP_LOAD2D;
-  te_block_operands block = {0};
-  const uint8_t *moved = choose_block(&access, opcode, &block)
-                             ? te_step_block(collective, opcode, &block, image)
-                         : move_elements(&access, image) ? image
-                                                         : NULL;
+  te_op op = {.opcode = tile->stores ? TILEEMU_OP_STORE2D : TILEEMU_OP_LOAD2D};
+  const uint8_t *moved = choose_block(&access, op.opcode, &op.block) ? te_step_block(collective, &op, image)
+                         : move_elements(&access, image)             ? image
+                                                                     : NULL;
   if (moved && !tile->stores)
     te_deliver_image(collective, moved, tile->rows * tile->columns * tile->element_bytes);
   return moved != NULL;

@@ -5,16 +5,16 @@
 
 enum { HASHED_BYTES = 32 };
 
+typedef uint64_t eight_bytes __attribute__((may_alias, aligned(1)));
+
+/* What `filled` holds for eight whole registers. */
+static const uint64_t eight_filled = UINT64_C(0x0101010101010101) * TE_GRF_BYTES;
+
 static uint32_t hint_of(const uint8_t *bytes) {
-  uint64_t words[HASHED_BYTES / 8];
-  memcpy(words, bytes, sizeof words);
+  const eight_bytes *words = (const eight_bytes *)bytes;
   const uint64_t mixed =
       (words[0] + 3 * words[1] + 5 * words[2] + 9 * words[3]) * UINT64_C(0x9E3779B97F4A7C15);
   return (uint32_t)(mixed >> (64 - TE_REGISTER_HINT_BITS));
-}
-
-static uint32_t registers_for(uint32_t size) {
-  return (size + TE_GRF_BYTES - 1) / TE_GRF_BYTES;
 }
 
 void te_registers_forget(te_registers *registers) {
@@ -22,10 +22,13 @@ void te_registers_forget(te_registers *registers) {
 }
 
 static bool are_filled(const te_registers *registers, uint32_t first, uint32_t size) {
-  if (first + registers_for(size) > TE_GRF_MAX) return false;
-  for (; size > TE_GRF_BYTES; size -= TE_GRF_BYTES)
-    if (registers->filled[first++] < TE_GRF_BYTES) return false;
-  return registers->filled[first] >= size;
+  if (first + te_registers_for(size) > TE_GRF_MAX) return false;
+  const uint8_t *filled = registers->filled + first;
+  for (; size >= 8 * TE_GRF_BYTES; size -= 8 * TE_GRF_BYTES, filled += 8)
+    if (*(const eight_bytes *)filled != eight_filled) return false;
+  for (; size >= TE_GRF_BYTES; size -= TE_GRF_BYTES)
+    if (*filled++ < TE_GRF_BYTES) return false;
+  return size == 0 || *filled >= size;
 }
 
 void te_registers_begin(te_registers *registers) {
@@ -39,13 +42,16 @@ static bool overlaps_operand(const te_registers *registers, uint32_t first, uint
 }
 
 uint32_t te_registers_result(te_registers *registers, uint32_t size) {
-  const uint32_t count = registers_for(size);
+  const uint32_t count = te_registers_for(size);
   uint32_t first = registers->next;
   while (first + count > TE_GRF_MAX || overlaps_operand(registers, first, first + count))
     first = first + count >= TE_GRF_MAX ? 0 : first + 1;
   registers->next = first + count;
-  for (uint32_t i = 0; i < count; i++, size -= TE_GRF_BYTES)
-    registers->filled[first + i] = size < TE_GRF_BYTES ? (uint8_t)size : TE_GRF_BYTES;
+  uint8_t *filled = registers->filled + first;
+  for (; size >= 8 * TE_GRF_BYTES; size -= 8 * TE_GRF_BYTES, filled += 8)
+    *(eight_bytes *)filled = eight_filled;
+  for (; size >= TE_GRF_BYTES; size -= TE_GRF_BYTES) *filled++ = TE_GRF_BYTES;
+  if (size) *filled = (uint8_t)size;
   return first * TE_GRF_BYTES;
 }
 
@@ -68,7 +74,7 @@ uint32_t te_registers_operand(te_worker *worker, const uint8_t *bytes, uint32_t 
   const uint32_t offset =
       in_file < sizeof worker->machine.state.grf ? (uint32_t)in_file : find_or_copy(worker, bytes, size);
   registers->pinned[registers->pinned_count].first = offset / TE_GRF_BYTES;
-  registers->pinned[registers->pinned_count++].end = offset / TE_GRF_BYTES + registers_for(size);
+  registers->pinned[registers->pinned_count++].end = offset / TE_GRF_BYTES + te_registers_for(size);
   return offset;
 }
 

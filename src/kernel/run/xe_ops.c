@@ -35,22 +35,18 @@ bool te_run_regroup(const te_collective *collective) {
 
 bool te_run_bundle(const te_collective *collective) {
   const te_bundle *bundle = (const te_bundle *)collective->call_site;
-  te_work_item *lanes = (te_work_item *)collective->lanes;
   te_bundle_run run;
-  te_collective part = *collective;
-  part.bundle = &run;
+  te_collective part = {collective->worker, NULL, collective->lanes, collective->count, &run};
   for (uint32_t i = 0; i < bundle->count; i++) {
     run.member = &bundle->members[i];
     run.result = &run.results[i];
     part.call_site = &run.member->call_site;
     if (!part.call_site->execute(&part)) return false;
-    const uint32_t step = run.member->frame_bytes;
-    for (uint32_t lane = 0; i + 1 < bundle->count && lane < part.count; lane++) lanes[lane].frame += step;
   }
   return true;
 }
 
-static const uint8_t *operand_of(const te_collective *collective, uint32_t index, image *room) {
+static inline const uint8_t *operand_of(const te_collective *collective, uint32_t index, image *room) {
   const te_passed_on source = collective->bundle->member->operands[index];
   return source.member ? collective->bundle->results[source.member - 1] + source.offset
                        : image_of(collective, &collective->call_site->operands[index], room);
@@ -72,18 +68,31 @@ bool te_run_dpas(const te_collective *collective) {
 }
 
 /* The first five operands of a 2D block builtin, as they lie in a frame. */
-typedef struct __attribute__((packed)) block_arguments {
+typedef struct __attribute__((packed, may_alias)) block_arguments {
   uint64_t base;
   uint32_t width, height, pitch;
   int32_t x, y;
 } block_arguments;
 
-/* The first lane's are used. */
-static void expect_same_block(const te_collective *collective) {
+/* Without a branch for each lane, since they nearly always do. */
+static bool blocks_agree(const te_collective *collective, uint32_t offset) {
+  typedef uint64_t pair __attribute__((vector_size(16), may_alias, aligned(1)));
+  const size_t tail = sizeof(block_arguments) - sizeof(pair);
+  const uint8_t *first = collective->lanes->frame + offset;
+  const pair front = *(const pair *)first, back = *(const pair *)(first + tail);
+  pair differences = {0};
+  _Pragma("GCC unroll 5") for (uint32_t lane = 1; lane < collective->count; lane++) {
+    const uint8_t *other = collective->lanes[lane].frame + offset;
+    differences |= (front ^ *(const pair *)other) | (back ^ *(const pair *)(other + tail));
+  }
+  return !(differences[0] | differences[1]);
+}
+
+static void report_uneven_block(const te_collective *collective, uint32_t offset) {
   const te_call_site *call_site = collective->call_site;
-  const te_work_item *lanes = collective->lanes, *other = lanes + 1, *end = lanes + collective->count;
-  while (other < end && memcmp(other->frame, lanes->frame, sizeof(block_arguments)) == 0) other++;
-  for (uint32_t i = 0; other < end && i < SURFACE_OPERANDS; i++) {
+  const te_work_item *lanes = collective->lanes, *other = lanes + 1;
+  while (memcmp(other->frame + offset, lanes->frame + offset, sizeof(block_arguments)) == 0) other++;
+  for (uint32_t i = 0; i < SURFACE_OPERANDS; i++) {
     if (te_lane_scalar(other, &call_site->operands[i]) == te_lane_scalar(lanes, &call_site->operands[i]))
       continue;
     te_monitor_report(
@@ -94,17 +103,18 @@ static void expect_same_block(const te_collective *collective) {
   }
 }
 
+/* The first lane's are used. */
 static bool read_block_operands(const te_collective *collective, te_block_operands *block) {
   const te_block_site *site = &collective->call_site->block;
-  if (site->has_payload)
-    return te_read_payload(collective, collective->lanes->frame, &site->form.shape, block);
-  block_arguments given;
-  memcpy(&given, collective->lanes->frame, sizeof given);
-  expect_same_block(collective);
-  *block = (te_block_operands){.surface = {given.base, given.width, given.height, given.pitch},
-                               .shape = site->form.shape,
-                               .x = given.x,
-                               .y = given.y};
+  const uint32_t offset = collective->call_site->operands[0].offset;
+  const uint8_t *frame = collective->lanes->frame + offset;
+  if (site->has_payload) return te_read_payload(collective, frame, &site->form.shape, block);
+  if (!blocks_agree(collective, offset)) report_uneven_block(collective, offset);
+  const block_arguments *given = (const block_arguments *)frame;
+  block->surface = (te_surface){given->base, given->width, given->height, given->pitch};
+  block->shape = site->form.shape;
+  block->x = given->x;
+  block->y = given->y;
   return true;
 }
 
@@ -125,12 +135,13 @@ static void deliver_blocks(const te_collective *collective, const uint8_t *regis
 bool te_run_block_2d(const te_collective *collective) {
   const te_call_site *call_site = collective->call_site;
   const uint32_t values = call_site->block.has_payload ? 1 : SURFACE_OPERANDS;
-  te_block_operands block;
-  if (!read_block_operands(collective, &block)) return false;
+  te_op op;
+  op.opcode = call_site->block.form.opcode;
+  if (!read_block_operands(collective, &op.block)) return false;
   image room;
   const uint8_t *stored = call_site->operand_count > values ? operand_of(collective, values, &room) : NULL;
   collective->worker->check_host.in_extension = call_site->block.in_extension;
-  const uint8_t *loaded = te_step_block(collective, call_site->block.form.opcode, &block, stored);
+  const uint8_t *loaded = te_step_block(collective, &op, stored);
   collective->worker->check_host.in_extension = false;
   if (pass_on(collective, loaded)) deliver_blocks(collective, loaded);
   return loaded != NULL;

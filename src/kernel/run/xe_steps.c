@@ -4,6 +4,11 @@
 #include "kernel/run/bundle.h"
 #include "kernel/run/collectives.h"
 
+/* Only such a result can come back as an operand that must be looked for. */
+static bool reaches_lanes(const te_collective *collective) {
+  return !collective->bundle || collective->bundle->member->delivers;
+}
+
 const uint8_t *te_step_dpas(const te_collective *collective, const uint8_t *a, const uint8_t *b,
                             const uint8_t *c, const te_dpas_form *form) {
   te_worker *worker = collective->worker;
@@ -18,7 +23,7 @@ const uint8_t *te_step_dpas(const te_collective *collective, const uint8_t *a, c
   op.dpas.c = (te_xe_operand){c ? te_registers_operand(worker, c, sizes.c) : 0, form->c};
   op.dpas.d = (te_xe_operand){te_registers_result(&worker->registers, sizes.d), form->d};
   if (!te_worker_step(worker, &op)) return NULL;
-  te_registers_publish(worker, op.dpas.d.offset, TE_GRF_BYTES);
+  if (reaches_lanes(collective)) te_registers_publish(worker, op.dpas.d.offset, TE_GRF_BYTES);
   return worker->machine.state.grf + op.dpas.d.offset;
 }
 
@@ -33,27 +38,25 @@ static const uint8_t *load_block(const te_collective *collective, te_op *op) {
       !te_xe_target_of(worker->machine.settings.target)->zeroes_block_tail)
     te_monitor_wrote(&worker->monitor, TE_SPACE_REGISTERS, offset, memset(image, 0, size), size);
   if (!te_worker_step(worker, op)) return NULL;
-  if (!collective->bundle || collective->bundle->member->delivers) te_registers_publish(worker, offset, size);
+  if (reaches_lanes(collective)) te_registers_publish(worker, offset, size);
   return image;
 }
 
-const uint8_t *te_step_block(const te_collective *collective, tileemu_opcode opcode,
-                             const te_block_operands *block, const uint8_t *stored) {
+const uint8_t *te_step_block(const te_collective *collective, te_op *op, const uint8_t *stored) {
   te_worker *worker = collective->worker;
-  te_op op;
-  op.opcode = opcode;
-  op.site = collective->call_site->site;
-  op.block = *block;
+  const te_block_shape *shape = &op->block.shape;
+  op->site = collective->call_site->site;
+  op->block.reg = 0;
   te_registers_begin(&worker->registers);
   const te_settings *settings = &worker->machine.settings;
-  if (opcode != TILEEMU_OP_PREFETCH2D &&
-      te_block_legal(settings->target, settings->rules, opcode, &block->shape)) {
-    if (worker->checks) te_check_block(worker->checks, collective->lanes, &op);
+  if (op->opcode != TILEEMU_OP_PREFETCH2D &&
+      te_block_legal(settings->target, settings->rules, op->opcode, shape)) {
+    if (worker->checks) te_check_block(worker->checks, collective->lanes, op);
     if (worker->stop.kind) return NULL;
-    if (opcode == TILEEMU_OP_LOAD2D) return load_block(collective, &op);
-    op.block.reg = te_registers_operand(worker, stored, te_block_bytes(&block->shape)) / TE_GRF_BYTES;
+    if (op->opcode == TILEEMU_OP_LOAD2D) return load_block(collective, op);
+    op->block.reg = te_registers_operand(worker, stored, te_block_bytes(shape)) / TE_GRF_BYTES;
   }
-  return te_worker_step(worker, &op) ? worker->machine.state.grf : NULL;
+  return te_worker_step(worker, op) ? worker->machine.state.grf : NULL;
 }
 
 bool te_read_payload(const te_collective *collective, const uint8_t *payload, const te_block_shape *shape,

@@ -23,9 +23,9 @@ static inline te_dpas_sizes te_dpas_sizes_of(const te_dpas_form *form) {
 const uint8_t *te_step_dpas(const te_collective *collective, const uint8_t *a, const uint8_t *b,
                             const uint8_t *c, const te_dpas_form *form);
 
-/* Returns what a load has loaded. A store of a legal shape takes te_block_bytes from `stored`. */
-const uint8_t *te_step_block(const te_collective *collective, tileemu_opcode opcode,
-                             const te_block_operands *block, const uint8_t *stored);
+/* It gives the op its site and register, and returns what a load has loaded. A store of a legal shape takes
+ * te_block_bytes from `stored`. */
+const uint8_t *te_step_block(const te_collective *collective, te_op *op, const uint8_t *stored);
 
 /* A 2D block's address payload, as the hardware reads it. Each size is one less than the real one. */
 typedef struct te_payload {
@@ -53,7 +53,7 @@ static inline uint32_t te_lanes_unit(const te_lanes_shape *shape) {
 }
 
 static inline uint32_t te_lanes_run(const te_lanes_shape *shape) {
-  return (shape->lanes * te_lanes_unit(shape) + TE_GRF_BYTES - 1) / TE_GRF_BYTES * TE_GRF_BYTES;
+  return te_registers_for(shape->lanes * te_lanes_unit(shape)) * TE_GRF_BYTES;
 }
 
 /* `data` has `count` runs. A gather leaves the lanes outside the mask as they are. */

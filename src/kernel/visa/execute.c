@@ -20,22 +20,23 @@ static bool run_dpas(const te_collective *collective, uint8_t *variables,
 static bool run_block(const te_collective *collective, uint8_t *variables,
                       const te_visa_instruction *instruction) {
   const te_block_form *form = &instruction->block.form;
-  te_block_operands block = {.shape = form->shape};
+  te_op op = {.opcode = form->opcode, .block.shape = form->shape};
+  te_block_operands *block = &op.block;
   if (instruction->sources[1].kind == TE_VISA_NONE) {
-    if (!te_read_payload(collective, variables + instruction->sources[0].offset, &form->shape, &block))
+    if (!te_read_payload(collective, variables + instruction->sources[0].offset, &form->shape, block))
       return false;
-    block.x = (int32_t)((uint32_t)block.x + (uint32_t)instruction->block.x);
-    block.y = (int32_t)((uint32_t)block.y + (uint32_t)instruction->block.y);
+    block->x = (int32_t)((uint32_t)block->x + (uint32_t)instruction->block.x);
+    block->y = (int32_t)((uint32_t)block->y + (uint32_t)instruction->block.y);
   } else {
     uint64_t given[6];
     for (uint32_t i = 0; i < 6; i++) given[i] = te_visa_read(variables, &instruction->sources[i], 0);
-    block.surface =
+    block->surface =
         (te_surface){given[0], (uint32_t)given[1] + 1, (uint32_t)given[2] + 1, (uint32_t)given[3] + 1};
-    block.x = (int32_t)given[4];
-    block.y = (int32_t)given[5];
+    block->x = (int32_t)given[4];
+    block->y = (int32_t)given[5];
   }
   uint8_t *data = variables + instruction->result.offset;
-  const uint8_t *loaded = te_step_block(collective, form->opcode, &block, data);
+  const uint8_t *loaded = te_step_block(collective, &op, data);
   if (loaded && form->opcode == TILEEMU_OP_LOAD2D)
     memcpy(data, loaded, form->shape.count * te_block_stride(&form->shape));
   return loaded != NULL;

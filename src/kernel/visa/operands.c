@@ -202,7 +202,7 @@ bool te_visa_raw(te_visa_reader *in, te_visa_operand *operand, uint32_t *room) {
     return te_visa_fail(in, "expected registers within a general variable");
   *operand =
       (te_visa_operand){TE_VISA_REGION, variable->type, variable->offset + start, .vertical = 1, .width = 1};
-  const uint32_t end = (variable->offset + variable->bytes + TE_GRF_BYTES - 1) / TE_GRF_BYTES * TE_GRF_BYTES;
+  const uint32_t end = te_registers_for(variable->offset + variable->bytes) * TE_GRF_BYTES;
   *room = end - operand->offset;
   return true;
 }

@@ -61,7 +61,7 @@ INLINE void copy_as(form wanted, te_tile *tile, te_widened *wide, const uint8_t 
 /* A kernel uses a tile in the same way each time. */
 TE_AVX2 void te_amx_load_avx2(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
                               bool sole) {
-  const uintptr_t ahead = te_amx_next_source(wide, from);
+  const uintptr_t ahead = te_walk_on(&wide->loads, from);
   if (wide->last_form == FORM_BF16)
     copy_as(FORM_BF16, tile, wide, from, stride, ahead, sole);
   else if (wide->last_form == FORM_S8)

@@ -86,7 +86,7 @@ INLINE void copy_as(form wanted, te_tile *tile, te_widened *wide, const uint8_t 
 
 TE_AVX512 void te_amx_load_avx512(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride,
                                   bool sole) {
-  const uintptr_t ahead = te_amx_next_source(wide, from);
+  const uintptr_t ahead = te_walk_on(&wide->loads, from);
   if (wide->last_form == FORM_BF16)
     copy_as(FORM_BF16, tile, wide, from, stride, ahead, sole);
   else if (wide->last_form == FORM_DOT_A)

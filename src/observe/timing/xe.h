@@ -16,7 +16,7 @@ typedef struct te_xe_timing {
 
 /* No figure is public for the length of a message: it is taken to move one register a cycle. */
 static inline uint32_t te_xe_message_cycles(const te_event *event) {
-  return event->bytes ? (event->bytes + TE_GRF_BYTES - 1) / TE_GRF_BYTES : 1;
+  return event->bytes ? te_registers_for(event->bytes) : 1;
 }
 
 /* For an Xe op that completed. */
