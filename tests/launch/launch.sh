@@ -223,4 +223,18 @@ test_values_that_stay_in_the_registers_between_collectives() {
   od -An -v -td4 -w4 o.raw | tr -d ' ' | cmp - expected || fail "the products differ"
 }
 
+test_sums_that_go_round_a_loop() {
+  awk 'BEGIN {
+    for (id = 0; id < 64; id++) for (part = 0; part < 6; part++) for (i = 0; i < 8; i++) {
+      start = 1000 * id + i; step = 32 * (id % 16 + 1); group = int(id % 32 / 16)
+      split(5 " " 10 " " 0 " " (15 + 5 * group) " " 15 " " 4, steps)
+      print (part == 4 ? 5 * start : start) + steps[part + 1] * step + 5 * (part == 3)
+    }
+  }' >expected
+  expect 0 tileemu launch "$KERNELS/kept_sums.cl" --global 64 --local 32 --check --record k.bin \
+    --arg out:o.raw:i32:64x48 --arg i32:5 --arg i32:0
+  od -An -v -td4 -w4 o.raw | tr -d ' ' | cmp - expected || fail "the sums differ"
+  expect 0 tileemu run k.bin
+}
+
 run_tests "$@"

@@ -1,6 +1,7 @@
 /* Makes bundles. DPAS and 2D blocks stay calls of placeholders until loops have been unrolled and arrays
  * split, when it is plain which values go straight from one to the next. */
 #include "kernel/run/bundle.h"
+#include "kernel/compile/members.h"
 #include "kernel/compile/rewrite.h"
 #include "kernel/run/collectives.h"
 #include "kernel/run/xe_steps.h"
@@ -30,7 +31,7 @@ LLVMValueRef te_call_member(te_ir *ir, LLVMValueRef instruction, te_call_site ca
   return LLVMBuildCall2(ir->builder, type, placeholder, operands, call_site.operand_count, "");
 }
 
-static const te_call_site *call_site_of(const te_ir *ir, LLVMValueRef instruction) {
+const te_call_site *te_member_site(const te_ir *ir, LLVMValueRef instruction) {
   const char *name = te_ir_callee(instruction);
   if (strncmp(name, placeholder_prefix, strlen(placeholder_prefix)) != 0) return NULL;
   const uint64_t index = strtoull(name + strlen(placeholder_prefix), NULL, 10);
@@ -43,6 +44,7 @@ typedef struct forming {
   LLVMValueRef calls[TE_MAX_MEMBERS];
   TE_LIST(LLVMValueRef) followers; /* what lies between the members, and uses their results */
   te_map dependent;                /* a set of those and the members */
+  te_kept_sums kept;               /* of this block */
   uint32_t frame_bytes;
   uint32_t registers; /* the most by which the rotation can move on */
 } forming;
@@ -127,7 +129,9 @@ static bool join(forming *form, LLVMValueRef call, const te_call_site *call_site
   const te_frame_slot *result = &call_site->result,
                       *last = &call_site->operands[call_site->operand_count - 1];
   const uint32_t end = result->bytes ? result->offset + result->bytes : last->offset + last->bytes;
-  te_member member = {.call_site = *call_site};
+  te_member member = {.kept_c = (uint16_t)te_map_get(&form->kept.c, (uintptr_t)call).number,
+                      .kept_d = (uint16_t)te_map_get(&form->kept.d, (uintptr_t)call).number,
+                      .call_site = *call_site};
   const te_block_shape *shape = &call_site->block.form.shape;
   uint32_t registers = call_site->execute == te_run_dpas || !result->bytes
                            ? te_registers_for(result->bytes * form->ir->lanes)
@@ -191,7 +195,7 @@ static void emit(forming *form, LLVMValueRef position, LLVMValueRef *frame) {
     te_member *member = &bundle->members[i];
     member->delivers = LLVMGetFirstUse(form->calls[i]);
     for (unsigned j = 0; j < member->call_site.operand_count; j++)
-      if (!member->operands[j].member)
+      if (!LLVMIsPoison(LLVMGetOperand(form->calls[i], j)))
         te_ir_store(ir, LLVMGetOperand(form->calls[i], j),
                     te_ir_offset(ir, *frame, member->call_site.operands[j].offset));
   }
@@ -230,6 +234,21 @@ static bool can_be_passed(forming *form, LLVMValueRef instruction) {
   return true;
 }
 
+static void bundle_block(forming *form, LLVMBasicBlockRef block, LLVMValueRef *frame) {
+  te_keep_sums(form->ir, block, &form->kept);
+  for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
+       instruction = LLVMGetNextInstruction(instruction)) {
+    const te_call_site *call_site = te_member_site(form->ir, instruction);
+    if (call_site ? join(form, instruction, call_site)
+                  : !form->bundle.count || can_be_passed(form, instruction))
+      continue;
+    emit(form, instruction, frame);
+    if (call_site) join(form, instruction, call_site);
+  }
+  te_map_free(&form->kept.c);
+  te_map_free(&form->kept.d);
+}
+
 void te_make_bundles(te_ir *ir) {
   forming *form = calloc(1, sizeof *form);
   ir->exhausted |= !form;
@@ -240,15 +259,7 @@ void te_make_bundles(te_ir *ir) {
        function = LLVMGetNextFunction(function), frame = NULL)
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
-      for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
-           instruction = LLVMGetNextInstruction(instruction)) {
-        const te_call_site *call_site = call_site_of(ir, instruction);
-        if (call_site ? join(form, instruction, call_site)
-                      : !form->bundle.count || can_be_passed(form, instruction))
-          continue;
-        emit(form, instruction, &frame);
-        if (call_site) join(form, instruction, call_site);
-      }
+      bundle_block(form, block, &frame);
   free((void *)form->followers.items);
   free(form);
 }

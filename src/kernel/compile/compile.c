@@ -23,7 +23,7 @@ static const char late_passes[] =
     "always-inline,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
     "loop-mssa(loop-rotate,licm),loop(indvars),loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>"
     ","
-    "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+    "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce,loop-simplify)";
 
 static void define_entry(te_ir *ir, const te_kernel *kernel) {
   LLVMValueRef entry =

@@ -14,7 +14,8 @@ typedef struct te_passed_on {
 } te_passed_on;
 
 typedef struct te_member {
-  bool delivers; /* the lanes use its result */
+  bool delivers;           /* the lanes use its result */
+  uint16_t kept_c, kept_d; /* where a DPAS's sums end among the sub-group's kept ones, or 0 */
   te_passed_on operands[TE_MAX_MEMBER_OPERANDS];
   te_call_site call_site; /* its slots lie in the bundle's frame, after those of the member before */
 } te_member;

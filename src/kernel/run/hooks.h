@@ -29,6 +29,9 @@ uint64_t te_item_asks(const te_worker *worker, te_query query, uint32_t dimensio
 /* Waits at a collective, whose operands are in `frame`. */
 void te_item_waits(te_worker *worker, const te_call_site *call_site, uint8_t *frame);
 
+/* The work-item's first dword among the kept sums of its sub-group. */
+uint8_t *te_item_column(te_worker *worker);
+
 /* Comes before each access that may not be private, which then uses the pointer returned. */
 void *te_item_accesses(te_worker *worker, const te_call_site *call_site, uint64_t address, uint64_t size);
 

@@ -19,7 +19,7 @@ static bool find_allocation(void *device, uint64_t address, te_allocation *alloc
 te_worker *te_worker_create(te_device *device, FILE *output, te_record_sink recording) {
   te_worker *worker = aligned_alloc(alignof(te_worker), sizeof *worker);
   if (!worker) return NULL;
-  memset(worker, 0, sizeof *worker);
+  memset(worker, 0, offsetof(te_worker, kept));
   worker->device = device;
   worker->output = output;
   worker->check_host = (te_check_host){.context = device, .find_allocation = find_allocation};

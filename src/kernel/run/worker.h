@@ -99,6 +99,9 @@ typedef struct te_watcher {
 
 typedef struct te_kernel_checks te_kernel_checks;
 
+/* The accumulators that a sub-group can carry round a loop as register images. */
+enum { TE_KEPT_BYTES = TE_GRF_MAX * TE_GRF_BYTES };
+
 struct te_worker {
   te_machine machine;
   te_results results; /* of all its runs, as are the counts; the sites are the device's */
@@ -134,6 +137,7 @@ struct te_worker {
   te_kernel_checks *checks;                   /* or NULL */
   alignas(64) uint8_t nowhere[TE_PAGE_BYTES]; /* takes an access that the checker skips */
   uint8_t local[TE_MAX_LOCAL_BYTES];
+  uint8_t kept[TE_MAX_SUB_GROUPS][TE_KEPT_BYTES]; /* last, since it is not cleared */
 };
 
 /* The kernels' printf goes to `output`, and the ops to `recording` if it has `put`. NULL when out of memory.

@@ -58,12 +58,25 @@ static bool pass_on(const te_collective *collective, const uint8_t *result) {
   return result && collective->bundle->member->delivers;
 }
 
+static uint8_t *kept_sums(te_worker *worker) {
+  return worker->kept[worker->active - worker->sub_groups];
+}
+
+uint8_t *te_item_column(te_worker *worker) {
+  return kept_sums(worker) + sizeof(uint32_t) * worker->current->lane;
+}
+
 bool te_run_dpas(const te_collective *collective) {
-  const te_call_site *call_site = collective->call_site;
+  const te_dpas_form *form = &collective->call_site->dpas;
+  const te_member *member = collective->bundle->member;
+  const uint32_t size = te_dpas_sizes_of(form).d;
+  uint8_t *kept = kept_sums(collective->worker);
   image a, b, c;
-  const uint8_t *d = te_step_dpas(collective, operand_of(collective, 0, &a), operand_of(collective, 1, &b),
-                                  operand_of(collective, 2, &c), &call_site->dpas);
-  if (pass_on(collective, d)) te_deliver_image(collective, d, te_dpas_sizes_of(&call_site->dpas).d);
+  const uint8_t *d =
+      te_step_dpas(collective, operand_of(collective, 0, &a), operand_of(collective, 1, &b),
+                   member->kept_c ? kept + member->kept_c - size : operand_of(collective, 2, &c), form);
+  if (pass_on(collective, d)) te_deliver_image(collective, d, size);
+  if (d && member->kept_d) memcpy(kept + member->kept_d - size, d, size);
   return d != NULL;
 }
 

@@ -5,8 +5,8 @@
 #include "kernel/run/collectives.h"
 
 /* Only such a result can come back as an operand that must be looked for. */
-static bool reaches_lanes(const te_collective *collective) {
-  return !collective->bundle || collective->bundle->member->delivers;
+static bool leaves_registers(const te_collective *collective) {
+  return !collective->bundle || collective->bundle->member->delivers || collective->bundle->member->kept_d;
 }
 
 const uint8_t *te_step_dpas(const te_collective *collective, const uint8_t *a, const uint8_t *b,
@@ -23,7 +23,7 @@ const uint8_t *te_step_dpas(const te_collective *collective, const uint8_t *a, c
   op.dpas.c = (te_xe_operand){c ? te_registers_operand(worker, c, sizes.c) : 0, form->c};
   op.dpas.d = (te_xe_operand){te_registers_result(&worker->registers, sizes.d), form->d};
   if (!te_worker_step(worker, &op)) return NULL;
-  if (reaches_lanes(collective)) te_registers_publish(worker, op.dpas.d.offset, TE_GRF_BYTES);
+  if (leaves_registers(collective)) te_registers_publish(worker, op.dpas.d.offset, TE_GRF_BYTES);
   return worker->machine.state.grf + op.dpas.d.offset;
 }
 
@@ -38,7 +38,7 @@ static const uint8_t *load_block(const te_collective *collective, te_op *op) {
       !te_xe_target_of(worker->machine.settings.target)->zeroes_block_tail)
     te_monitor_wrote(&worker->monitor, TE_SPACE_REGISTERS, offset, memset(image, 0, size), size);
   if (!te_worker_step(worker, op)) return NULL;
-  if (reaches_lanes(collective)) te_registers_publish(worker, offset, size);
+  if (leaves_registers(collective)) te_registers_publish(worker, offset, size);
   return image;
 }
 

@@ -12,23 +12,36 @@ static uint32_t end_of_run(const te_xe_timing *timing, uint32_t reg) {
 
 static void wait_for(const te_xe_timing *timing, te_register_range range,
                      uint64_t start[TE_XE_TARGET_COUNT]) {
-  for (uint32_t reg = te_first_register(range), end = te_end_register(range); reg < end;
-       reg = end_of_run(timing, reg)) {
+  for (uint32_t reg = te_first_register(range), end = te_end_register(range); reg < end;) {
+    reg = end_of_run(timing, reg);
 #pragma GCC unroll 8
     for (uint32_t which = 0; which < TE_XE_TARGET_COUNT; which++)
-      start[which] = later(start[which], timing->ready[reg][which]);
+      start[which] = later(start[which], timing->ready[reg - 1][which]);
   }
+}
+
+/* Makes the registers from `first` up to `end` a run. A call of memset would cost more. */
+static void make_run(te_xe_timing *timing, uint32_t first, uint32_t end,
+                     const uint64_t times[TE_XE_TARGET_COUNT]) {
+  const uint64_t past = UINT64_C(0x0101010101010101) * (TE_GRF_MAX - end);
+  uint8_t *at = timing->past_run + first;
+  uint32_t left = end - first;
+  for (; left >= sizeof past; left -= sizeof past, at += sizeof past) memcpy(at, &past, sizeof past);
+  if (left & 4) at = (uint8_t *)memcpy(at, &past, 4) + 4;
+  if (left & 2) at = (uint8_t *)memcpy(at, &past, 2) + 2;
+  if (left & 1) *at = (uint8_t)past;
+#pragma GCC unroll 8
+  for (uint32_t which = 0; which < TE_XE_TARGET_COUNT; which++) timing->ready[end - 1][which] = times[which];
 }
 
 static void set_ready(te_xe_timing *timing, te_register_range range,
                       const uint64_t times[TE_XE_TARGET_COUNT]) {
-  const uint32_t first = te_first_register(range), end = te_end_register(range);
-  for (uint32_t reg = first; reg-- > 0 && end_of_run(timing, reg) > first;)
-    timing->past_run[reg] = (uint8_t)(TE_GRF_MAX - first);
-  for (uint32_t reg = first; reg < end; reg++) {
-    memcpy(timing->ready[reg], times, sizeof timing->ready[reg]);
-    timing->past_run[reg] = (uint8_t)(TE_GRF_MAX - end);
-  }
+  if (range.size == 0) return;
+  const uint32_t first = te_first_register(range);
+  uint32_t cut = first; /* where the run starts that this one cuts short */
+  while (cut > 0 && end_of_run(timing, cut - 1) > first) cut--;
+  if (cut < first) make_run(timing, cut, first, timing->ready[end_of_run(timing, cut) - 1]);
+  make_run(timing, first, te_end_register(range), times);
 }
 
 /* Issues the op at `start` or when its unit is free, and gives the time of its result. */

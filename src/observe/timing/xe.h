@@ -9,8 +9,8 @@
 typedef struct te_xe_timing {
   uint64_t end[TE_XE_TARGET_COUNT], matrix_busy[TE_XE_TARGET_COUNT];
   uint64_t next_issue[TE_XE_TARGET_COUNT], matrix_free[TE_XE_TARGET_COUNT], memory_free[TE_XE_TARGET_COUNT];
+  /* Neighbours that one op wrote are a run, and are ready together: the last of them has the time. */
   uint64_t ready[TE_GRF_MAX][TE_XE_TARGET_COUNT];
-  /* Neighbours that one op wrote are a run, and are ready together. */
   uint8_t past_run[TE_GRF_MAX]; /* how many registers of the file lie after each one's run */
 } te_xe_timing;
 
