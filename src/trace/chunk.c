@@ -13,8 +13,27 @@ void te_crc_init(te_crc *crc) {
   }
 }
 
+#if defined(__x86_64__)
+/* Takes all the whole words. */
+__attribute__((target("sse4.2"))) static uint32_t add_by_instruction(uint64_t value, const uint8_t *bytes,
+                                                                     size_t size) {
+  for (uint64_t word; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+    memcpy(&word, bytes, sizeof word);
+    value = __builtin_ia32_crc32di(value, word);
+  }
+  return (uint32_t)value;
+}
+#endif
+
 void te_crc_add(te_crc *crc, const uint8_t *bytes, size_t size) {
   uint32_t value = ~crc->value;
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("sse4.2")) {
+    value = add_by_instruction(value, bytes, size);
+    bytes += size - size % 8;
+    size %= 8;
+  }
+#endif
   for (; size >= 8; size -= 8, bytes += 8) {
     uint64_t word;
     memcpy(&word, bytes, sizeof word);

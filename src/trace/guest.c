@@ -3,6 +3,7 @@
 #include "base/bisect.h"
 #include "base/grow.h"
 #include "base/hash.h"
+#include "base/huge_pages.h"
 #include <inttypes.h>
 
 enum { HOST_ALIGNMENT = 64, BUFFER_OVERHEAD = 256 };
@@ -76,6 +77,7 @@ bool te_guest_add_buffer(te_guest *guest, const te_buffer_record *declared, bool
   if (allocate) {
     uint8_t *after_name = (uint8_t *)buffer.allocation + name_size;
     buffer.bytes = after_name + -(uintptr_t)after_name % HOST_ALIGNMENT;
+    te_prefer_huge_pages(buffer.bytes, buffer.size);
     if (declared->undefined) memset(buffer.bytes, TE_UNDEFINED_BYTE, buffer.size);
   }
   guest->buffers[guest->buffer_count++] = buffer;

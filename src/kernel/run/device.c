@@ -1,5 +1,6 @@
 /* Allocates, finds and frees a device's global memory. */
 #include "kernel/run/device.h"
+#include "base/huge_pages.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -30,6 +31,7 @@ te_buffer *te_device_allocate(te_device *device, te_buffer_record declared, te_s
   buffer.bytes = mmap(hidden ? NULL : te_host_pointer(FIRST_ADDRESS + range->used), buffer.size + 1,
                       PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (buffer.bytes == MAP_FAILED) return NULL;
+  te_prefer_huge_pages(buffer.bytes, buffer.size);
   buffer.declared.address = hidden ? FIRST_HIDDEN_ADDRESS + range->used : (uintptr_t)buffer.bytes;
   buffer.declared.name = te_sites_find(&device->sites, buffer.origin).function;
   const uint64_t gap = range->count++ < (hidden ? WIDELY_SPACED_HIDDEN_BUFFERS : WIDELY_SPACED_BUFFERS)

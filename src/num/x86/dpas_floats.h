@@ -69,6 +69,8 @@ INLINE void sum_narrow_range(const operands *o, size_t height, void *results) {
   }
 }
 
+enum { ALL_AGREE = (1 << DOUBLE_LANES) - 1 };
+
 /* A bit for each lane whose bits agree. */
 INLINE uint32_t agreement(half_floats x, half_floats y) {
 #if TE_VECTOR_BYTES == 64
@@ -92,7 +94,7 @@ KERNEL void sum_carefully(const te_dpas_product *p, const operands *o, size_t ro
   const half_floats low = narrow(o, add_to_odd(sum, lost - size * 0x1p-47));
   const uint32_t sure = agreement(low, narrow(o, add_to_odd(sum, lost + size * 0x1p-47)));
   put(results, row, column, low);
-  for (uint32_t doubts = ~sure & ((1U << DOUBLE_LANES) - 1); doubts; doubts &= doubts - 1) {
+  for (uint32_t doubts = ~sure & ALL_AGREE; doubts; doubts &= doubts - 1) {
     const uint32_t at = (uint32_t)column + (uint32_t)__builtin_ctz(doubts);
     const uint32_t bits = (uint32_t)te_convert(TILEEMU_F32, p->d_type, te_dpas_element(p, (uint32_t)row, at));
     memcpy(&results[row * TE_DPAS_COLUMNS + at], &bits, sizeof bits);
@@ -142,7 +144,7 @@ INLINE void sum_wide_range(const te_dpas_product *p, const operands *o, size_t h
       const half_floats outer = narrow(o, WIDE(fmadd_pd)(sum, WIDE(set1_pd)(1 + 0x1p-48), margin));
       const half_floats inner = narrow(o, WIDE(fmsub_pd)(sum, WIDE(set1_pd)(1 - 0x1p-48), margin));
       put(results, at.row + i / 2, at.column + i % 2 * DOUBLE_LANES, outer);
-      here |= (uint32_t)(agreement(outer, inner) != (1U << DOUBLE_LANES) - 1) << (i / 2 * GROUPS + i % 2);
+      here |= (uint32_t)(agreement(outer, inner) != ALL_AGREE) << (i / 2 * GROUPS + i % 2);
     }
     doubts |= here << (at.row * GROUPS + at.column / DOUBLE_LANES);
   }
@@ -165,11 +167,19 @@ INLINE void sum_chain(const operands *o, size_t height, float *results) {
     put(results, 0, i, narrow(o, doubles_at(results, i)));
 }
 
-/* x + y + z, as add_to_odd gives a sum. */
-INLINE doubles add_three_to_odd(doubles x, doubles y, doubles z) {
+/* x + y + z, rounded once. */
+INLINE half_floats add_three_carefully(doubles x, doubles y, doubles z) {
   doubles first_lost, second_lost;
   const doubles sum = two_sum(x, two_sum(y, z, &first_lost), &second_lost);
-  return add_to_odd(sum, add_to_odd(second_lost, first_lost));
+  return WIDE(cvtpd_ps)(add_to_odd(sum, add_to_odd(second_lost, first_lost)));
+}
+
+/* The same. Plain sums settle it, unless they lie as near a tie as their two roundings can move them. */
+INLINE half_floats add_three(doubles x, doubles y, doubles z) {
+  const doubles part = x + y, sum = part + z, size = magnitude(part) + magnitude(sum);
+  const half_floats high = WIDE(cvtpd_ps)(WIDE(fmadd_pd)(size, WIDE(set1_pd)(0x1p-51), sum));
+  const half_floats low = WIDE(cvtpd_ps)(WIDE(fnmadd_pd)(size, WIDE(set1_pd)(0x1p-51), sum));
+  return __builtin_expect(agreement(high, low) == ALL_AGREE, 1) ? high : add_three_carefully(x, y, z);
 }
 
 /* `stage`, with two products in each. */
@@ -181,9 +191,9 @@ INLINE void sum_stages(const operands *o, size_t height, bool fits, float *resul
       const doubles first = doubles_at(o->b[k], column), second = doubles_at(o->b[k + 1], column);
       EACH_ROW(m, height) {
         const doubles x = factor(o, m, k), y = factor(o, m, k + 1);
-        const doubles sum = fits ? WIDE(fmadd_pd)(y, second, WIDE(fmadd_pd)(x, first, sums[m]))
-                                 : add_three_to_odd(sums[m], x * first, y * second);
-        sums[m] = WIDE(cvtps_pd)(WIDE(cvtpd_ps)(sum));
+        sums[m] =
+            WIDE(cvtps_pd)(fits ? WIDE(cvtpd_ps)(WIDE(fmadd_pd)(y, second, WIDE(fmadd_pd)(x, first, sums[m])))
+                                : add_three(sums[m], x * first, y * second));
       }
     }
     EACH_ROW(m, height) put(results, m, column, narrow(o, sums[m]));
