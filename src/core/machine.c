@@ -15,11 +15,13 @@ static te_kernels kernels_of(tileemu_backend backend) {
 #if defined(__x86_64__)
   if (backend == TILEEMU_BACKEND_AVX512)
     return (te_kernels){te_backend_has_fast_bf16() ? te_amx_multiply_avx512_bf16 : te_amx_multiply_avx512,
-                        te_dpas_avx512, te_amx_load_avx512, te_block_arrange_avx512};
+                        te_dpas_avx512, te_amx_load_avx512, te_amx_copy_avx512, te_block_arrange_avx512};
   if (backend == TILEEMU_BACKEND_AVX2 && te_backend_has_avx_vnni())
-    return (te_kernels){te_amx_multiply_avx_vnni, te_dpas_avx_vnni, te_amx_load_avx2, te_block_arrange_avx2};
+    return (te_kernels){te_amx_multiply_avx_vnni, te_dpas_avx_vnni, te_amx_load_avx2, te_amx_copy_avx2,
+                        te_block_arrange_avx2};
   if (backend == TILEEMU_BACKEND_AVX2)
-    return (te_kernels){te_amx_multiply_avx2, te_dpas_avx2, te_amx_load_avx2, te_block_arrange_avx2};
+    return (te_kernels){te_amx_multiply_avx2, te_dpas_avx2, te_amx_load_avx2, te_amx_copy_avx2,
+                        te_block_arrange_avx2};
 #elif defined(__aarch64__)
   if (backend == TILEEMU_BACKEND_NEON)
     return (te_kernels){.amx_multiply = te_amx_multiply_neon, .dpas = te_dpas_neon};

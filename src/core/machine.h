@@ -70,11 +70,12 @@ enum { TE_BLOCK_PLANS = 8, TE_BLOCK_WALKS = 32 };
 typedef bool te_block_arrange_fn(const te_block_shape *shape, const uint8_t *rows, int64_t pitch,
                                  uint8_t *image);
 
-/* A backend's code for this CPU. The last two are NULL where it has none. */
+/* A backend's code for this CPU. The last three are NULL where it has none. */
 typedef struct te_kernels {
   te_amx_multiply_fn *amx_multiply;
   te_dpas_fn *dpas;
   te_amx_load_fn *amx_load;
+  te_amx_copy_fn *amx_copy;
   te_block_arrange_fn *arrange_block;
 } te_kernels;
 

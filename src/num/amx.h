@@ -97,6 +97,10 @@ te_amx_multiply_fn te_amx_multiply_neon; /* AArch64 builds only */
 typedef void te_amx_load_fn(te_tile *tile, te_widened *wide, const uint8_t *from, int64_t stride, bool sole);
 te_amx_load_fn te_amx_load_avx2, te_amx_load_avx512; /* x86-64 builds only */
 
+/* Copies 16 rows of 64 bytes, in order. */
+typedef void te_amx_copy_fn(uint8_t *to, int64_t to_stride, const uint8_t *from, int64_t from_stride);
+te_amx_copy_fn te_amx_copy_avx2, te_amx_copy_avx512; /* x86-64 builds only */
+
 /* Makes a tile from its sole widened form. */
 void te_amx_narrow(te_tile *tile, te_widened *wide);
 

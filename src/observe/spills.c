@@ -17,30 +17,35 @@ static uint64_t digest_of(const te_machine *machine, const te_op *op) {
   return te_row_digest(machine->state.amx.tiles[op->amx.tile].rows[0].bytes);
 }
 
+static void cover(te_recent_stores *stores, uint64_t address) {
+  if (address < stores->lowest) stores->lowest = address;
+  if (address > stores->highest) stores->highest = address;
+}
+
+/* The bounds are drawn in once in each round of the slots. */
 void te_remember_store(te_recent_stores *stores, const te_machine *machine, const te_op *op) {
   const uint64_t address = op->amx.address;
-  stores->items[stores->next].where.rows = 0;
-  stores->lowest = stores->highest = address;
-  for (uint32_t i = 0; i < TE_RECENT_STORES; i++) {
-    te_footprint *where = &stores->items[i].where;
-    if (where->address == address) where->rows = 0;
-    if (where->rows == 0) continue;
-    if (where->address < stores->lowest) stores->lowest = where->address;
-    if (where->address > stores->highest) stores->highest = where->address;
-  }
   stores->items[stores->next] =
       (te_tile_store){te_amx_rows_of(&machine->state.amx.config, &op->amx), op->site, digest_of(machine, op)};
+  cover(stores, address);
+  if (stores->next == 0) {
+    stores->lowest = stores->highest = address;
+    for (uint32_t i = 1; i < TE_RECENT_STORES; i++)
+      if (stores->items[i].where.rows) cover(stores, stores->items[i].where.address);
+  }
   stores->next = (stores->next + 1) % TE_RECENT_STORES;
 }
 
+/* Only the newest store to an address counts. */
 te_tile_store *te_find_store(te_recent_stores *stores, const te_machine *machine, const te_op *load) {
   if (!te_may_have_stored(stores, load->amx.address)) return NULL;
-  const te_footprint loaded = te_amx_rows_of(&machine->state.amx.config, &load->amx);
-  for (uint32_t i = 0; i < TE_RECENT_STORES; i++) {
-    te_tile_store *store = &stores->items[i];
-    if (store->where.address == loaded.address && store->where.rows == loaded.rows &&
-        store->where.row_bytes == loaded.row_bytes)
-      return store->digest == digest_of(machine, load) ? store : NULL;
+  for (uint32_t age = 1; age <= TE_RECENT_STORES; age++) {
+    te_tile_store *store = &stores->items[(stores->next - age) % TE_RECENT_STORES];
+    if (store->where.address != load->amx.address) continue;
+    const te_footprint loaded = te_amx_rows_of(&machine->state.amx.config, &load->amx);
+    const bool same = store->where.rows == loaded.rows && store->where.row_bytes == loaded.row_bytes &&
+                      store->digest == digest_of(machine, load);
+    return same ? store : NULL;
   }
   return NULL;
 }

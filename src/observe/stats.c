@@ -46,9 +46,9 @@ void te_stats_add(te_stats *total, const te_stats *part) {
   total->same_configs += part->same_configs;
   te_xe_stats_add(&total->xe, &part->xe);
   te_spills_add(&total->spills, &part->spills);
-  total->amx_timing.end += part->amx_timing.end;
+  total->amx_timing.units.end += part->amx_timing.units.end;
   for (uint32_t unit = 0; unit < TE_UNIT_COUNT; unit++)
-    total->amx_timing.busy[unit] += part->amx_timing.busy[unit];
+    total->amx_timing.units.busy[unit] += part->amx_timing.units.busy[unit];
 }
 
 void te_stats_map_sites(te_stats *stats, te_site (*map)(void *context, te_site), void *context) {

@@ -60,7 +60,7 @@ static json_t *instructions_json(const te_stats *stats) {
 }
 
 static json_t *amx_json(const te_stats *stats, const te_scene *scene) {
-  const te_amx_timing *timing = &stats->amx_timing;
+  const te_amx_units *timing = &stats->amx_timing.units;
   return json_pack("{sI sf sI sI ss? so}", "multiplies", (json_int_t)te_stats_tile_multiplies(stats),
                    "tile_fill", te_tile_fill(stats), "redundant_config_loads",
                    (json_int_t)stats->same_configs, "estimated_cycles", (json_int_t)timing->end, "bottleneck",

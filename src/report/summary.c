@@ -50,7 +50,7 @@ void te_print_redundant_configs(FILE *out, const te_stats *stats) {
 }
 
 static void print_amx(FILE *out, const te_stats *stats) {
-  const te_amx_timing *timing = &stats->amx_timing;
+  const te_amx_units *timing = &stats->amx_timing.units;
   const te_amx_unit bottleneck = te_amx_bottleneck(timing);
   if (stats->tile_cells)
     fprintf(out, "%-20s%14.1f%%  of the 16x16x16 dwords of a multiply\n", "tile fill",
@@ -75,7 +75,7 @@ void te_print_summary(FILE *out, const te_summary *summary) {
   te_print_figure(out, "bytes stored", stats->bytes_stored, "\n");
   if (stats->bytes_loaded + stats->bytes_stored)
     fprintf(out, "%-20s%15.2f\n", "operations per byte", te_operations_per_byte(stats));
-  if (stats->amx_timing.end) print_amx(out, stats);
+  if (stats->amx_timing.units.end) print_amx(out, stats);
   te_print_spills(out, &summary->results->scene, &stats->spills);
   te_print_xe_summary(out, stats);
   if (summary->passed + summary->failed)

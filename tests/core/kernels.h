@@ -13,16 +13,17 @@ static inline uint32_t list_kernels(te_kernels sets[MAX_KERNEL_SETS]) {
   uint32_t count = 0;
 #if defined(__x86_64__)
   if (!te_backend_available(TILEEMU_BACKEND_AVX2)) return 0;
-  sets[count++] = (te_kernels){te_amx_multiply_avx2, te_dpas_avx2, te_amx_load_avx2, te_block_arrange_avx2};
+  sets[count++] = (te_kernels){te_amx_multiply_avx2, te_dpas_avx2, te_amx_load_avx2, te_amx_copy_avx2,
+                               te_block_arrange_avx2};
   if (te_backend_has_avx_vnni())
-    sets[count++] =
-        (te_kernels){te_amx_multiply_avx_vnni, te_dpas_avx_vnni, te_amx_load_avx2, te_block_arrange_avx2};
+    sets[count++] = (te_kernels){te_amx_multiply_avx_vnni, te_dpas_avx_vnni, te_amx_load_avx2,
+                                 te_amx_copy_avx2, te_block_arrange_avx2};
   else
     test_skip("the AVX-VNNI kernels", "this CPU lacks it");
   const bool has_avx512 = te_backend_available(TILEEMU_BACKEND_AVX512);
   if (has_avx512)
-    sets[count++] =
-        (te_kernels){te_amx_multiply_avx512, te_dpas_avx512, te_amx_load_avx512, te_block_arrange_avx512};
+    sets[count++] = (te_kernels){te_amx_multiply_avx512, te_dpas_avx512, te_amx_load_avx512,
+                                 te_amx_copy_avx512, te_block_arrange_avx512};
   else
     test_skip("the AVX-512 kernels", "this CPU has no AVX-512 VNNI");
   if (has_avx512 && __builtin_cpu_supports("avx512bf16")) {

@@ -72,6 +72,10 @@ TE_AVX2 void te_amx_load_avx2(te_tile *tile, te_widened *wide, const uint8_t *fr
     copy_as(FORM_NONE, tile, wide, from, stride, ahead, sole);
 }
 
+TE_AVX2 void te_amx_copy_avx2(uint8_t *to, int64_t to_stride, const uint8_t *from, int64_t from_stride) {
+  copy_tile(to, to_stride, from, from_stride);
+}
+
 TE_AVX2 void te_amx_narrow_avx2(te_tile *tile, const te_widened *wide) {
   for (size_t i = 0; i < VECTORS; i++) {
     const dwords even = ((const dwords *)&wide->half[0])[i], odd = ((const dwords *)&wide->half[1])[i];

@@ -97,6 +97,10 @@ TE_AVX512 void te_amx_load_avx512(te_tile *tile, te_widened *wide, const uint8_t
     copy_as(FORM_NONE, tile, wide, from, stride, ahead, sole);
 }
 
+TE_AVX512 void te_amx_copy_avx512(uint8_t *to, int64_t to_stride, const uint8_t *from, int64_t from_stride) {
+  copy_tile(to, to_stride, from, from_stride);
+}
+
 TE_AVX512 void te_amx_narrow_avx512(te_tile *tile, const te_widened *wide) {
   const __m128i order = _mm_setr_epi8(2, 3, 6, 7, 0, 1, 4, 5, 10, 11, 14, 15, 8, 9, 12, 13);
   for (size_t row = 0; row < TE_TILE_ROWS; row++) {

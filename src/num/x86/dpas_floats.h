@@ -120,6 +120,20 @@ INLINE void bound_products(const operands *o, float rows[TE_DPAS_MAX_ROWS], floa
   }
 }
 
+/* A bit for each vector of doubles whose results are not the same bits in both. */
+INLINE uint32_t differences(const float *x, const float *y, size_t height) {
+  uint32_t found = 0;
+  EACH_ROW(m, height) {
+    const __m256i *first = (const __m256i *)x + 2 * m, *second = (const __m256i *)y + 2 * m;
+    const __m256i left = first[0] ^ second[0], right = first[1] ^ second[1], both = left | right;
+    if (__builtin_expect(_mm256_testz_si256(both, both), 1)) continue;
+    for (size_t i = m * GROUPS; i < (m + 1) * GROUPS; i++)
+      found |= (uint32_t)(agreement(((const half_floats *)x)[i], ((const half_floats *)y)[i]) != ALL_AGREE)
+               << i;
+  }
+  return found;
+}
+
 /* `exact`, on any data. Sixteen roundings move a sum by less than 2^-48 of itself plus 2^-47 of its products'
  * bound. That rarely changes how it rounds to D. */
 INLINE void sum_wide_range(const te_dpas_product *p, const operands *o, size_t height, float *results) {
@@ -129,25 +143,22 @@ INLINE void sum_wide_range(const te_dpas_product *p, const operands *o, size_t h
   bound_products(o, row_sizes, column_sizes);
   UNROLL for (size_t m = 0; m < TE_DPAS_MAX_ROWS; m += DOUBLE_LANES) * (doubles *)&row_margins[m] =
       WIDE(min_pd)(doubles_at(row_sizes, m), finite) * 0x1p-47;
-  uint32_t doubts = 0;
+  alignas(64) float inner[ELEMENTS];
   for (size_t index = 0; index < patch_count(height); index++) {
     const patch at = patch_at(index, height);
     doubles sums[PATCH_ROWS][2];
     add_plainly(o, at, sums);
     const doubles sizes[2] = {WIDE(min_pd)(doubles_at(column_sizes, at.column), finite),
                               WIDE(min_pd)(doubles_at(column_sizes, at.column + DOUBLE_LANES), finite)};
-    uint32_t here = 0;
     EACH_ROW(i, 2 * at.rows) {
+      const size_t row = at.row + i / 2, column = at.column + i % 2 * DOUBLE_LANES;
       const doubles sum = sums[i / 2][i % 2];
-      const doubles margin =
-          (doubles)((longs)(sizes[i % 2] * row_margins[at.row + i / 2]) | ((longs)sum & INT64_MIN));
-      const half_floats outer = narrow(o, WIDE(fmadd_pd)(sum, WIDE(set1_pd)(1 + 0x1p-48), margin));
-      const half_floats inner = narrow(o, WIDE(fmsub_pd)(sum, WIDE(set1_pd)(1 - 0x1p-48), margin));
-      put(results, at.row + i / 2, at.column + i % 2 * DOUBLE_LANES, outer);
-      here |= (uint32_t)(agreement(outer, inner) != ALL_AGREE) << (i / 2 * GROUPS + i % 2);
+      const doubles margin = (doubles)((longs)(sizes[i % 2] * row_margins[row]) | ((longs)sum & INT64_MIN));
+      put(results, row, column, narrow(o, WIDE(fmadd_pd)(sum, WIDE(set1_pd)(1 + 0x1p-48), margin)));
+      put(inner, row, column, narrow(o, WIDE(fmsub_pd)(sum, WIDE(set1_pd)(1 - 0x1p-48), margin)));
     }
-    doubts |= here << (at.row * GROUPS + at.column / DOUBLE_LANES);
   }
+  uint32_t doubts = differences(results, inner, height);
   for (; doubts; doubts &= doubts - 1) {
     const size_t at = (size_t)__builtin_ctz(doubts);
     if (at / GROUPS < p->rows) sum_carefully(p, o, at / GROUPS, at % GROUPS * DOUBLE_LANES, results);

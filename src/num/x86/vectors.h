@@ -43,6 +43,13 @@ INLINE ints choose(ints mask, ints yes, ints no) {
   return (yes & mask) | (no & ~mask);
 }
 
+INLINE void copy_tile(uint8_t *to, int64_t to_stride, const uint8_t *from, int64_t from_stride) {
+  UNROLL for (int64_t row = 0; row < TE_TILE_ROWS; row++) {
+    UNROLL for (size_t i = 0; i < PER_ROW; i++)((longs *)(to + row * to_stride))[i] =
+        ((const longs *)(from + row * from_stride))[i];
+  }
+}
+
 INLINE doubles magnitude(doubles value) {
   return (doubles)((longs)value & INT64_MAX);
 }

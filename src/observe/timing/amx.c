@@ -27,24 +27,25 @@ static uint64_t scaled(uint32_t cycles, uint32_t rows) {
 }
 
 /* Occupies a unit once it is free and the operands are ready, and returns when that is. */
-static uint64_t occupy(te_amx_timing *timing, te_amx_unit unit, uint64_t earliest, uint64_t cycles) {
-  const uint64_t start = later(earliest, timing->free_at[unit]);
-  timing->busy[unit] += cycles;
-  timing->free_at[unit] = start + cycles;
-  timing->end = later(timing->end, start + cycles);
+static uint64_t occupy(te_amx_units *units, te_amx_unit unit, uint64_t earliest, uint64_t cycles) {
+  const uint64_t start = later(earliest, units->free_at[unit]);
+  units->busy[unit] += cycles;
+  units->free_at[unit] = start + cycles;
+  units->end = later(units->end, start + cycles);
   return start;
 }
 
-static void produce(te_amx_timing *timing, uint32_t tile, uint64_t accumulable, uint64_t ready) {
+static void produce(te_amx_timing *timing, te_amx_units *units, uint32_t tile, uint64_t accumulable,
+                    uint64_t ready) {
   timing->accumulable[tile] = accumulable;
   timing->ready[tile] = ready;
-  timing->end = later(timing->end, ready);
+  units->end = later(units->end, ready);
 }
 
 /* A new configuration waits for everything before it, and everything after it waits in turn. */
-static void reconfigure(te_amx_timing *timing, uint64_t cycles) {
-  const uint64_t done = occupy(timing, TE_UNIT_CONFIG, timing->end, cycles) + cycles;
-  for (uint32_t unit = 0; unit < TE_UNIT_COUNT; unit++) timing->free_at[unit] = done;
+static void reconfigure(te_amx_units *units, uint64_t cycles) {
+  const uint64_t done = occupy(units, TE_UNIT_CONFIG, units->end, cycles) + cycles;
+  for (uint32_t unit = 0; unit < TE_UNIT_COUNT; unit++) units->free_at[unit] = done;
 }
 
 /* When the last of a mask of tiles can be read. */
@@ -55,33 +56,33 @@ static uint64_t all_ready(const te_amx_timing *timing, uint32_t tiles) {
 }
 
 /* `inputs` is when the tiles that the op only reads are ready. */
-__attribute__((always_inline)) static inline void issue(te_amx_timing *timing, const te_op_info *info,
-                                                        te_op_action action, uint32_t tile, uint32_t rows,
-                                                        uint64_t inputs) {
+__attribute__((always_inline)) static inline void issue(te_amx_timing *timing, te_amx_units *units,
+                                                        const te_op_info *info, te_op_action action,
+                                                        uint32_t tile, uint32_t rows, uint64_t inputs) {
   uint64_t done;
   switch (action) {
   case TE_ACTION_MULTIPLY:
-    done = occupy(timing, TE_UNIT_MULTIPLY, later(inputs, timing->accumulable[tile]),
+    done = occupy(units, TE_UNIT_MULTIPLY, later(inputs, timing->accumulable[tile]),
                   scaled(MULTIPLY_CYCLES, rows)) +
            scaled(MULTIPLY_CYCLES, rows);
-    produce(timing, tile, done, done + MULTIPLY_LATENCY - MULTIPLY_CYCLES);
+    produce(timing, units, tile, done, done + MULTIPLY_LATENCY - MULTIPLY_CYCLES);
     break;
   case TE_ACTION_LOAD:
     done =
-        occupy(timing, TE_UNIT_LOAD, 0, scaled(info->streaming ? STREAMING_LOAD_CYCLES : LOAD_CYCLES, rows)) +
+        occupy(units, TE_UNIT_LOAD, 0, scaled(info->streaming ? STREAMING_LOAD_CYCLES : LOAD_CYCLES, rows)) +
         (info->streaming ? STREAMING_LOAD_LATENCY : LOAD_LATENCY);
-    produce(timing, tile, done, done);
+    produce(timing, units, tile, done, done);
     break;
   case TE_ACTION_STORE:
   case TE_ACTION_MOVE:
-    occupy(timing, TE_UNIT_STORE, inputs, scaled(STORE_CYCLES, action == TE_ACTION_MOVE ? 1 : rows));
+    occupy(units, TE_UNIT_STORE, inputs, scaled(STORE_CYCLES, action == TE_ACTION_MOVE ? 1 : rows));
     break;
   case TE_ACTION_ZERO:
-    done = timing->free_at[TE_UNIT_CONFIG] + ZERO_LATENCY;
-    produce(timing, tile, done, done);
+    done = units->free_at[TE_UNIT_CONFIG] + ZERO_LATENCY;
+    produce(timing, units, tile, done, done);
     break;
   case TE_ACTION_CONFIGURE:
-    reconfigure(timing, te_form_has_memory(info->form) ? CONFIG_LATENCY : RELEASE_LATENCY);
+    reconfigure(units, te_form_has_memory(info->form) ? CONFIG_LATENCY : RELEASE_LATENCY);
     break;
   case TE_ACTION_STORE_CONFIG:
   case TE_ACTION_PREFETCH:
@@ -94,26 +95,32 @@ __attribute__((always_inline)) static inline void issue(te_amx_timing *timing, c
 void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, const te_event *event) {
   const te_op_info *info = &te_ops[event->op->opcode];
   const uint32_t tile = event->op->amx.tile % TE_TILES;
-  issue(timing, info, info->action, tile, config->rows[tile],
+  issue(timing, &timing->units, info, info->action, tile, config->rows[tile],
         all_ready(timing, event->amx.tiles_read & ~event->amx.tiles_written));
 }
 
-void te_amx_timing_plan(te_amx_timing *restrict timing, const te_planned_op *ops, uint32_t count) {
+/* With a copy of the units and a constant action in each call, their times stay in registers. */
+__attribute__((flatten)) void te_amx_timing_plan(te_amx_timing *timing, const te_planned_op *ops,
+                                                 uint32_t count) {
+  te_amx_units units = timing->units;
   for (const te_planned_op *op = ops; op < ops + count; op++) {
     const te_op_info *info = &te_ops[op->opcode];
     if (op->action == TE_ACTION_MULTIPLY)
-      issue(timing, info, TE_ACTION_MULTIPLY, op->tile, op->rows,
+      issue(timing, &units, info, TE_ACTION_MULTIPLY, op->tile, op->rows,
             later(timing->ready[op->a], timing->ready[op->b]));
     else if (op->action == TE_ACTION_LOAD)
-      issue(timing, info, TE_ACTION_LOAD, op->tile, op->rows, 0);
+      issue(timing, &units, info, TE_ACTION_LOAD, op->tile, op->rows, 0);
+    else if (op->action == TE_ACTION_STORE)
+      issue(timing, &units, info, TE_ACTION_STORE, op->tile, op->rows, timing->ready[op->tile]);
     else
-      issue(timing, info, (te_op_action)op->action, op->tile, op->rows, timing->ready[op->tile]);
+      issue(timing, &units, info, TE_ACTION_ZERO, op->tile, op->rows, 0);
   }
+  timing->units = units;
 }
 
-te_amx_unit te_amx_bottleneck(const te_amx_timing *timing) {
+te_amx_unit te_amx_bottleneck(const te_amx_units *units) {
   uint32_t busiest = 0;
   for (uint32_t unit = 1; unit < TE_UNIT_COUNT; unit++)
-    if (timing->busy[unit] > timing->busy[busiest]) busiest = unit;
-  return timing->busy[busiest] * 2 < timing->end ? TE_UNIT_COUNT : (te_amx_unit)busiest;
+    if (units->busy[unit] > units->busy[busiest]) busiest = unit;
+  return units->busy[busiest] * 2 < units->end ? TE_UNIT_COUNT : (te_amx_unit)busiest;
 }
