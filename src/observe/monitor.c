@@ -32,6 +32,21 @@ static void count_and_profile(void *context, const te_machine *machine, const te
     te_profile_amx_step(&monitor->profiler, machine, event, stats->spills.count != spills);
 }
 
+static void count_and_profile_move(void *context, const te_machine *machine, const te_planned_op *op,
+                                   const te_footprint *rows) {
+  te_monitor *monitor = context;
+  te_spills *spills = &monitor->stats->spills;
+  const uint64_t before = spills->count;
+  te_spills_move(spills, machine, op, rows);
+  te_profile_move(&monitor->profiler, rows, spills->count != before);
+}
+
+static void count_and_profile_plan(void *context, const te_planned_op *ops, uint32_t count) {
+  te_monitor *monitor = context;
+  te_stats_plan(monitor->stats, ops, count);
+  te_profile_plan(&monitor->profiler, monitor->machine, ops, count);
+}
+
 static void after_step(void *context, const te_machine *machine, const te_event *event) {
   te_monitor *monitor = context;
   const te_check_host *host = monitor->checker.host;
@@ -57,6 +72,7 @@ void te_monitor_attach(te_monitor *monitor, te_machine *machine, const te_monito
 
 void te_monitor_profile(te_monitor *monitor, te_machine *machine, const te_profiler *profiler) {
   monitor->profiler = *profiler;
+  monitor->profiler.cache_model = te_cache_model_of(machine->settings.backend);
   /* Only Xe ops warn unasked, or need a look before they run. */
   const bool is_xe = te_target_has(machine->target, TE_FEATURE_XE);
   if (is_xe || !te_monitor_only_counts(monitor))
@@ -64,7 +80,10 @@ void te_monitor_profile(te_monitor *monitor, te_machine *machine, const te_profi
                                       .before = monitor->checker.host && is_xe ? before_step : NULL,
                                       .after = after_step};
   else if (profiler->profile)
-    machine->observer = (te_observer){.context = monitor, .after = count_and_profile};
+    machine->observer = (te_observer){.context = monitor,
+                                      .after = count_and_profile,
+                                      .moved = count_and_profile_move,
+                                      .ran = count_and_profile_plan};
   else
     machine->observer =
         (te_observer){.context = monitor->stats, .after = count_step, .moved = count_move, .ran = count_plan};

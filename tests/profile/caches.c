@@ -1,6 +1,7 @@
 /* The caches against lists that are plainly kept in order of use, and the profile's sums. */
 #include "observe/profile/caches.h"
 #include "lib/harness.h"
+#include "num/backend.h"
 #include "observe/profile/pipeline.h"
 #include <stdlib.h>
 #include <string.h>
@@ -21,12 +22,17 @@ static bool plain_touch(plain_cache cache, uint32_t sets, uint32_t ways, uint64_
 START_TEST(the_caches_evict_the_least_recently_used) {
   static te_caches caches;
   static plain_cache l1, l2;
-  static const int64_t strides[] = {64, 0, -64, 72, 4096, 4160, 1 << 17, -(1 << 17)};
+  const te_cache_model model = te_cache_model_of(_i ? te_backend_best() : TILEEMU_BACKEND_REFERENCE);
+  memset(&caches, 0, sizeof caches);
+  memset(l1, 0, sizeof l1);
+  memset(l2, 0, sizeof l2);
+  static const int64_t strides[] = {64, 0, -64, 72, 24, 4096, 4160, 1 << 17, -(1 << 17)};
   uint64_t seed = 1, hits[TE_MEMORY_LEVELS] = {0};
   for (uint32_t i = 0; i < 200000; i++) {
     const uint64_t base = (1 + (uint64_t)test_below(&seed, 3)) << 32;
-    te_footprint rows = {base + 4 * test_below(&seed, 1U << (8 + i % 13)), strides[test_below(&seed, 8)],
+    te_footprint rows = {base + 4 * test_below(&seed, 1U << (8 + i % 13)), strides[test_below(&seed, 9)],
                          1 + test_below(&seed, 16), 4 + 4 * test_below(&seed, 16)};
+    if (i % 3 == 0) rows.address -= rows.address % 64;
     const te_cache_use use = (te_cache_use)test_below(&seed, TE_CACHE_TO_L2 + 1);
     const bool prefetches = use == TE_CACHE_TO_L2 || (use != TE_CACHE_STORE && i % 4 == 0);
     if (prefetches) rows.rows = rows.row_bytes = 1;
@@ -41,9 +47,9 @@ START_TEST(the_caches_evict_the_least_recently_used) {
     te_cache_tally tally = {0};
     const te_amx_target *target = te_targets[TILEEMU_SPR].amx;
     if (prefetches)
-      tally.lines[te_caches_prefetch(&caches, target, rows.address, use, &(bool){false})]++;
+      tally.lines[model.prefetch(&caches, target, rows.address, use, &(bool){false})]++;
     else
-      te_caches_access(&caches, target, &rows, use, &tally);
+      model.access(&caches, target, &rows, use, &tally);
     tally.lines[TE_AT_L3] += tally.lines[TE_AT_MEMORY];
     for (uint32_t level = 0; level < TE_AT_MEMORY; level++) {
       if (tally.lines[level] != wanted[level]) ck_abort_msg("access %u differs in level %u", i, level + 1);
@@ -58,10 +64,10 @@ START_TEST(every_target_fits_the_caches) {
   for (const te_target *target = te_targets; target < te_targets + TE_TARGET_COUNT; target++) {
     if (target->family != TE_FAMILY_AMX) continue;
     const te_amx_target *amx = target->amx;
-    ck_assert_uint_le(amx->sets[TE_AT_L1] + amx->sets[TE_AT_L2], TE_MOST_SETS);
     for (uint32_t level = 0; level < TE_AT_L3; level++) {
       ck_assert(__builtin_popcount(amx->sets[level]) == 1 && amx->sets[level] >= 64);
-      ck_assert(amx->ways[level] >= 1 && amx->ways[level] <= TE_MOST_WAYS);
+      ck_assert_uint_le(amx->sets[level], TE_MOST_SETS);
+      ck_assert(amx->ways[level] >= TE_MOST_WAYS / 2 && amx->ways[level] <= TE_MOST_WAYS);
     }
     ck_assert_uint_le(amx->l3_mib, TE_PAGE_SETS * TE_PAGE_WAYS / 256);
   }
@@ -100,7 +106,7 @@ START_TEST(any_bytes_can_be_added_and_finished) {
 END_TEST
 
 void test_suite(TCase *tests) {
-  tcase_add_test(tests, the_caches_evict_the_least_recently_used);
+  tcase_add_loop_test(tests, the_caches_evict_the_least_recently_used, 0, 2);
   tcase_add_test(tests, every_target_fits_the_caches);
   tcase_add_test(tests, a_profile_holds_its_full_number_of_sites);
   tcase_add_test(tests, any_bytes_can_be_added_and_finished);

@@ -224,6 +224,26 @@ test_lines_and_functions_add_up() {
   done
 }
 
+# Only the binary form runs as plans. The spill, the hint and the split rows each pass through one.
+test_both_forms_and_every_backend_give_one_profile() {
+  trace <<END
+.for i, 0, 300
+tileloadd tmm0, [b + i % 2 * 1024], 64
+tileloadd tmm4, [a + i % 50 * 64], 4096
+tileloaddt1 tmm5, [a + 1000000 + i % 70 * 1024 + 16], 64
+tilezero tmm1
+tdpbssd tmm0, tmm4, tmm5
+tilestored [b + i % 2 * 1024], 64, tmm0
+.end
+END
+  json report.json '.profile.advice | map(.code) | contains(["spill", "split-lines"])'
+  tileemu asm t.tasm -o t.bin
+  expect 0 tileemu run --profile --json planned.json t.bin
+  expect 0 tileemu run --profile --json plain.json --backend reference t.tasm
+  diff <(jq .profile report.json) <(jq .profile planned.json)
+  diff <(jq .profile report.json) <(jq .profile plain.json)
+}
+
 test_places_past_the_table_share_a_row() {
   yes 'tileloadd tmm0, [a], 64' | head -n 17000 | trace
   json report.json '.profile.lines | length == 16384 and (map(.instructions) | add) == 17002 and any(.function == "(others)")'

@@ -37,6 +37,16 @@ test_a_recording_gives_the_profile_of_the_live_run() {
   replays_alike
 }
 
+# A recording makes every instruction take te_step. These batches often fault part way.
+test_plans_give_the_profile_of_single_steps() {
+  build batches ../core/programs/batches.c
+  local filter='.profile | del(.lines, .advice, .functions)'
+  expect 0 tileemu exec --quiet --profile --json planned.json -- ./batches 1
+  expect 0 tileemu exec --quiet --profile --json stepped.json --record trace.bin -- ./batches 1
+  json planned.json '.profile.multiplies > 100'
+  diff <(jq "$filter" planned.json) <(jq "$filter" stepped.json)
+}
+
 test_a_killed_program_keeps_its_profile() {
   OPTIONS='--record trace.bin --profile-out callgrind.out' profiled 137 workers dies
   json live.json '.profile | .multiplies == 6 * 64 and (.advice | map(.code)) == ["no-release"]'

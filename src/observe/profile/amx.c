@@ -52,10 +52,10 @@ static inline void use_factor(te_loaded_tile *tile) {
   }
 }
 
-static void multiply(const step *own, const te_tile_config *config, const te_event *event) {
+static inline void multiply(const step *own, const te_tile_config *config, uint32_t c, uint32_t a, uint32_t b,
+                            uint32_t macs) {
   te_pipeline *pipeline = own->pipeline;
   te_costs *costs = &own->row->costs;
-  const uint32_t c = event->op->amx.tile, a = event->op->amx.a, b = event->op->amx.b;
   const uint32_t area = config->colsb[c] / 4U * config->rows[b], fill = config->rows[c] * area;
   const uint64_t busy = ticks_of(own->target->multiply_cycles) * config->rows[c] / TE_TILE_ROWS;
   const uint64_t start = te_later(te_later(pipeline->ready[a], pipeline->ready[b]),
@@ -65,7 +65,7 @@ static void multiply(const step *own, const te_tile_config *config, const te_eve
   own->profiler->latest = (te_schedule){{end - busy, end}, TE_SPENT_MULTIPLY};
   costs->spent[TE_SPENT_MULTIPLY] += busy;
   costs->multiplies++;
-  costs->macs += event->macs;
+  costs->macs += macs;
   costs->fill += fill;
   if (fill < TE_FULL_FILL)
     te_note_waste(own->row, TE_ADVICE_LOW_FILL,
@@ -116,12 +116,13 @@ typedef struct moved {
   bool is_new; /* most of its data */
 } moved;
 
-static moved move_rows(const step *own, const te_event *event, te_cache_use use, uint64_t start) {
+static inline moved move_rows(const step *own, const te_footprint *rows, uint32_t parts, te_cache_use use,
+                              uint64_t start) {
   te_costs *costs = &own->row->costs;
   te_cache_tally tally = {0};
-  for (uint32_t i = 0; i < event->footprint_count; i++)
-    te_caches_access(own->profiler->caches, own->target, &event->footprints[i], use, &tally);
-  note_tally(own->row, &tally, event->footprints);
+  for (uint32_t i = 0; i < parts; i++)
+    own->profiler->cache_model.access(own->profiler->caches, own->target, &rows[i], use, &tally);
+  note_tally(own->row, &tally, rows);
   uint64_t *counts = use == TE_CACHE_STORE ? costs->stored : costs->loaded;
   uint32_t ticks = 0, most = 0, lines = 0;
   te_memory_level chief = TE_AT_L1;
@@ -143,18 +144,23 @@ static moved move_rows(const step *own, const te_event *event, te_cache_use use,
                  3 * tally.first_touches > lines};
 }
 
-static void load(const step *own, const te_event *event, bool reloads_spill) {
-  const uint32_t tile = event->op->amx.tile;
-  const moved result =
-      move_rows(own, event, te_ops[event->op->opcode].streaming ? TE_CACHE_STREAM : TE_CACHE_LOAD, 0);
+static inline void load(const step *own, const te_op_info *info, uint32_t tile, const te_footprint *rows,
+                        uint32_t parts, bool reloads_spill) {
+  const moved result = move_rows(own, rows, parts, info->streaming ? TE_CACHE_STREAM : TE_CACHE_LOAD, 0);
   own->row->costs.loads++;
   produce(own, tile, result.done, result.done);
   if (!result.is_new) own->profiler->tiles[tile] = (te_loaded_tile){own->row, result.ticks, 0};
   if (!reloads_spill) return;
   /* The store waited for its multiply, and the next multiply waits for this load. */
   const uint64_t round_trip = result_delay(own->target) + ticks_of(own->target->transfer_delay) +
-                              event->footprints[0].rows * own->target->store_tenths[TE_AT_L1];
+                              rows->rows * own->target->store_tenths[TE_AT_L1];
   te_note_waste(own->row, TE_ADVICE_SPILL, (te_waste){1, round_trip + result.ticks}, (te_example){0});
+}
+
+static inline void store(const step *own, uint32_t tile, const te_footprint *rows, uint32_t parts) {
+  own->row->costs.stores++;
+  const moved result = move_rows(own, rows, parts, TE_CACHE_STORE, own->pipeline->ready[tile]);
+  te_pipeline_retire(own->pipeline, own->site, result.done);
 }
 
 /* A new configuration waits for everything before it, and everything after it waits in turn. */
@@ -185,39 +191,61 @@ static uint64_t wait_out(const step *own, uint32_t cycles) {
   return own->profiler->latest.interval.end;
 }
 
+static inline void zero(const step *own, uint32_t tile) {
+  const uint64_t done = wait_out(own, own->target->zero_latency);
+  produce(own, tile, done, done);
+}
+
 void te_profile_amx_step(te_profiler *profiler, const te_machine *machine, const te_event *event,
                          bool reloads_spill) {
   const te_tile_config *config = &machine->state.amx.config;
   const step own = begin(profiler, machine, event->op->site);
   const uint32_t tile = event->op->amx.tile % TE_TILES;
-  const uint64_t ready = own.pipeline->ready[tile];
+  const te_op_info *info = &te_ops[event->op->opcode];
   own.row->costs.instructions++;
-  switch (te_ops[event->op->opcode].action) {
+  switch (info->action) {
   case TE_ACTION_MULTIPLY:
-    multiply(&own, config, event);
+    multiply(&own, config, tile, event->op->amx.a, event->op->amx.b, (uint32_t)event->macs);
     break;
   case TE_ACTION_LOAD:
-    load(&own, event, reloads_spill);
+    load(&own, info, tile, event->footprints, event->footprint_count, reloads_spill);
     break;
   case TE_ACTION_STORE:
-    own.row->costs.stores++;
-    te_pipeline_retire(own.pipeline, own.site, move_rows(&own, event, TE_CACHE_STORE, ready).done);
+    store(&own, tile, event->footprints, event->footprint_count);
     break;
   case TE_ACTION_MOVE: /* no figure is public: it is taken for the store of one row */
-    te_pipeline_retire(own.pipeline, own.site,
-                       transfer(&own, ready, own.target->store_tenths[TE_AT_L1], TE_AT_L1, false));
+    te_pipeline_retire(
+        own.pipeline, own.site,
+        transfer(&own, own.pipeline->ready[tile], own.target->store_tenths[TE_AT_L1], TE_AT_L1, false));
     break;
-  case TE_ACTION_ZERO: {
-    const uint64_t done = wait_out(&own, own.target->zero_latency);
-    produce(&own, tile, done, done);
+  case TE_ACTION_ZERO:
+    zero(&own, tile);
     break;
-  }
   case TE_ACTION_CONFIGURE:
     configure(&own, config, event);
     break;
   default:
     te_pipeline_retire(own.pipeline, own.site, wait_out(&own, own.target->store_config_latency));
   }
+}
+
+__attribute__((flatten)) void te_profile_plan(te_profiler *profiler, const te_machine *machine,
+                                              const te_planned_op *ops, uint32_t count) {
+  const te_planned_move *move = profiler->moves;
+  for (const te_planned_op *op = ops; op < ops + count; op++) {
+    const step own = begin(profiler, machine, op->site);
+    own.row->costs.instructions++;
+    if (op->action == TE_ACTION_MULTIPLY)
+      multiply(&own, &machine->state.amx.config, op->tile, op->a, op->b, op->macs);
+    else if (op->action == TE_ACTION_LOAD)
+      load(&own, &te_ops[op->opcode], op->tile, &move->rows, 1, move->reloads_spill);
+    else if (op->action == TE_ACTION_STORE)
+      store(&own, op->tile, &move->rows, 1);
+    else
+      zero(&own, op->tile);
+    move += te_planned_op_moves(op);
+  }
+  profiler->move_count = 0;
 }
 
 /* A line from beyond L2 comes in the background, at that level's rate, and the port waits only once too many
@@ -234,7 +262,7 @@ void te_profile_prefetch(te_profiler *profiler, const te_machine *machine,
   te_pipeline *pipeline = own.pipeline;
   bool is_new;
   const te_memory_level found =
-      te_caches_prefetch(profiler->caches, own.target, prefetch->address, use, &is_new);
+      profiler->cache_model.prefetch(profiler->caches, own.target, prefetch->address, use, &is_new);
   te_memory_level level = found == TE_AT_L1 || use == TE_CACHE_TO_L2 ? TE_AT_L1 : TE_AT_L2;
   uint64_t busy = ticks[level];
   own.row->costs.prefetches++;

@@ -5,12 +5,12 @@
 #include "observe/profile/recency.h"
 #include <stdalign.h>
 
-enum {
-  TE_MOST_WAYS = 16,
-  TE_MOST_SETS = 4096, /* of L1 and L2 together */
-  TE_PAGE_SETS = 1 << 16,
-  TE_PAGE_WAYS = 4
-};
+enum { TE_MOST_WAYS = 16, TE_MOST_SETS = 2048, TE_PAGE_SETS = 1 << 16, TE_PAGE_WAYS = 4 };
+
+/* Of L1 or L2. The most recently used is first, and those past the cache's ways mean nothing. */
+typedef struct te_lru_set {
+  alignas(64) uint32_t tags[TE_MOST_WAYS];
+} te_lru_set;
 
 /* Beyond L2 a line is only a bit of its page. */
 typedef struct te_cached_page {
@@ -22,8 +22,7 @@ typedef struct te_cached_page {
 /* About 5 MiB, of which a run touches a part in proportion to its data. All zero is cold. */
 typedef struct te_caches {
   te_cached_page pages[TE_PAGE_SETS][TE_PAGE_WAYS];
-  alignas(64) uint32_t tags[TE_MOST_SETS][TE_MOST_WAYS];
-  uint64_t orders[TE_MOST_SETS];
+  te_lru_set sets[TE_AT_L3][TE_MOST_SETS];
   te_recency recency;
   uint32_t l3_clock; /* the lines that it has taken in */
 } te_caches;
@@ -52,12 +51,16 @@ static inline const uint16_t *te_line_ticks(const te_amx_target *target, te_cach
   return use == TE_CACHE_STORE ? target->store_tenths : target->load_tenths;
 }
 
-/* Accesses at most a tile's rows, and adds to `tally`. */
-void te_caches_access(te_caches *caches, const te_amx_target *target, const te_footprint *rows,
-                      te_cache_use use, te_cache_tally *tally);
+/* A backend's code for the caches. All give the same results. */
+typedef struct te_cache_model {
+  /* Accesses at most a tile's rows, and adds to `tally`. */
+  void (*access)(te_caches *caches, const te_amx_target *target, const te_footprint *rows, te_cache_use use,
+                 te_cache_tally *tally);
+  /* Returns where the line was. `is_new` is whether this was its first touch. */
+  te_memory_level (*prefetch)(te_caches *caches, const te_amx_target *target, uint64_t address,
+                              te_cache_use use, bool *is_new);
+} te_cache_model;
 
-/* Returns where the line was. `is_new` is whether this was its first touch. */
-te_memory_level te_caches_prefetch(te_caches *caches, const te_amx_target *target, uint64_t address,
-                                   te_cache_use use, bool *is_new);
+te_cache_model te_cache_model_of(tileemu_backend backend);
 
 #endif

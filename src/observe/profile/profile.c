@@ -1,14 +1,12 @@
 /* The table of a profile's sites, and adding profiles up. */
 #include "observe/profile/profile.h"
-#include "base/hash.h"
 
 /* The index is never more than half full, so only one that a program has written over comes near this. */
 enum { MOST_PROBES = 256 };
 
-te_site_costs *te_profile_row(te_profile *profile, te_site site) {
+te_site_costs *te_profile_search(te_profile *profile, te_site site) {
   te_site_costs *others = &profile->rows[TE_PROFILE_SITES - 1];
-  /* Only the top bits of a hash depend on the top bits of a site, where exec has its module or kernel. */
-  uint64_t at = te_hash(0, site) / (UINT64_MAX / (2 * TE_PROFILE_SITES) + 1);
+  uint64_t at = te_first_probe(site);
   for (uint32_t probes = 0; probes < MOST_PROBES; probes++, at++) {
     uint16_t *number = &profile->index[at % (2 * TE_PROFILE_SITES)];
     if (*number == 0) {

@@ -2,6 +2,7 @@
 #ifndef TE_OBSERVE_PROFILE_PROFILE_H
 #define TE_OBSERVE_PROFILE_PROFILE_H
 
+#include "base/hash.h"
 #include "core/op.h"
 
 /* Time is kept in ticks. A transfer's tenths of a cycle for 16 cache lines are then its ticks for one. */
@@ -82,8 +83,19 @@ typedef struct te_profile {
   te_site_costs rows[TE_PROFILE_SITES];
 } te_profile;
 
+/* Only the top bits of a hash depend on the top bits of a site, where exec has its module or kernel. */
+static inline uint64_t te_first_probe(te_site site) {
+  return te_hash(0, site) / (UINT64_MAX / (2 * TE_PROFILE_SITES) + 1);
+}
+
+te_site_costs *te_profile_search(te_profile *profile, te_site site);
+
 /* Finds or adds a site's row. */
-te_site_costs *te_profile_row(te_profile *profile, te_site site);
+static inline te_site_costs *te_profile_row(te_profile *profile, te_site site) {
+  const uint32_t number = profile->index[te_first_probe(site)];
+  te_site_costs *row = &profile->rows[(number - 1) % TE_PROFILE_SITES];
+  return number && row->site == site ? row : te_profile_search(profile, site);
+}
 
 /* Adds another profile with the same sites. `part` may hold any bytes. */
 void te_profile_add(te_profile *total, const te_profile *part);

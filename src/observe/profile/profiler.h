@@ -2,6 +2,7 @@
 #ifndef TE_OBSERVE_PROFILE_PROFILER_H
 #define TE_OBSERVE_PROFILE_PROFILER_H
 
+#include "core/amx/plan.h"
 #include "observe/profile/caches.h"
 #include "observe/profile/pipeline.h"
 #include "observe/record.h"
@@ -19,20 +20,37 @@ typedef struct te_schedule {
   te_spent unit;        /* LATENCY if it takes none */
 } te_schedule;
 
+/* A load or store of a plan, until the plan has run. */
+typedef struct te_planned_move {
+  te_footprint rows;
+  bool reloads_spill;
+} te_planned_move;
+
 /* Set the first three members, and leave the rest zero. */
 typedef struct te_profiler {
   te_profile *profile;   /* machines that never run at once may share it */
   te_pipeline *pipeline; /* these two are this machine's alone, and may be NULL on Xe */
   te_caches *caches;
+  te_cache_model cache_model;
   te_loaded_tile tiles[TE_TILES];
   te_tile_config loaded; /* by the latest LDTILECFG */
   te_schedule latest;
   uint64_t prefetch_run_end; /* when the port was last left by a prefetch that did not wait */
+  uint32_t move_count;
+  te_planned_move moves[TE_PLAN_OPS];
 } te_profiler;
 
 /* These two take an op that has completed. `reloads_spill` is what the statistics have made of a load. */
 void te_profile_amx_step(te_profiler *profiler, const te_machine *machine, const te_event *event,
                          bool reloads_spill);
+
+/* The same for a plan, as a te_observer hears of it. */
+static inline void te_profile_move(te_profiler *profiler, const te_footprint *rows, bool reloads_spill) {
+  profiler->moves[profiler->move_count++] = (te_planned_move){*rows, reloads_spill};
+}
+
+void te_profile_plan(te_profiler *profiler, const te_machine *machine, const te_planned_op *ops,
+                     uint32_t count);
 
 /* Call before the statistics have seen the op. */
 void te_profile_xe_step(te_profiler *profiler, const te_machine *machine, const te_event *event,

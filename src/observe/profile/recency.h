@@ -20,10 +20,16 @@ typedef struct te_recency {
   uint8_t lines[TE_RECENT_USES][TE_AT_L3]; /* that a use holds; none once its tile is used again */
 } te_recency;
 
-/* Notes a use. Returns the set of te_memory_level that would have held the tile. */
-static inline uint32_t te_recency_use(te_recency *own, const te_amx_target *target, const te_footprint *rows,
-                                      bool spares_l1) {
+/* Returns the tile's hash. Its entry is seldom in the host's L1, so other work should come before its use. */
+static inline uint64_t te_recency_expect(const te_recency *own, const te_footprint *rows) {
   const uint64_t hash = te_hash(te_hash(0, (uint64_t)rows->stride), rows->address / TE_CACHE_LINE_BYTES);
+  __builtin_prefetch(&own->latest[hash >> 32 & (TE_RECENT_TILES - 1)]);
+  return hash;
+}
+
+/* Notes a use. Returns the set of te_memory_level that would have held the tile. */
+static inline uint32_t te_recency_use(te_recency *restrict own, const te_amx_target *target, uint64_t hash,
+                                      uint32_t rows, bool spares_l1) {
   const uint32_t tag = (uint32_t)hash | 1, slot = hash >> 32 & (TE_RECENT_TILES - 1), now = own->next++;
   const uint32_t before = own->latest[slot].use, age = own->latest[slot].tag == tag ? now - before : 0;
   uint32_t holders = 0;
@@ -32,7 +38,7 @@ static inline uint32_t te_recency_use(te_recency *own, const te_amx_target *targ
 #pragma GCC unroll 2
   for (uint32_t level = 0; level < TE_AT_L3; level++) {
     const uint32_t room = target->sets[level] * target->ways[level];
-    const uint8_t lines = level == TE_AT_L1 && spares_l1 ? 0 : (uint8_t)rows->rows;
+    const uint8_t lines = level == TE_AT_L1 && spares_l1 ? 0 : (uint8_t)rows;
     uint32_t oldest = own->oldest[level], held = own->held[level] + lines;
     if (age && age <= now - oldest) {
       uint8_t *earlier = &own->lines[before % TE_RECENT_USES][level];
