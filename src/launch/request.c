@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static bool parse_sizes(const char *text, te_sizes *sizes, te_error *error) {
   *sizes = (te_sizes){.extents = {1, 1, 1}};
@@ -129,7 +130,7 @@ static bool find_language(te_request *request, te_error *error) {
   if (!readable) return false;
   const char *extension = strrchr(request->path, '.');
   for (size_t i = 0; extension && i < sizeof extensions / sizeof *extensions; i++)
-    if (strcmp(extension, extensions[i].extension) == 0) {
+    if (strcasecmp(extension, extensions[i].extension) == 0) {
       request->language = extensions[i].language;
       return true;
     }

@@ -186,6 +186,8 @@ test_wrong_calls() {
   local gemm=$KERNELS/gemm.cl
   refused "absent.cl: No such file" absent.cl
   refused "must end in .cl" "$KERNELS/reference.py"
+  cp "$gemm" GEMM.CL
+  refused "--kernel: gemm_bf16, gemm_int8" GEMM.CL
   refused "X[,Y[,Z]]" "$gemm" --global 1,2,3,4
   refused "--kernel: gemm_bf16, gemm_int8" "$gemm"
   refused "no kernel 'gem'" "$gemm" --kernel gem

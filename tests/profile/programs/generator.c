@@ -68,7 +68,7 @@ int main(int argc, char **argv) {
   for (int i = 0; i < (argc > 2 ? atoi(argv[2]) : 3); i++) {
     const size_t size = generate(code, 1 + i % 16);
     if (map && churns) fprintf(map, "%lx %zx kernel_%d\n", (unsigned long)code, size, i + 1);
-    if (map && !churns) fprintf(map, "0x%lx %zx %s\r\n", (unsigned long)code, size, names[i % 3]);
+    if (map && !churns) fprintf(map, "0x%lx %zx %s \r\n", (unsigned long)code, size, names[i % 3]);
     if (dump) dump_kernel(dump, code, size, names[i % 3], i == 0);
     if (strcmp(how, "late") != 0) fflush(NULL);
     ((kernel_fn *)code)(data);

@@ -17,7 +17,8 @@ void te_find_in_perf_map(FILE *in, uint64_t address, te_jit_symbol *symbol) {
     const uint64_t start = strtoull(line, &after_start, 16), size = strtoull(after_start, &name, 16);
     if (!starts_line || address - start >= size || !strspn(name, " \t")) continue;
     name += strspn(name, " \t");
-    const size_t length = strcspn(name, "\r\n");
+    size_t length = strcspn(name, "\r\n");
+    while (length && strchr(" \t", name[length - 1])) length--;
     if (length) set_symbol(symbol, start, name, length);
   }
 }
