@@ -21,7 +21,9 @@ void te_profile_bank_conflicts(te_site_costs *row, uint64_t conflicts, uint32_t 
                 (te_example){.stride = most});
 }
 
+/* A message takes a cycle for each register, in which a lane has at least a dword. */
 void te_profile_item_access(te_site_costs *row, bool local, uint64_t bytes) {
+  row->costs.spent[TE_SPENT_MESSAGE] += (bytes + 3) / 4 * (4 * TE_TICKS_PER_CYCLE / TE_GRF_BYTES);
   *(local ? &row->costs.local_bytes : &row->costs.bytes) += bytes;
 }
 
