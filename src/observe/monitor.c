@@ -107,7 +107,7 @@ void te_monitor_wrote(te_monitor *monitor, te_space space, uint64_t address, con
   const te_record_sink *recording = &monitor->recording;
   if (te_monitor_checks(monitor)) te_checker_wrote(&monitor->checker, space, address, size);
   if (space == TE_SPACE_CONFIG && monitor->profiler.pipeline)
-    monitor->profiler.pipeline->is_configured = monitor->machine->state.amx.config.palette != 0;
+    te_profile_restored(&monitor->profiler, &monitor->machine->state.amx.config);
   if (!recording->put) return;
   const te_data_record data = {.space = space, .where = {address, 0, 1, size}, .bytes = bytes};
   if (space == TE_SPACE_CONFIG)

@@ -79,6 +79,58 @@ END
   json report.json '[.profile.lines[] | select(.loads > 0) | .spent.l2 / 6368] | length == 4 and all(. > 5.4 and . < 6.4)'
 }
 
+# The rows of line 6 share a set, so they come from L2, and one line of the next load with them. A turn takes
+# 21.9 + 9.24 + 2 * 8.4 cycles, of which the multiplies hide 32.
+test_hits_that_queue_behind_misses_do_not_take_the_blame() {
+  trace <<END
+.for i, 0, 20000
+tileloadd tmm4, [a], 4096
+tileloadd tmm5, [b], 64
+tileloadd tmm6, [b + 1024], 64
+tileloadd tmm7, [b + 2048], 64
+tdpbssd tmm0, tmm4, tmm6
+tdpbssd tmm1, tmm5, tmm7
+.end
+END
+  json report.json '.profile | .bound == "l2" and .advice[0].code == "set-conflict"'
+  line 6 '.spent.l2 / 20000 / (15.94 * 21.9 / 47.94) | . > 0.98 and . < 1.02'
+  sed -i 's/4096$/4160/' t.tasm
+  expect 0 tileemu run --profile --json report.json t.tasm
+  json report.json '.profile.bound == "l1"'
+}
+
+# reloads COUNT MULTIPLIES LINE...: each turn multiplies, runs the lines and then loads cfg.
+reloads() {
+  trace <<END
+.tilecfg other tmm0=8x64
+.for i, 0, 20
+.for m, 0, $2
+tdpbssd tmm0, tmm1, tmm2
+.end
+$(printf '%s\n' "${@:3}")
+ldtilecfg [cfg]
+.end
+END
+  json report.json "[.profile.advice[] | select(.code == \"redundant-config\") | .cycles] | add // 0 | . == $1 * 204"
+}
+
+# The limit is 2,040 cycles of work, or about 125 multiplies.
+test_a_release_is_needless_only_after_little_work() {
+  reloads 20 120 tilerelease
+  has out 'release it after'
+  reloads 20 120 tilerelease tilerelease
+  reloads 20 120 'ldtilecfg [b]' # of palette 0
+  reloads 0 130 tilerelease
+  reloads 20 130
+  lacks out 'release it after'
+}
+
+test_another_configuration_in_between_makes_a_load_needed() {
+  reloads 0 4 tilerelease 'ldtilecfg [other]' tilerelease
+  reloads 0 4 tilerelease 'ldtilecfg [other]'
+  reloads 0 4 '.write tilecfg u8 = fill 0' # as at the entry to a signal handler
+}
+
 # 204 to configure, 37 + 2 * 224.6 to load, 52 to multiply, 37 + 224.6 to store and 13 to release.
 test_a_chain_adds_its_latencies() {
   trace <<END

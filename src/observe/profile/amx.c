@@ -2,6 +2,8 @@
 #include "observe/profile/profiler.h"
 #include <string.h>
 
+enum { BRIEF_CONFIG = 10 }; /* times as long as it takes to load */
+
 /* One instruction on its way through the model. */
 typedef struct step {
   te_profiler *profiler;
@@ -163,23 +165,37 @@ static inline void store(const step *own, uint32_t tile, const te_footprint *row
   te_pipeline_retire(own->pipeline, own->site, result.done);
 }
 
+/* Ordinary code is not timed, so nothing tells how long ago a release was. It is taken for a mistake only if
+ * the tiles had little to do before it: a library is right to release them after a call's real work. */
+static bool was_brief(const step *own) {
+  const te_pipeline *pipeline = own->pipeline;
+  return pipeline->settled - pipeline->configured_at < BRIEF_CONFIG * ticks_of(own->target->config_latency);
+}
+
+static void note_config(const step *own, const te_tile_config *config, const te_event *event, uint64_t busy) {
+  te_tile_config *loaded = &own->profiler->loaded;
+  const bool was_released = !own->pipeline->is_configured;
+  const bool is_back = was_released && config->palette && memcmp(config, loaded, sizeof *config) == 0;
+  if (is_back || event->notes & TE_NOTE_SAME_CONFIG)
+    te_note_waste(own->row, TE_ADVICE_REDUNDANT_CONFIG, (te_waste){1, busy},
+                  (te_example){.was_released = is_back});
+  if (config->palette)
+    *loaded = *config;
+  else if (!was_released && !was_brief(own))
+    loaded->palette = 0;
+}
+
 /* A new configuration waits for everything before it, and everything after it waits in turn. */
 static void configure(const step *own, const te_tile_config *config, const te_event *event) {
   te_pipeline *pipeline = own->pipeline;
   const bool loads = event->op->opcode == TILEEMU_OP_LDTILECFG;
   const uint64_t busy = ticks_of(loads ? own->target->config_latency : own->target->release_latency);
   te_pipeline_settle(pipeline, own->profiler->profile, pipeline->end, pipeline->last_site);
+  note_config(own, config, event, busy);
   const uint64_t end = pipeline->configured_at = pipeline->settled += busy;
   own->profiler->latest = (te_schedule){{end - busy, end}, TE_SPENT_CONFIG};
   own->row->costs.spent[TE_SPENT_CONFIG] += busy;
-  const bool is_back =
-      !pipeline->is_configured && memcmp(config, &own->profiler->loaded, sizeof *config) == 0;
-  if (loads && (event->notes & TE_NOTE_SAME_CONFIG || (config->palette && is_back)))
-    te_note_waste(own->row, TE_ADVICE_REDUNDANT_CONFIG, (te_waste){1, busy}, (te_example){0});
-  if (loads) {
-    pipeline->config_site = own->site;
-    own->profiler->loaded = *config;
-  }
+  if (loads) pipeline->config_site = own->site;
   pipeline->is_configured = config->palette != 0;
   for (uint32_t tile = 0; tile < TE_TILES; tile++) own->profiler->tiles[tile].row = NULL;
   te_pipeline_retire(pipeline, own->site, end);
@@ -189,6 +205,11 @@ static void configure(const step *own, const te_tile_config *config, const te_ev
 static uint64_t wait_out(const step *own, uint32_t cycles) {
   own->profiler->latest = (te_schedule){{own->earliest, own->earliest + ticks_of(cycles)}, TE_SPENT_LATENCY};
   return own->profiler->latest.interval.end;
+}
+
+void te_profile_restored(te_profiler *profiler, const te_tile_config *config) {
+  profiler->pipeline->is_configured = config->palette != 0;
+  profiler->loaded.palette = 0;
 }
 
 static inline void zero(const step *own, uint32_t tile) {

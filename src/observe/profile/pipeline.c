@@ -17,35 +17,47 @@ static void charge(te_profile *profile, const te_transfer *transfer, uint64_t ti
   if (transfer->is_first_touch) costs->first_touch_ticks += ticks;
 }
 
-/* The transfers that multiplies have hidden just before this one have held it up, so they share the stall in
- * proportion to their lengths. */
-static void share_stall(te_pipeline *pipeline, te_profile *profile, uint64_t ticks) {
-  te_transfer *own = queued(pipeline, pipeline->head);
-  uint32_t first = pipeline->head;
-  while (pipeline->head - first < TE_PIPELINE_WINDOW && pipeline->tail - first < TE_PIPELINE_QUEUE &&
+/* The multiplier has just waited `ticks` for the transfers from `first` to `last`. Those that multiplies have
+ * hidden just before them have held them up, so all share the stall in proportion to their lengths. */
+static void share_stall(te_pipeline *pipeline, te_profile *profile, uint32_t first, uint32_t last,
+                        uint64_t ticks) {
+  uint64_t from = pipeline->settled - ticks;
+  if (!queued(pipeline, first)->has_stalled) {
+    for (uint32_t hidden = 0;
+         hidden < TE_PIPELINE_WINDOW && pipeline->tail - first < TE_PIPELINE_QUEUE &&
          !queued(pipeline, first - 1)->has_stalled &&
-         queued(pipeline, first - 1)->delivery.end == queued(pipeline, first)->delivery.start)
-    first--;
-  const uint64_t whole = own->delivery.end - queued(pipeline, first)->delivery.start;
+         queued(pipeline, first - 1)->delivery.end == queued(pipeline, first)->delivery.start;
+         hidden++)
+      first--;
+    from = queued(pipeline, first)->delivery.start;
+  }
+  const uint64_t whole = pipeline->settled - from;
   uint64_t left = ticks;
-  for (; whole && first != pipeline->head; first++) {
+  for (; whole && first != last; first++) {
     const te_transfer *earlier = queued(pipeline, first);
-    const uint64_t share = ticks * (earlier->delivery.end - earlier->delivery.start) / whole;
+    const uint64_t length = earlier->delivery.end - from,
+                   share = whole == ticks ? length : ticks * length / whole;
     charge(profile, earlier, share);
     left -= share;
+    from = earlier->delivery.end;
   }
-  charge(profile, own, left);
-  own->has_stalled = true;
+  charge(profile, queued(pipeline, last), left);
+  queued(pipeline, last)->has_stalled = true;
 }
 
 void te_pipeline_settle(te_pipeline *pipeline, te_profile *profile, uint64_t time, te_site waiter) {
   for (; pipeline->settled < time && pipeline->head != pipeline->tail; pipeline->head++) {
-    const te_transfer *transfer = queued(pipeline, pipeline->head);
+    const uint32_t first = pipeline->head;
+    const te_transfer *transfer = queued(pipeline, first);
     if (transfer->delivery.end <= pipeline->settled) continue;
     const uint64_t latency = take_until(pipeline, transfer->delivery.start, time);
-    const uint64_t stall = take_until(pipeline, transfer->delivery.end, time);
     if (latency) te_profile_row(profile, transfer->site)->costs.spent[TE_SPENT_LATENCY] += latency;
-    if (stall) share_stall(pipeline, profile, stall);
+    /* Transfers that run back to back are one stall. */
+    while (transfer->delivery.end < time && pipeline->head + 1 != pipeline->tail &&
+           queued(pipeline, pipeline->head + 1)->delivery.start == transfer->delivery.end)
+      transfer = queued(pipeline, ++pipeline->head);
+    const uint64_t stall = take_until(pipeline, transfer->delivery.end, time);
+    if (stall) share_stall(pipeline, profile, first, pipeline->head, stall);
     if (transfer->delivery.end > time) return;
   }
   if (pipeline->settled < time)

@@ -63,6 +63,7 @@ typedef union te_example {
     uint8_t offset;  /* of the first row in its cache line */
     uint32_t stride; /* without its sign */
   };
+  uint8_t was_released; /* of a configuration that is loaded again */
 } te_example;
 
 typedef struct te_site_costs {

@@ -33,7 +33,8 @@ typedef struct te_profiler {
   te_caches *caches;
   te_cache_model cache_model;
   te_loaded_tile tiles[TE_TILES];
-  te_tile_config loaded; /* by the latest LDTILECFG */
+  te_tile_config
+      loaded; /* by the latest LDTILECFG; it has no palette once there is reason to load it again */
   te_schedule latest;
   uint64_t prefetch_run_end; /* when the port was last left by a prefetch that did not wait */
   uint32_t move_count;
@@ -51,6 +52,9 @@ static inline void te_profile_move(te_profiler *profiler, const te_footprint *ro
 
 void te_profile_plan(te_profiler *profiler, const te_machine *machine, const te_planned_op *ops,
                      uint32_t count);
+
+/* Tells of a configuration that no instruction has loaded, as in a signal handler or after it. */
+void te_profile_restored(te_profiler *profiler, const te_tile_config *config);
 
 /* Call before the statistics have seen the op. */
 void te_profile_xe_step(te_profiler *profiler, const te_machine *machine, const te_event *event,

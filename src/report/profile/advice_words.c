@@ -81,6 +81,16 @@ static void print_low_fill(FILE *out, const te_target *target, const te_costs *c
             fill, example.rows, example.row_bytes, example.rows, example.depth);
 }
 
+static void print_reload(FILE *out, const te_amx_target *target, te_example example, uint64_t count) {
+  fprintf(out, "%s of these load the configuration that %s, at %" PRIu32 " cycles each: ", TE_GROUPED(count),
+          example.was_released ? "was released after little work" : "is in force", target->config_latency);
+  fputs(example.was_released
+            ? "unless much else runs in between, load it before the loop and release it after"
+            : "load it once, before the loop",
+        out);
+  fputs(", and clear tiles with tilezero", out);
+}
+
 void te_print_advice_message(FILE *out, const te_profile_tables *tables, const te_advice *advice) {
   const te_costs *costs = &advice->line->sums.costs;
   const te_example example = advice->line->sums.examples[advice->code];
@@ -112,10 +122,7 @@ void te_print_advice_message(FILE *out, const te_profile_tables *tables, const t
     print_low_fill(out, tables->target, costs, example);
     break;
   case TE_ADVICE_REDUNDANT_CONFIG:
-    fprintf(out,
-            "%s of these load the configuration that is in force or was just released, at %" PRIu32
-            " cycles each: load it once, before the loop, and clear tiles with tilezero",
-            TE_GROUPED(count), amx->config_latency);
+    print_reload(out, amx, example, count);
     break;
   case TE_ADVICE_SPILL:
     print_spill(out, tables->summary, advice->line->location, count);
@@ -130,8 +137,8 @@ void te_print_advice_message(FILE *out, const te_profile_tables *tables, const t
   case TE_ADVICE_BANK_CONFLICT:
     fprintf(out,
             "lanes meet in the banks of local memory, for up to %" PRIu32
-            " extra turns each time: pad the rows to an odd number of dwords",
-            example.stride);
+            " extra turn%s each time: pad the rows to an odd number of dwords",
+            example.stride, example.stride == 1 ? "" : "s");
     break;
   default:
     fprintf(out,

@@ -16,15 +16,28 @@ const te_spent_name te_spent_names[TE_SPENT_COUNT] = {
     [TE_SPENT_BANKS] = {"bank conflicts", "bank_conflicts", XE},
     [TE_SPENT_ALU] = {"dot products", "dot_products", XE}};
 
-/* The transfers share a unit, so they count together, under the level that is waited for most. */
-static te_spent amx_bound(const te_costs *costs) {
-  static const te_spent others[] = {TE_SPENT_MULTIPLY, TE_SPENT_LATENCY, TE_SPENT_CONFIG};
-  uint32_t heaviest = 0;
-  uint64_t most = costs->busy;
+/* The level that is waited for most. Hits in L1 also wait while they queue behind misses, so L1 is named only
+ * if most of the wait would remain with every line in it. */
+static te_memory_level slowest_level(const te_amx_target *target, const te_costs *costs) {
+  const uint64_t *spent = &costs->spent[TE_SPENT_L1];
+  uint64_t waits = 0, misses = 0, excess[TE_MEMORY_LEVELS];
+  uint32_t awaited = TE_AT_L1, dearest = TE_AT_L1;
   for (uint32_t level = 0; level < TE_MEMORY_LEVELS; level++) {
-    if (costs->spent[TE_SPENT_L1 + level] > costs->spent[TE_SPENT_L1 + heaviest]) heaviest = level;
+    excess[level] = costs->loaded[level] * (target->load_tenths[level] - target->load_tenths[TE_AT_L1]) +
+                    costs->stored[level] * (target->store_tenths[level] - target->store_tenths[TE_AT_L1]);
+    waits += spent[level];
+    misses += excess[level];
+    if (spent[level] > spent[awaited]) awaited = level;
+    if (excess[level] > excess[dearest]) dearest = level;
   }
-  te_spent bound = (te_spent)(TE_SPENT_L1 + heaviest);
+  return (te_memory_level)(awaited == TE_AT_L1 && 2 * misses > waits ? dearest : awaited);
+}
+
+/* The transfers share a unit, so they count together. */
+static te_spent amx_bound(const te_amx_target *target, const te_costs *costs) {
+  static const te_spent others[] = {TE_SPENT_MULTIPLY, TE_SPENT_LATENCY, TE_SPENT_CONFIG};
+  uint64_t most = costs->busy;
+  te_spent bound = (te_spent)(TE_SPENT_L1 + slowest_level(target, costs));
   for (uint32_t i = 0; i < sizeof others / sizeof *others; i++) {
     if (costs->spent[others[i]] <= most) continue;
     bound = others[i];
@@ -48,7 +61,7 @@ static te_roofline amx_roofline(const te_amx_target *target, const te_profile_en
   const double least = cycles_at_peak(costs, target->multiply_cycles);
   te_roofline roofline = {.peak = costs->fill ? 2 * (double)costs->macs / least : 0,
                           .share_of_peak = entry->cycles ? least / (double)entry->cycles : 0,
-                          .bound = amx_bound(costs)};
+                          .bound = amx_bound(target, costs)};
   for (uint32_t level = 0; level < TE_MEMORY_LEVELS; level++) {
     const uint64_t lines = costs->loaded[level] + costs->stored[level] + costs->prefetched[level];
     add_roof(&roofline, costs,
