@@ -15,6 +15,14 @@
 #include "exec/gpu/session.h"
 #include "kernel/run/crew.h"
 
+/* DPC++'s runtime asks for these two, which no header declares. */
+cl_int clEnqueueReadGlobalVariableINTEL(cl_command_queue queue, cl_program program, const char *name,
+                                        cl_bool blocking, size_t size, size_t offset, void *host,
+                                        cl_uint count, const cl_event *waits, cl_event *event);
+cl_int clEnqueueWriteGlobalVariableINTEL(cl_command_queue queue, cl_program program, const char *name,
+                                         cl_bool blocking, size_t size, size_t offset, const void *host,
+                                         cl_uint count, const cl_event *waits, cl_event *event);
+
 #define TE_ENTRY(name) __typeof__(name) te_##name;
 #define TE_EXTENSION(name) __typeof__(name) te_##name;
 #include "opencl/entries.def"

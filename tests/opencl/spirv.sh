@@ -1,7 +1,7 @@
 # SPIR-V through the driver.
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-test_specialization_constants_and_an_empty_local_argument() {
+test_specialization_constants_variables_by_name_and_an_empty_local_argument() {
   compgen -c llvm-spirv >/dev/null || skip "llvm-spirv is not installed"
   need_numpy
   host specialized

@@ -1,6 +1,7 @@
 /* Constants lie in the code of each kernel that uses them. Program-scope variables are compiled once, as a
  * module without functions, which lets LLVM lay out their initial values. */
 #include "kernel/compile/variables.h"
+#include "kernel/source/spirv.h"
 #include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
 
@@ -75,7 +76,7 @@ static bool keep_only_variables(te_ir *ir, te_kernel_program *program) {
   return true;
 }
 
-static bool place(te_kernel_program *program, te_error *error) {
+bool te_place_program_variables(te_kernel_program *program, te_error *error) {
   te_jit_copy(&program->storage, &program->jit);
   te_ir ir = te_ir_open(&program->storage, program->device, error);
   const bool kept = keep_only_variables(&ir, program);
@@ -93,9 +94,46 @@ bool te_share_program_variables(te_ir *ir, te_kernel_program *program) {
   for (LLVMValueRef variable = LLVMGetFirstGlobal(ir->module); variable;
        variable = LLVMGetNextGlobal(variable)) {
     if (!te_is_program_variable(variable)) continue;
-    if (!program->placed && !place(program, ir->error)) return false;
+    if (!program->placed && !te_place_program_variables(program, ir->error)) return false;
     LLVMValueRef address = LLVMConstInt(ir->i64, program->variables.items[index++].declared.address, false);
     LLVMReplaceAllUsesWith(variable, LLVMConstIntToPtr(address, LLVMTypeOf(variable)));
   }
   return true;
+}
+
+static LLVMValueRef variable_behind(LLVMValueRef pointer) {
+  while (LLVMIsAConstantExpr(pointer)) pointer = LLVMGetOperand(pointer, 0);
+  return LLVMIsAGlobalVariable(pointer);
+}
+
+/* An annotation starts with its variable and its text. */
+static LLVMValueRef annotated_with(LLVMModuleRef module, const char *name) {
+  const size_t prefix = strlen(TE_HOST_NAME_PREFIX);
+  LLVMValueRef holder = LLVMGetNamedGlobal(module, "llvm.global.annotations");
+  LLVMValueRef list = holder ? LLVMIsAConstantArray(LLVMGetInitializer(holder)) : NULL;
+  for (int i = 0; list && i < LLVMGetNumOperands(list); i++) {
+    LLVMValueRef annotation = LLVMIsAConstantStruct(LLVMGetOperand(list, (unsigned)i));
+    LLVMValueRef label = annotation && LLVMGetNumOperands(annotation) > 1
+                             ? variable_behind(LLVMGetOperand(annotation, 1))
+                             : NULL;
+    LLVMValueRef bytes = label ? LLVMIsAConstantDataArray(LLVMGetInitializer(label)) : NULL;
+    size_t size = 0;
+    const char *text = bytes && LLVMIsConstantString(bytes) ? LLVMGetAsString(bytes, &size) : "";
+    if (size == prefix + strlen(name) + 1 && memcmp(text, TE_HOST_NAME_PREFIX, prefix) == 0 &&
+        memcmp(text + prefix, name, size - prefix) == 0)
+      return variable_behind(LLVMGetOperand(annotation, 0));
+  }
+  return NULL;
+}
+
+const te_buffer *te_variable_for_host(const te_kernel_program *program, const char *name) {
+  LLVMValueRef wanted = annotated_with(program->jit.module, name);
+  const te_buffer *buffer = program->variables.items;
+  for (LLVMValueRef variable = LLVMGetFirstGlobal(program->jit.module); variable;
+       variable = LLVMGetNextGlobal(variable)) {
+    if (!te_is_program_variable(variable)) continue;
+    if (variable == wanted) return buffer;
+    buffer++;
+  }
+  return NULL;
 }

@@ -15,6 +15,12 @@ bool te_is_program_variable(LLVMValueRef variable);
 /* The `origin` of its buffer. */
 te_site te_variable_origin(te_ir *ir, LLVMValueRef variable);
 
+/* Gives the variables of a program that is not yet `placed` their memory. */
+bool te_place_program_variables(te_kernel_program *program, te_error *error);
+
+/* The one of a placed program that its SPIR-V lets the host reach by that name, or NULL. */
+const te_buffer *te_variable_for_host(const te_kernel_program *program, const char *name);
+
 /* Makes a copy of the program's module use the program's variables, which it places the first time. */
 bool te_share_program_variables(te_ir *ir, te_kernel_program *program);
 

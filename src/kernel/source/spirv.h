@@ -19,8 +19,12 @@ bool te_spirv_spec_constant_size(const te_blob *module, uint32_t id, uint32_t *s
 /* Whether the module is whole, and holds OpenCL kernels for 64-bit addresses. That is not full validation. */
 bool te_spirv_check(const char *path, const te_blob *module, te_error *error);
 
-/* A copy of a module that has passed te_spirv_check, in the host's byte order and with these values as its
- * constants' defaults. The last value for an id counts. */
+/* The translator drops the name by which the host knows a variable. So that becomes an annotation, after
+ * these four characters. */
+#define TE_HOST_NAME_PREFIX "te::"
+
+/* A copy of a module that has passed te_spirv_check, in the host's byte order, with those annotations, and
+ * with these values as its constants' defaults. The last value for an id counts. */
 bool te_spirv_specialize(const char *path, const te_blob *module, const te_spec_constant *constants,
                          uint32_t count, te_blob *copy, te_error *error);
 

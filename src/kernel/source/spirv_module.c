@@ -3,7 +3,9 @@
 #include "kernel/source/spirv.h"
 
 enum { MAGIC = 0x07230203, HEADER_WORDS = 5, BOUND_WORD = 3, MAX_BOUND = 4194303 };
-enum { DECORATION_SPEC_ID = 1, ADDRESSING_PHYSICAL_64 = 2, MEMORY_MODEL_OPENCL = 2 };
+enum { DECORATION_SPEC_ID = 1, DECORATION_USER_SEMANTIC = 5635 };
+enum { DECORATION_HOST_ACCESS = 6188, DECORATION_OLD_HOST_ACCESS = 6147 }; /* Intel's */
+enum { ADDRESSING_PHYSICAL_64 = 2, MEMORY_MODEL_OPENCL = 2 };
 
 enum {
   OP_MEMORY_MODEL = 14,
@@ -167,11 +169,23 @@ static bool set_constants(const char *path, const te_blob *module, const te_spec
   return found || TE_FAIL(error, "%s: there is no specialization constant %u", path, value->id);
 }
 
+/* The prefix takes the place of the operand before the name, which says what the host may do. */
+static void annotate_host_names(const te_blob *module, uint32_t *words) {
+  for (cursor in = before_first(module); advance(&in) && in.opcode != OP_FUNCTION;) {
+    if (in.opcode != OP_DECORATE || in.length < 5 ||
+        (operand(&in, 2) != DECORATION_HOST_ACCESS && operand(&in, 2) != DECORATION_OLD_HOST_ACCESS))
+      continue;
+    words[in.at + 2] = DECORATION_USER_SEMANTIC;
+    words[in.at + 3] = first_word(TE_HOST_NAME_PREFIX);
+  }
+}
+
 bool te_spirv_specialize(const char *path, const te_blob *module, const te_spec_constant *constants,
                          uint32_t count, te_blob *copy, te_error *error) {
   uint32_t *words = calloc(module->size / 4 + 1, 4);
   if (!words) return TE_FAIL(error, "%s: out of memory", path);
   for (size_t i = 0; i < module->size / 4; i++) words[i] = word_at(module, i);
+  annotate_host_names(module, words);
   for (uint32_t i = 0; i < count; i++)
     if (!set_constants(path, module, &constants[i], words, error)) {
       free(words);

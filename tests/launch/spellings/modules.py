@@ -53,6 +53,12 @@ for name, space in (("plain", GLOBAL), ("scratch", LOCAL)):
     plain.body.append(op(62, C, special))
     plain.save(name)
 
+shared = Module()
+spare, variable = (shared.constant(59, TO_FLOAT, GLOBAL, shared.constant(43, FLOAT, bits)) for bits in (1, 0x40200000))
+shared.head += [op(71, spare, 6147, 2, "spare"), op(71, variable, 6147, 2, "for_host")]
+shared.body.append(op(62, C, shared.value(61, FLOAT, variable)))
+shared.save("variable")
+
 cooperative = Module([6022], ["SPV_KHR_cooperative_matrix"])
 scope, eight, sixteen, stride, *uses = cooperative.numbers(3, 8, 16, 32, 0, 1, 2)
 a, b, sums = (cooperative.type(4456, element, scope, rows, sixteen, use)
