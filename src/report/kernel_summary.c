@@ -1,5 +1,6 @@
 /* What kernels did apart from Xe instructions, as text and as JSON. */
 #include "report/kernel_summary.h"
+#include "text/print.h"
 #include <inttypes.h>
 
 static void print_traffic(FILE *out, const char *space, const te_traffic *traffic) {
@@ -67,17 +68,45 @@ static const struct {
                                      "all of its accesses were compared for races"},
     [TE_KERNEL_GAP_LOCKS] = {"races-unchecked",
                              "accesses were taken to be in order through atomics, but with several locks or "
-                             "flags in one launch, some races among them would not be seen"}};
+                             "flags in one launch, some races among them would not be seen"},
+    [TE_KERNEL_GAP_LONE_DWORD] =
+        {"unwritten-unchecked",
+         "a result depends on one dword that is either data or has never been written"},
+    [TE_KERNEL_GAP_PRIVATE_COPIED] =
+        {"unwritten-unchecked",
+         "unwritten bytes of a private variable were stored as they are, and were taken for padding"},
+    [TE_KERNEL_GAP_PRIVATE_UNTRIED] = {"unwritten-unchecked",
+                                       "whether a private variable is written before it is used was tried "
+                                       "only in the first and the last work-group"},
+    [TE_KERNEL_GAP_CAST] = {"alignment-unchecked",
+                            "an access through a cast of an array's element is not aligned to its size, "
+                            "which is a mistake unless its type is declared to be less aligned"}};
+
+enum { LONGEST_GAP = 320 };
+
+static const char *gap_message(const te_kernel_counts *counts, uint32_t gap, char text[LONGEST_GAP]) {
+  const te_gap_place *place = &counts->places[gap];
+  snprintf(text, LONGEST_GAP, "%.*s%s%.0" PRIu32 ": %s", (int)sizeof place->file, place->file,
+           place->line ? ":" : "", place->line, gaps[gap].message);
+  return text;
+}
 
 void te_print_kernel_gaps(FILE *out, const te_kernel_counts *counts) {
-  for (uint32_t i = 0; i < TE_KERNEL_GAP_COUNT; i++)
-    if (counts->unchecked >> i & 1) fprintf(out, "tileemu: --check: %s\n", gaps[i].message);
+  char text[LONGEST_GAP];
+  for (uint32_t i = 0; i < TE_KERNEL_GAP_COUNT; i++) {
+    if (!(counts->unchecked >> i & 1)) continue;
+    fputs("tileemu: --check: ", out);
+    te_print_safe(out, gap_message(counts, i, text));
+    fputc('\n', out);
+  }
 }
 
 json_t *te_kernel_gaps_json(const te_kernel_counts *counts) {
+  char text[LONGEST_GAP];
   json_t *list = json_array();
   for (uint32_t i = 0; i < TE_KERNEL_GAP_COUNT; i++)
     if (counts->unchecked >> i & 1)
-      json_array_append_new(list, json_pack("{ss ss}", "code", gaps[i].code, "message", gaps[i].message));
+      json_array_append_new(list, json_pack("{ss so}", "code", gaps[i].code, "message",
+                                            te_json_text(gap_message(counts, i, text))));
   return list;
 }

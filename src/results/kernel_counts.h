@@ -14,8 +14,19 @@ typedef enum te_kernel_gap {
   TE_KERNEL_GAP_LARGE_GROUP,
   TE_KERNEL_GAP_DISTANT_RACES,
   TE_KERNEL_GAP_LOCKS,
+  TE_KERNEL_GAP_LONE_DWORD,
+  TE_KERNEL_GAP_PRIVATE_COPIED,
+  TE_KERNEL_GAP_PRIVATE_UNTRIED,
+  TE_KERNEL_GAP_CAST,
   TE_KERNEL_GAP_COUNT
 } te_kernel_gap;
+
+/* The first at which there was such a gap. It is text, since each process numbers its sites in its own way.
+ */
+typedef struct te_gap_place {
+  char file[60]; /* the end of its path */
+  uint32_t line;
+} te_gap_place;
 
 /* It holds no pointer, so it can live in shared memory. */
 typedef struct te_kernel_counts {
@@ -25,6 +36,7 @@ typedef struct te_kernel_counts {
   te_traffic global, local;
   uint64_t bank_conflicts;
   uint32_t unchecked; /* a set of te_kernel_gap */
+  te_gap_place places[TE_KERNEL_GAP_COUNT];
 } te_kernel_counts;
 
 static inline void te_traffic_add(te_traffic *total, const te_traffic *part) {
@@ -42,6 +54,8 @@ static inline void te_kernel_counts_add(te_kernel_counts *total, const te_kernel
   total->exchanges += part->exchanges;
   te_traffic_add(&total->global, &part->global);
   te_traffic_add(&total->local, &part->local);
+  for (uint32_t gap = 0; gap < TE_KERNEL_GAP_COUNT; gap++)
+    if ((part->unchecked & ~total->unchecked) >> gap & 1) total->places[gap] = part->places[gap];
   total->unchecked |= part->unchecked;
   total->bank_conflicts += part->bank_conflicts;
 }

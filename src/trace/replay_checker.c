@@ -10,7 +10,8 @@ static bool find_allocation(void *context, uint64_t address, te_allocation *allo
   const te_buffer *buffer =
       replay->fault_was_expected ? NULL : te_guest_buffer_near(&replay->guest, address, reach);
   if (buffer)
-    *allocation = (te_allocation){TE_ALLOCATION_BUFFER, buffer->declared.address, buffer->size, 0, NULL};
+    *allocation =
+        (te_allocation){TE_ALLOCATION_BUFFER, buffer->declared.address, buffer->size, 0, NULL, false};
   return buffer != NULL;
 }
 

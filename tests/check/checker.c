@@ -105,7 +105,7 @@ END_TEST
 
 static bool one_allocation(void *context, uint64_t address, te_allocation *allocation) {
   (void)context, (void)address;
-  *allocation = (te_allocation){TE_ALLOCATION_HEAP, 1000, 500, 0, NULL};
+  *allocation = (te_allocation){TE_ALLOCATION_HEAP, 1000, 500, 0, NULL, false};
   return true;
 }
 

@@ -49,6 +49,8 @@ test_variables_as_clang_describes_them() {
   CC=clang-22 build variables programs/variables.c -ldl
   stack_variables
   finds variables thread_local_array out-of-bounds "variable 'panel'"
+  silent -- ./variables members
+  has_gap bounds-unchecked "2 times, .*members"
 }
 
 # has_gap CODE TEXT: in the JSON, and printed.
@@ -68,6 +70,8 @@ test_the_report_says_what_was_not_checked() {
   silent -q -- ./variables unchecked
   [ ! -s err ]
   json report.json '.gaps | length == 3'
+  silent -- ./variables members
+  has_gap bounds-unchecked "2 times, first at .*$(at programs/variables.c 'into the next member'), .*members"
   silent -- ./variables thread_local_array mended
   has_gap races-unchecked 'fsanitize=thread'
   need strip

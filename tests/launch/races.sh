@@ -93,6 +93,29 @@ test_alignment() {
   has err "k.cl:1: error: work-item (0, 0, 0) updates 4 bytes at offset 62"
 }
 
+# doubted KERNEL CODE TEXT OPTION...: it has no finding, and that one gap.
+doubted() {
+  expect 0 tileemu launch -q --check --json report.json "$KERNELS/races.cl" -k "$1" --local 32 --arg out:o.raw:i32:256 "${@:4}"
+  json report.json "[.gaps[].code] == [\"$2\"]"
+  has err "races.cl:$(line_of races.cl "[/,] $1: here"): $3"
+}
+
+test_alignment_that_clang_does_not_state() {
+  doubted cast alignment-unchecked "an access through a cast" --global 64
+  expect 0 tileemu launch -q --check "$KERNELS/races.cl" -k cast --global 64 --local 32 --arg out:o.raw:i32:256 -DMENDED
+  [ ! -s err ]
+}
+
+test_private_memory() {
+  found private_array misaligned "offset 8 of a private variable"
+  found private_choice misaligned "offset 4 of a private variable"
+  found accumulator uninitialized "work-group (0, 0, 0)"
+  found partly_written uninitialized "work-group (1, 0, 0)"
+  doubted padding unwritten-unchecked "unwritten bytes of a private variable" --global 64
+  expect 0 tileemu launch -q --check "$KERNELS/races.cl" -k partly_written --global 48 --local 16 --arg out:o.raw:i32:256 -DMENDED
+  has err "only in the first and the last work-group"
+}
+
 test_every_barrier_of_a_gemm_is_needed() {
   printf '.buffer A bf16 32x64 = fill 0.5\n.buffer B bf16 64x32 = fill 2\n' | tileemu run -q - --dump A=A.npy --dump B=B.npy
   local line call=(tileemu launch -q --check k.cl --global 32,4 --arg in:A.npy --arg in:B.npy --arg out:C.npy:f32:32x32

@@ -15,6 +15,9 @@ kernel void selects(global float *data) {
 kernel void masks(global int *data) { data[I] = 3 + (I < 0) * data[I]; }
 kernel void copies(global int *data) { if (I % 2) data[I] = data[I - 1]; }
 
+kernel void all_but_the_last(global int *data) { if (I < 383) data[I] = 0; }
+kernel void all_but_one(global int *data) { if (I != 100) data[I] = 0; }
+
 kernel void stages(global int *data) { local int room[2]; room[0] = 1; data[I] = room[I % 2]; }
 kernel void stages_too_much(global int *data) { local int room[2]; room[0] = 1; data[I] = room[I % 2] * (I % 2 == 0); }
 

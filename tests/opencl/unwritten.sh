@@ -32,6 +32,13 @@ test_a_value_that_is_dropped_or_only_copied() {
   blames accumulates copies accumulates
 }
 
+test_a_lone_dword() {
+  blames accumulates all_but_the_last accumulates
+  blames nobody all_but_one decides
+  json report.json '[.gaps[].code] == ["unwritten-unchecked"]'
+  has err "unwritten.cl:$(grep -n 'void decides' "$FILE" | cut -d: -f1): a result depends on one dword"
+}
+
 test_local_memory() {
   blames stages stages
   blames nobody stages_too_much

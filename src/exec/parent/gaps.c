@@ -85,6 +85,8 @@ static const struct {
     [TE_UNCHECKED_MAPPING] = {"bounds-unchecked",
                               "the bounds of memory in no known block or variable, such as "
                               "mmap's or another thread's stack"},
+    [TE_UNCHECKED_MEMBERS] = {"bounds-unchecked",
+                              "the bounds of a struct's members, which are not told apart"},
     [TE_UNCHECKED_UNWRITTEN] =
         {"unwritten-unchecked",
          "whether memory had been written, on the stack or in a heap without the marker; "

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const te_static_variable nothing_known = {0, UINT64_MAX, ""};
+static const te_static_variable nothing_known = {0, UINT64_MAX, "", false};
 
 #ifdef HAVE_DW
 
@@ -22,6 +22,56 @@ static void name_variable(te_static_variable *variable, const char *symbol) {
   const size_t cut = length >= sizeof variable->name ? length - sizeof variable->name + 1 : 0;
   snprintf(variable->name, sizeof variable->name, "%.*s", (int)(length - cut), name + cut);
   free(demangled);
+}
+
+static bool type_of(Dwarf_Die *variable, Dwarf_Die *type) {
+  Dwarf_Attribute attribute;
+  return dwarf_formref_die(dwarf_attr_integrate(variable, DW_AT_type, &attribute), type) &&
+         dwarf_peel_type(type, type) == 0;
+}
+
+static bool has_members(Dwarf_Die *variable) {
+  Dwarf_Die type, child;
+  uint32_t count = 0;
+  if (!type_of(variable, &type) || dwarf_tag(&type) == DW_TAG_union_type) return false;
+  for (int more = dwarf_child(&type, &child); more == 0; more = dwarf_siblingof(&child, &child))
+    count += dwarf_tag(&child) == DW_TAG_member;
+  return count > 1;
+}
+
+static bool lies_at(Dwarf_Die *variable, uint64_t address) {
+  Dwarf_Attribute location, indexed;
+  Dwarf_Op *steps;
+  size_t count;
+  if (dwarf_getlocation(dwarf_attr(variable, DW_AT_location, &location), &steps, &count) != 0 || count != 1)
+    return false;
+  Dwarf_Addr found = steps->number;
+  return (steps->atom == DW_OP_addr ||
+          (steps->atom == DW_OP_addrx && dwarf_getlocation_attr(&location, steps, &indexed) == 0 &&
+           dwarf_formaddr(&indexed, &found) == 0)) &&
+         found == address;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it */
+static bool has_struct_at(Dwarf_Die *scope, uint64_t address, uint32_t depth) {
+  Dwarf_Die child;
+  for (int more = dwarf_child(scope, &child); more == 0; more = dwarf_siblingof(&child, &child)) {
+    const int tag = dwarf_tag(&child);
+    const bool is_scope = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace;
+    if (tag == DW_TAG_variable ? lies_at(&child, address) && has_members(&child)
+                               : is_scope && depth && has_struct_at(&child, address, depth - 1))
+      return true;
+  }
+  return false;
+}
+
+/* DWARF has no index of data by address. */
+static bool is_static_struct(Dwfl_Module *module, uint64_t address) {
+  enum { DEEPEST_SCOPE = 8 };
+  Dwarf_Addr bias;
+  for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &bias));)
+    if (has_struct_at(unit, address - bias, DEEPEST_SCOPE)) return true;
+  return false;
 }
 
 /* Where symbols overlap, the one that reaches furthest counts. */
@@ -44,9 +94,10 @@ static te_static_variable find_symbol(Dwfl_Module *module, uint32_t type, uint64
     start = first;
     end = limit;
   }
-  if (!found) return (te_static_variable){below, above - below, ""};
-  te_static_variable variable = {start, end - start, ""};
+  if (!found) return (te_static_variable){below, above - below, "", false};
+  te_static_variable variable = {start, end - start, "", false};
   name_variable(&variable, found);
+  variable.has_members = type == STT_OBJECT && is_static_struct(module, start);
   return variable;
 }
 
@@ -68,7 +119,7 @@ static uint64_t thread_local_bytes(Dwfl_Module *module) {
 te_static_variable te_thread_variable_at(te_debug_info *info, uint64_t offset) {
   const uint64_t bytes = info ? thread_local_bytes(te_debug_module(info)) : 0;
   if (!bytes) return nothing_known;
-  if (-offset > bytes) return (te_static_variable){0, -bytes, ""};
+  if (-offset > bytes) return (te_static_variable){0, -bytes, "", false};
   te_static_variable variable = find_symbol(te_debug_module(info), STT_TLS, offset + bytes);
   if (variable.size > bytes - variable.start) variable.size = bytes - variable.start;
   variable.start -= bytes;
@@ -152,12 +203,9 @@ static te_frame_rule frame_base_of(Dwarf_Die *function, uint64_t address) {
 
 /* 0 unless it is an array or a struct, of a size that is fixed. */
 static uint64_t aggregate_size(Dwarf_Die *variable) {
-  Dwarf_Attribute attribute;
   Dwarf_Die type;
   Dwarf_Word size;
-  if (!dwarf_formref_die(dwarf_attr_integrate(variable, DW_AT_type, &attribute), &type) ||
-      dwarf_peel_type(&type, &type) != 0)
-    return 0;
+  if (!type_of(variable, &type)) return 0;
   const int tag = dwarf_tag(&type);
   const bool is_aggregate = tag == DW_TAG_array_type || tag == DW_TAG_structure_type ||
                             tag == DW_TAG_class_type || tag == DW_TAG_union_type;
@@ -185,7 +233,8 @@ static void add_variables(Dwarf_Die *scope, uint64_t address, te_frame_rule fram
     Dwarf_Op *steps;
     const size_t count = tag == DW_TAG_variable ? location_of(&child, DW_AT_location, address, &steps) : 0;
     if (!count) continue;
-    te_stack_variable variable = {rule_of(steps, count, frame), aggregate_size(&child), ""};
+    te_stack_variable variable = {rule_of(steps, count, frame), aggregate_size(&child), "",
+                                  has_members(&child)};
     const char *name = dwarf_diename(&child);
     snprintf(variable.name, sizeof variable.name, "%s", name ? name : "?");
     if (variable.address.base && variable.size) keep_largest(answer, &variable);

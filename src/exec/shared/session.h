@@ -116,6 +116,7 @@ typedef enum te_unchecked_kind {
   TE_UNCHECKED_STACK, /* the bounds, in this and the next two */
   TE_UNCHECKED_STATIC,
   TE_UNCHECKED_MAPPING,
+  TE_UNCHECKED_MEMBERS,
   TE_UNCHECKED_UNWRITTEN,
   TE_UNCHECKED_EXCUSED,
   TE_UNCHECKED_DOUBTED,

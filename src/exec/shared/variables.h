@@ -9,6 +9,7 @@
 typedef struct te_static_variable {
   uint64_t start, size;
   char name[TE_NAME_BYTES];
+  uint8_t has_members; /* it is a struct of several */
 } te_static_variable;
 
 /* What frames are described by. The CFA is the stack pointer of the caller. */
@@ -31,6 +32,7 @@ typedef struct te_stack_variable {
   te_frame_rule address;
   uint64_t size;
   char name[TE_NAME_BYTES];
+  uint8_t has_members; /* it is a struct of several */
 } te_stack_variable;
 
 /* A function's frame at one instruction. The outermost has no return address. */

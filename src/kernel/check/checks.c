@@ -9,7 +9,7 @@ te_kernel_checks *te_checks_create(te_worker *worker) {
   checks->worker = worker;
   checks->unwritten_local = (te_shadow){.size = TE_MAX_LOCAL_BYTES, .began_undefined = true};
   checks->races.is_off = disabled >> TE_CODE_DATA_RACE & 1;
-  checks->unwritten.is_off = !worker->device->has_marker;
+  checks->unwritten.has_marker = worker->device->has_marker;
   return checks;
 }
 
@@ -32,7 +32,7 @@ void te_checks_enter_group(te_kernel_checks *checks) {
   te_shadow_reset(&checks->unwritten_local, worker->dispatch.local_layout.bytes);
   te_forget_suspects(checks);
   if (checks->races.order.now > TE_LAST_TIME / 2) {
-    te_note_gap(checks, TE_KERNEL_GAP_DISTANT_RACES);
+    te_note_gap(checks, TE_KERNEL_GAP_DISTANT_RACES, checks->worker->dispatch.site);
     te_races_start(checks);
     for (uint32_t i = 0; i < worker->dispatch.call_site_count; i++) worker->notes[i].known.trail = NULL;
   }
@@ -42,7 +42,8 @@ void te_checks_enter_group(te_kernel_checks *checks) {
 }
 
 void te_checks_leave_group(te_kernel_checks *checks) {
-  if (checks->races.order.now == TE_LAST_TIME) te_note_gap(checks, TE_KERNEL_GAP_DISTANT_RACES);
+  if (checks->races.order.now == TE_LAST_TIME)
+    te_note_gap(checks, TE_KERNEL_GAP_DISTANT_RACES, checks->worker->dispatch.site);
   if (checks->unwritten.suspects.count) te_try_suspects(checks);
 }
 
@@ -53,6 +54,18 @@ te_noted_access te_note_access(const te_kernel_access *access) {
                            access->size,
                            access->address - access->buffer->declared.address,
                            access->buffer->size};
+}
+
+void te_note_gap(te_kernel_checks *checks, te_kernel_gap gap, te_site site) {
+  te_kernel_counts *counts = &checks->worker->counts;
+  if (counts->unchecked >> gap & 1) return;
+  const te_location location = te_sites_find(&checks->worker->device->sites, site);
+  te_gap_place *place = &counts->places[gap];
+  const size_t length = strlen(location.file),
+               cut = length < sizeof place->file ? 0 : length - sizeof place->file + 1;
+  snprintf(place->file, sizeof place->file, "%s", location.file + cut);
+  place->line = location.line;
+  counts->unchecked |= 1U << gap;
 }
 
 static void track_local_writes(te_kernel_checks *checks, const te_kernel_access *access) {
@@ -75,7 +88,7 @@ static void track_local_writes(te_kernel_checks *checks, const te_kernel_access 
   if (!reads_unwritten || (form.idle.padding && reads_written) || checks->is_understudy) return;
   const te_finding finding = {TE_FINDING_UNWRITTEN_LOCAL, access->site, .related = access->buffer->origin,
                               .unwritten_local = {te_note_access(access)}};
-  if (checks->unwritten.is_off)
+  if (!checks->unwritten.has_marker)
     te_monitor_report(&checks->worker->monitor, &finding);
   else if (!te_map_get(&checks->unwritten.reported, access->site).number)
     te_checks_need(checks, te_find_suspect(&checks->unwritten, &finding));
@@ -91,7 +104,7 @@ static void check_used_parts(te_kernel_checks *checks, te_kernel_access part) {
 }
 
 static inline void check_bytes(te_kernel_checks *checks, const te_kernel_access *access) {
-  if (!access->local && !checks->unwritten.is_off) te_watch_for_marker(checks, access);
+  if (!access->local && checks->unwritten.keeps_changes) te_watch_for_marker(checks, access);
   if (checks->races.is_off) return;
   if (access->form->idle.mask && access->form->kind != TE_ITEM_ATOMIC)
     check_used_parts(checks, *access);
@@ -120,6 +133,8 @@ void te_check_access(te_kernel_checks *checks, const te_kernel_access *access) {
         &checks->worker->monitor,
         &(te_finding){TE_FINDING_MISALIGNED_ITEM, access->site, access->buffer->origin,
                       .misaligned_item = {te_note_access(access), access->form->alignment_mask + 1}});
+  else if (access->address & access->form->cast_mask)
+    te_note_gap(checks, TE_KERNEL_GAP_CAST, access->site);
   if (access->local) track_local_writes(checks, access);
   check_bytes(checks, access);
 }
@@ -161,7 +176,7 @@ static __attribute__((noinline)) void *check_known_access(te_worker *worker, con
   const te_access_form *form = &call_site->access;
   const uint64_t address = known->start + offset;
   uint8_t *bytes = known->bytes + offset;
-  if (form->kind == TE_ITEM_LOAD && !(address & form->alignment_mask) &&
+  if (form->kind == TE_ITEM_LOAD && !form->cast_mask && !(address & form->alignment_mask) &&
       needs_no_check(worker->checks, known, offset, size))
     return bytes;
   te_check_access(worker->checks, &(te_kernel_access){worker->current, call_site->site, form, known->checked,

@@ -46,6 +46,9 @@ void te_check_barrier(te_kernel_checks *checks, const te_sub_group *group);
 /* A hook for compiled code. */
 void te_item_fences(te_worker *worker, const te_access_form *form, uint32_t flags);
 
+/* Another, for a private variable that may be read before it is written. Returns what its bytes start as. */
+uint32_t te_item_fills(te_worker *worker, te_site site);
+
 /* Fills new memory with what stands for "never written". */
 void te_fill_with_marker(uint8_t *bytes, uint64_t size);
 

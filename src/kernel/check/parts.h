@@ -43,6 +43,7 @@ typedef struct te_changes {
 typedef struct te_suspect {
   te_finding finding;
   TE_LIST(uint32_t *) dwords;
+  bool may_be_data; /* each of them stands alone */
 } te_suspect;
 
 typedef struct te_unwritten {
@@ -50,14 +51,19 @@ typedef struct te_unwritten {
   TE_LIST(te_suspect) suspects;
   te_map reported;            /* a set of sites */
   uint64_t ticks, multiplies; /* of the worker, when the work-group started */
-  bool overflowed, is_off;
+  bool has_marker;
+  bool keeps_changes, overflowed; /* in this work-group */
+  bool tries_private;
   te_worker *understudy; /* runs a work-group again, or NULL */
 } te_unwritten;
+
+/* As `trial_site`, it stands for all private variables. */
+#define TE_ALL_PRIVATE UINT64_MAX
 
 struct te_kernel_checks {
   te_worker *worker;
   bool is_understudy; /* it only notes changes */
-  te_site trial_site; /* where the understudy finds `trial_fill` in unwritten local memory */
+  te_site trial_site; /* where the understudy finds `trial_fill` in unwritten local or private memory */
   uint8_t trial_fill;
   te_shadow unwritten_local;
   te_races races;
@@ -85,6 +91,7 @@ void te_try_suspects(te_kernel_checks *checks);
 
 /* checks.c */
 te_noted_access te_note_access(const te_kernel_access *access);
+void te_note_gap(te_kernel_checks *checks, te_kernel_gap gap, te_site site);
 
 static inline uint32_t *te_dword_of(uint8_t *byte) {
   return (uint32_t *)(byte - (uintptr_t)byte % 4);
@@ -97,10 +104,6 @@ static inline uint32_t *te_first_marker(const te_buffer *buffer, uint8_t *bytes,
   for (uint32_t *dword = te_dword_of(bytes); (uint8_t *)dword < bytes + size; dword++)
     if (*dword == TE_MARKER) return dword;
   return NULL;
-}
-
-static inline void te_note_gap(te_kernel_checks *checks, te_kernel_gap gap) {
-  checks->worker->counts.unchecked |= 1U << gap;
 }
 
 static inline void te_checks_need(te_kernel_checks *checks, bool had_memory) {

@@ -52,7 +52,7 @@ static inline te_ordering ordering_after(const visit *at, te_trail_mark earlier)
 /* For an access that conflicts with the earlier one. */
 static inline bool races_with(const visit *at, te_trail_mark earlier) {
   const te_ordering ordering = ordering_after(at, earlier);
-  if (ordering == TE_PERHAPS_ORDERED) te_note_gap(at->checks, TE_KERNEL_GAP_LOCKS);
+  if (ordering == TE_PERHAPS_ORDERED) te_note_gap(at->checks, TE_KERNEL_GAP_LOCKS, at->access->site);
   return ordering == TE_UNORDERED;
 }
 

@@ -3,7 +3,8 @@
  * result that then differs came from that memory, whatever its type and however it got there. */
 #include "kernel/check/parts.h"
 
-/* The marker is a NaN or negative. These are zero, and a large number in every type. */
+/* The marker is a NaN or negative, and a private variable is zero. These are zero, and a large number in
+ * every type. */
 static const uint8_t fills[] = {0x00, 0x7B};
 
 typedef struct stored_dword {
@@ -16,6 +17,7 @@ typedef struct trial {
   te_kernel_checks *checks;
   TE_LIST(stored_dword) stored; /* by address */
   uint64_t ticks_left;
+  bool copied;  /* unwritten bytes were stored as they are */
   bool strayed; /* the understudy stored elsewhere, was stopped, or ran far longer */
 } trial;
 
@@ -69,21 +71,28 @@ static void undo(const te_changes *changes) {
            changes->list.items[i].size);
 }
 
-/* A byte that was only copied is still the marker, and is judged where it is used. */
-static bool has_changed(uint32_t real, uint32_t tried, uint8_t fill) {
+static bool is_private(const te_suspect *suspect) {
+  return suspect->finding.kind == TE_FINDING_UNWRITTEN_PRIVATE;
+}
+
+/* A byte that was only copied may be padding. If it is still the marker, it is judged where it is used. */
+static bool has_changed(uint32_t real, uint32_t tried, uint32_t unwritten, uint8_t fill) {
   for (; real != tried; real >>= 8, tried >>= 8) {
     const uint8_t byte = (uint8_t)real;
     const bool is_copy =
-        (uint8_t)tried == fill && (byte == (uint8_t)TE_MARKER || byte == (uint8_t)(TE_MARKER >> 8));
+        (uint8_t)tried == fill && (byte == (uint8_t)unwritten || byte == (uint8_t)(unwritten >> 8));
     if (byte != (uint8_t)tried && !is_copy) return true;
   }
   return false;
 }
 
-static void compare(trial *work, const te_changes *tried, uint8_t fill) {
+static void compare(trial *work, const te_changes *tried, uint32_t unwritten, uint8_t fill) {
   stored_dword *stored = work->stored.items;
-  for (uint64_t i = 0; i < work->stored.count; i++)
-    stored[i].differs |= has_changed(stored[i].value, *stored[i].at, fill);
+  for (uint64_t i = 0; i < work->stored.count; i++) {
+    const bool differs = has_changed(stored[i].value, *stored[i].at, unwritten, fill);
+    stored[i].differs |= differs;
+    work->copied |= !differs && stored[i].value != *stored[i].at;
+  }
   for (uint64_t i = 0; i < tried->list.count; i++) {
     const te_change *change = &tried->list.items[i];
     for (uint32_t *at = te_dword_of(change->bytes); (uint8_t *)at < change->bytes + change->size; at++)
@@ -106,15 +115,16 @@ static bool try_fill(trial *work, te_worker *understudy, const te_suspect *suspe
     if (*dword == TE_MARKER && (ready = te_keep_bytes(&filled, (uint8_t *)dword, sizeof *dword)))
       memset(dword, fill, sizeof *dword);
   }
-  if (ready && (is_local(suspect) || filled.list.count)) {
-    understudy->checks->trial_site = is_local(suspect) ? suspect->finding.site : 0;
+  const bool is_by_site = is_local(suspect) || is_private(suspect);
+  if (ready && (is_by_site || filled.list.count)) {
+    understudy->checks->trial_site = is_by_site ? suspect->finding.site : 0;
     understudy->checks->trial_fill = fill;
     const te_changes *tried = &understudy->checks->unwritten.changes;
     work->ticks_left = 4 * (worker->ticks - work->checks->unwritten.ticks + 4);
     understudy->watcher = (te_watcher){work, tick};
     work->strayed |= !te_worker_run(understudy, worker->group_number);
     ready = understudy->stop.kind != TE_STOP_NO_MEMORY;
-    compare(work, tried, fill);
+    compare(work, tried, is_private(suspect) ? 0 : TE_MARKER, fill);
     undo(tried);
     te_worker_forget(understudy);
   }
@@ -143,20 +153,50 @@ static bool is_in_unused_lines(const trial *work) {
   return first_run > 0 && run == 0;
 }
 
-static void judge(trial *work, const te_suspect *suspect) {
-  te_kernel_checks *checks = work->checks;
-  te_worker *worker = checks->worker;
+static bool any_differs(const trial *work) {
   bool differs = work->strayed;
   for (uint64_t i = 0; i < work->stored.count; i++) differs |= work->stored.items[i].differs;
+  return differs;
+}
+
+static void judge(const trial *work, const te_suspect *suspect) {
+  te_kernel_checks *checks = work->checks;
+  te_worker *worker = checks->worker;
+  const te_site site = suspect->finding.site;
   const bool multiplied = worker->results.stats.by_opcode[TILEEMU_OP_DPAS] != checks->unwritten.multiplies;
-  if (differs && !work->strayed && multiplied && is_in_unused_lines(work)) {
-    te_note_gap(checks, TE_KERNEL_GAP_UNUSED_LINES);
-  } else if (differs) {
+  if (!any_differs(work)) {
+    if (work->copied && is_private(suspect)) te_note_gap(checks, TE_KERNEL_GAP_PRIVATE_COPIED, site);
+  } else if (suspect->may_be_data) {
+    te_note_gap(checks, TE_KERNEL_GAP_LONE_DWORD, site);
+  } else if (!work->strayed && multiplied && is_in_unused_lines(work)) {
+    te_note_gap(checks, TE_KERNEL_GAP_UNUSED_LINES, site);
+  } else {
     te_monitor_report(&worker->monitor, &suspect->finding);
-    te_checks_need(checks, te_map_put(&checks->unwritten.reported, suspect->finding.site, (te_map_value){1}));
+    te_checks_need(checks, te_map_put(&checks->unwritten.reported, site, (te_map_value){1}));
   }
-  work->strayed = false;
+}
+
+static bool try_fills(trial *work, te_worker *understudy, const te_suspect *suspect) {
+  work->strayed = work->copied = false;
   for (uint64_t i = 0; i < work->stored.count; i++) work->stored.items[i].differs = false;
+  for (size_t i = is_private(suspect); i < sizeof fills; i++)
+    if (!try_fill(work, understudy, suspect, fills[i])) return false;
+  return true;
+}
+
+/* Private variables are mostly written in time, which one trial shows for all of them. */
+static bool try_each(trial *work, te_worker *understudy) {
+  const te_unwritten *unwritten = &work->checks->unwritten;
+  const te_suspect all_private = {.finding = {TE_FINDING_UNWRITTEN_PRIVATE, TE_ALL_PRIVATE}};
+  if (unwritten->tries_private && !try_fills(work, understudy, &all_private)) return false;
+  const bool private_matters = work->copied || any_differs(work);
+  for (uint64_t i = 0; i < unwritten->suspects.count; i++) {
+    const te_suspect *suspect = &unwritten->suspects.items[i];
+    if (is_private(suspect) && !private_matters) continue;
+    if (!try_fills(work, understudy, suspect)) return false;
+    judge(work, suspect);
+  }
+  return true;
 }
 
 void te_try_suspects(te_kernel_checks *checks) {
@@ -169,16 +209,13 @@ void te_try_suspects(te_kernel_checks *checks) {
   for (uint64_t i = 0; tried && i < changes->list.count; i++)
     tried = te_keep_bytes(&outcome, changes->list.items[i].bytes, changes->list.items[i].size);
   if (tried) undo(changes);
-  for (uint64_t i = 0; tried && i < unwritten->suspects.count; i++) {
-    for (size_t j = 0; tried && j < sizeof fills; j++)
-      tried = try_fill(&work, understudy, &unwritten->suspects.items[i], fills[j]);
-    if (tried) judge(&work, &unwritten->suspects.items[i]);
-  }
+  tried = tried && try_each(&work, understudy);
   undo(&outcome);
   for (uint64_t i = 0; !tried && i < unwritten->suspects.count; i++)
     if (is_local(&unwritten->suspects.items[i]))
       te_monitor_report(&checks->worker->monitor, &unwritten->suspects.items[i].finding);
-  if (!tried && !was_stopped) te_note_gap(checks, TE_KERNEL_GAP_LARGE_GROUP);
+  if (!tried && !was_stopped)
+    te_note_gap(checks, TE_KERNEL_GAP_LARGE_GROUP, unwritten->suspects.items->finding.site);
   free(work.stored.items);
   free(outcome.list.items);
   free(outcome.kept.items);

@@ -1,5 +1,5 @@
-/* Notes where a work-group reads the marker from global memory, and keeps what its stores overwrite. trial.c
- * then decides whether that mattered. */
+/* Notes where a work-group reads the marker from global memory or may read an unwritten private variable, and
+ * keeps what its stores overwrite. trial.c then decides whether that mattered. */
 #include "kernel/check/parts.h"
 
 enum { MOST_CHANGES = 1 << 21, MOST_KEPT_BYTES = 64 << 20, MOST_SUSPECT_DWORDS = 1 << 22 };
@@ -14,6 +14,11 @@ void te_forget_suspects(te_kernel_checks *checks) {
     free((void *)unwritten->suspects.items[--unwritten->suspects.count].dwords.items);
   unwritten->changes.list.count = unwritten->changes.kept.count = 0;
   unwritten->overflowed = false;
+  /* To try every work-group would double the time of a kernel that merely indexes a private array. */
+  const te_dispatch *dispatch = &checks->worker->dispatch;
+  const uint64_t number = checks->worker->group_number;
+  unwritten->tries_private = dispatch->has_fills && (number == 0 || number + 1 == te_group_count(dispatch));
+  unwritten->keeps_changes = unwritten->has_marker || unwritten->tries_private;
   unwritten->ticks = checks->worker->ticks;
   unwritten->multiplies = checks->worker->results.stats.by_opcode[TILEEMU_OP_DPAS];
 }
@@ -56,16 +61,34 @@ te_suspect *te_find_suspect(te_unwritten *unwritten, const te_finding *finding) 
              : NULL;
 }
 
-/* Any dword occurs in data now and then, so it takes a neighbour too, if it has any. */
+uint32_t te_item_fills(te_worker *worker, te_site site) {
+  te_kernel_checks *checks = worker->checks;
+  if (checks->is_understudy)
+    return checks->trial_site == site || checks->trial_site == TE_ALL_PRIVATE ? checks->trial_fill : 0;
+  const uint64_t *id = worker->group_id;
+  if (te_map_get(&checks->unwritten.reported, site).number) return 0;
+  if (checks->unwritten.tries_private)
+    te_checks_need(checks, te_find_suspect(&checks->unwritten,
+                                           &(te_finding){TE_FINDING_UNWRITTEN_PRIVATE, site,
+                                                         .unwritten_private = {{id[0], id[1], id[2]}}}));
+  else
+    te_note_gap(checks, TE_KERNEL_GAP_PRIVATE_UNTRIED, site);
+  return 0;
+}
+
+/* Any dword occurs in data now and then, so it takes a neighbour too, or an end of the buffer. */
 static __attribute__((noinline)) void suspect(te_unwritten *unwritten, const te_kernel_access *access,
                                               uint32_t *dword) {
   const uint64_t offset = (uint64_t)((uint8_t *)dword - access->buffer->bytes), size = access->buffer->size;
-  const bool is_sure =
-      size < 8 || (offset >= 4 && dword[-1] == TE_MARKER) || (offset + 8 <= size && dword[1] == TE_MARKER);
-  if (!is_sure || te_map_get(&unwritten->reported, access->site).number) return;
-  te_suspect *found = te_find_suspect(
-      unwritten, &(te_finding){TE_FINDING_UNWRITTEN_GLOBAL, access->site, access->buffer->origin,
-                               .unwritten_global = {te_note_access(access), offset}});
+  const bool is_sure = offset == 0 || offset + 8 > size || dword[-1] == TE_MARKER || dword[1] == TE_MARKER;
+  if (te_map_get(&unwritten->reported, access->site).number) return;
+  const te_finding finding = {TE_FINDING_UNWRITTEN_GLOBAL, access->site, access->buffer->origin,
+                              .unwritten_global = {te_note_access(access), offset}};
+  te_suspect *found = te_find_suspect(unwritten, &finding);
+  if (found && (found->may_be_data || !found->dwords.count)) {
+    found->finding = finding;
+    found->may_be_data = !is_sure;
+  }
   unwritten->overflowed |=
       !found || found->dwords.count == MOST_SUSPECT_DWORDS || !TE_LIST_ADD(found->dwords, dword);
 }
@@ -73,7 +96,7 @@ static __attribute__((noinline)) void suspect(te_unwritten *unwritten, const te_
 void te_watch_for_marker(te_kernel_checks *checks, const te_kernel_access *access) {
   te_unwritten *unwritten = &checks->unwritten;
   const te_item_access kind = access->form->kind;
-  uint32_t *dword = kind == TE_ITEM_STORE || checks->is_understudy
+  uint32_t *dword = kind == TE_ITEM_STORE || checks->is_understudy || !unwritten->has_marker
                         ? NULL
                         : te_first_marker(access->buffer, access->bytes, access->size);
   for (; dword && (uint8_t *)dword < access->bytes + access->size; dword++)

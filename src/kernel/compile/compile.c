@@ -105,7 +105,7 @@ static bool place_variable(te_ir *ir, te_kernel *kernel, LLVMValueRef variable) 
     if (!place_in_local_memory(ir, kernel, variable, type)) return false;
   } else {
     LLVMValueRef hoisted = te_ir_variable(ir, type, LLVMGetAlignment(variable));
-    LLVMBuildMemSet(ir->builder, hoisted, LLVMConstNull(ir->i8),
+    LLVMBuildMemSet(ir->builder, hoisted, te_starting_byte(ir, variable),
                     LLVMConstInt(ir->i64, LLVMABISizeOfType(ir->layout, type), false), 1);
     LLVMReplaceAllUsesWith(variable, LLVMBuildPointerCast(ir->builder, hoisted, LLVMTypeOf(variable), ""));
   }
@@ -124,6 +124,7 @@ static bool drop_hints(te_ir *ir, LLVMValueRef instruction, void *context) {
 static bool prepare_instruction(te_ir *ir, LLVMValueRef instruction, void *kernel) {
   if (LLVMIsAAllocaInst(instruction)) return place_variable(ir, kernel, instruction);
   if (LLVMIsACallInst(instruction)) LLVMSetInstructionCallConv(instruction, LLVMCCallConv);
+  te_note_cast(ir, instruction);
   return true;
 }
 
@@ -170,8 +171,8 @@ static bool rewrite(te_ir *ir, te_kernel *kernel) {
        function = LLVMGetNextFunction(function))
     if (!LLVMGetIntrinsicID(function))
       make_ordinary(ir, function, function != kernel->function && !LLVMIsDeclaration(function));
-  if (!place_local_variables(ir, kernel) || !te_ir_visit(ir, drop_hints, NULL) ||
-      !te_make_floats_strict(ir) || !te_ir_visit(ir, prepare_instruction, kernel))
+  if (!place_local_variables(ir, kernel) || !te_make_floats_strict(ir) ||
+      !te_ir_visit(ir, prepare_instruction, kernel) || !te_ir_visit(ir, drop_hints, NULL))
     return false;
   copy_structures(ir, kernel);
   if (!te_jit_transform(jit, early_passes, false, ir->error) || !te_pass_worker(ir, &kernel->function) ||
@@ -185,6 +186,7 @@ static bool rewrite(te_ir *ir, te_kernel *kernel) {
   if (!te_jit_verify(jit, "a builtin is declared with types that it does not have", ir->error) ||
       !te_jit_transform(jit, late_passes, true, ir->error))
     return false;
+  kernel->dispatch.has_fills = te_ask_for_starting_bytes(ir);
   te_make_bundles(ir);
   te_count_turns(ir);
   LLVMStripModuleDebugInfo(ir->module);

@@ -24,7 +24,7 @@ static LLVMValueRef add_offset_of_indices(te_ir *ir, LLVMValueRef offset, LLVMVa
 }
 
 /* The offset is summed from the indices. Subtracting addresses would keep the variable out of registers. */
-static void check_private(te_ir *ir, LLVMValueRef instruction, te_item_access kind, LLVMValueRef pointer,
+static void check_private(te_ir *ir, LLVMValueRef instruction, te_access_form form, LLVMValueRef pointer,
                           LLVMValueRef size) {
   LLVMBuilderRef builder = ir->builder;
   LLVMValueRef offset = LLVMConstNull(ir->i64);
@@ -35,10 +35,15 @@ static void check_private(te_ir *ir, LLVMValueRef instruction, te_item_access ki
   LLVMValueRef outside =
       LLVMBuildOr(builder, LLVMBuildICmp(builder, LLVMIntUGT, size, room, ""),
                   LLVMBuildICmp(builder, LLVMIntUGT, offset, LLVMBuildSub(builder, room, size, ""), ""), "");
-  if (LLVMIsAConstantInt(outside) && LLVMIsNull(outside)) return;
-  LLVMValueRef arguments[] = {te_ir_call_site(ir, instruction, (te_call_site){.access.kind = kind}), offset,
-                              size, room};
+  LLVMValueRef mask = LLVMConstInt(ir->i64, form.alignment_mask, false);
+  LLVMValueRef misaligned = ir->device->check && form.alignment_mask
+                                ? LLVMBuildIsNotNull(builder, LLVMBuildAnd(builder, offset, mask, ""), "")
+                                : LLVMConstNull(ir->i1);
+  if (LLVMIsNull(outside) && LLVMIsNull(misaligned)) return;
+  LLVMValueRef arguments[] = {te_ir_call_site(ir, instruction, (te_call_site){.access = form}), offset, size,
+                              room};
   te_ir_hook_if(ir, outside, (te_host_fn *)te_item_overruns, 4, arguments);
+  te_ir_hook_if(ir, misaligned, (te_host_fn *)te_item_misaligns, 4, arguments);
 }
 
 static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, te_access_form form,
@@ -47,7 +52,7 @@ static void check_access(te_ir *ir, LLVMValueRef instruction, unsigned operand, 
   while (te_derives_pointer(origin)) origin = LLVMGetOperand(origin, 0);
   if (te_is_argument_copy(origin)) return;
   if (LLVMIsAAllocaInst(origin)) {
-    check_private(ir, instruction, form.kind, pointer, size);
+    check_private(ir, instruction, form, pointer, size);
     return;
   }
   LLVMValueRef arguments[] = {te_ir_call_site(ir, instruction, (te_call_site){.access = form}),
@@ -80,6 +85,7 @@ static void check_value_access(te_ir *ir, LLVMValueRef instruction, unsigned ope
   form.idle = te_idle_parts_noted(ir, instruction);
   form.polls = kind != TE_ITEM_STORE && (form.is_atomic || LLVMGetVolatile(instruction));
   form.alignment_mask = LLVMGetAlignment(instruction) - 1;
+  form.cast_mask = te_cast_mask(ir, instruction);
   if (ir->device->trusts_only_elements)
     form.alignment_mask &= LLVMABIAlignmentOfType(ir->layout, te_ir_scalar(type)) - 1;
   check_access(ir, instruction, operand, form,

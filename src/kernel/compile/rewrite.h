@@ -45,4 +45,14 @@ te_idle_parts te_idle_parts_noted(const te_ir *ir, LLVMValueRef access);
 /* floats.c. It comes before any optimisation, once the other kernels have been dropped. */
 bool te_make_floats_strict(te_ir *ir);
 
+/* What each byte of a private variable starts as. Under --check that is a placeholder, and the last function
+ * turns those that survive optimising into calls of the runtime. It returns whether there were any. */
+LLVMValueRef te_starting_byte(te_ir *ir, LLVMValueRef variable);
+bool te_is_starting_byte(const te_ir *ir, LLVMValueRef instruction);
+bool te_ask_for_starting_bytes(te_ir *ir);
+
+/* The first comes before inlining. The second gives the `cast_mask` of the access's form. */
+void te_note_cast(te_ir *ir, LLVMValueRef access);
+uint32_t te_cast_mask(const te_ir *ir, LLVMValueRef access);
+
 #endif

@@ -1,6 +1,7 @@
 /* Finds the calls of builtins, offers each to the families in turn, and passes collectives their operands.
  * Vectors never cross into C in registers, where every host has its own rules: they go through a frame. */
 #include "kernel/lower/lower.h"
+#include "kernel/compile/rewrite.h"
 #include "kernel/lower/flow.h"
 #include "kernel/lower/mangle.h"
 #include "kernel/run/hooks.h"
@@ -151,6 +152,7 @@ static bool lower_call(te_ir *ir, LLVMValueRef instruction, lowering *state) {
   if (!LLVMIsAInlineAsm(callee) &&
       (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee) || LLVMGetIntrinsicID(callee)))
     return true;
+  if (te_is_starting_byte(ir, instruction)) return true;
   const te_signature signature = te_demangle_builtin(te_ir_callee(instruction));
   bool refused = false;
   te_builtin call = {.ir = ir,

@@ -134,6 +134,7 @@ typedef struct te_access_form {
   te_item_access kind;
   te_idle_parts idle;
   uint32_t alignment_mask; /* the bits of the address that its type wants clear */
+  uint32_t cast_mask;      /* the same, where that may be more than the compiler has said */
   te_reach reach;
   bool is_atomic, acquires, releases;
   bool polls; /* atomic or volatile, so it may be waiting for another work-item */

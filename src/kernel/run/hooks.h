@@ -54,6 +54,10 @@ void te_item_traps(te_worker *worker, te_site site);
 void te_item_fails_assertion(te_worker *worker, te_site site, uint64_t condition, uint64_t file,
                              uint32_t line);
 
+/* For an access whose offset in its private variable does not suit its type. */
+void te_item_misaligns(te_worker *worker, const te_call_site *call_site, uint64_t offset, uint64_t size,
+                       uint64_t variable_size);
+
 /* A function declares each private variable that accesses may reach without saying so, in a record on its own
  * stack, and forgets them all as it returns. */
 void te_item_declares(te_worker *worker, te_private_variable *record, uint64_t address, uint64_t size);

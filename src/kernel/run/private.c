@@ -20,12 +20,26 @@ void te_item_calls(te_worker *worker, te_site site) {
   te_lane_abort(worker);
 }
 
+static te_noted_access noted(const te_worker *worker, const te_call_site *call_site, uint64_t offset,
+                             uint64_t size, uint64_t variable_size) {
+  return (te_noted_access){
+      te_global_id(worker->current), call_site->access.kind, TE_OBJECT_PRIVATE, size, offset, variable_size};
+}
+
 void te_item_overruns(te_worker *worker, const te_call_site *call_site, uint64_t offset, uint64_t size,
                       uint64_t variable_size) {
-  const te_noted_access access = {
-      te_global_id(worker->current), call_site->access.kind, TE_OBJECT_PRIVATE, size, offset, variable_size};
-  te_worker_stop(worker, &(te_finding){TE_FINDING_ITEM_OUTSIDE, call_site->site, .item_outside = {access}});
+  te_worker_stop(worker,
+                 &(te_finding){TE_FINDING_ITEM_OUTSIDE, call_site->site,
+                               .item_outside = {noted(worker, call_site, offset, size, variable_size)}});
   te_lane_abort(worker);
+}
+
+void te_item_misaligns(te_worker *worker, const te_call_site *call_site, uint64_t offset, uint64_t size,
+                       uint64_t variable_size) {
+  te_monitor_report(&worker->monitor,
+                    &(te_finding){TE_FINDING_MISALIGNED_ITEM, call_site->site,
+                                  .misaligned_item = {noted(worker, call_site, offset, size, variable_size),
+                                                      call_site->access.alignment_mask + 1}});
 }
 
 bool te_access_private(te_worker *worker, const te_call_site *call_site, uint64_t address, uint64_t size) {
@@ -35,7 +49,11 @@ bool te_access_private(te_worker *worker, const te_call_site *call_site, uint64_
   uint64_t least = UINT64_MAX;
   for (const te_private_variable *variable = item->variables; variable; variable = variable->older) {
     const uint64_t offset = address - variable->address;
-    if (size <= variable->size && offset <= variable->size - size) return true;
+    if (size <= variable->size && offset <= variable->size - size) {
+      if (worker->checks && offset & call_site->access.alignment_mask)
+        te_item_misaligns(worker, call_site, offset, size, variable->size);
+      return true;
+    }
     const uint64_t distance = (int64_t)offset < 0       ? -offset
                               : offset < variable->size ? 0
                                                         : offset - variable->size;

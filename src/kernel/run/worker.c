@@ -12,7 +12,11 @@ static bool find_allocation(void *device, uint64_t address, te_allocation *alloc
   if (!buffer) return false;
   const bool on_device = buffer->declared.name;
   *allocation = (te_allocation){on_device ? TE_ALLOCATION_BUFFER : TE_ALLOCATION_HEAP,
-                                buffer->declared.address, buffer->size, on_device ? 0 : buffer->origin, NULL};
+                                buffer->declared.address,
+                                buffer->size,
+                                on_device ? 0 : buffer->origin,
+                                NULL,
+                                false};
   return on_device || te_buffer_holds(buffer, address, 0);
 }
 

@@ -39,6 +39,7 @@ typedef struct te_dispatch {
   uint32_t call_site_count;
   uint32_t lanes;               /* of a full sub-group */
   uint64_t private_bytes;       /* of variables in one work-item */
+  bool has_fills;               /* it calls te_item_fills */
   te_local_layout local_layout; /* the kernel's variables; te_local_add puts local arguments after them */
   void *const *arguments;       /* `arguments[i]` points at the value of parameter i */
   uint32_t dimensions;

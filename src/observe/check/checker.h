@@ -11,6 +11,7 @@ typedef struct te_allocation {
   uint64_t address, size;
   te_site site;     /* where it was allocated or freed, or 0 */
   const char *name; /* TE_NAME_BYTES that hold a variable's name, or NULL */
+  bool has_members; /* it is known to be a struct of several */
 } te_allocation;
 
 te_noted_allocation te_note_allocation(const te_allocation *allocation);

@@ -60,6 +60,16 @@ void te_unwritten_local_words(FILE *out, const te_scene *scene, const te_finding
         out);
 }
 
+void te_unwritten_private_words(FILE *out, const te_scene *scene, const te_finding *finding) {
+  (void)scene;
+  const uint64_t *group = finding->unwritten_private.group;
+  fprintf(out,
+          "a private variable of this line is read before all of it is written, and what work-group (%" PRIu64
+          ", %" PRIu64 ", %" PRIu64
+          ") stores depends on that; it is zero here but not on a GPU, so initialize it",
+          group[0], group[1], group[2]);
+}
+
 void te_unwritten_global_words(FILE *out, const te_scene *scene, const te_finding *finding) {
   print_access(out, scene, &finding->unwritten_global.access, finding->related);
   fprintf(out,

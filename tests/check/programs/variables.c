@@ -107,5 +107,16 @@ static void unchecked(void) {
   LOAD(0, rows, ROW);  /* from the stack */
 }
 
-MAIN(CASE(global), CASE(constant), CASE(thread_local_array), CASE(caller), CASE(aligned), CASE(scopes),
-     CASE(fiber), CASE(library), CASE(sized), CASE(unchecked))
+static void members(void) {
+  static struct pair { uint8_t a[TILE / 2], b[TILE / 2]; } fixed;
+  struct pair automatic;
+  struct {
+    uint8_t only[TILE];
+  } wrapped;
+  STORE(0, fixed.a, ROW); /* into the next member */
+  STORE(0, automatic.a, ROW);
+  STORE(0, wrapped.only, ROW);
+}
+
+MAIN(CASE(members), CASE(global), CASE(constant), CASE(thread_local_array), CASE(caller), CASE(aligned),
+     CASE(scopes), CASE(fiber), CASE(library), CASE(sized), CASE(unchecked))

@@ -308,3 +308,46 @@ kernel void structure(global int *out) {
   local record copy;
   if (ID == 0) copy = *(global record *)(out + EITHER(1, 2)); // structure: here
 }
+
+kernel void private_array(global int *out) {
+  int values[16] __attribute__((aligned(16)));
+  for (int i = 0; i < 16; i++) values[i] = i;
+  int *start = values + ID % 3 * EITHER(2, 4);
+  out[ALL] = (*(int4 *)start).y; // private_array: here
+}
+
+kernel void private_choice(global int *out) {
+  int first[8] = {1}, second[8] = {2};
+  int *start = (ID % 2 ? first : second) + ID % 3 * EITHER(1, 2);
+  out[ALL] = (*(int2 *)start).y; // private_choice: here
+}
+
+kernel void cast(global int *out) {
+  local int tile[32][EITHER(5, 4)];
+  vstore4((int4)ID, 0, &tile[ID][0]);
+  out[ALL] = vload2(0, &tile[ID][1]).x;
+  out[ALL] += (*(local int4 *)&tile[ID][0]).y; // cast: here
+}
+
+kernel void accumulator(global int *out) {
+  const int8 ones = 0x3f803f80;
+  float8 sums EITHER(, = 0); // accumulator: here
+  for (int k = 0; k < 2; k++) sums = intel_sub_group_bf16_bf16_matrix_mad_k16((short8)0x3f80, ones, sums);
+  out[ALL] = sums.s3;
+}
+
+// Only the last work-group reads past what it wrote, and the other array is used rightly.
+kernel void partly_written(global int *out) {
+  int unused_end[16];
+  int values[16]; // partly_written: here
+  for (int i = 0; i < 4 + out[255]; i++) values[i] = unused_end[i] = i;
+  out[ALL] = unused_end[ID % 4] + values[ALL / EITHER(8, 16)] + 1;
+}
+
+kernel void padding(global int *out) {
+  typedef struct { char kind; int value; } record;
+  record records[2]; // padding: here
+  records[ID % 2].kind = 1;
+  records[ID % 2].value = ID;
+  ((global record *)out)[ALL] = records[ID % 2];
+}

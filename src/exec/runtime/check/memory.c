@@ -33,8 +33,12 @@ bool te_find_callers(te_site site, te_site callers[TE_SESSION_CALLERS]) {
 static bool find_on_heap(uint64_t address, te_allocation *allocation) {
   te_memory_block block;
   if (!te_blocks_find(&te_watched_heap.blocks, address, &block)) return false;
-  *allocation = (te_allocation){block.freed ? TE_ALLOCATION_FREED : TE_ALLOCATION_HEAP, block.address,
-                                block.size, te_site_of_call(block.call), NULL};
+  *allocation = (te_allocation){block.freed ? TE_ALLOCATION_FREED : TE_ALLOCATION_HEAP,
+                                block.address,
+                                block.size,
+                                te_site_of_call(block.call),
+                                NULL,
+                                false};
   return true;
 }
 

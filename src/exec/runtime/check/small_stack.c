@@ -20,10 +20,11 @@ static te_allocation stack_holding(te_exec_thread *thread, uint64_t pointer) {
   te_memory_block context;
   te_allocation stack;
   if (te_on_alternate_stack(thread, pointer))
-    return (te_allocation){TE_ALLOCATION_UNKNOWN, te_address(alternate->ss_sp), alternate->ss_size, 0, NULL};
+    return (te_allocation){
+        TE_ALLOCATION_UNKNOWN, te_address(alternate->ss_sp), alternate->ss_size, 0, NULL, false};
   if (te_blocks_find(&te_watched_heap.stacks, pointer, &context) && is_still_context(&context))
-    return (te_allocation){TE_ALLOCATION_CONTEXT, context.address, context.size,
-                           te_site_of_call(context.call), NULL};
+    return (te_allocation){
+        TE_ALLOCATION_CONTEXT, context.address, context.size, te_site_of_call(context.call), NULL, false};
   te_find_block(thread, pointer, &stack);
   return stack.kind == TE_ALLOCATION_UNKNOWN ? (te_allocation){.kind = TE_ALLOCATION_UNKNOWN} : stack;
 }

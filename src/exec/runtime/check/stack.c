@@ -57,8 +57,8 @@ static bool find_variable(const cursor *at, uint64_t address, te_allocation *all
     const te_stack_variable *variable = &at->frame->variables[i];
     const uint64_t start = value_of(at, variable->address);
     if (!start || address - start >= variable->size || start + variable->size <= end) continue;
-    *allocation =
-        (te_allocation){TE_ALLOCATION_AUTOMATIC, start, variable->size, at->frame->site, variable->name};
+    *allocation = (te_allocation){TE_ALLOCATION_AUTOMATIC, start,          variable->size,
+                                  at->frame->site,         variable->name, variable->has_members};
     end = start + variable->size;
   }
   return end != 0;
@@ -70,7 +70,7 @@ static bool find_frame(const cursor *at, uint64_t start, uint64_t address, te_al
   const te_frame_rule place = at->frame->layout.return_address;
   const uint64_t end = at->bases[TE_BASE_CFA] + (uint64_t)place.offset;
   if (place.base == TE_BASE_CFA && address < end)
-    *allocation = (te_allocation){TE_ALLOCATION_FRAME, start, end - start, at->frame->site, NULL};
+    *allocation = (te_allocation){TE_ALLOCATION_FRAME, start, end - start, at->frame->site, NULL, false};
   return true;
 }
 

@@ -58,7 +58,8 @@ static const te_static_variable *keep(variable_list *list, te_static_variable va
 static bool give(const te_static_variable *variable, te_allocation_kind kind, uint64_t base,
                  te_allocation *allocation) {
   if (!variable || !variable->name[0]) return false;
-  *allocation = (te_allocation){kind, base + variable->start, variable->size, 0, variable->name};
+  *allocation =
+      (te_allocation){kind, base + variable->start, variable->size, 0, variable->name, variable->has_members};
   return true;
 }
 
@@ -67,7 +68,8 @@ static const te_static_variable *learn_static(te_exec_thread *thread, uint64_t a
   if (!module) return NULL;
   te_static_variable variable = ask(thread, TE_MESSAGE_STATIC, te_find_site(address), 0)->variable;
   const uint64_t first = module->start - module->bias, size = module->end - module->bias;
-  if (address - module->bias - variable.start >= variable.size) variable = (te_static_variable){0, size, ""};
+  if (address - module->bias - variable.start >= variable.size)
+    variable = (te_static_variable){0, size, "", false};
   const uint64_t start = variable.start > first ? variable.start : first;
   const uint64_t end = variable.size < size - variable.start ? variable.start + variable.size : size;
   variable.start = module->bias + start;
@@ -88,7 +90,7 @@ bool te_find_thread_local(te_exec_thread *thread, uint64_t address, te_allocatio
     const te_static_variable variable =
         ask(thread, TE_MESSAGE_THREAD_LOCAL, te_find_site(executable->start), offset)->variable;
     const bool answered = offset - variable.start < variable.size;
-    known = keep(&thread_locals, answered ? variable : (te_static_variable){0, UINT64_MAX, ""});
+    known = keep(&thread_locals, answered ? variable : (te_static_variable){0, UINT64_MAX, "", false});
   }
   return give(known, TE_ALLOCATION_THREAD_LOCAL, base, allocation);
 }

@@ -56,6 +56,7 @@ static bool find_allocation(void *context, uint64_t address, te_allocation *allo
   te_exec_thread *thread = context;
   thread->watch.region = te_find_allocation(thread, thread->tiles.step->pc, address, allocation);
   if (allocation->kind == TE_ALLOCATION_UNKNOWN) return false;
+  thread->watch.in_struct = allocation->has_members;
   thread->watch.offset = address - allocation->address;
   return true;
 }
@@ -86,6 +87,9 @@ static void accessed(void *context, const te_op *op, const te_footprint *rows, t
   if ((bounds == TE_BOUNDS_UNKNOWN || thread->watch.region == TE_REGION_FRAME) &&
       wants(TE_CODE_OUT_OF_BOUNDS))
     count_unknown_bounds(thread, op->site);
+  if (bounds == TE_BOUNDS_KEPT && thread->watch.in_struct && op->opcode != TILEEMU_OP_STTILECFG &&
+      wants(TE_CODE_OUT_OF_BOUNDS))
+    count_unchecked(thread, TE_UNCHECKED_MEMBERS, op->site);
   if (bounds != TE_BOUNDS_BROKEN && heap->address_shadow) te_check_poison(thread, op->site, rows, access);
   if (access == TE_ACCESS_READ && wants(TE_CODE_UNINITIALIZED) && !would_see_unwritten(&thread->watch))
     count_unchecked(thread, TE_UNCHECKED_UNWRITTEN, op->site);

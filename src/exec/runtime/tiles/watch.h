@@ -22,6 +22,7 @@ typedef struct te_thread_watch {
   te_check_host host;
   te_memory_region region; /* of the last address that was looked up, */
   uint64_t offset;         /* and its offset in its block */
+  bool in_struct;
   uint64_t thread_pointer;
   uint64_t walked_from, walked_to; /* the stack, as last seen from that stack pointer */
   uint32_t queued;
