@@ -66,9 +66,9 @@ static const struct {
     [TE_KERNEL_GAP_DISTANT_RACES] = {"races-unchecked",
                                      "a launch had over 67 million work-groups, barriers and fences, so not "
                                      "all of its accesses were compared for races"},
-    [TE_KERNEL_GAP_LOCKS] = {"races-unchecked",
-                             "accesses were taken to be in order through atomics, but with several locks or "
-                             "flags in one launch, some races among them would not be seen"},
+    [TE_KERNEL_GAP_ATOMIC_ORDER] = {"races-unchecked",
+                                    "only atomics put this access after another, and a race that needs them "
+                                    "to come in another order would not be seen"},
     [TE_KERNEL_GAP_LONE_DWORD] =
         {"unwritten-unchecked",
          "a result depends on one dword that is either data or has never been written"},

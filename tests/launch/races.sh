@@ -64,7 +64,7 @@ test_several_locks() {
   found wrong_lock data-race "offset 8"
   json report.json '[.gaps[].code] == ["races-unchecked"]'
   expect 0 tileemu launch -q --check "$KERNELS/races.cl" -k relay --global 64 --local 32 --arg out:o.raw:i32:256
-  has err "several locks"
+  has err "only atomics put this access after another"
 }
 
 test_atomics_against_other_accesses() {
@@ -77,7 +77,11 @@ test_what_atomics_order() {
   found last_group data-race "another work-group"
   found message data-race "offset 4"
   found lock data-race "offset 4"
-  json report.json '.gaps == []'
+}
+
+test_asynchronous_copies() {
+  found unawaited_copy data-race "wait_group_events after it"
+  found early_copy data-race "needs a barrier before it"
 }
 
 test_blocks() {

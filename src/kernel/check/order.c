@@ -172,9 +172,7 @@ void te_order_atomic(te_order *order, uint32_t item, uint64_t address, const te_
   if (form->kind == TE_ITEM_LOAD) return;
   te_horizon published = publish(order, item, form->reach, form->releases ? move_on(order) : 0);
   if (!published.times[TE_REACH_SUB_GROUP]) return;
-  if (!order->flag_count) order->first_flag = address;
   if (!flag->bit) flag->bit = UINT64_C(1) << order->flag_count++ % 64;
-  order->has_many_flags |= address != order->first_flag;
   published.flags |= flag->bit;
   widen(&flag->horizon, &published, TE_REACH_DEVICE);
   te_group_span *group = &order->groups.items[order->groups.count - 1];
@@ -198,10 +196,8 @@ static te_horizon horizon_of(const te_order *order, te_actor actor, bool local) 
 }
 
 /* `flags` are those through which the access at `time` may have been published. */
-static te_ordering through_atomics(const te_order *order, te_horizon horizon, te_reach reach, uint32_t time,
-                                   uint64_t flags) {
-  if (time > horizon.times[reach] || !(horizon.flags & flags)) return TE_UNORDERED;
-  return order->has_many_flags ? TE_PERHAPS_ORDERED : TE_ORDERED;
+static te_ordering through_atomics(te_horizon horizon, te_reach reach, uint32_t time, uint64_t flags) {
+  return time <= horizon.times[reach] && horizon.flags & flags ? TE_PERHAPS_ORDERED : TE_UNORDERED;
 }
 
 /* The last arrival of one work-item that another has waited for. The first may have ended since. */
@@ -225,7 +221,7 @@ bool te_is_further_on(const te_order *order, uint32_t earlier, uint32_t time, ui
 static te_ordering after_other_group(const te_order *order, uint32_t time, te_actor current) {
   if (!order->uses_atomics) return TE_UNORDERED;
   const te_group_span *group = &order->groups.items[te_group_at(order, time)];
-  return through_atomics(order, horizon_of(order, current, false), TE_REACH_DEVICE, time,
+  return through_atomics(horizon_of(order, current, false), TE_REACH_DEVICE, time,
                          time <= group->released ? group->flags : 0);
 }
 
@@ -238,9 +234,11 @@ te_ordering te_ordering_of(const te_order *order, bool local, te_actor earlier, 
   if (time <= memory->barrier || time <= memory->waited_for[ours][theirs]) return TE_ORDERED;
   const te_item_memory *maker = &order->items[earlier.item].memories[local];
   const bool lanes_know = time <= memory->sub_group_barrier[theirs] || time <= maker->passed_to_lanes;
-  const bool among_lanes = theirs == ours && earlier.spread != TE_BY_MANY;
+  const bool among_lanes = theirs == ours && earlier.spread != TE_BY_MANY &&
+                           (current.spread != TE_BY_MANY || order->item_count <= order->lanes);
   if (among_lanes && (earlier.spread == TE_BY_SUB_GROUP || current.spread == TE_BY_SUB_GROUP || lanes_know ||
-                      (earlier.spread == TE_BY_ITEM && earlier.item == current.item)))
+                      (earlier.spread == TE_BY_ITEM && earlier.item == current.item &&
+                       (current.spread != TE_BY_MANY || order->item_count == 1))))
     return TE_ORDERED;
   if (!order->uses_atomics) return TE_UNORDERED;
   if (time <= maker->passed_to_group ||
@@ -250,6 +248,6 @@ te_ordering te_ordering_of(const te_order *order, bool local, te_actor earlier, 
                              ? order->groups.items[order->groups.count - 1].flags
                          : time <= maker->released ? order->items[earlier.item].flags
                                                    : 0;
-  return through_atomics(order, horizon_of(order, current, local),
-                         among_lanes ? TE_REACH_SUB_GROUP : TE_REACH_GROUP, time, flags);
+  return through_atomics(horizon_of(order, current, local), among_lanes ? TE_REACH_SUB_GROUP : TE_REACH_GROUP,
+                         time, flags);
 }

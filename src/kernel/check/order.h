@@ -73,8 +73,6 @@ typedef struct te_order {
   te_item_order items[TE_MAX_WORK_GROUP];
   uint64_t first_group;
   TE_LIST(te_group_span) groups; /* from that one on */
-  bool has_many_flags;
-  uint64_t first_flag; /* its address */
   uint32_t flag_count;
   te_flag flags[TE_FLAG_SLOTS]; /* by a hash of the address */
 } te_order;
@@ -84,7 +82,7 @@ typedef enum te_actor_kind {
   TE_BY_ITEM,
   TE_BY_SUB_GROUP, /* in one instruction */
   TE_BY_LANES,     /* several of one sub-group, of which the item is the last */
-  TE_BY_MANY       /* the same, of several sub-groups */
+  TE_BY_MANY       /* the same, of several sub-groups; or an asynchronous copy */
 } te_actor_kind;
 
 typedef struct te_actor {
@@ -107,7 +105,7 @@ void te_order_fence(te_order *order, uint32_t item, const te_access_form *form, 
 typedef enum te_ordering {
   TE_UNORDERED,
   TE_ORDERED,
-  TE_PERHAPS_ORDERED /* through atomics, of which the launch has released several */
+  TE_PERHAPS_ORDERED /* through atomics, which another run may take in another order */
 } te_ordering;
 
 /* Whether what `earlier` did at `time` comes before what `current` does now. */

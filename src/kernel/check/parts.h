@@ -22,6 +22,7 @@ typedef struct te_races {
   te_trail trail;
   te_map site_numbers; /* from a site to its index here */
   te_site sites[TE_TRAIL_SITES];
+  bool site_copies[TE_TRAIL_SITES]; /* it has an asynchronous copy */
   uint32_t site_count;
   uint16_t guesses[256];        /* at a site's index */
   TE_LIST(te_rewrite) rewrites; /* of the last access */

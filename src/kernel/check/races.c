@@ -22,6 +22,7 @@ void te_races_start(te_kernel_checks *checks) {
   te_order_start(&races->order, checks->worker->dispatch.lanes);
   te_map_free(&races->site_numbers);
   races->rewrites.count = races->site_count = 0;
+  memset(races->site_copies, 0, sizeof races->site_copies);
   memset(races->guesses, 0, sizeof races->guesses);
   te_checks_need(checks, te_trail_start(&races->trail, checks->worker->memory.buffer_count + 1));
 }
@@ -52,7 +53,7 @@ static inline te_ordering ordering_after(const visit *at, te_trail_mark earlier)
 /* For an access that conflicts with the earlier one. */
 static inline bool races_with(const visit *at, te_trail_mark earlier) {
   const te_ordering ordering = ordering_after(at, earlier);
-  if (ordering == TE_PERHAPS_ORDERED) te_note_gap(at->checks, TE_KERNEL_GAP_LOCKS, at->access->site);
+  if (ordering == TE_PERHAPS_ORDERED) te_note_gap(at->checks, TE_KERNEL_GAP_ATOMIC_ORDER, at->access->site);
   return ordering == TE_UNORDERED;
 }
 
@@ -81,6 +82,7 @@ static te_finding race_with(const visit *at, te_trail_mark earlier, bool is_writ
           : same_sub_group && earlier.spread != TE_BY_MANY ? TE_RACE_OF_LANES
                                                            : TE_RACE_OF_SUB_GROUPS,
           .knows_other = is_other,
+          .has_copy = in_group && (at->access->form->is_group_copy || races->site_copies[earlier.site]),
           .lacks_flag = in_group && te_is_barrier_between(order, earlier.item, earlier.time, at->mark.item)}};
 }
 
@@ -207,6 +209,12 @@ static __attribute__((noinline)) void visit_cells(te_kernel_checks *checks, cons
                        .spread = access->collective ? TE_BY_SUB_GROUP : TE_BY_ITEM,
                        .touches = touches_of(form),
                        .site = number_of(races, access->site)}};
+  if (form->is_group_copy) {
+    at.mark.spread = TE_BY_MANY;
+    at.mark.other =
+        writes ? TE_MAX_WORK_GROUP - 1 : as_other(at.mark.site); /* no work-item is among its writers */
+    races->site_copies[at.mark.site] = true;
+  }
   for (uint64_t offset = (uint64_t)(access->bytes - start), left = access->size, piece; left;
        offset += piece, left -= piece) {
     const uint64_t within = offset % TE_TRAIL_CHUNK;

@@ -38,10 +38,11 @@ static LLVMValueRef lower_group_copy(te_builtin *call, bool strided) {
   const bool to_local = LLVMGetPointerAddressSpace(te_builtin_type(call, 0)) == TE_ADDRESS_LOCAL;
   LLVMValueRef global_step = strided ? LLVMBuildMul(call->builder, x[3], size, "") : size;
   LLVMValueRef arguments[] = {
-      te_ir_call_site(ir, call->instruction, (te_call_site){.access.kind = TE_ITEM_STORE}),
+      te_ir_call_site(ir, call->instruction,
+                      (te_call_site){.access = {TE_ITEM_STORE, .is_group_copy = true}}),
       LLVMBuildPtrToInt(call->builder, x[0], ir->i64, ""),
       to_local ? size : global_step,
-      te_ir_call_site(ir, call->instruction, (te_call_site){.access.kind = TE_ITEM_LOAD}),
+      te_ir_call_site(ir, call->instruction, (te_call_site){.access = {TE_ITEM_LOAD, .is_group_copy = true}}),
       LLVMBuildPtrToInt(call->builder, x[1], ir->i64, ""),
       to_local ? global_step : size,
       x[2],

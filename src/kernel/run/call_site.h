@@ -137,7 +137,8 @@ typedef struct te_access_form {
   uint32_t cast_mask;      /* the same, where that may be more than the compiler has said */
   te_reach reach;
   bool is_atomic, acquires, releases;
-  bool polls; /* atomic or volatile, so it may be waiting for another work-item */
+  bool is_group_copy; /* which nobody may rely on until it has been waited for */
+  bool polls;         /* atomic or volatile, so it may be waiting for another work-item */
 } te_access_form;
 
 /* No lane gives an Xe instruction more than this in one operand, or takes more from it. */

@@ -105,6 +105,7 @@ static const char *cure_of(const te_item_race_finding *race) {
   if (race->lacks_flag)
     return local ? "the barrier between them lacks CLK_LOCAL_MEM_FENCE"
                  : "the barrier between them lacks CLK_GLOBAL_MEM_FENCE, or the scope of the work-group";
+  if (race->has_copy) return "an asynchronous copy needs a barrier before it, and wait_group_events after it";
   if (race->kind == TE_RACE_OF_LANES)
     return "lanes are not promised to run in step, so put a sub_group_barrier between them, or use atomics";
   return local ? "put barrier(CLK_LOCAL_MEM_FENCE) between them, or use atomics"

@@ -285,6 +285,22 @@ kernel void split_fence(global int *out) {
   }
 }
 
+// In these two, each work-item keeps to the element that it may well copy itself.
+kernel void unawaited_copy(global int *out) {
+  local int shared[32];
+  event_t done = async_work_group_copy(shared, out + 128, 32, 0); // unawaited_copy: there
+  EITHER(, wait_group_events(1, &done));
+  out[ALL] = shared[ID]; // unawaited_copy: here
+}
+
+kernel void early_copy(global int *out) {
+  local int shared[32];
+  shared[ID] = ID; // early_copy: there
+  EITHER(, barrier(LOCAL));
+  event_t done = async_work_group_copy(out + ALL - ID, shared, 32, 0); // early_copy: here
+  wait_group_events(1, &done);
+}
+
 kernel void block_1d(global uint *out) {
   local uint shared[32];
   intel_sub_group_block_write(shared + ID / 16 * 16, ID); // block_1d: there
