@@ -37,6 +37,7 @@ typedef struct te_kernel {
   uint32_t required_local[3]; /* zero if any will do */
   uint32_t required_lanes;
   uint32_t local_hint[3];
+  char type_hint[24];     /* such as "float4", or empty */
   bool uniform;           /* its work-groups must divide the range */
   bool is_spirv;          /* it has come through the translator */
   te_variables variables; /* its constants */

@@ -65,12 +65,13 @@ static uint32_t attached_number(const te_kernel *kernel, const char *list, uint3
   return value ? (uint32_t)LLVMConstIntGetZExtValue(value) : 0;
 }
 
+static const char *const scalars[] = {
+    [TILEEMU_U8] = "uchar", [TILEEMU_S8] = "char",   [TILEEMU_U16] = "ushort", [TILEEMU_S16] = "short",
+    [TILEEMU_U32] = "uint", [TILEEMU_S32] = "int",   [TILEEMU_U64] = "ulong",  [TILEEMU_S64] = "long",
+    [TILEEMU_F16] = "half", [TILEEMU_F32] = "float", [TILEEMU_F64] = "double"};
+
 /* clang spells a vector either as "float4" or as "float __attribute__((ext_vector_type(4)))". */
 static bool parse_type_name(const char *name, te_parameter *parameter) {
-  static const char *const scalars[] = {
-      [TILEEMU_U8] = "uchar", [TILEEMU_S8] = "char",   [TILEEMU_U16] = "ushort", [TILEEMU_S16] = "short",
-      [TILEEMU_U32] = "uint", [TILEEMU_S32] = "int",   [TILEEMU_U64] = "ulong",  [TILEEMU_S64] = "long",
-      [TILEEMU_F16] = "half", [TILEEMU_F32] = "float", [TILEEMU_F64] = "double"};
   te_skip(&name, "_Atomic(");
   for (size_t type = 0; type < sizeof scalars / sizeof *scalars; type++) {
     if (!scalars[type] || !te_skip(&name, scalars[type])) continue;
@@ -129,6 +130,19 @@ static void describe_parameter(const te_kernel *kernel, uint32_t index, te_param
     parameter->local_bytes = bytes_of(kernel, te_ir_type_attribute(kernel->function, index, "byref"));
 }
 
+/* It is kept as a value of that type, and whether the type is signed. */
+static void read_type_hint(te_kernel *kernel) {
+  LLVMValueRef sample = LLVMIsAConstant(attached(kernel, "vec_type_hint", 0));
+  tileemu_type type = TILEEMU_U8;
+  if (!sample ||
+      !te_ir_element_type(LLVMTypeOf(sample), attached_number(kernel, "vec_type_hint", 1), &type) ||
+      type >= TE_COUNT(scalars) || !scalars[type])
+    return;
+  const uint32_t components = te_ir_components(LLVMTypeOf(sample));
+  snprintf(kernel->type_hint, sizeof kernel->type_hint, "%s%.0u", scalars[type],
+           components > 1 ? components : 0);
+}
+
 /* Older compilers give the attribute a value, and newer ones leave it out where it is false. */
 static bool is_uniform(LLVMValueRef function) {
   static const char name[] = "uniform-work-group-size";
@@ -160,6 +174,7 @@ bool te_kernel_open(te_kernel *kernel, te_kernel_program *program, const char *n
     kernel->required_local[i] = attached_number(kernel, "reqd_work_group_size", i);
     kernel->local_hint[i] = attached_number(kernel, "work_group_size_hint", i);
   }
+  read_type_hint(kernel);
   kernel->uniform = is_uniform(kernel->function);
   kernel->required_lanes = attached_number(kernel, "intel_reqd_sub_group_size", 0);
   kernel->dispatch.lanes = kernel->required_lanes ? kernel->required_lanes

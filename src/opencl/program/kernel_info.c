@@ -4,11 +4,12 @@
 static cl_int answer_attributes(te_cl_reply reply, cl_kernel kernel) {
   const te_kernel *code = &kernel->code->kernel;
   const uint32_t *required = code->required_local, *hint = code->local_hint;
-  char text[192] = " ", *end = text;
+  char text[256] = " ", *end = text;
   if (kernel->program->origin != TE_CL_FROM_SOURCE) return te_cl_answer_text(reply, "");
   if (required[0])
     end += sprintf(end, " reqd_work_group_size(%u,%u,%u)", required[0], required[1], required[2]);
   if (hint[0]) end += sprintf(end, " work_group_size_hint(%u,%u,%u)", hint[0], hint[1], hint[2]);
+  if (*code->type_hint) end += sprintf(end, " vec_type_hint(%s)", code->type_hint);
   if (code->required_lanes) sprintf(end, " intel_reqd_sub_group_size(%u)", code->required_lanes);
   return te_cl_answer_text(reply, text + 1);
 }

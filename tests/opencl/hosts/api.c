@@ -308,6 +308,13 @@ static void arguments(void) {
   char name[16];
   OK(clGetKernelArgInfo(kernel, 2, CL_KERNEL_ARG_NAME, sizeof name, name, NULL));
   IS(strcmp(name, "room"), 0);
+  char attributes[64];
+  kernel = kernel_of(
+      built(from_source(
+          "__attribute__((work_group_size_hint(1, 2, 3), vec_type_hint(uint4))) kernel void k() {}")),
+      "k");
+  OK(clGetKernelInfo(kernel, CL_KERNEL_ATTRIBUTES, sizeof attributes, attributes, NULL));
+  IS(strcmp(attributes, "work_group_size_hint(1,2,3) vec_type_hint(uint4)"), 0);
 }
 
 static void CL_CALLBACK count_destruction(cl_mem buffer, void *count) {
