@@ -237,4 +237,12 @@ test_sums_that_go_round_a_loop() {
   expect 0 tileemu run k.bin
 }
 
+test_a_loops_sums_outlast_those_of_a_function_that_it_calls() {
+  for kernel in by_name by_pointer; do
+    expect 0 tileemu launch "$KERNELS/called_sums.ll" -k $kernel --global 16 --arg out:o.raw:i32:16 --arg i32:3
+    od -An -v -td4 -w4 o.raw | tr -d ' ' | uniq >sums
+    is sums $((1000 + 3 * 32))
+  done
+}
+
 run_tests "$@"

@@ -65,12 +65,10 @@ static void declare_variables(te_ir *ir, LLVMValueRef function) {
 
 static bool check_call(te_ir *ir, LLVMValueRef call, void *context) {
   (void)context;
-  if (!LLVMIsACallInst(call) || te_ir_calls_host(call)) return true;
-  LLVMValueRef known = LLVMIsAFunction(LLVMGetCalledValue(call));
-  if (known && (LLVMIsDeclaration(known) || te_ir_is_inlined(known))) return true;
+  if (!te_ir_calls_program(call)) return true;
   LLVMValueRef site = LLVMConstInt(ir->i64, te_ir_site(ir, call), false);
   te_ir_hook(ir, (te_host_fn *)te_item_calls, ir->void_type, 1, &site);
-  if (known) return true;
+  if (LLVMIsAFunction(LLVMGetCalledValue(call))) return true;
   LLVMValueRef callee = LLVMBuildPtrToInt(ir->builder, LLVMGetCalledValue(call), ir->i64, "");
   LLVMValueRef stray = LLVMConstAllOnes(ir->i1);
   for (LLVMValueRef function = LLVMGetFirstFunction(ir->module); function;

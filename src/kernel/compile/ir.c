@@ -131,10 +131,6 @@ static LLVMAttributeRef find_attribute(LLVMValueRef function, LLVMAttributeIndex
   return LLVMGetEnumAttributeAtIndex(function, index, LLVMGetEnumAttributeKindForName(name, strlen(name)));
 }
 
-bool te_ir_is_inlined(LLVMValueRef function) {
-  return find_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline");
-}
-
 LLVMTypeRef te_ir_type_attribute(LLVMValueRef function, uint32_t parameter, const char *name) {
   LLVMAttributeRef attribute = find_attribute(function, parameter + 1, name);
   return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
@@ -158,6 +154,13 @@ LLVMValueRef te_ir_call(te_ir *ir, te_host_fn *function, LLVMTypeRef result, uin
 
 bool te_ir_calls_host(LLVMValueRef call) {
   return LLVMGetCallSiteStringAttribute(call, LLVMAttributeFunctionIndex, host_mark, sizeof host_mark - 1);
+}
+
+bool te_ir_calls_program(LLVMValueRef instruction) {
+  if (!LLVMIsACallInst(instruction) || te_ir_calls_host(instruction)) return false;
+  LLVMValueRef known = LLVMIsAFunction(LLVMGetCalledValue(instruction));
+  return !known ||
+         !(LLVMIsDeclaration(known) || find_attribute(known, LLVMAttributeFunctionIndex, "alwaysinline"));
 }
 
 LLVMValueRef te_ir_hook(te_ir *ir, te_host_fn *hook, LLVMTypeRef result, uint32_t count,

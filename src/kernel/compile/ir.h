@@ -81,13 +81,14 @@ void te_ir_hook_if(te_ir *ir, LLVMValueRef condition, te_host_fn *hook, uint32_t
 /* Whether a call is one of those. */
 bool te_ir_calls_host(LLVMValueRef call);
 
+/* Whether it is a call of the program's own code, by name or through a pointer, that will not be inlined. */
+bool te_ir_calls_program(LLVMValueRef instruction);
+
 /* Calls an intrinsic that is overloaded on one type. */
 LLVMValueRef te_ir_intrinsic(te_ir *ir, const char *name, uint32_t count, LLVMValueRef *arguments);
 
 /* An attribute of LLVM's, such as "alwaysinline". */
 LLVMAttributeRef te_ir_attribute(const te_ir *ir, const char *name);
-
-bool te_ir_is_inlined(LLVMValueRef function);
 
 /* The type that a parameter's attribute names, such as "byval"; or NULL. */
 LLVMTypeRef te_ir_type_attribute(LLVMValueRef function, uint32_t parameter, const char *name);

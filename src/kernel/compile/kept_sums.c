@@ -25,10 +25,8 @@ static LLVMBasicBlockRef exit_of(LLVMBasicBlockRef block) {
   const unsigned back = LLVMGetSuccessor(branch, 1) == block;
   LLVMBasicBlockRef exit = LLVMGetSuccessor(branch, !back);
   if (LLVMGetSuccessor(branch, back) != block || !has_one_use(LLVMBasicBlockAsValue(exit))) return NULL;
-  for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
-    LLVMValueRef callee = LLVMIsACallInst(at) ? LLVMIsAFunction(LLVMGetCalledValue(at)) : NULL;
-    if (callee && !LLVMIsDeclaration(callee) && !te_ir_is_inlined(callee)) return NULL;
-  }
+  for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+    if (te_ir_calls_program(at)) return NULL;
   return exit;
 }
 
