@@ -193,4 +193,35 @@ END
   has out 'spills.tasm:8'
 }
 
+test_a_spill_is_the_newest_of_the_last_sixteen_stores_to_its_address() {
+  cat >spills.tasm <<'END'
+.tilecfg cfg tmm0=2x64 tmm1=2x64 tmm2=1x64
+.buffer m u8 64x128
+.buffer other u8 128 = fill 1
+ldtilecfg [cfg]
+.for i, 0, 20
+  tilestored [m + 128 * (i * 7 % 20)], 64, tmm0
+.end
+.for i, 0, 40 # twice over, and the first four are forgotten
+  tileloadd tmm1, [m + 128 * (i * 7 % 20)], 64
+.end
+tileloadd tmm1, [other], 64
+tilestored [m + 4096], 64, tmm1 # the next one takes its place
+tilestored [m + 4096], 64, tmm1
+tileloadd tmm0, [m + 4096], 64
+tileloadd tmm0, [m + 4096], 64
+tilestored [m + 5120], 64, tmm0
+tilestored [m + 5120], 64, tmm2 # another shape
+tileloadd tmm0, [m + 5120], 64
+tilestored [m + 6144], 64, tmm1
+tilestored [m + 6144 + 32], 64, tmm2 # changes the first row
+tileloadd tmm0, [m + 6144], 64
+END
+  expect 0 tileemu asm spills.tasm -o spills.bin
+  for trace in spills.tasm spills.bin; do
+    expect 0 tileemu run --json report.json $trace
+    json report.json '[.amx.spills.by_site[] | [.store.line, .load.line, .count]] == [[6, 9, 16], [13, 14, 1]]'
+  done
+}
+
 run_tests "$@"

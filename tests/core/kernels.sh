@@ -12,6 +12,7 @@ emulated() {
 
 test_amx() { emulated amx_backends; }
 test_dpas() { emulated xe_dpas integers_of_every_width_and_sign the_fast_backend_has_the_reference_bits the_spread_test_holds_at_its_limit; }
+test_dpas_near_ties() { emulated xe_dpas ties_and_cancellation_have_the_reference_bits; }
 test_plans() { emulated amx_plans; }
 test_block_loads() { emulated xe_memory; }
 

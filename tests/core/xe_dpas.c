@@ -175,6 +175,71 @@ START_TEST(the_fast_backend_has_the_reference_bits) {
 }
 END_TEST
 
+/* Sets product k of every element to plus or minus 2^exponent, times the square of up to `most` / 128. */
+static void set_product(uint8_t *grf, uint32_t k, int32_t exponent, uint32_t most, uint64_t *seed) {
+  const uint32_t of_a = (uint32_t)(127 + exponent / 2), of_b = (uint32_t)(254 + exponent) - of_a;
+  for (uint32_t i = 0; i < 16; i++) {
+    te_element_set(TILEEMU_U16, grf + A_AT, i / 2 * 16 + k, of_a << 7 | test_below(seed, most - 127));
+    te_element_set(TILEEMU_U16, grf + B_AT, k / 2 * 32 + 2 * i + k % 2,
+                   test_below(seed, 2) << 15 | of_b << 7 | test_below(seed, most - 127));
+  }
+}
+
+static void cancel_product(uint8_t *grf, uint32_t k, uint32_t by) {
+  for (uint32_t i = 0; i < 16; i++) {
+    te_element_set(TILEEMU_U16, grf + A_AT, i / 2 * 16 + by, bits_at(grf + A_AT, (i / 2 * 16 + k) * 16, 16));
+    te_element_set(TILEEMU_U16, grf + B_AT, by / 2 * 32 + 2 * i + by % 2,
+                   bits_at(grf + B_AT, (k / 2 * 32 + 2 * i + k % 2) * 16, 16) ^ 0x8000);
+  }
+}
+
+/* Random data seldom tries the bounds on the error of a sum in doubles. Here C lies between 1 and 2, one
+ * product may put it on a tie, a few are small, and the rest cancel in pairs. */
+static void fill_near_ties(uint8_t *grf, uint64_t *seed) {
+  uint32_t places[16] = {0}, used = 0;
+  for (uint32_t k = 1; k < 16; k++) {
+    const uint32_t other = test_below(seed, k + 1);
+    places[k] = places[other];
+    places[other] = k;
+  }
+  memset(grf, 0, C_AT);
+  for (uint32_t i = 0; i < 128; i++)
+    te_element_set(TILEEMU_U32, grf + C_AT, i, 0x3F800000 + test_below(seed, 1 << 23));
+  if (test_below(seed, 2)) set_product(grf, places[used++], -24, 128, seed);
+  const uint32_t depth = test_below(seed, 2) ? 8 : 140;
+  for (uint32_t small = 1 + test_below(seed, 3); small > 0; small--)
+    set_product(grf, places[used++], -22 - (int32_t)test_below(seed, depth), 255, seed);
+  const int32_t tops[] = {-54, -20, 28, 50}, top = tops[test_below(seed, 4)];
+  for (uint32_t pairs = test_below(seed, 7); pairs > 0; pairs--, used += 2) {
+    set_product(grf, places[used], top - (int32_t)test_below(seed, 4), 255, seed);
+    cancel_product(grf, places[used], places[used + 1]);
+  }
+}
+
+START_TEST(ties_and_cancellation_have_the_reference_bits) {
+  const te_settings settings = {
+      .target = TILEEMU_BMG, .backend = TILEEMU_BACKEND_REFERENCE, .numerics = (tileemu_numerics)_i};
+  uint64_t seed = (uint64_t)_i;
+  fixture_init(&reference, settings, 1);
+  fixture_init(&tested, settings, 1);
+  uint8_t *const expected = reference.machine.state.grf, *const found = tested.machine.state.grf;
+  for (uint32_t i = 0; i < 400; i++) {
+    const te_op op = dpas_of(TILEEMU_F32, TILEEMU_F32, TILEEMU_BF16, TILEEMU_BF16, 1 + i % 8);
+    fill_near_ties(expected, &seed);
+    REQUIRE(fixture_step(&reference, &op) == TILEEMU_OK, "case %u faulted", i);
+    for (uint32_t set = 0; set < kernel_count; set++) {
+      tested.machine.kernels = kernels[set];
+      tested.machine.dpas_plan = (te_dpas_plan){0};
+      memcpy(found, expected, D_AT);
+      memset(found + D_AT, 0, OPERAND_BYTES - D_AT);
+      REQUIRE(fixture_step(&tested, &op) == TILEEMU_OK &&
+                  memcmp(found + D_AT, expected + D_AT, op.dpas.rows * TE_GRF_BYTES) == 0,
+              "case %u differs with kernels %u", i, set);
+    }
+  }
+}
+END_TEST
+
 /* C and thirteen of the largest products, then one that makes a tie, then two that cancel but for their
  * lowest bit. That bit breaks the tie, however far down it lies. */
 START_TEST(the_spread_test_holds_at_its_limit) {
@@ -326,6 +391,8 @@ void test_suite(TCase *tests) {
   tcase_add_test(tests, explain_gives_each_stage);
   if (kernel_count) {
     tcase_add_loop_test(tests, the_fast_backend_has_the_reference_bits, TILEEMU_NUMERICS_EXACT,
+                        TILEEMU_NUMERICS_WIDE + 1);
+    tcase_add_loop_test(tests, ties_and_cancellation_have_the_reference_bits, TILEEMU_NUMERICS_EXACT,
                         TILEEMU_NUMERICS_WIDE + 1);
     tcase_add_loop_test(tests, the_spread_test_holds_at_its_limit, 7, 9);
   } else {
