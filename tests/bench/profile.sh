@@ -37,6 +37,8 @@ for kernel in naive two_by_two blocked; do
 done
 $CC "${flags[@]}" "$TOP_SRCDIR/tests/profile/programs/stream.c" -o stream
 compare 'exec, int8 with 8 prefetches a multiply' exec -- ./stream
-compare 'exec, nothing but loads' exec -- ./stream loads
+compare 'exec, nothing but loads' exec -- ./stream 64 0
+compare 'exec, nothing but loads, a page between rows' exec -- ./stream 4096 0
+compare 'exec, nothing but loads, every row split' exec -- ./stream 4160 16
 $CC "${flags[@]}" "$TOP_SRCDIR/tests/profile/programs/generator.c" -o generator
 for count in 3000 30000; do compare "exec, $count generated kernels in turn" exec -- ./generator reuse $count; done

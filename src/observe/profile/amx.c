@@ -89,7 +89,7 @@ static uint64_t transfer(const step *own, uint64_t start, uint64_t ticks, te_mem
   own->row->costs.busy += ticks;
   const uint64_t first = start + ticks_of(own->target->transfer_delay);
   const te_transfer queued = {own->site, {first, first + ticks}, (uint8_t)level, is_first_touch, false};
-  te_pipeline_enqueue(pipeline, own->profiler->profile, &queued);
+  te_pipeline_enqueue(pipeline, own->profiler->profile, queued);
   own->profiler->latest = (te_schedule){queued.delivery, (te_spent)(TE_SPENT_L1 + level)};
   return queued.delivery.end;
 }

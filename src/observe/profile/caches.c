@@ -8,12 +8,14 @@
 /* For what takes a te_lru_touch_fn, so that each backend has a copy in which that is a constant. */
 #define INLINE static inline __attribute__((always_inline))
 
+#define NEXT_LINE (TE_CACHE_LINE_BYTES * TE_KEY_FACTOR)
+
 enum { PAGE_LINES = TE_PAGE_BYTES / TE_CACHE_LINE_BYTES };
 
 /* The lines of one access pass one level after another, and each level leaves those that it lacked. Where
  * rows may be split, a key's lowest bits have its place among all the lines. */
 typedef struct line_list {
-  uint64_t keys[2 * TE_TILE_ROWS];
+  uint64_t keys[2 * TE_TILE_ROWS + 1]; /* so that a pointer may pass the last */
   uint32_t count;
   uint32_t seconds; /* a mask of the places of lines that are the second of their row */
 } line_list;
@@ -74,31 +76,48 @@ static inline uint32_t fetch(te_caches *caches, const te_amx_target *target, lin
 }
 
 static inline te_lru level_of(te_caches *caches, const te_amx_target *target, te_memory_level level) {
-  return (te_lru){caches->sets[level], target->sets[level], target->ways[level]};
+  return (te_lru){caches->sets[level], target->sets[level], target->ways[level], level == TE_AT_L2};
 }
 
-/* Returns how many lines are left. */
+/* Returns how many lines are left. Up to the first hit they stay where they are. */
 INLINE uint32_t pass(te_lru_touch_fn *touch, te_lru cache, bool promote, line_list *own) {
   uint64_t *left = own->keys;
   const uint64_t *const end = own->keys + own->count;
 #pragma GCC unroll 4
-  for (const uint64_t *at = own->keys; at < end; at++) {
-    const uint64_t key = *at;
-    if (!touch(cache, at, promote)) *left++ = key;
-  }
+  for (; left < end; left++)
+    if (touch(cache, left, promote)) break;
+#pragma GCC unroll 4
+  for (const uint64_t *at = left + 1; at < end; at++)
+    if (!touch(cache, at, promote)) *left++ = *at;
   return own->count = (uint32_t)(left - own->keys);
 }
 
-/* Returns how many lines the rows have. One that repeats the last is left out, since it changes nothing. */
-static inline uint32_t list_lines(line_list *own, te_footprint rows) {
-  own->seconds = 0;
-  if ((rows.address | (uint64_t)rows.stride) % TE_CACHE_LINE_BYTES == 0) {
-    uint64_t key = te_line_key(rows.address);
+/* For rows that all start equally far into a cache line. */
+static inline uint32_t list_even_lines(line_list *own, te_footprint rows) {
+  const uint64_t step = (uint64_t)rows.stride * TE_KEY_FACTOR;
+  uint64_t key = te_line_key(rows.address);
+  if (rows.address % TE_CACHE_LINE_BYTES + rows.row_bytes <= TE_CACHE_LINE_BYTES) {
 #pragma GCC unroll 16
-    for (uint32_t row = 0; row < TE_TILE_ROWS; row++, key += (uint64_t)rows.stride * TE_KEY_FACTOR)
-      own->keys[row] = key;
+    for (uint32_t row = 0; row < TE_TILE_ROWS; row++, key += step) own->keys[row] = key;
+    own->seconds = 0;
     return own->count = rows.rows;
   }
+  const uint32_t each = rows.stride == TE_CACHE_LINE_BYTES ? 1 : 2;
+  uint64_t *second = own->keys + 1;
+#pragma GCC unroll 16
+  for (uint32_t row = 0; row < TE_TILE_ROWS; row++, key += step + 2, second += each) {
+    if (row == 0 || each == 2) second[-1] = key;
+    *second = key + NEXT_LINE + 1;
+  }
+  own->seconds = (uint32_t)((UINT64_C(1) << 2 * rows.rows) - 1) & 0xAAAAAAAA;
+  own->count = each == 1 && rows.rows ? rows.rows + 1 : 2 * rows.rows;
+  return 2 * rows.rows;
+}
+
+/* Returns how many lines the rows have. One that repeats the last may be left out, since it changes nothing.
+ */
+static inline uint32_t list_lines(line_list *own, te_footprint rows) {
+  if (rows.stride % TE_CACHE_LINE_BYTES == 0) return list_even_lines(own, rows);
   uint32_t place = 0, count = 0, seconds = 0;
   uint64_t last = 1;
   for (uint32_t row = 0; row < rows.rows && row < TE_TILE_ROWS; row++, place++) {
@@ -106,7 +125,7 @@ static inline uint32_t list_lines(line_list *own, te_footprint rows) {
     if (key != last) own->keys[count++] = (last = key) + place;
     if (address % TE_CACHE_LINE_BYTES + rows.row_bytes <= TE_CACHE_LINE_BYTES) continue;
     seconds |= 1U << ++place;
-    own->keys[count++] = (last += TE_CACHE_LINE_BYTES * TE_KEY_FACTOR) + place;
+    own->keys[count++] = (last += NEXT_LINE) + place;
   }
   own->count = count;
   own->seconds = seconds;

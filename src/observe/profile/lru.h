@@ -2,6 +2,7 @@
 #ifndef TE_OBSERVE_PROFILE_LRU_H
 #define TE_OBSERVE_PROFILE_LRU_H
 
+#include "base/page.h"
 #include "num/backend.h"
 #include "observe/profile/caches.h"
 #if defined(__x86_64__)
@@ -26,11 +27,15 @@ static inline uint64_t te_key_address(uint64_t key) {
 typedef struct te_lru {
   te_lru_set *sets;
   uint32_t set_count, ways; /* at least half of TE_MOST_WAYS */
+  bool is_large;            /* its sets fill many of the host's pages */
 } te_lru;
 
 static inline uint32_t *te_lru_tags(te_lru cache, uint64_t key) {
   _Static_assert(sizeof *cache.sets == TE_CACHE_LINE_BYTES, "a key's low bits are the offset of its set");
-  return (uint32_t *)((uint8_t *)cache.sets + (key & (cache.set_count - 1) * sizeof *cache.sets));
+  uint64_t offset = key & (cache.set_count - 1) * sizeof *cache.sets;
+  /* Otherwise rows that are a page apart would have their sets in one set of the host's own L1. */
+  if (cache.is_large) offset ^= offset / TE_PAGE_BYTES * sizeof *cache.sets;
+  return (uint32_t *)((uint8_t *)cache.sets + offset);
 }
 
 /* Whether the line was there. It is afterwards: with `promote` as the most recently used, and otherwise where

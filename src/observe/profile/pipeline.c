@@ -64,14 +64,15 @@ void te_pipeline_settle(te_pipeline *pipeline, te_profile *profile, uint64_t tim
     te_profile_row(profile, waiter)->costs.spent[TE_SPENT_LATENCY] += take_until(pipeline, time, time);
 }
 
-void te_pipeline_enqueue(te_pipeline *pipeline, te_profile *profile, const te_transfer *transfer) {
-  if (pipeline->tail - pipeline->head >= TE_PIPELINE_QUEUE) {
-    const te_transfer *oldest = queued(pipeline, pipeline->tail);
-    pipeline->head = pipeline->tail - TE_PIPELINE_QUEUE;
-    te_pipeline_settle(pipeline, profile, oldest->delivery.end, oldest->site);
-    if (pipeline->tail - pipeline->head == TE_PIPELINE_QUEUE) pipeline->head++;
-  }
-  *queued(pipeline, pipeline->tail++) = *transfer;
+/* No multiply can start before the earliest time, so all up to there may as well be settled at once. */
+void te_pipeline_make_room(te_pipeline *pipeline, te_profile *profile) {
+  const te_transfer *oldest = queued(pipeline, pipeline->tail);
+  const uint64_t newest = queued(pipeline, pipeline->tail - 1)->delivery.end,
+                 earliest = te_pipeline_earliest(pipeline);
+  pipeline->head = pipeline->tail - TE_PIPELINE_QUEUE;
+  te_pipeline_settle(pipeline, profile, te_later(oldest->delivery.end, earliest < newest ? earliest : newest),
+                     oldest->site);
+  if (pipeline->tail - pipeline->head == TE_PIPELINE_QUEUE) pipeline->head++;
 }
 
 void te_pipeline_finish(const te_pipeline *pipeline, te_profile *profile) {

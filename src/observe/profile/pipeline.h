@@ -60,7 +60,12 @@ static inline void te_pipeline_retire(te_pipeline *pipeline, te_site site, uint6
 /* Charges the ticks up to `time`, in which no multiply runs. With no transfer to wait for, `waiter` pays. */
 void te_pipeline_settle(te_pipeline *pipeline, te_profile *profile, uint64_t time, te_site waiter);
 
-void te_pipeline_enqueue(te_pipeline *pipeline, te_profile *profile, const te_transfer *transfer);
+void te_pipeline_make_room(te_pipeline *pipeline, te_profile *profile);
+
+static inline void te_pipeline_enqueue(te_pipeline *pipeline, te_profile *profile, te_transfer transfer) {
+  if (pipeline->tail - pipeline->head >= TE_PIPELINE_QUEUE) te_pipeline_make_room(pipeline, profile);
+  pipeline->queue[pipeline->tail++ % TE_PIPELINE_QUEUE] = transfer;
+}
 
 /* Charges what a thread that ends here has left unsettled. The pipeline stays as it is. */
 void te_pipeline_finish(const te_pipeline *pipeline, te_profile *profile);

@@ -135,10 +135,11 @@ void te_print_advice_message(FILE *out, const te_profile_tables *tables, const t
         TE_GROUPED(count), count == 1 ? "" : "s");
     break;
   case TE_ADVICE_BANK_CONFLICT:
-    fprintf(out,
-            "lanes meet in the banks of local memory, for up to %" PRIu32
-            " extra turn%s each time: pad the rows to an odd number of dwords",
-            example.stride, example.stride == 1 ? "" : "s");
+    fprintf(
+        out,
+        "lanes meet in the banks of local memory, for up to %" PRIu32
+        " extra turn%s each time: pad the rows to an odd number of dwords, or of elements if those are wider",
+        example.stride, example.stride == 1 ? "" : "s");
     break;
   default:
     fprintf(out,

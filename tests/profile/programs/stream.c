@@ -1,11 +1,19 @@
-/* Two loops that strain the profiler. Without an argument, an int8 kernel that prefetches every line of B;
- * with one, nothing but loads from L2. */
+/* Two loops that strain the profiler. Without arguments, an int8 kernel that prefetches every line of B. With
+ * a stride and an offset, nothing but loads from L2. */
 #include "../slow/kernel.h"
 
+enum { TILES = 512 };
+
+static void only_load(int stride, int offset) {
+  const int8_t *tiles[TILES];
+  for (int i = 0, across = stride / 64; i < TILES; i++)
+    tiles[i] = a + offset + i / across * 16 * stride + i % across * 64;
+  for (int i = 0; i < 1000000; i++) _tile_loadd(0, tiles[i % TILES], stride);
+}
+
 int main(int argc, char **argv) {
-  (void)argv;
   configure(16, 64);
-  for (int i = 0; argc > 1 && i < 1000000; i++) _tile_loadd(0, a + i % 512 * TILE, 64);
+  if (argc == 3) only_load(atoi(argv[1]), atoi(argv[2]));
   for (int i = 0; argc == 1 && i < 100000; i++) {
     _tile_loadd(4, a + i % 1024 * 2 * TILE, 64);
     _tile_loadd(5, a + i % 1024 * 2 * TILE + TILE, 64);
