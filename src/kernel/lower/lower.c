@@ -2,7 +2,7 @@
  * Vectors never cross into C in registers, where every host has its own rules: they go through a frame. */
 #include "kernel/lower/lower.h"
 #include "kernel/compile/rewrite.h"
-#include "kernel/lower/flow.h"
+#include "kernel/lower/lockstep.h"
 #include "kernel/lower/mangle.h"
 #include "kernel/run/hooks.h"
 #include "kernel/spelling/spelling.h"
@@ -112,7 +112,7 @@ LLVMValueRef te_builtin_wait(te_builtin *call, te_scope scope, te_collective_fn 
 
 typedef struct lowering {
   LLVMValueRef function, frame;
-  te_flow flow;
+  te_lockstep flow;
   LLVMValueRef first_missing;
   char missing[768]; /* quoted names */
 } lowering;
@@ -182,12 +182,12 @@ static bool lower_instruction(te_ir *ir, LLVMValueRef instruction, void *context
   if (LLVMGetBasicBlockParent(block) != state->function) {
     state->function = LLVMGetBasicBlockParent(block);
     state->frame = NULL;
-    te_flow_free(&state->flow);
-    if (!te_flow_open(&state->flow, state->function))
+    te_lockstep_free(&state->flow);
+    if (!te_lockstep_open(&state->flow, state->function))
       return TE_FAIL(ir->error, "%s: out of memory", ir->path);
   }
   if (!LLVMIsATerminatorInst(instruction)) return lower_call(ir, instruction, state);
-  te_flow_leave(&state->flow, ir, block, ir->meets_active_lanes);
+  te_lockstep_leave(&state->flow, ir, block, ir->meets_active_lanes);
   ir->meets_active_lanes = false;
   return true;
 }
@@ -195,7 +195,7 @@ static bool lower_instruction(te_ir *ir, LLVMValueRef instruction, void *context
 bool te_lower_builtins(te_ir *ir) {
   lowering state = {0};
   const bool lowered = te_ir_visit(ir, lower_instruction, &state);
-  te_flow_free(&state.flow);
+  te_lockstep_free(&state.flow);
   if (!lowered) return false;
   if (!state.first_missing) return te_ir_visit(ir, te_drop_handle, NULL);
   return te_ir_fail(ir, state.first_missing,

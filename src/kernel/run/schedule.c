@@ -91,8 +91,8 @@ static uint32_t lanes_at(const te_sub_group *group, const te_call_site *call_sit
   return mask;
 }
 
-/* Of lanes that have parted ways, those that need no others can go on, the earliest first: see lower/flow.h.
- * Returns `end_call` if there are none. */
+/* Of lanes that have parted ways, those that need no others can go on, the earliest first: see
+ * lower/lockstep.h. Returns `end_call` if there are none. */
 static const te_call_site *independent_call(const te_sub_group *group) {
   const te_call_site *earliest = &end_call;
   for (uint32_t i = 0; i < group->count; i++) {

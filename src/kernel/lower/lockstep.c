@@ -1,13 +1,13 @@
 /* Finds a function's loops, lays its blocks out, and makes lanes wait for each other at the heads of loops.
  */
-#include "kernel/lower/flow.h"
+#include "kernel/lower/lockstep.h"
 #include "kernel/run/hooks.h"
 
-struct te_flow_block {
+struct te_lockstep_block {
   LLVMBasicBlockRef handle;
-  te_flow_block *outer; /* the head of the innermost loop that it is in, and does not head itself */
-  uint32_t place, size; /* the head of a loop stands for all its blocks, which follow it */
-  uint32_t filled;      /* how many of those have their places */
+  te_lockstep_block *outer; /* the head of the innermost loop that it is in, and does not head itself */
+  uint32_t place, size;     /* the head of a loop stands for all its blocks, which follow it */
+  uint32_t filled;          /* how many of those have their places */
   bool heads_loop;
 
   /* Of a loop, as far as it has been lowered: */
@@ -15,7 +15,7 @@ struct te_flow_block {
   bool may_lap;   /* a lane could come to a collective a turn before another */
 };
 
-static te_flow_block *block_of(const te_flow *flow, LLVMBasicBlockRef handle) {
+static te_lockstep_block *block_of(const te_lockstep *flow, LLVMBasicBlockRef handle) {
   return te_map_get(&flow->by_handle, (uintptr_t)handle).pointer;
 }
 
@@ -29,10 +29,10 @@ static visit visit_of(LLVMBasicBlockRef handle) {
 }
 
 /* In reverse post-order, where the first of two successors comes first, as it does in the source. */
-static bool list_blocks(te_flow *flow, LLVMValueRef function) {
+static bool list_blocks(te_lockstep *flow, LLVMValueRef function) {
   const uint32_t all = LLVMCountBasicBlocks(function);
   visit *path = malloc(all * sizeof *path);
-  te_flow_block *blocks = flow->blocks = calloc(all, sizeof *blocks);
+  te_lockstep_block *blocks = flow->blocks = calloc(all, sizeof *blocks);
   bool listed = path && blocks;
   uint32_t depth = 0;
   if (listed) path[depth++] = visit_of(LLVMGetEntryBasicBlock(function));
@@ -49,19 +49,19 @@ static bool list_blocks(te_flow *flow, LLVMValueRef function) {
   }
   free(path);
   if (listed) memmove(blocks, blocks + all - flow->count, flow->count * sizeof *blocks);
-  for (te_flow_block *block = blocks; listed && block < blocks + flow->count; block++)
+  for (te_lockstep_block *block = blocks; listed && block < blocks + flow->count; block++)
     listed = te_map_put(&flow->by_handle, (uintptr_t)block->handle, (te_map_value){.pointer = block});
   return listed;
 }
 
 /* A loop is all that leads back to its head without passing it. Inner ones have been found already. */
-static void find_loop(const te_flow *flow, te_flow_block *head, uint32_t *pending) {
+static void find_loop(const te_lockstep *flow, te_lockstep_block *head, uint32_t *pending) {
   uint32_t count = 0;
   for (pending[count++] = (uint32_t)(head - flow->blocks); count;) {
     LLVMValueRef target = LLVMBasicBlockAsValue(flow->blocks[pending[--count]].handle);
     for (LLVMUseRef use = LLVMGetFirstUse(target); use; use = LLVMGetNextUse(use)) {
       LLVMValueRef branch = LLVMIsAInstruction(LLVMGetUser(use));
-      te_flow_block *source = branch ? block_of(flow, LLVMGetInstructionParent(branch)) : NULL;
+      te_lockstep_block *source = branch ? block_of(flow, LLVMGetInstructionParent(branch)) : NULL;
       if (!source || source < head) continue;
       head->heads_loop = true;
       while (source->outer) source = source->outer;
@@ -73,7 +73,7 @@ static void find_loop(const te_flow *flow, te_flow_block *head, uint32_t *pendin
   }
 }
 
-bool te_flow_open(te_flow *flow, LLVMValueRef function) {
+bool te_lockstep_open(te_lockstep *flow, LLVMValueRef function) {
   if (!list_blocks(flow, function)) return false;
   uint32_t *numbers = calloc(flow->count + 1, sizeof *numbers);
   if (!numbers) return false;
@@ -81,9 +81,9 @@ bool te_flow_open(te_flow *flow, LLVMValueRef function) {
     flow->blocks[i].size = flow->blocks[i].filled = 1;
     find_loop(flow, &flow->blocks[i], numbers);
   }
-  te_flow_block whole = {0};
+  te_lockstep_block whole = {0};
   for (uint32_t i = 0; i < flow->count; i++) {
-    te_flow_block *block = &flow->blocks[i], *holder = block->outer ? block->outer : &whole;
+    te_lockstep_block *block = &flow->blocks[i], *holder = block->outer ? block->outer : &whole;
     block->place = holder->place + holder->filled;
     holder->filled += block->size;
     numbers[block->place] = i;
@@ -94,14 +94,14 @@ bool te_flow_open(te_flow *flow, LLVMValueRef function) {
   return true;
 }
 
-void te_flow_free(te_flow *flow) {
+void te_lockstep_free(te_lockstep *flow) {
   free(flow->blocks);
   te_map_free(&flow->by_handle);
-  *flow = (te_flow){0};
+  *flow = (te_lockstep){0};
 }
 
 /* Its call site counts as the last of the loop, and so as earlier than all that follow the loop. */
-static void wait_at_head(te_ir *ir, const te_flow_block *head) {
+static void wait_at_head(te_ir *ir, const te_lockstep_block *head) {
   LLVMValueRef first = LLVMGetFirstInstruction(head->handle);
   while (LLVMIsAPHINode(first)) first = LLVMGetNextInstruction(first);
   LLVMPositionBuilderBefore(ir->builder, first);
@@ -111,12 +111,12 @@ static void wait_at_head(te_ir *ir, const te_flow_block *head) {
 }
 
 /* A collective that every turn of its own loop comes to holds the lanes together itself. */
-void te_flow_leave(te_flow *flow, te_ir *ir, LLVMBasicBlockRef handle, bool meets) {
-  te_flow_block *block = block_of(flow, handle);
+void te_lockstep_leave(te_lockstep *flow, te_ir *ir, LLVMBasicBlockRef handle, bool meets) {
+  te_lockstep_block *block = block_of(flow, handle);
   if (!block) return;
-  te_flow_block *innermost = block->heads_loop ? block : block->outer;
+  te_lockstep_block *innermost = block->heads_loop ? block : block->outer;
   LLVMValueRef branch = LLVMGetBasicBlockTerminator(handle);
-  for (te_flow_block *loop = innermost; loop; loop = loop->outer) {
+  for (te_lockstep_block *loop = innermost; loop; loop = loop->outer) {
     const uint32_t end = loop->place + loop->size;
     loop->may_lap |= meets && (loop != innermost || loop->reach > block->place);
     for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++) {
