@@ -34,6 +34,11 @@ static double softmax(void) {
   return fmin(1, exp(6 * gaussian() - 18));
 }
 
+/* As where a tile's unused rows hold garbage. */
+static double now_and_then_nan(void) {
+  return drand48() < 1.0 / 64 ? NAN : gaussian();
+}
+
 static void fill(uint32_t offset, tileemu_type type, uint32_t bytes, double (*draw)(void), double scale) {
   for (uint32_t i = 0; i < bytes * 8 / te_types[type].bits; i++) {
     const double value = scale * draw();
@@ -118,6 +123,7 @@ static void report_backend(void) {
   const double usual = report_dpas("bf16 exact", TILEEMU_BF16, TILEEMU_NUMERICS_EXACT, gaussian, 0);
   report_dpas("f16 exact", TILEEMU_F16, TILEEMU_NUMERICS_EXACT, gaussian, usual);
   report_dpas("bf16 exact, softmax", TILEEMU_BF16, TILEEMU_NUMERICS_EXACT, softmax, usual);
+  report_dpas("bf16 exact, some NaNs", TILEEMU_BF16, TILEEMU_NUMERICS_EXACT, now_and_then_nan, usual);
   report_dpas("bf16 chain", TILEEMU_BF16, TILEEMU_NUMERICS_CHAIN, gaussian, usual);
   report_dpas("bf16 stage", TILEEMU_BF16, TILEEMU_NUMERICS_STAGE, gaussian, usual);
   report_dpas("bf16 stage, softmax", TILEEMU_BF16, TILEEMU_NUMERICS_STAGE, softmax, usual);

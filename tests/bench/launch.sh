@@ -14,7 +14,9 @@ fi
 import numpy as np
 for seed, name in enumerate('ab'):
     gaussian = np.random.RandomState(seed).randn($SIZE, $SIZE).astype(np.float32)
-    np.save(name, (gaussian.view(np.uint32) >> 16).astype(np.uint16))"
+    np.save(name, (gaussian.view(np.uint32) >> 16).astype(np.uint16))
+weights = np.minimum(1, np.exp(6 * gaussian - 18))
+np.save('softmax', (weights.view(np.uint32) >> 16).astype(np.uint16))"
 
 # trace HEIGHT WIDTH: what a kernel of gemm.cl does when each sub-group has HEIGHT x WIDTH blocks of C.
 trace() {
@@ -58,6 +60,7 @@ compare() {
     --arg in:a.npy --arg in:b.npy --arg out:kernel.raw:f32:${SIZE}x$SIZE --arg i32:$SIZE --arg i32:$SIZE --arg i32:$SIZE)
   for _ in 1 2 3 4 5; do
     [ -z "${BASELINE:-}" ] || "$BASELINE" "${launch[@]}" --json - | jq .launch.run_seconds >>baseline.times
+    tileemu "${launch[@]/in:a.npy/in:softmax.npy}" --threads 1 --json - | jq .launch.run_seconds >>softmax.times
     tileemu "${launch[@]}" --threads 1 --json kernel.json
     jq .launch.run_seconds kernel.json >>kernel.times
     jq .launch.compile_seconds kernel.json >>compile.times
@@ -66,12 +69,13 @@ compare() {
   cmp kernel.raw trace.raw
   json kernel.json ".instructions == $(jq -c .instructions trace.json)"
   awk -v name="$1" -v kernel="$(least <kernel.times)" -v trace="$(least <trace.times)" -v compile="$(least <compile.times)" \
-    'BEGIN { printf "%-12s %9.3f %9.3f %7.2f %9.3f\n", name, kernel, trace, kernel / trace, compile }'
+    -v softmax="$(least <softmax.times)" \
+    'BEGIN { printf "%-12s %9.3f %9.3f %7.2f %9.3f %9.2f\n", name, kernel, trace, kernel / trace, compile, softmax / kernel }'
   [ -z "${BASELINE:-}" ] || awk -v kernel="$(least <kernel.times)" -v baseline="$(least <baseline.times)" \
     'BEGIN { printf "  %.2f times as fast as the baseline\n", baseline / kernel }'
 }
 
-echo "CPU seconds, the best of five"
-printf '%-12s %9s %9s %7s %9s\n' '' kernel trace ratio compile
+echo "CPU seconds, the best of five; the last column is the time with softmax weights for A over that with Gaussian ones"
+printf '%-12s %9s %9s %7s %9s %9s\n' '' kernel trace ratio compile softmax
 compare gemm_bf16 1 1
 compare gemm_tiled 4 2

@@ -10,6 +10,9 @@ enum { ELEMENTS = TE_DPAS_MAX_ROWS * TE_DPAS_COLUMNS, A_ROW_BYTES = 4 * TE_DPAS_
 
 #define EXPONENT_MASK INT64_C(0x7FF0000000000000)
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `m` is a name */
+#define EACH_ROW(m, height) UNROLL for (size_t m = 0; m < (height); m++)
+
 /* Always eight rows: those that the instruction lacks are zero. */
 typedef struct operands {
   alignas(64) double a[TE_DPAS_MAX_ROWS][TE_DPAS_FLOAT_K];
@@ -144,6 +147,7 @@ INLINE bool take_operands(const te_dpas_product *p, tileemu_type type, bool meas
   const uint8_t *a = padded(p->a, p->rows * A_ROW_BYTES, copy, sizeof copy);
   const te_spread none = te_spread_of(type, TE_KEEP_DENORMALS, 0, 0);
   const te_spread of_a = measured ? spread_of(a, sizeof copy, type, p->factor_denormals) : none;
+  measured &= te_dpas_fits_doubles(of_a, (te_spread){.top = 8, .low = 0}, none); /* with the narrowest B */
   const te_spread of_b =
       measured ? spread_of(p->b, TE_DPAS_DEPTH * TE_ROW_BYTES, type, p->factor_denormals) : none;
   o->depth = type == TILEEMU_TF32 ? TE_DPAS_DEPTH : 2 * TE_DPAS_DEPTH;
@@ -164,6 +168,14 @@ INLINE bool take_operands(const te_dpas_product *p, tileemu_type type, bool meas
 
 INLINE doubles doubles_at(const void *singles, size_t index) {
   return WIDE(cvtps_pd)(*(const half_floats *)((const uint8_t *)singles + sizeof(float) * index));
+}
+
+INLINE doubles factor(const operands *o, size_t row, size_t k) {
+  return WIDE(set1_pd)(o->a[row][k]);
+}
+
+INLINE void put(void *results, size_t row, size_t column, half_floats values) {
+  *(half_floats *)((uint8_t *)results + sizeof(float) * (row * TE_DPAS_COLUMNS + column)) = values;
 }
 
 INLINE void choose_rounding(const te_dpas_product *p, operands *o) {

@@ -50,6 +50,25 @@ INLINE void copy_tile(uint8_t *to, int64_t to_stride, const uint8_t *from, int64
   }
 }
 
+enum { ALL_AGREE = (1 << DOUBLE_LANES) - 1 };
+
+/* A bit for each lane whose bits agree. */
+INLINE uint32_t agreement(half_floats x, half_floats y) {
+#if TE_VECTOR_BYTES == 64
+  return (uint32_t)_mm256_movemask_ps((half_floats)((half_ints)x == (half_ints)y));
+#else
+  return (uint32_t)_mm_movemask_ps((half_floats)((half_ints)x == (half_ints)y));
+#endif
+}
+
+INLINE bool are_all_set(longs mask) {
+#if TE_VECTOR_BYTES == 64
+  return _mm512_test_epi64_mask(mask, mask) == 0xFF;
+#else
+  return _mm256_movemask_pd((doubles)mask) == 0xF;
+#endif
+}
+
 INLINE doubles magnitude(doubles value) {
   return (doubles)((longs)value & INT64_MAX);
 }
