@@ -48,3 +48,30 @@ if grep -q '^#define HAVE_ZYDIS 1' "$TOP_BUILDDIR/config.h"; then
       compare "exec allocate $count, against native" seconds exec -- "$work/allocate" $count
   done
 fi
+
+# shadow KERNEL WORK-GROUP: the peak memory that --check adds for each byte of a buffer, which is large enough to hide LLVM's.
+shadow() {
+  local bytes=$((64 << 20)) option
+  for option in --quiet --check; do
+    /usr/bin/time -f %M "$TILEEMU" launch -q $option --threads 1 "$work/bytes.cl" -k "$1" --global $bytes --local "$2" \
+      --arg "out:$work/bytes.raw:u8:$bytes" 2>&1
+  done | xargs | awk -v label="launch $1, in work-groups of $2" -v bytes=$bytes \
+    '{ printf "%-44s %9.1f bytes of shadow for each byte\n", label, ($2 - $1) * 1024 / bytes }'
+}
+
+if [ -x /usr/bin/time ] && grep -q '^#define HAVE_LLVM 1' "$TOP_BUILDDIR/config.h"; then
+  cat >"$work/bytes.cl" <<'END'
+kernel void update(global uchar *p) { p[get_global_id(0)] += 1; }
+kernel void exchange(global uchar *p) {
+  const size_t i = get_global_id(0);
+  p[i] = 1;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (p[i ^ 1] != 1) printf("wrong\n");
+}
+END
+  for kernel in update exchange; do
+    for size in 16 256; do shadow $kernel $size; done
+  done
+else
+  echo "skipped: the shadow of kernels needs launch and GNU time"
+fi

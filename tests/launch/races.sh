@@ -73,6 +73,24 @@ test_atomics_against_other_accesses() {
   found scope data-race "atomics of the device's scope"
 }
 
+# As the SPIR-V translator gives atomic_inc, from OpenCL C (3) and from SYCL (4).
+test_an_old_atomic_keeps_its_scope_through_spirv() {
+  local language
+  for language in 3 4; do
+    cat >k.ll <<END
+target triple = "spir64-unknown-unknown"
+define spir_kernel void @k(ptr addrspace(1) %p) {
+  %old = atomicrmw add ptr addrspace(1) %p, i32 1 syncscope("work_group") monotonic
+  ret void
+}
+!spirv.Source = !{!0}
+!0 = !{i32 $language, i32 102000}
+END
+    expect $((language - 3)) tileemu launch -q --check k.ll --global 32 --local 16 --arg out:o.raw:i32:1
+  done
+  has err "[data-race]"
+}
+
 test_what_atomics_order() {
   found last_group data-race "another work-group"
   found message data-race "offset 4"

@@ -11,7 +11,8 @@ enum { BOTH_MEMORIES = TE_FENCE_GLOBAL | TE_FENCE_LOCAL };
 static const uint32_t fence_flags[TE_MEMORIES] = {TE_FENCE_GLOBAL, TE_FENCE_LOCAL};
 
 void te_order_free(te_order *order) {
-  free(order->groups.items);
+  free(order->starts.items);
+  free(order->publishers.items);
 }
 
 void te_order_start(te_order *order, uint32_t lanes) {
@@ -30,15 +31,14 @@ static uint32_t move_on(te_order *order) {
 bool te_order_enter_group(te_order *order, uint64_t number, uint32_t item_count) {
   if (order->uses_atomics) memset(order->items, 0, order->item_count * sizeof *order->items);
   if (order->uses_splits) memset(order->splits, 0, sizeof order->splits);
-  if (order->groups.count == 0) order->first_group = number;
+  if (order->starts.count == 0) order->first_group = number;
+  if (order->group.released && !TE_LIST_ADD(order->publishers, order->group)) return false;
   move_on(order);
-  if (order->settled == order->group_start &&
-      (order->groups.count == 0 || !order->groups.items[order->groups.count - 1].released))
-    order->settled = order->now;
+  if (!order->publishers.count) order->settled = order->now;
   order->uses_atomics = order->uses_splits = false;
-  order->group_start = order->now;
   order->item_count = item_count;
-  return TE_LIST_ADD(order->groups, (te_group_span){.start = order->now});
+  order->group = (te_group_span){.start = order->now};
+  return TE_LIST_ADD(order->starts, order->now);
 }
 
 static void raise_to(uint32_t *time, uint32_t other) {
@@ -92,7 +92,7 @@ void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint6
                       uint32_t flags) {
   const uint32_t time = move_on(order), slot = arrivals % TE_ARRIVALS_KEPT;
   const uint32_t sub_groups = te_sub_group_of(order, order->item_count - 1) + 1;
-  if (order->any_fence >= order->group_start) {
+  if (order->any_fence >= order->group.start) {
     pass_on_fences(order, scope, sub_group, slot);
     if (order->any_fence > order->any_barrier) order->fenced_barrier = time;
   }
@@ -140,7 +140,7 @@ static uint32_t published_by(const te_order *order, uint32_t item, uint32_t memo
   raise_to(&time, order->fenced_barrier);
   raise_to(&time, order->memories[memory].barrier);
   raise_to(&time, order->memories[memory].sub_group_barrier[te_sub_group_of(order, item)]);
-  return time < order->group_start ? 0 : time;
+  return time < order->group.start ? 0 : time;
 }
 
 /* `now` is the time of a release, or 0 for a relaxed atomic. */
@@ -175,15 +175,20 @@ void te_order_atomic(te_order *order, uint32_t item, uint64_t address, const te_
   if (!flag->bit) flag->bit = UINT64_C(1) << order->flag_count++ % 64;
   published.flags |= flag->bit;
   widen(&flag->horizon, &published, TE_REACH_DEVICE);
-  te_group_span *group = &order->groups.items[order->groups.count - 1];
-  raise_to(&group->released, published.times[TE_REACH_DEVICE]);
-  group->flags |= flag->bit;
+  raise_to(&order->group.released, published.times[TE_REACH_DEVICE]);
+  order->group.flags |= flag->bit;
   own->flags |= flag->bit;
 }
 
 uint64_t te_group_at(const te_order *order, uint32_t time) {
-  TE_BISECT(next, order->groups.count, order->groups.items[next].start <= time);
+  TE_BISECT(next, order->starts.count, order->starts.items[next] <= time);
   return next - 1;
+}
+
+const te_group_span *te_publisher_of(const te_order *order, uint32_t time) {
+  const te_group_span *all = order->publishers.items;
+  TE_BISECT(next, order->publishers.count, all[next].start <= time);
+  return next && time <= all[next - 1].released ? &all[next - 1] : NULL;
 }
 
 /* A collective comes after whatever any of its lanes has acquired. */
@@ -219,17 +224,16 @@ bool te_is_further_on(const te_order *order, uint32_t earlier, uint32_t time, ui
 }
 
 static te_ordering after_other_group(const te_order *order, uint32_t time, te_actor current) {
-  if (!order->uses_atomics) return TE_UNORDERED;
-  const te_group_span *group = &order->groups.items[te_group_at(order, time)];
-  return through_atomics(horizon_of(order, current, false), TE_REACH_DEVICE, time,
-                         time <= group->released ? group->flags : 0);
+  const te_group_span *group = order->uses_atomics ? te_publisher_of(order, time) : NULL;
+  return group ? through_atomics(horizon_of(order, current, false), TE_REACH_DEVICE, time, group->flags)
+               : TE_UNORDERED;
 }
 
 te_ordering te_ordering_of(const te_order *order, bool local, te_actor earlier, uint32_t time,
                            te_actor current) {
   const te_memory_order *memory = &order->memories[local];
   if (order->now == TE_LAST_TIME) return TE_ORDERED;
-  if (time < order->group_start) return local ? TE_ORDERED : after_other_group(order, time, current);
+  if (time < order->group.start) return local ? TE_ORDERED : after_other_group(order, time, current);
   const uint32_t theirs = te_sub_group_of(order, earlier.item), ours = te_sub_group_of(order, current.item);
   if (time <= memory->barrier || time <= memory->waited_for[ours][theirs]) return TE_ORDERED;
   const te_item_memory *maker = &order->items[earlier.item].memories[local];
@@ -244,10 +248,9 @@ te_ordering te_ordering_of(const te_order *order, bool local, te_actor earlier, 
   if (time <= maker->passed_to_group ||
       time <= maker->passed_on_arrival[awaited_slot(order, earlier.item, current.item)])
     return TE_ORDERED;
-  const uint64_t flags = earlier.spread != TE_BY_ITEM || lanes_know
-                             ? order->groups.items[order->groups.count - 1].flags
-                         : time <= maker->released ? order->items[earlier.item].flags
-                                                   : 0;
+  const uint64_t flags = earlier.spread != TE_BY_ITEM || lanes_know ? order->group.flags
+                         : time <= maker->released                  ? order->items[earlier.item].flags
+                                                                    : 0;
   return through_atomics(horizon_of(order, current, local), among_lanes ? TE_REACH_SUB_GROUP : TE_REACH_GROUP,
                          time, flags);
 }

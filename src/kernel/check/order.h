@@ -63,7 +63,7 @@ typedef struct te_memory_order {
 /* A time from an earlier work-group means nothing in any of these arrays, so only `items` and `splits` need
  * clearing. */
 typedef struct te_order {
-  uint32_t now, group_start, lanes, item_count;
+  uint32_t now, lanes, item_count;
   uint32_t settled;                /* nothing can ever come after what earlier work-groups did before this */
   uint32_t any_barrier, any_fence; /* the last of the work-group, whatever its flags */
   uint32_t fenced_barrier;         /* the last that came after a fence */
@@ -72,7 +72,9 @@ typedef struct te_order {
   te_memory_order memories[TE_MEMORIES];
   te_item_order items[TE_MAX_WORK_GROUP];
   uint64_t first_group;
-  TE_LIST(te_group_span) groups; /* from that one on */
+  TE_LIST(uint32_t) starts; /* of the work-groups from that one on */
+  te_group_span group;
+  TE_LIST(te_group_span) publishers; /* the earlier ones that have released anything to the device */
   uint32_t flag_count;
   te_flag flags[TE_FLAG_SLOTS]; /* by a hash of the address */
 } te_order;
@@ -118,8 +120,11 @@ te_ordering te_ordering_of(const te_order *order, bool local, te_actor earlier, 
 bool te_is_barrier_between(const te_order *order, uint32_t earlier, uint32_t time, uint32_t item);
 bool te_is_further_on(const te_order *order, uint32_t earlier, uint32_t time, uint32_t item);
 
-/* The index in `groups` of the work-group that ran at that time. */
+/* The index in `starts` of the work-group that ran at that time. */
 uint64_t te_group_at(const te_order *order, uint32_t time);
+
+/* The same work-group, which has ended, if it has released what it did then. Otherwise NULL. */
+const te_group_span *te_publisher_of(const te_order *order, uint32_t time);
 
 static inline uint32_t te_sub_group_of(const te_order *order, uint32_t item) {
   return item >> __builtin_ctz(order->lanes);

@@ -45,7 +45,7 @@ static te_actor actor_of(te_trail_mark mark) {
 static inline te_ordering ordering_after(const visit *at, te_trail_mark earlier) {
   const te_order *order = &at->checks->races.order;
   const bool local = at->access->local;
-  if (!earlier.bits || (earlier.time >= order->group_start && earlier.time <= order->memories[local].barrier))
+  if (!earlier.bits || (earlier.time >= order->group.start && earlier.time <= order->memories[local].barrier))
     return TE_ORDERED;
   return te_ordering_of(order, local, actor_of(earlier), earlier.time, actor_of(at->mark));
 }
@@ -61,7 +61,7 @@ static inline bool races_with(const visit *at, te_trail_mark earlier) {
 static te_finding race_with(const visit *at, te_trail_mark earlier, bool is_write) {
   const te_races *races = &at->checks->races;
   const te_order *order = &races->order;
-  const bool in_group = earlier.time >= order->group_start;
+  const bool in_group = earlier.time >= order->group.start;
   const bool same_sub_group =
       in_group && te_sub_group_of(order, earlier.item) == te_sub_group_of(order, at->mark.item);
   /* Of several, the last may be this very one. */
@@ -119,7 +119,7 @@ static void write_cell(visit *at, te_trail_chunk *chunk, uint64_t cell, const ui
     te_rewrite rewrite = {bytes, 1U << chunk->shift, .finding = race_with(at, earlier, true)};
     memcpy(rewrite.before, bytes, rewrite.size);
     te_checks_need(at->checks, TE_LIST_ADD(races->rewrites, rewrite));
-    if (earlier.time >= races->order.group_start) {
+    if (earlier.time >= races->order.group.start) {
       const uint32_t first = earlier.spread < TE_BY_LANES ? earlier.item : earlier.other;
       mark = together(&races->order, mark, earlier);
       if (at->access->collective) mark.item += races->order.lanes - 1;
@@ -133,7 +133,7 @@ static void write_cell(visit *at, te_trail_chunk *chunk, uint64_t cell, const ui
 }
 
 static bool is_among_writers(const visit *at, te_trail_mark written) {
-  return written.spread >= TE_BY_LANES && written.time >= at->checks->races.order.group_start &&
+  return written.spread >= TE_BY_LANES && written.time >= at->checks->races.order.group.start &&
          written.other <= at->mark.item && at->mark.item <= written.item;
 }
 
@@ -144,8 +144,10 @@ static bool clash(const te_order *order, te_trail_mark mark, te_trail_mark earli
   if ((mark.touches & TE_TOUCH_READ && earlier.touches & TE_TOUCH_UPDATE) ||
       (mark.touches & TE_TOUCH_UPDATE && earlier.touches & TE_TOUCH_READ))
     return true;
-  if (earlier.time < order->group_start) return both & TE_TOUCH_IN_GROUP;
-  return both & TE_TOUCH_IN_SUB_GROUP && together(order, mark, earlier).spread == TE_BY_MANY;
+  if (earlier.time < order->group.start) return both & TE_TOUCH_IN_GROUP;
+  return both & TE_TOUCH_IN_SUB_GROUP &&
+         (earlier.spread == TE_BY_MANY ||
+          te_sub_group_of(order, earlier.item) != te_sub_group_of(order, mark.item));
 }
 
 static uint32_t as_other(uint32_t site) {
@@ -159,11 +161,9 @@ static inline void read_cell(visit *at, te_trail_chunk *chunk, uint64_t cell) {
   if (earlier.bits == mark.bits) return;
   const te_trail_mark written = te_mark_at(chunk->writes, cell);
   if (races_with(at, written) && !is_among_writers(at, written)) report(at, written, true);
-  const bool in_group = earlier.time >= order->group_start;
+  const bool in_group = earlier.time >= order->group.start;
   /* Nothing will ever come after an earlier work-group that has published nothing, so its mark stays. */
-  const bool stays = earlier.bits && !in_group && !at->access->local &&
-                     (earlier.time < order->settled ||
-                      earlier.time > order->groups.items[te_group_at(order, earlier.time)].released);
+  const bool stays = earlier.bits && !in_group && !at->access->local && !te_publisher_of(order, earlier.time);
   if (clash(order, mark, earlier) && races_with(at, earlier)) report(at, earlier, false);
   if (stays || ordering_after(at, earlier) == TE_UNORDERED) {
     if (stays && !(mark.touches & ~earlier.touches)) return;

@@ -29,9 +29,10 @@ static te_trail_layer *new_layer(uint32_t shift, uint32_t capacity) {
   const size_t cells_end =
       offsetof(te_trail_layer, cells) + (TE_TRAIL_CHUNK >> shift) * sizeof(te_trail_cell);
   const size_t start = (cells_end + sizeof(te_trail_mark) - 1) / sizeof(te_trail_mark);
-  te_trail_layer *layer = calloc(start + capacity, sizeof(te_trail_mark));
+  void *block = calloc(start + capacity, sizeof(te_trail_mark));
+  te_trail_layer *layer = block;
   if (!layer) return NULL;
-  layer->occasions = (te_trail_mark *)layer + start;
+  layer->occasions = (te_trail_mark *)block + start;
   layer->count = 1;
   layer->capacity = (uint16_t)capacity;
   return layer;

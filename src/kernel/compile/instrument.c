@@ -65,13 +65,33 @@ static bool has_scope(const te_ir *ir, LLVMValueRef atomic, const char *name) {
   return LLVMGetAtomicSyncScopeID(atomic) == LLVMGetSyncScopeID(ir->context, name, strlen(name));
 }
 
+/* Khronos's translator makes OpenCL 1's atomics relaxed and gives them the work-group's scope, though they
+ * have the device's. */
+static bool may_be_old_atomic(const te_ir *ir, LLVMValueRef atomic, LLVMAtomicOrdering ordering) {
+  enum { OPENCL_C = 3, FIELDS = 2 };
+  static const char name[] = "spirv.Source";
+  LLVMValueRef source, fields[FIELDS];
+  if (ordering != LLVMAtomicOrderingMonotonic ||
+      !(LLVMIsAAtomicRMWInst(atomic) || LLVMIsAAtomicCmpXchgInst(atomic)) ||
+      LLVMGetNamedMetadataNumOperands(ir->module, name) != 1)
+    return false;
+  LLVMGetNamedMetadataOperands(ir->module, name, &source);
+  if (LLVMGetMDNodeNumOperands(source) != FIELDS) return false;
+  LLVMGetMDNodeOperands(source, fields);
+  return fields[0] == LLVMConstInt(ir->i32, OPENCL_C, false);
+}
+
+static te_reach reach_of(const te_ir *ir, LLVMValueRef atomic, LLVMAtomicOrdering ordering) {
+  if (has_scope(ir, atomic, "sub_group")) return TE_REACH_SUB_GROUP;
+  return has_scope(ir, atomic, "work_group") && !may_be_old_atomic(ir, atomic, ordering) ? TE_REACH_GROUP
+                                                                                         : TE_REACH_DEVICE;
+}
+
 static te_access_form ordering_of(const te_ir *ir, LLVMValueRef atomic) {
   const LLVMAtomicOrdering ordering =
       LLVMIsAAtomicCmpXchgInst(atomic) ? LLVMGetCmpXchgSuccessOrdering(atomic) : LLVMGetOrdering(atomic);
   const bool is_both = ordering >= LLVMAtomicOrderingAcquireRelease;
-  return (te_access_form){.reach = has_scope(ir, atomic, "sub_group")    ? TE_REACH_SUB_GROUP
-                                   : has_scope(ir, atomic, "work_group") ? TE_REACH_GROUP
-                                                                         : TE_REACH_DEVICE,
+  return (te_access_form){.reach = reach_of(ir, atomic, ordering),
                           .is_atomic = true,
                           .acquires = is_both || ordering == LLVMAtomicOrderingAcquire,
                           .releases = is_both || ordering == LLVMAtomicOrderingRelease};
