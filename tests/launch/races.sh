@@ -136,6 +136,9 @@ test_private_memory() {
   doubted padding unwritten-unchecked "unwritten bytes of a private variable" --global 64
   expect 0 tileemu launch -q --check "$KERNELS/races.cl" -k partly_written --global 48 --local 16 --arg out:o.raw:i32:256 -DMENDED
   has err "only in the first and the last work-group"
+  echo 'kernel void k(global int *p) { int a[64] = {0}; a[*p & 63] = 1; p[1 + get_global_id(0)] = a[*p >> 6]; }' >k.cl
+  expect 0 tileemu launch -q --check k.cl --global 48 --local 16 --arg out:o.raw:i32:64
+  [ ! -s err ]
 }
 
 test_every_barrier_of_a_gemm_is_needed() {

@@ -186,6 +186,8 @@ static bool rewrite(te_ir *ir, te_kernel *kernel) {
   if (!te_jit_verify(jit, "a builtin is declared with types that it does not have", ir->error) ||
       !te_jit_transform(jit, late_passes, true, ir->error))
     return false;
+  /* An array that stays in memory still has its starting bytes, even if an initializer covers them. */
+  if (kernel->device->check && !te_jit_transform(jit, "function(dse,adce)", true, ir->error)) return false;
   kernel->dispatch.has_fills = te_ask_for_starting_bytes(ir);
   te_make_bundles(ir);
   te_count_turns(ir);
