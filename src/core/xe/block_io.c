@@ -58,12 +58,12 @@ static void arrange(const te_xe_target *target, const te_block_shape *shape, con
   }
 }
 
-/* The rows of a block often lie a power of two apart, too many for one set of the host's L1. */
+/* The host's own prefetcher does not follow rows that lie pages apart. */
 static void fetch_ahead(te_machine *machine, const te_op *op, const uint8_t *rows, int64_t pitch) {
   const uintptr_t next = te_walk_on(&machine->block_walks[op->site % TE_BLOCK_WALKS], rows);
   if (next / HOST_LINE_BYTES == (uintptr_t)rows / HOST_LINE_BYTES) return;
   for (int64_t row = 0; row < op->block.shape.height; row++)
-    __builtin_prefetch((const void *)(next + (uintptr_t)(row * pitch)), 0, 2);
+    __builtin_prefetch((const void *)(next + (uintptr_t)(row * pitch)));
 }
 
 /* A page fault leaves the registers as they were. */

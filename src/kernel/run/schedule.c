@@ -86,6 +86,10 @@ static void run_ready_lanes(te_worker *worker, te_sub_group *group) {
 }
 
 static uint32_t lanes_at(const te_sub_group *group, const te_call_site *call_site) {
+  uintptr_t differences = 0;
+  _Pragma("GCC unroll 8") for (uint32_t i = 0; i < group->count; i++) differences |=
+      (uintptr_t)group->lanes[i].call_site ^ (uintptr_t)call_site;
+  if (!differences) return group->all;
   uint32_t mask = 0;
   for (uint32_t i = 0; i < group->count; i++) mask |= (uint32_t)(group->lanes[i].call_site == call_site) << i;
   return mask;
