@@ -45,6 +45,7 @@ typedef struct forming {
   TE_LIST(LLVMValueRef) followers; /* what lies between the members, and uses their results */
   te_map dependent;                /* a set of those and the members */
   te_kept_sums kept;               /* of this block */
+  LLVMValueRef first_wait, lane;   /* its first and its latest call of te_lane_waits */
   uint32_t frame_bytes;
   uint32_t registers; /* the most by which the rotation can move on */
 } forming;
@@ -179,6 +180,26 @@ static void move_followers(forming *form, LLVMValueRef position) {
   LLVMPositionBuilderBefore(ir->builder, position);
 }
 
+static LLVMValueRef running_lane(te_ir *ir) {
+  return te_ir_load(ir, ir->pointer, te_ir_offset(ir, te_ir_worker(ir), offsetof(te_worker, current)));
+}
+
+/* In a block that is a whole loop, the first wait takes the lane from the last wait of the turn before. */
+static void pass_lane_round(const forming *form, LLVMBasicBlockRef block) {
+  te_ir *ir = form->ir;
+  LLVMValueRef model = LLVMIsAPHINode(LLVMGetFirstInstruction(block));
+  if (!model || LLVMCountIncoming(model) != 2) return;
+  const unsigned back = LLVMGetIncomingBlock(model, 1) == block;
+  LLVMBasicBlockRef sources[] = {LLVMGetIncomingBlock(model, !back), LLVMGetIncomingBlock(model, back)};
+  if (sources[1] != block) return;
+  LLVMPositionBuilderBefore(ir->builder, LLVMGetBasicBlockTerminator(sources[0]));
+  LLVMValueRef lanes[] = {running_lane(ir), form->lane};
+  LLVMPositionBuilderBefore(ir->builder, model);
+  LLVMValueRef lane = LLVMBuildPhi(ir->builder, ir->pointer, "");
+  LLVMAddIncoming(lane, lanes, sources, 2);
+  LLVMSetOperand(form->first_wait, 0, lane);
+}
+
 /* Replaces the members by one call of the runtime, before `position`. */
 static void emit(forming *form, LLVMValueRef position, LLVMValueRef *frame) {
   te_ir *ir = form->ir;
@@ -201,10 +222,11 @@ static void emit(forming *form, LLVMValueRef position, LLVMValueRef *frame) {
   }
   const te_call_site *first = &bundle->members[0].call_site;
   bundle->call_site = (te_call_site){first->site, first->order, first->scope, .execute = te_run_bundle};
-  te_ir_hook(ir, (te_host_fn *)te_item_waits, ir->void_type, 2,
-             (LLVMValueRef[]){
-                 te_ir_constant(ir, bundle, offsetof(te_bundle, members) + bundle->count * sizeof(te_member)),
-                 *frame});
+  LLVMValueRef arguments[] = {
+      form->lane ? form->lane : running_lane(ir),
+      te_ir_constant(ir, bundle, offsetof(te_bundle, members) + bundle->count * sizeof(te_member)), *frame};
+  form->lane = te_ir_call(ir, (te_host_fn *)te_lane_waits, ir->pointer, 3, arguments);
+  if (!form->first_wait) form->first_wait = form->lane;
   for (uint32_t i = 0; i < bundle->count; i++) {
     LLVMValueRef call = form->calls[i];
     if (bundle->members[i].delivers)
@@ -245,6 +267,8 @@ static void bundle_block(forming *form, LLVMBasicBlockRef block, LLVMValueRef *f
     emit(form, instruction, frame);
     if (call_site) join(form, instruction, call_site);
   }
+  if (form->lane) pass_lane_round(form, block);
+  form->lane = form->first_wait = NULL;
   te_map_free(&form->kept.c);
   te_map_free(&form->kept.d);
 }

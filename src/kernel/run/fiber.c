@@ -20,8 +20,9 @@ void te_fiber_init(te_fiber *fiber, uint8_t *stack, size_t size, void (*start)(t
   makecontext(&fiber->context, (void (*)(void))start, 1, fiber);
 }
 
-void te_fiber_switch(te_fiber *from, te_fiber *to) {
+te_fiber *te_fiber_switch(te_fiber *from, te_fiber *to) {
   swapcontext(&from->context, &to->context);
+  return from;
 }
 
 uint64_t te_fiber_digest(const te_fiber *fiber, const uint8_t *stack, size_t size) {

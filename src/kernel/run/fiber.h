@@ -22,8 +22,8 @@ typedef struct te_fiber {
  * of 16. */
 void te_fiber_init(te_fiber *fiber, uint8_t *stack, size_t size, void (*start)(te_fiber *fiber));
 
-/* Suspends the caller in `from`, and resumes `to`. */
-void te_fiber_switch(te_fiber *from, te_fiber *to);
+/* Suspends the caller in `from`, and resumes `to`. Returns `from`, once that is resumed in turn. */
+te_fiber *te_fiber_switch(te_fiber *from, te_fiber *to);
 
 /* A hash of all that a suspended fiber will go on from. `stack` and `size` cover its stack. */
 uint64_t te_fiber_digest(const te_fiber *fiber, const uint8_t *stack, size_t size);

@@ -1,8 +1,8 @@
 /* te_fiber_switch: saves the callee-saved registers on one stack and takes them from another.
  *
  * It leaves by a jump. The fiber that it resumes stopped one collective earlier than the one that it
- * suspends, so the processor's stack of return addresses would be wrong every time. It passes `to` on as a
- * first argument, for a fiber that is new. */
+ * suspends, so the processor's stack of return addresses would be wrong every time. It passes `to` on as the
+ * result, and as a first argument for a fiber that is new. */
 #if defined(__x86_64__) || defined(__aarch64__)
 	.text
 	.globl	te_fiber_switch
@@ -20,6 +20,7 @@ te_fiber_switch:
 	pop	%\register
 	.endr
 	mov	%rsi, %rdi
+	mov	%rsi, %rax
 	jmp	*%rcx
 #else
 	.macro	pairs, move

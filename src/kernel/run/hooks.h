@@ -29,6 +29,10 @@ uint64_t te_item_asks(const te_worker *worker, te_query query, uint32_t dimensio
 /* Waits at a collective, whose operands are in `frame`. */
 void te_item_waits(te_worker *worker, const te_call_site *call_site, uint8_t *frame);
 
+/* The same for the running work-item, which it returns. A loop that passes that on to the next turn need not
+ * wait for its stack to be read before it hands over again. */
+te_work_item *te_lane_waits(te_work_item *lane, const te_call_site *call_site, uint8_t *frame);
+
 /* The work-item's first dword among the kept sums of its sub-group. */
 uint8_t *te_item_column(te_worker *worker);
 

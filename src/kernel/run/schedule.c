@@ -13,12 +13,16 @@ enum {
 
 static const te_call_site pause_call = {.scope = TE_SCOPE_PAUSE}, end_call = {.scope = TE_SCOPE_END};
 
-void te_item_waits(te_worker *worker, const te_call_site *call_site, uint8_t *frame) {
-  te_work_item *lane = worker->current;
+te_work_item *te_lane_waits(te_work_item *lane, const te_call_site *call_site, uint8_t *frame) {
+  te_work_item *next = lane->next;
   lane->call_site = call_site;
   lane->frame = frame;
-  worker->current = lane->next;
-  te_fiber_switch(&lane->fiber, &lane->next->fiber);
+  lane->worker->current = next;
+  return (te_work_item *)te_fiber_switch(&lane->fiber, &next->fiber);
+}
+
+void te_item_waits(te_worker *worker, const te_call_site *call_site, uint8_t *frame) {
+  te_lane_waits(worker->current, call_site, frame);
 }
 
 void te_lane_pause(te_worker *worker, te_site site) {
