@@ -202,7 +202,7 @@ static te_horizon horizon_of(const te_order *order, te_actor actor, bool local) 
 
 /* `flags` are those through which the access at `time` may have been published. */
 static te_ordering through_atomics(te_horizon horizon, te_reach reach, uint32_t time, uint64_t flags) {
-  return time <= horizon.times[reach] && horizon.flags & flags ? TE_PERHAPS_ORDERED : TE_UNORDERED;
+  return time <= horizon.times[reach] && horizon.flags & flags ? TE_PERHAPS_ORDERED : TE_NOT_ORDERED;
 }
 
 /* The last arrival of one work-item that another has waited for. The first may have ended since. */
@@ -226,7 +226,7 @@ bool te_is_further_on(const te_order *order, uint32_t earlier, uint32_t time, ui
 static te_ordering after_other_group(const te_order *order, uint32_t time, te_actor current) {
   const te_group_span *group = order->uses_atomics ? te_publisher_of(order, time) : NULL;
   return group ? through_atomics(horizon_of(order, current, false), TE_REACH_DEVICE, time, group->flags)
-               : TE_UNORDERED;
+               : TE_NOT_ORDERED;
 }
 
 te_ordering te_ordering_of(const te_order *order, bool local, te_actor earlier, uint32_t time,
@@ -244,7 +244,7 @@ te_ordering te_ordering_of(const te_order *order, bool local, te_actor earlier, 
                       (earlier.spread == TE_BY_ITEM && earlier.item == current.item &&
                        (current.spread != TE_BY_MANY || order->item_count == 1))))
     return TE_ORDERED;
-  if (!order->uses_atomics) return TE_UNORDERED;
+  if (!order->uses_atomics) return TE_NOT_ORDERED;
   if (time <= maker->passed_to_group ||
       time <= maker->passed_on_arrival[awaited_slot(order, earlier.item, current.item)])
     return TE_ORDERED;

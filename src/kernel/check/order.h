@@ -105,7 +105,7 @@ void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint6
 void te_order_fence(te_order *order, uint32_t item, const te_access_form *form, uint32_t flags);
 
 typedef enum te_ordering {
-  TE_UNORDERED,
+  TE_NOT_ORDERED,
   TE_ORDERED,
   TE_PERHAPS_ORDERED /* through atomics, which another run may take in another order */
 } te_ordering;

@@ -54,7 +54,7 @@ static inline te_ordering ordering_after(const visit *at, te_trail_mark earlier)
 static inline bool races_with(const visit *at, te_trail_mark earlier) {
   const te_ordering ordering = ordering_after(at, earlier);
   if (ordering == TE_PERHAPS_ORDERED) te_note_gap(at->checks, TE_KERNEL_GAP_ATOMIC_ORDER, at->access->site);
-  return ordering == TE_UNORDERED;
+  return ordering == TE_NOT_ORDERED;
 }
 
 /* `is_write` says which kind of mark the earlier one is. */
@@ -165,7 +165,7 @@ static inline void read_cell(visit *at, te_trail_chunk *chunk, uint64_t cell) {
   /* Nothing will ever come after an earlier work-group that has published nothing, so its mark stays. */
   const bool stays = earlier.bits && !in_group && !at->access->local && !te_publisher_of(order, earlier.time);
   if (clash(order, mark, earlier) && races_with(at, earlier)) report(at, earlier, false);
-  if (stays || ordering_after(at, earlier) == TE_UNORDERED) {
+  if (stays || ordering_after(at, earlier) == TE_NOT_ORDERED) {
     if (stays && !(mark.touches & ~earlier.touches)) return;
     /* The mark keeps the read that a split barrier will be the last to cover. */
     if (in_group && order->uses_splits && te_is_further_on(order, earlier.item, earlier.time, mark.item)) {

@@ -267,8 +267,8 @@ static bool ends_unused(const te_stain *stain, uint32_t garbage) {
 /* Before that there may be the padding of a pool. One line by itself is more likely to have been skipped. */
 static bool is_in_unused_lines(const te_stain *stain) {
   const uint32_t garbage = stain->garbage, first = garbage & -garbage, next = (garbage + first) & ~garbage;
-  const uint32_t run = next - first;
-  const bool is_padding = first > 1 && next & stain->starts && __builtin_popcount(run & stain->blank) > 1;
+  const uint32_t run = next - first, blank = run & stain->blank;
+  const bool is_padding = first > 1 && next & stain->starts && blank & (blank - 1);
   return ends_unused(stain, is_padding ? garbage & ~run : garbage);
 }
 
