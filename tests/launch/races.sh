@@ -67,6 +67,11 @@ test_several_locks() {
   has err "only atomics put this access after another"
 }
 
+test_a_race_that_takes_another_order() {
+  found late_start data-race "work-item (0, 0, 0) writes 4 bytes"
+  [ "$(od -An -v -td4 -w4 -N256 o.raw | sort -u | tr -d ' ')" = 32 ] || fail "the second run left its stores"
+}
+
 test_atomics_against_other_accesses() {
   found counter data-race "updates 4 bytes"
   found total data-race "updates at"

@@ -31,6 +31,7 @@ void te_checks_enter_group(te_kernel_checks *checks) {
   te_worker *worker = checks->worker;
   te_shadow_reset(&checks->unwritten_local, worker->dispatch.local_layout.bytes);
   te_forget_suspects(checks);
+  checks->races.rests_on_atomics = false;
   if (checks->races.order.now > TE_LAST_TIME / 2) {
     te_note_gap(checks, TE_KERNEL_GAP_DISTANT_RACES, checks->worker->dispatch.site);
     te_races_start(checks);
@@ -44,7 +45,7 @@ void te_checks_enter_group(te_kernel_checks *checks) {
 void te_checks_leave_group(te_kernel_checks *checks) {
   if (checks->races.order.now == TE_LAST_TIME)
     te_note_gap(checks, TE_KERNEL_GAP_DISTANT_RACES, checks->worker->dispatch.site);
-  if (checks->unwritten.suspects.count) te_try_suspects(checks);
+  te_try_again(checks);
 }
 
 te_noted_access te_note_access(const te_kernel_access *access) {
@@ -78,7 +79,9 @@ static void track_local_writes(te_kernel_checks *checks, const te_kernel_access 
     const uint64_t unwritten = te_shadow_get(&checks->unwritten_local, offset + at, piece);
     reads_written |= unwritten != te_low_bits(piece);
     if (!unwritten) continue;
-    for (uint64_t left = access->site == checks->trial_site ? unwritten : 0; left; left &= left - 1)
+    for (uint64_t left = (access->site == checks->trial_site || checks->worker->runs_backward) ? unwritten
+                                                                                               : 0;
+         left; left &= left - 1)
       access->bytes[at + (uint32_t)__builtin_ctzll(left)] = checks->trial_fill;
     const bool is_idle = form.idle.mask & 1;
     reads_unwritten |= form.kind != TE_ITEM_STORE && !is_idle;

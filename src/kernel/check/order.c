@@ -56,15 +56,16 @@ static void acquire(te_item_order *item, const te_horizon *horizon, te_reach rea
     if (flags & fence_flags[i]) widen(&item->acquired[i], horizon, reach);
 }
 
-/* A barrier is a fence for each of its work-items, and what one has acquired all have. */
-static void share(te_order *order, uint32_t first, uint32_t end) {
+/* A barrier is a fence for each of its work-items, and what one has acquired all have. Global memory needs no
+ * flag for that: the usual last work-group of a reduction learns that it is so through local memory. */
+static void share(te_order *order, uint32_t first, uint32_t end, uint32_t flags) {
   te_horizon all = {0};
   if (!order->uses_atomics) return;
   for (uint32_t i = first; i < end && i < order->item_count; i++)
     widen(&all, &order->items[i].seen, TE_REACH_DEVICE);
   for (uint32_t i = first; i < end && i < order->item_count; i++) {
     widen(&order->items[i].seen, &all, TE_REACH_DEVICE);
-    acquire(&order->items[i], &all, TE_REACH_DEVICE, BOTH_MEMORIES);
+    acquire(&order->items[i], &all, TE_REACH_DEVICE, flags | TE_FENCE_GLOBAL);
   }
 }
 
@@ -118,9 +119,9 @@ void te_order_barrier(te_order *order, te_scope scope, uint32_t sub_group, uint6
       order->memories[TE_GLOBAL_MEMORY].sub_group_barrier[i] = time;
   if (scope == TE_SCOPE_WORK_GROUP) order->any_barrier = time;
   if (scope == TE_SCOPE_SUB_GROUP)
-    share(order, sub_group * order->lanes, (sub_group + 1) * order->lanes);
+    share(order, sub_group * order->lanes, (sub_group + 1) * order->lanes, flags);
   else if (scope != TE_SCOPE_SPLIT_ARRIVE)
-    share(order, 0, order->item_count);
+    share(order, 0, order->item_count, flags);
 }
 
 void te_order_fence(te_order *order, uint32_t item, const te_access_form *form, uint32_t flags) {

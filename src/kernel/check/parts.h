@@ -27,6 +27,7 @@ typedef struct te_races {
   uint16_t guesses[256];        /* at a site's index */
   TE_LIST(te_rewrite) rewrites; /* of the last access */
   bool is_off;
+  bool rests_on_atomics; /* nothing else has ordered two accesses of this work-group */
 } te_races;
 
 /* Bytes of global memory, and where their earlier value is kept. */
@@ -54,8 +55,8 @@ typedef struct te_unwritten {
   uint64_t ticks, multiplies; /* of the worker, when the work-group started */
   bool has_marker;
   bool keeps_changes, overflowed; /* in this work-group */
-  bool tries_private;
-  te_worker *understudy; /* runs a work-group again, or NULL */
+  bool is_sample, tries_private;  /* the first and the last work-group are tried for more */
+  te_worker *understudy;          /* runs a work-group again, or NULL */
 } te_unwritten;
 
 /* As `trial_site`, it stands for all private variables. */
@@ -87,8 +88,8 @@ te_suspect *te_find_suspect(te_unwritten *unwritten, const te_finding *finding);
 /* unwritten.c. False when out of memory, or past the limit. */
 bool te_keep_bytes(te_changes *changes, uint8_t *bytes, uint64_t size);
 
-/* trial.c. Finds out which suspects reach a stored result. */
-void te_try_suspects(te_kernel_checks *checks);
+/* trial.c. Finds out which suspects reach a stored result, and whether another order makes a race. */
+void te_try_again(te_kernel_checks *checks);
 
 /* checks.c */
 te_noted_access te_note_access(const te_kernel_access *access);

@@ -53,7 +53,10 @@ static inline te_ordering ordering_after(const visit *at, te_trail_mark earlier)
 /* For an access that conflicts with the earlier one. */
 static inline bool races_with(const visit *at, te_trail_mark earlier) {
   const te_ordering ordering = ordering_after(at, earlier);
-  if (ordering == TE_PERHAPS_ORDERED) te_note_gap(at->checks, TE_KERNEL_GAP_ATOMIC_ORDER, at->access->site);
+  if (ordering == TE_PERHAPS_ORDERED) {
+    te_note_gap(at->checks, TE_KERNEL_GAP_ATOMIC_ORDER, at->access->site);
+    at->checks->races.rests_on_atomics |= earlier.time >= at->checks->races.order.group.start;
+  }
   return ordering == TE_NOT_ORDERED;
 }
 
@@ -123,6 +126,7 @@ static void write_cell(visit *at, te_trail_chunk *chunk, uint64_t cell, const ui
       const uint32_t first = earlier.spread < TE_BY_LANES ? earlier.item : earlier.other;
       mark = together(&races->order, mark, earlier);
       if (at->access->collective) mark.item += races->order.lanes - 1;
+      if (mark.item < earlier.item) mark.item = earlier.item;
       mark.other = first < at->mark.item ? first : at->mark.item;
     }
   } else if (races_with(at, read)) {

@@ -1,6 +1,7 @@
 /* Whether unwritten memory reaches a stored result is settled by experiment. The work-group's stores are
  * undone, the memory that one line read gets other contents, and an understudy runs the work-group again. A
- * result that then differs came from that memory, whatever its type and however it got there. */
+ * result that then differs came from that memory, whatever its type and however it got there. The understudy
+ * also looks for races that atomics hide in our order, by running the work-items in the opposite one. */
 #include "kernel/check/parts.h"
 
 /* The marker is a NaN or negative, and a private variable is zero. These are zero, and a large number in
@@ -105,6 +106,14 @@ static bool is_local(const te_suspect *suspect) {
   return suspect->finding.kind == TE_FINDING_UNWRITTEN_LOCAL;
 }
 
+/* False if it was stopped. */
+static bool rehearse(trial *work, te_worker *understudy) {
+  const te_worker *worker = work->checks->worker;
+  work->ticks_left = 4 * (worker->ticks - work->checks->unwritten.ticks + 4);
+  understudy->watcher = (te_watcher){work, tick};
+  return te_worker_run(understudy, worker->group_number);
+}
+
 /* Memory is as it was before the work-group, and is left so. False when out of memory. */
 static bool try_fill(trial *work, te_worker *understudy, const te_suspect *suspect, uint8_t fill) {
   const te_worker *worker = work->checks->worker;
@@ -120,9 +129,7 @@ static bool try_fill(trial *work, te_worker *understudy, const te_suspect *suspe
     understudy->checks->trial_site = is_by_site ? suspect->finding.site : 0;
     understudy->checks->trial_fill = fill;
     const te_changes *tried = &understudy->checks->unwritten.changes;
-    work->ticks_left = 4 * (worker->ticks - work->checks->unwritten.ticks + 4);
-    understudy->watcher = (te_watcher){work, tick};
-    work->strayed |= !te_worker_run(understudy, worker->group_number);
+    work->strayed |= !rehearse(work, understudy);
     ready = understudy->stop.kind != TE_STOP_NO_MEMORY;
     compare(work, tried, is_private(suspect) ? 0 : TE_MARKER, fill);
     undo(tried);
@@ -199,8 +206,36 @@ static bool try_each(trial *work, te_worker *understudy) {
   return true;
 }
 
-void te_try_suspects(te_kernel_checks *checks) {
+static bool has_race_at(const te_findings *findings, te_site site) {
+  for (uint32_t i = 0; i < findings->count; i++)
+    if (findings->items[i].kind == TE_FINDING_ITEM_RACE && findings->items[i].site == site) return true;
+  return false;
+}
+
+/* Unwritten local memory is zero, so that a lock that is taken too early is open. The launch has its gap
+ * whatever comes of this. */
+static void try_backward(trial *work, te_worker *understudy) {
+  te_worker *worker = work->checks->worker;
+  understudy->checks->trial_site = understudy->checks->trial_fill = 0;
+  understudy->checks->races.is_off = false;
+  understudy->runs_backward = true;
+  if (te_worker_start(understudy, &worker->dispatch)) {
+    rehearse(work, understudy);
+    undo(&understudy->checks->unwritten.changes);
+  }
+  const te_findings *found = &understudy->results.findings;
+  for (const te_finding *race = found->items; race < found->items + found->count; race++)
+    if (race->kind == TE_FINDING_ITEM_RACE && !has_race_at(&worker->results.findings, race->site))
+      te_monitor_report(&worker->monitor, race);
+  te_worker_forget(understudy);
+  understudy->checks->races.is_off = true;
+  understudy->runs_backward = false;
+}
+
+void te_try_again(te_kernel_checks *checks) {
   te_unwritten *unwritten = &checks->unwritten;
+  const bool doubts_order = unwritten->is_sample && checks->races.rests_on_atomics;
+  if (!doubts_order && !unwritten->suspects.count) return;
   const bool was_stopped = checks->worker->stop.kind;
   te_worker *understudy = unwritten->overflowed || was_stopped ? NULL : understudy_of(checks);
   trial work = {.checks = checks};
@@ -209,12 +244,13 @@ void te_try_suspects(te_kernel_checks *checks) {
   for (uint64_t i = 0; tried && i < changes->list.count; i++)
     tried = te_keep_bytes(&outcome, changes->list.items[i].bytes, changes->list.items[i].size);
   if (tried) undo(changes);
+  if (tried && doubts_order) try_backward(&work, understudy);
   tried = tried && try_each(&work, understudy);
   undo(&outcome);
   for (uint64_t i = 0; !tried && i < unwritten->suspects.count; i++)
     if (is_local(&unwritten->suspects.items[i]))
       te_monitor_report(&checks->worker->monitor, &unwritten->suspects.items[i].finding);
-  if (!tried && !was_stopped)
+  if (!tried && !was_stopped && unwritten->suspects.count)
     te_note_gap(checks, TE_KERNEL_GAP_LARGE_GROUP, unwritten->suspects.items->finding.site);
   free(work.stored.items);
   free(outcome.list.items);

@@ -17,8 +17,9 @@ void te_forget_suspects(te_kernel_checks *checks) {
   /* To try every work-group would double the time of a kernel that merely indexes a private array. */
   const te_dispatch *dispatch = &checks->worker->dispatch;
   const uint64_t number = checks->worker->group_number;
-  unwritten->tries_private = dispatch->has_fills && (number == 0 || number + 1 == te_group_count(dispatch));
-  unwritten->keeps_changes = unwritten->has_marker || unwritten->tries_private;
+  unwritten->is_sample = !checks->is_understudy && (number == 0 || number + 1 == te_group_count(dispatch));
+  unwritten->tries_private = dispatch->has_fills && unwritten->is_sample;
+  unwritten->keeps_changes = unwritten->has_marker || unwritten->is_sample || checks->is_understudy;
   unwritten->ticks = checks->worker->ticks;
   unwritten->multiplies = checks->worker->results.stats.by_opcode[TILEEMU_OP_DPAS];
 }

@@ -73,17 +73,23 @@ static bool start(te_worker *worker, te_sub_group *group) {
   return true;
 }
 
+static uint32_t in_order(const te_worker *worker, uint32_t turn, uint32_t count) {
+  return worker->runs_backward ? count - 1 - turn : turn;
+}
+
 static void run_ready_lanes(te_worker *worker, te_sub_group *group) {
   if (group->chained != group->ready) {
     te_work_item *next = &worker->scheduler;
-    for (uint32_t i = group->count; i-- > 0;)
-      if (group->ready >> i & 1) {
-        group->lanes[i].next = next;
-        next = &group->lanes[i];
-      }
+    for (uint32_t turn = group->count; turn-- > 0;) {
+      const uint32_t i = in_order(worker, turn, group->count);
+      if (!(group->ready >> i & 1)) continue;
+      group->lanes[i].next = next;
+      next = &group->lanes[i];
+    }
+    group->first = next;
     group->chained = group->ready;
   }
-  worker->current = &group->lanes[__builtin_ctz(group->ready)];
+  worker->current = group->first;
   te_fiber_switch(&worker->scheduler.fiber, &worker->current->fiber);
   if (worker->checks) te_settle_rewrites(worker->checks);
   if (worker->bank_logs) te_count_bank_conflicts(worker);
@@ -278,8 +284,8 @@ static bool run_work_group(te_worker *worker) {
   }
   for (;;) {
     bool any_ready = false, any_alive = false;
-    for (te_sub_group *group = worker->sub_groups; group < worker->sub_groups + worker->sub_group_count;
-         group++) {
+    for (uint32_t turn = 0; turn < worker->sub_group_count; turn++) {
+      te_sub_group *group = &worker->sub_groups[in_order(worker, turn, worker->sub_group_count)];
       if (group->ready && !run_sub_group(worker, group)) return false;
       any_ready |= group->ready != 0;
       any_alive |= group->stacks != NULL;

@@ -80,7 +80,8 @@ typedef struct te_sub_group {
   te_work_item *lanes;
   uint32_t count, all; /* lanes, as a number and as a mask */
   uint32_t ready;      /* the lanes that can run */
-  uint32_t chained;    /* the lanes that `next` links */
+  uint32_t chained;    /* the lanes that `next` links, */
+  te_work_item *first; /* from this one on */
   uint64_t arrivals;   /* at split barriers */
   uint8_t *stacks;     /* NULL before it starts and after it ends */
 } te_sub_group;
@@ -128,6 +129,7 @@ struct te_worker {
   te_bank_log *bank_logs; /* those that are not empty */
   te_work_item *current, scheduler;
   te_sub_group *active; /* NULL outside a kernel */
+  bool runs_backward;   /* its sub-groups and their lanes. It must be readied again after a change */
   te_spin_watch spin;
   te_stack_pool stacks;
   uint64_t group_number, group_id[3];

@@ -367,3 +367,23 @@ kernel void padding(global int *out) {
   records[ID % 2].value = ID;
   ((global record *)out)[ALL] = records[ID % 2];
 }
+
+// In our order the work-item that prepares the sum is also the first to take the lock. All store the same `one`.
+kernel void late_start(global int *out) {
+  local atomic_flag lock;
+  local int sum, one;
+  if (ID == 0) {
+    atomic_flag_clear(&lock);
+    sum = 0; // late_start: here
+  }
+  EITHER(, barrier(LOCAL));
+  one = 1;
+  for (bool done = false; !done;)
+    if (!atomic_flag_test_and_set(&lock)) {
+      sum += one; // late_start: there
+      done = true;
+      atomic_flag_clear(&lock);
+    }
+  barrier(LOCAL);
+  out[ALL] += sum;
+}
