@@ -70,6 +70,12 @@ test_several_locks() {
 test_a_race_that_takes_another_order() {
   found late_start data-race "work-item (0, 0, 0) writes 4 bytes"
   [ "$(od -An -v -td4 -w4 -N256 o.raw | sort -u | tr -d ' ')" = 32 ] || fail "the second run left its stores"
+  found same_value_backward data-race
+}
+
+test_the_last_of_several_readers_may_write() {
+  found last_reader data-race "reads"
+  found waiting_reader data-race "reads"
 }
 
 test_atomics_against_other_accesses() {

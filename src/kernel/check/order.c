@@ -48,6 +48,7 @@ static void raise_to(uint32_t *time, uint32_t other) {
 /* Takes what a scope of that reach can take. */
 static void widen(te_horizon *horizon, const te_horizon *other, te_reach reach) {
   for (uint32_t i = reach; i < TE_REACHES; i++) raise_to(&horizon->times[i], other->times[i]);
+  raise_to(&horizon->learned, other->learned);
   horizon->flags |= other->flags;
 }
 
@@ -162,13 +163,22 @@ static te_horizon publish(te_order *order, uint32_t item, te_reach reach, uint32
   return published;
 }
 
+/* Whether it holds a release since the work-group's last barrier that the work-item has yet to see. */
+static bool is_news(const te_order *order, const te_item_order *item, const te_horizon *read) {
+  const uint32_t time = read->times[TE_REACH_SUB_GROUP];
+  return time > item->seen.times[TE_REACH_SUB_GROUP] && time > order->any_barrier &&
+         time >= order->group.start;
+}
+
 void te_order_atomic(te_order *order, uint32_t item, uint64_t address, const te_access_form *form) {
   te_item_order *own = &order->items[item];
   te_flag *flag = &order->flags[te_hash(te_hash(0, address), 0) % TE_FLAG_SLOTS];
   order->uses_atomics = true;
   if (form->kind != TE_ITEM_STORE) {
-    widen(&own->seen, &flag->horizon, form->reach);
-    if (form->acquires) acquire(own, &flag->horizon, form->reach, BOTH_MEMORIES);
+    te_horizon read = flag->horizon;
+    if (is_news(order, own, &read)) read.learned = move_on(order);
+    widen(&own->seen, &read, form->reach);
+    if (form->acquires) acquire(own, &read, form->reach, BOTH_MEMORIES);
   }
   if (form->kind == TE_ITEM_LOAD) return;
   te_horizon published = publish(order, item, form->reach, form->releases ? move_on(order) : 0);
@@ -252,6 +262,12 @@ te_ordering te_ordering_of(const te_order *order, bool local, te_actor earlier, 
   const uint64_t flags = earlier.spread != TE_BY_ITEM || lanes_know ? order->group.flags
                          : time <= maker->released                  ? order->items[earlier.item].flags
                                                                     : 0;
-  return through_atomics(horizon_of(order, current, local), among_lanes ? TE_REACH_SUB_GROUP : TE_REACH_GROUP,
-                         time, flags);
+  const te_horizon horizon = horizon_of(order, current, local);
+  /* Of several, only the last one's time is known, and that needs no atomic if it is our own. The others may
+   * have released theirs at any time since the barrier, if we have learned of it only after ours. */
+  const bool is_last_ours = earlier.spread >= TE_BY_LANES && theirs == ours &&
+                            (lanes_know || earlier.item == current.item || current.spread == TE_BY_SUB_GROUP);
+  if (is_last_ours && time <= horizon.learned)
+    time = memory->barrier < order->group.start ? order->group.start : memory->barrier + 1;
+  return through_atomics(horizon, among_lanes ? TE_REACH_SUB_GROUP : TE_REACH_GROUP, time, flags);
 }

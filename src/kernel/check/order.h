@@ -20,6 +20,7 @@ enum {
  * through. A flag is an atomic that has been released. They take turns at the bits of a set. */
 typedef struct te_horizon {
   uint32_t times[TE_REACHES];
+  uint32_t learned; /* when an atomic last brought news of a release */
   uint64_t flags;
 } te_horizon;
 

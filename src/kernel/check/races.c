@@ -126,7 +126,6 @@ static void write_cell(visit *at, te_trail_chunk *chunk, uint64_t cell, const ui
       const uint32_t first = earlier.spread < TE_BY_LANES ? earlier.item : earlier.other;
       mark = together(&races->order, mark, earlier);
       if (at->access->collective) mark.item += races->order.lanes - 1;
-      if (mark.item < earlier.item) mark.item = earlier.item;
       mark.other = first < at->mark.item ? first : at->mark.item;
     }
   } else if (races_with(at, read)) {
@@ -136,9 +135,11 @@ static void write_cell(visit *at, te_trail_chunk *chunk, uint64_t cell, const ui
   te_checks_need(at->checks, te_put_mark(&chunk->writes, chunk->shift, cell, mark));
 }
 
+/* A mark must name its last writer, so it spans them all only if they came in rising order. */
 static bool is_among_writers(const visit *at, te_trail_mark written) {
   return written.spread >= TE_BY_LANES && written.time >= at->checks->races.order.group.start &&
-         written.other <= at->mark.item && at->mark.item <= written.item;
+         (at->checks->worker->runs_backward ||
+          (written.other <= at->mark.item && at->mark.item <= written.item));
 }
 
 /* Atomics get on with each other, unless one's scope leaves the other out. */

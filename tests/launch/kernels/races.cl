@@ -387,3 +387,52 @@ kernel void late_start(global int *out) {
   barrier(LOCAL);
   out[ALL] += sum;
 }
+
+// The opposite order must not forget which of those that store the same value came last.
+kernel void same_value_backward(global int *out) {
+  local atomic_int arrived;
+  local int parts[32], one;
+  if (ID == 0) atomic_init(&arrived, 0);
+  barrier(LOCAL);
+  parts[ID] = ID;
+  if (atomic_fetch_add(&arrived, 1) == 31) out[ALL] = parts[ID ^ 16];
+  one = 1; // same_value_backward: there
+  EITHER(, intel_work_group_barrier_arrive(LOCAL); intel_work_group_barrier_wait(LOCAL));
+  if (ID == 31) *(volatile local int *)&one = 2; // same_value_backward: here
+  barrier(LOCAL);
+  out[ALL] += one;
+}
+
+static void prepare(local atomic_int *arrived, local int *shared, int value) {
+  if (ID == 0) {
+    atomic_init(arrived, 0);
+    *shared = value;
+  }
+  barrier(LOCAL);
+}
+
+// The last to arrive may overwrite what all have read, itself included, unless they read it after arriving.
+kernel void last_reader(global int *out) {
+  local atomic_int arrived;
+  local int shared;
+  prepare(&arrived, &shared, out[255]);
+  EITHER(, out[ALL] = shared);
+  const int turn = atomic_fetch_add(&arrived, 1);
+  EITHER(out[ALL] = shared, ); // last_reader: there
+  if (turn == 31) shared = 9; // last_reader: here
+  barrier(LOCAL);
+  out[ALL] += shared;
+}
+
+// The same with a work-item that only waits. To wait for the first alone is not enough.
+kernel void waiting_reader(global int *out) {
+  local atomic_int arrived;
+  local int shared;
+  prepare(&arrived, &shared, out[255]);
+  EITHER(if (ID == 0) atomic_store(&arrived, 31); while (atomic_load(&arrived) < 31) continue, );
+  out[ALL] = shared; // waiting_reader: there
+  EITHER(, if (ID < 31) atomic_fetch_add(&arrived, 1); else while (atomic_load(&arrived) < 31) continue);
+  if (ID == 31) shared = 9; // waiting_reader: here
+  barrier(LOCAL);
+  out[ALL] += shared;
+}
