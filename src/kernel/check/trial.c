@@ -194,7 +194,7 @@ static bool try_fills(trial *work, te_worker *understudy, const te_suspect *susp
 /* Private variables are mostly written in time, which one trial shows for all of them. */
 static bool try_each(trial *work, te_worker *understudy) {
   const te_unwritten *unwritten = &work->checks->unwritten;
-  const te_suspect all_private = {.finding = {TE_FINDING_UNWRITTEN_PRIVATE, TE_ALL_PRIVATE}};
+  const te_suspect all_private = {.finding = {TE_FINDING_UNWRITTEN_PRIVATE, .site = TE_ALL_PRIVATE}};
   if (unwritten->tries_private && !try_fills(work, understudy, &all_private)) return false;
   const bool private_matters = work->copied || any_differs(work);
   for (uint64_t i = 0; i < unwritten->suspects.count; i++) {
