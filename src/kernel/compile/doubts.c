@@ -23,7 +23,8 @@ static LLVMValueRef first_user(LLVMValueRef variable) {
  * machine's stores could not be undone for a trial. */
 LLVMValueRef te_starting_byte(te_ir *ir, LLVMValueRef variable) {
   const te_device *device = ir->device;
-  if (!device->check || device->suppressions->disabled >> TE_CODE_UNINITIALIZED & 1 ||
+  if (!device->check ||
+      (device->suppressions && device->suppressions->disabled >> TE_CODE_UNINITIALIZED & 1) ||
       !te_target_has(&te_targets[device->settings.target], TE_FEATURE_XE))
     return LLVMConstNull(ir->i8);
   LLVMValueRef fill = LLVMGetNamedFunction(ir->module, fill_name);
