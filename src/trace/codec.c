@@ -44,8 +44,8 @@ static const char *code_name(te_codec *codec, const char *name) {
   return code_bytes(codec, "", 1) ? coded : "";
 }
 
-static inline void code_amx(te_codec *codec, uint64_t addresses[TE_TILES], te_form form,
-                            te_amx_operands *amx) {
+__attribute__((always_inline)) static inline void code_amx(te_codec *codec, uint64_t addresses[TE_TILES],
+                                                           te_form form, te_amx_operands *amx) {
   static const char *const too_large[] = {[TE_AMX_OPERAND_TILE] = "a tile number is over 7",
                                           [TE_AMX_OPERAND_ZMM] = "a zmm number is over 31",
                                           [TE_AMX_OPERAND_ROW] = "a row number is over 255"};
@@ -74,10 +74,15 @@ static inline void code_op(te_codec *codec, te_op *op) {
   if (codec->problem) return;
   op->opcode = (tileemu_opcode)opcode;
   op->site = te_code_delta(codec, op->site, &codec->site);
+  const te_form form = te_ops[opcode].form; /* the usual two are far cheaper as constants */
   if (te_opcode_is_xe(op->opcode))
     te_code_xe_operands(codec, op);
+  else if (form == TE_FORM_MULTIPLY)
+    code_amx(codec, codec->tile_address, TE_FORM_MULTIPLY, &op->amx);
+  else if (form == TE_FORM_LOAD)
+    code_amx(codec, codec->tile_address, TE_FORM_LOAD, &op->amx);
   else
-    code_amx(codec, codec->tile_address, te_ops[opcode].form, &op->amx);
+    code_amx(codec, codec->tile_address, form, &op->amx);
 }
 
 static void code_machine(te_codec *codec, te_machine_record *machine) {
