@@ -140,6 +140,33 @@ END
   [ "$(od -An -tx4 o.raw | xargs)" = "3f800000 00000000 00000000 40400000 7f800000" ]
 }
 
+# 0 / 0 and the root of -1 are NaNs, whatever a phi or a call has promised.
+test_fast_math_flags_hide_no_nan() {
+  cat >k.ll <<'END'
+declare spir_func float @_Z4sqrtf(float)
+define spir_kernel void @k(ptr addrspace(1) %out, float %zero, float %negative) {
+entry:
+  %divides = fcmp oeq float %zero, 0.0
+  br i1 %divides, label %divide, label %join
+divide:
+  %quotient = fdiv float %zero, %zero
+  br label %join
+join:
+  %chosen = phi fast float [ %quotient, %divide ], [ 1.0, %entry ]
+  %root = call fast spir_func float @_Z4sqrtf(float %negative)
+  %first = fcmp uno float %chosen, %chosen
+  %second = fcmp uno float %root, %root
+  %one = insertelement <2 x i1> poison, i1 %first, i32 0
+  %both = insertelement <2 x i1> %one, i1 %second, i32 1
+  %answers = zext <2 x i1> %both to <2 x i32>
+  store <2 x i32> %answers, ptr addrspace(1) %out
+  ret void
+}
+END
+  expect 0 tileemu launch k.ll --global 1 --arg out:o.raw:u32:2 --arg f32:0 --arg f32:-1
+  [ "$(od -An -tu4 o.raw | xargs)" = "1 1" ] || fail "a NaN went unseen: $(od -An -tu4 o.raw | xargs)"
+}
+
 test_a_mode_that_would_be_ignored_is_refused() {
   cat >k.ll <<'END'
 declare half @llvm.experimental.constrained.fptrunc.f16.f32(float, metadata, metadata)

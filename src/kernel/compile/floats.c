@@ -3,21 +3,49 @@
 #include "kernel/compile/rewrite.h"
 #include "kernel/lower/lower.h"
 
-enum { MOST_OPERANDS = 3 };
+static LLVMValueRef twin_of_phi(te_ir *ir, LLVMValueRef loose) {
+  LLVMValueRef twin = LLVMBuildPhi(ir->builder, LLVMTypeOf(loose), "");
+  for (unsigned i = 0; i < LLVMCountIncoming(loose); i++) {
+    LLVMValueRef value = LLVMGetIncomingValue(loose, i);
+    LLVMBasicBlockRef block = LLVMGetIncomingBlock(loose, i);
+    LLVMAddIncoming(twin, &value, &block, 1);
+  }
+  return twin;
+}
+
+static void copy_attributes(te_ir *ir, LLVMValueRef from, LLVMValueRef to, LLVMAttributeIndex index) {
+  const unsigned count = LLVMGetCallSiteAttributeCount(from, index);
+  LLVMAttributeRef *attributes = calloc(count + 1, sizeof(LLVMAttributeRef));
+  ir->exhausted |= !attributes;
+  if (!attributes) return;
+  LLVMGetCallSiteAttributes(from, index, attributes);
+  for (unsigned i = 0; i < count; i++) LLVMAddCallSiteAttribute(to, index, attributes[i]);
+  free(attributes);
+}
+
+/* The attributes of its arguments say how they are passed. */
+static LLVMValueRef twin_of_call(te_ir *ir, LLVMValueRef loose) {
+  const unsigned count = LLVMGetNumArgOperands(loose);
+  LLVMValueRef *arguments = calloc(count + 1, sizeof(LLVMValueRef));
+  ir->exhausted |= !arguments;
+  if (!arguments) return NULL;
+  for (unsigned i = 0; i < count; i++) arguments[i] = LLVMGetOperand(loose, i);
+  LLVMValueRef twin = LLVMBuildCall2(ir->builder, LLVMGetCalledFunctionType(loose), LLVMGetCalledValue(loose),
+                                     arguments, count, "");
+  free(arguments);
+  for (unsigned i = 1; i <= count; i++) copy_attributes(ir, loose, twin, i);
+  return twin;
+}
 
 /* The same operation without its fast-math flags, which the C API cannot clear. NULL for any other. */
 static LLVMValueRef strict_twin(te_ir *ir, LLVMValueRef loose) {
-  LLVMValueRef x[MOST_OPERANDS] = {0};
-  const unsigned count =
-      LLVMIsACallInst(loose) ? LLVMGetNumArgOperands(loose) : (unsigned)LLVMGetNumOperands(loose);
+  if (LLVMIsAPHINode(loose)) return twin_of_phi(ir, loose);
+  if (LLVMIsACallInst(loose)) return twin_of_call(ir, loose);
+  LLVMValueRef x[3] = {0};
   const LLVMOpcode opcode = LLVMGetInstructionOpcode(loose);
-  if (count > MOST_OPERANDS) return NULL;
-  for (unsigned i = 0; i < count; i++) x[i] = LLVMGetOperand(loose, i);
+  for (unsigned i = 0; i < 3 && i < (unsigned)LLVMGetNumOperands(loose); i++) x[i] = LLVMGetOperand(loose, i);
   if (LLVMIsABinaryOperator(loose)) return LLVMBuildBinOp(ir->builder, opcode, x[0], x[1], "");
   if (LLVMIsACastInst(loose)) return LLVMBuildCast(ir->builder, opcode, x[0], LLVMTypeOf(loose), "");
-  if (LLVMIsAIntrinsicInst(loose))
-    return LLVMBuildCall2(ir->builder, LLVMGetCalledFunctionType(loose), LLVMGetCalledValue(loose), x, count,
-                          "");
   if (opcode == LLVMFCmp) return LLVMBuildFCmp(ir->builder, LLVMGetFCmpPredicate(loose), x[0], x[1], "");
   if (opcode == LLVMSelect) return LLVMBuildSelect(ir->builder, x[0], x[1], x[2], "");
   return opcode == LLVMFNeg ? LLVMBuildFNeg(ir->builder, x[0], "") : NULL;
