@@ -1,5 +1,5 @@
-/* The rewrites that make a kernel's own instructions fit to run on the host. All but the last come after
- * inlining. */
+/* The rewrites that make a kernel's own instructions fit to run on the host. They come after inlining, unless
+ * their comment says otherwise. */
 #ifndef TE_KERNEL_COMPILE_REWRITE_H
 #define TE_KERNEL_COMPILE_REWRITE_H
 
@@ -45,8 +45,9 @@ te_idle_parts te_idle_parts_noted(const te_ir *ir, LLVMValueRef access);
 /* floats.c. It comes before any optimisation, once the other kernels have been dropped. */
 bool te_make_floats_strict(te_ir *ir);
 
-/* What each byte of a private variable starts as. Under --check that is a placeholder, and the last function
- * turns those that survive optimising into calls of the runtime. It returns whether there were any. */
+/* What each byte of a private variable starts as, before inlining. Under --check that is a placeholder, and
+ * the last function turns those that survive optimising into calls of the runtime. It returns whether there
+ * were any. */
 LLVMValueRef te_starting_byte(te_ir *ir, LLVMValueRef variable);
 bool te_is_starting_byte(const te_ir *ir, LLVMValueRef instruction);
 bool te_ask_for_starting_bytes(te_ir *ir);

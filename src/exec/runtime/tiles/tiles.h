@@ -70,13 +70,12 @@ static inline int64_t te_rows_stride(const te_tile_step *step, const uint64_t *r
 
 /* x + y or x - y, with the arithmetic flags that the host gives it. */
 static inline uint64_t te_add_with_flags(uint64_t x, uint64_t y, bool adding, uint64_t *flags) {
-  const uint64_t arithmetic = 0x8D5;
   uint16_t taken; /* the low byte of the flags, over OF */
   if (adding)
     __asm__("add %2, %0\n lahf\n seto %%al" : "+r"(x), "=a"(taken) : "r"(y) : "cc");
   else
     __asm__("sub %2, %0\n lahf\n seto %%al" : "+r"(x), "=a"(taken) : "r"(y) : "cc");
-  *flags = (*flags & ~arithmetic) | (((uint64_t)taken >> 8 | (uint64_t)taken << 11) & arithmetic);
+  te_set_arithmetic_flags(flags, (uint64_t)taken >> 8 | (uint64_t)taken << 11);
   return x;
 }
 
