@@ -9,7 +9,8 @@
 #include <inttypes.h>
 #include <tileemu/run.h>
 
-enum { FAILURES_SHOWN = 20, STEP_INSTRUCTIONS = 256 };
+/* Each step cuts a plan short, and the progress line waits for it: a second at most, on the reference. */
+enum { FAILURES_SHOWN = 20, STEP_INSTRUCTIONS = 4096 };
 
 typedef struct dump {
   char *buffer;

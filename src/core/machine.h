@@ -87,11 +87,12 @@ typedef struct te_observer {
   void *context;
   void (*before)(void *context, const te_machine *machine, const te_op *op);
   void (*after)(void *context, const te_machine *machine, const te_event *event);
-  /* With these two, it lets plans run. It then hears of each load and store as it ends, and afterwards of all
-   * the ops together. */
+  /* With these three, it lets plans run. It then hears of each load and store as it ends, and afterwards of
+   * all the ops together, which may have run several times over. */
   void (*moved)(void *context, const te_machine *machine, const struct te_planned_op *op,
                 const te_footprint *rows);
-  void (*ran)(void *context, const struct te_planned_op *ops, uint32_t count);
+  void (*ran)(void *context, const struct te_planned_op *ops, uint32_t count, uint32_t turns);
+  uint32_t most_turns;
 } te_observer;
 
 /* Needs 64-byte alignment. */

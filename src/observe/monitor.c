@@ -3,6 +3,9 @@
 #include "observe/recorder.h"
 #include <string.h>
 
+/* Under exec, a thread that is killed in a loop may leave this many turns uncounted. */
+enum { COUNTED_TURNS = 256 };
+
 static void before_step(void *context, const te_machine *machine, const te_op *op) {
   te_monitor *monitor = context;
   if (te_monitor_checks(monitor)) te_checker_before(&monitor->checker, machine, op);
@@ -17,8 +20,8 @@ static void count_move(void *stats, const te_machine *machine, const te_planned_
   te_spills_move(&((te_stats *)stats)->spills, machine, op, rows);
 }
 
-static void count_plan(void *stats, const te_planned_op *ops, uint32_t count) {
-  te_stats_plan(stats, ops, count);
+static void count_plan(void *stats, const te_planned_op *ops, uint32_t count, uint32_t turns) {
+  te_stats_plan(stats, ops, count, turns);
 }
 
 static void count_and_profile(void *context, const te_machine *machine, const te_event *event) {
@@ -41,9 +44,9 @@ static void count_and_profile_move(void *context, const te_machine *machine, con
   te_profile_move(&monitor->profiler, rows, spills->count != before);
 }
 
-static void count_and_profile_plan(void *context, const te_planned_op *ops, uint32_t count) {
+static void count_and_profile_plan(void *context, const te_planned_op *ops, uint32_t count, uint32_t turns) {
   te_monitor *monitor = context;
-  te_stats_plan(monitor->stats, ops, count);
+  te_stats_plan(monitor->stats, ops, count, turns);
   te_profile_plan(&monitor->profiler, monitor->machine, ops, count);
 }
 
@@ -83,10 +86,14 @@ void te_monitor_profile(te_monitor *monitor, te_machine *machine, const te_profi
     machine->observer = (te_observer){.context = monitor,
                                       .after = count_and_profile,
                                       .moved = count_and_profile_move,
-                                      .ran = count_and_profile_plan};
+                                      .ran = count_and_profile_plan,
+                                      .most_turns = 1};
   else
-    machine->observer =
-        (te_observer){.context = monitor->stats, .after = count_step, .moved = count_move, .ran = count_plan};
+    machine->observer = (te_observer){.context = monitor->stats,
+                                      .after = count_step,
+                                      .moved = count_move,
+                                      .ran = count_plan,
+                                      .most_turns = COUNTED_TURNS};
 }
 
 void te_monitor_prefetch(te_monitor *monitor, const te_prefetch_record *prefetch) {

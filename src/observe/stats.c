@@ -26,14 +26,14 @@ void te_stats_step(te_stats *stats, const te_machine *machine, const te_event *e
     count_amx(stats, machine, event);
 }
 
-void te_stats_plan(te_stats *stats, const te_planned_op *ops, uint32_t count) {
+void te_stats_plan(te_stats *stats, const te_planned_op *ops, uint32_t count, uint32_t turns) {
   const te_plan_totals totals = ops[count - 1].totals;
-  stats->macs += totals.macs;
-  stats->tile_cells += totals.tile_cells;
-  stats->bytes_loaded += totals.bytes_loaded;
-  stats->bytes_stored += totals.bytes_stored;
-  for (uint32_t i = 0; i < count; i++) stats->by_opcode[ops[i].opcode]++;
-  te_amx_timing_plan(&stats->amx_timing, ops, count);
+  stats->macs += (uint64_t)turns * totals.macs;
+  stats->tile_cells += (uint64_t)turns * totals.tile_cells;
+  stats->bytes_loaded += (uint64_t)turns * totals.bytes_loaded;
+  stats->bytes_stored += (uint64_t)turns * totals.bytes_stored;
+  for (uint32_t i = 0; i < count; i++) stats->by_opcode[ops[i].opcode] += turns;
+  te_amx_timing_plan(&stats->amx_timing, ops, count, turns);
 }
 
 void te_stats_add(te_stats *total, const te_stats *part) {

@@ -20,8 +20,8 @@ typedef struct te_stats {
 
 void te_stats_step(te_stats *stats, const te_machine *machine, const te_event *event);
 
-/* Counts the ops of a plan that have run, but for their spills. */
-void te_stats_plan(te_stats *stats, const te_planned_op *ops, uint32_t count);
+/* Counts the ops of a plan that have run `turns` times, but for their spills. */
+void te_stats_plan(te_stats *stats, const te_planned_op *ops, uint32_t count, uint32_t turns);
 
 /* Renumbers the sites that te_stats_add would take from these counts. */
 void te_stats_map_sites(te_stats *stats, te_site (*map)(void *context, te_site), void *context);

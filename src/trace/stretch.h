@@ -11,6 +11,7 @@ enum { TE_STRETCH_BYTES = 256, TE_STRETCHES = 128 };
 typedef struct te_stretch {
   te_site site_before;
   uint32_t size; /* 0 if it is empty */
+  bool may_grow; /* another kind of record or the end of a chunk cut it short, as may not happen next time */
   uint8_t bytes[TE_STRETCH_BYTES];
   uint16_t ends[TE_PLAN_OPS]; /* of each op's bytes */
   struct {

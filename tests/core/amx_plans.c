@@ -23,10 +23,17 @@ static void put_bytes(te_writer *writer, uint64_t address, const uint8_t *bytes,
                           .data = {.where = {address, 0, 1, size}, .type = TILEEMU_U8, .bytes = bytes}});
 }
 
+static void load_config(te_writer *writer, const te_tile_config *config) {
+  uint8_t bytes[TE_CONFIG_BYTES];
+  te_config_encode(config, bytes);
+  put_bytes(writer, CONFIG, bytes, sizeof bytes);
+  put(writer, (te_record){TE_RECORD_OP, .op = {TILEEMU_OP_LDTILECFG, 1, .amx = {.address = CONFIG}}});
+}
+
 /* tmm0-3 are C, tmm4-5 A and tmm6-7 B. Now and then a shape does not fit, or start_row is not 0. */
 static void put_config(te_writer *writer, uint64_t *seed) {
   const bool full = test_below(seed, 2);
-  uint8_t sizes[3], bytes[TE_CONFIG_BYTES];
+  uint8_t sizes[3];
   for (uint32_t i = 0; i < 3; i++) sizes[i] = (uint8_t)(full ? 16 : 1 + test_below(seed, 16));
   te_tile_config config = {.palette = 1, .start_row = test_below(seed, 8) == 0};
   for (uint32_t tile = 0; tile < TE_TILES; tile++) {
@@ -35,9 +42,7 @@ static void put_config(te_writer *writer, uint64_t *seed) {
   }
   if (test_below(seed, 6) == 0)
     config.colsb[test_below(seed, TE_TILES)] = (uint16_t)(1 + test_below(seed, 64));
-  te_config_encode(&config, bytes);
-  put_bytes(writer, CONFIG, bytes, sizeof bytes);
-  put(writer, (te_record){TE_RECORD_OP, .op = {TILEEMU_OP_LDTILECFG, 1, .amx = {.address = CONFIG}}});
+  load_config(writer, &config);
 }
 
 /* Few addresses, so that stored tiles come back as spills. */
@@ -73,7 +78,10 @@ static void put_loops(te_writer *writer, uint64_t *seed, tileemu_target target) 
       length = 1 + test_below(seed, test_below(seed, 4) ? 10 : SITES);
       for (uint32_t i = 0; i < length; i++) body[i] = random_op(seed, 1 + i);
     }
-    const uint32_t turns = 1 + test_below(seed, 8), step = 1024 * test_below(seed, 3);
+    const bool is_long =
+        length < 10 && test_below(seed, 4) == 0; /* its timing is then not run turn by turn */
+    const uint32_t turns = 1 + test_below(seed, is_long ? 40 : 8),
+                   step = (is_long ? 64 : 1024) * test_below(seed, 3);
     const te_site later_sites = test_below(seed, 2) * SITES;
     for (uint32_t i = 0; i < turns * length; i++) {
       te_op op = body[i % length];
@@ -86,24 +94,32 @@ static void put_loops(te_writer *writer, uint64_t *seed, tileemu_target target) 
   }
 }
 
-static char *make_trace(uint64_t seed, size_t *size) {
-  const tileemu_target target = seed % 5 ? TILEEMU_DMR : TILEEMU_SPR;
-  char *bytes;
-  FILE *stream = open_memstream(&bytes, size);
-  te_writer *writer = te_writer_create(stream, "loops", &error);
+static void put_header(te_writer *writer, uint64_t *seed) {
   static uint8_t data[DATA_BYTES];
   for (uint32_t i = 0; i < DATA_BYTES; i++)
-    data[i] = (uint8_t)test_random(&seed) & (i < DATA_BYTES / 4 ? 0xBB : 0xFF);
+    data[i] = (uint8_t)test_random(seed) & (i < DATA_BYTES / 4 ? 0xBB : 0xFF);
   for (uint32_t i = 0; i < 2 * SITES; i++)
     put(writer, (te_record){TE_RECORD_SITE, .site = {"loops", "", i + 1}});
   put(writer, (te_record){TE_RECORD_BUFFER, .buffer = {"data", TILEEMU_U8, DATA, 0, DATA_BYTES, false}});
   put(writer,
       (te_record){TE_RECORD_BUFFER, .buffer = {"config", TILEEMU_U8, CONFIG, 0, TE_CONFIG_BYTES, false}});
   put_bytes(writer, DATA, data, DATA_BYTES);
-  put_loops(writer, &seed, target);
+}
+
+static void finish(te_writer *writer, FILE *stream) {
   ck_assert(te_writer_finish(writer, &error));
   te_writer_destroy(writer);
   fclose(stream);
+}
+
+static char *make_trace(uint64_t seed, size_t *size) {
+  const tileemu_target target = seed % 5 ? TILEEMU_DMR : TILEEMU_SPR;
+  char *bytes;
+  FILE *stream = open_memstream(&bytes, size);
+  te_writer *writer = te_writer_create(stream, "loops", &error);
+  put_header(writer, &seed);
+  put_loops(writer, &seed, target);
+  finish(writer, stream);
   return bytes;
 }
 
@@ -113,6 +129,18 @@ typedef struct side {
   te_replay replay;
   te_record record;
 } side;
+
+static void open_side(side *s, char *trace, size_t size) {
+  s->stream = fmemopen(trace, size, "rb");
+  s->source = te_binary_open(s->stream, "loops", &error);
+  te_replay_init(&s->replay, &(te_overrides){0}, &TE_DEFAULT_LIMITS, NULL);
+}
+
+static void close_side(side *s) {
+  te_replay_free(&s->replay);
+  s->source->close(s->source);
+  fclose(s->stream);
+}
 
 /* TE_OUTCOME_ERROR at the end. */
 static te_outcome step(side *s) {
@@ -145,11 +173,8 @@ START_TEST(plans_do_what_steps_do) {
   uint64_t seed = (uint64_t)_i, quick = 0;
   size_t size;
   char *trace = make_trace(seed, &size);
-  for (side *s = sides; s < sides + 2; s++) {
-    s->stream = fmemopen(trace, size, "rb");
-    s->source = te_binary_open(s->stream, "loops", &error);
-    te_replay_init(&s->replay, &(te_overrides){0}, &TE_DEFAULT_LIMITS, NULL);
-  }
+  open_side(planned, trace, size);
+  open_side(stepped, trace, size);
   fesetround(FE_UPWARD);
   for (te_outcome outcome = TE_OUTCOME_OK; outcome != TE_OUTCOME_ERROR;) {
     if (kernel_count && planned->replay.thread)
@@ -170,11 +195,43 @@ START_TEST(plans_do_what_steps_do) {
   compare(&planned->replay, &stepped->replay, quick);
   const te_stats *stats = &planned->replay.thread->stats;
   ck_assert(quick > te_stats_instructions(stats) / 2 && stats->faults > 0 && stats->spills.count > 0);
-  for (side *s = sides; s < sides + 2; s++) {
-    te_replay_free(&s->replay);
-    s->source->close(s->source);
-    fclose(s->stream);
+  close_side(planned);
+  close_side(stepped);
+  free(trace);
+}
+END_TEST
+
+static uint32_t longest_run;
+
+static void note_run(void *context, const te_planned_op *ops, uint32_t count, uint32_t turns) {
+  (void)context, (void)ops;
+  if (count * turns > longest_run) longest_run = count * turns;
+}
+
+START_TEST(a_loop_is_counted_whole_after_a_turn_that_was_cut_short) {
+  enum { TURNS = 50, LENGTH = 4 };
+  static side s;
+  char *trace;
+  size_t size;
+  uint64_t seed = 0;
+  FILE *stream = open_memstream(&trace, &size);
+  te_writer *writer = te_writer_create(stream, "loop", &error);
+  put_header(writer, &seed);
+  put(writer, (te_record){TE_RECORD_MACHINE, .machine.settings = {.target = TILEEMU_SPR}});
+  load_config(writer, &(te_tile_config){.palette = 1, .rows = {1}, .colsb = {4}});
+  for (uint32_t i = 0; i < TURNS * LENGTH; i++) {
+    if (i == LENGTH + 2) put_bytes(writer, DATA, (const uint8_t[]){1}, 1);
+    put(writer,
+        (te_record){TE_RECORD_OP, .op = {TILEEMU_OP_TILELOADD, 2 + i % LENGTH, .amx = {.address = DATA}}});
   }
+  finish(writer, stream);
+  open_side(&s, trace, size);
+  while (step(&s) != TE_OUTCOME_ERROR) {
+    if (s.replay.thread) s.replay.thread->machine.observer.ran = note_run;
+    te_replay_run_ops(&s.replay, s.source, UINT64_MAX);
+  }
+  ck_assert_uint_ge(longest_run, (TURNS - 4) * LENGTH);
+  close_side(&s);
   free(trace);
 }
 END_TEST
@@ -182,4 +239,5 @@ END_TEST
 void test_suite(TCase *tests) {
   kernel_count = list_kernels(kernels);
   tcase_add_loop_test(tests, plans_do_what_steps_do, 0, 16);
+  tcase_add_test(tests, a_loop_is_counted_whole_after_a_turn_that_was_cut_short);
 }

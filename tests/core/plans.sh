@@ -17,9 +17,19 @@ test_batches_do_the_same_planned_and_stepped() {
 }
 
 test_arithmetic_inside_a_batch_sets_the_flags() {
-  compile flags ../../core/programs/flags.c
-  run 0 --quiet -- ./flags
-  json report.json '.instructions.by_mnemonic.tilezero == 2 * 7 * 81'
+  compile ordinary ../../core/programs/ordinary.c
+  run 0 --quiet -- ./ordinary arithmetic
+  json report.json '.instructions.by_mnemonic.tilezero == 2 * 33 * 11 * 11'
+}
+
+test_a_loop_inside_a_batch_ends_and_is_counted_as_it_should() {
+  compile ordinary ../../core/programs/ordinary.c
+  for case in branches alarm; do
+    run 0 --quiet -- ./ordinary $case
+    json report.json ".instructions.by_mnemonic.tilezero == $(cat out)"
+  done
+  run 0 --quiet -- ./ordinary faults
+  json report.json '.instructions.by_mnemonic.tilezero == 2 * 512'
 }
 
 run_tests "$@"

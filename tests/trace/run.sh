@@ -136,12 +136,12 @@ test_statistics() {
 # The pause is the writer's, so this does not depend on the speed of the host.
 test_progress_shows_only_on_a_terminal() {
   need script
-  printf '.for i, 0, 1000\ntilerelease\n.end\n' | tileemu asm - -o t.bin
+  printf '.for i, 0, 10000\ntilerelease\n.end\n' | tileemu asm - -o t.bin
   local slowly="(head -c 12 t.bin; sleep 2.5; tail -c +13 t.bin) | ${EMULATOR:-} '$TILEEMU' run -"
   sh -c "$slowly" >plain 2>&1 &
   script -qec "$slowly" /dev/null >terminal
   wait $!
-  has terminal "256 instructions in"
+  has terminal "4096 instructions in"
   lacks plain "instructions in"
 }
 

@@ -101,7 +101,7 @@ bool te_amx_load(te_machine *machine, te_event *event) {
     te_amx_forget(&machine->widened[tile]);
     return transfer_by_rows(machine, event);
   }
-  te_load_rows(machine, tile, event->first_row, event->footprints, host, false);
+  te_load_rows(machine, tile, event->first_row, event->footprints, host);
   machine->state.amx.config.start_row = 0;
   return true;
 }

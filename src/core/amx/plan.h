@@ -14,17 +14,21 @@ typedef struct te_plan_totals {
 } te_plan_totals;
 
 typedef struct te_planned_op {
+  te_amx_product product; /* `c` is the tile that is written or stored; the rest is for multiplies */
+  te_widened *wide;       /* of that tile */
   te_site site;
-  te_plan_totals totals;        /* of this op and those before it */
-  uint8_t opcode, action;       /* a tileemu_opcode and its te_op_action */
-  uint8_t tile, rows, colsb;    /* the one that is written or stored */
-  uint8_t a, b, depth;          /* multiplies only, like the rest */
-  uint8_t math, a_type, b_type; /* as in te_amx_product */
+  te_plan_totals totals;     /* of this op and those before it */
+  uint8_t opcode, action;    /* a tileemu_opcode and its te_op_action */
+  uint8_t tile, rows, colsb; /* the one that is written or stored */
+  uint8_t a, b;              /* multiplies only, like `macs` */
+  bool loads_all;            /* it loads 16 rows of 64 bytes */
   uint16_t macs;
 } te_planned_op;
 
-/* It holds no pointer, and serves any machine that it fits. All zero fits none that has a configuration. */
+/* It points into its machine, so that a multiply can start without first working out where its tiles are. All
+ * zero fits none. */
 typedef struct te_tile_plan {
+  const te_machine *machine;
   te_tile_config config;
   bool has_floats; /* it must then run inside te_amx_enter_mode */
   tileemu_target target;
@@ -45,7 +49,8 @@ static inline bool te_can_be_planned(tileemu_opcode opcode) {
 
 /* The rest need a machine that takes plans. */
 static inline bool te_plan_fits(const te_tile_plan *plan, const te_machine *machine) {
-  return memcmp(&plan->config, &machine->state.amx.config, sizeof plan->config) == 0 &&
+  return plan->machine == machine &&
+         memcmp(&plan->config, &machine->state.amx.config, sizeof plan->config) == 0 &&
          plan->target == machine->settings.target && plan->numerics == machine->settings.numerics;
 }
 
@@ -54,7 +59,7 @@ void te_plan_start(te_tile_plan *plan, const te_machine *machine);
 
 /* False if the plan is full, or the op is of another kind or would fault. Its address and stride are ignored.
  */
-bool te_plan_add(te_tile_plan *plan, const te_machine *machine, const te_op *op);
+bool te_plan_add(te_tile_plan *plan, te_machine *machine, const te_op *op);
 
 /* te_plan_compute and te_plan_move run a plan's ops, which must come in order from the first. */
 static inline void te_plan_compute(te_machine *machine, const te_planned_op *op) {
@@ -62,21 +67,9 @@ static inline void te_plan_compute(te_machine *machine, const te_planned_op *op)
     te_zero_rows(machine, op->tile);
     return;
   }
-  te_tile *tiles = machine->state.amx.tiles;
-  const te_amx_product product = {.math = (te_amx_math)op->math,
-                                  .a_type = (tileemu_type)op->a_type,
-                                  .b_type = (tileemu_type)op->b_type,
-                                  .rows = op->rows,
-                                  .columns = op->colsb / 4U,
-                                  .depth = op->depth,
-                                  .c = &tiles[op->tile],
-                                  .a = &tiles[op->a],
-                                  .b = &tiles[op->b],
-                                  .wide_a = &machine->widened[op->a],
-                                  .wide_b = &machine->widened[op->b]};
-  te_amx_settle(product.c, &machine->widened[op->tile]);
-  te_amx_forget(&machine->widened[op->tile]);
-  machine->kernels.amx_multiply(&product);
+  te_amx_settle(op->product.c, op->wide);
+  te_amx_forget(op->wide);
+  machine->kernels.amx_multiply(&op->product);
 }
 
 static inline te_footprint te_planned_rows(const te_planned_op *op, uint64_t address, int64_t stride) {
@@ -90,16 +83,19 @@ static inline uint8_t *te_plan_map(const te_machine *machine, const te_planned_o
                              op->action == TE_ACTION_LOAD ? TE_ACCESS_READ : TE_ACCESS_WRITE);
 }
 
+/* Any load or store. */
+void te_plan_copy(te_machine *machine, const te_planned_op *op, const te_footprint *rows, uint8_t *host);
+
 /* With `sole`, a load may leave the state behind the widened tile: te_machine_settle must then come before
  * anything but a plan or te_step looks at the tiles. */
 static inline void te_plan_move(te_machine *machine, const te_planned_op *op, const te_footprint *rows,
                                 uint8_t *host, bool sole) {
-  if (op->action == TE_ACTION_LOAD) {
+  if (op->loads_all && machine->kernels.amx_load) {
     machine->is_unsettled |= sole;
-    te_load_rows(machine, op->tile, 0, rows, host, sole);
+    te_amx_forget(op->wide);
+    machine->kernels.amx_load(op->product.c, op->wide, host, rows->stride, sole);
   } else {
-    te_amx_settle(&machine->state.amx.tiles[op->tile], &machine->widened[op->tile]);
-    te_store_rows(machine, op->tile, 0, rows, host);
+    te_plan_copy(machine, op, rows, host);
   }
   machine->observer.moved(machine->observer.context, machine, op, rows);
 }
@@ -108,9 +104,12 @@ static inline bool te_planned_op_moves(const te_planned_op *op) {
   return op->action == TE_ACTION_LOAD || op->action == TE_ACTION_STORE;
 }
 
-/* Tells the observer how many ops ran, before anything else does. */
-static inline void te_plan_finish(const te_tile_plan *plan, const te_machine *machine, uint32_t done) {
-  if (done) machine->observer.ran(machine->observer.context, plan->ops, done);
+/* Tells the observer, before anything else does, that a plan has run `turns` times, which is at most its
+ * `most_turns`, and then as far as `done` ops. */
+static inline void te_plan_finish(const te_tile_plan *plan, const te_machine *machine, uint32_t turns,
+                                  uint32_t done) {
+  if (turns) machine->observer.ran(machine->observer.context, plan->ops, plan->count, turns);
+  if (done) machine->observer.ran(machine->observer.context, plan->ops, done, 1);
 }
 
 #endif

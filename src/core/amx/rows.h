@@ -29,11 +29,11 @@ static inline void te_zero_rows(te_machine *machine, uint32_t tile) {
 
 /* In both, `host` is where the footprint has been mapped, and `first` is the tile's row that it starts at. */
 static inline void te_load_rows(te_machine *machine, uint32_t tile, uint32_t first, const te_footprint *rows,
-                                const uint8_t *host, bool sole) {
+                                const uint8_t *host) {
   te_tile *into = &machine->state.amx.tiles[tile];
   te_amx_forget(&machine->widened[tile]);
   if (rows->rows * rows->row_bytes == sizeof *into && machine->kernels.amx_load)
-    machine->kernels.amx_load(into, &machine->widened[tile], host, rows->stride, sole);
+    machine->kernels.amx_load(into, &machine->widened[tile], host, rows->stride, false);
   else
     te_copy_rows(machine, (uint8_t *)&into->rows[first], TE_ROW_BYTES, host, rows->stride, rows);
 }

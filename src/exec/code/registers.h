@@ -28,10 +28,18 @@ typedef enum te_register {
 /* In RFLAGS. */
 enum { TE_CF = 1, TE_PF = 1 << 2, TE_AF = 1 << 4, TE_ZF = 1 << 6, TE_SF = 1 << 7, TE_OF = 1 << 11 };
 
-/* Replaces all six. */
+enum { TE_ARITHMETIC_FLAGS = TE_CF | TE_PF | TE_AF | TE_ZF | TE_SF | TE_OF };
+
 static inline void te_set_arithmetic_flags(uint64_t *rflags, uint64_t from) {
-  const uint64_t all = TE_CF | TE_PF | TE_AF | TE_ZF | TE_SF | TE_OF;
-  *rflags = (*rflags & ~all) | (from & all);
+  *rflags ^= (*rflags ^ from) & TE_ARITHMETIC_FLAGS;
+}
+
+/* `condition` is that of a Jcc. */
+static inline bool te_condition_holds(uint32_t condition, uint64_t flags) {
+  enum { LESS = 1 << 1 }; /* in place of a bit that is always set */
+  static const uint16_t any_of[] = {TE_OF, TE_CF, TE_ZF, TE_CF | TE_ZF, TE_SF, TE_PF, LESS, LESS | TE_ZF};
+  const uint64_t facts = (flags & ~(uint64_t)LESS) | (!(flags & TE_SF) != !(flags & TE_OF) ? LESS : 0);
+  return ((facts & any_of[condition / 2]) != 0) != (condition & 1);
 }
 
 static inline uint32_t te_context_slot(te_register number) {

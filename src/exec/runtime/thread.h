@@ -94,8 +94,8 @@ typedef struct te_thread_tiles {
   te_record_sink sink;
   te_caches *caches;                  /* the profiler's, or NULL */
   const struct te_tile_step *step;    /* the one in progress */
-  const te_tile_plan *plan;           /* the one in progress, or NULL; */
-  uint32_t planned_done;              /* how many of its ops have run, */
+  const struct te_kept_plan *planned; /* the one in progress, or NULL; */
+  uint32_t turns, done;               /* how many of its turns, and then of its ops, are yet to be counted, */
   uint32_t program_mode;              /* and the MXCSR to go back to */
   uint8_t inherited[TE_CONFIG_BYTES]; /* the configuration until it has started */
   te_site inherited_site;
@@ -105,6 +105,8 @@ enum { TE_KEPT_PLANS = 256 };
 
 typedef struct te_kept_plan {
   uint64_t serial; /* of its first step; it stays right for whichever thread comes to have it */
+  uint32_t step_count;
+  uint32_t counters[TE_PLAN_OPS]; /* of each op */
   te_tile_plan plan;
 } te_kept_plan;
 

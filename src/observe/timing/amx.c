@@ -100,8 +100,8 @@ void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, con
 }
 
 /* With a copy of the units and a constant action in each call, their times stay in registers. */
-__attribute__((flatten)) void te_amx_timing_plan(te_amx_timing *timing, const te_planned_op *ops,
-                                                 uint32_t count) {
+__attribute__((flatten)) static void run_turn(te_amx_timing *timing, const te_planned_op *ops,
+                                              uint32_t count) {
   te_amx_units units = timing->units;
   for (const te_planned_op *op = ops; op < ops + count; op++) {
     const te_op_info *info = &te_ops[op->opcode];
@@ -116,6 +116,50 @@ __attribute__((flatten)) void te_amx_timing_plan(te_amx_timing *timing, const te
       issue(timing, &units, info, TE_ACTION_ZERO, op->tile, op->rows, 0);
   }
   timing->units = units;
+}
+
+enum { TIMES = sizeof(te_amx_timing) / sizeof(uint64_t), FEW_TURNS = 6 };
+
+typedef union times {
+  te_amx_timing timing;
+  uint64_t all[TIMES];
+} times;
+
+/* Runs a turn, and returns whether it has added the same to each time as `pace` says, which it updates. */
+static bool keeps_pace(times *now, times *pace, const te_planned_op *ops, uint32_t count) {
+  const times before = *now;
+  uint64_t changed = 0;
+  run_turn(&now->timing, ops, count);
+  for (uint32_t i = 0; i < TIMES; i++) {
+    changed |= pace->all[i] ^ (now->all[i] - before.all[i]);
+    pace->all[i] = now->all[i] - before.all[i];
+  }
+  return changed == 0;
+}
+
+/* A turn only adds and takes maxima, so each new time is a convex function of the old ones. If two turns in a
+ * row and the last one keep the same pace, so do all those between, and they need not be run. Returns how
+ * many turns are left. */
+__attribute__((noinline)) static uint32_t skip_turns(te_amx_timing *timing, const te_planned_op *ops,
+                                                     uint32_t count, uint32_t turns) {
+  times now = {*timing}, pace = {0};
+  keeps_pace(&now, &pace, ops, count);
+  for (turns--; turns > 2;) {
+    turns--;
+    if (!keeps_pace(&now, &pace, ops, count)) continue;
+    times last, last_pace = pace;
+    for (uint32_t i = 0; i < TIMES; i++) last.all[i] = now.all[i] + (turns - 1) * pace.all[i];
+    if (!keeps_pace(&last, &last_pace, ops, count)) break;
+    now = last;
+    turns = 0;
+  }
+  *timing = now.timing;
+  return turns;
+}
+
+void te_amx_timing_plan(te_amx_timing *timing, const te_planned_op *ops, uint32_t count, uint32_t turns) {
+  if (turns > FEW_TURNS) turns = skip_turns(timing, ops, count, turns);
+  for (; turns; turns--) run_turn(timing, ops, count);
 }
 
 te_amx_unit te_amx_bottleneck(const te_amx_units *units) {

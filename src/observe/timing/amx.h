@@ -25,7 +25,7 @@ typedef struct te_amx_timing {
 } te_amx_timing;
 
 void te_amx_timing_step(te_amx_timing *timing, const te_tile_config *config, const te_event *event);
-void te_amx_timing_plan(te_amx_timing *timing, const te_planned_op *ops, uint32_t count);
+void te_amx_timing_plan(te_amx_timing *timing, const te_planned_op *ops, uint32_t count, uint32_t turns);
 
 /* The unit that is busy longest, or TE_UNIT_COUNT if all mostly wait on each other's results. */
 te_amx_unit te_amx_bottleneck(const te_amx_units *units);

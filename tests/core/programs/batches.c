@@ -1,5 +1,5 @@
-/* Runs seeded batches of tile instructions, which often fault part way, and prints a digest of all that a
- * program can see of them: tiles, memory, MXCSR, and where each signal came. */
+/* Runs seeded batches of tile instructions, some of them loops, which often fault part way, and prints a
+ * digest of all that a program can see of them: tiles, memory, MXCSR, and where each signal came. */
 #include <cpuid.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -13,8 +13,10 @@
 #include <xmmintrin.h>
 
 enum { BATCHES = 24, BATCH_BYTES = 1024, DATA_BYTES = 16384, CALLS = 600, OWN_MXCSR = 0x5F80 };
+enum { ARITHMETIC_FLAGS = 0x8D5 };
 
-typedef void batch_fn(uint8_t *rows, int64_t stride, uint8_t *const *pointer, const uint8_t *config);
+typedef void batch_fn(uint8_t *rows, int64_t stride, uint8_t *const *pointer, const uint8_t *config,
+                      uint32_t turns);
 
 static uint8_t *code, *data;
 static uint64_t digest, signals;
@@ -46,12 +48,16 @@ static void on_fault(int number, siginfo_t *info, void *context) {
   note((uint64_t)number);
   note((uint64_t)machine->gregs[REG_RIP] - (uintptr_t)code);
   note((uint64_t)machine->gregs[REG_RDI] - (uintptr_t)data);
+  note((uint32_t)machine->gregs[REG_R8]);
+  note((uint64_t)machine->gregs[REG_EFL] & ARITHMETIC_FLAGS);
   siglongjmp(after_fault, 1);
 }
 
 #define EMIT(...) (at = mempcpy(at, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__})))
 
 static void write_batch(uint8_t *at) {
+  EMIT(0x31, 0xC0); /* xor %eax, %eax */
+  const uint8_t *const head = at;
   for (uint32_t count = 1 + below(below(4) ? 12 : 60); count > 0; count--) {
     const uint8_t roll = below(32), tile = below(8), c = tile % (below(16) ? 4 : 8), a = 4 + below(2),
                   b = 6 + below(2);
@@ -61,12 +67,18 @@ static void write_batch(uint8_t *at) {
       EMIT(0xC4, 0xE2, (15 - b) * 8 + 2 + roll % 2, 0x5C + roll % 2 * 2, 0xC0 + 8 * c + a);
     else if (roll < 28) /* tilezero */
       EMIT(0xC4, 0xE2, 0x7B, 0x49, 0xC0 + 8 * tile);
-    else if (roll < 30) /* lea 64(%rdi), %rdi */
+    else if (roll < 29) /* lea 64(%rdi), %rdi */
       EMIT(0x48, 0x8D, 0x7F, 0x40);
+    else if (roll < 30) /* add $64, %rdi */
+      EMIT(0x48, 0x83, 0xC7, 0x40);
     else if (roll < 31) /* mov (%rdx), %rdi */
       EMIT(0x48, 0x8B, 0x3A);
     else /* ldtilecfg (%rcx) */
       EMIT(0xC4, 0xE2, 0x78, 0x49, 0x01);
+  }
+  if (below(2)) { /* dec %r8d; jne head */
+    const int32_t back = (int32_t)(head - (at + 9));
+    EMIT(0x41, 0xFF, 0xC8, 0x0F, 0x85, back, back >> 8, back >> 16, back >> 24);
   }
   EMIT(0xC3);
 }
@@ -106,8 +118,9 @@ int main(int argc, char **argv) {
     _mm_setcsr(OWN_MXCSR);
     configured = 0; /* Linux starts a handler without a configuration */
     if (sigsetjmp(after_fault, 1)) continue;
-    ((batch_fn *)(code + below(BATCHES) * BATCH_BYTES))(
-        rows, 64, below(8) ? &data : (uint8_t **)(data + DATA_BYTES), config);
+    ((batch_fn *)(code + below(BATCHES) * BATCH_BYTES))(rows, 64,
+                                                        below(8) ? &data : (uint8_t **)(data + DATA_BYTES),
+                                                        config, 1 + below(below(64) ? 12 : 600));
     if (_mm_getcsr() != OWN_MXCSR) return 4;
     configured = 1;
     __asm__ volatile(".irp n,0,1,2,3,4,5,6,7\n tilestored %%tmm\\n, 1024*\\n(%0,%1,1)\n .endr"

@@ -76,14 +76,6 @@ static uint32_t flags_of_comparison(uint64_t a, uint64_t b, uint32_t bytes) {
          (difference & sign ? TE_SF : 0) | ((a ^ b) & (a ^ difference) & sign ? TE_OF : 0);
 }
 
-/* `condition` is that of a Jcc. */
-static bool holds(uint32_t condition, uint32_t flags) {
-  const bool less = !(flags & TE_SF) != !(flags & TE_OF);
-  const bool answers[] = {flags & TE_OF, flags & TE_CF, flags & TE_ZF, flags & (TE_CF | TE_ZF),
-                          flags & TE_SF, flags & TE_PF, less,          less || (flags & TE_ZF)};
-  return answers[condition / 2] != (condition & 1);
-}
-
 /* Memory is written whether or not the condition holds. */
 static void compare_and_add(te_exec_thread *thread, const scalar_call *call) {
   const uint64_t address = address_of(thread, call), limit = register_value(thread, call->second);
@@ -94,7 +86,8 @@ static void compare_and_add(te_exec_thread *thread, const scalar_call *call) {
   do {
     old = found;
     flags = flags_of_comparison(old, limit, bytes);
-    const uint64_t addend = holds(call->opcode & 15, flags) ? register_value(thread, call->third) : 0;
+    const uint64_t addend =
+        te_condition_holds(call->opcode & 15, flags) ? register_value(thread, call->third) : 0;
     if (!te_try_exchange(address, &found, old + addend, bytes == sizeof old)) {
       te_raise_access_fault(thread, call->call.pc);
       return;

@@ -1,59 +1,109 @@
 /* Runs the usual steps of a batch as a plan, which each thread keeps for the configuration that it last had
- * there. */
+ * there. A plan of a loop's whole body goes round without leaving the gate. */
 #include "exec/runtime/access.h"
 #include "exec/runtime/tiles/tiles.h"
 
-__attribute__((noinline)) static void make_plan(te_kept_plan *kept, const te_machine *machine,
-                                                const te_tile_step *step, const te_tile_step *end) {
-  kept->serial = step->serial;
-  te_plan_start(&kept->plan, machine);
-  while (step < end && (te_step_is_ordinary(step) ||
-                        (te_step_is_usual(step) && te_plan_add(&kept->plan, machine, &step->op))))
-    step++;
+__attribute__((noinline)) static void make_plan(te_kept_plan *kept, te_machine *machine,
+                                                const te_tile_step *first, const te_tile_step *end) {
+  te_tile_plan *plan = &kept->plan;
+  const te_tile_step *step = first;
+  te_plan_start(plan, machine);
+  for (; step < end; step++) {
+    if (step->kind == TE_STEP_ORDINARY) continue;
+    if (!te_step_is_usual(step) || !te_plan_add(plan, machine, &step->op)) break;
+    kept->counters[plan->count - 1] = step->counter;
+  }
+  kept->serial = first->serial;
+  kept->step_count = (uint32_t)(step - first);
+}
+
+static void count_ops(te_thread_tiles *tiles, const te_kept_plan *kept, uint32_t count, uint64_t turns) {
+  te_counter *counters = tiles->slot->counters;
+  for (uint32_t i = 0; i < count; i++) {
+    counters[kept->counters[i]].instructions += turns;
+    counters[kept->counters[i]].macs += turns * kept->plan.ops[i].macs;
+  }
+}
+
+static void count(te_exec_thread *thread, const te_kept_plan *kept) {
+  te_thread_tiles *tiles = &thread->tiles;
+  if (tiles->done == kept->plan.count) {
+    tiles->turns++;
+    tiles->done = 0;
+  }
+  if (tiles->turns) count_ops(tiles, kept, kept->plan.count, tiles->turns);
+  count_ops(tiles, kept, tiles->done, 1);
+  te_plan_finish(&kept->plan, &thread->machine, tiles->turns, tiles->done);
+  tiles->turns = tiles->done = 0;
 }
 
 void te_end_planned(te_exec_thread *thread) {
-  te_thread_tiles *tiles = &thread->tiles;
-  const te_tile_plan *plan = tiles->plan;
-  if (!plan) return;
-  tiles->plan = NULL;
+  const te_kept_plan *kept = thread->tiles.planned;
+  if (!kept) return;
+  thread->tiles.planned = NULL;
   /* Counting overlaps the last multiply, which the switch of modes waits for. */
-  te_plan_finish(plan, &thread->machine, tiles->planned_done);
-  if (plan->has_floats) te_amx_leave_mode(tiles->program_mode);
+  count(thread, kept);
+  if (kept->plan.has_floats) te_amx_leave_mode(thread->tiles.program_mode);
 }
 
-te_tile_step *te_run_planned(te_exec_thread *thread, te_tile_step *step, const te_tile_step *end) {
+/* A fault must find all before this step in memory. */
+static inline void begin_step(te_exec_thread *thread, const te_tile_step *step) {
+  thread->tiles.step = step;
+  atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* Returns the first step that has not run. */
+static inline te_tile_step *run_turn(te_exec_thread *thread, const te_planned_op *op, te_tile_step *step,
+                                     const te_tile_step *end) {
   te_machine *machine = &thread->machine;
-  te_thread_tiles *tiles = &thread->tiles;
-  te_kept_plan *kept = &thread->plans[(step->serial * 0x9E3779B97F4A7C15 >> 56) % TE_KEPT_PLANS];
-  const te_tile_plan *plan = &kept->plan;
-  if (kept->serial != step->serial || !te_plan_fits(plan, machine)) make_plan(kept, machine, step, end);
-  uint64_t *registers = thread->frame.registers;
-  const bool unprobed = machine->memory.map == te_untouched_memory.map;
-  te_counter *counters = tiles->slot->counters;
-  if (plan->has_floats) tiles->program_mode = te_amx_enter_mode();
-  tiles->plan = plan;
-  tiles->planned_done = 0;
-  for (uint32_t done = 0; done < plan->count; step++) {
-    const te_planned_op *op = &plan->ops[done];
-    tiles->step = step;
-    atomic_signal_fence(memory_order_seq_cst); /* a fault must find all before this step in memory */
+  const uint64_t *registers = thread->frame.registers;
+  for (; step < end; step++) {
+    begin_step(thread, step);
     if (step->kind == TE_STEP_FIXED) {
       te_plan_compute(machine, op);
-      counters[step->counter].macs += op->macs;
-    } else if (step->kind != TE_STEP_PLAIN_ROWS) {
-      te_run_ordinary_step(step, &thread->frame);
-      continue;
-    } else {
+    } else if (step->kind == TE_STEP_PLAIN_ROWS) {
       const te_footprint rows =
           te_planned_rows(op, te_rows_address(step, registers), te_rows_stride(step, registers));
-      uint8_t *host = unprobed && op->action == TE_ACTION_LOAD ? te_pointer(rows.address)
-                                                               : te_plan_map(machine, op, &rows);
+      const bool unprobed = op->action == TE_ACTION_LOAD && machine->memory.map == te_untouched_memory.map;
+      uint8_t *host = unprobed ? te_pointer(rows.address) : te_plan_map(machine, op, &rows);
       if (!host) break;
       te_plan_move(machine, op, &rows, host, !te_runtime.options.gdb); /* gdb reads the state itself */
+    } else {
+      te_run_ordinary(&step->ordinary, &thread->frame);
+      continue;
     }
-    counters[step->counter].instructions++;
-    tiles->planned_done = ++done;
+    thread->tiles.done++;
+    op++;
+  }
+  return step;
+}
+
+/* A signal must not wait for the loop's end, and a program that steps itself must see each turn. */
+static inline bool goes_round(const te_exec_thread *thread, const te_tile_batch *batch) {
+  return te_condition_holds(batch->condition, thread->frame.flags) && !thread->signals.pending &&
+         !(thread->frame.flags & TE_TRAP_FLAG);
+}
+
+te_tile_step *te_run_planned(te_exec_thread *thread, te_tile_batch *batch, te_tile_step *first) {
+  te_machine *machine = &thread->machine;
+  te_thread_tiles *tiles = &thread->tiles;
+  te_kept_plan *kept = &thread->plans[(first->serial * 0x9E3779B97F4A7C15 >> 56) % TE_KEPT_PLANS];
+  if (kept->serial != first->serial || !te_plan_fits(&kept->plan, machine))
+    make_plan(kept, machine, first, batch->steps + batch->count);
+  if (kept->plan.count == 0) return first;
+  const te_tile_step *end = first + kept->step_count;
+  const bool is_loop = batch->is_loop && kept->step_count == batch->count;
+  if (kept->plan.has_floats) tiles->program_mode = te_amx_enter_mode();
+  tiles->planned = kept;
+  te_tile_step *step;
+  while ((step = run_turn(thread, kept->plan.ops, first, end)) == end && is_loop &&
+         goes_round(thread, batch)) {
+    tiles->done = 0;
+    if (++tiles->turns == machine->observer.most_turns) count(thread, kept);
+    for (; step < end + batch->head_count; step++) {
+      begin_step(thread, step);
+      te_run_ordinary(&step->ordinary, &thread->frame);
+    }
   }
   te_end_planned(thread);
   return step;

@@ -10,21 +10,6 @@
 #include "exec/runtime/tiles/state.h"
 #include "exec/runtime/translate/cache.h"
 
-static bool is_whole_register(const ZydisDecodedOperand *operand) {
-  return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-         ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_GPR64;
-}
-
-static bool is_flat_memory(const te_code_instruction *instruction, const ZydisDecodedOperand *operand) {
-  return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && instruction->decoded.address_width == 64 &&
-         operand->mem.segment != ZYDIS_REGISTER_FS && operand->mem.segment != ZYDIS_REGISTER_GS;
-}
-
-static bool is_prefetch(const te_code_instruction *instruction) {
-  return instruction->decoded.meta.category == ZYDIS_CATEGORY_PREFETCH &&
-         instruction->decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
-}
-
 /* PREFETCHW is taken for T0. */
 static te_hint hint_of(const te_code_instruction *prefetch) {
   if (te_instruction_is(prefetch, ZYDIS_MNEMONIC_PREFETCHT1)) return TE_HINT_T1;
@@ -34,49 +19,8 @@ static te_hint hint_of(const te_code_instruction *prefetch) {
 
 /* gdb's steps are of single tile instructions. */
 bool te_is_watched_prefetch(const te_code_instruction *instruction) {
-  return te_serves_profile(&te_runtime.options) && !te_runtime.options.gdb && !instruction->is_tile &&
-         is_prefetch(instruction) && te_is_address_step(instruction);
-}
-
-/* TE_STEP_ADDRESS for any other instruction. */
-static te_step_kind arithmetic_kind(const te_code_instruction *instruction) {
-  if (te_instruction_is(instruction, ZYDIS_MNEMONIC_ADD)) return TE_STEP_ADD;
-  if (te_instruction_is(instruction, ZYDIS_MNEMONIC_SUB)) return TE_STEP_SUB;
-  return te_instruction_is(instruction, ZYDIS_MNEMONIC_CMP) ? TE_STEP_CMP : TE_STEP_ADDRESS;
-}
-
-bool te_is_address_step(const te_code_instruction *instruction) {
-  const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
-  if (is_prefetch(instruction)) return is_flat_memory(instruction, to);
-  if (arithmetic_kind(instruction) != TE_STEP_ADDRESS)
-    return !instruction->rewrite.is_apx &&
-           is_whole_register(to) && /* APX's forms may leave the flags alone */
-           (is_whole_register(from) || from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE);
-  if (te_instruction_is(instruction, ZYDIS_MNEMONIC_LEA))
-    return is_whole_register(to) && instruction->decoded.address_width == 64;
-  if (!te_instruction_is(instruction, ZYDIS_MNEMONIC_MOV) || to->type != ZYDIS_OPERAND_TYPE_REGISTER)
-    return false;
-  if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) return to->size >= 32;
-  return is_whole_register(to) && (is_whole_register(from) || is_flat_memory(instruction, from));
-}
-
-static void make_address_step(te_tile_step *step, const te_code_instruction *instruction) {
-  const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
-  if (is_prefetch(instruction)) {
-    step->kind = TE_STEP_PREFETCH;
-    from = to;
-  } else {
-    const bool reads = from->type == ZYDIS_OPERAND_TYPE_MEMORY && from->mem.type == ZYDIS_MEMOP_TYPE_MEM;
-    step->kind = reads ? TE_STEP_POINTER : arithmetic_kind(instruction);
-    step->destination = te_general_of(instruction, to);
-  }
-  step->address = (te_operand_address){.base = TE_X86_NO_REGISTER, .index = TE_X86_NO_REGISTER};
-  if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-    step->address.displacement = to->size == 32 ? (uint32_t)from->imm.value.u : from->imm.value.s;
-  else if (from->type == ZYDIS_OPERAND_TYPE_REGISTER)
-    step->address.base = te_general_of(instruction, from);
-  else
-    step->address = te_address_of(instruction, from);
+  return te_serves_profile(&te_runtime.options) && !te_runtime.options.gdb &&
+         te_ordinary_of(instruction).action == TE_ORDINARY_PREFETCH;
 }
 
 static te_step_kind kind_of(const te_x86_instruction *tile) {
@@ -105,7 +49,8 @@ void te_make_tile_step(te_tile_step *step, const te_code_instruction *instructio
   step->pc = instruction->pc;
   step->serial = ++serial;
   if (!instruction->is_tile) {
-    make_address_step(step, instruction);
+    step->kind = TE_STEP_ORDINARY;
+    step->ordinary = te_ordinary_of(instruction);
     if (!te_is_watched_prefetch(instruction)) return;
     step->kind = TE_STEP_WATCHED_PREFETCH;
     step->hint = (uint8_t)hint_of(instruction);
@@ -172,7 +117,7 @@ __attribute__((always_inline)) static inline bool perform(te_exec_thread *thread
 }
 
 static void watch_prefetch(te_exec_thread *thread, const te_tile_step *step) {
-  const uint64_t address = te_address_sum(&step->address, thread->frame.registers);
+  const uint64_t address = te_address_sum(&step->ordinary.address, thread->frame.registers);
   __builtin_prefetch(te_pointer(address), 0, 2);
   if (!thread->tiles.started) return;
   te_monitor_prefetch(&thread->watch.monitor,
@@ -214,7 +159,7 @@ static inline const te_op *add_registers(te_op *op, const te_tile_step *step, co
 /* Prefetches alone do not make a thread one that has used the tiles. */
 static bool uses_tiles(const te_tile_batch *batch) {
   for (uint32_t i = 0; i < batch->count; i++)
-    if (batch->steps[i].kind < TE_STEP_ADDRESS) return true;
+    if (batch->steps[i].kind < TE_STEP_ORDINARY) return true;
   return false;
 }
 
@@ -228,7 +173,7 @@ void te_run_tile_batch(te_exec_thread *thread, const te_gate_call *call) {
   for (te_tile_step *step = batch->steps, *const end = step + batch->count; step < end; step++) {
     while (te_step_is_usual(step) && te_takes_plans(&thread->machine)) {
       te_tile_step *const first = step;
-      step = te_run_planned(thread, step, end);
+      step = te_run_planned(thread, batch, step);
       if (step == end) return;
       if (step == first) break;
     }
@@ -237,8 +182,8 @@ void te_run_tile_batch(te_exec_thread *thread, const te_gate_call *call) {
       if (!perform(thread, step, &step->op)) return;
     } else if (step->kind == TE_STEP_PLAIN_ROWS) {
       if (!perform(thread, step, add_registers(&op, step, registers))) return;
-    } else if (te_step_is_ordinary(step)) {
-      te_run_ordinary_step(step, &thread->frame);
+    } else if (step->kind == TE_STEP_ORDINARY) {
+      te_run_ordinary(&step->ordinary, &thread->frame);
     } else if (!run_rare_step(thread, step)) {
       return;
     }

@@ -4,7 +4,7 @@
 #include "exec/runtime/cpu/undefined.h"
 #include "exec/runtime/gdb.h"
 #include "exec/runtime/tiles/generated.h"
-#include "exec/runtime/tiles/tiles.h"
+#include "exec/runtime/translate/batch.h"
 #include "exec/runtime/translate/far_operand.h"
 #include "exec/runtime/translate/intercept.h"
 #include "exec/runtime/translate/lifetime.h"
@@ -31,31 +31,6 @@ static void emit_copy(te_emitter *emitter, const te_item *item, te_pc_map_entry 
   const uint8_t *end = emitter->at;
   te_companion_after_copy(emitter, instruction, item->follow);
   after->is_midway |= emitter->at != end;
-}
-
-static bool is_plain(const te_item *item) {
-  return item->treatment == TE_TREAT_COPY ||
-         (item->treatment == TE_TREAT_REWRITE && item->instruction.rewrite.kind == TE_REWRITE_PLAIN);
-}
-
-/* One call runs neighbouring tile instructions, and the address arithmetic and prefetches between them. */
-static uint32_t batch_length(const te_item *first, const te_item *end) {
-  uint32_t length = 1;
-  for (const te_item *item = first + 1; item < end && !item->is_label; item++) {
-    if (item->treatment == TE_TREAT_TILE)
-      length = (uint32_t)(item - first) + 1;
-    else if (!is_plain(item) || !te_is_address_step(&item->instruction))
-      break;
-  }
-  return length;
-}
-
-static void emit_batch(te_emitter *emitter, const te_item *first, uint32_t count) {
-  te_tile_batch *batch = te_block_allocate(sizeof *batch + count * sizeof(te_tile_step));
-  batch->call = (te_gate_call){.function = te_run_tile_batch, .pc = first->instruction.pc};
-  batch->count = count;
-  for (uint32_t i = 0; i < count; i++) te_make_tile_step(&batch->steps[i], &first[i].instruction);
-  te_emit_call(emitter, &batch->call);
 }
 
 static void settle(te_lender *lender) {
@@ -101,8 +76,7 @@ static uint32_t emit_item(te_lender *lender, te_exits *exits, te_item *item) {
     te_emit_transfer(emitter, exits, item);
     break;
   case TE_TREAT_TILE:
-    count = batch_length(item, lender->end);
-    emit_batch(emitter, item, count);
+    count = te_emit_batch(emitter, lender->first, item, lender->end);
     break;
   case TE_TREAT_INTERCEPT:
     te_emit_intercept(emitter, item);
