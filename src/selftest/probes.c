@@ -106,7 +106,7 @@ static void probe_bytes(te_silicon *silicon, const char *question, const uint8_t
 
 void te_probe_without_permission(te_silicon *silicon, FILE *out) {
   probe_bytes(silicon, "unconfigured tilezero with no permission",
-              (const uint8_t[]){0xC4, 0xE2, 0x7B, 0x49, 0xC0}, TILEEMU_FAULT_NM, out);
+              (const uint8_t[]){0xC4, 0xE2, 0x7B, 0x49, 0xC0}, TILEEMU_FAULT_UD, out);
 }
 
 static double time_multiply(te_native *native, uint32_t rows, uint32_t columns, uint32_t depth) {

@@ -255,6 +255,8 @@ test_a_fault_is_explained() {
   has err 'row 3: cannot read 64 bytes'
   run 132 --permission strict -- ./faults no_permission
   has err "$(place no-permission): #NM"
+  run 132 --permission strict -- ./faults nothing_prepared
+  has err "$(place nothing-prepared): #UD"
 }
 
 test_a_fault_names_a_target_that_has_the_instruction() {
@@ -313,7 +315,7 @@ test_a_fault_is_then_delivered_as_hardware_would() {
   done <<END
 shapes SIGILL code 2 trap 6 address instruction
 bad_encoding SIGILL code 2 trap 6 address instruction
-no_permission SIGILL code 1 trap 7 address instruction
+no_permission SIGILL code 1 trap 0 address instruction
 bad_config SIGSEGV code 128 trap 13 address null
 non_canonical SIGSEGV code 128 trap 13 address null
 bad_address SIGSEGV code 2 trap 14 address data

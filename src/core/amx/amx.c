@@ -13,9 +13,8 @@ static inline bool is_tile(te_event *event, uint32_t tile) {
 
 static inline bool configured(const te_machine *machine, te_event *event) {
   if (machine->gate == TE_AMX_XCR0_OFF) return undefined(event, TE_RULE_XCR0, 0, 0);
-  if (machine->gate == TE_AMX_XFD_ARMED)
-    return te_raise(event, (te_fault){TILEEMU_FAULT_NM, TE_RULE_XFD, {0}});
-  return machine->state.amx.config.palette != 0 || undefined(event, TE_RULE_UNCONFIGURED, 0, 0);
+  if (machine->state.amx.config.palette == 0) return undefined(event, TE_RULE_UNCONFIGURED, 0, 0);
+  return machine->gate != TE_AMX_XFD_ARMED || te_raise(event, (te_fault){TILEEMU_FAULT_NM, TE_RULE_XFD, {0}});
 }
 
 static inline bool has_shape(const te_tile_config *config, te_event *event, uint32_t tile) {

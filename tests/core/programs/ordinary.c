@@ -92,7 +92,8 @@ static int branches(void) {
     pairs[i][1] = values[i / VALUES % VALUES];
   }
   BRANCHES("o")
-  BRANCHES("b") BRANCHES("e") BRANCHES("be") BRANCHES("s") BRANCHES("p") BRANCHES("l") BRANCHES("le")
+  BRANCHES("b")
+  BRANCHES("e") BRANCHES("be") BRANCHES("s") BRANCHES("p") BRANCHES("l") BRANCHES("le")
       printf("%ld\n", turns);
   return wrong;
 }

@@ -54,6 +54,10 @@ static void no_permission(void) {
   ZERO(0); /* line: no-permission */
 }
 
+static void nothing_prepared(void) {
+  ZERO(0); /* line: nothing-prepared */
+}
+
 static void bad_address(void) {
   uint8_t *pages = map_pages(2, PROT_READ);
   CHECK(mprotect(pages + PAGE, PAGE, PROT_NONE) == 0);
@@ -99,6 +103,6 @@ static void killed(void) {
   raise(SIGKILL);
 }
 
-MAIN(CASE(shapes), CASE(released), CASE(bad_config), CASE(no_permission), CASE(bad_address),
-     CASE(non_canonical), CASE(fp16), CASE(bad_encoding), CASE(while_blocked), CASE(not_a_tile_instruction),
-     CASE(ordinary_load), CASE(killed))
+MAIN(CASE(shapes), CASE(released), CASE(bad_config), CASE(no_permission), CASE(nothing_prepared),
+     CASE(bad_address), CASE(non_canonical), CASE(fp16), CASE(bad_encoding), CASE(while_blocked),
+     CASE(not_a_tile_instruction), CASE(ordinary_load), CASE(killed))

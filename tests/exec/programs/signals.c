@@ -234,8 +234,12 @@ static void fork_in_handler(void) {
   start_amx();
   multiply_and_check(2, 3);
   raise(SIGUSR1);
-  CHECK(accumulator() == ROW_BYTES * 2 * 3);
-  if (handled) wait_for_success(handled);
+  if (handled) {
+    CHECK(accumulator() == ROW_BYTES * 2 * 3);
+    wait_for_success(handled);
+  } else { /* Linux refuses to restore a frame that is larger than the child's own state */
+    CHECK(current_config().palette == 0);
+  }
 }
 
 static volatile bool deeper = true;

@@ -120,8 +120,10 @@ bool te_push_frame(te_exec_thread *thread, const te_signal_fault *signal, const 
   return true;
 }
 
-/* An area that does not describe itself holds only what FXSAVE stores. */
-static bool read_state(te_xstate *state, uint64_t address) {
+/* Only what FXSAVE stores is taken from an area that does not describe itself, or that has more than the
+ * thread's own `components`. So the child of a handler's fork, which has yet to use tile data, loses its
+ * tiles. */
+static bool read_state(te_xstate *state, uint64_t address, uint64_t components) {
   state->header.in_use = 0;
   state->legacy.mxcsr = TE_INITIAL_MXCSR;
   if (!address) return true;
@@ -130,7 +132,7 @@ static bool read_state(te_xstate *state, uint64_t address) {
     return false;
   const uint64_t held = state->legacy.software.components & te_xstate_components();
   state->header.in_use = TE_XCR0(X87) | TE_XCR0(SSE);
-  if (state->legacy.software.magic != FIRST_MAGIC) return true;
+  if (state->legacy.software.magic != FIRST_MAGIC || (held & ~components)) return true;
   if (!te_access_read(address + sizeof state->legacy, &state->header,
                       te_xstate_size(held, false) - sizeof state->legacy))
     return false;
@@ -144,7 +146,7 @@ int64_t te_syscall_sigreturn(const te_syscall *call) {
   te_xstate state;
   uint64_t real_mask = 0;
   if (!te_access_read(thread->frame.registers[TE_RSP], &context, sizeof context) ||
-      !read_state(&state, context.state)) {
+      !read_state(&state, context.state, frame_components(thread))) {
     te_raise_protection_fault(thread, call->pc);
     return TE_DONE;
   }
@@ -153,8 +155,6 @@ int64_t te_syscall_sigreturn(const te_syscall *call) {
     thread->frame.registers[i] = (uint64_t)context.registers[te_context_slot(i)];
   thread->frame.flags = (thread->frame.flags & ~(uint64_t)RESTORED_FLAGS) |
                         ((uint64_t)context.registers[REG_EFL] & RESTORED_FLAGS);
-  /* The child of a handler's fork has yet to use tile data. */
-  if (state.header.in_use & TE_XCR0(TILE_DATA)) te_use_tile_data(thread, context.config_site);
   te_xstate_load(thread, &state, frame_components(thread), context.config_site);
   te_set_alternate_stack(thread, context.stack, 0);
   te_return_to(thread, (te_position){(uint64_t)context.registers[REG_RIP], context.ticket});

@@ -38,9 +38,10 @@ void te_raise_fault(te_exec_thread *thread, uint64_t pc, const te_signal_fault *
   thread->signals.pending = true;
 }
 
+/* Linux notes no trap number for #NM, so the frame has that of a thread that has never trapped. */
 void te_raise_undefined(te_exec_thread *thread, uint64_t pc, int32_t code) {
   te_signal_fault fault = {
-      {.si_signo = SIGILL, .si_code = code}, code == ILL_ILLOPC ? TE_TRAP_NO_DEVICE : TE_TRAP_UNDEFINED, 0};
+      {.si_signo = SIGILL, .si_code = code}, code == ILL_ILLOPC ? 0 : TE_TRAP_UNDEFINED, 0};
   fault.info.si_addr = te_pointer(pc);
   te_raise_fault(thread, pc, &fault);
 }

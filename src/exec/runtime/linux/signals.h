@@ -7,7 +7,7 @@
 
 #include "exec/runtime/gate.h"
 
-enum { TE_TRAP_UNDEFINED = 6, TE_TRAP_NO_DEVICE = 7, TE_TRAP_PROTECTION = 13, TE_TRAP_PAGE = 14 };
+enum { TE_TRAP_UNDEFINED = 6, TE_TRAP_PROTECTION = 13, TE_TRAP_PAGE = 14 };
 
 /* te_signal_entry, in switch.S, is what the kernel calls. It clears the AC flag and goes on to te_on_signal.
  */
