@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/prompt.h"
 #include "command/process.h"
+#include "text/scanner.h"
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,24 +56,32 @@ static const te_command_line LINE = {
 
 typedef enum ending { WENT_THROUGH, TOLD_TO_QUIT, UNREADABLE } ending;
 
-static ending run_stream(te_debugger *debugger, FILE *stream) {
-  char *line = NULL;
-  size_t room = 0;
+static ending run_stream(te_debugger *debugger, FILE *stream, const char *name, te_error *error) {
+  te_scanner in = {.stream = stream, .longest_line = UINT64_MAX, .error = error};
   ending result = WENT_THROUGH;
-  while (result == WENT_THROUGH && !ferror(stdout) && getline(&line, &room, stream) >= 0) {
-    if (te_debugger_execute(debugger, line) == TE_QUIT) result = TOLD_TO_QUIT;
+  for (te_next next;
+       result == WENT_THROUGH && !ferror(stdout) && (next = te_scan_line(&in)) != TE_NEXT_END;) {
+    if (next == TE_NEXT_ERROR) {
+      te_prefix_line(&in, name);
+      result = UNREADABLE;
+    } else if (te_debugger_execute(debugger, in.at) == TE_QUIT) {
+      result = TOLD_TO_QUIT;
+    }
     fflush(stdout); /* a program at the other end of the pipe may be waiting for it */
   }
-  free(line);
-  return ferror(stream) ? UNREADABLE : result;
+  free(in.text);
+  return result;
 }
 
 static ending run_file(te_debugger *debugger, const char *path, te_error *error) {
-  const bool is_stdin = strcmp(path, "-") == 0;
-  FILE *stream = is_stdin ? stdin : fopen(path, "r");
-  const ending result = stream ? run_stream(debugger, stream) : UNREADABLE;
-  if (result == UNREADABLE) te_error_set(error, "%s: %s", is_stdin ? "<stdin>" : path, strerror(errno));
-  if (stream && !is_stdin) fclose(stream);
+  if (strcmp(path, "-") == 0) return run_stream(debugger, stdin, "<stdin>", error);
+  FILE *stream = fopen(path, "r");
+  if (!stream) {
+    te_error_set(error, "%s: %s", path, strerror(errno));
+    return UNREADABLE;
+  }
+  const ending result = run_stream(debugger, stream, path, error);
+  fclose(stream);
   return result;
 }
 

@@ -168,8 +168,9 @@ te_source *te_assembler_open(FILE *stream, const char *name, const te_limits *li
     return NULL;
   }
   as->source = (te_source){next, locate, progress, close_assembler, NULL};
-  as->parser =
-      (te_parser){.in = {.stream = stream, .longest_line = limits->line}, .name = name, .limits = *limits};
+  as->parser = (te_parser){.in = {.stream = stream, .longest_line = limits->line, .is_trace = true},
+                           .name = name,
+                           .limits = *limits};
   as->file_size = te_stream_size(stream);
   if (claim_all_arrays(&as->parser, error)) return &as->source;
   free(as);

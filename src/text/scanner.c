@@ -1,4 +1,4 @@
-/* Takes words and punctuation from a line: the current one of a text trace, or a command. */
+/* Takes words and punctuation from a line: the current one of a file, or a command. */
 #include "text/scanner.h"
 #include "base/grow.h"
 #include "text/literal.h"
@@ -8,7 +8,7 @@
 static bool check_first_line(te_scanner *in, uint64_t length) {
   if (length >= 2 && (memcmp(in->text, "\xFF\xFE", 2) == 0 || memcmp(in->text, "\xFE\xFF", 2) == 0))
     return TE_FAIL(in->error, "this file is UTF-16; save it as UTF-8");
-  if (length >= 6 && memcmp(in->text, "\x93NUMPY", 6) == 0)
+  if (in->is_trace && length >= 6 && memcmp(in->text, "\x93NUMPY", 6) == 0)
     return TE_FAIL(in->error,
                    "this is a NumPy array, not a trace; load it with .buffer NAME TYPE SIZE = file \"...\"");
   return true;
@@ -22,16 +22,17 @@ static bool read_line(te_scanner *in, int c) {
     if (!TE_GROW(in->text, in->capacity, length + 1)) return TE_FAIL(in->error, "out of memory");
     if (c == EOF || c == '\n' || c == '\r' || c == '\0') break;
     if (length == in->longest_line)
-      return TE_FAIL(in->error,
-                     "the line is longer than the limit of %" PRIu64 " bytes; --max-line raises it",
-                     in->longest_line);
+      return TE_FAIL(in->error, "the line is longer than the limit of %" PRIu64 " bytes%s", in->longest_line,
+                     in->is_trace ? "; --max-line raises it" : "");
     in->text[length++] = (char)c;
   }
   in->text[length] = '\0';
   in->at = in->text;
   in->offset += length + 1;
   if (in->line == 1 && !check_first_line(in, length)) return false;
-  if (c == '\0') return TE_FAIL(in->error, "there is a NUL byte: this is not a text trace, nor a binary one");
+  if (c == '\0')
+    return TE_FAIL(in->error, "there is a NUL byte: this is not %s",
+                   in->is_trace ? "a text trace, nor a binary one" : "text");
   if (c == '\r' && (c = getc_unlocked(in->stream)) != '\n' && c != EOF) ungetc(c, in->stream);
   /* A byte-order mark, also where files have been joined. */
   if (strncmp(in->at, "\xEF\xBB\xBF", 3) == 0) in->at += 3;
@@ -44,6 +45,13 @@ te_next te_scan_line(te_scanner *in) {
   if (!ferror(in->stream)) return first == EOF ? TE_NEXT_END : TE_NEXT_RECORD;
   te_error_set(in->error, "cannot read: %s", strerror(errno));
   return TE_NEXT_ERROR;
+}
+
+void te_prefix_line(const te_scanner *in, const char *path) {
+  if (in->line)
+    te_error_prefix(in->error, "%s:%" PRIu32 ": ", path, in->line);
+  else
+    te_error_prefix(in->error, "%s: ", path);
 }
 
 static bool is_blank(char c) {

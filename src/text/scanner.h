@@ -1,4 +1,4 @@
-/* Takes words and punctuation from a line: the current one of a text trace, or a command. */
+/* Takes words and punctuation from a line: the current one of a file, or a command. */
 #ifndef TE_TEXT_SCANNER_H
 #define TE_TEXT_SCANNER_H
 
@@ -18,6 +18,7 @@ typedef struct te_word {
 typedef struct te_scanner {
   FILE *stream; /* NULL for a command, which is one line and has no comments */
   uint64_t longest_line;
+  bool is_trace; /* its errors then say what else the file may be, and how to raise the limit */
   te_error *error;
   bool syntax_error; /* the error is of what stands where, not of a value */
   char *text;        /* the current line */
@@ -33,6 +34,9 @@ static inline te_scanner te_scan_command(const char *line, te_error *error) {
 
 /* TE_NEXT_RECORD means that there is a line. */
 te_next te_scan_line(te_scanner *in);
+
+/* Puts "PATH:LINE: " before the error, or "PATH: " if no line was read. */
+void te_prefix_line(const te_scanner *in, const char *path);
 
 /* The next character after any spaces; '\0' at a comment or the end of the line. */
 char te_scan_peek(te_scanner *in);

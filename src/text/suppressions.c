@@ -1,11 +1,13 @@
 /* Parses the rules that suppress findings. */
 #include "text/suppressions.h"
-#include "text/names.h"
+#include "text/scanner.h"
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { LONGEST_LINE = 4096 };
 
 static const char *code_name(uint32_t code) {
   return te_code_names[code];
@@ -77,17 +79,15 @@ static char *without_comment_and_spaces(char *line) {
 }
 
 static bool read_rules(te_suppressions *suppressions, FILE *file, const char *path, te_error *error) {
-  char line[4096];
-  for (uint32_t number = 1; fgets(line, sizeof line, file); number++) {
-    if (!strchr(line, '\n') && !feof(file))
-      return TE_FAIL(error, "%s:%u: the line is too long, or is not text", path, number);
-    const char *rule = without_comment_and_spaces(line);
-    if (*rule && !te_suppress_place(suppressions, rule, error)) {
-      te_error_prefix(error, "%s:%u: ", path, number);
-      return false;
-    }
+  te_scanner in = {.stream = file, .longest_line = LONGEST_LINE, .error = error};
+  te_next next;
+  while ((next = te_scan_line(&in)) == TE_NEXT_RECORD) {
+    const char *rule = without_comment_and_spaces(in.text + (in.at - in.text));
+    if (*rule && !te_suppress_place(suppressions, rule, error)) break;
   }
-  return !ferror(file) || TE_FAIL(error, "%s: %s", path, strerror(errno));
+  if (next != TE_NEXT_END) te_prefix_line(&in, path);
+  free(in.text);
+  return next == TE_NEXT_END;
 }
 
 bool te_suppress_from_file(te_suppressions *suppressions, const char *path, te_error *error) {

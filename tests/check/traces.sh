@@ -136,6 +136,8 @@ test_sites_can_be_suppressed() {
   leaves '[]' --suppress 'kernels/*'
   printf '# known\n\n  overlapping-store:*.tasm:5  # on purpose\r\ntwo.tasm:7' >known.txt
   leaves '[]' --suppressions known.txt
+  printf '\xef\xbb\xbftwo.tasm:7 # as other editors save it\rtwo.tasm:5\r' >known.txt
+  leaves '[]' --suppressions known.txt
 }
 
 test_findings_that_do_not_fit_are_counted_and_still_fail() {
@@ -168,6 +170,9 @@ test_a_wrong_rule_is_refused() {
   printf 'a.c\nnonsense:a.c\n' >rules.txt
   expect 2 tileemu run --check --suppressions rules.txt "$trace"
   has err "rules.txt:2: unknown finding code 'nonsense'"
+  echo a.c | iconv -t UTF-16 >rules.txt
+  expect 2 tileemu run --check --suppressions rules.txt "$trace"
+  has err 'rules.txt:1: this file is UTF-16'
   seq -f 'a.c:%g' 300 >rules.txt
   expect 2 tileemu run --check --suppressions rules.txt "$trace"
   has err 'rules.txt:257: too many'

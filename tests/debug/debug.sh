@@ -241,6 +241,9 @@ test_wrong_calls_and_damaged_traces() {
   has err missing.tasm
   expect 2 tileemu debug amx.tasm -x missing.script
   has err missing.script
+  echo step | iconv -t UTF-16 >script
+  expect 2 tileemu debug amx.tasm -x script
+  has err 'script:1: this file is UTF-16'
   expect 2 tileemu debug - <amx.tasm
   printf '%s\n' tilerelease tilerelease '.buffer m u8 1' '.expect m u8 = { 1 2 }' >cut.tasm
   expect 2 tileemu debug cut.tasm -e continue -e rs
@@ -277,6 +280,13 @@ test_a_recording_of_a_threaded_program() {
   tileemu exec --record other.bin -- ./program spoil 2>/dev/null
   expect 1 tileemu diff run.bin other.bin
   in_order out 'tileloadd tmm1' 'tmm1[2,3] as s8' 'first:  2 ' 'second: -7 '
+}
+
+test_a_script_as_other_editors_save_it() {
+  amx
+  printf '\xef\xbb\xbfstep\r# a comment\rstep\r\nstep' >script
+  expect 0 tileemu debug amx.tasm -x script
+  has out 'before #4'
 }
 
 run_tests "$@"

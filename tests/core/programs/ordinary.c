@@ -93,8 +93,8 @@ static int branches(void) {
   }
   BRANCHES("o")
   BRANCHES("b")
-  BRANCHES("e") BRANCHES("be") BRANCHES("s") BRANCHES("p") BRANCHES("l") BRANCHES("le")
-      printf("%ld\n", turns);
+  BRANCHES("e")
+  BRANCHES("be") BRANCHES("s") BRANCHES("p") BRANCHES("l") BRANCHES("le") printf("%ld\n", turns);
   return wrong;
 }
 
