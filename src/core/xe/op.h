@@ -89,6 +89,15 @@ static inline uint32_t te_registers_for(uint32_t bytes) {
   return (bytes + TE_GRF_BYTES - 1) / TE_GRF_BYTES;
 }
 
+/* In bytes: one element, and the run of registers that holds it for all lanes. */
+static inline uint32_t te_lanes_unit(const te_lanes_shape *shape) {
+  return shape->widened ? 4 : shape->element_bits / 8;
+}
+
+static inline uint32_t te_lanes_run(const te_lanes_shape *shape) {
+  return te_registers_for(shape->lanes * te_lanes_unit(shape)) * TE_GRF_BYTES;
+}
+
 static inline uint32_t te_first_register(te_register_range range) {
   return range.offset / TE_GRF_BYTES;
 }

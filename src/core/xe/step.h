@@ -23,9 +23,8 @@ typedef struct te_lanes_layout {
 } te_lanes_layout;
 
 static inline te_lanes_layout te_lanes_layout_of(const te_lanes_shape *shape) {
-  const uint32_t slot = shape->widened ? 4 : shape->element_bits / 8;
-  const uint32_t run = te_registers_for(shape->lanes * slot) * TE_GRF_BYTES;
-  return (te_lanes_layout){shape->block ? slot : run, slot};
+  const uint32_t unit = te_lanes_unit(shape);
+  return (te_lanes_layout){shape->block ? unit : te_lanes_run(shape), unit};
 }
 
 /* The offset in local memory of the element that lies at `index` in a tile's registers. */

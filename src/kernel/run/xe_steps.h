@@ -47,15 +47,6 @@ typedef struct te_lanes_call {
   uint64_t addresses[TE_MAX_LANES];
 } te_lanes_call;
 
-/* In bytes: one element, and the run of registers that holds it for all lanes. */
-static inline uint32_t te_lanes_unit(const te_lanes_shape *shape) {
-  return shape->widened ? 4 : shape->element_bits / 8;
-}
-
-static inline uint32_t te_lanes_run(const te_lanes_shape *shape) {
-  return te_registers_for(shape->lanes * te_lanes_unit(shape)) * TE_GRF_BYTES;
-}
-
 /* `data` has `count` runs. A gather leaves the lanes outside the mask as they are. */
 bool te_step_lanes(const te_collective *collective, const te_lanes_call *call, uint8_t *data);
 

@@ -28,7 +28,10 @@ static LLVMValueRef fence_flags(te_ir *ir, uint32_t semantics) {
   return te_ir_integer(ir, ir->i32, (semantics & (SEMANTICS_LOCAL | SEMANTICS_GLOBAL)) >> 8);
 }
 
-static const uint32_t opencl_scopes[] = {3, 2, 1, 4, 0};
+/* In the order of SPIR-V's. */
+static const uint32_t opencl_scopes[] = {TE_MEMORY_SCOPE_ALL_DEVICES, TE_MEMORY_SCOPE_DEVICE,
+                                         TE_MEMORY_SCOPE_WORK_GROUP, TE_MEMORY_SCOPE_SUB_GROUP,
+                                         TE_MEMORY_SCOPE_WORK_ITEM};
 
 /* Bits 1 to 4 of the semantics are OpenCL's orders 2 to 5. */
 static LLVMValueRef lower_fence(te_builtin *call, uint32_t scope) {
