@@ -23,6 +23,7 @@ typedef struct te_planned_op {
   uint8_t a, b;              /* multiplies only, like `macs` */
   bool loads_all;            /* it loads 16 rows of 64 bytes */
   uint16_t macs;
+  uint32_t counter; /* left to the front end */
 } te_planned_op;
 
 /* It points into its machine, so that a multiply can start without first working out where its tiles are. All

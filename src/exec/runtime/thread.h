@@ -6,6 +6,7 @@
 #include "exec/code/registers.h"
 #include "exec/runtime/layout.h"
 #include "exec/runtime/runtime.h"
+#include "exec/runtime/tiles/kept_plans.h"
 #include "exec/runtime/tiles/watch.h"
 #include "exec/runtime/translate/companion.h"
 #include <signal.h>
@@ -94,21 +95,12 @@ typedef struct te_thread_tiles {
   te_record_sink sink;
   te_caches *caches;                  /* the profiler's, or NULL */
   const struct te_tile_step *step;    /* the one in progress */
-  const struct te_kept_plan *planned; /* the one in progress, or NULL; */
+  const te_kept_plan *planned;        /* the one in progress, or NULL; */
   uint32_t turns, done;               /* how many of its turns, and then of its ops, are yet to be counted, */
   uint32_t program_mode;              /* and the MXCSR to go back to */
   uint8_t inherited[TE_CONFIG_BYTES]; /* the configuration until it has started */
   te_site inherited_site;
 } te_thread_tiles;
-
-enum { TE_KEPT_PLANS = 256 };
-
-typedef struct te_kept_plan {
-  uint64_t serial; /* of its first step; it stays right for whichever thread comes to have it */
-  uint32_t step_count;
-  uint32_t counters[TE_PLAN_OPS]; /* of each op */
-  te_tile_plan plan;
-} te_kept_plan;
 
 /* What an emulated UMONITOR has seen, for UMWAIT. */
 typedef struct te_watched_line {
@@ -158,7 +150,7 @@ struct te_exec_thread {
   te_companion_state companion;
   te_machine machine;
   te_thread_watch watch;
-  te_kept_plan plans[TE_KEPT_PLANS];
+  te_kept_plans plans; /* they stay right for whichever thread comes to have them */
   /* By `follow` and the low bits of an indirect target: a block's probe, or without `follow` TE_RUN_NATIVELY.
    */
   const uint8_t *lookup[2][TE_LOOKUP_ENTRIES];

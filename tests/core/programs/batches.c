@@ -12,7 +12,8 @@
 #include <unistd.h>
 #include <xmmintrin.h>
 
-enum { BATCHES = 24, BATCH_BYTES = 1024, DATA_BYTES = 16384, CALLS = 600, OWN_MXCSR = 0x5F80 };
+/* The calls are enough for new plans to overwrite old ones. */
+enum { BATCHES = 24, BATCH_BYTES = 1024, DATA_BYTES = 16384, CALLS = 4000, OWN_MXCSR = 0x5F80 };
 enum { ARITHMETIC_FLAGS = 0x8D5 };
 
 typedef void batch_fn(uint8_t *rows, int64_t stride, uint8_t *const *pointer, const uint8_t *config,

@@ -3,25 +3,28 @@
 #include "exec/runtime/access.h"
 #include "exec/runtime/tiles/tiles.h"
 
-__attribute__((noinline)) static void make_plan(te_kept_plan *kept, te_machine *machine,
-                                                const te_tile_step *first, const te_tile_step *end) {
+__attribute__((noinline)) static const te_kept_plan *
+make_plan(te_kept_plans *plans, te_machine *machine, const te_tile_step *first, const te_tile_step *end) {
+  te_kept_plan *kept = te_plan_at(plans, plans->next);
   te_tile_plan *plan = &kept->plan;
   const te_tile_step *step = first;
   te_plan_start(plan, machine);
   for (; step < end; step++) {
     if (step->kind == TE_STEP_ORDINARY) continue;
     if (!te_step_is_usual(step) || !te_plan_add(plan, machine, &step->op)) break;
-    kept->counters[plan->count - 1] = step->counter;
+    plan->ops[plan->count - 1].counter = step->counter;
   }
   kept->serial = first->serial;
   kept->step_count = (uint32_t)(step - first);
+  te_keep_plan(plans);
+  return kept;
 }
 
 static void count_ops(te_thread_tiles *tiles, const te_kept_plan *kept, uint32_t count, uint64_t turns) {
   te_counter *counters = tiles->slot->counters;
-  for (uint32_t i = 0; i < count; i++) {
-    counters[kept->counters[i]].instructions += turns;
-    counters[kept->counters[i]].macs += turns * kept->plan.ops[i].macs;
+  for (const te_planned_op *op = kept->plan.ops; op < kept->plan.ops + count; op++) {
+    counters[op->counter].instructions += turns;
+    counters[op->counter].macs += turns * op->macs;
   }
 }
 
@@ -87,9 +90,9 @@ static inline bool goes_round(const te_exec_thread *thread, const te_tile_batch 
 te_tile_step *te_run_planned(te_exec_thread *thread, te_tile_batch *batch, te_tile_step *first) {
   te_machine *machine = &thread->machine;
   te_thread_tiles *tiles = &thread->tiles;
-  te_kept_plan *kept = &thread->plans[(first->serial * 0x9E3779B97F4A7C15 >> 56) % TE_KEPT_PLANS];
-  if (kept->serial != first->serial || !te_plan_fits(&kept->plan, machine))
-    make_plan(kept, machine, first, batch->steps + batch->count);
+  const te_kept_plan *kept = te_find_plan(&thread->plans, first->serial);
+  if (!kept || !te_plan_fits(&kept->plan, machine))
+    kept = make_plan(&thread->plans, machine, first, batch->steps + batch->count);
   if (kept->plan.count == 0) return first;
   const te_tile_step *end = first + kept->step_count;
   const bool is_loop = batch->is_loop && kept->step_count == batch->count;

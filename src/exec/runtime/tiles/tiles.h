@@ -64,7 +64,7 @@ static inline int64_t te_rows_stride(const te_tile_step *step, const uint64_t *r
 
 /* Runs steps from a usual one on, as far as a plan goes, on a machine that takes plans. Returns the first
  * that has not run. */
-te_tile_step *te_run_planned(te_exec_thread *thread, te_tile_batch *batch, te_tile_step *step);
+te_tile_step *te_run_planned(te_exec_thread *thread, te_tile_batch *batch, te_tile_step *first);
 
 /* Counts what has run of the plan in progress, if there is one, and gives the program its MXCSR back. */
 void te_end_planned(te_exec_thread *thread);
