@@ -91,10 +91,15 @@ static int branches(void) {
     pairs[i][0] = values[i % VALUES];
     pairs[i][1] = values[i / VALUES % VALUES];
   }
-  BRANCHES("o")
-  BRANCHES("b")
-  BRANCHES("e")
-  BRANCHES("be") BRANCHES("s") BRANCHES("p") BRANCHES("l") BRANCHES("le") printf("%ld\n", turns);
+  BRANCHES("o");
+  BRANCHES("b");
+  BRANCHES("e");
+  BRANCHES("be");
+  BRANCHES("s");
+  BRANCHES("p");
+  BRANCHES("l");
+  BRANCHES("le");
+  printf("%ld\n", turns);
   return wrong;
 }
 
