@@ -81,10 +81,9 @@ static inline te_tile_step *run_turn(te_exec_thread *thread, const te_planned_op
   return step;
 }
 
-/* A signal must not wait for the loop's end, and a program that steps itself must see each turn. */
+/* A signal must not wait for the loop's end. */
 static inline bool goes_round(const te_exec_thread *thread, const te_tile_batch *batch) {
-  return te_condition_holds(batch->condition, thread->frame.flags) && !thread->signals.pending &&
-         !(thread->frame.flags & TE_TRAP_FLAG);
+  return te_condition_holds(batch->condition, thread->frame.flags) && !thread->signals.pending;
 }
 
 te_tile_step *te_run_planned(te_exec_thread *thread, te_tile_batch *batch, te_tile_step *first) {
