@@ -72,7 +72,8 @@ test_sigill_in_followed_code() {
 
 test_a_static_programs_resolvers_see_the_target() {
   need_host native
-  compile static identity.c -static || skip "cannot link statically"
+  need_linking -static
+  compile static identity.c -static
   both_ways run 0 --avx512 all -- ./static early_resolver
 }
 
@@ -347,7 +348,8 @@ test_check_says_whose_heap_it_cannot_see() {
   program detect
   run 0 --check -- ./detect falls_back
   lacks err "$unseen"
-  compile static detect.c -static || skip "cannot link statically"
+  need_linking -static
+  compile static detect.c -static
   run 0 --check -- ./static only_configures
   has err "$unseen"
   json report.json '[.gaps[].code] == ["heap-unchecked"]'

@@ -32,3 +32,10 @@ passes() {
 multiplies() { json report.json "(.instructions.by_mnemonic.tdpbssd // 0) == $1"; }
 
 host_has() { grep -qw -m1 "$1" /proc/cpuinfo; }
+
+# need_linking FLAG...
+need_linking() {
+  need_feature ZYDIS
+  echo 'int main(void) { return 0; }' >empty.c
+  { $CC empty.c -o empty "$@" && ./empty; } || skip "$CC $* does not work here"
+}

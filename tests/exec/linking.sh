@@ -11,9 +11,7 @@ processes_threads_and_signals() {
 # everything_works FLAG...
 everything_works() {
   local name
-  need_feature ZYDIS
-  echo 'int main(void) { return 0; }' >empty.c
-  { $CC empty.c -o empty "$@" && ./empty; } || skip "$CC $* does not work here"
+  need_linking "$@"
   for name in processes threads signals faults transparency; do compile $name $name.c -O1 "$@"; done
   both_ways processes_threads_and_signals
   run 132 -- ./faults released
@@ -27,6 +25,16 @@ test_static() {
   everything_works -static
   passes signals profiler
 }
+
+# A page that cannot be screened costs a signal at each entry, and `gcc -static` makes no index of the unwind information.
+test_a_static_program_is_screened_by_its_unwind_information() {
+  need_linking -static
+  compile hidden hidden.c -static -s
+  for name in described_code_stays_executable after_data after_data_that_decodes after_data_in_a_function look_alikes; do
+    both_ways run 0 -- ./hidden $name
+  done
+}
+
 test_static_pie_and_stripped() { everything_works -static-pie -s; }
 
 with_musl() {
@@ -38,7 +46,8 @@ test_static_musl() { with_musl -static; }
 
 test_a_fault_in_a_static_program_has_its_line() {
   need_feature DW
-  compile faults faults.c -static || skip "there is no static C library"
+  need_linking -static
+  compile faults faults.c -static
   run 132 -- ./faults released
   has err "faults.c:$(grep -n 'line: after-release ' "$PROGRAMS/faults.c" | cut -d: -f1): #UD"
 }

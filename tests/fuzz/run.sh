@@ -38,7 +38,7 @@ instruction)
   printf '\x62\xFD\x7E\x48\x18\x48\x01' >avx10
   printf '\xC4\xE2\x69\xE4\x1F' >vex
   ;;
-elf)
+elf | frames)
   echo '.globl f; .type f, @function; f: .cfi_startproc; jmp 1f; .byte 6; 1: cpuid; tilezero %tmm0
     vpaddd %zmm1, %zmm2, %zmm3; ret; .cfi_endproc' | cc -c -x assembler - -o object
   cc -shared -nostdlib -Wl,-N,--eh-frame-hdr,--build-id=none object -o library 2>/dev/null

@@ -1,16 +1,33 @@
-/* Finds the function round an address in a module's table of unwind information. */
+/* Finds the function round an address in a module's unwind information. */
 #ifndef TE_EXEC_CODE_FRAMES_H
 #define TE_EXEC_CODE_FRAMES_H
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A module's .eh_frame_hdr, in an image of its file. All zero is none. */
+/* As in .eh_frame_hdr: a function's start in memory and its description, both from the `section`. */
+typedef struct __attribute__((packed)) te_frame_entry {
+  int32_t start, description;
+} te_frame_entry;
+
+/* A module's functions, in an image of its file. All zero is none. */
 typedef struct te_frames {
-  const uint8_t *table;
   const uint8_t *first, *end; /* of the image; nothing outside it is read */
-  int64_t shift;              /* how much further the code is from the table in memory than in the file */
+  const uint8_t *section;
+  int64_t shift;                 /* how much further the code is from that in memory than in the file */
+  const te_frame_entry *entries; /* by rising start */
+  uint64_t count;
 } te_frames;
+
+/* From the module's index, which is its PT_GNU_EH_FRAME. */
+te_frames te_indexed_frames(const uint8_t *image, uint64_t size, const Elf64_Phdr *code,
+                            const Elf64_Phdr *index);
+
+/* `gcc -static` makes no index, so one is made of .eh_frame. `room` must hold size / TE_SHORTEST_FRAME
+ * entries. */
+enum { TE_SHORTEST_FRAME = 20 };
+te_frames te_index_frames(const uint8_t *image, uint64_t size, const Elf64_Phdr *code, te_frame_entry *room);
 
 typedef struct te_function_range {
   const uint8_t *start, *end;

@@ -200,7 +200,19 @@ static void in_a_child_without_prctl(void) {
   if (WEXITSTATUS(status)) printf("the child ended with %d\n", WEXITSTATUS(status));
 }
 
-MAIN(CASE(in_a_child_without_prctl), CASE(a_false_call_number), CASE(results_beside_code), CASE(paged_out),
-     CASE(after_data), CASE(after_data_that_decodes), CASE(after_data_in_a_function), CASE(look_alikes),
-     CASE(generated), CASE(generated_late), CASE(generated_then_sealed), CASE(generated_across_pages),
-     CASE(generated_through_another_view), CASE(read_into_code), CASE(moved), CASE(copied))
+/* That function has its page to itself, and has yet to run. */
+static void described_code_stays_executable(void) {
+  FILE *maps = fopen("/proc/self/maps", "r");
+  unsigned long start = 0, end = 0;
+  char rights[5] = "";
+  while (end <= (uintptr_t)alone_cpuid) CHECK(fscanf(maps, "%lx-%lx %4s %*[^\n]", &start, &end, rights) == 3);
+  fclose(maps);
+  CHECK(rights[2] == 'x');
+  alone();
+}
+
+MAIN(CASE(described_code_stays_executable), CASE(in_a_child_without_prctl), CASE(a_false_call_number),
+     CASE(results_beside_code), CASE(paged_out), CASE(after_data), CASE(after_data_that_decodes),
+     CASE(after_data_in_a_function), CASE(look_alikes), CASE(generated), CASE(generated_late),
+     CASE(generated_then_sealed), CASE(generated_across_pages), CASE(generated_through_another_view),
+     CASE(read_into_code), CASE(moved), CASE(copied))

@@ -131,9 +131,10 @@ bool te_module_add(const te_code_mapping *mapping) {
   if (te_system_failed(mapped)) return false;
   const uint8_t *image = te_pointer((uint64_t)mapped);
   te_code_search search = {.start = image + code->p_offset, .end = image + code->p_offset + code->p_filesz};
-  if (table && table->p_offset < size)
-    search.frames = (te_frames){image + table->p_offset, image, image + size,
-                                (int64_t)(code->p_vaddr - code->p_offset - table->p_vaddr + table->p_offset)};
+  const uint64_t room_size = (size / TE_SHORTEST_FRAME + 1) * sizeof(te_frame_entry);
+  te_frame_entry *room = table ? NULL : te_map_pages(room_size);
+  search.frames =
+      table ? te_indexed_frames(image, size, code, table) : te_index_frames(image, size, code, room);
   te_module *module = record(&headers, mapping->start - te_page_of(code->p_vaddr),
                              te_name_of_file(mapping->file, mapping->name));
   module->is_go = has_go_note(&headers, image, size);
@@ -142,6 +143,7 @@ bool te_module_add(const te_code_mapping *mapping) {
   if (found & (TE_SENSITIVE(CPUID) | TE_SENSITIVE(XGETBV)) && !module->is_system &&
       te_should_see_target(module, &search))
     module->sees_target = true;
+  if (room) TE_SYSTEM(munmap, te_address(room), room_size);
   TE_SYSTEM(munmap, (uint64_t)mapped, size);
   return true;
 }
