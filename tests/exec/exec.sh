@@ -259,6 +259,14 @@ test_a_fault_is_explained() {
   has err "$(place nothing-prepared): #UD"
 }
 
+test_an_unconfigured_tile_is_no_use_of_tile_data() {
+  program signals
+  for mode in warn granted strict; do
+    run 0 --permission $mode -- ./signals unconfigured
+    lacks err no-permission
+  done
+}
+
 test_a_fault_names_a_target_that_has_the_instruction() {
   program faults
   run 132 -- ./faults fp16

@@ -242,6 +242,25 @@ static void fork_in_handler(void) {
   }
 }
 
+static void skip_tilezero(int number, siginfo_t *info, void *context) {
+  enum { FRAME_COMPONENTS = 472 }; /* xfeatures, in Linux's _fpx_sw_bytes */
+  mcontext_t *saved = &((ucontext_t *)context)->uc_mcontext;
+  uint64_t components;
+  memcpy(&components, (uint8_t *)saved->fpregs + FRAME_COMPONENTS, sizeof components);
+  CHECK(number == SIGILL && info->si_code == ILL_ILLOPN && !(components >> TILE_DATA & 1));
+  saved->gregs[REG_RIP] += 5;
+  handled++;
+}
+
+/* Only #NM makes Linux look at the permission and enlarge the thread's state. */
+static void unconfigured(void) {
+  handle(SIGILL, skip_tilezero, 0);
+  ZERO(0);
+  CHECK(request_amx() == 0);
+  ZERO(0);
+  CHECK(handled == 2);
+}
+
 static volatile bool deeper = true;
 
 static int recurse(volatile const int *above) {
@@ -265,4 +284,4 @@ static void stack_overflow(void) {
 
 MAIN(CASE(all_blocked), CASE(own_sigill_handler), CASE(sent_sigill_waits), CASE(nested),
      CASE(alternate_stack), CASE(state_in_frame), CASE(long_jump), CASE(timer_storm), CASE(profiler),
-     CASE(waits_with_a_mask), CASE(one_shot), CASE(fork_in_handler), CASE(stack_overflow))
+     CASE(waits_with_a_mask), CASE(one_shot), CASE(fork_in_handler), CASE(unconfigured), CASE(stack_overflow))

@@ -36,6 +36,7 @@ bool te_use_tile_data(te_exec_thread *thread, te_site site) {
 void te_permission_before(te_exec_thread *thread, const te_op *op) {
   const te_form form = te_ops[op->opcode].form;
   if (form == TE_FORM_CONFIG || form == TE_FORM_BARE) return;
+  if (!te_tiles_configured(thread)) return; /* #UD comes before #NM */
   te_use_tile_data(thread, op->site);
 }
 
