@@ -35,6 +35,15 @@ test_a_static_program_is_screened_by_its_unwind_information() {
   done
 }
 
+# As with debug information, or an archive at its end: the file is mapped for a moment, and nothing else grows with it.
+test_a_large_static_file_fits_a_limit_on_the_address_space() {
+  need_linking -static
+  truncate -s 8G empty
+  ulimit -v $((10 << 20))
+  "$TILEEMU" --version || skip "this build needs more address space"
+  run 0 -- ./empty
+}
+
 test_static_pie_and_stripped() { everything_works -static-pie -s; }
 
 with_musl() {

@@ -12,7 +12,7 @@ static void look_up(const te_frames *frames, const uint8_t *data, size_t size) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const Elf64_Phdr code = {0};
-  te_frame_entry *room = malloc((size / TE_SHORTEST_FRAME + 1) * sizeof *room);
+  te_frame_entry *room = malloc(te_most_frames(data, size) * sizeof *room);
   te_frames frames = te_index_frames(data, size, &code, room);
   for (uint64_t i = 1; i < frames.count; i++)
     if (frames.entries[i - 1].start > frames.entries[i].start) abort();

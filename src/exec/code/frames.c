@@ -4,7 +4,7 @@
 #include "exec/code/instruction.h"
 #include <string.h>
 
-enum { COUNT_OFFSET = 8, ENTRIES_OFFSET = 12, FDE_START_OFFSET = 8 };
+enum { COUNT_OFFSET = 8, ENTRIES_OFFSET = 12, FDE_START_OFFSET = 8, SHORTEST_FRAME = 20 };
 
 /* Version 1; a 32-bit pointer and count; entries of two 32-bit offsets. Every linker writes this. */
 static const uint8_t usual_header[4] = {1, 0x1B, 0x03, 0x3B};
@@ -58,6 +58,11 @@ static bool find_eh_frame(const uint8_t *image, uint64_t size, Elf64_Shdr *secti
   return false;
 }
 
+uint64_t te_most_frames(const uint8_t *image, uint64_t size) {
+  Elf64_Shdr section;
+  return find_eh_frame(image, size, &section) ? section.sh_size / SHORTEST_FRAME : 0;
+}
+
 /* Shell's sort, since qsort may call malloc. */
 static void sort_by_start(te_frame_entry *entries, uint64_t count) {
   for (uint64_t gap = count; gap > 1;) {
@@ -89,12 +94,11 @@ te_frames te_index_frames(const uint8_t *image, uint64_t size, const Elf64_Phdr 
   Elf64_Shdr section;
   if (!find_eh_frame(image, size, &section)) return (te_frames){0};
   te_frames frames = no_entries(image, size, code, section.sh_offset, section.sh_addr);
-  for (uint64_t at = 0, bytes; lies_within(at, TE_SHORTEST_FRAME, section.sh_size); at += bytes) {
+  for (uint64_t at = 0, bytes; lies_within(at, SHORTEST_FRAME, section.sh_size); at += bytes) {
     const uint8_t *record = frames.section + at;
     bytes = sizeof(uint32_t) + (uint32_t)te_read_int32(record);
     const uint64_t common = at + sizeof(uint32_t) - (uint32_t)te_read_int32(record + sizeof(uint32_t));
-    if (bytes < TE_SHORTEST_FRAME || common >= at ||
-        !has_relative_starts(frames.section + common, at - common))
+    if (bytes < SHORTEST_FRAME || common >= at || !has_relative_starts(frames.section + common, at - common))
       continue;
     const uint64_t start = at + FDE_START_OFFSET + (uint32_t)te_read_int32(record + FDE_START_OFFSET);
     room[frames.count++] = (te_frame_entry){(int32_t)start, (int32_t)at};
@@ -110,7 +114,7 @@ bool te_function_below(const te_frames *frames, const uint8_t *address, te_funct
   if (i == 0) return false;
   const te_frame_entry entry = frames->entries[i - 1];
   const uint64_t description = (uint64_t)(frames->section - frames->first + entry.description);
-  if (!lies_within(description, TE_SHORTEST_FRAME, (uint64_t)(frames->end - frames->first))) return false;
+  if (!lies_within(description, SHORTEST_FRAME, (uint64_t)(frames->end - frames->first))) return false;
   const uintptr_t start = origin + (uintptr_t)entry.start;
   *function =
       (te_function_range){(const uint8_t *)start,

@@ -24,9 +24,8 @@ typedef struct te_frames {
 te_frames te_indexed_frames(const uint8_t *image, uint64_t size, const Elf64_Phdr *code,
                             const Elf64_Phdr *index);
 
-/* `gcc -static` makes no index, so one is made of .eh_frame. `room` must hold size / TE_SHORTEST_FRAME
- * entries. */
-enum { TE_SHORTEST_FRAME = 20 };
+/* `gcc -static` makes no index, so one is made of .eh_frame. `room` must hold te_most_frames entries. */
+uint64_t te_most_frames(const uint8_t *image, uint64_t size);
 te_frames te_index_frames(const uint8_t *image, uint64_t size, const Elf64_Phdr *code, te_frame_entry *room);
 
 typedef struct te_function_range {

@@ -131,8 +131,8 @@ bool te_module_add(const te_code_mapping *mapping) {
   if (te_system_failed(mapped)) return false;
   const uint8_t *image = te_pointer((uint64_t)mapped);
   te_code_search search = {.start = image + code->p_offset, .end = image + code->p_offset + code->p_filesz};
-  const uint64_t room_size = (size / TE_SHORTEST_FRAME + 1) * sizeof(te_frame_entry);
-  te_frame_entry *room = table ? NULL : te_map_pages(room_size);
+  const uint64_t room_size = table ? 0 : te_most_frames(image, size) * sizeof(te_frame_entry);
+  te_frame_entry *room = room_size ? te_map_pages(room_size) : NULL;
   search.frames =
       table ? te_indexed_frames(image, size, code, table) : te_index_frames(image, size, code, room);
   te_module *module = record(&headers, mapping->start - te_page_of(code->p_vaddr),
