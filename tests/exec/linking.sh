@@ -44,6 +44,19 @@ test_a_large_static_file_fits_a_limit_on_the_address_space() {
   run 0 -- ./empty
 }
 
+# Linux ignores section headers. Two bytes on, each function would start with data that swallows its CPUID or XGETBV.
+test_a_false_address_of_the_unwind_information_is_not_believed() {
+  local headers number at
+  need readelf
+  need_linking -static
+  compile hidden hidden.c -static
+  headers=$(readelf -h hidden | awk '/Start of section headers/ { print $5 }')
+  number=$(readelf -SW hidden | sed -n 's/^ *\[ *\([0-9]*\)\] \.eh_frame .*/\1/p')
+  at=$((headers + 64 * number + 16))
+  printf '%b' "\\x$(printf %x $(($(od -An -tu1 -j$at -N1 hidden) + 2)))" | dd of=hidden bs=1 seek=$at conv=notrunc
+  both_ways run 0 -- ./hidden alone_after_data
+}
+
 test_static_pie_and_stripped() { everything_works -static-pie -s; }
 
 with_musl() {

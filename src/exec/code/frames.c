@@ -40,6 +40,21 @@ te_frames te_indexed_frames(const uint8_t *image, uint64_t size, const Elf64_Phd
   return frames;
 }
 
+/* Linux ignores section headers, so a program runs with false ones. A false address would move every
+ * function. */
+static bool is_loaded_as_it_says(const uint8_t *image, uint64_t size, const Elf64_Ehdr *file,
+                                 const Elf64_Shdr *section) {
+  Elf64_Phdr segment;
+  if (!lies_within(file->e_phoff, file->e_phnum * sizeof segment, size)) return false;
+  for (uint32_t i = 0; i < file->e_phnum; i++) {
+    memcpy(&segment, image + file->e_phoff + i * sizeof segment, sizeof segment);
+    const uint64_t offset = section->sh_offset - segment.p_offset;
+    if (segment.p_type == PT_LOAD && lies_within(offset, section->sh_size, segment.p_filesz))
+      return section->sh_addr == segment.p_vaddr + offset;
+  }
+  return false;
+}
+
 static bool find_eh_frame(const uint8_t *image, uint64_t size, Elf64_Shdr *section) {
   static const char name[] = ".eh_frame";
   Elf64_Ehdr file;
@@ -53,7 +68,8 @@ static bool find_eh_frame(const uint8_t *image, uint64_t size, Elf64_Shdr *secti
     memcpy(section, image + file.e_shoff + i * sizeof *section, sizeof *section);
     if (lies_within(names.sh_offset, section->sh_name + sizeof name, size) &&
         memcmp(image + names.sh_offset + section->sh_name, name, sizeof name) == 0)
-      return lies_within(section->sh_offset, section->sh_size, size) && section->sh_size <= INT32_MAX;
+      return lies_within(section->sh_offset, section->sh_size, size) && section->sh_size <= INT32_MAX &&
+             is_loaded_as_it_says(image, size, &file, section);
   }
   return false;
 }

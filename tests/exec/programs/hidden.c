@@ -175,6 +175,8 @@ static void copied(void) {
 }
 
 EACH_PROBE(alone, ".balign 4096\n.cfi_startproc\n", ".cfi_endproc\n.balign 4096\n")
+EACH_PROBE(alone_after_data,
+           ".balign 4096\n.cfi_startproc\njmp 1f\n.byte 0x48, 0xB8\n1:", ".cfi_endproc\n.balign 4096\n")
 
 /* The kernel reads the pages from the file again. */
 static void paged_out(void) {
@@ -215,4 +217,4 @@ MAIN(CASE(described_code_stays_executable), CASE(in_a_child_without_prctl), CASE
      CASE(results_beside_code), CASE(paged_out), CASE(after_data), CASE(after_data_that_decodes),
      CASE(after_data_in_a_function), CASE(look_alikes), CASE(generated), CASE(generated_late),
      CASE(generated_then_sealed), CASE(generated_across_pages), CASE(generated_through_another_view),
-     CASE(read_into_code), CASE(moved), CASE(copied))
+     CASE(read_into_code), CASE(moved), CASE(copied), CASE(alone_after_data))
