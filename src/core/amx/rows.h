@@ -7,6 +7,7 @@
 
 static inline void te_copy_rows(const te_machine *machine, uint8_t *to, int64_t to_stride,
                                 const uint8_t *from, int64_t from_stride, const te_footprint *shape) {
+  enum { HALF = TE_ROW_BYTES / 2 };
   const int64_t rows = shape->rows;
   const uint32_t size = shape->row_bytes;
   if (rows * size == sizeof(te_tile) && machine->kernels.amx_copy) {
@@ -14,6 +15,11 @@ static inline void te_copy_rows(const te_machine *machine, uint8_t *to, int64_t 
   } else if (size == TE_ROW_BYTES) {
     _Pragma("GCC unroll 4") for (int64_t r = 0; r < rows; r++)
         memcpy(to + r * to_stride, from + r * from_stride, TE_ROW_BYTES);
+  } else if (size >= HALF) { /* two halves that overlap are faster than a call */
+    for (int64_t r = 0; r < rows; r++) {
+      memcpy(to + r * to_stride, from + r * from_stride, HALF);
+      memcpy(to + r * to_stride + size - HALF, from + r * from_stride + size - HALF, HALF);
+    }
   } else {
     for (int64_t r = 0; r < rows; r++) memcpy(to + r * to_stride, from + r * from_stride, size);
   }
