@@ -203,15 +203,24 @@ static __attribute__((noinline)) void *access_slowly(te_worker *worker, const te
   return bytes;
 }
 
+/* Apart, so that the usual access saves no registers for its calls. */
+static __attribute__((noinline)) void *access_known(te_worker *worker, const te_call_site *call_site,
+                                                    te_span *known, uint64_t offset, uint64_t size) {
+  if (known->marks) te_mark_bytes(known->marks, offset, size);
+  count(worker, call_site, false, size);
+  if (known->checked) return te_check_known_access(worker, call_site, known, offset, size);
+  return known->bytes + offset;
+}
+
 void *te_item_accesses(te_worker *worker, const te_call_site *call_site, uint64_t address, uint64_t size) {
   te_span *known = &worker->notes[call_site->order].known;
   const uint64_t offset = address - known->start;
   worker->current_site = call_site->site;
   if (offset >= known->size || size > known->size - offset)
     return access_slowly(worker, call_site, address, size);
-  if (known->marks) te_mark_bytes(known->marks, offset, size);
+  if (known->marks || known->checked || worker->profile)
+    return access_known(worker, call_site, known, offset, size);
   count(worker, call_site, false, size);
-  if (known->checked) return te_check_known_access(worker, call_site, known, offset, size);
   return known->bytes + offset;
 }
 
