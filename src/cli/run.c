@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <tileemu/run.h>
 
-/* Each step cuts a plan short, and the progress line waits for it: a second at most, on the reference. */
+/* Each step cuts a plan short, and the progress line waits for it: two seconds at most, on the reference. */
 enum { FAILURES_SHOWN = 20, STEP_INSTRUCTIONS = 4096 };
 
 typedef struct dump {
