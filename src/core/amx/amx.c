@@ -187,12 +187,21 @@ te_amx_product te_amx_product_of(const te_machine *machine, const te_op *op) {
   return product_of(machine, op);
 }
 
+static inline te_amx_product product_to_run(te_machine *machine, const te_op *op) {
+  te_amx_product product = product_of(machine, op);
+  product.wide_a = &machine->widened[op->amx.a];
+  product.wide_b = &machine->widened[op->amx.b];
+  return product;
+}
+
+te_amx_product te_amx_product_to_run(te_machine *machine, const te_op *op) {
+  return product_to_run(machine, op);
+}
+
 bool te_amx_multiply(te_machine *machine, te_event *event) {
   if (!plainly_fits(machine, &event->op->amx) && !can_multiply(machine, event)) return false;
   const te_amx_operands *operands = &event->op->amx;
-  te_amx_product product = product_of(machine, event->op);
-  product.wide_a = &machine->widened[operands->a];
-  product.wide_b = &machine->widened[operands->b];
+  const te_amx_product product = product_to_run(machine, event->op);
   event->macs = te_amx_macs(&product);
   te_amx_forget(&machine->widened[operands->tile]);
   machine->state.amx.config.start_row = 0;

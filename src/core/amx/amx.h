@@ -64,4 +64,7 @@ te_amx_register te_amx_register_of(const te_tile_config *config, const te_op *op
  * C must not be written. */
 te_amx_product te_amx_product_of(const te_machine *machine, const te_op *op);
 
+/* The same for a backend, which writes C. */
+te_amx_product te_amx_product_to_run(te_machine *machine, const te_op *op);
+
 #endif

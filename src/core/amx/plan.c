@@ -33,10 +33,8 @@ bool te_plan_add(te_tile_plan *plan, te_machine *machine, const te_op *op) {
   if (info->action == TE_ACTION_LOAD) totals.bytes_loaded += bytes;
   if (info->action == TE_ACTION_STORE) totals.bytes_stored += bytes;
   if (info->action == TE_ACTION_MULTIPLY) {
-    te_amx_product *product = &planned->product;
-    *product = te_amx_product_of(machine, op);
-    product->wide_a = &machine->widened[operands->a];
-    product->wide_b = &machine->widened[operands->b];
+    planned->product = te_amx_product_to_run(machine, op);
+    const te_amx_product *product = &planned->product;
     planned->a = operands->a;
     planned->b = operands->b;
     planned->macs = (uint16_t)te_amx_macs(product);
