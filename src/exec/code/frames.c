@@ -28,8 +28,8 @@ static te_frames no_entries(const uint8_t *image, uint64_t size, const Elf64_Phd
                      .shift = (int64_t)(code->p_vaddr - code->p_offset - address + offset)};
 }
 
-te_frames te_indexed_frames(const uint8_t *image, uint64_t size, const Elf64_Phdr *code,
-                            const Elf64_Phdr *index) {
+te_frames te_read_frame_index(const uint8_t *image, uint64_t size, const Elf64_Phdr *code,
+                              const Elf64_Phdr *index) {
   const uint64_t at = index->p_offset;
   if (!lies_within(at, ENTRIES_OFFSET, size) || memcmp(image + at, usual_header, sizeof usual_header) != 0)
     return (te_frames){0};
@@ -106,7 +106,8 @@ static bool has_relative_starts(const uint8_t *common, uint64_t room) {
 }
 
 /* A record starts with its length. An FDE, which describes a function, then has the way back to its CIE. */
-te_frames te_index_frames(const uint8_t *image, uint64_t size, const Elf64_Phdr *code, te_frame_entry *room) {
+te_frames te_make_frame_index(const uint8_t *image, uint64_t size, const Elf64_Phdr *code,
+                              te_frame_entry *room) {
   Elf64_Shdr section;
   if (!find_eh_frame(image, size, &section)) return (te_frames){0};
   te_frames frames = no_entries(image, size, code, section.sh_offset, section.sh_addr);

@@ -21,12 +21,13 @@ typedef struct te_frames {
 } te_frames;
 
 /* From the module's index, which is its PT_GNU_EH_FRAME. */
-te_frames te_indexed_frames(const uint8_t *image, uint64_t size, const Elf64_Phdr *code,
-                            const Elf64_Phdr *index);
+te_frames te_read_frame_index(const uint8_t *image, uint64_t size, const Elf64_Phdr *code,
+                              const Elf64_Phdr *index);
 
 /* `gcc -static` makes no index, so one is made of .eh_frame. `room` must hold te_most_frames entries. */
 uint64_t te_most_frames(const uint8_t *image, uint64_t size);
-te_frames te_index_frames(const uint8_t *image, uint64_t size, const Elf64_Phdr *code, te_frame_entry *room);
+te_frames te_make_frame_index(const uint8_t *image, uint64_t size, const Elf64_Phdr *code,
+                              te_frame_entry *room);
 
 typedef struct te_function_range {
   const uint8_t *start, *end;

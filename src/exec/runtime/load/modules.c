@@ -134,7 +134,7 @@ bool te_module_add(const te_code_mapping *mapping) {
   const uint64_t room_size = table ? 0 : te_most_frames(image, size) * sizeof(te_frame_entry);
   te_frame_entry *room = room_size ? te_map_pages(room_size) : NULL;
   search.frames =
-      table ? te_indexed_frames(image, size, code, table) : te_index_frames(image, size, code, room);
+      table ? te_read_frame_index(image, size, code, table) : te_make_frame_index(image, size, code, room);
   te_module *module = record(&headers, mapping->start - te_page_of(code->p_vaddr),
                              te_name_of_file(mapping->file, mapping->name));
   module->is_go = has_go_note(&headers, image, size);
